@@ -1,0 +1,112 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// The states of a delivery, and StatusNone where there is no delivery.
+const (
+	StatusPending = "pending"
+	StatusSuccess = "success"
+	StatusFailed  = "failed"
+	StatusNone    = "none"
+)
+
+// DeliveryQuery is the query of GET /v1/deliveries and of
+// GET /v1/webhooks/{webhook}/events: webhook, feed, status, since and until.
+// Both list the newest first.
+type DeliveryQuery struct {
+	Webhook string
+	Feed    string
+	Status  string
+	Since   string // an RFC 3339 time, a date, or a duration before now such as "2d"
+	Until   string // likewise
+	Page
+}
+
+// A Delivery is one event, or one batch, owed to one webhook. It is the reply
+// of POST /v1/deliveries/{id}/retry and /cancel.
+type Delivery struct {
+	ID        string     `json:"id"`
+	WebhookID int64      `json:"webhookId"`
+	Webhook   string     `json:"webhook"`
+	Type      string     `json:"type"`
+	Test      bool       `json:"test"`
+	FeedID    NullInt    `json:"feedId"`
+	Feed      NullString `json:"feed"`
+	Title     string     `json:"title"` // of the first entry, or an alert's reason
+	URL       NullString `json:"url"`   // of the first entry
+	BatchSize int        `json:"batchSize"`
+
+	Status        string     `json:"status"`
+	Reason        NullString `json:"reason"` // why it failed
+	Attempts      int        `json:"attempts"`
+	LastStatus    NullInt    `json:"lastStatus"` // the HTTP status code
+	LastError     NullString `json:"lastError"`
+	CreatedAt     Time       `json:"createdAt"`
+	LastAttemptAt Time       `json:"lastAttemptAt"`
+	NextAttemptAt Time       `json:"nextAttemptAt"` // null once it has ended, and while its webhook is stopped
+	EndedAt       Time       `json:"endedAt"`
+}
+
+// A DeliveryDetail is the reply of GET /v1/deliveries/{id}. The same routes
+// exist below /v1/webhooks/{webhook}/events/{id}.
+type DeliveryDetail struct {
+	Delivery
+	// Payload is the body under the webhook's present settings: itself if it
+	// is JSON, else a string, and null if PayloadError says why there is none.
+	Payload      json.RawMessage `json:"payload"`
+	PayloadError NullString      `json:"payloadError"`
+	AttemptLog   []Attempt       `json:"attemptLog"` // oldest first
+}
+
+// PayloadText returns the payload for a person to read.
+func (d DeliveryDetail) PayloadText() string {
+	var plain string
+	var indented bytes.Buffer
+	if json.Unmarshal(d.Payload, &plain) == nil || json.Indent(&indented, d.Payload, "", "  ") != nil {
+		return plain
+	}
+	return indented.String()
+}
+
+// An Attempt is one HTTP request of a delivery.
+type Attempt struct {
+	Number     int        `json:"number"`
+	At         Time       `json:"at"`
+	Status     string     `json:"status"` // StatusSuccess or StatusFailed
+	Code       NullInt    `json:"code"`
+	Reply      string     `json:"reply"` // its start
+	Error      NullString `json:"error"`
+	DurationMS int64      `json:"durationMs"`
+}
+
+// DeliveryCounts counts the deliveries that have not been pruned.
+type DeliveryCounts struct {
+	Pending   int64 `json:"pending"`
+	Succeeded int64 `json:"succeeded"`
+	Failed    int64 `json:"failed"`
+}
+
+// RetryFailed is the optional body of POST /v1/webhooks/{webhook}/retry-failed,
+// which gives a [Count].
+type RetryFailed struct {
+	Since string `json:"since,omitempty"` // as in DeliveryQuery
+}
+
+// CancelPending is the optional body of POST /v1/webhooks/{webhook}/cancel-pending,
+// which gives a [Count].
+type CancelPending struct {
+	Feed Ref `json:"feed,omitempty"`
+}
+
+// A Count is how many deliveries a request changed.
+type Count struct {
+	Count int `json:"count"`
+}
+
+// An Item is an event as the "item" format sends it. GET /v1/items lists them,
+// oldest first. Its Next is null only on an empty page, so that a reader always
+// has a cursor to come back with.
+type Item = json.RawMessage

@@ -1,0 +1,78 @@
+package wire
+
+// Status is the reply of GET /v1/status. But for Server, it is about the
+// caller's own feeds and webhooks.
+type Status struct {
+	Version   string     `json:"version"`
+	Running   bool       `json:"running"` // false if no daemon runs, so that nothing is polled or sent
+	StartedAt Time       `json:"startedAt"`
+	Healthy   bool       `json:"healthy"` // as /healthz says
+	Problem   NullString `json:"problem"` // why not
+	User      string     `json:"user"`
+
+	Feeds      Counts         `json:"feeds"`
+	Webhooks   Counts         `json:"webhooks"`
+	Deliveries DeliveryCounts `json:"deliveries"`
+	Activity   []Hour         `json:"activity"` // the last 24, oldest first
+
+	// What needs attention: at most ten of each.
+	FailingFeeds     []Feed     `json:"failingFeeds"`
+	FailingWebhooks  []Webhook  `json:"failingWebhooks"`
+	FailedDeliveries []Delivery `json:"failedDeliveries"`
+
+	Quota  *Quota  `json:"quota"`  // null for admin
+	Server *Server `json:"server"` // null for other users
+}
+
+// Counts counts feeds or webhooks.
+type Counts struct {
+	Total   int `json:"total"`
+	Failing int `json:"failing"`
+	Paused  int `json:"paused"`
+}
+
+// An Hour counts the attempts of one hour by their outcome.
+type Hour struct {
+	Start     Time  `json:"start"`
+	Succeeded int64 `json:"succeeded"`
+	Retried   int64 `json:"retried"`
+	Failed    int64 `json:"failed"`
+}
+
+// A Quota limits each user other than admin.
+type Quota struct {
+	MaxFeeds          int      `json:"maxFeeds"`
+	MaxWebhooks       int      `json:"maxWebhooks"`
+	MinSchedule       Duration `json:"minSchedule"`
+	RequestsPerMinute int      `json:"requestsPerMinute"` // pings, polls and previews together
+}
+
+// Server is the state of the whole daemon, over all users.
+type Server struct {
+	ConfigFile      NullString `json:"configFile"`
+	Users           int        `json:"users"`
+	Feeds           int        `json:"feeds"`
+	Pending         int64      `json:"pending"`
+	OldestPendingAt Time       `json:"oldestPendingAt"`
+	DatabaseBytes   int64      `json:"databaseBytes"`
+}
+
+// Healthy is the reply of GET /healthz while all is well.
+type Healthy struct {
+	Status string `json:"status"` // "ok"
+}
+
+// A ReloadResult is the reply of POST /v1/reload.
+type ReloadResult struct {
+	Changes      []Change `json:"changes"`
+	Settings     []string `json:"settings"`     // the keys whose new values are in force
+	NeedsRestart []string `json:"needsRestart"` // the keys whose new values wait for a restart
+	Warnings     []string `json:"warnings"`
+}
+
+// A Change is what a reload did to one feed or webhook.
+type Change struct {
+	Kind   string `json:"kind"` // feed or webhook
+	Name   string `json:"name"`
+	Action string `json:"action"` // added, changed, restored or retired
+}
