@@ -1,0 +1,101 @@
+package notifier
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/signature"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// A Problem is something wrong with one of a webhook's settings.
+type Problem struct {
+	Field   string // as in the configuration file, such as "options.priority" or "include[2]"
+	Message string // holds no secret
+}
+
+const maxRules = 1000
+
+// Check returns what is wrong with a webhook's format, options, template,
+// filters and secret, and with what its format needs of the URL and headers.
+// Whether the URL may be reached is not its concern.
+func Check(w store.Webhook) []Problem {
+	var found problems
+	if f := formatNamed(w.Format); f == nil {
+		found.add("format", errUnknownFormat(w.Format))
+	} else {
+		found.checkFormat(f, w)
+	}
+	found.checkRules("include", w.Include)
+	found.checkRules("exclude", w.Exclude)
+	if w.Secret != strings.TrimSpace(w.Secret) {
+		found.addf("secret", "the secret starts or ends with a space or line break, which a receiver's copy is unlikely to have; remove it")
+	} else if w.SecretGiven && w.Secret == "" {
+		found.addf("secret", "the secret is empty; give one, or leave it out to have one generated")
+	}
+	return found
+}
+
+type problems []Problem
+
+func (p *problems) add(field string, err error) {
+	if err != nil {
+		*p = append(*p, Problem{field, err.Error()})
+	}
+}
+
+func (p *problems) addf(field, format string, args ...any) {
+	p.add(field, fmt.Errorf(format, args...))
+}
+
+// signedHeaders are set after a webhook's own, by the formats that sign.
+var signedHeaders = []string{
+	signature.FeedlatchHeader, signature.IDHeader, signature.TimestampHeader, signature.StandardHeader,
+	signature.SlashfeedHeader, signature.MinifluxHeader, itemEventHeader, slashfeedEventHeader,
+}
+
+func (p *problems) checkFormat(f *format, w store.Webhook) {
+	if u, err := url.Parse(w.URL); err == nil && f.checkURL != nil {
+		p.add("url", f.checkURL(u, w))
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.Options)) {
+		switch o, known := f.options[name]; {
+		case len(f.options) == 0:
+			p.addf("options."+name, "unknown option %q; format %s has no options", name, f.name)
+		case !known:
+			p.addf("options."+name, "unknown option %q; format %s has %s",
+				name, f.name, strings.Join(slices.Sorted(maps.Keys(f.options)), ", "))
+		case !o.valid.MatchString(optionOf(w, name)):
+			p.addf("options."+name, "%s must be %s", name, o.wants)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.Headers)) {
+		if slices.Contains(signedHeaders, http.CanonicalHeaderKey(name)) {
+			p.addf("headers."+name, "feedlatch sets %s itself; remove it", name)
+		}
+	}
+}
+
+func (p *problems) checkRules(list string, rules []store.Rule) {
+	if len(rules) > maxRules {
+		p.addf(list, "there are %d rules, and the limit is %d; join some as /one|two/", len(rules), maxRules)
+		return
+	}
+	for i, source := range rules {
+		_, err := compileRule(source)
+		p.add(fmt.Sprintf("%s[%d]", list, i), err)
+	}
+}
+
+// An option is a setting that is particular to a format.
+type option struct {
+	valid *regexp.Regexp
+	wants string // completes "… must be"
+}
+
+func optionOf(w store.Webhook, name string) string { return strings.TrimSpace(w.Options[name]) }

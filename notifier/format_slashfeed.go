@@ -1,0 +1,79 @@
+package notifier
+
+import (
+	"encoding/base64"
+	"strconv"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/signature"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+var slashfeedFormat = format{
+	name:      "slashfeed",
+	batch:     100,
+	retries:   []time.Duration{15 * time.Second, time.Minute},
+	newSecret: base64.RawURLEncoding.EncodeToString,
+	render:    renderSlashfeed,
+	sign: func(r Request, d draft, now time.Time) {
+		r.Header.Set(slashfeedEventHeader, batchEventNames[d.events[0].Type])
+		r.Header.Set(signature.IDHeader, d.id())
+		r.Header.Set(signature.SlashfeedHeader, signature.Slashfeed(d.soleSecret(now), r.Body))
+	},
+}
+
+const slashfeedEventHeader = "X-Slashfeed-Event"
+
+// batchEventNames are the types of event as the batching formats spell them.
+var batchEventNames = map[store.EventType]string{
+	store.ItemCreated:    "new_entries",
+	store.ItemUpdated:    "updated_entries",
+	store.FeedFailing:    "feed_failing",
+	store.FeedRecovered:  "feed_recovered",
+	store.WebhookFailing: "webhook_failing",
+	store.Ping:           "test",
+}
+
+type slashfeedPayload struct {
+	Event     string  `json:"event"`
+	Timestamp *string `json:"timestamp"`
+	UserID    string  `json:"user_id"`
+	Data      struct {
+		Entries []slashfeedEntry `json:"entries"`
+		Alert   *alertJSON       `json:"alert,omitempty"`
+	} `json:"data"`
+}
+
+type slashfeedEntry struct {
+	ID          string  `json:"id"`
+	Title       string  `json:"title"`
+	URL         string  `json:"url"`
+	Summary     string  `json:"summary"`
+	Author      string  `json:"author"`
+	PublishedAt *string `json:"published_at"`
+	Read        bool    `json:"read"`
+}
+
+func renderSlashfeed(d draft) (Request, error) {
+	first := &d.events[0]
+	payload := slashfeedPayload{
+		Event:     batchEventNames[first.Type],
+		Timestamp: timeOrNull(first.CreatedAt, time.RFC3339),
+		UserID:    strconv.FormatInt(d.webhook.UserID, 10),
+	}
+	payload.Data.Alert = alertJSONOf(first, time.RFC3339)
+	payload.Data.Entries = []slashfeedEntry{}
+	for _, e := range d.events {
+		if isEntryEvent(e.Type) {
+			payload.Data.Entries = append(payload.Data.Entries, slashfeedEntry{
+				ID:          strconv.FormatInt(e.Number, 10),
+				Title:       e.Entry.Title,
+				URL:         e.Entry.URL,
+				Summary:     e.Entry.Summary,
+				Author:      e.Entry.Author,
+				PublishedAt: timeOrNull(e.Entry.PublishedAt, time.RFC3339),
+			})
+		}
+	}
+	return jsonRequest(d.webhook.URL, &payload)
+}
