@@ -56,7 +56,7 @@ func (p *problems) addf(field, format string, args ...any) {
 // signedHeaders are set after a webhook's own, by the formats that sign.
 var signedHeaders = []string{
 	signature.FeedlatchHeader, signature.IDHeader, signature.TimestampHeader, signature.StandardHeader,
-	signature.SlashfeedHeader, signature.MinifluxHeader, itemEventHeader, slashfeedEventHeader,
+	signature.SlashfeedHeader, signature.MinifluxHeader, itemEventHeader, slashfeedEventHeader, minifluxEventHeader,
 }
 
 func (p *problems) checkFormat(f *format, w store.Webhook) {
@@ -79,6 +79,16 @@ func (p *problems) checkFormat(f *format, w store.Webhook) {
 			p.addf("headers."+name, "feedlatch sets %s itself; remove it", name)
 		}
 	}
+	if f == &templateFormat {
+		p.checkTemplate(w)
+		return
+	}
+	if w.Template != "" {
+		p.addf("template", "format %s has a body of its own; set the format to template, or remove the template", f.name)
+	}
+	if w.ContentType != "" {
+		p.addf("content_type", "format %s is always JSON; only format template takes a content type", f.name)
+	}
 }
 
 func (p *problems) checkRules(list string, rules []store.Rule) {
@@ -96,6 +106,20 @@ func (p *problems) checkRules(list string, rules []store.Rule) {
 type option struct {
 	valid *regexp.Regexp
 	wants string // completes "… must be"
+}
+
+func optionLike(pattern, wants string) option {
+	return option{regexp.MustCompile("^(?:" + pattern + ")$"), wants}
+}
+
+var (
+	switchOption = optionLike(`(?i)true|false`, "true or false")
+	nameOption   = optionLike(`\P{Cc}{1,64}`, "a name of at most 64 characters")
+	imageOption  = optionLike(`https?://[^\s/]+/\S{0,500}`, "the http(s) URL of an image")
+)
+
+func optionIsOn(w store.Webhook, name string) bool {
+	return strings.EqualFold(optionOf(w, name), "true")
 }
 
 func optionOf(w store.Webhook, name string) string { return strings.TrimSpace(w.Options[name]) }

@@ -1,11 +1,6 @@
 package notifier
 
 import (
-	"cmp"
-	"net/url"
-	"slices"
-	"strings"
-
 	"github.com/feedlatch/feedlatch/internal/redact"
 	"github.com/feedlatch/feedlatch/store"
 )
@@ -13,14 +8,10 @@ import (
 // DisplayURL returns a webhook's URL as a listing may show it. Of a chat
 // service's URL, which is its password, that is only the scheme and host.
 func DisplayURL(w store.Webhook) string {
-	if hasSecretURL(w) {
+	if formatOf(w).secretURL || DetectFormat(w.URL) != itemFormat.name {
 		return redact.Origin(w.URL)
 	}
 	return redact.URL(w.URL)
-}
-
-func hasSecretURL(w store.Webhook) bool {
-	return formatOf(w).secretURL || DetectFormat(w.URL) != itemFormat.name
 }
 
 // Render returns the request that would carry events to a webhook, to show to
@@ -41,41 +32,4 @@ func (d draft) hide(secret string) string {
 		return redact.Mask
 	}
 	return secret
-}
-
-// maskReply hides the webhook's tokens in a receiver's reply, which is kept in
-// the log: ntfy repeats the topic, and many an error page repeats the path.
-func maskReply(w store.Webhook, reply string) string {
-	u, err := url.Parse(w.URL)
-	if reply == "" || err != nil {
-		return reply
-	}
-	var tokens []string
-	if hasSecretURL(w) {
-		tokens = strings.Split(u.Path, "/")
-		// A topic can be too short to look for without its quotes.
-		reply = strings.ReplaceAll(reply, `"topic":"`+lastSegment(u)+`"`, `"topic":"`+redact.Mask+`"`)
-	}
-	for _, values := range u.Query() {
-		tokens = append(tokens, values...)
-	}
-	for _, value := range w.Headers {
-		tokens = append(tokens, value[strings.LastIndexByte(value, ' ')+1:])
-	}
-	// Longest first, since one token may hold another.
-	slices.SortFunc(tokens, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, token := range tokens {
-		if len(token) >= shortestToken {
-			reply = strings.ReplaceAll(reply, token, redact.Mask)
-		}
-	}
-	return reply
-}
-
-// shortestToken spares the plain words of a path, such as "webhooks".
-const shortestToken = 10
-
-func lastSegment(u *url.URL) string {
-	path := strings.TrimRight(u.Path, "/")
-	return path[strings.LastIndexByte(path, '/')+1:]
 }

@@ -23,7 +23,9 @@ import (
 // formats holds every format, the default first. To add one, write its
 // format_<name>.go and list it here.
 var formats = []*format{
-	&itemFormat, &slashfeedFormat,
+	&itemFormat, &slashfeedFormat, &minifluxFormat, &templateFormat,
+	&slackFormat, &discordFormat, &teamsFormat, &googleChatFormat, &mattermostFormat,
+	&telegramFormat, &ntfyFormat, &gotifyFormat,
 }
 
 // A format is all that is particular to one kind of receiver. Only name, batch
@@ -39,13 +41,13 @@ type format struct {
 	sign      func(r Request, d draft, now time.Time)
 	newSecret func(random []byte) string
 
-	detect    func(*url.URL) bool // whether the URL is plainly this service's
-	secretURL bool                // whoever knows the URL can post
+	detect    func(host, path string) bool // whether a URL is plainly this service's
+	secretURL bool                         // whoever knows the URL can post
 	options   map[string]option
 	checkURL  func(*url.URL, store.Webhook) error
 
 	pace  func(store.Webhook) *rate.Limiter
-	reply func(code int, body []byte) hint
+	reply func(code int, header http.Header, body []byte) hint
 }
 
 // A Request is the POST that carries a delivery.
@@ -81,6 +83,15 @@ func (d draft) soleSecret(now time.Time) string {
 	return secrets[len(secrets)-1]
 }
 
+// url returns the webhook's URL for a format to take apart.
+func (d draft) url() (*url.URL, error) {
+	u, err := url.Parse(d.webhook.URL)
+	if err != nil {
+		return nil, errors.New("the webhook's URL is not valid")
+	}
+	return u, nil
+}
+
 // A hint is what a reply means at one service, beyond what its status means anywhere.
 type hint struct {
 	final  finality
@@ -110,9 +121,9 @@ func Formats() []string {
 // to, and otherwise "item".
 func DetectFormat(rawURL string) string {
 	if u, err := url.Parse(strings.TrimSpace(rawURL)); err == nil {
-		u.Host = strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
+		host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
 		for _, f := range formats {
-			if f.detect != nil && f.detect(u) {
+			if f.detect != nil && f.detect(host, u.Path) {
 				return f.name
 			}
 		}
@@ -187,12 +198,12 @@ func (f *format) limiter(w store.Webhook) *rate.Limiter {
 	return f.pace(w)
 }
 
-// read interprets a reply that is not a success.
-func (f *format) read(code int, _ http.Header, body []byte) hint {
-	if f.reply == nil || code < http.StatusBadRequest {
+// read interprets a reply. Even a success can ask for a pause.
+func (f *format) read(code int, header http.Header, body []byte) hint {
+	if f.reply == nil {
 		return hint{}
 	}
-	return f.reply(code, body)
+	return f.reply(code, header, body)
 }
 
 func jsonRequest(url string, payload any) (Request, error) {
