@@ -3,18 +3,21 @@
 package netguard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"code.dny.dev/ssrf"
+	"golang.org/x/net/idna"
 )
 
 // Rules are the ranges that the configuration opens beyond the public internet.
@@ -39,12 +42,22 @@ var (
 	// sharedSpace is where Tailscale and carrier NATs put their private hosts.
 	sharedSpace = netip.MustParsePrefix("100.64.0.0/10")
 
-	// metadata lists the cloud metadata services that are not link-local.
+	// metadata lists where clouds hand out credentials. Opening a range never
+	// opens one of these by the way.
 	metadata = []netip.Addr{
+		netip.MustParseAddr("169.254.169.254"),
+		netip.MustParseAddr("169.254.170.2"),
+		netip.MustParseAddr("169.254.170.23"),
 		netip.MustParseAddr("100.100.100.200"),
 		netip.MustParseAddr("168.63.129.16"),
+		netip.MustParseAddr("fd00:ec2::23"),
 		netip.MustParseAddr("fd00:ec2::254"),
+		netip.MustParseAddr("fd20:ce::254"),
 	}
+
+	// endsInNumber matches 2130706433, 127.1 and 0x7f.0.0.1, which C libraries,
+	// and so most proxies, read as addresses.
+	endsInNumber = regexp.MustCompile(`(^|\.)([0-9]+|0x[0-9a-f]*)$`)
 
 	public = ssrf.New()
 )
@@ -56,20 +69,53 @@ func (r Rules) CheckURL(p Permit, rawURL string) error {
 	if err != nil {
 		return err
 	}
-	return r.checkHost(p, u)
+	_, err = r.checkHost(p, u)
+	return err
 }
 
-// Vet is CheckURL, and also judges the addresses that the host has now.
-// A name that does not resolve is accepted: every dial is checked again.
+// Vet is CheckURL, and also refuses a name if the dialer would refuse each of
+// the addresses that it has now. A name that does not resolve is accepted:
+// every dial is checked again.
 func (r Rules) Vet(ctx context.Context, p Permit, rawURL string) error {
+	return r.vet(ctx, net.DefaultResolver, p, rawURL)
+}
+
+func (r Rules) vet(ctx context.Context, resolver *net.Resolver, p Permit, rawURL string) error {
 	u, err := parse(rawURL)
 	if err != nil {
 		return err
 	}
-	if err := r.checkHost(p, u); err != nil {
+	name, err := r.checkHost(p, u)
+	if err != nil || name == "" {
 		return err
 	}
-	return r.checkResolved(ctx, net.DefaultResolver, p, u)
+	return r.checkAny(p, p.needsTLS(u), lookUp(ctx, resolver, name)...)
+}
+
+// checkProxied judges a request that a proxy will dial. The proxy may pick any
+// of a name's addresses, so all must pass.
+func (r Rules) checkProxied(ctx context.Context, resolver *net.Resolver, p Permit, u *url.URL) error {
+	name, err := r.checkHost(p, u)
+	if err != nil || name == "" {
+		return err
+	}
+	addrs, plain := lookUp(ctx, resolver, name), p.needsTLS(u)
+	if len(addrs) == 0 && plain {
+		return blockPlain(p)
+	}
+	for _, addr := range addrs {
+		if err := r.checkAddr(p, plain, addr); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func lookUp(ctx context.Context, resolver *net.Resolver, name string) []netip.Addr {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	addrs, _ := resolver.LookupNetIP(ctx, "ip", name)
+	return addrs
 }
 
 func parse(rawURL string) (*url.URL, error) {
@@ -77,39 +123,46 @@ func parse(rawURL string) (*url.URL, error) {
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
 		return nil, errors.New("not a web address; write one like https://example.org/path")
 	}
-	if _, err := strconv.ParseUint(u.Port(), 10, 16); err != nil && u.Port() != "" {
-		return nil, errors.New("the port must be at most 65535")
+	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
+		return nil, errors.New("the port must be from 1 to 65535")
 	}
 	return u, nil
 }
 
-func (r Rules) checkHost(p Permit, u *url.URL) error {
-	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
-	if host == "localhost" || strings.HasSuffix(host, ".localhost") {
-		host = "127.0.0.1"
+// checkHost judges a host by its spelling. If that leaves it open, checkHost
+// returns the name to look up.
+func (r Rules) checkHost(p Permit, u *url.URL) (name string, err error) {
+	// As net/http does, which turns full-width digits into an address.
+	name = u.Hostname()
+	if ascii, err := idna.Lookup.ToASCII(name); err == nil {
+		name = ascii
 	}
-	plain := p.needsTLS(u)
+	host, plain := strings.TrimSuffix(strings.ToLower(name), "."), p.needsTLS(u)
 	if addr, err := netip.ParseAddr(host); err == nil {
-		return r.checkAddr(p, plain, addr)
+		return "", r.checkAddr(p, plain, addr)
 	}
-	if plain && len(r.networks(p)) == 0 {
-		return blockPlain(p)
+	switch {
+	case host == "localhost" || strings.HasSuffix(host, ".localhost"):
+		return "", r.checkAny(p, plain, netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback())
+	case endsInNumber.MatchString(host):
+		return "", &BlockedError{fmt.Sprintf("%q is neither a name nor an address in its usual form, such as 203.0.113.7", host)}
+	case plain && len(r.networks(p)) == 0:
+		return "", blockPlain(p)
 	}
-	return nil
+	return name, nil
 }
 
-// checkResolved refuses a name when the dialer would refuse each of its addresses.
-func (r Rules) checkResolved(ctx context.Context, resolver *net.Resolver, p Permit, u *url.URL) error {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
-	defer cancel()
-	addrs, _ := resolver.LookupNetIP(ctx, "ip", u.Hostname())
-	var refusal error
+// checkAny returns the refusal of the first address, unless one of them passes.
+func (r Rules) checkAny(p Permit, plain bool, addrs ...netip.Addr) error {
+	var first error
 	for _, addr := range addrs {
-		if refusal = r.checkAddr(p, p.needsTLS(u), addr); refusal == nil {
-			break
+		err := r.checkAddr(p, plain, addr)
+		if err == nil {
+			return nil
 		}
+		first = cmp.Or(first, err)
 	}
-	return refusal
+	return first
 }
 
 // needsTLS reports whether u is plain HTTP that only an opened range may receive.
@@ -127,12 +180,13 @@ func (r Rules) networks(p Permit) []netip.Prefix {
 // checkAddr is the guard's one decision.
 func (r Rules) checkAddr(p Permit, plain bool, addr netip.Addr) error {
 	addr = canonical(addr)
-	if slices.ContainsFunc(r.networks(p), func(n netip.Prefix) bool { return n.Contains(addr) }) {
-		return nil
-	}
+	isMetadata := slices.Contains(metadata, addr)
+	opens := func(n netip.Prefix) bool { return n.Contains(addr) && (!isMetadata || n.IsSingleIP()) }
 	switch {
-	case slices.Contains(metadata, addr):
-		return blockAddr(p, addr, "a cloud metadata", false)
+	case slices.ContainsFunc(r.networks(p), opens):
+		return nil
+	case isMetadata:
+		return blockMetadata(p, addr)
 	case addr.IsLoopback(), addr.IsPrivate(), sharedSpace.Contains(addr):
 		if p.Admin && p.Private {
 			return nil
@@ -170,6 +224,17 @@ func blockAddr(p Permit, addr netip.Addr, kind string, private bool) error {
 		remedy = "only listing its range in allow_networks permits it"
 	}
 	return &BlockedError{fmt.Sprintf("%s is %s address; %s", addr, kind, remedy)}
+}
+
+func blockMetadata(p Permit, addr netip.Addr) error {
+	kind, setting := "a cloud metadata", "users.allow_networks"
+	if addr.IsLinkLocalUnicast() {
+		kind = "a link-local cloud metadata"
+	}
+	if p.Admin {
+		setting = "allow_networks"
+	}
+	return &BlockedError{fmt.Sprintf("%s is %s address; only listing %s/%d in %s permits it", addr, kind, addr, addr.BitLen(), setting)}
 }
 
 func blockPlain(p Permit) error {

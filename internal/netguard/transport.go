@@ -64,11 +64,7 @@ type guarded struct {
 
 func (g guarded) RoundTrip(req *http.Request) (*http.Response, error) {
 	if g.proxy != nil {
-		err := g.rules.checkHost(g.permit, req.URL)
-		if err == nil {
-			err = g.rules.checkResolved(req.Context(), g.resolver, g.permit, req.URL)
-		}
-		if err != nil {
+		if err := g.rules.checkProxied(req.Context(), g.resolver, g.permit, req.URL); err != nil {
 			if req.Body != nil {
 				req.Body.Close()
 			}
