@@ -1,0 +1,118 @@
+package notifier
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store"
+)
+
+func TestFanOutFaultIsMadeUpFor(t *testing.T) {
+	for name, fault := range map[string]func() error{
+		"error": func() error { return errors.New("out of order") },
+		"panic": func() error { panic("out of order") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, answering(500), func(_ *testing.T, r *rig) {
+				var broken atomic.Bool
+				r.fanOut = func(through int64, routes []store.Route) error {
+					if broken.Load() {
+						return fault()
+					}
+					return r.store.FanOut(through, routes)
+				}
+				id, events := r.addWebhook(store.Webhook{}), r.publish(1)
+				r.start()
+				r.pass(0)
+				broken.Store(true)
+				r.receive(answering(200))
+				for range 5 {
+					events = append(events, r.publish(2)...)
+					r.pass(time.Minute)
+				}
+				r.equal("retried meanwhile", r.accepted(id), events[:1])
+				r.equal("complaints", strings.Count(r.logged(), "out of order"), 1)
+				r.equal("stalled", r.Stalled(), false)
+
+				broken.Store(false)
+				r.pass(longestSleep)
+				r.equal("arrived", r.accepted(id), events)
+			})
+		})
+	}
+}
+
+func TestWebhookGetsOnlyEventsAfterItsCreation(t *testing.T) {
+	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
+		first, early := r.addWebhook(store.Webhook{Name: "first"}), r.publish(2)
+		second, middle := r.addWebhook(store.Webhook{Name: "second"}), r.publish(2)
+		r.start()
+		r.pass(0)
+		third, late := r.addWebhook(store.Webhook{Name: "third"}), r.publish(2)
+		r.pass(0)
+		r.equal("third", r.sent(third), late)
+		r.equal("second", r.sent(second), append(middle, late...))
+		r.equal("first", r.sent(first), append(early, r.sent(second)...))
+	})
+}
+
+func TestFanOutKeepsItsTransactionsSmall(t *testing.T) {
+	inBubble(t, nil, func(t *testing.T, r *rig) {
+		for i := range 50 {
+			r.addWebhook(store.Webhook{Name: fmt.Sprint("hook", i)})
+		}
+		for range 20 {
+			r.publish(20)
+		}
+		total := 0
+		r.fanOut = func(through int64, routes []store.Route) error {
+			if total += len(routes); len(routes) > fanOutDeliveries+20*50 {
+				t.Errorf("%d deliveries in one transaction", len(routes))
+			}
+			return r.store.FanOut(through, nil)
+		}
+		r.must(r.catchUp(t.Context(), &routing{}, func() {}))
+		r.equal("deliveries", total, 20*20*50)
+	})
+}
+
+func TestStalledBehindADiskThatHangs(t *testing.T) {
+	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
+		r.addWebhook(store.Webhook{})
+		r.publish(1)
+		r.equal("before Run", r.Stalled(), false)
+		resume := r.hangDisk()
+		r.start()
+		r.pass(61 * time.Second)
+		stalled := r.Stalled()
+		resume()
+		r.equal("while it hangs", stalled, true)
+		r.pass(0)
+		r.equal("afterwards", r.Stalled(), false)
+		r.stop()
+		r.pass(time.Hour)
+		r.equal("after Run", r.Stalled(), false)
+	})
+}
+
+func TestPruningFollowsTheRetention(t *testing.T) {
+	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
+		id := r.addWebhook(store.Webhook{})
+		paused := r.addWebhook(store.Webhook{Name: "paused", Standing: store.Standing{Paused: true}})
+		event := r.publish(1)[0]
+		r.start()
+		r.pass(time.Minute)
+		r.configure(Options{Retention: 10 * time.Minute})
+		r.pass(8 * time.Minute)
+		r.equal("kept", []int64{r.webhook(id).Health.Succeeded, r.webhook(paused).Health.Pending}, []int64{1, 1})
+
+		r.pass(3 * time.Minute)
+		r.equal("successes left", r.webhook(id).Health.Succeeded, int64(0))
+		expired, _ := r.delivery(paused, event)
+		r.equal("what stayed pending", expired.Status, store.Failed)
+	})
+}

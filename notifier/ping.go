@@ -1,0 +1,60 @@
+package notifier
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// Test sends e, a ping or an item event, to a webhook as a real event would be
+// sent, and logs the attempt. It does so once and at once, with or without Run,
+// whatever the webhook's filters and standing.
+//
+// A success ends an outage as any other would. A failure is reported in the
+// attempt, and neither holds, disables nor raises an alert. An error means that
+// there is no such webhook, or that the store failed.
+func (n *Notifier) Test(ctx context.Context, webhookID int64, e store.Event) (store.DeliveryID, store.Attempt, error) {
+	info, err := n.store.Webhook(webhookID)
+	if err != nil {
+		return store.DeliveryID{}, store.Attempt{}, err
+	}
+	job, err := n.store.RecordTest(webhookID, e)
+	if err != nil {
+		return store.DeliveryID{}, store.Attempt{}, err
+	}
+	a := n.attempt(ctx, newTarget(info.Webhook), job).attempt
+	a.Number = 1
+	r := store.Result{ID: job.ID, Attempt: a, Status: a.Status, Reason: a.Error, Spent: true}
+	if err := n.saveTest(r, info.URL); err != nil {
+		return r.ID, a, fmt.Errorf("saving the result of the test: %w", err)
+	}
+	if onAttempt := n.settings.Load().OnAttempt; onAttempt != nil {
+		onAttempt(r)
+	}
+	return r.ID, a, nil
+}
+
+// saveTest saves the result of a test that was sent to url.
+func (n *Notifier) saveTest(r store.Result, url string) error {
+	info, err := n.store.Webhook(r.ID.Webhook)
+	if err != nil {
+		return err
+	}
+	if r.Status != store.Success || info.URL != url || info.Health.Lane.DownSince.IsZero() {
+		return <-n.finish(r)
+	}
+	// The release comes first: a lane that is no longer down would not make up for it.
+	if err := n.release(info.ID); err != nil {
+		return err
+	}
+	r.Lane = new(up(info.Health.Lane))
+	if err := <-n.finish(r); err != nil {
+		return err
+	}
+	n.log().Info("the receiver is back; sending all that waits", "webhook", info.Name)
+	if d := n.running.Load(); d != nil && !d.draining {
+		d.wake(info.ID, answered)
+	}
+	return nil
+}

@@ -1,0 +1,40 @@
+package notifier
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// pruneInterval lets the log outgrow its retention by about a tenth at most.
+func pruneInterval(retention time.Duration) time.Duration {
+	return min(max(retention/10, time.Second), 10*time.Minute)
+}
+
+// keepPruning prunes until ctx ends. It sleeps first, so that after a long
+// stop the lanes get to try what would otherwise expire untried.
+func (n *Notifier) keepPruning(ctx context.Context) {
+	var last time.Time
+	for {
+		interval := pruneInterval(n.settings.Load().Retention)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(min(interval, longestSleep)):
+		}
+		if time.Since(last) < interval {
+			continue
+		}
+		last = time.Now()
+		if err := n.prune(ctx); err != nil && ctx.Err() == nil {
+			n.log().Error("old deliveries stay for now", "error", err)
+		}
+	}
+}
+
+func (n *Notifier) prune(ctx context.Context) error {
+	if err := n.store.Prune(ctx, n.settings.Load().Retention); err != nil {
+		return fmt.Errorf("pruning: %w", err)
+	}
+	return nil
+}
