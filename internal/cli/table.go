@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/rivo/uniseg"
+)
+
+const (
+	columnGap    = "  "
+	narrowestCut = 12 // columns; less than this tells a reader nothing
+)
+
+// A table is rows under headings. Numbers are aligned to the right, and an
+// empty cell shows a dash.
+type table struct {
+	rows    [][]span
+	numeric map[int]bool
+	indent  string
+}
+
+func newTable(headings ...string) *table {
+	t := &table{numeric: map[int]bool{}}
+	if len(headings) > 0 {
+		t.rows = [][]span{nil}
+	}
+	for _, heading := range headings {
+		t.rows[0] = append(t.rows[0], faint(heading))
+	}
+	return t
+}
+
+// loose marks a cell that may be cut to fit the terminal. Names and ids never
+// are, since they get copied into the next command.
+func loose(v any) span {
+	s := spanOf(v)
+	s.loose = true
+	return s
+}
+
+func (t *table) add(cells ...any) {
+	row := make([]span, len(cells))
+	for i, cell := range cells {
+		t.numeric[i] = t.numeric[i] || reflect.ValueOf(cell).CanInt()
+		if row[i] = spanOf(cell); row[i].text == "" {
+			row[i] = faint("-")
+		}
+	}
+	t.rows = append(t.rows, row)
+}
+
+// widths returns the columns' widths, having taken from the widest loose ones
+// until the whole fits within limit, if that is not zero.
+func (t *table) widths(limit int) []int {
+	widths, floors := make([]int, len(t.rows[0])), make([]int, len(t.rows[0]))
+	for _, row := range t.rows {
+		for i, cell := range row {
+			width := uniseg.StringWidth(cell.text)
+			widths[i] = max(widths[i], width)
+			if cell.loose {
+				width = min(width, narrowestCut)
+			}
+			floors[i] = max(floors[i], width)
+		}
+	}
+	total := len(t.indent) + len(columnGap)*(len(widths)-1)
+	for _, width := range widths {
+		total += width
+	}
+	for ; limit > 0 && total > limit; total-- {
+		widest := -1
+		for i, width := range widths {
+			if width > floors[i] && (widest < 0 || width > widths[widest]) {
+				widest = i
+			}
+		}
+		if widest < 0 {
+			break
+		}
+		widths[widest]--
+	}
+	return widths
+}
+
+func (p *printer) table(t *table) {
+	if len(t.rows) == 0 {
+		return
+	}
+	widths := t.widths(p.width)
+	var b strings.Builder
+	for _, row := range t.rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cell.text = fit(cell.text, widths[i])
+			padding := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell.text))
+			if cells[i] = p.paint(cell) + padding; t.numeric[i] {
+				cells[i] = padding + p.paint(cell)
+			}
+		}
+		b.WriteString(t.indent + strings.TrimRight(strings.Join(cells, columnGap), " ") + "\n")
+	}
+	fmt.Fprint(p, b.String())
+}
+
+// columns prints one row of a stream, whose widths cannot be measured ahead.
+// Each cell is padded to its width, and those past the last width are not.
+func (p *printer) columns(widths []int, cells ...any) {
+	var line string
+	for i, cell := range cells {
+		s := spanOf(cell)
+		line += p.paint(s) + columnGap
+		if i < len(widths) {
+			line += strings.Repeat(" ", max(0, widths[i]-uniseg.StringWidth(s.text)))
+		}
+	}
+	fmt.Fprintln(p, strings.TrimRight(line, " "))
+}
+
+// fit cuts s, between characters, to at most width columns.
+func fit(s string, width int) string {
+	if uniseg.StringWidth(s) <= width {
+		return s
+	}
+	used, end := 0, 0
+	for g := uniseg.NewGraphemes(s); g.Next() && used+g.Width() < width; used += g.Width() {
+		_, end = g.Positions()
+	}
+	return strings.TrimRight(s[:end], " ") + "…"
+}
+
+// A sheet is labelled values, one under another.
+type sheet []sheetRow
+
+type sheetRow struct {
+	label  string
+	values []span
+}
+
+// add appends a row of values, unless the first is empty.
+func (s *sheet) add(label string, values ...any) {
+	row := sheetRow{label: label}
+	for _, v := range values {
+		row.values = append(row.values, spanOf(v))
+	}
+	if row.values[0].text != "" {
+		*s = append(*s, row)
+	}
+}
+
+// addEach appends a row for each value, under one label.
+func (s *sheet) addEach(label string, values []string) {
+	for _, v := range values {
+		s.add(label, v)
+		label = ""
+	}
+}
+
+func (p *printer) sheet(s sheet) {
+	width := 0
+	for _, row := range s {
+		width = max(width, len(row.label))
+	}
+	for _, row := range s {
+		line := "  " + p.paint(faint(row.label)) + strings.Repeat(" ", width-len(row.label))
+		for _, v := range row.values {
+			if v.text != "" {
+				line += columnGap + p.paint(v)
+			}
+		}
+		fmt.Fprintln(p, line)
+	}
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/redact"
+)
+
+func init() {
+	// Commands are listed in the order in which one comes to need them.
+	cobra.EnableCommandSorting = false
+}
+
+const usageTemplate = `Usage:
+  {{if .HasAvailableSubCommands}}{{.CommandPath}} COMMAND{{else}}{{.UseLine}}{{end}}
+{{- if .Groups}}{{range $group := .Groups}}
+
+{{.Title}}{{range $.Commands}}{{if and (eq .GroupID $group.ID) (not .Hidden)}}
+  {{rpad .Name .NamePadding}}  {{.Short}}{{end}}{{end}}{{end}}
+{{- else if .HasAvailableSubCommands}}
+
+Commands:{{range .Commands}}{{if .IsAvailableCommand}}
+  {{rpad .Name .NamePadding}}  {{.Short}}{{end}}{{end}}{{end}}
+{{- if .HasExample}}
+
+Examples:
+{{.Example}}{{end}}
+{{- if .HasAvailableLocalFlags}}
+
+Flags:
+{{.LocalFlags.FlagUsagesWrapped 100 | trimTrailingWhitespaces}}{{end}}
+{{- if .HasAvailableInheritedFlags}}
+
+Global flags:
+{{.InheritedFlags.FlagUsagesWrapped 100 | trimTrailingWhitespaces}}{{end}}
+{{- if .HasAvailableSubCommands}}
+
+Run '{{.CommandPath}} COMMAND --help' for more about a command.{{end}}
+`
+
+// group makes cmd a parent of commands. Alone it prints its help, and with any
+// other word it fails, where cobra would print the help and succeed.
+func group(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
+	cmd.SuggestionsMinimumDistance = 2
+	cmd.Args = knownCommand
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	cmd.AddCommand(children...)
+	return cmd
+}
+
+func knownCommand(parent *cobra.Command, rest []string) error {
+	if len(rest) == 0 {
+		return nil
+	}
+	if near := parent.SuggestionsFor(rest[0]); len(near) > 0 {
+		return fmt.Errorf("unknown command %s; did you mean %q?", quoteArgument(rest[0]), near[0])
+	}
+	return fmt.Errorf("unknown command %s", quoteArgument(rest[0]))
+}
+
+func helpCommand(groupID string) *cobra.Command {
+	return &cobra.Command{
+		Use:     "help [COMMAND]...",
+		Short:   "Show the help of a command",
+		Example: "  feedlatch help webhooks add",
+		GroupID: groupID,
+		Args: func(cmd *cobra.Command, args []string) error {
+			topic, rest, _ := cmd.Root().Find(args)
+			return knownCommand(topic, rest)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			topic, _, _ := cmd.Root().Find(args)
+			topic.InitDefaultHelpFlag()
+			return topic.Help()
+		},
+	}
+}
+
+// asUsed accepts the arguments that a command's Use line names, such as
+// "explain FEED [TEXT]" or "pause FEED...", and names the one that is missing.
+func asUsed(cmd *cobra.Command, args []string) error {
+	names := strings.Fields(cmd.Use)[1:]
+	for i, name := range names {
+		if !strings.HasPrefix(name, "[") && (i >= len(args) || strings.TrimSpace(args[i]) == "") {
+			return fmt.Errorf("missing %s", strings.TrimSuffix(name, "..."))
+		}
+	}
+	if len(args) > len(names) && !strings.HasSuffix(cmd.Use, "...") {
+		return fmt.Errorf("unexpected argument %s", quoteArgument(args[len(names)]))
+	}
+	return nil
+}
+
+// quoteArgument keeps the token of a misplaced URL out of an error.
+func quoteArgument(arg string) string {
+	if strings.Contains(arg, "://") {
+		arg = redact.Origin(arg)
+	}
+	return fmt.Sprintf("%q", arg)
+}
