@@ -111,7 +111,7 @@ func utf16Length(s string) (n int) {
 
 var (
 	plainHost  = regexp.MustCompile(`^([a-z0-9._-]+|\[[0-9a-f:.]+\])(:[0-9]+)?$`)
-	unsafeLink = regexp.MustCompile("[^!-~]|[\"<>\\\\^`{|}]")
+	unsafeLink = regexp.MustCompile("[^!-~]|[\"*<>\\\\^`{|}]")
 )
 
 // webLink returns an http or https URL in ASCII, without credentials and without
@@ -156,12 +156,12 @@ func unping(s string) string { return strings.ReplaceAll(s, "@", "@"+zeroWidth) 
 
 var (
 	markdownInline = regexp.MustCompile("[\\\\*_~`|\\[\\]]|://")
-	markdownBlock  = regexp.MustCompile(`^(\d*)([-+=>.)])`)
+	markdownBlock  = regexp.MustCompile(`^([-+=>])|^(\d+)([.)](?: |$))`)
 )
 
 // escapeMarkdown makes one line literal, but for "<", "#" and "&", which each dialect treats in its own way.
 func escapeMarkdown(s string) string {
-	return unping(markdownBlock.ReplaceAllString(markdownInline.ReplaceAllString(s, `\$0`), `$1\$2`))
+	return unping(markdownBlock.ReplaceAllString(markdownInline.ReplaceAllString(s, `\$0`), `$2\$1$3`))
 }
 
 var (

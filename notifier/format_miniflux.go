@@ -89,7 +89,7 @@ func renderMiniflux(d draft) (Request, error) {
 		Title:      cmp.Or(first.Feed.Title, first.Feed.Name),
 		CheckedAt:  first.CreatedAt.UTC().Format(time.RFC3339),
 	}
-	// Importing Miniflux's OPML turns a category into the first tag.
+	// A feed has one category in Miniflux; the first tag stands in for it.
 	feed.Category.ID, feed.Category.Title = feed.CategoryID, "All"
 	if len(first.Feed.Tags) > 0 {
 		feed.Category.Title = first.Feed.Tags[0]

@@ -11,10 +11,7 @@ var slackFormat = format{
 	name:      "slack",
 	batch:     1,
 	secretURL: true,
-	detect: func(host, path string) bool {
-		// The other paths are Workflow Builder's, which takes variables and no message.
-		return (host == "hooks.slack.com" || host == "hooks.slack-gov.com") && strings.HasPrefix(path, "/services/")
-	},
+	detect:    func(host, _ string) bool { return host == "hooks.slack.com" || host == "hooks.slack-gov.com" },
 	options: map[string]option{
 		"mention": optionLike(`@?(here|channel|[UWS][A-Z0-9]{6,20})`, "here, channel, or the id of a member or group, such as U024BE7LH"),
 	},
@@ -66,11 +63,6 @@ func escapeSlack(s string) string { return slackEntities.Replace(unping(replaceM
 
 func slackMarkup(s string) slackText { return slackText{Type: "mrkdwn", Text: s, Verbatim: true} }
 
-// slackPlain escapes too, since Slack decodes the three entities in plain text as well.
-func slackPlain(s string) slackText {
-	return slackText{Type: "plain_text", Text: slackEntities.Replace(s), Emoji: new(false)}
-}
-
 func renderSlack(d draft) (Request, error) {
 	m := d.chatMessage()
 	mention := slackMention(optionOf(d.webhook, "mention"))
@@ -82,7 +74,7 @@ func renderSlack(d draft) (Request, error) {
 
 	blocks := []slackBlock{{Type: "section", Text: slackMarkup(title)}}
 	if m.summary != "" {
-		blocks = append(blocks, slackBlock{Type: "section", Text: slackPlain(m.summary)})
+		blocks = append(blocks, slackBlock{Type: "section", Text: slackText{Type: "plain_text", Text: m.summary, Emoji: new(false)}})
 	}
 	date := fmt.Sprintf("<!date^%d^{date_short_pretty} {time}|%s>", m.at.Unix(), readableTime(m.at))
 	blocks = append(blocks, slackBlock{Type: "context", Elements: []slackText{

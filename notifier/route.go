@@ -3,7 +3,6 @@ package notifier
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/feedlatch/feedlatch/store"
 )
@@ -108,6 +107,8 @@ func (r *router) route(events []store.Event) []store.Route {
 	return routes
 }
 
+const unwantedType = "the webhook does not ask for this type of event"
+
 // declines says why an event is not for s whatever its feed and its text, or "".
 func (s *subscriber) declines(e *store.Event) string {
 	switch {
@@ -116,7 +117,7 @@ func (s *subscriber) declines(e *store.Event) string {
 	case e.Number != 0 && e.Number <= s.After:
 		return "the webhook was created after the event"
 	case !s.Wants(e.Type):
-		return "the webhook does not ask for this type of event"
+		return unwantedType
 	case e.Type == store.WebhookFailing && e.Alert.WebhookID == s.ID:
 		return "the alert is about this webhook, so it goes to the owner's others"
 	}
@@ -136,8 +137,10 @@ func Withheld(w store.Webhook, e store.Event) string {
 		return "the event belongs to another user"
 	}
 	s := subscriber{Webhook: w}
-	if reason := s.declines(&e); reason != "" {
-		return strings.Replace(reason, "this type of event", string(e.Type), 1)
+	if reason := s.declines(&e); reason == unwantedType {
+		return fmt.Sprintf("%s (%s)", reason, e.Type)
+	} else if reason != "" {
+		return reason
 	}
 	touched := interestsIn(&e)
 	if !slices.ContainsFunc(interestsOf(w), func(in interest) bool { return slices.Contains(touched, in) }) {

@@ -1,0 +1,240 @@
+package notifier
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+)
+
+// A fakeService applies a service's documented rules to a request. It shares
+// no type or constant with the formats, so that it can disagree with them.
+type fakeService struct {
+	check func(*inspection)
+	title string // where the title is in the body
+
+	// It takes a burst of requests and then one in each interval, or else
+	// the burst in any window of that length.
+	burst            int
+	interval, window time.Duration
+	slowDown         func(h http.Header, wait time.Duration) (body string)
+}
+
+func retryAfterHeader(h http.Header, wait time.Duration) string {
+	h.Set("Retry-After", fmt.Sprint(int(wait.Seconds())+1))
+	return ""
+}
+
+var fakeServices = map[string]fakeService{
+	"slack": {title: "blocks.0.text.text", burst: 1, interval: time.Second, slowDown: retryAfterHeader, check: func(in *inspection) {
+		in.inert(in.text("text", 1, 40_000), `[<>*~]|@\w`)
+		for i := range in.count("blocks") {
+			object := fmt.Sprintf("blocks.%d.text", i)
+			if in.at(object) == nil {
+				object = fmt.Sprintf("blocks.%d.elements.0", i)
+			}
+			if s := in.text(object+".text", 1, 3000); in.at(object+".type") != "plain_text" {
+				in.require(in.at(object+".verbatim") == true, "mrkdwn is not verbatim")
+				in.inert(in.without(s, `^\*(?:<https?://[^\s<>|]+\|(.*)>|(.*))\*$|<!date\^\d+\^[^<>]+>$`), "[<>*~`]|\\b_|_\\b")
+			}
+		}
+		in.link("attachments.0.image_url", 3000)
+	}},
+	"discord": {title: "embeds.0.title", burst: 30, window: time.Minute, check: func(in *inspection) {
+		in.require(in.url.Query().Get("wait") == "true", "no wait=true")
+		in.require(in.at("allowed_mentions.parse") != nil && in.count("allowed_mentions.parse") == 0, "mentions are allowed")
+		title, description := in.text("embeds.0.title", 1, 256), in.text("embeds.0.description", 0, 4096)
+		in.require(utf8.RuneCountInString(title+description+in.text("embeds.0.footer.text", 0, 2048)) <= 6000, "embed too long")
+		for _, s := range []string{title, in.without(description, "(?m)^`https?://[^`\\s]+`$")} {
+			in.inert(escapedCharacter.ReplaceAllString(s, "e"), "[\\\\*_~`|<\\[]|@\\w|://|^[#>-]")
+		}
+		in.qualified(in.link("embeds.0.url", 2048), in.link("embeds.0.image.url", 2048))
+		_, err := time.Parse(time.RFC3339, in.text("embeds.0.timestamp", 1, 40))
+		in.require(err == nil, "bad timestamp")
+	}, slowDown: func(_ http.Header, wait time.Duration) string {
+		return fmt.Sprintf(`{"message": "You are being rate limited.", "retry_after": %.3f}`, wait.Seconds()+0.001)
+	}},
+	"teams": {title: "attachments.0.content.body.0.inlines.0.text", burst: 25, window: 300 * time.Second, slowDown: retryAfterHeader, check: func(in *inspection) {
+		in.require(in.size <= 28_000, "over 28 KB")
+		in.require(in.at("attachments.0.content.type") == "AdaptiveCard", "no card")
+		for i := range in.count("attachments.0.content.body") {
+			element := fmt.Sprintf("attachments.0.content.body.%d.", i)
+			if in.link(element+"url", 28_000) == "" {
+				in.require(in.at(element+"inlines.0.type") == "TextRun", "text that would be read as Markdown")
+				in.inert(in.text(element+"inlines.0.text", 1, 28_000), `<at>|\{\{`)
+				in.link(element+"inlines.0.selectAction.url", 28_000)
+			}
+		}
+	}},
+	"googlechat": {title: "text", burst: 60, window: time.Minute, slowDown: func(http.Header, time.Duration) string { return "{}" }, check: func(in *inspection) {
+		in.require(in.size <= 32_000, "over 32,000 bytes")
+		in.inert(in.without(in.text("text", 1, 32_000), `(?m)^\*(?:<https?://[^\s<>|]+\|(.*)>|(.*))\*$|^_(.*)_$`), "[<>*~`]|\\b_|_\\b")
+		in.link("cardsV2.0.card.sections.0.widgets.0.image.imageUrl", 32_000)
+	}},
+	"mattermost": {title: "text", burst: 10, window: time.Second, slowDown: retryAfterHeader, check: func(in *inspection) {
+		s := in.text("text", 1, 16_383)
+		in.inert(s, `<|@\w`) // the server looks for these before it reads escapes
+		s = in.without(s, `(?m)^\*\*(?:\[(.*)\]\(https?://[^\s()]+\)|(.*))\*\*$|^_(.*)_$`)
+		in.inert(escapedCharacter.ReplaceAllString(s, "e"), "(?m)[\\\\*_~`|#$\\[\\]]|://|^[>=+-]")
+		in.link("attachments.0.image_url", 16_383)
+	}},
+	"telegram": {title: "text", burst: 20, window: time.Minute, check: func(in *inspection) {
+		in.require(in.at("parse_mode") == nil && !in.url.Query().Has("parse_mode"), "text is parsed")
+		in.text("chat_id", 1, 64)
+		s := in.text("text", 1, 4096)
+		in.inert(s, `@\w`)
+		units := utf16.Encode([]rune(s))
+		for i := range in.count("entities") {
+			entity := fmt.Sprintf("entities.%d.", i)
+			from, length := int(in.at(entity+"offset").(float64)), int(in.at(entity+"length").(float64))
+			to := from + length
+			in.require(length > 0 && to <= len(units) && (from == 0 || units[from-1] == '\n') && (to == len(units) || units[to] == '\n'),
+				"an entity does not span whole lines")
+			in.qualified(in.link(entity+"url", 4096))
+		}
+	}, slowDown: func(_ http.Header, wait time.Duration) string {
+		return fmt.Sprintf(`{"ok": false, "parameters": {"retry_after": %d}}`, int(wait.Seconds())+1)
+	}},
+	"ntfy": {title: "title", burst: 60, interval: 5 * time.Second, slowDown: func(http.Header, time.Duration) string { return `{"code": 42901}` }, check: func(in *inspection) {
+		in.require(in.size <= 8192 && len(in.text("message", 1, 4096)) <= 4096, "too large")
+		in.require(in.url.Path == "/push/" && in.at("topic") == sampleToken && in.at("markdown") == nil, "not plain JSON for the server's root")
+		in.inert(in.text("title", 1, 1024)+" "+in.link("click", 8192)+" "+in.link("attach", 8192), `=\?`)
+	}},
+	"gotify": {title: "title", check: func(in *inspection) {
+		in.require(in.url.RequestURI() == "/message" && in.header.Get("X-Gotify-Key") == sampleToken, "no token")
+		in.text("message", 1, 1<<20)
+		in.link("extras.client::notification.click.url", 1<<20)
+		in.link("extras.client::notification.bigImageUrl", 1<<20)
+	}},
+}
+
+var escapedCharacter = regexp.MustCompile(`\\[[:punct:]]`)
+
+// accept returns the part of a request that holds the title, or why the service would not show it as meant.
+func (s fakeService) accept(r Request) (string, error) {
+	in := &inspection{header: r.Header, size: len(r.Body)}
+	var err error
+	if in.url, err = url.Parse(r.URL); err != nil {
+		return "", err
+	}
+	in.require(r.Header.Get("Content-Type") == "application/json" && utf8.Valid(r.Body) && json.Unmarshal(r.Body, &in.body) == nil, "not JSON")
+	s.check(in)
+	return in.text(s.title, 1, 1<<20), in.err
+}
+
+// An inspection collects what is wrong with a request.
+type inspection struct {
+	url    *url.URL
+	header http.Header
+	body   any
+	size   int
+	err    error
+}
+
+func (in *inspection) require(ok bool, otherwise string) {
+	if !ok {
+		in.err = errors.Join(in.err, errors.New(otherwise))
+	}
+}
+
+// at returns the value at a path such as "blocks.0.text", or nil.
+func (in *inspection) at(path string) any {
+	value := in.body
+	for step := range strings.SplitSeq(path, ".") {
+		if list, ok := value.([]any); ok && int(step[0]-'0') < len(list) {
+			value = list[step[0]-'0']
+		} else {
+			object, _ := value.(map[string]any)
+			value = object[step]
+		}
+	}
+	return value
+}
+
+func (in *inspection) count(path string) int {
+	list, _ := in.at(path).([]any)
+	return len(list)
+}
+
+func (in *inspection) text(path string, least, most int) string {
+	s, _ := in.at(path).(string)
+	length := len(utf16.Encode([]rune(s)))
+	in.require(length >= least && length <= most, fmt.Sprintf("%s has %d characters", path, length))
+	return s
+}
+
+var cleanLink = regexp.MustCompile(`^(https?://[^/@\s]+[!-~]*)?$`)
+
+func (in *inspection) link(path string, most int) string {
+	link := in.text(path, 0, most)
+	in.require(cleanLink.MatchString(link), "bad link "+link)
+	return link
+}
+
+func (in *inspection) qualified(links ...string) {
+	for _, link := range links {
+		u, err := url.Parse(link)
+		in.require(link == "" || err == nil && strings.Contains(u.Hostname(), "."), "no top-level domain in "+link)
+	}
+}
+
+// without removes the markup that is meant to be there, and keeps what its groups hold.
+func (in *inspection) without(s, meant string) string {
+	return regexp.MustCompile(meant).ReplaceAllString(s, "$1$2$3")
+}
+
+func (in *inspection) inert(s, markup string) {
+	found := regexp.MustCompile(markup).FindString(s)
+	in.require(found == "", fmt.Sprintf("%q is live in %q", found, s))
+}
+
+func TestServicesAcceptTheSamples(t *testing.T) {
+	for name, service := range fakeServices {
+		for _, sample := range sampleEvents() {
+			if _, err := service.accept(mustRequest(t, sampleWebhook(name), sample.event)); err != nil {
+				t.Errorf("%s, %s: %v", name, sample.name, err)
+			}
+		}
+	}
+}
+
+func TestServicesAcceptAnyEntry(t *testing.T) {
+	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom(append(strings.Fields(hostileText), "😀", "&", "@", "{", "\xff", "> ", "1. ", "_")))
+	words := rapid.Custom(func(t *rapid.T) string {
+		return strings.Repeat(strings.Join(rapid.SliceOfN(piece, 0, 3).Draw(t, "pieces"), ""), rapid.SampledFrom([]int{1, 30, 600}).Draw(t, "times"))
+	})
+	link := rapid.Custom(func(t *rapid.T) string {
+		starts := []string{"https://example.org/", "https://example.org/?", "HTTP://wiki/#", "https://", "https://[::1]/", "data:", ""}
+		return rapid.SampledFrom(starts).Draw(t, "start") + words.Draw(t, "rest")
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		e := plainEvent()
+		for _, field := range []*string{&e.Entry.Title, &e.Entry.Summary, &e.Entry.Author, &e.Feed.Title} {
+			*field = words.Draw(t, "text")
+		}
+		e.Entry.URL, e.Entry.ImageURL = link.Draw(t, "link"), link.Draw(t, "image")
+		e.Entry.PublishedAt = time.Unix(rapid.Int64Range(-1<<40, 1<<40).Draw(t, "published"), 0)
+		for name, service := range fakeServices {
+			if _, err := service.accept(mustRequest(t, sampleWebhook(name), e)); err != nil {
+				t.Fatalf("%s: %v", name, err)
+			}
+		}
+	})
+}
+
+func TestNtfyGivesUpTheImageToFit(t *testing.T) {
+	link := "https://example.org/?" + strings.Repeat("=?", 980)
+	r := mustRequest(t, sampleWebhook("ntfy"), eventSaying(strings.Repeat("😀", 500), link))
+	if _, err := fakeServices["ntfy"].accept(r); err != nil || !strings.Contains(string(r.Body), `"click"`) {
+		t.Errorf("%v: %s", err, r.Body)
+	}
+}
