@@ -1,0 +1,224 @@
+package poller
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/feedlatch/feedlatch/internal/netguard"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// A rig is a poller on a real store.
+type rig struct {
+	*Poller
+	t       testing.TB
+	dir     string
+	options Options
+	handler http.Handler // answers in place of the network, if not nil
+	logs    logBuffer
+	commits atomic.Int64
+	skew    atomic.Int64 // of the poller's clock
+	cursor  int64
+	added   int
+}
+
+type logBuffer struct {
+	mu sync.Mutex
+	bytes.Buffer
+}
+
+func (b *logBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.Buffer.Write(p)
+}
+
+// take returns what was logged since the last call.
+func (b *logBuffer) take() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	defer b.Reset()
+	return b.String()
+}
+
+// newRig reaches loopback or, given a handler, only that: real sockets would
+// stop the clock of a synctest bubble.
+func newRig(t testing.TB, o Options, handler http.HandlerFunc) *rig {
+	r := &rig{t: t, dir: t.TempDir(), options: o}
+	if handler != nil {
+		r.handler = handler
+	}
+	r.options.Logger = slog.New(slog.NewTextHandler(&r.logs, nil))
+	if o.AllowNetworks == nil {
+		r.options.AllowNetworks = []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
+	}
+	r.open()
+	t.Cleanup(func() { r.store.Close() })
+	return r
+}
+
+func (r *rig) open() {
+	st, err := store.Open(store.Options{Dir: r.dir, OnCommit: func(time.Duration) { r.commits.Add(1) }})
+	check(r.t, err)
+	r.Poller, err = New(st, r.options)
+	check(r.t, err)
+	r.now = func() time.Time { return time.Now().Round(0).Add(time.Duration(r.skew.Load())) }
+	if r.handler != nil {
+		r.settings.Load().transport = func(netguard.Permit) http.RoundTripper { return r }
+	}
+}
+
+// restart keeps nothing but the file.
+func (r *rig) restart() {
+	check(r.t, r.store.Close())
+	r.open()
+}
+
+func (r *rig) RoundTrip(req *http.Request) (*http.Response, error) {
+	w := httptest.NewRecorder()
+	r.handler.ServeHTTP(w, req)
+	if err := req.Context().Err(); err != nil {
+		return nil, err
+	}
+	return w.Result(), nil
+}
+
+func (r *rig) run() (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan error)
+	go func() { done <- r.Run(ctx) }()
+	stop = sync.OnceFunc(func() {
+		cancel()
+		check(r.t, <-done)
+	})
+	r.t.Cleanup(stop)
+	return stop
+}
+
+func (r *rig) add(f store.Feed) int64 {
+	r.added++
+	f.Name = fmt.Sprint("feed-", r.added)
+	f, err := r.store.AddFeed(f, 0)
+	check(r.t, err)
+	return f.ID
+}
+
+// addMany adds n feeds in one transaction. The pattern has a %d for their number.
+func (r *rig) addMany(n int, pattern, schedule string) (ids []int64) {
+	feeds := make([]store.Feed, n)
+	for i := range feeds {
+		feeds[i] = store.Feed{ID: int64(i + 1), Name: fmt.Sprint("many-", i), URL: fmt.Sprintf(pattern, i), Schedule: schedule}
+	}
+	_, err := r.store.ApplyFile(feeds, nil)
+	check(r.t, err)
+	check(r.t, r.store.EachFeed(func(f store.FeedInfo) {
+		if f.FromFile {
+			ids = append(ids, f.ID)
+		}
+	}))
+	return ids
+}
+
+func (r *rig) edit(id int64, change func(*store.Feed)) {
+	_, err := r.store.UpdateFeed(id, func(f *store.Feed) error { change(f); return nil })
+	check(r.t, err)
+}
+
+func (r *rig) info(id int64) store.FeedInfo {
+	info, err := r.store.Feed(id)
+	check(r.t, err)
+	return info
+}
+
+func (r *rig) pollOne(id int64) (result Result) {
+	r.t.Helper()
+	check(r.t, r.Poll(context.Background(), []int64{id}, func(got Result) { result = got }))
+	return result
+}
+
+func (r *rig) expect(id int64, want Outcome) Result {
+	r.t.Helper()
+	result := r.pollOne(id)
+	if result.Outcome != want {
+		r.t.Fatalf("the poll ended %s (%v), want %s", result.Outcome, result.Err, want)
+	}
+	return result
+}
+
+// events returns those recorded since the last call.
+func (r *rig) events() []store.Event {
+	backlog, err := r.store.Backlog(100_000)
+	check(r.t, err)
+	events := slices.DeleteFunc(backlog.Events, func(e store.Event) bool { return e.Number <= r.cursor })
+	if len(events) > 0 {
+		r.cursor = events[len(events)-1].Number
+	}
+	return events
+}
+
+// announced returns the events since the last call: a new entry's title, or else the type.
+func (r *rig) announced() (titles []string) {
+	for _, e := range r.events() {
+		if e.Type == store.ItemCreated {
+			titles = append(titles, e.Entry.Title)
+		} else {
+			titles = append(titles, string(e.Type))
+		}
+	}
+	return titles
+}
+
+func serve(t testing.TB, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+// rssOf returns a feed with an entry for each title, the first on top.
+func rssOf(titles ...string) string {
+	var items strings.Builder
+	for _, title := range titles {
+		fmt.Fprintf(&items, "<item><title>%[1]s</title><guid>id-%[1]s</guid><link>https://example.org/%[1]s</link></item>", title)
+	}
+	return channel(items.String())
+}
+
+func channel(items string) string {
+	return `<rss version="2.0" xmlns:media="http://search.yahoo.com/mrss/" xmlns:dc="http://purl.org/dc/elements/1.1/">` +
+		`<channel><title>Harbour</title><link>https://example.org/</link>` + items + `</channel></rss>`
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmp.AllowUnexported(memory{}, record{}, version{}, keys{}, note{}, validators{})); diff != "" {
+		t.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func contains(t testing.TB, got any, want string) {
+	t.Helper()
+	if !strings.Contains(fmt.Sprint(got), want) {
+		t.Fatalf("got %q, want it to contain %q", fmt.Sprint(got), want)
+	}
+}
