@@ -49,7 +49,7 @@ var fakeServices = map[string]fakeService{
 		}
 		in.link("attachments.0.image_url", 3000)
 	}},
-	"discord": {title: "embeds.0.title", burst: 30, window: time.Minute, check: func(in *inspection) {
+	"discord": {title: "embeds.0.title", burst: 5, window: 2 * time.Second, check: func(in *inspection) {
 		in.require(in.url.Query().Get("wait") == "true", "no wait=true")
 		in.require(in.at("allowed_mentions.parse") != nil && in.count("allowed_mentions.parse") == 0, "mentions are allowed")
 		title, description := in.text("embeds.0.title", 1, 256), in.text("embeds.0.description", 0, 4096)
