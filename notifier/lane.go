@@ -1,7 +1,6 @@
 package notifier
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -31,8 +30,7 @@ type lane struct {
 	isAwake bool
 	alarm   *time.Timer
 
-	poke     chan struct{} // signals have come
-	outcomes chan outcome  // of the requests in flight
+	poke chan struct{} // signals have come
 
 	// The rest belongs to the lane's goroutine.
 	target  *target // nil until it is first read
@@ -44,18 +42,18 @@ type lane struct {
 	lastAttempt time.Time
 	pacing      bool // the hold is short and came with a success, so even a Drain waits for it
 
-	inFlight int
-	busy     map[int64]bool // deliveries in flight or unsaved, which the store still takes for due
-	tried    map[int64]bool // deliveries that a Drain has tried and left pending
-	givenUp  bool           // by a Drain
+	busy    map[int64]bool // deliveries in flight or unsaved, which the store still takes for due
+	tried   map[int64]bool // deliveries that a Drain has tried and left pending
+	givenUp bool           // by a Drain
 
+	senders
 	ledger
 }
 
 func newLane(d *dispatcher, id int64) *lane {
 	return &lane{
 		d: d, id: id, stale: true,
-		poke: make(chan struct{}, 1), outcomes: make(chan outcome),
+		poke: make(chan struct{}, 1),
 		busy: map[int64]bool{}, tried: map[int64]bool{},
 	}
 }
@@ -71,6 +69,7 @@ func (l *lane) run() {
 	for {
 		wait := min(l.step(), longestSleep)
 		if len(l.busy) == 0 && (wait == 0 || !l.d.draining) {
+			l.dismiss()
 			if l.d.park(l, wait) {
 				return
 			}
@@ -190,15 +189,8 @@ func (l *lane) startDue() (time.Duration, error) {
 				return wait, nil
 			}
 		}
-		l.inFlight++
 		l.busy[job.ID.Event] = true
-		l.lastAttempt = now
-		go func(t *target) {
-			// A shutdown lets the request end: cutting it off would mean a repeat.
-			o := l.d.attempt(context.Background(), t, job)
-			o.probe = probe
-			l.outcomes <- o
-		}(l.target)
+		l.start(l.d.Notifier, order{l.target, job, probe})
 	}
 	return 0, nil
 }

@@ -298,3 +298,18 @@ func TestShutdownFinishesWhatIsInFlightAndStartsNothing(t *testing.T) {
 		r.equal("saved error", r.webhook(stuck).Health.LastError, "no reply within 10s")
 	})
 }
+
+func TestStateFromBeforeTheClockWentBackStallsNothing(t *testing.T) {
+	inBubble(t, answering(200), func(t *testing.T, r *rig) {
+		id, events := r.addWebhook(store.Webhook{}), r.publish(2)
+		r.must(r.catchUp(t.Context(), &routing{}, func() {}))
+		then := time.Now().AddDate(1, 0, 0)
+		r.must(<-r.store.Finish(store.Result{
+			ID: store.DeliveryID{Webhook: id, Event: events[0]}, Attempt: store.Attempt{At: then, Status: store.Failed},
+			Status: store.Pending, Spent: true, NextAttemptAt: then.Add(time.Minute), Lane: &store.Lane{HoldUntil: then.Add(time.Minute)},
+		}))
+		r.start()
+		r.pass(0)
+		r.equal("arrived", r.accepted(id), events)
+	})
+}

@@ -111,3 +111,19 @@ func TestStopBetweenRecoveryAndReleaseStrandsNothing(t *testing.T) {
 		r.equal("arrived", r.accepted(id), events)
 	})
 }
+
+func TestOnAttemptHearsOfWhatIsOnDisk(t *testing.T) {
+	inBubble(t, inTurn(answering(500)), func(_ *testing.T, r *rig) {
+		saved := make(chan store.Status, 3)
+		r.configure(Options{OnAttempt: func(result store.Result) {
+			job, _, _ := r.store.Delivery(result.ID)
+			saved <- job.Status
+		}})
+		id := r.addWebhook(store.Webhook{})
+		r.publish(1)
+		r.start()
+		r.pass(2 * time.Minute)
+		r.ping(id)
+		r.equal("states", []store.Status{<-saved, <-saved, <-saved}, []store.Status{store.Pending, store.Success, store.Success})
+	})
+}
