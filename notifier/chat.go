@@ -182,8 +182,8 @@ func paced(burst int, interval time.Duration) func(store.Webhook) *rate.Limiter 
 	return func(store.Webhook) *rate.Limiter { return rate.NewLimiter(rate.Every(interval), burst) }
 }
 
-// oncePerSecond leaves a margin for requests that arrive closer together than they left.
-const oncePerSecond = 1100 * time.Millisecond
+// pacedInterval is a second, with a margin for requests that arrive closer together than they left.
+const pacedInterval = 1100 * time.Millisecond
 
 // refusal is what every chat service means by a status: a bad message, or a
 // URL that is of no more use, which for some includes further statuses.

@@ -65,16 +65,27 @@ func compileRule(source store.Rule) (rule, error) {
 		r.words = foldCase(source.Match)
 	} else if slashed[1] != "" {
 		var err error
-		r.pattern, err = regexp.Compile("(?i)" + norm.NFC.String(slashed[1]))
-		if bad, ok := errors.AsType[*syntax.Error](err); ok {
-			return r, fmt.Errorf("%q is not a regular expression in RE2 syntax: %s at %q",
-				source.Match, bad.Code, strings.TrimPrefix(bad.Expr, "(?i)"))
+		if r.pattern, err = compilePattern(slashed[1]); err != nil {
+			return r, fmt.Errorf(`"%s" %w`, text.Line(source.Match), err)
 		}
 	}
 	if r.words == "" && r.pattern == nil {
 		return r, errors.New("the rule is empty; give words or a /regular expression/")
 	}
 	return r, nil
+}
+
+func compilePattern(source string) (*regexp.Regexp, error) {
+	source = norm.NFC.String(source)
+	tree, err := syntax.Parse(source, syntax.Perl)
+	if bad, ok := errors.AsType[*syntax.Error](err); ok {
+		return nil, fmt.Errorf("is not a regular expression in RE2 syntax: %s at %q", bad.Code, bad.Expr)
+	}
+	// Counted repeats are written out, so a short pattern can take megabytes.
+	if program, err := syntax.Compile(tree.Simplify()); err != nil || len(program.Inst) > 2*maxRuleLength {
+		return nil, errors.New("repeats too much; use smaller counts in {}, or * and +")
+	}
+	return regexp.Compile("(?i)" + source)
 }
 
 // covers reports whether the entry's feed is in the rule's scope.

@@ -10,7 +10,7 @@ var googleChatFormat = format{
 	batch:     1,
 	secretURL: true,
 	detect:    func(host, _ string) bool { return host == "chat.googleapis.com" },
-	pace:      paced(1, oncePerSecond),
+	pace:      paced(1, pacedInterval),
 	render:    renderGoogleChat,
 	reply: func(code int, header http.Header, body []byte) hint {
 		h := nestedErrorReply(code, header, body)

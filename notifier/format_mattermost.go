@@ -19,7 +19,7 @@ var mattermostFormat = format{
 		"username": nameOption,
 		"icon_url": imageOption,
 	},
-	pace:   paced(1, oncePerSecond/10), // the server's default, where it limits at all
+	pace:   paced(1, pacedInterval/10), // the server's default, where it limits at all
 	render: renderMattermost,
 	reply:  readMattermost,
 }

@@ -30,7 +30,7 @@ var ntfyFormat = format{
 	},
 	// The server's default is 60 and then one in five seconds, for all that an
 	// address sends.
-	pace:   paced(55, 5*oncePerSecond),
+	pace:   paced(55, 5*pacedInterval),
 	render: renderNtfy,
 	reply:  readNtfy,
 }

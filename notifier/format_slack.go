@@ -15,7 +15,7 @@ var slackFormat = format{
 	options: map[string]option{
 		"mention": optionLike(`@?(here|channel|[UWS][A-Z0-9]{6,20})`, "here, channel, or the id of a member or group, such as U024BE7LH"),
 	},
-	pace:   paced(1, oncePerSecond),
+	pace:   paced(1, pacedInterval),
 	render: renderSlack,
 	reply:  readSlack,
 }

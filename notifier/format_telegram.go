@@ -29,9 +29,9 @@ var telegramFormat = format{
 	pace: func(w store.Webhook) *rate.Limiter {
 		// A group or channel takes 20 messages a minute; only a person's id is positive.
 		if id, _ := strconv.ParseInt(telegramSetting(w, "chat_id"), 10, 64); id > 0 {
-			return rate.NewLimiter(rate.Every(oncePerSecond), 1)
+			return rate.NewLimiter(rate.Every(pacedInterval), 1)
 		}
-		return rate.NewLimiter(rate.Every(3*oncePerSecond), 1)
+		return rate.NewLimiter(rate.Every(3*pacedInterval), 1)
 	},
 	render: renderTelegram,
 	reply:  readTelegram,

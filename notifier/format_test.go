@@ -265,6 +265,7 @@ func TestCheck(t *testing.T) {
 		{W{Format: "template", Template: "{{(index .Media 0).URL}}"}, "template", "nothing but a title"},
 		{W{Format: "template", Template: `{{if .Alert.Reason}}{{.Why}}{{end}}1`, Events: []store.EventType{store.FeedFailing}}, "template", "for feed.failing: "},
 		{W{Include: []store.Rule{{Match: "go"}, {Match: "/(?=x)/"}}}, "include[1]", "RE2"},
+		{W{Include: []store.Rule{{Match: "/" + strings.Repeat("x{1000}", 100) + "/"}}}, "include[0]", "repeats too much"},
 		{W{Exclude: []store.Rule{{Match: " "}}}, "exclude[0]", "empty"},
 		{W{Exclude: []store.Rule{{Match: "//"}}}, "exclude[0]", "empty"},
 		{W{Exclude: []store.Rule{{Match: "x", Field: "body"}}}, "exclude[0]", `unknown field "body"; use one of title, text`},

@@ -11,9 +11,10 @@ import (
 // webhooks that follow an event's feed, however many others there are.
 //
 // A webhook's standing plays no part: one that is not being sent to keeps
-// collecting deliveries.
+// collecting deliveries. A router is for one goroutine at a time.
 type router struct {
 	subscribers map[interest][]*subscriber
+	turn        int64 // counts the events routed
 }
 
 // An interest is something of one user's that webhooks follow.
@@ -30,6 +31,7 @@ type subscriber struct {
 	store.Webhook
 	batch  int
 	filter filter
+	turn   int64 // the last in which it was considered, since it may follow a feed by id and by tags
 }
 
 func newRouter(webhooks []store.WebhookInfo) *router {
@@ -77,18 +79,18 @@ func (r *router) route(events []store.Event) []store.Route {
 		kind                store.EventType
 	}
 	var routes []store.Route
-	open := map[batch]int{}                // positions in routes
-	last := map[*subscriber]*store.Event{} // a webhook may follow a feed both by id and by tag
+	open := map[batch]int{} // positions in routes
 
 	for i := range events {
 		e := &events[i]
+		r.turn++
 		entry := &candidate{event: e}
 		for _, in := range interestsIn(e) {
 			for _, s := range r.subscribers[in] {
-				if last[s] == e || s.declines(e) != "" {
+				if s.turn == r.turn || s.declines(e) != "" {
 					continue
 				}
-				last[s] = e
+				s.turn = r.turn
 				if !s.filter.passes(entry) {
 					continue
 				}

@@ -29,13 +29,13 @@ const SecretPrefix = "whsec_"
 // signature for each of the secrets, in their order.
 func Sign(h http.Header, id string, body []byte, now time.Time, secrets ...string) {
 	timestamp := strconv.FormatInt(now.Unix(), 10)
-	own := "t=" + timestamp
+	own := append(make([]string, 0, 3), "t="+timestamp)
 	standard := make([]string, 0, 4)
 	for _, secret := range secrets {
-		own += ",v1=" + hexMAC(secret, timestamp+".", body)
+		own = append(own, "v1="+hexMAC(secret, timestamp+".", body))
 		standard = appendStandard(standard, secret, id, timestamp, body)
 	}
-	h.Set(FeedlatchHeader, own)
+	h.Set(FeedlatchHeader, strings.Join(own, ","))
 	h.Set(IDHeader, id)
 	h.Set(TimestampHeader, timestamp)
 	h.Set(StandardHeader, strings.Join(standard, " "))
