@@ -140,7 +140,7 @@ var sanitiser = sync.OnceValue(func() *bluemonday.Policy {
 // sanitise returns a fragment as safe HTML with absolute URLs, and its first
 // image. It returns no HTML if that would be too large.
 func sanitise(fragment string, base *url.URL) (safe, image string, fits bool) {
-	if len(fragment) > maxContent {
+	if fragment = strings.TrimSpace(fragment); len(fragment) > maxContent {
 		return "", "", false
 	}
 	if !strings.ContainsAny(fragment, "<>&") {

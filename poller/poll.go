@@ -24,7 +24,7 @@ func (p *Poller) poll(j *job) Result {
 	if !j.due.IsZero() {
 		result.Lag = max(p.now().Sub(j.due), 0)
 	}
-	s, _ := stateOf(&j.info)
+	s, _ := stateOf(j.info)
 	rep := &report{feed: &j.info.Feed, state: s, before: j.info.Status}
 	v := s.note.validators
 	if rep.note.refresh = s.note.refresh || refreshDue(j.info.ID, s.status.LastPollAt, p.now()); rep.note.refresh {
@@ -130,6 +130,11 @@ func (p *Poller) save(rep *report) error {
 		}
 		p.store.NoteUnchanged(rep.feed.ID, rep.now, note)
 		return nil
+	}
+	if rep.poll.Disable != "" {
+		if f, err := p.store.Feed(rep.feed.ID); err == nil && f.URL != rep.feed.URL {
+			rep.poll.Disable = "" // it is the URL from before an edit that is gone
+		}
 	}
 	rep.poll.FeedID, rep.poll.Status = rep.feed.ID, *status
 	if err := p.store.RecordPoll(rep.poll); err != nil {

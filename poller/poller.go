@@ -104,7 +104,7 @@ func New(st *store.Store, o Options) (*Poller, error) {
 		store:     st,
 		now:       func() time.Time { return time.Now().Round(0) },
 		room:      newRoom(),
-		parsers:   make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
+		parsers:   make(chan struct{}, runtime.GOMAXPROCS(0)+3), // the three largest bodies cannot take them all
 		wake:      make(chan struct{}, 1),
 		feeds:     map[int64]*feed{},
 		schedules: map[string]*schedule{},

@@ -45,8 +45,8 @@ type job struct {
 	due    time.Time // zero unless it is scheduled
 
 	// From its start:
-	info  store.FeedInfo // its own copy
-	site  *site          // until its fetch ends
+	info  *store.FeedInfo // its own copy
+	site  *site           // until its fetch ends
 	brisk bool
 	timer *time.Timer
 
@@ -195,7 +195,7 @@ func (p *Poller) start(j *job, s *site) {
 	case !s.hold.covers(p.now()):
 		f.polling, f.turn = true, nil
 		p.plan(f)
-		j.info, j.site, j.brisk = f.info, s, true
+		j.info, j.site, j.brisk = new(f.info), s, true
 		s.busy++
 		s.members++
 		p.queue.jobs++

@@ -30,7 +30,7 @@ var (
 	errPage         = errors.New("the document is an HTML page, not a feed")
 	errTooDeep      = fmt.Errorf("the document is nested deeper than the limit of %d levels%s", maxDepth, askPublisher)
 	errTooMany      = errors.New("the document has more than the limit of 50,000 entries; ask the publisher for a shorter feed")
-	errTooIntricate = errors.New("the document has more than the limit of 2,000,000 elements, or thousands within one long text; ask the publisher for a shorter feed")
+	errTooIntricate = errors.New("the document is too intricate to parse (the limit is 2,000,000 elements and attributes); ask the publisher for a shorter feed")
 )
 
 func malformed(cause error) error {

@@ -180,6 +180,9 @@ func fillFromRSS(p *post, item *rss.Item, common *gofeed.Item) {
 	}
 	if dc := item.DublinCoreExt; dc != nil && len(dc.Creator) > 0 {
 		p.authors = dc.Creator
+	} else if _, rest, atomStyle := strings.Cut(item.Author, "<name>"); atomStyle {
+		name, _, _ := strings.Cut(rest, "</name>")
+		p.authors = []string{name}
 	} else if a := common.Author; a != nil {
 		p.authors = []string{cmp.Or(a.Name, a.Email, item.Author)}
 	}

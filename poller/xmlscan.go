@@ -40,6 +40,8 @@ type element struct {
 	name []byte
 	base *url.URL
 	text int // bytes of text directly inside, so far
+
+	namespaces int // declared on it and around it
 }
 
 type scanner struct {
@@ -53,7 +55,7 @@ type scanner struct {
 	firstDepth int    // of the first entry
 	field      *field // the child of the entry that is open, if it is of interest
 	nodes      int
-	copying    int64 // bytes that gofeed would copy to join pieces of text
+	copying    int64 // bytes that gofeed would copy, to join pieces of text and to inherit namespaces
 }
 
 // scanXML outlines data, writing the mended document to dst.
@@ -145,10 +147,16 @@ func (s *scanner) start() error {
 		return errTooDeep
 	}
 	s.nodes += 1 + len(t.attrs)
-	base := s.base
+	base, namespaces := s.base, 0
 	if depth > 1 {
-		base = s.open[depth-2].base
+		base, namespaces = s.open[depth-2].base, s.open[depth-2].namespaces
 	}
+	for _, a := range t.attrs {
+		if bytes.HasPrefix(a.name, []byte("xmlns")) {
+			namespaces++
+		}
+	}
+	s.copying += int64(namespaces) * 256 // a map entry takes as long as that many bytes
 	ownBase := t.attr("xml:base")
 	if ownBase != nil {
 		base = rebase(base, unescape(string(ownBase)))
@@ -183,7 +191,7 @@ func (s *scanner) start() error {
 	}
 
 	s.writeStart(ownBase != nil)
-	s.open = append(s.open, element{name: t.name, base: base})
+	s.open = append(s.open, element{name: t.name, base: base, namespaces: namespaces})
 	if t.empty {
 		s.closeTo(depth - 1)
 	}

@@ -1,0 +1,316 @@
+package poller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// A stage is a rig with one feed, whose answer the test sets between polls.
+type stage struct {
+	*rig
+	id     int64
+	status int
+	header http.Header
+	body   string
+	before func(*http.Request)
+}
+
+func newStage(t *testing.T, body string) *stage {
+	s := &stage{status: http.StatusOK, header: http.Header{}, body: body, before: func(*http.Request) {}}
+	s.rig = newRig(t, Options{}, func(w http.ResponseWriter, req *http.Request) {
+		s.before(req)
+		(&casePoll{Status: s.status, body: []byte(s.body), Headers: map[string]string{
+			"ETag": s.header.Get("ETag"), "Retry-After": s.header.Get("Retry-After"),
+		}}).ServeHTTP(w, req)
+	})
+	s.id = s.add(store.Feed{URL: "https://news.example.org/feed?token=hunter2", Tags: []string{"sea"}})
+	return s
+}
+
+func TestPollExplainsItself(t *testing.T) {
+	s := newStage(t, rssOf("b", "a"))
+	s.expect(s.id, Changed)
+	contains(t, s.logs.take(), `silent baseline: entries that appear from now on are announced" feed=feed-1 entries=2`)
+
+	s.body = strings.Replace(rssOf("c", "c", "b", "a"), "id-a", "other", 1)
+	equal(t, "counts", s.expect(s.id, Changed).Verdicts, map[store.VerdictKind]int{"new": 1, "duplicate": 2, "unchanged": 1})
+	contains(t, s.logs.take(), `msg="new entries" feed=feed-1 new=1 duplicate=2 why="listed twice`)
+	event := s.events()[0]
+	equal(t, "source", event.Feed, store.Source{
+		Name: "feed-1", Title: "Harbour", URL: "https://news.example.org/feed?token=***", SiteURL: "https://example.org/", Tags: []string{"sea"},
+	})
+
+	s.body += "\n"
+	s.expect(s.id, Changed)
+	equal(t, "the log when nothing is different", s.logs.take(), "")
+	verdicts, err := s.store.Verdicts(s.id)
+	check(t, err)
+	rows := map[string]bool{}
+	for _, v := range verdicts {
+		rows[fmt.Sprint(v.Title, " ", v.Kind, " ", v.Event == event.Number, ": ", v.Reason)] = true
+	}
+	equal(t, "rows", len(verdicts), len(rows))
+	equal(t, "rows", rows, map[string]bool{
+		"a baseline false: listed at the first poll":                                                true,
+		"b baseline false: listed at the first poll":                                                true,
+		"c new true: matches nothing seen before":                                                   true,
+		"a duplicate false: a known entry under another guid; recognised by its link and title":     true,
+		"c duplicate false: listed twice in the document, with the same link, title, text and date": true,
+	})
+}
+
+func TestGapWarning(t *testing.T) {
+	s := newStage(t, "")
+	for _, poll := range []struct {
+		titles []string
+		gap    bool
+	}{{nil, false}, {[]string{"a"}, false}, {nil, false}, {[]string{"b", "a"}, false}, {[]string{"d", "c"}, true}, {[]string{"b", "a"}, false}} {
+		s.body = rssOf(poll.titles...)
+		s.expect(s.id, Changed)
+		equal(t, fmt.Sprint("warning for ", poll.titles), strings.Contains(s.logs.take(), "a shorter schedule"), poll.gap)
+		status := s.info(s.id).Status
+		equal(t, fmt.Sprint("gap for ", poll.titles), status.GapAt.Equal(status.LastPollAt), poll.gap)
+	}
+}
+
+func TestUnchangedPollsCommitNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStage(t, rssOf("a"))
+		s.expect(s.id, Changed)
+		synctest.Wait()
+		commits := s.commits.Load()
+		s.expect(s.id, Unchanged) // the same bytes
+		s.header.Set("ETag", "1")
+		s.expect(s.id, Unchanged) // and a new ETag
+		s.body = "not sent"
+		time.Sleep(time.Second)
+		s.expect(s.id, Unchanged)
+		equal(t, "commits", s.commits.Load(), commits)
+		equal(t, "last poll", s.info(s.id).Status.LastPollAt, time.Now())
+	})
+}
+
+func TestUpdatesOnlyForThoseWhoAsk(t *testing.T) {
+	s := newStage(t, rssOf("a"))
+	edit := func(from, to string) []string {
+		s.body = strings.Replace(s.body, from, to, 1)
+		s.expect(s.id, Changed)
+		return s.announced()
+	}
+	s.expect(s.id, Changed)
+	equal(t, "unasked", edit("<title>a", "<title>A"), nil)
+	_, err := s.store.AddWebhook(store.Webhook{Name: "w", URL: "https://example.org/hook", Secret: "s", Events: []store.EventType{store.ItemUpdated}}, 0)
+	check(t, err)
+	equal(t, "a new title", edit("<title>A", "<title>B"), []string{"item.updated"})
+	equal(t, "a title seen before", edit("<title>B", "<title>a"), nil)
+	equal(t, "a new guid and date", edit("id-a</guid>", "id-b</guid><pubDate>2030-01-01</pubDate>"), nil)
+}
+
+func TestAnotherURL(t *testing.T) {
+	s := newStage(t, rssOf("b", "a"))
+	s.expect(s.id, Changed)
+	move := func(to string, titles ...string) []string {
+		s.edit(s.id, func(f *store.Feed) { f.URL, f.Backfill = to, 5 })
+		s.body = rssOf(titles...)
+		s.expect(s.id, Changed)
+		return s.announced()
+	}
+	equal(t, "with an entry in common", move("https://a.test/1", "c", "b"), []string{"c"})
+	equal(t, "with none", move("https://a.test/2", "y", "x"), nil)
+	equal(t, "afterwards", move("https://a.test/2", "z"), []string{"z"})
+}
+
+func TestAlertsComeOncePerEpisode(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStage(t, rssOf("a"))
+		s.header.Set("ETag", "1")
+		after := func(wait time.Duration, status int) []string {
+			time.Sleep(wait)
+			s.restart()
+			s.header.Set("ETag", fmt.Sprint(status))
+			s.status = status
+			s.pollOne(s.id)
+			return s.announced()
+		}
+		failing, recovered := []string{"feed.failing"}, []string{"feed.recovered"}
+		for i, step := range []struct {
+			wait   time.Duration
+			status int
+			want   []string
+		}{
+			{0, 200, nil},
+			{0, 500, nil}, {2 * time.Hour, 500, nil}, {0, 200, nil}, // long, but two polls
+			{0, 500, nil}, {0, 500, nil}, {59 * time.Minute, 500, nil},
+			{time.Minute, 404, failing}, {time.Hour, 500, nil}, {0, 200, recovered}, {0, 200, nil},
+			{0, 410, failing}, {0, 410, nil}, {0, 200, recovered},
+		} {
+			equal(t, fmt.Sprint("step ", i), after(step.wait, step.status), step.want)
+		}
+		info := s.info(s.id)
+		contains(t, info.Disabled, "410 Gone")
+		equal(t, "next poll", s.NextPoll(info), time.Time{})
+		equal(t, "failures", info.Status.Failures, 0)
+	})
+}
+
+func TestGoneDoesNotStopAnEditedFeed(t *testing.T) {
+	s := newStage(t, "")
+	s.status = http.StatusGone
+	s.before = func(*http.Request) { s.edit(s.id, func(f *store.Feed) { f.URL = "https://a.test/new" }) }
+	s.expect(s.id, Failed)
+	equal(t, "disabled", s.info(s.id).Disabled, "")
+}
+
+func TestRetryAfterHoldsTheSiteAcrossRestarts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStage(t, rssOf("a"))
+		sibling, stranger := s.add(store.Feed{URL: "https://blog.example.org/"}), s.add(store.Feed{URL: "https://example.net/"})
+		s.status = http.StatusTooManyRequests
+		s.header.Set("Retry-After", "999999")
+		s.expect(s.id, Failed)
+		s.status = http.StatusOK
+		s.expect(sibling, Held)
+
+		until := time.Now().Add(maxHold)
+		time.Sleep(maxHold - time.Second)
+		s.restart()
+		equal(t, "next poll", s.NextPoll(s.info(s.id)), until)
+		contains(t, s.expect(sibling, Held).Err, "example.org asked for a pause")
+		s.expect(s.id, Held)
+		s.expect(stranger, Changed)
+		time.Sleep(time.Second)
+		s.expect(sibling, Changed)
+
+		s.status = http.StatusTooManyRequests
+		s.header.Del("Retry-After")
+		s.expect(s.id, Failed)
+		s.expect(sibling, Held)
+		s.status = http.StatusOK
+		time.Sleep(defaultHold)
+		s.expect(s.id, Changed)
+	})
+}
+
+func TestFrozenETagIsSeenThroughDaily(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStage(t, rssOf("a"))
+		s.header.Set("ETag", "frozen")
+		s.expect(s.id, Changed)
+		full := 0
+		s.body = rssOf("b", "a")
+		s.before = func(req *http.Request) {
+			if s.status = http.StatusOK; req.Header.Get("If-None-Match") == "" {
+				if full++; full == 1 {
+					s.status = http.StatusBadGateway // so it is still owed
+				}
+			}
+		}
+		for range 3 * 24 {
+			time.Sleep(time.Hour)
+			s.pollOne(s.id)
+		}
+		equal(t, "fetches without validators", full, 3+1)
+		equal(t, "announced", s.announced(), []string{"b"})
+	})
+}
+
+func TestNothingIsLostWhenTheStoreFails(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStage(t, rssOf("a"))
+		s.header.Set("ETag", "1")
+		s.expect(s.id, Changed)
+		stop := s.run()
+		synctest.Wait()
+
+		start := time.Now()
+		var at []time.Duration
+		s.header.Set("ETag", "2")
+		s.body = rssOf("b", "a")
+		s.before = func(req *http.Request) {
+			at = append(at, time.Since(start))
+			if req.Header.Get("If-None-Match") == "2" {
+				t.Error("the ETag of a poll that was not saved is sent")
+			}
+			s.store.Close()
+		}
+		contains(t, s.expect(s.id, Failed).Err, "could not be saved")
+		time.Sleep(20 * time.Second)
+		stop()
+		equal(t, "polls", at, []time.Duration{0, 2 * time.Second, 6 * time.Second, 14 * time.Second})
+		equal(t, "errors logged", strings.Count(s.logs.take(), "level=ERROR"), 1)
+
+		// The same poller carries on with a store that works.
+		var err error
+		s.store, err = store.Open(store.Options{Dir: s.dir})
+		check(t, err)
+		s.before = func(*http.Request) {}
+		s.expect(s.id, Changed)
+		equal(t, "announced", s.announced(), []string{"b"})
+	})
+}
+
+func TestDamagedMemoryCausesNoFlood(t *testing.T) {
+	s := newStage(t, rssOf("b", "a"))
+	s.edit(s.id, func(f *store.Feed) { f.Backfill = 5 })
+	check(t, s.store.RecordPoll(store.Poll{FeedID: s.id, Entries: []byte{memoryFormat + 1}}))
+	contains(t, s.expect(s.id, Failed).Err, "newer feedlatch")
+	check(t, s.store.RecordPoll(store.Poll{FeedID: s.id, Entries: []byte{memoryFormat}}))
+	s.expect(s.id, Changed)
+	contains(t, s.logs.take(), "damaged")
+	equal(t, "announced", s.announced(), nil)
+}
+
+func TestPreviewTouchesNothing(t *testing.T) {
+	s := newStage(t, rssOf("b", "a"))
+	doc, err := s.Preview(t.Context(), s.info(s.id).Feed)
+	check(t, err)
+	equal(t, "newest", doc.Entries[0].Title, "b")
+	s.body = "<html>"
+	_, err = s.Preview(t.Context(), s.info(s.id).Feed)
+	if _, ok := errors.AsType[*PageError](err); !ok {
+		t.Errorf("got %v", err)
+	}
+	equal(t, "status", s.info(s.id).Status, store.FeedStatus{})
+	equal(t, "sites kept", len(s.queue.sites), 0)
+}
+
+func TestPollOfAMissingFeed(t *testing.T) {
+	s := newStage(t, rssOf("a"))
+	s.before = func(*http.Request) { check(t, s.store.RemoveFeed(s.id)) }
+	for _, when := range []string{"removed during its poll", "removed before"} {
+		if err := s.expect(s.id, Failed).Err; !errors.Is(err, store.ErrNotFound) {
+			t.Errorf("%s: got %v", when, err)
+		}
+	}
+	equal(t, "log", s.logs.take(), "")
+}
+
+func TestCancelledPollIsNoFailure(t *testing.T) {
+	s := newStage(t, rssOf("a"))
+	ctx, cancel := context.WithCancel(t.Context())
+	s.before = func(*http.Request) { cancel() }
+	if err := s.Poll(ctx, []int64{s.id, s.id}, nil); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+	equal(t, "status", s.info(s.id).Status, store.FeedStatus{})
+	s.expect(s.id, Changed)
+}
+
+func TestBadOptionsChangeNothing(t *testing.T) {
+	s := newStage(t, rssOf("a"))
+	before := s.settings.Load()
+	for want, o := range map[string]Options{
+		"default schedule": {Schedule: "often"}, "negative": {PerHost: -1}, "proxy": {Proxy: "nowhere"}, "one line": {UserAgent: "a\nb"},
+	} {
+		contains(t, s.Configure(o), want)
+	}
+	equal(t, "the settings stay", s.settings.Load() == before, true)
+}

@@ -1,0 +1,262 @@
+package poller
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// A farm is a rig that notes each request. Hosts named "hang" never answer, and
+// those named "busy" take 100 ms.
+type farm struct {
+	*rig
+	mu       sync.Mutex
+	requests []time.Time
+	inFlight map[string]int // by site, by URL, and under "" in all
+	most     map[string]int
+}
+
+func newFarm(t *testing.T, o Options) *farm {
+	f := &farm{inFlight: map[string]int{}, most: map[string]int{}}
+	count := func(req *http.Request, delta int) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		for _, key := range []string{"", siteName(req.URL.String()), req.URL.String()} {
+			f.inFlight[key] += delta
+			f.most[key] = max(f.most[key], f.inFlight[key])
+		}
+		if delta > 0 && !strings.HasPrefix(req.URL.Host, "hang") {
+			f.requests = append(f.requests, time.Now())
+		}
+	}
+	f.rig = newRig(t, o, func(w http.ResponseWriter, req *http.Request) {
+		count(req, 1)
+		defer count(req, -1)
+		switch {
+		case strings.HasPrefix(req.URL.Host, "hang"):
+			<-req.Context().Done()
+		case strings.HasPrefix(req.URL.Host, "busy"):
+			time.Sleep(100 * time.Millisecond)
+		case req.URL.Path == "/limited":
+			w.Header().Set("Retry-After", "3600")
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case req.URL.Path == "/gone":
+			w.WriteHeader(http.StatusGone)
+		}
+		io.WriteString(w, rssOf("a"))
+	})
+	return f
+}
+
+// during lets time pass, and returns when requests came since the last call,
+// counted from this one.
+func (f *farm) during(d time.Duration) (at []time.Duration) {
+	start := time.Now()
+	time.Sleep(d)
+	synctest.Wait()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, t := range f.requests {
+		at = append(at, t.Sub(start))
+	}
+	f.requests = nil
+	return at
+}
+
+func (f *farm) peak(key string) int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.most[key]
+}
+
+func TestRunFollowsTheStore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFarm(t, Options{Schedule: "TZ=UTC */20 * * * *"})
+		f.run()
+		f.during(time.Minute)
+		id := f.add(store.Feed{URL: "https://a.test/"})
+		equal(t, "a new feed", f.during(44*time.Minute), []time.Duration{0, 19 * time.Minute, 39 * time.Minute})
+		equal(t, "next poll", time.Until(f.NextPoll(f.info(id))), 15*time.Minute)
+
+		f.edit(id, func(f *store.Feed) { f.Schedule = "CRON_TZ=Asia/Kolkata 20 * * * *" })
+		equal(t, "its own schedule", f.during(time.Hour), []time.Duration{5 * time.Minute})
+		f.edit(id, func(f *store.Feed) { f.Paused = true })
+		equal(t, "paused", f.during(3*time.Hour), nil)
+		f.edit(id, func(f *store.Feed) { f.Paused = false })
+		equal(t, "resumed", f.during(time.Minute), []time.Duration{0})
+		f.edit(id, func(f *store.Feed) { f.Password = "right" })
+		equal(t, "new credentials", f.during(time.Minute), []time.Duration{0})
+		f.edit(id, func(f *store.Feed) { f.URL = "https://b.test/gone" })
+		equal(t, "gone", f.during(3*time.Hour), []time.Duration{0})
+		check(t, f.store.RemoveFeed(id))
+		f.during(time.Second)
+		f.Poller.mu.Lock()
+		defer f.Poller.mu.Unlock()
+		equal(t, "feeds and sites kept", len(f.feeds)+len(f.queue.sites), 0)
+	})
+}
+
+func TestConfigureWhileRunning(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFarm(t, Options{Schedule: "TZ=UTC @daily"})
+		id := f.add(store.Feed{URL: "https://a.test/"})
+		stop := f.run()
+		f.during(time.Second)
+		check(t, f.Configure(Options{Schedule: "TZ=UTC @hourly", Logger: f.options.Logger}))
+		equal(t, "next poll", time.Until(f.NextPoll(f.info(id))), time.Hour-time.Second)
+		contains(t, f.Run(t.Context()), "running already")
+		stop()
+	})
+}
+
+func TestRestart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const feeds = 50
+		f := newFarm(t, Options{})
+		check(t, f.Poll(t.Context(), f.addMany(feeds, "https://%d.test/", "10m"), nil))
+		stop := f.run()
+		f.during(11 * time.Minute)
+
+		polls := 0
+		for range 10 {
+			stop()
+			f.restart()
+			stop = f.run()
+			polls += len(f.during(time.Minute))
+		}
+		equal(t, "polls in one interval with ten restarts", polls, feeds)
+
+		stop()
+		time.Sleep(5 * time.Hour)
+		f.restart()
+		f.run()
+		expectSpread(t, f.during(5*time.Second), feeds)
+	})
+}
+
+// expectSpread checks that each of n feeds made up for lost time once, and few at a time.
+func expectSpread(t *testing.T, at []time.Duration, n int) {
+	t.Helper()
+	equal(t, "polls", len(at), n)
+	if distinct := len(slices.Compact(at)); distinct < n/4 {
+		t.Fatalf("%d polls at only %d moments", n, distinct)
+	}
+}
+
+func TestClockJumps(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const feeds = 50
+		f := newFarm(t, Options{})
+		f.addMany(feeds, "https://%d.test/", "TZ=UTC @hourly")
+		f.run()
+		f.during(10 * time.Minute)
+
+		f.skew.Add(int64(1000 * time.Hour)) // as after sleep, no timer has noticed
+		expectSpread(t, f.during(time.Minute), feeds)
+		equal(t, "polls in the hour after", len(f.during(time.Hour)), feeds)
+
+		f.skew.Add(int64(-5000 * time.Hour))
+		equal(t, "polls just after going back", f.during(time.Minute), nil)
+		equal(t, "polls in the two hours after", len(f.during(2*time.Hour)), 2*feeds)
+		equal(t, "events", f.announced(), nil)
+		equal(t, "stalled", f.Stalled(), false)
+	})
+}
+
+func TestScheduledPollsWaitOutAHold(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFarm(t, Options{Schedule: "1m"})
+		f.addMany(5, "https://%d.a.test/", "")
+		f.run()
+		f.during(time.Second)
+		limited := f.add(store.Feed{URL: "https://a.test/limited"})
+		f.during(0)
+		f.edit(limited, func(f *store.Feed) { f.Paused = true })
+		equal(t, "polls while held", f.during(time.Hour-time.Millisecond), nil)
+		if polls := len(f.during(time.Second)); polls != 5 {
+			t.Errorf("%d polls after the hold", polls)
+		}
+	})
+}
+
+func TestLimitsForASiteAndAFeed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFarm(t, Options{PerHost: 3})
+		ids := f.addMany(20, "https://busy%d.example.co.uk/", "")
+		f.run()
+		results := 0
+		check(t, f.Poll(t.Context(), slices.Concat(ids[:1], ids[:1], ids), func(Result) { results++ }))
+		equal(t, "results", results, 22)
+		equal(t, "at once to the site", f.peak("example.co.uk"), 3)
+		equal(t, "at once for a feed", f.peak(f.info(ids[0]).URL), 1)
+	})
+}
+
+func TestSiteNames(t *testing.T) {
+	for rawURL, want := range map[string]string{
+		"https://News.Example.co.uk.:8443/": "example.co.uk", "https://ann.github.io/": "ann.github.io",
+		"http://127.1.0.1:81/": "127.1.0.1", "http://[::1]/": "::1", "http://intranet/": "intranet",
+	} {
+		equal(t, rawURL, siteName(rawURL), want)
+	}
+}
+
+func TestFirstPollsArePaced(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFarm(t, Options{})
+		f.addMany(3*maxBrisk, "https://busy%d.test/", "")
+		f.run()
+		equal(t, "polls", len(f.during(time.Second)), 3*maxBrisk)
+		equal(t, "at once", f.peak(""), maxBrisk)
+	})
+}
+
+func TestSlowSitesStarveNobody(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFarm(t, Options{Schedule: "30s"})
+		f.addMany(maxJobs+100, "https://hang%d.test/", "")
+		stop := f.run()
+		f.during(70 * time.Second) // each has shown itself slow
+		for i := range 10 {
+			f.add(store.Feed{URL: fmt.Sprintf("https://quick%d.test/", i)})
+			if at := f.during(time.Second); len(at) == 0 || at[0] > patience {
+				t.Fatalf("a quick site was polled after %v", at)
+			}
+		}
+		equal(t, "at once", f.peak(""), maxJobs)
+		start := time.Now()
+		stop()
+		equal(t, "time to stop", time.Since(start), 0)
+	})
+}
+
+func TestStalled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFarm(t, Options{})
+		now, stuck := f.now, make(chan struct{})
+		start := time.Now()
+		f.now = func() time.Time {
+			if time.Since(start) > time.Hour {
+				<-stuck
+			}
+			return now()
+		}
+		stop := f.run()
+		f.during(time.Hour)
+		equal(t, "idle", f.Stalled(), false)
+		f.during(stallAfter + time.Second)
+		equal(t, "stuck", f.Stalled(), true)
+		close(stuck)
+		stop()
+		f.during(time.Hour)
+		equal(t, "stopped", f.Stalled(), false)
+	})
+}
