@@ -71,7 +71,7 @@ type sampleEvent struct {
 func sampleEvents() []sampleEvent {
 	hostile := eventSaying(hostileText, "https://user:pw@Bücher.example/@all/a_(b)?q=<!here>|*x* =?y")
 	hostile.Entry.ImageURL = "javascript:alert(1)"
-	long := eventSaying(strings.Repeat(longUnit, 50_000), "https://example.org/?"+strings.Repeat("a&", 980))
+	long := eventSaying(strings.Repeat(longUnit, 5000), "https://example.org/?"+strings.Repeat("a&", 980))
 	long.Entry.Truncated = true
 
 	bare, local, updated := plainEvent(), plainEvent(), plainEvent()

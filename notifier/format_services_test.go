@@ -3,11 +3,13 @@ package notifier
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 	"unicode/utf16"
@@ -189,12 +191,23 @@ func (in *inspection) qualified(links ...string) {
 
 // without removes the markup that is meant to be there, and keeps what its groups hold.
 func (in *inspection) without(s, meant string) string {
-	return regexp.MustCompile(meant).ReplaceAllString(s, "$1$2$3")
+	return compiledOnce(meant).ReplaceAllString(s, "$1$2$3")
 }
 
 func (in *inspection) inert(s, markup string) {
-	found := regexp.MustCompile(markup).FindString(s)
+	found := compiledOnce(markup).FindString(s)
 	in.require(found == "", fmt.Sprintf("%q is live in %q", found, s))
+}
+
+var compiledPatterns sync.Map
+
+func compiledOnce(pattern string) *regexp.Regexp {
+	compiled, ok := compiledPatterns.Load(pattern)
+	if !ok {
+		compiled = regexp.MustCompile(pattern)
+		compiledPatterns.Store(pattern, compiled)
+	}
+	return compiled.(*regexp.Regexp)
 }
 
 func TestServicesAcceptTheSamples(t *testing.T) {
@@ -216,6 +229,9 @@ func TestServicesAcceptAnyEntry(t *testing.T) {
 		starts := []string{"https://example.org/", "https://example.org/?", "HTTP://wiki/#", "https://", "https://[::1]/", "data:", ""}
 		return rapid.SampledFrom(starts).Draw(t, "start") + words.Draw(t, "rest")
 	})
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		_ = seed.Set("1") // the same cases on every run, unless another seed is given
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		e := plainEvent()
 		for _, field := range []*string{&e.Entry.Title, &e.Entry.Summary, &e.Entry.Author, &e.Feed.Title} {

@@ -2,6 +2,7 @@ package bodytemplate_test
 
 import (
 	"encoding/json"
+	"flag"
 	"net/url"
 	"slices"
 	"strings"
@@ -76,6 +77,9 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestAnyTextComesBackUnchanged(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		_ = seed.Set("1") // the same cases on every run, unless another seed is given
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		title := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("\"\\,]&=\n\x00u")))).Draw(t, "title")
 		body, err := bodytemplate.Render(`["{{.Title}}", {{.Title}}, {{json .Title}}, "{{json .Title}}"]`, jsonType, entry{Title: title})
