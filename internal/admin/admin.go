@@ -1,0 +1,85 @@
+// Package admin holds each management operation once, with its validation.
+// The REST API and the console are thin layers over it.
+//
+// An operation acts for a [Caller], to whom another user's objects do not
+// exist. Pass its error to [Admin.Describe] before showing it.
+package admin
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/netguard"
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/notifier"
+	"github.com/feedlatch/feedlatch/poller"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// Options are the parts that an Admin works on.
+type Options struct {
+	Store    *store.Store
+	Poller   *poller.Poller
+	Notifier *notifier.Notifier
+	Settings Settings
+	Version  string
+	Running  bool         // false if the CLI opened the store itself
+	Logger   *slog.Logger // for unexpected errors; nil for the default
+
+	// Reload applies the configuration again, whole or not at all. It is nil
+	// without a daemon.
+	Reload func(context.Context) (wire.ReloadResult, error)
+
+	// Health says why the daemon cannot do its work. It may be nil.
+	Health func() error
+}
+
+// Settings are the options that a reload may change.
+type Settings struct {
+	Rules      netguard.Rules
+	ConfigFile string
+	Quota      wire.Quota // zero values are the defaults
+}
+
+// Admin manages one store. It is safe for concurrent use.
+type Admin struct {
+	store    *store.Store
+	poller   *poller.Poller
+	notifier *notifier.Notifier
+	options  Options
+	started  time.Time
+
+	settings atomic.Pointer[Settings]
+	requests limiters[int64]  // by user
+	logins   limiters[string] // failed ones, by network
+}
+
+// New returns an Admin. It starts nothing.
+func New(o Options) *Admin {
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	a := &Admin{store: o.Store, poller: o.Poller, notifier: o.Notifier, options: o, started: time.Now()}
+	a.Configure(o.Settings)
+	return a
+}
+
+// Configure replaces the settings. A lower quota removes nothing.
+func (a *Admin) Configure(s Settings) {
+	s.Quota = wire.Quota{
+		MaxFeeds:          cmp.Or(s.Quota.MaxFeeds, 1000),
+		MaxWebhooks:       cmp.Or(s.Quota.MaxWebhooks, 50),
+		MinSchedule:       cmp.Or(s.Quota.MinSchedule, wire.Duration(time.Minute)),
+		RequestsPerMinute: cmp.Or(s.Quota.RequestsPerMinute, 60),
+	}
+	a.settings.Store(&s)
+}
+
+// quota returns c's limits, which for admin are all zero.
+func (a *Admin) quota(c Caller) wire.Quota {
+	if c.IsAdmin() {
+		return wire.Quota{}
+	}
+	return a.settings.Load().Quota
+}

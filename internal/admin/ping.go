@@ -1,0 +1,82 @@
+package admin
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/redact"
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/notifier"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// dryRunEntries is how many of a feed's entries a dry run holds to the filters.
+const dryRunEntries = 50
+
+// TestWebhook sends a webhook a ping, or a feed's latest entry whatever its
+// filters say, once and at once. A dry run sends and stores nothing.
+func (a *Admin) TestWebhook(ctx context.Context, c Caller, ref string, in wire.Test) (wire.TestResult, error) {
+	w, err := a.findWebhook(c, ref)
+	if err != nil {
+		return wire.TestResult{}, err
+	}
+	if err := a.spend(c, 1); err != nil {
+		return wire.TestResult{}, err
+	}
+	result := wire.TestResult{Status: wire.StatusNone, Entries: []wire.FilterResult{}}
+	event := store.Event{Type: store.Ping, UserID: c.UserID, CreatedAt: time.Now()}
+	if in.Feed != "" {
+		limit := 1
+		if in.DryRun {
+			limit = dryRunEntries
+		}
+		events, err := a.latestEvents(ctx, c, in.Feed, limit)
+		if err != nil {
+			return wire.TestResult{}, err
+		}
+		event, result.Entries = events[0], each(events, func(e store.Event) wire.FilterResult {
+			reason := notifier.Withheld(w.Webhook, e)
+			return wire.FilterResult{Title: e.Entry.Title, URL: wire.NullString(e.Entry.URL), Passes: reason == "", Reason: wire.NullString(reason)}
+		})
+	}
+
+	if in.DryRun {
+		event.Test = true
+		request, err := notifier.Render(w.Webhook, []store.Event{event})
+		if err != nil {
+			return wire.TestResult{}, fail(wire.CodeInvalid, "the request cannot be made: %v", err)
+		}
+		result.Request = &wire.Request{URL: request.URL, Headers: map[string]string{}, Body: string(request.Body)}
+		for name, values := range request.Header {
+			result.Request.Headers[name] = strings.Join(values, ", ")
+		}
+		return result, nil
+	}
+	id, attempt, err := a.notifier.Test(ctx, w.ID, event)
+	if err != nil {
+		return wire.TestResult{}, err
+	}
+	result.ID, result.Status, result.Attempt = wire.NullString(id.String()), string(attempt.Status), new(viewAttempt(attempt))
+	return result, nil
+}
+
+// latestEvents fetches a feed, and returns the events that its newest entries
+// would cause. There is at least one.
+func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit int) ([]store.Event, error) {
+	f, err := a.findFeed(c, string(ref))
+	if err != nil {
+		return nil, inField("feed", err)
+	}
+	doc, err := a.poller.Preview(ctx, f.Feed)
+	if err != nil {
+		return nil, inField("feed", errUnreadable(err))
+	}
+	if len(doc.Entries) == 0 {
+		return nil, failField(wire.CodeUnreadableFeed, "feed", "the feed %s has no entries to test with; choose another", quote(f.Name))
+	}
+	source := store.Source{Name: f.Name, Title: doc.Title, URL: redact.URL(f.URL), SiteURL: doc.SiteURL, Tags: f.Tags}
+	return each(doc.Entries[:min(limit, len(doc.Entries))], func(entry store.Entry) store.Event {
+		return store.Event{Type: store.ItemCreated, CreatedAt: time.Now(), UserID: c.UserID, FeedID: f.ID, Feed: source, Entry: entry}
+	}), nil
+}

@@ -1,0 +1,144 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// statusListSize is how many of each kind of trouble a status names.
+const statusListSize = 10
+
+// Status returns c's state at a glance, from counters and indexes.
+func (a *Admin) Status(c Caller) (wire.Status, error) {
+	now := time.Now()
+	feeds, feedsErr := a.store.CountFeeds(c.UserID)
+	webhooks, webhooksErr := a.store.Webhooks(c.UserID)
+	hours, hoursErr := a.store.Activity(c.UserID, now)
+	if err := cmp.Or(feedsErr, webhooksErr, hoursErr); err != nil {
+		return wire.Status{}, err
+	}
+	s := wire.Status{
+		Version: a.options.Version, Running: a.options.Running, Healthy: true, User: c.Name,
+		Feeds:      wire.Counts{Total: feeds.Total, Failing: feeds.Failing, Paused: feeds.Paused},
+		Deliveries: countDeliveries(webhooks),
+		Activity: each(hours, func(h store.Hour) wire.Hour {
+			return wire.Hour{Start: wire.At(h.Start), Succeeded: h.Succeeded, Retried: h.Retried, Failed: h.Failed}
+		}),
+	}
+	if s.Running {
+		s.StartedAt = wire.At(a.started)
+	}
+	if err := a.Health(c); err != nil {
+		s.Healthy, s.Problem = false, wire.NullString(err.Error())
+	}
+	a.addWebhooks(&s, webhooks, now)
+	if err := a.addFailures(&s, c); err != nil {
+		return wire.Status{}, err
+	}
+	if !c.IsAdmin() {
+		s.Quota = new(a.quota(c))
+		return s, nil
+	}
+	server, err := a.server()
+	s.Server = &server
+	return s, err
+}
+
+func (a *Admin) addWebhooks(s *wire.Status, webhooks []store.WebhookInfo, now time.Time) {
+	s.FailingWebhooks = []wire.Webhook{}
+	for _, w := range webhooks {
+		switch health, _ := webhookHealth(w, now); {
+		case health == wire.HealthRetired:
+			continue
+		case health == wire.HealthPaused:
+			s.Webhooks.Paused++
+		case health.Troubled():
+			if s.Webhooks.Failing++; s.Webhooks.Failing <= statusListSize {
+				s.FailingWebhooks = append(s.FailingWebhooks, a.viewWebhook(w))
+			}
+		}
+		s.Webhooks.Total++
+	}
+}
+
+// addFailures searches only for what the counters say is there.
+func (a *Admin) addFailures(s *wire.Status, c Caller) (err error) {
+	var feeds wire.List[wire.Feed]
+	var deliveries wire.List[wire.Delivery]
+	page := wire.Page{Limit: statusListSize}
+	if s.Feeds.Failing > 0 {
+		feeds, err = a.Feeds(c, wire.FeedQuery{Failing: true, Page: page})
+	}
+	if s.Deliveries.Failed > 0 && err == nil {
+		deliveries, err = a.Deliveries(c, wire.DeliveryQuery{Status: wire.StatusFailed, Page: page})
+	}
+	s.FailingFeeds, s.FailedDeliveries = orEmpty(feeds.Data), orEmpty(deliveries.Data)
+	return err
+}
+
+func (a *Admin) server() (wire.Server, error) {
+	stats, statsErr := a.store.Stats()
+	users, usersErr := a.store.Users()
+	feeds, feedsErr := a.store.CountFeeds(0)
+	return wire.Server{
+		ConfigFile: wire.NullString(a.settings.Load().ConfigFile), Users: len(users), Feeds: feeds.Total,
+		Pending: stats.Pending, OldestPendingAt: wire.At(stats.OldestPending), DatabaseBytes: stats.Size,
+	}, cmp.Or(statsErr, usersErr, feedsErr)
+}
+
+func countDeliveries(webhooks []store.WebhookInfo) (n wire.DeliveryCounts) {
+	for _, w := range webhooks {
+		n.Pending += w.Health.Pending
+		n.Succeeded += w.Health.Succeeded
+		n.Failed += w.Health.Failed
+	}
+	return n
+}
+
+// Health returns an error while the daemon cannot do its work. Its cause may
+// name files, so only admin gets it.
+func (a *Admin) Health(c Caller) error {
+	if a.options.Health == nil {
+		return nil
+	}
+	switch err := a.options.Health(); {
+	case err == nil:
+		return nil
+	case c.IsAdmin():
+		return fail(wire.CodeUnavailable, "%v", err)
+	}
+	return fail(wire.CodeUnavailable, "feedlatch is unhealthy; the operator will find the cause with `feedlatch status`")
+}
+
+// Reload applies the configuration again, whole or not at all. Only admin may.
+func (a *Admin) Reload(ctx context.Context, c Caller) (wire.ReloadResult, error) {
+	if err := c.RequireAdmin(); err != nil {
+		return wire.ReloadResult{}, err
+	}
+	if a.options.Reload == nil {
+		return wire.ReloadResult{}, fail(wire.CodeNotRunning,
+			"no daemon is running, so there is nothing to reload; `feedlatch run` reads the configuration when it starts")
+	}
+	r, err := a.options.Reload(ctx)
+	if _, known := errors.AsType[*wire.Error](err); err != nil && !known {
+		err = fail(wire.CodeInvalidConfig, "%v", err)
+	}
+	return wire.ReloadResult{
+		Changes: orEmpty(r.Changes), Settings: orEmpty(r.Settings), NeedsRestart: orEmpty(r.NeedsRestart), Warnings: orEmpty(r.Warnings),
+	}, err
+}
+
+// Backup writes a consistent copy of the database. That holds every secret, so
+// only a local admin may have it.
+func (a *Admin) Backup(c Caller, w io.Writer) error {
+	if !c.Local || !c.IsAdmin() {
+		return fail(wire.CodeForbidden, "a backup holds every secret, so only admin can take one, with `feedlatch backup` on the daemon's own machine")
+	}
+	return a.store.Backup(w)
+}
