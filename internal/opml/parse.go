@@ -167,6 +167,10 @@ func (p *parser) outline(t html.Token) (folder string) {
 		Schedule: attr("feedlatch:schedule"),
 		Identity: attr("feedlatch:identity"),
 	}
+	if f.URL == "" && slices.ContainsFunc(t.Attr, func(a html.Attribute) bool { return strings.ContainsAny(a.Key, `"'<`) }) {
+		p.report(f.Title, `the outline is ill-formed; write a " in its text as &quot;`)
+		return ""
+	}
 	if f.URL == "" {
 		kind := strings.ToLower(attr("type"))
 		if kind == "rss" || kind == "atom" || f.SiteURL != "" || attr("url") != "" {

@@ -1,0 +1,106 @@
+package admin
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+func TestAllowanceReturnsWithTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var l limiters[string]
+		if wait := l.take("ann", 6, 1000); wait != 0 {
+			t.Fatalf("more than a minute's worth must pass on a full allowance; told to wait %v", wait)
+		}
+		for range 3 {
+			if wait := l.take("ann", 6, 1).Round(time.Second); wait != 10*time.Second {
+				t.Fatalf("told to wait %v; a refusal must spend nothing", wait)
+			}
+		}
+		if l.take("bob", 6, 1) != 0 {
+			t.Error("one user spent another's allowance")
+		}
+		time.Sleep(11 * time.Second)
+		if l.take("ann", 6, 1) != 0 || l.take("ann", 6, 1) == 0 {
+			t.Error("want exactly one request after 11 seconds")
+		}
+	})
+}
+
+func TestLoginsAreCountedByNetwork(t *testing.T) {
+	for _, c := range []struct {
+		a, b string
+		same bool
+	}{
+		{"192.0.2.1:1", "[::ffff:192.0.2.1]:2", true},
+		{"192.0.2.1:1", "192.0.2.2:1", false},
+		{"[2001:db8::1]:1", "[2001:db8::2]:1", true},
+		{"[2001:db8::1]:1", "[2001:db8:0:1::1]:1", false},
+	} {
+		if (network(c.a) == network(c.b)) != c.same {
+			t.Errorf("%s and %s: want same = %v", c.a, c.b, c.same)
+		}
+	}
+}
+
+func TestWebhookHealth(t *testing.T) {
+	now := time.Now()
+	failed := store.Health{LastAttemptedAt: now, LastError: "HTTP 500"}
+	for want, w := range map[wire.Health]store.WebhookInfo{
+		wire.HealthNew:       {},
+		wire.HealthOK:        {Health: store.Health{LastAttemptedAt: now, Lane: store.Lane{HoldUntil: now.Add(-time.Second)}}},
+		wire.HealthFailing:   {Health: failed},
+		wire.HealthDown:      {Health: store.Health{Lane: store.Lane{DownSince: now}}},
+		wire.HealthThrottled: {Health: store.Health{Lane: store.Lane{HoldUntil: now.Add(time.Second)}}},
+		wire.HealthPaused:    {Health: failed, Webhook: store.Webhook{Standing: store.Standing{Paused: true}}},
+		wire.HealthDisabled:  {Health: failed, Webhook: store.Webhook{Standing: store.Standing{Disabled: "410"}}},
+		wire.HealthRetired:   {Webhook: store.Webhook{Standing: store.Standing{RetiredAt: now, Paused: true}}},
+	} {
+		if got, detail := webhookHealth(w, now); got != want || detail == "" {
+			t.Errorf("got %s, %q; want %s", got, detail, want)
+		}
+	}
+}
+
+func TestParseTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		morning := time.Date(2026, 3, 2, 8, 15, 0, 0, time.UTC)
+		for in, want := range map[string]time.Time{
+			"2026-03-02T08:15:00.000Z": morning, "2026-03-02t09:15:00+01:00": morning, " 2026-03-02 08:15 ": morning,
+			"2026-03-02": morning.Truncate(24 * time.Hour), "2d": time.Now().Add(-48 * time.Hour), "": {},
+		} {
+			if got, err := parseTime("since", in); err != nil || !got.Equal(want) {
+				t.Errorf("%q: got %v, %v; want %v", in, got, err, want)
+			}
+		}
+		if _, err := parseTime("since", "01/02/2026"); err == nil {
+			t.Error("an ambiguous date was accepted")
+		}
+	})
+}
+
+func TestCredentialsStayWithTheirOrigin(t *testing.T) {
+	const page = "https://example.org/blog"
+	for _, f := range []store.Feed{{Password: "p"}, {Headers: map[string]string{"X-Key": "k"}}, {AllowPrivate: true}} {
+		f.URL = page
+		if !mayFollow(f, "https://Example.org/feed") || mayFollow(f, "http://example.org/feed") || mayFollow(f, "https://example.net/feed") {
+			t.Errorf("%+v must follow links to its own origin, and no others", f)
+		}
+	}
+	if !mayFollow(store.Feed{URL: page}, "https://example.net/feed") {
+		t.Error("a feed with nothing to lose may follow any link")
+	}
+}
+
+func TestBareSite(t *testing.T) {
+	for in, want := range map[string]bool{
+		"example.org": true, "blog.example.org/feed": true, "https://example.org": false, "go-blog": false, "1.5": false, "a b.org": false,
+	} {
+		if bareSite.MatchString(in) != want {
+			t.Errorf("%q: want %v", in, want)
+		}
+	}
+}
