@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -159,31 +158,6 @@ func (a *Admin) CancelPending(c Caller, webhook string, in wire.CancelPending) (
 	}
 	n, err := a.store.CancelPending(w.ID, feedID)
 	return wire.Count{Count: n}, err
-}
-
-// Items lists c's item events, oldest first, as the "item" format sends them.
-func (a *Admin) Items(c Caller, page wire.Page) (wire.List[wire.Item], error) {
-	list := wire.List[wire.Item]{Data: []wire.Item{}}
-	limit, err := pageSize(page.Limit)
-	if err != nil {
-		return list, err
-	}
-	after := parseID(page.After)
-	if after == 0 && page.After != "" && page.After != "0" {
-		return list, errCursor()
-	}
-	events, err := a.store.Events(c.UserID, after, limit)
-	if err != nil {
-		return list, err
-	}
-	for _, e := range events {
-		request, err := notifier.Render(store.Webhook{UserID: c.UserID, Format: "item"}, []store.Event{e})
-		if err != nil {
-			return list, err
-		}
-		list.Data, list.Next = append(list.Data, request.Body), wire.NullString(fmt.Sprint(e.Number))
-	}
-	return list, nil
 }
 
 type foundDelivery struct {

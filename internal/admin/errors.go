@@ -39,12 +39,15 @@ func failField(code wire.Code, field, format string, args ...any) *wire.Error {
 	return &wire.Error{Code: code, Field: field, Message: fmt.Sprintf(format, args...)}
 }
 
-// quote shows input in a message. A URL typed in the wrong place keeps its secrets.
-func quote(input string) string {
-	if strings.Contains(input, "://") {
-		input = redact.Origin(strings.TrimSpace(input))
+// quote shows input in a message.
+func quote(input string) string { return `"` + text.Cut(withoutSecrets(input), maxName) + `"` }
+
+// withoutSecrets guards against a URL that was typed where a name belongs.
+func withoutSecrets(input string) string {
+	if input = text.Line(input); strings.Contains(input, "://") {
+		return redact.Origin(input)
 	}
-	return `"` + text.Cut(text.Line(input), maxName) + `"`
+	return input
 }
 
 func notFound(kind, ref string) *wire.Error {

@@ -105,7 +105,7 @@ func TestMadeNamesDoNotDependOnOrder(t *testing.T) {
 		{URL: "https://example.org/b?token=hunter3"},
 		{URL: "https://example.net/"},
 		{URL: "https://example.com/", Name: "Example-Net"},
-		{URL: "https://12345/"},
+		{URL: "https://_12345/"},
 		{URL: "https://me:hunter2@go.dev/"},
 	}
 	names := func() []string {

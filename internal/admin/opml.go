@@ -42,8 +42,10 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 	if err != nil {
 		return wire.ImportResult{}, fail(wire.CodeInvalid, "%v", err)
 	}
-	followed := map[string]bool{}
-	err = a.eachFeed(c, func(f store.FeedInfo) { followed[f.URL], followed[redact.URL(f.URL)] = true, true })
+	followed, taken := map[string]bool{}, map[string]bool{"": true}
+	err = a.eachFeed(c, func(f store.FeedInfo) {
+		followed[f.URL], followed[redact.URL(f.URL)], taken[fold(f.Name)] = true, true, true
+	})
 	if err != nil {
 		return wire.ImportResult{}, err
 	}
@@ -66,8 +68,14 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 		if errors.As(k.err(), &refusals[i]) {
 			continue
 		}
+		// Names are claimed here, in the file's order, and not by a race.
+		names := append([]string{f.Name, titleName(outline.Title)}, urlNames("feed", f.URL)...)
+		for len(names) > 1 && taken[fold(names[0])] {
+			names = names[1:]
+		}
+		taken[fold(names[0])] = true
 		group.Go(func() error {
-			_, err := a.addFeed(c, f, append([]string{f.Name, titleName(outline.Title)}, urlNames("feed", f.URL)...))
+			_, err := a.addFeed(c, f, names)
 			if err == nil {
 				added.Add(1)
 			} else if !errors.As(err, &refusals[i]) {
@@ -93,7 +101,9 @@ func importResult(outlines []opml.Feed, refusals []*wire.Error, problems []opml.
 	slices.SortStableFunc(problems, func(a, b opml.Problem) int { return cmp.Compare(a.Line, b.Line) })
 	return wire.ImportResult{
 		Added: added, Existing: existing,
-		Problems: each(problems, func(p opml.Problem) wire.ImportProblem { return wire.ImportProblem(p) }),
+		Problems: each(problems, func(p opml.Problem) wire.ImportProblem {
+			return wire.ImportProblem{Line: p.Line, Title: withoutSecrets(p.Title), Message: p.Message}
+		}),
 	}
 }
 

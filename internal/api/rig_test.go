@@ -143,8 +143,8 @@ func (c client) send(request string, body io.Reader) response {
 	defer reply.Body.Close()
 	r := response{reply.StatusCode, reply.Header, must(io.ReadAll(reply.Body))}
 	checkReply(c.t, req, r)
-	if whole := c.key == "" && (path == "/v1/backup" || path == "/v1/opml"); !whole && bytes.Contains(r.body, []byte(secret)) {
-		c.t.Errorf("%s gave away a secret: %s", request, r.body)
+	if whole := c.key == "" && (req.URL.Path == "/v1/backup" || req.URL.Path == "/v1/opml"); !whole && bytes.Contains(r.body, []byte(secret)) {
+		c.t.Errorf("%s gave away a secret: %.500q", request, r.body)
 	}
 	return r
 }
