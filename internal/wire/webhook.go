@@ -18,7 +18,7 @@ type WebhookInput struct {
 	Headers      map[string]string `json:"headers,omitempty" yaml:"headers"`
 	Feeds        []Ref             `json:"feeds,omitzero" yaml:"feeds"`
 	Tags         []string          `json:"tags,omitzero" yaml:"tags"`
-	AllFeeds     *bool             `json:"allFeeds,omitzero" yaml:"all_feeds"`
+	AllFeeds     *bool             `json:"allFeeds,omitzero"`
 	Events       []string          `json:"events,omitzero" yaml:"events"`
 	Include      []Rule            `json:"include,omitempty" yaml:"include"`
 	Exclude      []Rule            `json:"exclude,omitempty" yaml:"exclude"`
@@ -26,7 +26,7 @@ type WebhookInput struct {
 	Concurrency  int               `json:"concurrency,omitempty" yaml:"concurrency"`
 	Retries      []Duration        `json:"retries,omitzero" yaml:"retries"` // nil for the default, empty for none
 	AllowPrivate bool              `json:"allowPrivate,omitempty" yaml:"allow_private"`
-	Paused       bool              `json:"paused,omitempty" yaml:"paused"`
+	Paused       bool              `json:"paused,omitempty"`
 }
 
 // WebhookPatch is the body of PATCH /v1/webhooks/{webhook}, which gives a

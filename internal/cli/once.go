@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/daemon"
+)
+
+func (a *app) onceCommand() *cobra.Command {
+	var logs logFlags
+	cmd := &cobra.Command{
+		Use:   "once",
+		Short: "Poll every feed now, deliver what is due, and exit",
+		Long: `Do one round of the daemon's work, as from cron. Schedules and the backoff of
+failing feeds are ignored; a site's Retry-After is not. A delivery that fails
+stays queued, and a later round sends it when it is due.
+
+The exit status is 1 if a poll or an attempt failed.`,
+		Example: `  feedlatch once --config config.yaml
+  feedlatch once --log-level warn --json`,
+		Args: asUsed,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := a.daemonOptions(a.source().Load, logs)
+			if err != nil {
+				return err
+			}
+			d, err := daemon.Open(cmd.Context(), options)
+			if errors.Is(err, daemon.ErrRunning) {
+				return fmt.Errorf("%w\nTo make it poll now: feedlatch feeds poll --all", err)
+			} else if err != nil {
+				return err
+			}
+			round, err := d.Once(cmd.Context())
+			if err := errors.Join(err, d.Close()); err != nil {
+				return err
+			}
+			return a.reportRound(round)
+		},
+	}
+	logs.add(cmd)
+	return cmd
+}
+
+func (a *app) reportRound(r daemon.Round) error {
+	err := a.report(r, func(out *printer) {
+		out.line("Polled %s (%d failed) and found %s. Delivered %d; %s failed; %d pending.",
+			count(r.Feeds, "feed"), r.FailedFeeds, count(r.NewEntries, "new entry"), r.Delivered, count(r.FailedAttempts, "attempt"), r.Pending)
+	})
+	if r.Feeds == 0 {
+		a.hint("There is no feed to poll. Add one: %s", accent("feedlatch feeds add URL"))
+	}
+	if err == nil && r.FailedFeeds+r.FailedAttempts > 0 {
+		return errReported
+	}
+	return err
+}

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/config"
+	"github.com/feedlatch/feedlatch/internal/daemon"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var quick config.Flags
+	var logs logFlags
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run the daemon",
+		Long: `Poll the feeds on their schedules and deliver their new posts, until SIGTERM or
+Ctrl-C. SIGHUP reloads the configuration. A feed's first poll announces nothing.
+
+With --feed and --webhook no file is read. Those URLs may be private, and get a
+data directory of their own. Deliveries are signed with $FEEDLATCH_SECRET, or
+with a generated secret that is printed once.`,
+		Example: `  feedlatch run --config config.yaml
+  feedlatch run --feed https://go.dev/blog/feed.atom --webhook https://example.com/hook --backfill 1`,
+		Args: asUsed,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			load := a.source().Load
+			if len(quick.Feeds) > 0 {
+				if a.configFile != "" {
+					return usagef("--feed and --webhook stand in for a file; give them or --config, not both")
+				}
+				quick.DataDir, quick.Secret = a.dataDir, os.Getenv("FEEDLATCH_SECRET")
+				load = quick.Load
+			} else if quick.Schedule != "" || quick.Backfill != 0 {
+				return usagef("--schedule and --backfill go with --feed; in a file they are keys of each feed")
+			}
+			return a.run(cmd.Context(), load, logs, len(quick.Feeds) > 0)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&quick.Feeds, "feed", nil, "follow the feed at `URL`; may be repeated")
+	flags.StringArrayVar(&quick.Webhooks, "webhook", nil, "announce to `URL`; may be repeated")
+	flags.StringVar(&quick.Schedule, "schedule", "", "poll on this `SCHEDULE`, such as 5m or \"0 * * * *\" (default 15m)")
+	flags.IntVar(&quick.Backfill, "backfill", 0, "announce the newest `N` posts at the first poll")
+	cmd.MarkFlagsRequiredTogether("feed", "webhook")
+	logs.add(cmd)
+	return cmd
+}
+
+func (a *app) run(ctx context.Context, load func() (*config.Config, error), logs logFlags, showSecrets bool) error {
+	// Until this, a SIGHUP would kill.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+
+	options, err := a.daemonOptions(load, logs)
+	if err != nil {
+		return err
+	}
+	var generated []config.Secret
+	if showSecrets {
+		generated = options.Config.GeneratedSecrets()
+	}
+	options.Load = load
+	d, err := daemon.Open(ctx, options)
+	if errors.Is(err, daemon.ErrRunning) {
+		return fmt.Errorf("%w\nSee it with `feedlatch status`, or give this one another --data-dir", err)
+	} else if err != nil {
+		return err
+	}
+	for _, s := range generated {
+		if d.Added("webhook", s.Webhook) {
+			a.printGenerated(s)
+		}
+	}
+	return errors.Join(d.Run(ctx, hangups), d.Close())
+}
+
+func (a *app) printGenerated(s config.Secret) {
+	if a.json {
+		_ = a.stdout.jsonLine(s) // a failed write is reported at exit
+		return
+	}
+	a.stdout.line("Secret of webhook %s, shown only now: %s", s.Webhook, strong(s.Secret))
+}
+
+func (a *app) daemonOptions(load func() (*config.Config, error), logs logFlags) (daemon.Options, error) {
+	c, err := load()
+	if err != nil {
+		return daemon.Options{}, err
+	}
+	settings, err := logs.over(c.Log)
+	if err != nil {
+		return daemon.Options{}, err
+	}
+	log := a.logger(settings)
+	for _, warning := range c.Warnings {
+		log.Warn(warning)
+	}
+	return daemon.Options{Config: c, Logger: log}, nil
+}

@@ -1,0 +1,97 @@
+package config
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+// Flags are a whole configuration, given on the command line.
+type Flags struct {
+	Feeds, Webhooks []string // URLs, which may be private
+	Schedule        string
+	Backfill        int
+	Secret          string // empty to have one generated
+	DataDir         string // empty for one that belongs to these URLs
+}
+
+// Load checks the flags as it would a file. The error is an [*Error].
+func (f Flags) Load() (*Config, error) {
+	var in file
+	in.Polling.Schedule = f.Schedule
+	for _, url := range f.Feeds {
+		in.Feeds = append(in.Feeds, wire.FeedInput{URL: url, Backfill: f.Backfill, AllowPrivate: true})
+	}
+	for _, url := range f.Webhooks {
+		w := webhook{WebhookInput: wire.WebhookInput{URL: url, AllowPrivate: true}}
+		if f.Secret != "" {
+			w.Secret = &f.Secret
+		}
+		in.Webhooks = append(in.Webhooks, w)
+	}
+	d := newDecoder("")
+	dir, err := f.dir()
+	if err != nil {
+		d.fail("", "%v", err)
+	}
+	c := d.build(in, dir)
+	c.Objects, _ = d.objects(in, c.Admin.Rules)
+	if len(d.problems) == 0 {
+		return c, nil
+	}
+	for i, p := range d.problems {
+		d.problems[i].Key = flagOf(p.Key)
+	}
+	return nil, &Error{Problems: slices.Compact(d.problems)}
+}
+
+func (f Flags) dir() (string, error) {
+	if f.DataDir != "" {
+		return f.DataDir, nil
+	}
+	base, err := userDataDir()
+	state := stateDirectory()
+	if err != nil && state == "" {
+		return "", err
+	}
+	urls := slices.Sorted(slices.Values(slices.Concat(f.Feeds, f.Webhooks)))
+	sum := sha256.Sum256([]byte(strings.Join(urls, "\n")))
+	return filepath.Join(cmp.Or(state, base), fmt.Sprintf("run-%x", sum[:6])), nil
+}
+
+func flagOf(key string) string {
+	switch {
+	case key == "polling.schedule":
+		return "--schedule"
+	case strings.HasSuffix(key, ".backfill"):
+		return "--backfill"
+	case strings.HasSuffix(key, ".secret"):
+		return "$FEEDLATCH_SECRET"
+	case strings.HasPrefix(key, "feeds"):
+		return "--feed"
+	case strings.HasPrefix(key, "webhooks"):
+		return "--webhook"
+	}
+	return key
+}
+
+// A Secret is the one that a webhook signs with.
+type Secret struct {
+	Webhook string `json:"webhook"`
+	Secret  string `json:"secret"`
+}
+
+// GeneratedSecrets returns those that the webhooks get if they turn out to be new.
+func (c *Config) GeneratedSecrets() (secrets []Secret) {
+	for _, w := range c.Objects.Webhooks {
+		if !w.SecretGiven {
+			secrets = append(secrets, Secret{w.Name, w.Secret})
+		}
+	}
+	return secrets
+}

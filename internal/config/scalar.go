@@ -1,0 +1,153 @@
+package config
+
+import (
+	"encoding"
+	"errors"
+	"math"
+	"net/netip"
+	"os"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+var variable = regexp.MustCompile(`\$?\$\{([^}]*)\}`)
+
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+
+func isScalar(v reflect.Value) bool {
+	_, fromText := v.Addr().Interface().(encoding.TextUnmarshaler)
+	return fromText || v.Kind() == reflect.String || v.Kind() == reflect.Bool || v.Kind() == reflect.Int
+}
+
+// decodeScalar takes a value as it is spelt, whatever type YAML would give it.
+func (d *decoder) decodeScalar(key string, n ast.Node, v reflect.Value) {
+	var s string
+	switch scalar := n.(type) {
+	case *ast.StringNode:
+		s = scalar.Value
+	case *ast.LiteralNode:
+		s = scalar.Value.Value
+	case ast.ScalarNode:
+		s = scalar.GetToken().Value
+	default:
+		d.fail(key, "this must be a single value; put it in quotes if it holds : { or [")
+		return
+	}
+	if err := setScalar(v, d.expand(key, s)); err != nil {
+		d.fail(key, "%v", err)
+	}
+}
+
+func setScalar(v reflect.Value, s string) error {
+	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
+		return u.UnmarshalText([]byte(strings.TrimSpace(s)))
+	}
+	switch v.Kind() {
+	case reflect.Bool:
+		b, ok := booleans[strings.ToLower(strings.TrimSpace(s))]
+		if !ok {
+			return errors.New("write true or false")
+		}
+		v.SetBool(b)
+	case reflect.Int:
+		n, err := strconv.Atoi(strings.TrimSpace(s))
+		if err != nil || n < 0 {
+			return errors.New("write a whole number, 0 or more")
+		}
+		v.SetInt(int64(n))
+	default:
+		v.SetString(s)
+	}
+	return nil
+}
+
+// expand replaces each ${NAME}. It comes after parsing, so a variable cannot change the file's shape.
+func (d *decoder) expand(key, s string) string {
+	if !strings.Contains(s, "${") {
+		return s
+	}
+	return variable.ReplaceAllStringFunc(s, func(match string) string {
+		if strings.HasPrefix(match, "$$") {
+			return match[1:]
+		}
+		name := match[2 : len(match)-1]
+		if !variableName.MatchString(name) {
+			d.fail(key, "write a variable as ${NAME}, with no default; write $${ for a literal ${")
+			return ""
+		}
+		value, set := os.LookupEnv(name)
+		if !set {
+			d.failUnreachable(key, "the variable "+name+" is not set; set it in feedlatch's environment")
+		}
+		return value
+	})
+}
+
+// A network is a range, or one address.
+type network struct{ netip.Prefix }
+
+func (n *network) UnmarshalText(text []byte) error {
+	prefix, err := netip.ParsePrefix(string(text))
+	if addr, addrErr := netip.ParseAddr(string(text)); addrErr == nil {
+		prefix, err = addr.Prefix(addr.BitLen())
+	}
+	if err != nil {
+		return errors.New("not an address range; write one like 10.0.0.0/8, 192.168.1.20 or fd00::/8")
+	}
+	n.Prefix = prefix.Masked()
+	return nil
+}
+
+func prefixes(networks []network) (all []netip.Prefix) {
+	for _, n := range networks {
+		if n.IsValid() {
+			all = append(all, n.Prefix)
+		}
+	}
+	return all
+}
+
+// A size is a number of bytes.
+type size int64
+
+func (s *size) UnmarshalText(text []byte) error {
+	n, err := humanize.ParseBytes(string(text))
+	if err != nil || n < 1000 || n > math.MaxInt32 {
+		return errors.New("not a size between 1KB and 2GB; write one like 50MB")
+	}
+	*s = size(n)
+	return nil
+}
+
+// A positive is a duration above zero.
+type positive time.Duration
+
+func (p *positive) UnmarshalText(text []byte) error {
+	d, err := wire.ParseDuration(string(text))
+	if *p = positive(d); err == nil && d == 0 {
+		return errors.New("write a duration above zero, such as 30s, 12h or 30d")
+	}
+	return err
+}
+
+// durations keeps the difference between no list and an empty one.
+func durations(list []positive) []time.Duration {
+	if list == nil {
+		return nil
+	}
+	all := make([]time.Duration, len(list))
+	for i, p := range list {
+		all[i] = time.Duration(p)
+	}
+	return all
+}

@@ -1,0 +1,204 @@
+// Package daemon wires the store, the poller and the notifier together, and
+// starts, reloads and stops them.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/feedlatch/feedlatch/internal/admin"
+	"github.com/feedlatch/feedlatch/internal/config"
+	"github.com/feedlatch/feedlatch/internal/version"
+	"github.com/feedlatch/feedlatch/notifier"
+	"github.com/feedlatch/feedlatch/poller"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+const (
+	// A command that opened the store itself soon lets go of it.
+	lockWait = 30 * time.Second
+	lockPoll = 25 * time.Millisecond
+)
+
+// ErrRunning means that a daemon has the data directory.
+var ErrRunning = errors.New("a feedlatch daemon is running on this data directory")
+
+// Options configure [Open].
+type Options struct {
+	Config *config.Config
+	Logger *slog.Logger
+
+	// Load reads the configuration again. With it the daemon listens, and is
+	// meant to be run; without it, it serves one command.
+	Load func() (*config.Config, error)
+}
+
+// A Daemon is an open data directory with all that works on it.
+type Daemon struct {
+	Admin *admin.Admin
+
+	store    *store.Store
+	poller   *poller.Poller
+	notifier *notifier.Notifier
+	metrics  *metrics
+	log      *slog.Logger
+	load     func() (*config.Config, error)
+
+	socket, public net.Listener // public is nil without `listen`
+	certificate    atomic.Pointer[tls.Certificate]
+
+	reloading      sync.Mutex
+	first, current *config.Config
+	applied []store.Change // by first
+}
+
+// Open opens the store and applies the configuration's feeds and webhooks. It
+// polls and sends nothing. A file that conflicts with what is stored is a
+// [*config.Error].
+func Open(ctx context.Context, o Options) (_ *Daemon, err error) {
+	c := o.Config
+	d := &Daemon{log: o.Logger, load: o.Load, metrics: newMetrics(), first: c, current: c}
+	if d.store, err = openStore(ctx, store.Options{Dir: c.DataDir, OnCommit: d.metrics.committed}); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			d.Close()
+		}
+	}()
+	if d.poller, err = poller.New(d.store, d.pollerOptions(c)); err != nil {
+		return nil, err
+	}
+	if d.notifier, err = notifier.New(d.store, d.notifierOptions(c)); err != nil {
+		return nil, err
+	}
+	options := admin.Options{
+		Store: d.store, Poller: d.poller, Notifier: d.notifier, Settings: c.Admin,
+		Version: version.Version(), Logger: d.log, Health: d.health,
+	}
+	if o.Load != nil {
+		options.Running, options.Reload = true, d.Reload
+		if err := d.listen(c); err != nil {
+			return nil, err
+		}
+	}
+	d.Admin = admin.New(options)
+	d.applied, err = d.apply(c)
+	d.logChanges(slices.DeleteFunc(slices.Clone(d.applied), func(c store.Change) bool { return c.Action != "retired" }))
+	return d, err
+}
+
+// openStore waits for a command that has the store, but not for a daemon.
+func openStore(ctx context.Context, o store.Options) (*store.Store, error) {
+	ctx, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	for {
+		s, err := store.Open(o)
+		switch {
+		case errors.Is(err, fs.ErrPermission):
+			return nil, fmt.Errorf("%w; run this with sudo or as the directory's owner, or choose another with --data-dir", err)
+		case !errors.Is(err, store.ErrLocked):
+			return s, err
+		case answers(ctx, o.Dir):
+			return nil, fmt.Errorf("%s: %w", o.Dir, ErrRunning)
+		}
+		select {
+		case <-time.After(lockPoll):
+		case <-ctx.Done():
+			return nil, fmt.Errorf("%w, such as `feedlatch once`; try again when that has ended", err)
+		}
+	}
+}
+
+func (d *Daemon) pollerOptions(c *config.Config) poller.Options {
+	o := c.Poller
+	o.Logger, o.OnPoll = d.log, d.metrics.polled
+	o.UserAgent = cmp.Or(o.UserAgent, userAgent())
+	return o
+}
+
+func (d *Daemon) notifierOptions(c *config.Config) notifier.Options {
+	o := c.Notifier
+	o.Logger, o.OnAttempt, o.UserAgent = d.log, d.metrics.attempted, userAgent()
+	return o
+}
+
+func userAgent() string { return "feedlatch/" + version.Version() }
+
+// apply stores the file's feeds and webhooks, and then lets go of them: there may be very many.
+func (d *Daemon) apply(c *config.Config) ([]store.Change, error) {
+	if c.Objects == nil {
+		return nil, nil
+	}
+	changes, err := d.store.ApplyFile(c.Objects.Feeds, c.Objects.Webhooks)
+	if _, ok := errors.AsType[*store.ConflictError](err); ok {
+		err = &config.Error{Path: c.Path, Problems: []config.Problem{{Message: err.Error()}}}
+	}
+	c.Objects = nil
+	return changes, err
+}
+
+// Added reports whether opening the daemon stored that "feed" or "webhook" for the first time.
+func (d *Daemon) Added(kind, name string) bool {
+	return slices.Contains(d.applied, store.Change{Kind: kind, Name: name, Action: "added"})
+}
+
+// Run polls, delivers and serves until ctx ends, and reloads whenever hangups
+// receives. It returns when the work in flight is finished or released.
+func (d *Daemon) Run(ctx context.Context, hangups <-chan os.Signal) error {
+	d.logStart()
+	g, ctx := errgroup.WithContext(ctx)
+	g.Go(func() error { return d.poller.Run(ctx) })
+	g.Go(func() error { return d.notifier.Run(ctx) })
+	g.Go(func() error { return d.serve(ctx, d.socket, d.localHandler()) })
+	if d.public != nil {
+		g.Go(func() error { return d.serve(ctx, d.public, d.publicHandler()) })
+	}
+	g.Go(func() error { d.supervise(ctx); return nil })
+	g.Go(func() error { d.reloadOn(ctx, hangups); return nil })
+	err := g.Wait()
+	d.log.Info("stopped")
+	return err
+}
+
+func (d *Daemon) logStart() {
+	attrs := []any{"version", version.Version(), "data_dir", d.first.DataDir}
+	if d.first.Path != "" {
+		attrs = append(attrs, "config", d.first.Path)
+	}
+	if url := d.URL(); url != "" {
+		attrs = append(attrs, "listen", url)
+	}
+	c, err := d.count()
+	d.log.Info("started", append(attrs, "feeds", c.feeds.Total, "webhooks", c.webhooks)...)
+	if err == nil && (c.feeds.Total == 0 || c.webhooks == 0) {
+		d.log.Info("nothing will be announced until there are a feed and a webhook; " +
+			"add them with `feedlatch feeds add URL` and `feedlatch webhooks add URL`")
+	}
+}
+
+// Close releases the data directory. Run must have returned.
+func (d *Daemon) Close() error {
+	for _, l := range []net.Listener{d.socket, d.public} {
+		if l != nil {
+			l.Close()
+		}
+	}
+	if d.socket != nil {
+		os.Remove(socketPath(d.first.DataDir))
+	}
+	return d.store.Close()
+}

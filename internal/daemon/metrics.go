@@ -1,0 +1,97 @@
+package daemon
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/feedlatch/feedlatch/internal/version"
+	"github.com/feedlatch/feedlatch/poller"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// metrics counts what happens. No label grows with the number of feeds or webhooks.
+type metrics struct {
+	polls, verdicts, attempts *prometheus.CounterVec
+	lag, commits, requests    prometheus.Histogram
+}
+
+// outcomes names an attempt by what it made of its delivery.
+var outcomes = map[store.Status]string{store.Success: "succeeded", store.Pending: "retried", store.Failed: "failed"}
+
+func newMetrics() *metrics {
+	return &metrics{
+		polls: counter("polls_total", "Polls, by outcome.", "outcome",
+			poller.Changed, poller.Unchanged, poller.Failed, poller.Held),
+		verdicts: counter("verdicts_total", "Entries classified, by verdict.", "verdict",
+			store.VerdictNew, store.VerdictUpdated, store.VerdictUnchanged, store.VerdictDuplicate, store.VerdictBaseline, store.VerdictOld),
+		attempts: counter("attempts_total", "Delivery attempts, by what became of the delivery.", "outcome",
+			outcomes[store.Success], outcomes[store.Pending], outcomes[store.Failed]),
+		lag:      histogram("schedule_lag_seconds", "How late polls began.", .01, .1, .25, 1, 5, 30, 120, 900),
+		commits:  histogram("commit_duration_seconds", "How long commits took, with their fsync.", .001, .0025, .01, .025, .1, .25, 1, 10),
+		requests: histogram("attempt_duration_seconds", "How long delivery attempts took.", .01, .05, .25, 1, 2.5, 10, 30),
+	}
+}
+
+// counter starts each series at zero, so that its first increase shows as one.
+func counter[T ~string](name, help, label string, values ...T) *prometheus.CounterVec {
+	c := prometheus.NewCounterVec(prometheus.CounterOpts{Namespace: "feedlatch", Name: name, Help: help}, []string{label})
+	for _, v := range values {
+		c.WithLabelValues(string(v))
+	}
+	return c
+}
+
+func histogram(name, help string, buckets ...float64) prometheus.Histogram {
+	return prometheus.NewHistogram(prometheus.HistogramOpts{Namespace: "feedlatch", Name: name, Help: help, Buckets: buckets})
+}
+
+func (m *metrics) committed(took time.Duration) { m.commits.Observe(took.Seconds()) }
+
+func (m *metrics) polled(r poller.Result) {
+	m.polls.WithLabelValues(string(r.Outcome)).Inc()
+	m.lag.Observe(r.Lag.Seconds())
+	for kind, n := range r.Verdicts {
+		m.verdicts.WithLabelValues(string(kind)).Add(float64(n))
+	}
+}
+
+func (m *metrics) attempted(r store.Result) {
+	m.attempts.WithLabelValues(outcomes[r.Status]).Inc()
+	m.requests.Observe(r.Attempt.Duration.Seconds())
+}
+
+func (d *Daemon) metricsHandler() http.Handler {
+	m, registry := d.metrics, prometheus.NewRegistry()
+	registry.MustRegister(m.polls, m.verdicts, m.attempts, m.lag, m.commits, m.requests,
+		prometheus.CollectorFunc(d.collectGauges),
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+// collectGauges reads the store's counters at each scrape.
+func (d *Daemon) collectGauges(out chan<- prometheus.Metric) {
+	gauge := func(name, help string, value float64, labels prometheus.Labels) {
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("feedlatch_"+name, help, nil, labels), prometheus.GaugeValue, value)
+	}
+	c, err := d.count()
+	var healthy, oldest float64
+	if err == nil && d.health() == nil {
+		healthy = 1
+	}
+	if c.Pending > 0 {
+		oldest = max(time.Since(c.OldestPending).Seconds(), 0)
+	}
+	gauge("build_info", "The running build.", 1, prometheus.Labels{"version": version.Version(), "commit": version.Commit()})
+	gauge("healthy", "1 if the store can write and no loop has stalled.", healthy, nil)
+	gauge("feeds", "Feeds of all users.", float64(c.feeds.Total), nil)
+	gauge("failing_feeds", "Feeds that are disabled, or whose last poll failed.", float64(c.feeds.Failing), nil)
+	gauge("webhooks", "Webhooks of all users.", float64(c.webhooks), nil)
+	gauge("failing_webhooks", "Webhooks that are disabled, or whose last attempt failed.", float64(c.failingWebhooks), nil)
+	gauge("pending_deliveries", "Deliveries that wait in the queues.", float64(c.Pending), nil)
+	gauge("oldest_pending_delivery_age_seconds", "How long the oldest pending delivery has waited.", oldest, nil)
+	gauge("database_size_bytes", "Size of the database, with its free pages.", float64(c.Size), nil)
+}

@@ -1,0 +1,105 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	sd "github.com/coreos/go-systemd/v22/daemon"
+
+	"github.com/feedlatch/feedlatch/internal/config"
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// Reload applies the configuration again. All that can fail comes first, so
+// after an error the old one is still in force.
+func (d *Daemon) Reload(context.Context) (wire.ReloadResult, error) {
+	d.reloading.Lock()
+	defer d.reloading.Unlock()
+	d.tellSystemd(sd.SdNotifyReloading + "\n" + sd.SdNotifyMonotonicUsec())
+	defer d.tellSystemd(sd.SdNotifyReady)
+
+	result, err := d.reload()
+	if err != nil {
+		for line := range strings.Lines(err.Error()) {
+			d.log.Error("reload refused; nothing changed", "problem", strings.TrimSpace(line))
+		}
+		if _, ok := errors.AsType[*config.Error](err); ok {
+			err = &wire.Error{Code: wire.CodeInvalidConfig, Message: err.Error()}
+		}
+		return wire.ReloadResult{}, err
+	}
+	for _, warning := range result.Warnings {
+		d.log.Warn(warning)
+	}
+	d.log.Info("reloaded", "changes", len(result.Changes), "settings", strings.Join(result.Settings, ","))
+	if len(result.NeedsRestart) > 0 {
+		d.log.Warn("some settings wait for a restart", "settings", strings.Join(result.NeedsRestart, ","))
+	}
+	return result, nil
+}
+
+func (d *Daemon) reload() (wire.ReloadResult, error) {
+	r := wire.ReloadResult{Changes: []wire.Change{}, Settings: []string{}, NeedsRestart: []string{}, Warnings: []string{}}
+	next, err := d.load()
+	if err != nil {
+		return r, err
+	}
+	// The settings come first, so that a new feed meets the networks opened for it.
+	err = d.configure(next)
+	if err == nil {
+		changes, applyErr := d.apply(next)
+		for _, c := range changes {
+			r.Changes = append(r.Changes, wire.Change(c))
+		}
+		d.logChanges(changes)
+		err = applyErr
+	}
+	if err != nil {
+		return r, errors.Join(err, d.configure(d.current))
+	}
+	fixed := func(key string) bool {
+		return key == "data_dir" || key == "listen" || strings.HasPrefix(key, "log.") ||
+			strings.HasPrefix(key, "tls.") && (d.first.Certificate == nil || next.Certificate == nil)
+	}
+	r.Settings = append(r.Settings, slices.DeleteFunc(d.current.Changed(next), fixed)...)
+	for _, key := range d.first.Changed(next) {
+		if fixed(key) {
+			r.NeedsRestart = append(r.NeedsRestart, key)
+		}
+	}
+	r.Warnings, d.current = append(r.Warnings, next.Warnings...), next
+	return r, nil
+}
+
+func (d *Daemon) configure(c *config.Config) error {
+	d.Admin.Configure(c.Admin)
+	if c.Certificate != nil {
+		d.certificate.Store(c.Certificate)
+	}
+	return errors.Join(d.poller.Configure(d.pollerOptions(c)), d.notifier.Configure(d.notifierOptions(c)))
+}
+
+func (d *Daemon) reloadOn(ctx context.Context, hangups <-chan os.Signal) {
+	for {
+		select {
+		case <-hangups:
+			_, _ = d.Reload(ctx) // It logs its own result.
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (d *Daemon) logChanges(changes []store.Change) {
+	for _, c := range changes {
+		if c.Action == "retired" {
+			d.log.Warn(c.Kind+" retired: it has left the file, and its state is kept for 7 days", c.Kind, c.Name)
+		} else {
+			d.log.Info(c.Kind+" "+c.Action, c.Kind, c.Name)
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package daemon
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/api"
+	"github.com/feedlatch/feedlatch/internal/config"
+)
+
+// shutdownWait is for replies that are being written. Work that a request
+// waits for ends sooner, with the request's context.
+const shutdownWait = time.Second
+
+func (d *Daemon) listen(c *config.Config) (err error) {
+	if d.socket, err = listenSocket(c.DataDir); err != nil {
+		return fmt.Errorf("cannot make the control socket: %w", err)
+	}
+	if c.Listen == "" {
+		return nil
+	}
+	if d.public, err = net.Listen("tcp", c.Listen); err != nil {
+		return fmt.Errorf("%w; free that address, or change `listen`", err)
+	}
+	if c.Certificate != nil {
+		d.certificate.Store(c.Certificate)
+		d.public = tls.NewListener(d.public, &tls.Config{
+			NextProtos:     []string{"h2", "http/1.1"},
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return d.certificate.Load(), nil },
+		})
+	}
+	return nil
+}
+
+// URL returns where the API and the console are served, or "".
+func (d *Daemon) URL() string {
+	switch {
+	case d.public == nil:
+		return ""
+	case d.first.Certificate != nil:
+		return "https://" + d.public.Addr().String()
+	}
+	return "http://" + d.public.Addr().String()
+}
+
+func (d *Daemon) localHandler() http.Handler {
+	return api.NewLocal(d.Admin, api.Options{Metrics: d.metricsHandler()})
+}
+
+func (d *Daemon) publicHandler() http.Handler {
+	routes, mux := api.New(d.Admin, api.Options{Metrics: d.metricsHandler()}), http.NewServeMux()
+	for _, path := range []string{"/v1/", "/healthz", "/metrics", "/openapi.json"} {
+		mux.Handle(path, routes)
+	}
+	return mux
+}
+
+func (d *Daemon) serve(ctx context.Context, l net.Listener, handler http.Handler) error {
+	server := &http.Server{
+		Handler:           handler,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       2 * time.Minute,
+		WriteTimeout:      2 * time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(l) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.Background(), shutdownWait)
+	defer cancel()
+	if errors.Is(server.Shutdown(grace), context.DeadlineExceeded) {
+		server.Close()
+	}
+	return nil
+}
+
+// SignInURL returns the console's address.
+func (d *Daemon) SignInURL() (string, error) { return d.URL(), nil }
