@@ -62,7 +62,7 @@ type Daemon struct {
 
 	reloading      sync.Mutex
 	first, current *config.Config
-	applied []store.Change // by first
+	applied        []store.Change // by first
 }
 
 // Open opens the store and applies the configuration's feeds and webhooks. It
