@@ -30,6 +30,10 @@ type app struct {
 func (a *app) commands() []section {
 	return []section{
 		{"Run it", []*cobra.Command{
+			a.demoCommand(),
+			a.runCommand(),
+			a.onceCommand(),
+			a.checkCommand(),
 			a.listenCommand(),
 		}},
 		{"Look after it", []*cobra.Command{

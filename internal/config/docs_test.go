@@ -73,7 +73,7 @@ func TestExamplesLoadAndMatchTheSchema(t *testing.T) {
 	for name, content := range examples(t) {
 		t.Run(name, func(t *testing.T) {
 			for _, v := range variable.FindAllStringSubmatch(content, -1) {
-				if t.Setenv(v[1], "1234567890"); strings.HasSuffix(v[1], "URL") {
+				if t.Setenv(v[1], "sample"); strings.HasSuffix(v[1], "URL") {
 					t.Setenv(v[1], "https://example.org/hooks/"+v[1])
 				}
 			}
