@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/feedlatch/feedlatch/internal/config"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -21,6 +22,8 @@ const (
 var errReported = errors.New("some work failed")
 
 type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
 
 // usagef returns an error that gives exitUsage.
 func usagef(format string, args ...any) error {
@@ -43,6 +46,12 @@ func (a *app) exit(err error) int {
 		a.stderr.block("", problem.Message)
 	default:
 		a.stderr.labelled(bad("error:"), problem.Message)
+		t := newTable()
+		for _, link := range problem.Candidates {
+			t.add(accent(link.URL), loose(link.Title))
+		}
+		t.indent = "  "
+		a.stderr.table(t)
 	}
 	switch problem.Code {
 	case wire.CodeInvalid, wire.CodeInvalidConfig, wire.CodeBlockedAddress, wire.CodeChooseFeed, wire.CodePending:
@@ -56,6 +65,8 @@ func asProblem(err error) wire.Error {
 	problem := wire.Error{Code: wire.CodeInternal}
 	if reply, ok := errors.AsType[*wire.Error](err); ok {
 		problem = *reply
+	} else if _, ok := errors.AsType[*config.Error](err); ok {
+		problem.Code = wire.CodeInvalidConfig
 	} else if _, ok := errors.AsType[usageError](err); ok {
 		problem.Code = wire.CodeInvalid
 	}

@@ -1,5 +1,117 @@
 package cli
 
-import "github.com/feedlatch/feedlatch/internal/config"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
 
-func (a *app) source() config.Source { return config.Source{File: a.configFile, DataDir: a.dataDir} }
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/config"
+	"github.com/feedlatch/feedlatch/internal/daemon"
+	"github.com/feedlatch/feedlatch/internal/redact"
+	"github.com/feedlatch/feedlatch/internal/text"
+)
+
+// A link is the way to the API: a remote server, the local daemon's socket, or
+// the handler in this process. The last holds the database's lock while it is open.
+type link struct {
+	server string // --server
+	user   string // --user
+
+	transport http.RoundTripper // nil while closed
+	local     *daemon.Conn
+	base      string
+	key       string
+	idle      bool // no daemon runs; still known after disconnect
+}
+
+func (l *link) String() string {
+	if l.server != "" {
+		return redact.Origin(l.server)
+	}
+	return "the daemon"
+}
+
+// foreign is the error for a reply that did not come from the API.
+func (l *link) foreign(what string) error {
+	return fmt.Errorf("%s answered with %s; --server must be the address on which feedlatch listens", l, what)
+}
+
+// managing gives a command, and those below it, the flags of a client of the API.
+func (a *app) managing(cmd *cobra.Command) *cobra.Command {
+	flags := cmd.PersistentFlags()
+	flags.Var(required(&a.link.server), "server", "manage the daemon at `URL`, with the key in $FEEDLATCH_API_KEY")
+	flags.Var(required(&a.link.user), "user", "act as this `USER` in place of admin")
+	completeFlag(cmd, "user", a.userNames)
+	return cmd
+}
+
+// source says where the configuration and the data directory are.
+func (a *app) source() config.Source {
+	return config.Source{File: a.configFile, DataDir: a.dataDir}
+}
+
+// connect opens the link, unless it is open.
+func (a *app) connect(ctx context.Context) error {
+	l := a.link
+	switch {
+	case l.transport != nil:
+		return nil
+	case l.server != "":
+		return a.connectRemote()
+	}
+	conn, err := daemon.Connect(ctx, a.source(), a.warn)
+	if err != nil {
+		return err
+	}
+	l.transport, l.local, l.base, l.idle = conn, conn, "http://feedlatch", !conn.Running
+	return nil
+}
+
+func (a *app) connectRemote() error {
+	l := a.link
+	u, err := url.Parse(l.server)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery+u.Fragment != "" {
+		return usagef("--server needs a URL such as https://feeds.example.com or http://127.0.0.1:8686")
+	}
+	if l.key = text.Line(os.Getenv("FEEDLATCH_API_KEY")); l.key == "" {
+		return usagef("--server needs a key in $FEEDLATCH_API_KEY; make one on the server with: feedlatch keys create")
+	}
+	if address, _ := netip.ParseAddr(u.Hostname()); u.Scheme == "http" && !address.IsLoopback() && u.Hostname() != "localhost" {
+		a.warn("the key is sent unencrypted; use https:// for a server on another machine")
+	}
+	l.transport, l.base = http.DefaultTransport, strings.TrimRight(u.String(), "/")
+	return nil
+}
+
+// disconnect closes the link, which the next request opens again.
+func (a *app) disconnect() error {
+	local := a.link.local
+	a.link.transport, a.link.local = nil, nil
+	if local == nil {
+		return nil
+	}
+	return local.Close()
+}
+
+// sayIfIdle tells what waits for a daemon, if none runs.
+func (a *app) sayIfIdle(waiting string) {
+	if a.link.idle {
+		a.stderr.line("%s no daemon is running, so %s until you start one: %s", caution("note:"), waiting, accent("feedlatch run"))
+	}
+}
+
+// hasSocket reports whether the data directory has a daemon's socket.
+func (a *app) hasSocket() bool {
+	dir, _ := a.source().Dir() // connecting reports what is wrong
+	entries, err := os.ReadDir(dir)
+	return errors.Is(err, fs.ErrPermission) || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Type() == fs.ModeSocket })
+}

@@ -98,6 +98,9 @@ func (p *printer) line(format string, args ...any) {
 	fmt.Fprintf(p, format+"\n", safe...)
 }
 
+// heading starts a part of a report.
+func (p *printer) heading(title string) { p.line("\n%s", strong(title)) }
+
 // block prints text of many lines, each after indent, and keeps its spacing.
 // Control characters are shown as escapes.
 func (p *printer) block(indent, s string) {
@@ -146,25 +149,4 @@ func escapeControls(s string) string {
 		}
 	}
 	return b.String()
-}
-
-// report prints a command's result: v with --json, and otherwise whatever human prints.
-func (a *app) report(v any, human func(out *printer)) error {
-	if a.json {
-		return a.stdout.json(v)
-	}
-	human(a.stdout)
-	return nil
-}
-
-// warn tells of something that needs attention but did not stop the command.
-func (a *app) warn(message string) {
-	a.stderr.labelled(caution("warning:"), message)
-}
-
-// hint suggests a next step to a person.
-func (a *app) hint(format string, args ...any) {
-	if !a.json {
-		a.stderr.line(format, args...)
-	}
 }

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -23,6 +24,8 @@ type app struct {
 	dataDir    string
 	json       bool
 
+	link    *link
+	warned  map[string]bool
 	started bool // the command line was accepted, so an error is no longer about its usage
 }
 
@@ -36,7 +39,17 @@ func (a *app) commands() []section {
 			a.checkCommand(),
 			a.listenCommand(),
 		}},
+		{"Manage it", []*cobra.Command{
+			a.feedsCommand(),
+			a.webhooksCommand(),
+			a.deliveriesCommand(),
+			a.explainCommand(),
+			a.usersCommand(),
+			a.keysCommand(),
+		}},
 		{"Look after it", []*cobra.Command{
+			a.statusCommand(),
+			a.reloadCommand(),
 			a.completionCommand(),
 		}},
 	}
@@ -58,10 +71,11 @@ func Main() int {
 }
 
 func (a *app) execute(ctx context.Context, args []string) int {
+	a.link, a.warned = new(link), map[string]bool{}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
-	switch {
+	switch err = cmp.Or(err, a.disconnect()); {
 	case err != nil && !a.started:
 		err = usagef("%w\nRun '%s --help' for usage.", err, cmd.CommandPath())
 	case errors.Is(err, context.Canceled):
@@ -92,6 +106,8 @@ to your webhooks or chat rooms: signed, retried and logged.`,
 			return err
 		},
 	})
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	root.SetFlagErrorFunc(flagError)
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)

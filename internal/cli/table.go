@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
 const (
@@ -140,7 +143,7 @@ type sheetRow struct {
 
 // add appends a row of values, unless the first is empty.
 func (s *sheet) add(label string, values ...any) {
-	row := sheetRow{label: label}
+	row := sheetRow{label: text.Line(label)}
 	for _, v := range values {
 		row.values = append(row.values, spanOf(v))
 	}
@@ -148,6 +151,12 @@ func (s *sheet) add(label string, values ...any) {
 		*s = append(*s, row)
 	}
 }
+
+// addTime appends a time, both relative and exact, unless it is unknown.
+func (s *sheet) addTime(label string, t wire.Time) { s.add(label, relative(t), exact(t)) }
+
+// gap appends an empty row.
+func (s *sheet) gap() { *s = append(*s, sheetRow{}) }
 
 // addEach appends a row for each value, under one label.
 func (s *sheet) addEach(label string, values []string) {
@@ -160,15 +169,15 @@ func (s *sheet) addEach(label string, values []string) {
 func (p *printer) sheet(s sheet) {
 	width := 0
 	for _, row := range s {
-		width = max(width, len(row.label))
+		width = max(width, uniseg.StringWidth(row.label))
 	}
 	for _, row := range s {
-		line := "  " + p.paint(faint(row.label)) + strings.Repeat(" ", width-len(row.label))
+		line := "  " + p.paint(faint(row.label)) + strings.Repeat(" ", width-uniseg.StringWidth(row.label))
 		for _, v := range row.values {
 			if v.text != "" {
 				line += columnGap + p.paint(v)
 			}
 		}
-		fmt.Fprintln(p, line)
+		fmt.Fprintln(p, strings.TrimRight(line, " "))
 	}
 }

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/feedlatch/feedlatch/internal/redact"
 )
@@ -84,14 +86,22 @@ func helpCommand(groupID string) *cobra.Command {
 func asUsed(cmd *cobra.Command, args []string) error {
 	names := strings.Fields(cmd.Use)[1:]
 	for i, name := range names {
-		if !strings.HasPrefix(name, "[") && (i >= len(args) || strings.TrimSpace(args[i]) == "") {
-			return fmt.Errorf("missing %s", strings.TrimSuffix(name, "..."))
+		if i >= len(args) && !strings.HasPrefix(name, "[") || i < len(args) && strings.TrimSpace(args[i]) == "" {
+			return fmt.Errorf("missing %s", strings.Trim(name, "[]."))
 		}
 	}
 	if len(args) > len(names) && !strings.HasSuffix(cmd.Use, "...") {
 		return fmt.Errorf("unexpected argument %s", quoteArgument(args[len(names)]))
 	}
 	return nil
+}
+
+// flagError leaves out the value that pflag would quote, which may be a secret.
+func flagError(_ *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
+	}
+	return err
 }
 
 // quoteArgument keeps the token of a misplaced URL out of an error.

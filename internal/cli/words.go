@@ -17,7 +17,33 @@ func count[N int | int64](n N, noun string) string {
 	} else if n != 1 {
 		noun += "s"
 	}
-	return humanize.Comma(int64(n)) + " " + noun
+	return comma(n) + " " + noun
+}
+
+func comma[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
+// when returns v if the condition holds, and else the zero value, which prints as nothing.
+func when[T any](condition bool, v T) (zero T) {
+	if condition {
+		return v
+	}
+	return zero
+}
+
+func each[A, B any](in []A, convert func(A) B) []B {
+	out := make([]B, len(in))
+	for i, v := range in {
+		out[i] = convert(v)
+	}
+	return out
+}
+
+// due is [relative] for what is yet to happen, though its time may have passed.
+func due(t wire.Time) string {
+	if !t.IsZero() && time.Until(t.Time) < time.Second {
+		return "now"
+	}
+	return relative(t)
 }
 
 // relative returns t as "5m ago" or "in 2h", and nothing if it is unknown.
@@ -31,7 +57,7 @@ func relativeTo(t, now time.Time) string {
 	var amount string
 	switch d := t.Sub(now).Abs().Round(time.Second); {
 	case d == 0:
-		return "now"
+		return "just now"
 	case d < time.Minute:
 		amount = fmt.Sprint(int(d/time.Second), "s")
 	case d < time.Hour:
@@ -63,13 +89,13 @@ func clock(t wire.Time) span { return faint(t.Local().Format(time.TimeOnly)) }
 // state colours a health, a delivery's status, a poll's outcome or a verdict.
 func state[S ~string](word S) span {
 	switch s := string(word); s {
-	case "ok", "success", "changed":
+	case "ok", "success", "added", "restored":
 		return good(s)
 	case "failing", "failed", "down", "disabled":
 		return bad(s)
 	case "pending", "throttled", "held", "paused":
 		return caution(s)
-	case "new", "updated":
+	case "new", "updated", "changed":
 		return accent(s)
 	default:
 		return faint(s)

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/redact"
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+// A request is one call of the API.
+type request struct {
+	method string
+	path   string
+	query  url.Values
+	body   any // an opmlBody, or anything else as JSON
+}
+
+type opmlBody []byte
+
+func get(path string, query url.Values) request {
+	return request{method: http.MethodGet, path: path, query: query}
+}
+
+func post(path string, body any) request {
+	return request{method: http.MethodPost, path: path, body: body}
+}
+
+func patch(path string, body any) request {
+	return request{method: http.MethodPatch, path: path, body: body}
+}
+
+// at returns the path of one object, such as at("feeds", name).
+func at(collection, ref string) string {
+	// Unescaped dots would make ".." a step up.
+	return "/v1/" + collection + "/" + strings.ReplaceAll(url.PathEscape(ref), ".", "%2E")
+}
+
+// send returns the body of a successful reply, which the caller closes.
+// The API's refusal is a [*wire.Error].
+func (a *app) send(ctx context.Context, r request) (io.ReadCloser, error) {
+	if err := a.connect(ctx); err != nil {
+		return nil, err
+	}
+	req, err := a.link.newRequest(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := a.link.transport.RoundTrip(req)
+	switch {
+	case ctx.Err() != nil && err != nil:
+		return nil, ctx.Err()
+	case err != nil:
+		return nil, fmt.Errorf("cannot reach %s: %w", a.link, redact.Error(err))
+	case reply.StatusCode < http.StatusMultipleChoices:
+		return reply.Body, nil
+	}
+	defer reply.Body.Close()
+	var refusal wire.ErrorReply
+	if json.NewDecoder(io.LimitReader(reply.Body, wire.MaxBody)).Decode(&refusal) != nil || refusal.Error == nil {
+		return nil, a.link.foreign(fmt.Sprintf("HTTP %d", reply.StatusCode))
+	}
+	return nil, refusal.Error
+}
+
+func (l *link) newRequest(ctx context.Context, r request) (*http.Request, error) {
+	contentType := "text/x-opml"
+	body, isOPML := r.body.(opmlBody)
+	if !isOPML && r.body != nil {
+		var err error
+		if body, err = json.Marshal(r.body); err != nil {
+			return nil, err
+		}
+		contentType = "application/json"
+	}
+	req, err := http.NewRequestWithContext(ctx, r.method, l.base+r.path, bytes.NewReader(body))
+	if err != nil {
+		return nil, redact.Error(err)
+	}
+	req.URL.RawQuery = r.query.Encode()
+	if r.body != nil {
+		req.Header.Set("Content-Type", contentType)
+	}
+	if l.key != "" {
+		req.Header.Set("Authorization", "Bearer "+l.key)
+	}
+	if l.user != "" {
+		req.Header.Set(wire.UserHeader, l.user)
+	}
+	return req, nil
+}
+
+// call sends a request and decodes its reply.
+func call[T any](ctx context.Context, a *app, r request) (v T, err error) {
+	body, err := a.send(ctx, r)
+	if err != nil {
+		return v, err
+	}
+	defer body.Close()
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return v, fmt.Errorf("the reply of %s was cut off: %w", a.link, err)
+	}
+	if json.Unmarshal(data, &v) != nil {
+		return v, a.link.foreign("something else than the API's JSON")
+	}
+	return v, nil
+}
+
+// ask sends a request and reports its reply.
+func ask[T any](ctx context.Context, a *app, r request, human func(*printer, T)) error {
+	v, err := call[T](ctx, a, r)
+	if err != nil {
+		return err
+	}
+	return a.report(v, func(out *printer) { human(out, v) })
+}
+
+// collect follows a listing's pages until it has limit objects, or all if limit is zero.
+func collect[T any](ctx context.Context, a *app, path string, query url.Values, limit int) (wire.List[T], error) {
+	all := wire.List[T]{Data: []T{}}
+	for {
+		size := wire.MaxPageSize
+		if limit > 0 {
+			size = min(size, limit-len(all.Data))
+		}
+		query.Set("limit", fmt.Sprint(size))
+		page, err := call[wire.List[T]](ctx, a, get(path, query))
+		all.Data, all.Next = append(all.Data, page.Data...), page.Next
+		if err != nil || page.Next == "" || limit > 0 && len(all.Data) >= limit {
+			return all, err
+		}
+		query.Set("after", string(page.Next))
+	}
+}
+
+// remove deletes an object, with its pending deliveries if force, and says done.
+func (a *app) remove(ctx context.Context, path string, force bool, done string, args ...any) error {
+	r := request{method: http.MethodDelete, path: path}
+	if force {
+		r.query = url.Values{"force": {"true"}}
+	}
+	body, err := a.send(ctx, r)
+	if err != nil {
+		return err
+	}
+	body.Close()
+	return a.report(struct{}{}, func(out *printer) { out.line(done, args...) })
+}

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+func (a *app) deliveriesCommand() *cobra.Command {
+	return a.managing(group(&cobra.Command{
+		Use:     "deliveries",
+		Aliases: []string{"delivery"},
+		Short:   "Read the log of deliveries, and retry or cancel them",
+		Long:    "A delivery is one event, or one batch, owed to one webhook. It is pending, a\nsuccess or failed.",
+		Example: `  feedlatch deliveries list --status failed
+  feedlatch deliveries retry --webhook ci --failed`,
+	}, a.deliveriesList(), a.deliveriesShow(), a.deliveriesRetry(), a.deliveriesCancel()))
+}
+
+func (a *app) deliveriesList() *cobra.Command {
+	var query wire.DeliveryQuery
+	var limit int
+	var follow bool
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List deliveries, newest first",
+		Long: `List deliveries, newest first. A TIME is how long ago (2d), a date, or an
+RFC 3339 time; without a zone it is in UTC.
+
+--follow prints the latest, oldest first, and then a line whenever one is queued
+or attempted, until Ctrl-C. With --json each is one object on a line.`,
+		Example: `  feedlatch deliveries list --webhook ci --status failed --since 2d
+  feedlatch deliveries list --follow`,
+		Args: asUsed,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if follow {
+				return a.follow(cmd.Context(), query, limit)
+			}
+			list, err := collect[wire.Delivery](cmd.Context(), a, "/v1/deliveries", query.Values(), limit)
+			if err != nil {
+				return err
+			}
+			return a.report(list, func(out *printer) { a.printDeliveries(out, list, query != wire.DeliveryQuery{}) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Var(required(&query.Webhook), "webhook", "only those of this `WEBHOOK`")
+	flags.Var(required(&query.Feed), "feed", "only those from this `FEED`")
+	flags.Var(required(&query.Status), "status", "only those with this `STATUS`: pending, success or failed")
+	flags.Var(required(&query.Since), "since", "only those of events since this `TIME`")
+	flags.Var(required(&query.Until), "until", "only those of events before this `TIME`")
+	limitFlag(cmd, &limit, 50, "list at most `N`, or all with 0")
+	flags.StringVar(&query.After, "after", "", "go on from this `CURSOR`, which the page before gave")
+	flags.BoolVarP(&follow, "follow", "f", false, "keep printing deliveries as they change")
+	cmd.MarkFlagsMutuallyExclusive("follow", "after")
+	cmd.MarkFlagsMutuallyExclusive("follow", "until")
+	completeFlag(cmd, "webhook", a.webhookNames)
+	completeFlag(cmd, "feed", a.feedNames)
+	completeFlag(cmd, "status", oneOf(wire.StatusPending, wire.StatusSuccess, wire.StatusFailed))
+	return cmd
+}
+
+func (a *app) deliveriesShow() *cobra.Command {
+	return &cobra.Command{
+		Use:   "show ID",
+		Short: "Show a delivery's attempts and payload",
+		Example: `  feedlatch deliveries show evt_3_918
+  feedlatch deliveries show evt_3_918 --json | jq .payload`,
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(a.deliveryIDs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return ask(cmd.Context(), a, get(at("deliveries", args[0]), nil), printDelivery)
+		},
+	}
+}
+
+func (a *app) deliveriesRetry() *cobra.Command {
+	var webhook string
+	var failed bool
+	var in wire.RetryFailed
+	cmd := &cobra.Command{
+		Use:   "retry [ID]",
+		Short: "Send a delivery again, or all that failed",
+		Long: `Queue one delivery again, whatever its status, or all the failed ones of a
+webhook. Each keeps its id, so a receiver can tell that it is a repeat.`,
+		Example: `  feedlatch deliveries retry evt_3_918
+  feedlatch deliveries retry --webhook ci --failed --since 2d`,
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(a.deliveryIDs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(args) == 1 && webhook+in.Since == "" && !failed:
+				return ask(cmd.Context(), a, post(at("deliveries", args[0])+"/retry", nil), func(out *printer, d wire.Delivery) {
+					out.line("Queued %s for webhook %s again.", strong(d.ID), d.Webhook)
+					if d.NextAttemptAt.IsZero() {
+						a.warn("the webhook is paused or disabled, so the delivery waits until it is resumed")
+					}
+				})
+			case len(args) == 0 && webhook != "" && failed:
+				return ask(cmd.Context(), a, post(at("webhooks", webhook)+"/retry-failed", in), func(out *printer, n wire.Count) {
+					out.line("Queued %s for webhook %s again.", count(n.Count, "failed delivery"), strong(webhook))
+				})
+			}
+			return usagef("give either a delivery's ID, or --webhook WEBHOOK --failed [--since TIME]")
+		},
+		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("nothing is sent") },
+	}
+	flags := cmd.Flags()
+	flags.Var(required(&webhook), "webhook", "with --failed: retry the deliveries of this `WEBHOOK`")
+	flags.BoolVar(&failed, "failed", false, "retry all that failed")
+	flags.Var(required(&in.Since), "since", "only those since this `TIME`, such as 2d or 2026-03-02")
+	completeFlag(cmd, "webhook", a.webhookNames)
+	return cmd
+}
+
+func (a *app) deliveriesCancel() *cobra.Command {
+	var webhook string
+	var in wire.CancelPending
+	cmd := &cobra.Command{
+		Use:   "cancel [ID]",
+		Short: "Give up a pending delivery, or all of a webhook's",
+		Long: `Give up one pending delivery, or all those of a webhook. They become failed, so
+'feedlatch deliveries retry' can bring them back.`,
+		Example: `  feedlatch deliveries cancel evt_3_918
+  feedlatch deliveries cancel --webhook chat --feed noisy`,
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(a.deliveryIDs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(args) == 1 && webhook == "" && in.Feed == "":
+				return ask(cmd.Context(), a, post(at("deliveries", args[0])+"/cancel", nil), func(out *printer, d wire.Delivery) {
+					if d.Status == wire.StatusSuccess {
+						out.line("Delivery %s was sent already, and is left as it is.", strong(d.ID))
+					} else {
+						out.line("Delivery %s will not be sent: %s.", strong(d.ID), d.Reason)
+					}
+				})
+			case len(args) == 0 && webhook != "":
+				return ask(cmd.Context(), a, post(at("webhooks", webhook)+"/cancel-pending", in), func(out *printer, n wire.Count) {
+					out.line("Cancelled %s of webhook %s.", count(n.Count, "pending delivery"), strong(webhook))
+				})
+			}
+			return usagef("give either a delivery's ID, or --webhook WEBHOOK [--feed FEED]")
+		},
+	}
+	cmd.Flags().Var(required(&webhook), "webhook", "cancel all that is pending for this `WEBHOOK`")
+	cmd.Flags().Var(required(&in.Feed), "feed", "with --webhook: only those from this `FEED`")
+	completeFlag(cmd, "webhook", a.webhookNames)
+	completeFlag(cmd, "feed", a.feedNames)
+	return cmd
+}

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+func (a *app) printDeliveries(out *printer, list wire.List[wire.Delivery], filtered bool) {
+	switch {
+	case len(list.Data) == 0 && filtered:
+		a.hint("No delivery matches. To see them all: %s", accent("feedlatch deliveries list"))
+		return
+	case len(list.Data) == 0:
+		a.hint("No deliveries yet. One is made when a feed has a new entry, or by %s.", accent("feedlatch webhooks test WEBHOOK"))
+		return
+	}
+	t := newTable("ID", "CREATED", "WEBHOOK", "STATUS", "TRIES", "RESULT", "TITLE")
+	for _, d := range list.Data {
+		t.add(d.ID, relative(d.CreatedAt), d.Webhook, state(d.Status), d.Attempts, loose(result(d)), loose(subject(d)))
+	}
+	out.table(t)
+	if list.Next != "" {
+		a.hint("For older ones, add %s", accent("--after "+string(list.Next)))
+	}
+	if slices.ContainsFunc(list.Data, func(d wire.Delivery) bool { return d.Status == wire.StatusPending }) {
+		a.sayIfIdle("nothing is sent")
+	}
+}
+
+// result says in a few words what last happened to a delivery, and what is next.
+func result(d wire.Delivery) string {
+	last := cmp.Or(httpStatus(d.LastStatus), string(d.LastError))
+	switch {
+	case d.Status == wire.StatusFailed:
+		return cmp.Or(string(d.Reason), last)
+	case d.Status == wire.StatusSuccess:
+		return last
+	case d.NextAttemptAt.IsZero():
+		return "webhook stopped"
+	case last == "":
+		return "queued"
+	}
+	return "retry " + due(d.NextAttemptAt) + " after " + last
+}
+
+// subject says what a delivery is about.
+func subject(d wire.Delivery) string {
+	s := d.Title
+	if d.Type != "item.created" {
+		s = strings.TrimSuffix(d.Type+": "+s, ": ")
+	}
+	if d.BatchSize > 1 {
+		s = fmt.Sprintf("[%d entries] %s", d.BatchSize, s)
+	}
+	return when(d.Test, "[test] ") + s
+}
+
+func printDelivery(out *printer, d wire.DeliveryDetail) {
+	out.line("%s", strong(d.ID))
+	var s sheet
+	s.add("Status", state(d.Status), d.Reason)
+	s.add("Webhook", d.Webhook)
+	s.add("Event", d.Type, when(d.Test, faint("a test")), when(d.BatchSize > 1, faint("a batch of "+count(d.BatchSize, "entry"))))
+	s.add("Feed", d.Feed)
+	s.add("Title", d.Title)
+	s.add("Link", d.URL)
+	s.addTime("Created", d.CreatedAt)
+	if d.Status == wire.StatusPending {
+		s.add("Next attempt", cmp.Or(due(d.NextAttemptAt), "when the webhook is resumed"), exact(d.NextAttemptAt))
+	}
+	s.addTime("Ended", d.EndedAt)
+	out.sheet(s)
+
+	if len(d.AttemptLog) > 0 {
+		out.heading("Attempts")
+		t := newTable("#", "TIME", "STATUS", "CODE", "TOOK", "ERROR", "REPLY")
+		t.indent = "  "
+		for _, try := range d.AttemptLog {
+			t.add(try.Number, exact(try.At).text, state(try.Status), when(try.Code != 0, fmt.Sprint(try.Code)),
+				milliseconds(try.DurationMS), try.Error, loose(try.Reply))
+		}
+		out.table(t)
+	}
+	out.heading("Payload")
+	if d.PayloadError != "" {
+		out.line("  %s", bad(string(d.PayloadError)))
+	} else {
+		out.block("  ", d.PayloadText())
+	}
+}
+
+func httpStatus(code wire.NullInt) string {
+	if code == 0 {
+		return ""
+	}
+	return strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(int(code))))
+}
+
+func milliseconds(n int64) string { return comma(n) + " ms" }

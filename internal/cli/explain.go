@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	var limit int
+	cmd := &cobra.Command{
+		Use:   "explain FEED [TEXT]",
+		Short: "Say why an entry was or was not announced",
+		Long: `Show how a feed's recent entries were classified and why, and what became of
+each at every webhook. TEXT chooses those with it in their title, link or guid.`,
+		Example: `  feedlatch explain go-blog
+  feedlatch explain go-blog "Go 1.26"`,
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(a.feedNames),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			search := strings.Join(args[1:], "")
+			query := wire.FeedQuery{Search: search, Page: wire.Page{Limit: min(cmp.Or(limit, wire.MaxPageSize), wire.MaxPageSize)}}
+			return ask(cmd.Context(), a, get(at("feeds", args[0])+"/explain", query.Values()), func(out *printer, e wire.Explanation) {
+				a.printExplanation(out, e, search)
+				if len(e.Entries) > 0 && len(e.Entries) == limit {
+					a.hint("\nThese are the latest %d. For the rest, add %s", limit, accent("--limit 0"))
+				}
+			})
+		},
+	}
+	limitFlag(cmd, &limit, 20, "explain at most `N` entries, or all that are on record with 0")
+	return a.managing(cmd)
+}
+
+func (a *app) printExplanation(out *printer, e wire.Explanation, search string) {
+	f := e.Feed
+	out.columns(nil, strong(f.Name), state(f.Health), f.HealthDetail, when(!f.LastPolledAt.IsZero(), faint("polled "+relative(f.LastPolledAt))))
+	a.warnAll(f.Warnings)
+	switch {
+	case len(e.Entries) == 0 && search != "":
+		out.line("\nNo recent entry has \"%s\" in its title, link or guid.", search)
+		a.hint("It may be newer than the last poll: %s", a.suggest("feeds poll", f.Name))
+	case len(e.Entries) == 0:
+		out.line("\nNo entry has been classified yet.")
+		a.hint("To poll the feed now: %s", a.suggest("feeds poll", f.Name))
+	}
+	for _, v := range e.Entries {
+		out.heading(cmp.Or(v.Title, "(no title)"))
+		var s sheet
+		s.add("Link", cmp.Or(v.URL, v.ExternalID))
+		s.addTime("Seen", v.At)
+		s.add("Verdict", state(v.Verdict), v.Reason)
+		s = append(s, fates(v.Webhooks)...)
+		out.sheet(s)
+	}
+}
+
+// fates gives a row to each webhook, or one to all if none got the entry for the same reason.
+func fates(list []wire.Fate) (s sheet) {
+	if len(list) == 0 {
+		s.add("Webhooks", faint("not sent"), "there are no webhooks")
+		return s
+	}
+	differs := func(f wire.Fate) bool { return f.Status != wire.StatusNone || f.Reason != list[0].Reason }
+	if len(list) > 1 && !slices.ContainsFunc(list, differs) {
+		s.add("Webhooks", faint("not sent"), list[0].Reason)
+		return s
+	}
+	for _, f := range list {
+		status := state(f.Status)
+		if f.Status == wire.StatusNone {
+			status = faint("not sent")
+		}
+		s.add("→ "+f.Webhook, status, f.Reason, faint(string(f.DeliveryID)))
+	}
+	return s
+}

@@ -1,0 +1,209 @@
+package cli
+
+import (
+	"reflect"
+
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+func (a *app) feedsCommand() *cobra.Command {
+	return a.managing(group(&cobra.Command{
+		Use:     "feeds",
+		Aliases: []string{"feed"},
+		Short:   "Add, inspect and poll feeds",
+		Long:    "Manage the feeds that you follow. FEED is a feed's name or id.",
+		Example: `  feedlatch feeds add https://go.dev/blog/feed.atom
+  feedlatch feeds list --failing`,
+	},
+		a.feedsAdd(), a.feedsList(), a.feedsShow(), a.feedsPoll(), a.feedsPreview(), a.feedsPause(), a.feedsResume(),
+		a.feedsUpdate(), a.feedsRemove(), a.feedsImport(), a.feedsExport(),
+	))
+}
+
+// fetchFlags defines the settings that a request for a feed needs.
+func (a *app) fetchFlags(cmd *cobra.Command, p *wire.FeedPatch) {
+	flags := cmd.Flags()
+	flags.Var(mapSetting(&p.Headers, ":", "'Name: value'"), "header", "send this `'NAME: VALUE'` with each request (repeatable)")
+	flags.Var(setting(&p.Username, verbatim), "username", "the `NAME` for basic authentication")
+	flags.Var(setting(&p.Password, verbatim), "password", "the `PASSWORD` for basic authentication")
+	flags.Var(setting(&p.Password, a.readText), "password-file", "read the password from `FILE`, or - for standard input")
+	switchFlag(flags, &p.AllowPrivate, "allow-private", "let the URL be on this machine or a private network")
+	cmd.MarkFlagsMutuallyExclusive("password", "password-file")
+	completeFlag(cmd, "password-file", anyFile)
+}
+
+// feedFlags defines the settings that add and update share.
+func (a *app) feedFlags(cmd *cobra.Command, p *wire.FeedPatch) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Var(setting(&p.Name, verbatim), "name", "the feed's `NAME` in commands and payloads")
+	flags.Var(setting(&p.Schedule, verbatim), "schedule", "poll on this `SCHEDULE`: 10m, @hourly or a cron expression")
+	flags.Var(listSetting(&p.Tags, words[string]), "tag", "a `TAG` by which webhooks can choose the feed (repeatable)")
+	flags.Var(setting(&p.Backfill, number), "backfill", "let the first poll announce the newest `N` entries")
+	flags.Var(setting(&p.Identity, verbatim), "identity", "tell entries apart by `METHOD`: auto, or guid alone")
+	completeFlag(cmd, "identity", oneOf("auto", "guid"))
+	a.fetchFlags(cmd, p)
+}
+
+func (a *app) feedsAdd() *cobra.Command {
+	// The fields of a patch are spelt like those of a new feed.
+	var in struct {
+		wire.FeedPatch
+		Force bool `json:"force,omitempty"`
+	}
+	cmd := &cobra.Command{
+		Use:   "add URL",
+		Short: "Follow a feed, or a site that links to one",
+		Long: `Follow a feed. URL may also be a site's page that links to one.
+
+The feed is read at once. What it lists now is its baseline, which is remembered
+and not announced, except for the newest --backfill entries.`,
+		Example: `  feedlatch feeds add https://go.dev/blog/feed.atom --name go-blog --tag go
+  feedlatch feeds add https://example.org --schedule '*/10 * * * *' --backfill 1
+  feedlatch feeds add http://192.168.1.20/builds.xml --allow-private`,
+		Args: asUsed,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			in.URL = wire.Set(args[0])
+			return ask(cmd.Context(), a, post("/v1/feeds", in), a.printAddedFeed)
+		},
+		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("nothing is polled or sent") },
+	}
+	a.feedFlags(cmd, &in.FeedPatch)
+	cmd.Flags().BoolVar(&in.Force, "force", false, "add it even if it cannot be read now")
+	return cmd
+}
+
+func (a *app) feedsList() *cobra.Command {
+	var query wire.FeedQuery
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List feeds with their health",
+		Example: `  feedlatch feeds list
+  feedlatch feeds list --tag go --failing
+  feedlatch feeds list --json | jq -r '.data[].url'`,
+		Args: asUsed,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			list, err := collect[wire.Feed](cmd.Context(), a, "/v1/feeds", query.Values(), 0)
+			if err != nil {
+				return err
+			}
+			return a.report(list, func(out *printer) {
+				switch {
+				case len(list.Data) > 0:
+					a.printFeeds(out, list.Data)
+				case query != wire.FeedQuery{}:
+					a.hint("No feed matches. To see them all: %s", accent("feedlatch feeds list"))
+				default:
+					a.hint("No feeds yet. Follow one with %s, or many with %s.",
+						accent("feedlatch feeds add URL"), accent("feedlatch feeds import FILE.opml"))
+				}
+			})
+		},
+	}
+	cmd.Flags().Var(required(&query.Search), "search", "only feeds with `TEXT` in their name, title or URL")
+	cmd.Flags().Var(required(&query.Tag), "tag", "only feeds with this `TAG`")
+	cmd.Flags().BoolVar(&query.Failing, "failing", false, "only feeds whose last poll failed")
+	return cmd
+}
+
+func (a *app) feedsShow() *cobra.Command {
+	return &cobra.Command{
+		Use:               "show FEED",
+		Short:             "Show a feed's settings and health",
+		Example:           "  feedlatch feeds show go-blog",
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(a.feedNames),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return ask(cmd.Context(), a, get(at("feeds", args[0]), nil), a.printFeed)
+		},
+	}
+}
+
+func (a *app) feedsPause() *cobra.Command {
+	return &cobra.Command{
+		Use:               "pause FEED",
+		Short:             "Stop polling a feed, and keep what is known of it",
+		Example:           "  feedlatch feeds pause go-blog",
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(a.feedNames),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return ask(cmd.Context(), a, patch(at("feeds", args[0]), wire.FeedPatch{Paused: wire.Set(true)}), func(out *printer, f wire.Feed) {
+				out.line("Paused feed %s.", strong(f.Name))
+			})
+		},
+	}
+}
+
+func (a *app) feedsResume() *cobra.Command {
+	return &cobra.Command{
+		Use:   "resume FEED",
+		Short: "Poll a paused or disabled feed again",
+		Long: `Poll a feed again after a pause, or after its site answered 410 Gone.
+What it has published meanwhile, and still lists, is announced.`,
+		Example:           "  feedlatch feeds resume go-blog",
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(a.feedNames),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return ask(cmd.Context(), a, patch(at("feeds", args[0]), wire.FeedPatch{Paused: wire.Set(false)}), func(out *printer, f wire.Feed) {
+				out.line("Resumed feed %s.", strong(f.Name))
+				a.warnIfStopped(f.Health, f.HealthDetail)
+			})
+		},
+		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("it is not polled") },
+	}
+}
+
+const updateHelp = `Only the settings that you give are changed. A repeatable flag replaces the
+whole list, an empty value ('') clears a setting, and --allow-private=false
+turns that off. What the configuration file defines is changed there.`
+
+func (a *app) feedsUpdate() *cobra.Command {
+	var p wire.FeedPatch
+	cmd := &cobra.Command{
+		Use:   "update FEED",
+		Short: "Change a feed's settings",
+		Long:  "Change a feed's settings.\n\n" + updateHelp,
+		Example: `  feedlatch feeds update go-blog --schedule @hourly --tag go --tag languages
+  feedlatch feeds update go-blog --url https://go.dev/blog/feed.atom
+  feedlatch feeds update go-blog --schedule '' --tag ''`,
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(a.feedNames),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if reflect.ValueOf(p).IsZero() {
+				return errNoChange(cmd)
+			}
+			return ask(cmd.Context(), a, patch(at("feeds", args[0]), p), func(out *printer, f wire.Feed) {
+				out.line("Updated feed %s.", strong(f.Name))
+				out.sheet(feedSettings(f))
+			})
+		},
+	}
+	cmd.Flags().Var(setting(&p.URL, verbatim), "url", "the feed's new `URL`")
+	a.feedFlags(cmd, &p)
+	return cmd
+}
+
+func errNoChange(cmd *cobra.Command) error {
+	return usagef("nothing to change; '%s --help' lists the settings", cmd.CommandPath())
+}
+
+func (a *app) feedsRemove() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "remove FEED",
+		Aliases: []string{"rm"},
+		Short:   "Stop following a feed, and forget its entries",
+		Long: `Stop following a feed, and forget its entries. Deliveries that are queued for
+it are still sent; 'feedlatch deliveries cancel' stops those.`,
+		Example:           "  feedlatch feeds remove go-blog",
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(a.feedNames),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.remove(cmd.Context(), at("feeds", args[0]), false, "Removed feed %s.", strong(args[0]))
+		},
+	}
+	cmd.Flags().BoolP("yes", "y", false, "accepted as by the other removals, though this one discards no delivery")
+	return cmd
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+func (a *app) printAddedFeed(out *printer, f wire.AddedFeed) {
+	out.line("Added feed %s.", strong(f.Name))
+	var s sheet
+	s.add("Title", f.Title)
+	s.add("URL", f.URL, when(f.Discovered, faint("linked from the page you gave")))
+	if f.Health == wire.HealthOK {
+		s.add("Baseline", count(f.Baseline, "entry"), faint("remembered, not announced"))
+	}
+	if f.Announced > 0 {
+		s.add("Backfill", count(f.Announced, "entry"), faint("announced"))
+	}
+	s.add("Tags", strings.Join(f.Tags, ", "))
+	s.add("Schedule", f.Schedule)
+	s.add("Error", bad(string(f.LastError)))
+	out.sheet(s)
+	a.warnAll(f.Warnings)
+}
+
+func (a *app) printFeeds(out *printer, feeds []wire.Feed) {
+	t := newTable("NAME", "HEALTH", "LAST POLL", "NEXT POLL", "LAST NEW", "TAGS", "TITLE OR ERROR")
+	for _, f := range feeds {
+		about := plain(cmp.Or(f.Title, f.URL))
+		if f.LastError != "" {
+			about = bad(fmt.Sprintf("%s (since %s)", f.LastError, relative(f.FailingSince)))
+		}
+		t.add(f.Name, state(f.Health), relative(f.LastPolledAt), due(f.NextPollAt), relative(f.LastNewAt),
+			loose(strings.Join(f.Tags, ",")), loose(about))
+	}
+	out.table(t)
+	for _, f := range feeds {
+		for _, warning := range f.Warnings {
+			a.warn(f.Name + ": " + warning)
+		}
+	}
+	a.sayIfIdle("nothing is polled")
+}
+
+func (a *app) printFeed(out *printer, f wire.Feed) {
+	out.line("%s  %s", strong(f.Name), faint(origin("feed", f.ID, f.FromFile)))
+	var s sheet
+	s.add("Title", f.Title)
+	s.add("Site", f.SiteURL)
+	s = append(s, feedSettings(f)...)
+	s.addTime("Added", f.CreatedAt)
+	s.gap()
+	s.add("Health", state(f.Health), f.HealthDetail)
+	s.addTime("Failing since", f.FailingSince)
+	s.addTime("Last poll", f.LastPolledAt)
+	s.add("Next poll", due(f.NextPollAt), exact(f.NextPollAt))
+	s.add("Last new entry", cmp.Or(relative(f.LastNewAt), "none yet"), exact(f.LastNewAt))
+	out.sheet(s)
+	a.warnAll(f.Warnings)
+}
+
+func feedSettings(f wire.Feed) (s sheet) {
+	s.add("URL", f.URL, when(f.AllowPrivate, faint("may be private")))
+	s.add("Moved to", f.MovedTo)
+	s.add("Schedule", cmp.Or(f.Schedule, "default"))
+	s.add("Tags", strings.Join(f.Tags, ", "))
+	s.add("Backfill", when(f.Backfill > 0, count(f.Backfill, "entry")))
+	s.add("Identity", when(f.Identity != "auto", f.Identity))
+	s.addEach("Headers", pairs(f.Headers, ": "))
+	s.add("Username", f.Username)
+	s.add("Password", f.Password)
+	return s
+}
+
+// origin says what an object is and who may change it.
+func origin(kind string, id int64, fromFile bool) string {
+	return fmt.Sprint(kind, " ", id, when(fromFile, ", from the configuration file"))
+}
+
+func pairs(m map[string]string, sep string) []string {
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(m)) {
+		list = append(list, name+sep+m[name])
+	}
+	return list
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+// report prints a command's result: v with --json, and otherwise whatever human
+// prints. It disconnects first, or a pager could keep the database locked.
+func (a *app) report(v any, human func(out *printer)) error {
+	closing := a.disconnect()
+	if a.json {
+		return cmp.Or(a.stdout.json(v), closing)
+	}
+	human(a.stdout)
+	return closing
+}
+
+// warn tells, once, of something that needs attention but did not stop the command.
+func (a *app) warn(message string) {
+	if !a.warned[message] {
+		a.warned[message] = true
+		a.stderr.labelled(caution("warning:"), message)
+	}
+}
+
+func (a *app) warnAll(messages []string) {
+	for _, message := range messages {
+		a.warn(text.Line(message))
+	}
+}
+
+// warnIfStopped is for a feed or webhook that resuming did not start.
+func (a *app) warnIfStopped(health wire.Health, detail string) {
+	if health == wire.HealthPaused || health == wire.HealthRetired {
+		a.warn("it is still stopped. " + text.Line(detail))
+	}
+}
+
+// hint suggests a next step to a person.
+func (a *app) hint(format string, args ...any) {
+	if !a.json {
+		a.stderr.line(format, args...)
+	}
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\d_./:@=+-]+$`)
+
+// suggest returns a command line that can be pasted: it quotes its arguments,
+// and reaches the same daemon as the same user.
+func (a *app) suggest(command string, args ...string) span {
+	for _, flag := range [][]string{
+		{"--config", a.configFile}, {"--data-dir", a.dataDir}, {"--server", a.link.server}, {"--user", a.link.user},
+	} {
+		if flag[1] != "" && !strings.Contains(command, flag[0]) {
+			args = append(args, flag...)
+		}
+	}
+	line := "feedlatch " + command
+	for _, arg := range args {
+		if !plainWord.MatchString(arg) {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		line += " " + arg
+	}
+	return accent(line)
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	return a.managing(&cobra.Command{
+		Use:   "status",
+		Short: "Show health at a glance",
+		Long: `Show whether the daemon runs, what it has sent, and what needs attention.
+
+The exit status is 1 if the daemon cannot do its work, as on a full disk. A
+failing feed or receiver is listed, but is not a fault of the daemon.`,
+		Example: `  feedlatch status
+  feedlatch status --json | jq -e .running`,
+		Args: asUsed,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			status, err := call[wire.Status](cmd.Context(), a, get("/v1/status", nil))
+			if err != nil {
+				return err
+			}
+			err = a.report(status, func(out *printer) { a.printStatus(out, status) })
+			return cmp.Or(err, when(status.Running && !status.Healthy, errReported))
+		},
+	})
+}
+
+func (a *app) printStatus(out *printer, st wire.Status) {
+	switch name := strong("feedlatch " + st.Version); {
+	case !st.Running:
+		out.line("%s is %s, so nothing is polled or sent.", name, caution("not running"))
+	case !st.Healthy:
+		out.line("%s is %s: %s", name, bad("unhealthy"), st.Problem)
+	default:
+		out.line("%s is %s, started %s.", name, good("running"), relative(st.StartedAt))
+	}
+	var s sheet
+	s.add("User", when(st.Quota != nil, st.User))
+	s.add("Feeds", counts(st.Feeds)...)
+	s.add("Webhooks", counts(st.Webhooks)...)
+	s.add("Deliveries", deliveryCounts(st.Deliveries))
+	s.add("Last 24 hours", activity(st.Activity)...)
+	if q := st.Quota; q != nil {
+		s.add("Quota", fmt.Sprintf("%s, %s, a poll every %s", count(q.MaxFeeds, "feed"), count(q.MaxWebhooks, "webhook"), q.MinSchedule))
+	}
+	if server := st.Server; server != nil {
+		if server.Users > 1 {
+			s.add("All users", fmt.Sprintf("%s, %s, %s pending", count(server.Users, "user"), count(server.Feeds, "feed"), comma(server.Pending)))
+		}
+		s.addTime("Oldest pending", server.OldestPendingAt)
+		s.add("Database", humanize.Bytes(uint64(server.DatabaseBytes)))
+		s.add("Configuration", cmp.Or(server.ConfigFile, "no file"))
+	}
+	out.sheet(s)
+	printTroubles(out, st)
+
+	switch {
+	case st.Feeds.Total == 0:
+		a.hint("\nNext, follow a feed: %s", accent("feedlatch feeds add URL"))
+	case st.Webhooks.Total == 0:
+		a.hint("\nNext, say where to announce new entries: %s", accent("feedlatch webhooks add URL"))
+	case !st.Running:
+		a.hint("\nTo start it: %s", accent("feedlatch run"))
+	}
+}
+
+func printTroubles(out *printer, st wire.Status) {
+	section := func(title string, t *table, total int, more string) {
+		if len(t.rows) == 0 {
+			return
+		}
+		out.heading(title)
+		t.indent = "  "
+		out.table(t)
+		if total > len(t.rows) {
+			out.line("  %s %s", faint("and "+comma(total-len(t.rows))+" more:"), accent(more))
+		}
+	}
+	feeds, webhooks, deliveries := newTable(), newTable(), newTable()
+	for _, f := range st.FailingFeeds {
+		feeds.add(f.Name, state(f.Health), loose(f.HealthDetail))
+	}
+	for _, w := range st.FailingWebhooks {
+		webhooks.add(w.Name, state(w.Health), loose(w.HealthDetail))
+	}
+	for _, d := range st.FailedDeliveries {
+		deliveries.add(d.ID, d.Webhook, relative(d.EndedAt), loose(bad(string(d.Reason))), loose(subject(d)))
+	}
+	section("Failing feeds", feeds, st.Feeds.Failing, "feedlatch feeds list --failing")
+	section("Failing webhooks", webhooks, st.Webhooks.Failing, "feedlatch webhooks list")
+	section("Failed deliveries", deliveries, int(st.Deliveries.Failed), "feedlatch deliveries list --status failed")
+}
+
+func counts(n wire.Counts) []any {
+	return []any{comma(n.Total), when(n.Failing > 0, bad(comma(n.Failing)+" failing")), when(n.Paused > 0, caution(comma(n.Paused)+" paused"))}
+}
+
+// activity draws the attempts of each hour, and sums them by outcome.
+func activity(hours []wire.Hour) []any {
+	var sum wire.Hour
+	var peak int64
+	attempts := each(hours, func(h wire.Hour) int64 { return h.Succeeded + h.Retried + h.Failed })
+	for i, h := range hours {
+		sum.Succeeded, sum.Retried, sum.Failed = sum.Succeeded+h.Succeeded, sum.Retried+h.Retried, sum.Failed+h.Failed
+		peak = max(peak, attempts[i])
+	}
+	if peak == 0 {
+		return []any{"no attempts"}
+	}
+	levels := []rune("▁▂▃▄▅▆▇█")
+	var bars strings.Builder
+	for _, n := range attempts {
+		// Rounding up keeps the lowest bar for an hour with none.
+		bars.WriteRune(levels[(n*int64(len(levels)-1)+peak-1)/peak])
+	}
+	return []any{accent(bars.String()), fmt.Sprintf("%s sent, %s retried, %s failed", comma(sum.Succeeded), comma(sum.Retried), comma(sum.Failed))}
+}

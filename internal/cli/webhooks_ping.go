@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+func (a *app) webhooksTest() *cobra.Command {
+	var in wire.Test
+	cmd := &cobra.Command{
+		Use:     "test WEBHOOK",
+		Aliases: []string{"ping"},
+		Short:   "Send a test now, or show what would be sent",
+		Long: `Send a ping, once and at once, and show the receiver's reply. The exit status
+is 1 if it is refused. With --feed, that feed's latest entry is sent in place of
+the ping, whatever the filters say.
+
+--dry-run sends nothing. It prints the request, unsigned, and with --feed which
+of the feed's recent entries would pass the filters.`,
+		Example: `  feedlatch webhooks test ci
+  feedlatch webhooks test chat --feed go-blog
+  feedlatch webhooks test chat --feed go-blog --dry-run`,
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(a.webhookNames),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			result, err := call[wire.TestResult](cmd.Context(), a, post(at("webhooks", args[0])+"/ping", in))
+			if err != nil {
+				return err
+			}
+			err = a.report(result, func(out *printer) {
+				if result.Request != nil {
+					printDryRun(out, result)
+				} else if result.Attempt != nil {
+					a.printTest(out, args[0], result)
+				}
+			})
+			return cmp.Or(err, when(result.Status == wire.StatusFailed, errReported))
+		},
+	}
+	cmd.Flags().Var(required(&in.Feed), "feed", "send the latest entry of this `FEED`")
+	cmd.Flags().BoolVar(&in.DryRun, "dry-run", false, "print the request, and send nothing")
+	completeFlag(cmd, "feed", a.feedNames)
+	return cmd
+}
+
+func (a *app) printTest(out *printer, webhook string, r wire.TestResult) {
+	if r.Status == wire.StatusSuccess {
+		out.line("%s Webhook %s accepted the test.", good("✓"), strong(webhook))
+	} else {
+		out.line("%s The test of webhook %s failed.", bad("✗"), strong(webhook))
+	}
+	var s sheet
+	for _, e := range r.Entries {
+		s.add("Entry", e.Title)
+	}
+	s.add("Status", httpStatus(r.Attempt.Code))
+	s.add("Error", bad(string(r.Attempt.Error)))
+	s.add("Reply", r.Attempt.Reply)
+	s.add("Took", milliseconds(r.Attempt.DurationMS))
+	s.add("Delivery", r.ID)
+	out.sheet(s)
+	for _, e := range r.Entries {
+		if !e.Passes {
+			a.warn("outside a test, this entry would not be sent: " + string(e.Reason))
+		}
+	}
+}
+
+func printDryRun(out *printer, r wire.TestResult) {
+	out.line("%s %s", strong("POST"), r.Request.URL)
+	for _, header := range pairs(r.Request.Headers, ": ") {
+		out.line("%s", faint(header))
+	}
+	out.line("")
+	out.block("", readable(r.Request.Body))
+	if len(r.Entries) == 0 {
+		return
+	}
+	passing := 0
+	t := newTable("PASSES", "ENTRY", "WHY NOT")
+	for _, e := range r.Entries {
+		verdict := faint("no")
+		if e.Passes {
+			verdict = good("yes")
+			passing++
+		}
+		t.add(verdict, loose(e.Title), e.Reason)
+	}
+	out.line("")
+	out.table(t)
+	out.line("\n%d of %s would be sent.", passing, count(len(r.Entries), "recent entry"))
+}
