@@ -73,3 +73,15 @@ func TestSuccessfulPingEndsAnOutage(t *testing.T) {
 		})
 	}
 }
+
+func TestLaneStopsProbingAfterASuccessfulPing(t *testing.T) {
+	inBubble(t, unreachable, func(_ *testing.T, r *rig) {
+		id, _ := r.goDown(store.Webhook{})
+		r.edit(id, func(w *store.Webhook) { w.Retries = []time.Duration{time.Hour, time.Hour} })
+		r.receive(when(func(a arrival) bool { return a.Header.Get("Feedlatch-Event") != "ping" }, delayed(time.Second, answering(404))))
+		r.ping(id)
+		r.pass(10 * time.Minute)
+		r.equal("requests", len(r.sent(id)), 2*downAfter+1)
+		r.equal("lane", r.webhook(id).Health.Lane, store.Lane{})
+	})
+}
