@@ -53,16 +53,21 @@ func (d *deadline) resume() {
 	d.timer.Reset(d.left)
 }
 
-// fetch requests a feed, from movedTo if that is not empty. Any answer but a
-// document or a 304 is an error, which holds no URL.
-func (p *Poller) fetch(ctx context.Context, f *store.Feed, movedTo string, v validators) (r reply, err error) {
+// fetch requests a job's feed, from movedTo if that is not empty. Any answer but
+// a document or a 304 is an error, which holds no URL.
+func (p *Poller) fetch(j *job, movedTo string, v validators) (r reply, err error) {
+	defer func() { p.fetched(j, err) }()
 	s := p.settings.Load()
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(j.caller.ctx)
 	defer cancel(nil)
 	d := &deadline{time.AfterFunc(s.Timeout, func() { cancel(s.errTimeout) }), s.Timeout, time.Now()}
 	defer d.timer.Stop()
 
-	resp, err := s.follow(ctx, f, movedTo, v, &r)
+	resp, err := s.follow(ctx, &j.info.Feed, movedTo, v, &r, func(next string) error {
+		d.pause()
+		defer d.resume()
+		return p.visit(ctx, j, next)
+	})
 	if err != nil {
 		return r, networkError(ctx, err)
 	}
@@ -93,8 +98,9 @@ func validator(h http.Header, name string) string {
 	return ""
 }
 
-// follow makes the requests of one poll, and notes in r where they led.
-func (s *settings) follow(ctx context.Context, f *store.Feed, movedTo string, v validators, r *reply) (*http.Response, error) {
+// follow makes the requests of one poll, and notes in r where they led. It
+// calls visit before it follows a redirect.
+func (s *settings) follow(ctx context.Context, f *store.Feed, movedTo string, v validators, r *reply, visit func(string) error) (*http.Response, error) {
 	home, err := url.Parse(f.URL)
 	if r.url = home; err == nil && movedTo != "" {
 		r.url, err = url.Parse(movedTo)
@@ -143,6 +149,9 @@ func (s *settings) follow(ctx context.Context, f *store.Feed, movedTo string, v 
 			return nil, errors.New("the server redirects to something that is not a web address" + askPublisher)
 		}
 		next.User, next.Fragment, r.url = nil, "", next
+		if err := visit(next.String()); err != nil {
+			return nil, err
+		}
 		if permanent = permanent && (resp.StatusCode == http.StatusMovedPermanently || resp.StatusCode == http.StatusPermanentRedirect); permanent {
 			r.movedTo = next.String()
 		}

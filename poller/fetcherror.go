@@ -79,6 +79,9 @@ func networkError(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	if held, ok := errors.AsType[*heldError](err); ok {
+		return held
+	}
 	if blocked, ok := errors.AsType[*netguard.BlockedError](err); ok {
 		return blocked
 	}

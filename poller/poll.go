@@ -31,9 +31,11 @@ func (p *Poller) poll(j *job) Result {
 		v = validators{}
 	}
 
-	r, err := p.fetch(j.caller.ctx, rep.feed, s.status.MovedTo, v)
+	r, err := p.fetch(j, s.status.MovedTo, v)
 	defer r.body.release()
-	p.fetched(j, err)
+	if _, held := errors.AsType[*heldError](err); held {
+		return Result{FeedID: result.FeedID, Outcome: Held, Err: err}
+	}
 	if err != nil && j.caller.ctx.Err() != nil {
 		return result // abandoned, which is no fault of the feed
 	}

@@ -51,7 +51,7 @@ const (
 	Changed   Outcome = "changed"   // a different document was read and recorded
 	Unchanged Outcome = "unchanged" // a 304, or the same bytes as before
 	Failed    Outcome = "failed"
-	Held      Outcome = "held" // no request was made, because the site asked for a pause
+	Held      Outcome = "held" // the feed was not fetched, because its site asked for a pause
 )
 
 // A Result describes one poll.
@@ -108,7 +108,7 @@ func New(st *store.Store, o Options) (*Poller, error) {
 		wake:      make(chan struct{}, 1),
 		feeds:     map[int64]*feed{},
 		schedules: map[string]*schedule{},
-		queue:     queue{sites: map[string]*site{}},
+		queue:     queue{sites: map[string]*site{}, deserted: map[*site]bool{}},
 	}
 	if err := p.Configure(o); err != nil {
 		return nil, err
@@ -213,9 +213,8 @@ func (p *Poller) Poll(ctx context.Context, feedIDs []int64, each func(Result)) e
 func (p *Poller) Preview(ctx context.Context, f store.Feed) (Document, error) {
 	var preview Document
 	c := &caller{ctx: ctx, results: make(chan Result, 1), work: func(j *job) Result {
-		r, err := p.fetch(ctx, &f, "", validators{})
+		r, err := p.fetch(j, "", validators{})
 		defer r.body.release()
-		p.fetched(j, err)
 		if err != nil {
 			return Result{Err: err}
 		}
@@ -229,7 +228,7 @@ func (p *Poller) Preview(ctx context.Context, f store.Feed) (Document, error) {
 	}}
 
 	p.mu.Lock()
-	visitor := &feed{site: p.queue.join(f.URL), index: -1}
+	visitor := &feed{info: store.FeedInfo{Feed: f}, site: p.queue.join(f.URL), index: -1}
 	p.enqueue(&job{feed: visitor, caller: c}, true)
 	p.mu.Unlock()
 	defer func() {

@@ -4,14 +4,8 @@ import (
 	"container/list"
 	"context"
 	"errors"
-	"fmt"
-	"net/netip"
-	"net/url"
-	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/net/publicsuffix"
 
 	"github.com/feedlatch/feedlatch/store"
 )
@@ -31,7 +25,7 @@ const (
 // A caller is one call of Run, Poll or Preview.
 type caller struct {
 	ctx     context.Context
-	work    func(*job) Result // must call Poller.fetched
+	work    func(*job) Result // must call Poller.fetch, once
 	results chan Result       // with space for all; nil for Run
 
 	dismissed bool // guarded by Poller.mu
@@ -46,7 +40,8 @@ type job struct {
 
 	// From its start:
 	info  *store.FeedInfo // its own copy
-	site  *site           // until its fetch ends
+	home  *site           // the one that it started at, until its fetch ends
+	site  *site           // the one that it has a request at, or nil
 	brisk bool
 	timer *time.Timer
 
@@ -54,75 +49,13 @@ type job struct {
 	unsaved bool // the store could not record it
 }
 
-// A site is a registrable domain or an IP address.
-type site struct {
-	name    string
-	members int // feeds, previews and requests that refer to it
-	busy    int // requests in flight
-	slow    bool
-	hold    hold
-	waiting list.List     // of *job
-	line    *list.List    // the one that it stands in, or nil
-	place   *list.Element // in that line
-}
-
-// A hold is a pause that a site has asked for.
-type hold struct{ from, until time.Time }
-
-// covers is false for a hold from the future, so that setting the clock back
-// does not prolong it.
-func (h hold) covers(now time.Time) bool {
-	return now.Before(h.until) && now.After(h.from.Add(-clockSlack))
-}
-
-func (s state) hold() hold {
-	return hold{s.status.LastPollAt, s.status.LastPollAt.Add(s.note.hold)}
-}
-
-func (s *site) pause(h hold, now time.Time) {
-	if h.covers(now) && (!s.hold.covers(now) || h.until.After(s.hold.until)) {
-		s.hold = h
-	}
-}
-
 // A queue decides which job starts next. Sites take turns. It is guarded by Poller.mu.
 type queue struct {
 	sites       map[string]*site
-	quick, slow list.List // of the sites that have a job waiting and a request to spare
-	jobs, brisk int       // that are running
+	deserted    map[*site]bool // those that lost their last member after a hold
+	quick, slow list.List      // of the sites that have a job waiting and a request to spare
+	jobs, brisk int            // that are running
 	slowsTurn   bool
-}
-
-func siteName(rawURL string) string {
-	u, err := url.Parse(rawURL)
-	if err != nil {
-		return ""
-	}
-	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
-	if addr, err := netip.ParseAddr(host); err == nil {
-		return addr.Unmap().String()
-	}
-	if domain, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
-		return domain
-	}
-	return host
-}
-
-func (q *queue) join(rawURL string) *site {
-	name := siteName(rawURL)
-	s := q.sites[name]
-	if s == nil {
-		s = &site{name: name}
-		q.sites[name] = s
-	}
-	s.members++
-	return s
-}
-
-func (q *queue) leave(s *site) {
-	if s.members--; s.members == 0 {
-		delete(q.sites, s.name)
-	}
 }
 
 // next takes the site whose turn it is out of its line, or returns nil.
@@ -195,7 +128,7 @@ func (p *Poller) start(j *job, s *site) {
 	case !s.hold.covers(p.now()):
 		f.polling, f.turn = true, nil
 		p.plan(f)
-		j.info, j.site, j.brisk = new(f.info), s, true
+		j.info, j.home, j.site, j.brisk = new(f.info), s, s, true
 		s.busy++
 		s.members++
 		p.queue.jobs++
@@ -206,16 +139,15 @@ func (p *Poller) start(j *job, s *site) {
 		f.turn = nil
 		p.plan(f)
 	default:
-		err := fmt.Errorf("%s asked for a pause; try again after %s", s.name, s.hold.until.UTC().Format(time.RFC3339))
-		c.results <- Result{FeedID: f.info.ID, Outcome: Held, Err: err}
+		c.results <- Result{FeedID: f.info.ID, Outcome: Held, Err: &heldError{s.name, s.hold}}
 	}
 }
 
 func (p *Poller) losePatience(j *job) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if j.site != nil {
-		j.brisk, j.site.slow = false, true
+	if j.home != nil {
+		j.brisk, j.home.slow = false, true
 		p.queue.brisk--
 		p.dispatch()
 	}
@@ -227,19 +159,22 @@ func (p *Poller) fetched(j *job, err error) {
 	j.timer.Stop()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := j.site
+	var pause hold
+	now := p.now()
 	if status, ok := errors.AsType[*statusError](err); ok {
-		now := p.now()
-		s.pause(hold{now, now.Add(status.hold())}, now)
+		pause = hold{now, now.Add(status.hold())}
+	} else if held, ok := errors.AsType[*heldError](err); ok {
+		pause = held.hold
 	}
-	if s.slow = !j.brisk; s.slow {
+	j.home.pause(pause, now) // it would only send more requests the same way
+	if j.home.slow = !j.brisk; j.home.slow {
 		j.brisk = true
 		p.queue.brisk++
 	}
-	j.site = nil
-	s.busy--
-	p.offer(s, false)
-	p.queue.leave(s)
+	if j.home = nil; j.site != nil {
+		j.site.pause(pause, now)
+		p.vacate(j)
+	}
 	p.dispatch()
 }
 

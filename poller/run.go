@@ -110,6 +110,7 @@ func (p *Poller) turn(now time.Time, jumped bool) time.Duration {
 	if jumped {
 		p.planAll()
 	}
+	p.queue.sweep(now)
 	for len(p.agenda) > 0 {
 		if wait := p.agenda[0].due.Sub(now); wait > 0 {
 			return min(wait, maxSleep)

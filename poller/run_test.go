@@ -1,6 +1,7 @@
 package poller
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -45,6 +46,8 @@ func newFarm(t *testing.T, o Options) *farm {
 			<-req.Context().Done()
 		case strings.HasPrefix(req.URL.Host, "busy"):
 			time.Sleep(100 * time.Millisecond)
+		case req.URL.Query().Has("to"):
+			http.Redirect(w, req, req.URL.Query().Get("to"), http.StatusFound)
 		case req.URL.Path == "/limited":
 			w.Header().Set("Retry-After", "3600")
 			w.WriteHeader(http.StatusServiceUnavailable)
@@ -197,6 +200,34 @@ func TestLimitsForASiteAndAFeed(t *testing.T) {
 		equal(t, "results", results, 22)
 		equal(t, "at once to the site", f.peak("example.co.uk"), 3)
 		equal(t, "at once for a feed", f.peak(f.info(ids[0]).URL), 1)
+	})
+}
+
+func TestRedirectsKeepToTheLimitsOfTheirTarget(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFarm(t, Options{Timeout: 200 * time.Millisecond}) // shorter than the wait for a turn
+		check(t, f.Poll(t.Context(), f.addMany(20, "https://%d.test/?to=https://busy.test/", ""), func(r Result) { check(t, r.Err) }))
+		equal(t, "at once", f.peak("busy.test"), 2)
+
+		f.expect(f.add(store.Feed{URL: "https://a.test/?to=https://host.test/limited"}), Failed)
+		contains(t, f.expect(f.add(store.Feed{URL: "https://b.test/?to=https://host.test/"}), Held).Err, "host.test asked")
+
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+		contains(t, f.Poll(ctx, f.addMany(5, "https://%d.test/?to=https://hang.test/", ""), nil), "deadline")
+		equal(t, "jobs left", f.queue.jobs+f.queue.brisk, 0)
+		f.queue.sweep(time.Now().Add(time.Hour))
+		equal(t, "the targets are kept", f.queue.sites["hang.test"] != nil || f.queue.sites["host.test"] != nil, false)
+	})
+}
+
+func TestOnPollHearsOfLag(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		results := make(chan Result, 2)
+		f := newFarm(t, Options{PerHost: 1, OnPoll: func(r Result) { results <- r }})
+		f.addMany(2, "https://busy.test/%d", "")
+		f.run()
+		equal(t, "lags", []time.Duration{(<-results).Lag, (<-results).Lag}, []time.Duration{0, 100 * time.Millisecond})
 	})
 }
 

@@ -52,6 +52,7 @@ type scanner struct {
 	inChannel  bool
 	hasChannel bool
 	entryDepth int    // of the entry that is open, or zero
+	nested     bool   // that entry holds another
 	firstDepth int    // of the first entry
 	field      *field // the child of the entry that is open, if it is of interest
 	nodes      int
@@ -126,8 +127,10 @@ func (s *scanner) markup(data []byte) (rest []byte, err error) {
 		}
 	case !s.tag.closing:
 		return data[len(s.tag.raw):], s.start()
-	case s.end():
-		return data[len(s.tag.raw):], nil
+	default:
+		if closed, err := s.end(); closed {
+			return data[len(s.tag.raw):], err
+		}
 	}
 	// A "<" that starts no tag, or an end tag that closes nothing, is text.
 	s.text([]byte("&lt;"))
@@ -206,7 +209,7 @@ func (s *scanner) enter(base *url.URL) {
 
 func (s *scanner) startField() {
 	t, entry := &s.tag, &s.spans[len(s.spans)-1]
-	s.field = nil
+	s.field, s.nested = nil, s.nested || bytes.Equal(t.name, s.open[s.entryDepth-1].name)
 	switch rel := t.attr("rel"); {
 	case !t.is("encoded") && bytes.IndexByte(t.name, ':') != bytes.IndexByte(s.open[s.entryDepth-1].name, ':'):
 		// An extension's, such as media:title.
@@ -251,18 +254,21 @@ func (s *scanner) writeStart(hasBase bool) {
 
 // end closes the element that the tag names and, as encoding/xml does, those
 // left open inside it. It reports whether there is such an element.
-func (s *scanner) end() bool {
+func (s *scanner) end() (closed bool, err error) {
 	for i, e := range slices.Backward(s.open) {
 		if bytes.Equal(e.name, s.tag.name) {
 			if i+1 < s.entryDepth {
 				s.ordered = false // the entry has no end tag of its own, so it cannot be cut out
+				if s.nested {
+					err = malformed(errors.New("an entry lacks its end tag, and hides those after it"))
+				}
 			}
 			s.xml = append(s.xml, s.tag.raw...)
 			s.closeTo(i)
-			return true
+			return true, err
 		}
 	}
-	return false
+	return false, nil
 }
 
 func (s *scanner) closeTo(depth int) {
@@ -273,7 +279,7 @@ func (s *scanner) closeTo(depth int) {
 	}
 	if depth < s.entryDepth {
 		entry := &s.spans[len(s.spans)-1]
-		entry.end, s.entryDepth = len(s.xml), 0
+		entry.end, s.entryDepth, s.nested = len(s.xml), 0, false
 		seed := s.seed
 		for _, base := range [...]*url.URL{entry.base, entry.link.base} {
 			if base != nil && base != s.base {
