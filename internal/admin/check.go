@@ -82,15 +82,15 @@ func (k *checker) forgive(code wire.Code) {
 func fold(s string) string { return strings.ToLower(text.Line(s)) }
 
 // name may return "", for which the caller makes a name.
-func (k *checker) name(field, name string) string {
+func (k *checker) name(name string) string {
 	name = text.Line(name)
 	switch {
 	case utf8.RuneCountInString(name) > maxName:
-		k.invalid(field, "a name may have at most %d characters", maxName)
+		k.invalid("name", "a name may have at most %d characters", maxName)
 	case isID(name):
-		k.invalid(field, "a name of only digits would be taken for an id; add a letter")
+		k.invalid("name", "a name of only digits would be taken for an id; add a letter")
 	case strings.Contains(name, "/"), name == ".", name == "..":
-		k.invalid(field, "a name is used in paths, so it cannot hold a slash or be only dots")
+		k.invalid("name", "a name is used in paths, so it cannot hold a slash or be only dots")
 	}
 	return name
 }
@@ -240,7 +240,7 @@ func (k *checker) schedule(schedule string) string {
 func (k *checker) feed(in wire.FeedInput) store.Feed {
 	f := store.Feed{
 		UserID:       k.userID,
-		Name:         k.name("name", in.Name),
+		Name:         k.name(in.Name),
 		URL:          k.url(withoutFeedScheme(in.URL), k.permit(in.AllowPrivate, false)),
 		Schedule:     k.schedule(in.Schedule),
 		Tags:         k.tags(in.Tags),

@@ -29,7 +29,7 @@ type feedFinder func(ref string) (int64, error)
 func (k *checker) webhook(in wire.WebhookInput, secret string, find feedFinder) store.Webhook {
 	w := store.Webhook{
 		UserID:       k.userID,
-		Name:         k.name("name", in.Name),
+		Name:         k.name(in.Name),
 		Label:        k.value("label", text.Line(in.Label)),
 		URL:          k.url(in.URL, k.permit(in.AllowPrivate, true)),
 		Format:       fold(in.Format),

@@ -20,7 +20,7 @@ const (
 // AddKey makes an API key for c. Only its hash is kept.
 func (a *Admin) AddKey(c Caller, in wire.KeyInput) (wire.AddedKey, error) {
 	var k checker
-	name := k.name("name", in.Name)
+	name := k.name(in.Name)
 	if err := k.err(); err != nil {
 		return wire.AddedKey{}, err
 	}

@@ -14,7 +14,7 @@ func (a *Admin) AddUser(c Caller, in wire.UserInput) (wire.User, error) {
 		return wire.User{}, err
 	}
 	var k checker
-	name := k.name("name", in.Name)
+	name := k.name(in.Name)
 	if name == "" {
 		k.invalid("name", "a user needs a name")
 	}

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -98,4 +100,16 @@ func TestTheContractCanFail(t *testing.T) {
 			t.Errorf("%s passes for a Count", wrong)
 		}
 	}
+}
+
+func TestTheManualListsEveryRoute(t *testing.T) {
+	manual := string(must(os.ReadFile("../../docs/api.md")))
+	var listed []string
+	for _, m := range regexp.MustCompile("`((?:GET|POST|PATCH|DELETE) /[^`]*)`").FindAllStringSubmatch(manual, -1) {
+		listed = append(listed, m[1])
+	}
+	served := pluck(new(server).routes(), func(r route) string { return r.method + " " + r.path })
+	slices.Sort(listed)
+	slices.Sort(served)
+	equal(t, slices.Compact(listed), served)
 }

@@ -13,7 +13,7 @@ const day = 24 * time.Hour
 
 var (
 	errDuration = errors.New("not a duration; write one like 90s, 15m, 12h or 30d")
-	leadingDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)([dw])`)
+	longUnit    = regexp.MustCompile(`\d*\.?\d+[dw]`)
 )
 
 // A Duration is written as text, such as "90s", "1h30m" or "30d".
@@ -27,18 +27,13 @@ func ParseDuration(s string) (time.Duration, error) {
 		return 0, errDuration
 	}
 	// Days are respelt as hours, which leaves overflow to the library.
-	var hours string
-	for m := leadingDays.FindStringSubmatch(s); m != nil; m = leadingDays.FindStringSubmatch(s) {
-		days, _ := strconv.ParseFloat(m[1], 64)
-		if m[2] == "w" {
+	d, err := time.ParseDuration(longUnit.ReplaceAllStringFunc(s, func(part string) string {
+		days, _ := strconv.ParseFloat(part[:len(part)-1], 64)
+		if strings.HasSuffix(part, "w") {
 			days *= 7
 		}
-		if hours += strconv.FormatFloat(days*24, 'f', -1, 64) + "h"; len(hours) > 64 {
-			return 0, errDuration
-		}
-		s = s[len(m[0]):]
-	}
-	d, err := time.ParseDuration(hours + s)
+		return strconv.FormatFloat(days*24, 'f', -1, 64) + "h"
+	}))
 	if err != nil {
 		return 0, errDuration
 	}

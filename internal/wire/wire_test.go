@@ -10,7 +10,7 @@ import (
 
 func TestParseDuration(t *testing.T) {
 	for in, want := range map[string]time.Duration{
-		"30d": 30 * day, " 2D ": 2 * day, "1w": 7 * day, "1w2d3h": 9*day + 3*time.Hour, "1.5d": 36 * time.Hour,
+		"30d": 30 * day, " 2D ": 2 * day, "1w": 7 * day, "1w2d3h": 9*day + 3*time.Hour, "1.5d": 36 * time.Hour, ".5d": 12 * time.Hour,
 		"1h 30m": 90 * time.Minute, "90s": 90 * time.Second, "250ms": 250 * time.Millisecond, "0": 0,
 	} {
 		if got, err := ParseDuration(in); err != nil || got != want {
