@@ -3,7 +3,6 @@ package poller
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"net/http"
 	"runtime"
 	"strings"
@@ -83,7 +82,7 @@ func polledFeeds(b *testing.B, n int) (*rig, []int64) {
 	r := newRig(b, Options{}, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("ETag", `"5f3c-1a2b3c4d"`)
 		w.Header().Set("Last-Modified", "Mon, 02 Mar 2026 08:00:00 GMT")
-		io.WriteString(w, rssOf("a"))
+		fmt.Fprint(w, rssOf("a"))
 	})
 	ids := r.addMany(n, "https://site%d.test/blog/feed.xml", "")
 	check(b, r.Poll(b.Context(), ids, nil))

@@ -37,7 +37,7 @@ func (p *casePoll) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	w.WriteHeader(cmp.Or(p.Status, http.StatusOK))
-	w.Write(p.body)
+	fmt.Fprintf(w, "%s", p.body)
 }
 
 var timeToken = regexp.MustCompile(`\{\{(RFC822|RFC3339):([+-]\d+)([smhd])\}\}`)

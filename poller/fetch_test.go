@@ -37,7 +37,7 @@ func TestValidatorsGoBackByteForByte(t *testing.T) {
 		}
 		w.Header().Set("ETag", etag)
 		w.Header().Set("Last-Modified", modified)
-		io.WriteString(w, rssOf("a"))
+		fmt.Fprint(w, rssOf("a"))
 	})
 	r := newRig(t, Options{}, nil)
 	id := r.add(store.Feed{URL: base})
@@ -58,7 +58,7 @@ func TestGzipOverOneHTTP2Connection(t *testing.T) {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		w.Header().Set("Content-Encoding", "gzip")
 		z := gzip.NewWriter(w)
-		io.WriteString(z, rssOf(fmt.Sprint(req.Proto, " ", req.Header.Get("Accept-Encoding"), " ", req.UserAgent())))
+		fmt.Fprint(z, rssOf(fmt.Sprint(req.Proto, " ", req.Header.Get("Accept-Encoding"), " ", req.UserAgent())))
 		z.Close()
 	}))
 	server.EnableHTTP2, server.Config.ErrorLog = true, log.New(io.Discard, "", 0)
@@ -99,7 +99,7 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 		case "https/feed":
 			http.Redirect(w, req, "https://cdn.a.test/moved", http.StatusPermanentRedirect)
 		default:
-			io.WriteString(w, rssOf("a"))
+			fmt.Fprint(w, rssOf("a"))
 		}
 	})
 	id := r.add(store.Feed{URL: "http://ann:pw@a.test/feed", Headers: map[string]string{"x-key": "k", "user-agent": "mine"}})
@@ -137,7 +137,7 @@ func TestPermanentRedirectIsRemembered(t *testing.T) {
 			http.Redirect(w, req, target, status)
 		case target, "/edited":
 			w.Header().Set("ETag", "x")
-			io.WriteString(w, body)
+			fmt.Fprint(w, body)
 		default:
 			http.NotFound(w, req)
 		}
@@ -172,7 +172,7 @@ func TestPermanentRedirectIsRemembered(t *testing.T) {
 func TestFailuresSayWhatHappened(t *testing.T) {
 	raw := func(w http.ResponseWriter, reply string) {
 		conn, _, _ := http.NewResponseController(w).Hijack()
-		io.WriteString(conn, reply)
+		fmt.Fprint(conn, reply)
 		conn.Close()
 	}
 	cases := map[string]http.HandlerFunc{
@@ -193,7 +193,7 @@ func TestFailuresSayWhatHappened(t *testing.T) {
 		"malformed HTTP":    func(w http.ResponseWriter, req *http.Request) { raw(w, req.RequestURI+"\r\n\r\n") },
 		"gzip compression is damaged": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Encoding", "gzip")
-			io.WriteString(w, rssOf("a"))
+			fmt.Fprint(w, rssOf("a"))
 		},
 		"larger than the limit of 2.0 MB": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", "2000001")
@@ -202,7 +202,7 @@ func TestFailuresSayWhatHappened(t *testing.T) {
 			w.Header().Set("Content-Encoding", "gzip")
 			z, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)
 			for zeros := make([]byte, 1<<20); req.Context().Err() == nil; w.(http.Flusher).Flush() {
-				z.Write(zeros)
+				fmt.Fprintf(z, "%s", zeros)
 				z.Flush()
 			}
 		},
@@ -229,7 +229,7 @@ func TestServersThatNeverFinish(t *testing.T) {
 	for _, start := range []string{"", "<rss>"} {
 		id := r.add(store.Feed{URL: serve(t, func(w http.ResponseWriter, req *http.Request) {
 			if start != "" {
-				io.WriteString(w, start)
+				fmt.Fprint(w, start)
 				w.(http.Flusher).Flush()
 			}
 			<-req.Context().Done()
@@ -242,7 +242,7 @@ func TestGuard(t *testing.T) {
 	var requests atomic.Int32
 	base := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		requests.Add(1)
-		io.WriteString(w, rssOf("a"))
+		fmt.Fprint(w, rssOf("a"))
 	})
 	r := newRig(t, Options{AllowNetworks: []netip.Prefix{}}, nil)
 	user, err := r.store.AddUser("ann")
@@ -263,7 +263,7 @@ func TestGuard(t *testing.T) {
 
 func TestProxy(t *testing.T) {
 	direct := serve(t, http.NotFound)
-	r := newRig(t, Options{Proxy: serve(t, func(w http.ResponseWriter, req *http.Request) { io.WriteString(w, rssOf(req.RequestURI)) })}, nil)
+	r := newRig(t, Options{Proxy: serve(t, func(w http.ResponseWriter, req *http.Request) { fmt.Fprint(w, rssOf(req.RequestURI)) })}, nil)
 	doc, err := r.Preview(t.Context(), store.Feed{URL: direct + "/feed"})
 	check(t, err)
 	equal(t, "what the proxy was asked for", doc.Entries[0].Title, direct+"/feed")

@@ -1,5 +1,7 @@
 package poller
 
+import "slices"
+
 // A keySet names some of an entry's keys.
 type keySet uint8
 
@@ -169,12 +171,11 @@ func (x *matcher) applyRule(r rule) {
 		if len(waiting) == 0 {
 			break
 		}
-		for v := len(known.versions) - 1; v >= 0; v-- {
-			k := known.versions[v].keys
-			if k.present()&r.oldLacks != 0 {
+		for _, v := range slices.Backward(known.versions) {
+			if v.present()&r.oldLacks != 0 {
 				continue
 			}
-			k = k.only(compared)
+			k := v.only(compared)
 			for len(waiting[k]) > 0 && (r.again || x.claimed[known] == nil) {
 				p := &x.pairings[waiting[k][0]]
 				if waiting[k] = waiting[k][1:]; len(waiting[k]) == 0 {

@@ -15,7 +15,7 @@ import (
 const (
 	maxDepth      = 256
 	maxEntries    = 50_000
-	maxNodes      = 2_000_000 // elements and attributes, or JSON values
+	maxNodes      = 1_000_000 // elements and attributes, or JSON values
 	maxAttributes = 256       // of one element
 	maxCopying    = 1 << 33   // about a second's worth
 )
@@ -30,7 +30,7 @@ var (
 	errPage         = errors.New("the document is an HTML page, not a feed")
 	errTooDeep      = fmt.Errorf("the document is nested deeper than the limit of %d levels%s", maxDepth, askPublisher)
 	errTooMany      = errors.New("the document has more than the limit of 50,000 entries; ask the publisher for a shorter feed")
-	errTooIntricate = errors.New("the document is too intricate to parse (the limit is 2,000,000 elements and attributes); ask the publisher for a shorter feed")
+	errTooIntricate = errors.New("the document is too intricate to parse (the limit is 1,000,000 elements and attributes); ask the publisher for a shorter feed")
 )
 
 func malformed(cause error) error {

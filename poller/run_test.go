@@ -3,7 +3,6 @@ package poller
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -54,7 +53,7 @@ func newFarm(t *testing.T, o Options) *farm {
 		case req.URL.Path == "/gone":
 			w.WriteHeader(http.StatusGone)
 		}
-		io.WriteString(w, rssOf("a"))
+		fmt.Fprint(w, rssOf("a"))
 	})
 	return f
 }
