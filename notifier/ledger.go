@@ -84,10 +84,11 @@ func (l *lane) squareUp() (done bool, err error) {
 		}
 	}
 	if l.releaseOwed && !l.leaving() {
-		if err := l.d.release(l.id); err != nil {
+		err := l.d.release(l.d.ctx, l.id)
+		if err != nil && !l.leaving() {
 			return false, fmt.Errorf("making the queue due: %w", err)
 		}
-		l.releaseOwed = false
+		l.releaseOwed = err != nil
 	}
 	if r := l.recovery; r != nil {
 		l.recovery = nil

@@ -1,6 +1,7 @@
 package notifier
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -100,7 +101,7 @@ func TestShutdownWithAFullDisk(t *testing.T) {
 
 func TestStopBetweenRecoveryAndReleaseStrandsNothing(t *testing.T) {
 	inBubble(t, unreachable, func(_ *testing.T, r *rig) {
-		r.release = func(int64) error { return syscall.ENOSPC }
+		r.release = func(context.Context, int64) error { return syscall.ENOSPC }
 		id, events := r.goDown(store.Webhook{})
 		r.receive(answering(200))
 		r.pass(10 * time.Minute)

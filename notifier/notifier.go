@@ -73,7 +73,7 @@ type Notifier struct {
 	transport func(netguard.Permit) http.RoundTripper
 	fanOut    func(through int64, routes []store.Route) error
 	finish    func(store.Result) <-chan error
-	release   func(webhookID int64) error
+	release   func(ctx context.Context, webhookID int64) error
 }
 
 // New returns a notifier for st. It reads nothing and starts nothing.

@@ -26,7 +26,7 @@ func (n *Notifier) Test(ctx context.Context, webhookID int64, e store.Event) (st
 	a := n.attempt(ctx, newTarget(info.Webhook), job).attempt
 	a.Number = 1
 	r := store.Result{ID: job.ID, Attempt: a, Status: a.Status, Reason: a.Error, Spent: true}
-	if err := n.saveTest(r, info.URL); err != nil {
+	if err := n.saveTest(ctx, r, info.URL); err != nil {
 		return r.ID, a, fmt.Errorf("saving the result of the test: %w", err)
 	}
 	if onAttempt := n.settings.Load().OnAttempt; onAttempt != nil {
@@ -36,7 +36,7 @@ func (n *Notifier) Test(ctx context.Context, webhookID int64, e store.Event) (st
 }
 
 // saveTest saves the result of a test that was sent to url.
-func (n *Notifier) saveTest(r store.Result, url string) error {
+func (n *Notifier) saveTest(ctx context.Context, r store.Result, url string) error {
 	info, err := n.store.Webhook(r.ID.Webhook)
 	if err != nil {
 		return err
@@ -45,7 +45,7 @@ func (n *Notifier) saveTest(r store.Result, url string) error {
 		return <-n.finish(r)
 	}
 	// The release comes first: a lane that is no longer down would not make up for it.
-	if err := n.release(info.ID); err != nil {
+	if err := n.release(ctx, info.ID); err != nil {
 		return err
 	}
 	r.Lane = new(up(info.Health.Lane))

@@ -25,22 +25,27 @@ type Change struct {
 // The feeds may carry any distinct ids, for the webhooks and their rules to
 // refer to. A webhook that exists keeps its secret unless SecretGiven is set.
 func (s *Store) ApplyFile(listedFeeds []Feed, listedWebhooks []Webhook) ([]Change, error) {
-	return update(s, func(t *txn) ([]Change, error) {
-		a := applying{txn: t, feedIDs: map[int64]int64{}}
-		err := t.inKeyOrder(func() error {
+	a, err := update(s, func(t *txn) (*applying, error) {
+		a := &applying{txn: t, feedIDs: map[int64]int64{}}
+		return a, t.inKeyOrder(func() error {
 			if err := a.feeds(listedFeeds); err != nil {
 				return err
 			}
 			return a.webhooks(listedWebhooks)
 		})
-		return a.done, err
 	})
+	if err != nil {
+		return nil, err
+	}
+	s.releaseAll(a.mended)
+	return a.done, nil
 }
 
 type applying struct {
 	*txn
 	feedIDs map[int64]int64 // from the caller's to the store's
 	done    []Change
+	mended  []int64 // webhooks
 }
 
 func (a *applying) feeds(listed []Feed) error {
@@ -91,6 +96,7 @@ func (a *applying) webhooks(listed []Webhook) error {
 			w.Secret, w.OldSecret, w.OldSecretUntil = old.Secret, old.OldSecret, old.OldSecretUntil
 		}
 		a.mapFeedIDs(&w)
+		a.mended = appendIfMended(a.mended, old, w)
 		a.note("webhook", w.Name, action(old.Standing), a.saveWebhook(old, w))
 	}
 	return nil

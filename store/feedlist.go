@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/redact"
 )
 
 // The feed list holds what listings order, filter and count by, so that they
@@ -118,7 +120,7 @@ func listEntry(f Feed, status FeedStatus) []byte {
 	if f.FromFile {
 		flags |= flagFromFile
 	}
-	// Only tags stand between tabs.
-	words := strings.ReplaceAll(f.Name+"\n"+f.URL+"\n"+status.Title, "\t", " ")
+	// Only tags stand between tabs, and a search must not confirm a guess at a secret.
+	words := strings.ReplaceAll(f.Name+"\n"+redact.URL(f.URL)+"\n"+status.Title, "\t", " ")
 	return append([]byte{flags}, strings.ToLower(words+"\t"+strings.Join(f.Tags, "\t")+"\t")...)
 }

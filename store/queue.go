@@ -143,9 +143,9 @@ func (t *txn) noteResult(r Result) {
 
 // Release makes every pending delivery of a webhook due at once, so that they go
 // out oldest first. It takes one commit for each few hundred.
-func (s *Store) Release(webhookID int64) error {
+func (s *Store) Release(ctx context.Context, webhookID int64) error {
 	waiting := span{bucket: queue, prefix: key(webhookID), from: key(webhookID, 1)}
-	_, err := s.sweep(context.Background(), waiting, func(t *txn, k []byte) visit {
+	_, err := s.sweep(ctx, waiting, func(t *txn, k []byte) visit {
 		t.requeue(t.indexed(k))
 		return counted
 	})

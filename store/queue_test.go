@@ -32,7 +32,7 @@ func TestClaimGoesInEventOrderAndWritesNothing(t *testing.T) {
 		equal(t, "probe", ok(s.ClaimProbe(hook, nil)).ID.Event, n[0])
 		equal(t, "after the clock went back", claim(s, hook, time.Now().Add(-24*time.Hour)) != 0, true)
 
-		must(s.Release(hook))
+		must(s.Release(t.Context(), hook))
 		equal(t, "released", claim(s, hook, time.Now()), n[0])
 		equal(t, "attempts spent", delivery(s, DeliveryID{hook, n[0]}).Spent, 1)
 	})
@@ -152,4 +152,22 @@ func TestParseDeliveryID(t *testing.T) {
 			t.Errorf("%q was accepted", bad)
 		}
 	}
+}
+
+func TestMendingAWebhookReleasesItsQueue(t *testing.T) {
+	s, w := open(t), webhookNamed("ci")
+	ok(s.ApplyFile(nil, []Webhook{w}))
+	id := DeliveryID{1, publish(s, addFeed(s, "blog"), posts(1), 1)[0]}
+	due := func(edit func(*Webhook)) bool {
+		refuse(s, id, time.Hour)
+		ok(s.UpdateWebhook(1, func(w *Webhook) error { edit(w); return nil }))
+		return claim(s, 1, time.Now()) != 0
+	}
+	equal(t, "after a new label", due(func(w *Webhook) { w.Label = "x" }), false)
+	equal(t, "after a new URL", due(func(w *Webhook) { w.URL += "/v2" }), true)
+	equal(t, "after a pause", due(func(w *Webhook) { w.Paused = true }), false)
+	equal(t, "after resuming", due(func(w *Webhook) { w.Paused = false }), true)
+	refuse(s, id, time.Hour)
+	ok(s.ApplyFile(nil, []Webhook{w}))
+	equal(t, "after a new URL in the file", claim(s, 1, time.Now()), id.Event)
 }

@@ -41,10 +41,12 @@ func (s *Store) Webhooks(userID int64) ([]WebhookInfo, error) {
 }
 
 // UpdateWebhook saves what edit makes of a webhook, except a change of id or
-// owner. A new URL clears Disabled and the lane's hold. edit holds up every
-// other write and may run more than once; it must not call the store.
+// owner. A new URL clears Disabled and the lane's hold; that or a resumption is
+// followed by a [Store.Release]. edit holds up every other write and may run
+// more than once; it must not call the store.
 func (s *Store) UpdateWebhook(id int64, edit func(*Webhook) error) (Webhook, error) {
-	return update(s, func(t *txn) (Webhook, error) {
+	var mended []int64
+	w, err := update(s, func(t *txn) (Webhook, error) {
 		w, err := t.webhook(id)
 		if err != nil {
 			return w, err
@@ -58,8 +60,28 @@ func (s *Store) UpdateWebhook(id int64, edit func(*Webhook) error) (Webhook, err
 			return w, err
 		}
 		t.saveWebhook(old, w)
+		mended = appendIfMended(nil, old, w)
 		return t.webhook(id)
 	})
+	if err == nil {
+		s.releaseAll(mended)
+	}
+	return w, err
+}
+
+func appendIfMended(ids []int64, old, w Webhook) []int64 {
+	if old.ID != 0 && (old.URL != w.URL || !old.Active() && w.Active()) {
+		return append(ids, w.ID)
+	}
+	return ids
+}
+
+// releaseAll follows an edit that is saved already. If it fails, the deliveries
+// merely keep their due times.
+func (s *Store) releaseAll(webhookIDs []int64) {
+	for _, id := range webhookIDs {
+		_ = s.Release(context.Background(), id)
+	}
 }
 
 // RemoveWebhook removes a webhook at once, and then its deliveries in small
