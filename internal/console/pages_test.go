@@ -128,12 +128,12 @@ func (s *site) queue(feedID, webhookID int64, n int) {
 		events[i] = store.Event{Type: store.ItemCreated, Entry: store.Entry{Title: fmt.Sprint("Post ", i)}}
 	}
 	check(s.store.RecordPoll(store.Poll{FeedID: feedID, Events: events}))
-	s.fanOut(func(store.Event) []int64 { return []int64{webhookID} })
+	fanOut(s.store, func(store.Event) []int64 { return []int64{webhookID} })
 }
 
-func (s *site) fanOut(webhooks func(store.Event) []int64) (ids []store.DeliveryID) {
+func fanOut(db *store.Store, webhooks func(store.Event) []int64) (ids []store.DeliveryID) {
 	for {
-		events := must(s.store.Backlog(10000)).Events
+		events := must(db.Backlog(10000)).Events
 		if len(events) == 0 {
 			return ids
 		}
@@ -144,7 +144,7 @@ func (s *site) fanOut(webhooks func(store.Event) []int64) (ids []store.DeliveryI
 				ids = append(ids, store.DeliveryID{Webhook: w, Event: e.Number})
 			}
 		}
-		check(s.store.FanOut(events[len(events)-1].Number, routes))
+		check(db.FanOut(events[len(events)-1].Number, routes))
 	}
 }
 

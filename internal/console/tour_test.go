@@ -1,0 +1,98 @@
+package console
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+var screenshots = flag.String("screenshots", "", "a `folder` for pictures of every page, wide and narrow, light and dark")
+
+const unlabelledControls = `[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
+	.filter(e => !e.labels.length && !e.ariaLabel).map(e => e.name)`
+
+// inspect checks that the page fits the narrowest phone, and names its controls.
+func (b *browser) inspect(name string) {
+	b.t.Helper()
+	if extra := evaluate[int](b, "document.documentElement.scrollWidth - innerWidth"); extra > 0 {
+		b.t.Errorf("%s is %d pixels too wide", name, extra)
+	}
+	if names := evaluate[[]string](b, unlabelledControls); len(names) > 0 {
+		b.t.Errorf("%s has controls without a label: %v", name, names)
+	}
+	if *screenshots == "" {
+		return
+	}
+	for _, scheme := range []string{"light", "dark"} {
+		must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+		}))
+		for _, width := range []int64{1200, 375} {
+			b.do(chromedp.EmulateViewport(width, 600))
+			file := filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme))
+			check(os.WriteFile(file, must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))), 0o644))
+		}
+	}
+	b.do(chromedp.EmulateViewport(320, 600))
+}
+
+func TestBrowserTourOfEveryPage(t *testing.T) {
+	s := sampleSite(t)
+	c, key := s.user("admin")
+	_, newcomer := s.user("newsroom")
+	s.user("support")
+	must(s.admin.AddKey(c, wire.KeyInput{Name: "terraform"}))
+	waiting, _, err := s.store.Deliveries(store.DeliveryQuery{Status: store.Pending})
+	check(err)
+
+	b := s.browser(t)
+	b.do(chromedp.EmulateViewport(320, 600))
+	b.open("/")
+	b.inspect("sign-in")
+	b.signIn(key.Secret)
+	for name, path := range map[string]string{
+		"overview": "/", "feeds": "/feeds", "feed": "/feeds/engineering", "feed-failing": "/feeds/vendor-news", "feed-edit": "/feeds/2/edit",
+		"import": "/feeds/import", "webhooks": "/webhooks", "webhook": "/webhooks/deploy-bot", "webhook-edit": "/webhooks/2/edit",
+		"webhook-remove": "/webhooks/2/remove", "rotate": "/webhooks/2/rotate", "deliveries": "/deliveries",
+		"delivery": "/deliveries/" + waiting[0].ID.String(), "keys": "/keys", "users": "/users", "not-found": "/nowhere",
+	} {
+		if status := b.open(path); status != 200 && name != "not-found" {
+			t.Errorf("%s: status %d: %s", path, status, b.text("main"))
+		}
+		b.inspect(name)
+	}
+	b.press("Sign out")
+
+	b.signIn(newcomer.Secret)
+	b.inspect("overview-empty")
+	b.open("/deliveries")
+	b.inspect("deliveries-empty")
+	b.open("/feeds/new")
+	b.fill("url", s.publisher+"/several")
+	b.press("Preview")
+	b.inspect("feed-choose")
+	b.press("Choose")
+	b.inspect("feed-preview")
+	b.press("Add feed")
+	b.inspect("feed-added")
+	b.open("/webhooks/new")
+	b.press("Add webhook")
+	b.inspect("webhook-error")
+	b.fill("url", s.receiver)
+	b.press("Add webhook")
+	b.inspect("webhook-secret")
+	s.code.Store(503)
+	b.press("Send test")
+	b.inspect("webhook-test")
+	b.fill("feed", "harbour-office")
+	b.press("Dry run")
+	b.inspect("webhook-dry-run")
+}
