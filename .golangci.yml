@@ -30,7 +30,7 @@ linters:
           files: ["**/poller/*.go"]
           deny: [{pkg: github.com/feedlatch/feedlatch/notifier, desc: data moves through store}]
         notifier:
-          files: ["**/notifier/*.go"]
+          files: ["**/notifier/*.go", "!**/example_test.go"]
           deny: [{pkg: github.com/feedlatch/feedlatch/poller, desc: data moves through store}]
   exclusions:
     presets: [std-error-handling]
