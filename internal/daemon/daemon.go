@@ -21,6 +21,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/config"
+	"github.com/feedlatch/feedlatch/internal/console"
 	"github.com/feedlatch/feedlatch/internal/version"
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/poller"
@@ -53,6 +54,7 @@ type Daemon struct {
 	store    *store.Store
 	poller   *poller.Poller
 	notifier *notifier.Notifier
+	console  *console.Console // nil without `listen`
 	metrics  *metrics
 	log      *slog.Logger
 	load     func() (*config.Config, error)
@@ -95,7 +97,9 @@ func Open(ctx context.Context, o Options) (_ *Daemon, err error) {
 			return nil, err
 		}
 	}
-	d.Admin = admin.New(options)
+	if d.Admin = admin.New(options); d.public != nil {
+		d.console = console.New(d.Admin)
+	}
 	d.applied, err = d.apply(c)
 	d.logChanges(slices.DeleteFunc(slices.Clone(d.applied), func(c store.Change) bool { return c.Action != "retired" }))
 	return d, err

@@ -49,15 +49,22 @@ func (d *Daemon) URL() string {
 	return "http://" + d.public.Addr().String()
 }
 
+// SignInURL returns a link that signs the owner of an API key in to the console, once.
+func (d *Daemon) SignInURL(key string) (string, error) {
+	path, err := d.console.SignInLink(key)
+	return d.URL() + path, err
+}
+
 func (d *Daemon) localHandler() http.Handler {
 	return api.NewLocal(d.Admin, api.Options{Metrics: d.metricsHandler()})
 }
 
 func (d *Daemon) publicHandler() http.Handler {
 	routes, mux := api.New(d.Admin, api.Options{Metrics: d.metricsHandler()}), http.NewServeMux()
-	for _, path := range []string{"/v1/", "/healthz", "/metrics", "/openapi.json"} {
+	for _, path := range []string{"/v1", "/v1/", "/healthz", "/metrics", "/openapi.json"} {
 		mux.Handle(path, routes)
 	}
+	mux.Handle("/", d.console)
 	return mux
 }
 
@@ -86,6 +93,3 @@ func (d *Daemon) serve(ctx context.Context, l net.Listener, handler http.Handler
 	}
 	return nil
 }
-
-// SignInURL returns the console's address.
-func (d *Daemon) SignInURL() (string, error) { return d.URL(), nil }

@@ -69,7 +69,11 @@ func Run(ctx context.Context, log *slog.Logger, audience Audience) error {
 		return err
 	}
 	defer stage.Close()
-	link, err := d.SignInURL()
+	key, err := d.Admin.AddKey(admin.Local(), wire.KeyInput{Name: "demo"})
+	if err != nil {
+		return err
+	}
+	link, err := d.SignInURL(key.Secret)
 	if err != nil {
 		return err
 	}
