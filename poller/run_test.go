@@ -73,9 +73,11 @@ func (f *farm) during(d time.Duration) (at []time.Duration) {
 	return at
 }
 
+// peak returns the most requests in flight at once since the last call.
 func (f *farm) peak(key string) int {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	defer delete(f.most, key)
 	return f.most[key]
 }
 
@@ -255,13 +257,16 @@ func TestSlowSitesStarveNobody(t *testing.T) {
 		f.addMany(maxJobs+100, "https://hang%d.test/", "")
 		stop := f.run()
 		f.during(70 * time.Second) // each has shown itself slow
+		equal(t, "first requests at once", f.peak(""), maxJobs)
 		for i := range 10 {
 			f.add(store.Feed{URL: fmt.Sprintf("https://quick%d.test/", i)})
 			if at := f.during(time.Second); len(at) == 0 || at[0] > patience {
 				t.Fatalf("a quick site was polled after %v", at)
 			}
 		}
-		equal(t, "at once", f.peak(""), maxJobs)
+		if peak := f.peak(""); peak > maxSlowJobs+10 {
+			t.Errorf("%d requests at once leave too little room", peak)
+		}
 		start := time.Now()
 		stop()
 		equal(t, "time to stop", time.Since(start), 0)
