@@ -13,10 +13,10 @@ import (
 func (a *app) printDeliveries(out *printer, list wire.List[wire.Delivery], filtered bool) {
 	switch {
 	case len(list.Data) == 0 && filtered:
-		a.hint("No delivery matches. To see them all: %s", accent("feedlatch deliveries list"))
+		a.hint("No delivery matches. To see them all: %s", a.suggest("deliveries list"))
 		return
 	case len(list.Data) == 0:
-		a.hint("No deliveries yet. One is made when a feed has a new entry, or by %s.", accent("feedlatch webhooks test WEBHOOK"))
+		a.hint("No deliveries yet; each new entry makes one. To send a test: %s", a.suggest("webhooks test WEBHOOK"))
 		return
 	}
 	t := newTable("ID", "CREATED", "WEBHOOK", "STATUS", "TRIES", "RESULT", "TITLE")
@@ -36,16 +36,16 @@ func (a *app) printDeliveries(out *printer, list wire.List[wire.Delivery], filte
 func result(d wire.Delivery) string {
 	last := cmp.Or(httpStatus(d.LastStatus), string(d.LastError))
 	switch {
-	case d.Status == wire.StatusFailed:
+	case d.Status == wire.StatusFailed && string(d.Reason) != string(d.LastError):
 		return cmp.Or(string(d.Reason), last)
-	case d.Status == wire.StatusSuccess:
+	case d.Status != wire.StatusPending:
 		return last
 	case d.NextAttemptAt.IsZero():
 		return "webhook stopped"
 	case last == "":
 		return "queued"
 	}
-	return "retry " + due(d.NextAttemptAt) + " after " + last
+	return "retry " + due(d.NextAttemptAt) + ": " + last
 }
 
 // subject says what a delivery is about.
@@ -64,6 +64,7 @@ func printDelivery(out *printer, d wire.DeliveryDetail) {
 	out.line("%s", strong(d.ID))
 	var s sheet
 	s.add("Status", state(d.Status), d.Reason)
+	s.add("Last error", when(d.Status == wire.StatusPending, d.LastError))
 	s.add("Webhook", d.Webhook)
 	s.add("Event", d.Type, when(d.Test, faint("a test")), when(d.BatchSize > 1, faint("a batch of "+count(d.BatchSize, "entry"))))
 	s.add("Feed", d.Feed)
@@ -71,7 +72,7 @@ func printDelivery(out *printer, d wire.DeliveryDetail) {
 	s.add("Link", d.URL)
 	s.addTime("Created", d.CreatedAt)
 	if d.Status == wire.StatusPending {
-		s.add("Next attempt", cmp.Or(due(d.NextAttemptAt), "when the webhook is resumed"), exact(d.NextAttemptAt))
+		s.add("Next attempt", cmp.Or(exact(d.NextAttemptAt), "when the webhook is resumed"), faint(due(d.NextAttemptAt)))
 	}
 	s.addTime("Ended", d.EndedAt)
 	out.sheet(s)
@@ -81,10 +82,14 @@ func printDelivery(out *printer, d wire.DeliveryDetail) {
 		t := newTable("#", "TIME", "STATUS", "CODE", "TOOK", "ERROR", "REPLY")
 		t.indent = "  "
 		for _, try := range d.AttemptLog {
-			t.add(try.Number, exact(try.At).text, state(try.Status), when(try.Code != 0, fmt.Sprint(try.Code)),
-				milliseconds(try.DurationMS), try.Error, loose(try.Reply))
+			t.add(try.Number, exact(try.At), state(try.Status), when(try.Code != 0, fmt.Sprint(try.Code)),
+				milliseconds(try.DurationMS), loose(try.Error), loose(try.Reply))
 		}
 		out.table(t)
+		if last := d.AttemptLog[len(d.AttemptLog)-1]; last.Status == wire.StatusFailed && last.Reply != "" {
+			out.heading("Last reply")
+			out.block("  ", last.Reply)
+		}
 	}
 	out.heading("Payload")
 	if d.PayloadError != "" {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/config"
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -20,6 +21,9 @@ const (
 // errReported gives exitFailed in silence, for a command whose report has
 // already said what failed.
 var errReported = errors.New("some work failed")
+
+// asFlags respells the API's advice for the command line.
+var asFlags = strings.NewReplacer("use force", "use --force", " or force=true", "")
 
 type usageError struct{ error }
 
@@ -45,7 +49,7 @@ func (a *app) exit(err error) int {
 	case problem.Code == wire.CodeInvalidConfig:
 		a.stderr.block("", problem.Message)
 	default:
-		a.stderr.labelled(bad("error:"), problem.Message)
+		a.stderr.labelled(bad("error:"), asFlags.Replace(problem.Message))
 		t := newTable()
 		for _, link := range problem.Candidates {
 			t.add(accent(link.URL), loose(link.Title))

@@ -95,10 +95,9 @@ func (a *app) feedsList() *cobra.Command {
 				case len(list.Data) > 0:
 					a.printFeeds(out, list.Data)
 				case query != wire.FeedQuery{}:
-					a.hint("No feed matches. To see them all: %s", accent("feedlatch feeds list"))
+					a.hint("No feed matches. To see them all: %s", a.suggest("feeds list"))
 				default:
-					a.hint("No feeds yet. Follow one with %s, or many with %s.",
-						accent("feedlatch feeds add URL"), accent("feedlatch feeds import FILE.opml"))
+					a.hint("No feeds yet.\n  To follow one:   %s\n  To import many:  %s", a.suggest("feeds add URL"), a.suggest("feeds import FILE.opml"))
 				}
 			})
 		},

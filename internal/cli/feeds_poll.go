@@ -66,7 +66,7 @@ func (a *app) reportPolls(reply any, results []wire.PollResult) error {
 	}
 	err := a.report(reply, func(out *printer) {
 		if len(results) == 0 {
-			a.hint("No feed is active. Follow one with %s.", accent("feedlatch feeds add URL"))
+			a.hint("No feed is active. To follow one: %s", a.suggest("feeds add URL"))
 			return
 		}
 		out.table(t)

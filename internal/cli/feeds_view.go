@@ -33,7 +33,7 @@ func (a *app) printFeeds(out *printer, feeds []wire.Feed) {
 	for _, f := range feeds {
 		about := plain(cmp.Or(f.Title, f.URL))
 		if f.LastError != "" {
-			about = bad(fmt.Sprintf("%s (since %s)", f.LastError, relative(f.FailingSince)))
+			about = bad(fmt.Sprintf("since %s: %s", relative(f.FailingSince), f.LastError))
 		}
 		t.add(f.Name, state(f.Health), relative(f.LastPolledAt), due(f.NextPollAt), relative(f.LastNewAt),
 			loose(strings.Join(f.Tags, ",")), loose(about))
@@ -58,8 +58,8 @@ func (a *app) printFeed(out *printer, f wire.Feed) {
 	s.add("Health", state(f.Health), f.HealthDetail)
 	s.addTime("Failing since", f.FailingSince)
 	s.addTime("Last poll", f.LastPolledAt)
-	s.add("Next poll", due(f.NextPollAt), exact(f.NextPollAt))
-	s.add("Last new entry", cmp.Or(relative(f.LastNewAt), "none yet"), exact(f.LastNewAt))
+	s.add("Next poll", exact(f.NextPollAt), faint(due(f.NextPollAt)))
+	s.add("Last new entry", cmp.Or(exact(f.LastNewAt), "none yet"), faint(relative(f.LastNewAt)))
 	out.sheet(s)
 	a.warnAll(f.Warnings)
 }

@@ -105,7 +105,7 @@ func (a *app) disconnect() error {
 // sayIfIdle tells what waits for a daemon, if none runs.
 func (a *app) sayIfIdle(waiting string) {
 	if a.link.idle {
-		a.stderr.line("%s no daemon is running, so %s until you start one: %s", caution("note:"), waiting, accent("feedlatch run"))
+		a.stderr.line("%s no daemon is running, so %s. To start one: %s", caution("note:"), waiting, a.commandLine("run"))
 	}
 }
 

@@ -66,8 +66,8 @@ func (a *app) listen(ctx context.Context, address, secret string, showBody bool)
 	}
 	url := "http://" + listener.Addr().String() + "/"
 	a.stderr.line("Listening on %s", strong(url))
-	a.hint("Point a webhook at it:  %s", accent("feedlatch webhooks add "+url+" --name local --allow-private"))
-	a.hint("Then send it a test:    %s", accent("feedlatch webhooks test local"))
+	a.hint("Point a webhook at it:  %s", a.commandLine("webhooks add", url, "--name", "local", "--allow-private"))
+	a.hint("Then send it a test:    %s", a.commandLine("webhooks test local"))
 	if secret == "" {
 		a.hint("To check signatures, start it again with that webhook's secret in $FEEDLATCH_SECRET.")
 	}

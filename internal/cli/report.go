@@ -50,22 +50,30 @@ func (a *app) hint(format string, args ...any) {
 
 var plainWord = regexp.MustCompile(`^[\pL\d_./:@=+-]+$`)
 
-// suggest returns a command line that can be pasted: it quotes its arguments,
-// and reaches the same daemon as the same user.
+// suggest returns a command line that reaches the same daemon as the same user.
 func (a *app) suggest(command string, args ...string) span {
-	for _, flag := range [][]string{
-		{"--config", a.configFile}, {"--data-dir", a.dataDir}, {"--server", a.link.server}, {"--user", a.link.user},
-	} {
-		if flag[1] != "" && !strings.Contains(command, flag[0]) {
-			args = append(args, flag...)
-		}
+	args = appendFlag(args, "--server", a.link.server)
+	if !strings.Contains(command, "--user") {
+		args = appendFlag(args, "--user", a.link.user)
 	}
+	return a.commandLine(command, args...)
+}
+
+// commandLine returns a command for the same configuration and data, quoted to be pasted.
+func (a *app) commandLine(command string, args ...string) span {
 	line := "feedlatch " + command
-	for _, arg := range args {
+	for _, arg := range appendFlag(appendFlag(args, "--config", a.configFile), "--data-dir", a.dataDir) {
 		if !plainWord.MatchString(arg) {
 			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 		line += " " + arg
 	}
 	return accent(line)
+}
+
+func appendFlag(args []string, name, value string) []string {
+	if value == "" {
+		return args
+	}
+	return append(args, name, value)
 }

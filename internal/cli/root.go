@@ -82,6 +82,8 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		err = errors.New("interrupted")
 	case err == nil:
 		err = a.stdout.failure()
+	default:
+		blameFlag(cmd, err)
 	}
 	return a.exit(err)
 }

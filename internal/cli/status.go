@@ -60,19 +60,19 @@ func (a *app) printStatus(out *printer, st wire.Status) {
 		s.add("Configuration", cmp.Or(server.ConfigFile, "no file"))
 	}
 	out.sheet(s)
-	printTroubles(out, st)
+	a.printTroubles(out, st)
 
 	switch {
 	case st.Feeds.Total == 0:
-		a.hint("\nNext, follow a feed: %s", accent("feedlatch feeds add URL"))
+		a.hint("\nNext, follow a feed: %s", a.suggest("feeds add URL"))
 	case st.Webhooks.Total == 0:
-		a.hint("\nNext, say where to announce new entries: %s", accent("feedlatch webhooks add URL"))
+		a.hint("\nNext, say where to announce new entries: %s", a.suggest("webhooks add URL"))
 	case !st.Running:
-		a.hint("\nTo start it: %s", accent("feedlatch run"))
+		a.hint("\nTo start it: %s", a.commandLine("run"))
 	}
 }
 
-func printTroubles(out *printer, st wire.Status) {
+func (a *app) printTroubles(out *printer, st wire.Status) {
 	section := func(title string, t *table, total int, more string) {
 		if len(t.rows) == 0 {
 			return
@@ -81,7 +81,7 @@ func printTroubles(out *printer, st wire.Status) {
 		t.indent = "  "
 		out.table(t)
 		if total > len(t.rows) {
-			out.line("  %s %s", faint("and "+comma(total-len(t.rows))+" more:"), accent(more))
+			out.line("  %s %s", faint("and "+comma(total-len(t.rows))+" more:"), a.suggest(more))
 		}
 	}
 	feeds, webhooks, deliveries := newTable(), newTable(), newTable()
@@ -94,9 +94,9 @@ func printTroubles(out *printer, st wire.Status) {
 	for _, d := range st.FailedDeliveries {
 		deliveries.add(d.ID, d.Webhook, relative(d.EndedAt), loose(bad(string(d.Reason))), loose(subject(d)))
 	}
-	section("Failing feeds", feeds, st.Feeds.Failing, "feedlatch feeds list --failing")
-	section("Failing webhooks", webhooks, st.Webhooks.Failing, "feedlatch webhooks list")
-	section("Failed deliveries", deliveries, int(st.Deliveries.Failed), "feedlatch deliveries list --status failed")
+	section("Failing feeds", feeds, st.Feeds.Failing, "feeds list --failing")
+	section("Failing webhooks", webhooks, st.Webhooks.Failing, "webhooks list")
+	section("Failed deliveries", deliveries, int(st.Deliveries.Failed), "deliveries list --status failed")
 }
 
 func counts(n wire.Counts) []any {

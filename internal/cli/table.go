@@ -6,9 +6,6 @@ import (
 	"strings"
 
 	"github.com/rivo/uniseg"
-
-	"github.com/feedlatch/feedlatch/internal/text"
-	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
 const (
@@ -131,53 +128,4 @@ func fit(s string, width int) string {
 		_, end = g.Positions()
 	}
 	return strings.TrimRight(s[:end], " ") + "…"
-}
-
-// A sheet is labelled values, one under another.
-type sheet []sheetRow
-
-type sheetRow struct {
-	label  string
-	values []span
-}
-
-// add appends a row of values, unless the first is empty.
-func (s *sheet) add(label string, values ...any) {
-	row := sheetRow{label: text.Line(label)}
-	for _, v := range values {
-		row.values = append(row.values, spanOf(v))
-	}
-	if row.values[0].text != "" {
-		*s = append(*s, row)
-	}
-}
-
-// addTime appends a time, both relative and exact, unless it is unknown.
-func (s *sheet) addTime(label string, t wire.Time) { s.add(label, relative(t), exact(t)) }
-
-// gap appends an empty row.
-func (s *sheet) gap() { *s = append(*s, sheetRow{}) }
-
-// addEach appends a row for each value, under one label.
-func (s *sheet) addEach(label string, values []string) {
-	for _, v := range values {
-		s.add(label, v)
-		label = ""
-	}
-}
-
-func (p *printer) sheet(s sheet) {
-	width := 0
-	for _, row := range s {
-		width = max(width, uniseg.StringWidth(row.label))
-	}
-	for _, row := range s {
-		line := "  " + p.paint(faint(row.label)) + strings.Repeat(" ", width-uniseg.StringWidth(row.label))
-		for _, v := range row.values {
-			if v.text != "" {
-				line += columnGap + p.paint(v)
-			}
-		}
-		fmt.Fprintln(p, strings.TrimRight(line, " "))
-	}
 }

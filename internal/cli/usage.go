@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/feedlatch/feedlatch/internal/redact"
+	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
 func init() {
@@ -102,6 +103,21 @@ func flagError(_ *cobra.Command, err error) error {
 		return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
 	}
 	return err
+}
+
+// blameFlag starts the API's refusal of a field, such as "options.priority" or
+// "contentType", with the flag that set it.
+func blameFlag(cmd *cobra.Command, err error) {
+	refusal, ok := errors.AsType[*wire.Error](err)
+	if !ok || refusal.Code != wire.CodeInvalid {
+		return
+	}
+	field := strings.ToLower(refusal.Field[:strings.IndexAny(refusal.Field+".", ".[")])
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if name := strings.ReplaceAll(flag.Name, "-", ""); field == name || field == name+"s" {
+			refusal.Message = "--" + flag.Name + ": " + refusal.Message
+		}
+	})
 }
 
 // quoteArgument keeps the token of a misplaced URL out of an error.

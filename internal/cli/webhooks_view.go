@@ -10,8 +10,7 @@ import (
 
 func (a *app) printWebhooks(out *printer, list wire.List[wire.Webhook]) {
 	if len(list.Data) == 0 {
-		a.hint("No webhooks yet. Add one with %s, or try one on this machine with %s.",
-			accent("feedlatch webhooks add URL"), accent("feedlatch listen"))
+		a.hint("No webhooks yet.\n  To add one:                 %s\n  For a receiver to try out:  %s", a.suggest("webhooks add URL"), accent("feedlatch listen"))
 		return
 	}
 	t := newTable("NAME", "FORMAT", "HEALTH", "LAST SUCCESS", "SENT", "PENDING", "FAILED", "URL")
@@ -84,7 +83,7 @@ func oldSecret(w wire.Webhook) string {
 	if w.OldSecretUntil.IsZero() {
 		return "no longer signs"
 	}
-	return "signs until " + exact(w.OldSecretUntil).text
+	return "signs until " + exact(w.OldSecretUntil)
 }
 
 func deliveryCounts(n wire.DeliveryCounts) string {

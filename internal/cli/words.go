@@ -76,11 +76,8 @@ func relativeTo(t, now time.Time) string {
 }
 
 // exact returns t in the local zone, and nothing if it is unknown.
-func exact(t wire.Time) span {
-	if t.IsZero() {
-		return span{}
-	}
-	return faint(t.Local().Format("2006-01-02 15:04:05 MST"))
+func exact(t wire.Time) string {
+	return when(!t.IsZero(), t.Local().Format("2006-01-02 15:04:05 MST"))
 }
 
 // clock returns the time of day that starts a line of a stream.

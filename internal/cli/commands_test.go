@@ -1,0 +1,219 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+func newRoot() *cobra.Command {
+	a := &app{stdin: strings.NewReader(""), stdout: &printer{w: io.Discard}, stderr: &printer{w: io.Discard}, link: new(link)}
+	return a.rootCommand()
+}
+
+func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
+	visit(cmd)
+	for _, child := range cmd.Commands() {
+		eachCommand(child, visit)
+	}
+}
+
+var (
+	commandLine = regexp.MustCompile(`(?m)(?:^\s*|[(&] ?|=\S+ )feedlatch ((?:'[^']*'|[^'|>)&#\n])*)`)
+	shellWord   = regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
+)
+
+// checkExamples fails unless text has command lines, and all of them parse.
+func checkExamples(t *testing.T, where, text string) {
+	t.Helper()
+	lines := commandLine.FindAllStringSubmatch(text, -1)
+	if len(lines) == 0 {
+		t.Errorf("%s has no example", where)
+	}
+	for _, line := range lines {
+		args := each(shellWord.FindAllString(line[1], -1), func(word string) string { return strings.Trim(word, `'"`) })
+		cmd, rest, err := newRoot().Find(args)
+		if err == nil {
+			cmd.InitDefaultHelpFlag()
+			err = cmd.ParseFlags(rest)
+		}
+		if err == nil {
+			err = errors.Join(cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateFlagGroups())
+		}
+		if err != nil {
+			t.Errorf("%s: feedlatch %s: %v", where, line[1], err)
+		}
+	}
+}
+
+func TestEveryHelpHasExamplesThatParse(t *testing.T) {
+	eachCommand(newRoot(), func(cmd *cobra.Command) {
+		if !cmd.Hidden {
+			checkExamples(t, cmd.CommandPath(), cmd.Example)
+		}
+	})
+}
+
+func TestManualCoversTheManagementCommands(t *testing.T) {
+	data, err := os.ReadFile("../../docs/cli.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	manual := string(data)
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(manual, -1) {
+		checkExamples(t, "docs/cli.md", block[1])
+	}
+	eachCommand(newRoot(), func(cmd *cobra.Command) {
+		top := cmd
+		for top.HasParent() && top.Parent().HasParent() {
+			top = top.Parent()
+		}
+		if cmd.HasSubCommands() || top.GroupID != "Manage it" {
+			return
+		}
+		if name := strings.TrimPrefix(cmd.CommandPath(), "feedlatch "); !strings.Contains(manual, "`"+name) {
+			t.Errorf("the manual lacks %s", name)
+		}
+		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+			if !strings.Contains(manual, "--"+flag.Name) {
+				t.Errorf("the manual lacks --%s of %s", flag.Name, cmd.CommandPath())
+			}
+		})
+	})
+}
+
+// sent returns the JSON that a command line sends to a server.
+func sent(t *testing.T, stdin string, args ...string) string {
+	t.Helper()
+	bodies := make(chan []byte, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		bodies <- body
+		_, _ = io.WriteString(w, "{}")
+	}))
+	defer server.Close()
+	t.Setenv("FEEDLATCH_API_KEY", "flk_test")
+	var stderr strings.Builder
+	a := &app{stdin: strings.NewReader(stdin), stdout: &printer{w: io.Discard}, stderr: &printer{w: &stderr}}
+	if status := a.execute(t.Context(), append(args, "--server", server.URL)); status != exitOK {
+		t.Fatalf("exit status %d: %s", status, &stderr)
+	}
+	return string(<-bodies)
+}
+
+// A setting that the API gains must gain a flag. Add sends a patch's fields, so
+// each must also be a field of the input.
+func TestFlagsReachEverySetting(t *testing.T) {
+	for _, c := range []struct {
+		args  string
+		input any
+	}{
+		{"feeds add u --name n --schedule 5m --tag t --backfill 1 --header a:b --username u --password p --identity guid --allow-private --force",
+			&wire.AddFeed{}},
+		{"webhooks add u --name n --label l --format f --option a=b --template t --content-type c --header a:b --feed f --tag t --all-feeds" +
+			" --event e --include i --exclude x --dedupe 7d --concurrency 2 --retries 1m --allow-private --paused",
+			&wire.WebhookInput{}},
+	} {
+		decoder := json.NewDecoder(strings.NewReader(sent(t, "", strings.Fields(c.args)...)))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(c.input); err != nil {
+			t.Fatal(err)
+		}
+		v := reflect.ValueOf(c.input).Elem()
+		for _, field := range reflect.VisibleFields(v.Type()) {
+			if v.FieldByIndex(field.Index).IsZero() {
+				t.Errorf("no flag sets %s.%s", v.Type(), field.Name)
+			}
+		}
+	}
+}
+
+func TestUpdateSendsOnlyWhatIsGiven(t *testing.T) {
+	for _, c := range []struct {
+		args []string
+		want string
+	}{
+		{[]string{"--tag", "a, b", "--tag", "c"}, `{"tags":["a","b","c"]}`},
+		{[]string{"--tag", "", "--header", "", "--label", ""}, `{"label":"","headers":{},"tags":[]}`},
+		{[]string{"--include", "a, b"}, `{"include":[{"match":"a, b"}]}`},
+		{[]string{"--header", "X-When: 12:30", "--option", "a=b=c"}, `{"options":{"a":"b=c"},"headers":{"X-When":"12:30"}}`},
+		{[]string{"--retries", "15s, 2d"}, `{"retries":["15s","2d"]}`},
+		{[]string{"--retries", "none"}, `{"retries":[]}`},
+		{[]string{"--retries", "default"}, `{"retries":null}`},
+		{[]string{"--dedupe", "off", "--allow-private=false"}, `{"dedupe":"0s","allowPrivate":false}`},
+	} {
+		if got := sent(t, "", append([]string{"webhooks", "update", "w"}, c.args...)...); got != c.want {
+			t.Errorf("%q sends %s, want %s", c.args, got, c.want)
+		}
+	}
+}
+
+func TestTextFilesAreReadAsEditorsSaveThem(t *testing.T) {
+	for _, file := range []string{"a\nb", "a\nb\n", "\ufeffa\r\nb\r\n", "\xff\xfea\x00\r\x00\n\x00b\x00"} {
+		if got := sent(t, file, "webhooks", "update", "w", "--template-file", "-"); got != `{"template":"a\nb"}` {
+			t.Errorf("%q sends %s", file, got)
+		}
+	}
+}
+
+func TestRules(t *testing.T) {
+	for written, want := range map[string]wire.Rule{
+		"machine learning":               {Match: "machine learning"},
+		"ad: buy":                        {Match: "ad: buy"},
+		"/title:x/":                      {Match: "/title:x/"},
+		"Title: release":                 {Match: "release", Field: "title"},
+		"title:text: a memoir":           {Match: "text: a memoir", Field: "title"},
+		"url:https://example.org":        {Match: "https://example.org", Field: "url"},
+		`tag=my news:feed=go:title:/\d/`: {Match: `/\d/`, Field: "title", Feed: "go", Tag: "my news"},
+		`{"match": "author: unknown"}`:   {Match: "author: unknown"},
+		`{"match": "x", "tag": "a:b"}`:   {Match: "x", Tag: "a:b"},
+	} {
+		got, err := parseRule(written)
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", written, err, diff)
+		}
+		if again, err := parseRule(formatRule(want)); err != nil || again != want {
+			t.Errorf("%s is shown as %s, which reads as %+v, %v", written, formatRule(want), again, err)
+		}
+	}
+	for _, written := range []string{"feed=:x", `{"mtach": "x"}`, `{"match": `} {
+		if _, err := parseRule(written); err == nil {
+			t.Errorf("%s is accepted", written)
+		}
+	}
+}
+
+func TestListenStaysOnLoopback(t *testing.T) {
+	for arg, want := range map[string]string{
+		"9000": "127.0.0.1:9000", ":9000": "127.0.0.1:9000", "[::1]:0": "[::1]:0", "0.0.0.0:80": "0.0.0.0:80", "70000": "", "localhost": "",
+	} {
+		if got, _ := listenAddress(arg); got != want {
+			t.Errorf("%s: got %q, want %q", arg, got, want)
+		}
+	}
+}
+
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("no space left") }
+
+func TestOutputThatIsLostFails(t *testing.T) {
+	var stderr strings.Builder
+	a := &app{stdout: &printer{w: fullDisk{}}, stderr: &printer{w: &stderr}}
+	if status := a.execute(t.Context(), []string{"help"}); status != exitFailed || !strings.Contains(stderr.String(), "no space left") {
+		t.Errorf("exit status %d, with %q", status, &stderr)
+	}
+}
