@@ -96,7 +96,10 @@ type payload struct {
 	Entries     []payload
 	Embeds      []payload
 	Attachments []payload
-	Data        struct {
+	Content     struct {
+		Body []struct{ Inlines []struct{ Text string } }
+	} // of an Adaptive Card
+	Data struct {
 		Item    struct{ Title string }
 		Entries []payload
 		Alert   struct{ Reason string }
@@ -110,6 +113,9 @@ func titles(body []byte) []string {
 	var found []string
 	for _, list := range [][]payload{p.Data.Entries, p.Entries, p.Embeds, p.Attachments} {
 		for _, entry := range list {
+			if card := entry.Content.Body; len(card) > 0 && len(card[0].Inlines) > 0 {
+				entry.Title = card[0].Inlines[0].Text
+			}
 			if entry.Title != "" {
 				found = append(found, entry.Title)
 			}

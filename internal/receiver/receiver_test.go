@@ -50,8 +50,11 @@ func TestEveryFormatShowsItsTitle(t *testing.T) {
 	}
 	for _, format := range notifier.Formats() {
 		w := store.Webhook{ID: 1, Format: format, URL: "https://example.org/topic?chat_id=1", Secret: "s"}
-		if format == "template" {
+		switch format {
+		case "template":
 			w.Template, w.ContentType = "Tide tables", "text/plain"
+		case "telegram":
+			w.URL = "https://api.telegram.org/bot1:token/sendMessage?chat_id=1"
 		}
 		request, err := notifier.Render(w, []store.Event{event})
 		if err != nil {
