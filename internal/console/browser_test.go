@@ -15,7 +15,8 @@ import (
 )
 
 func TestBrowserFromSignInToARetry(t *testing.T) {
-	s := newSite(t).run()
+	s := newSite(t)
+	s.run(s.poll, s.send)
 	_, key := s.user("admin")
 	b := s.browser(t)
 	b.url = s.behindProxy()
@@ -75,15 +76,21 @@ func TestBrowserFromSignInToARetry(t *testing.T) {
 	s.nextAttempt()
 	b.load(chromedp.Reload())
 	b.expect("#status", "Delivered")
-	b.expect(".timeline", "500 Internal Server Error", "200 OK", "attempt 2")
+	b.expect(".timeline", "500 Internal Server Error", "200 OK", "Attempt 2")
 	b.press("Overview")
 	b.expect("main", "All is well")
+	b.open("/deliveries?status=success")
+	b.do(chromedp.KeyEvent("\t\r\t"))
+	if focused := evaluate[string](b, "document.activeElement.id + location.search"); focused != "status?status=success" {
+		t.Errorf("skipping the navigation by keyboard led to %q", focused)
+	}
 	b.press("Sign out")
 	b.expect("main", "API key")
 }
 
 func TestBrowserKeepsMarkupAsText(t *testing.T) {
-	const markup = `"'></title></pre></textarea><img id=x src=x onerror=alert(1)><script>alert(2)</script>{{.}}&amp;`
+	const markup = `"'></title></pre></textarea><img id=x src=x onerror=alert(1)><script>alert(2)</script>{{.}}&amp;` +
+		"AndAWordSoLongThatNoPhoneCouldEverShowTheWholeOfItOnOneLineAndAWordSoLongThatNoPhoneCouldEver"
 	s := newSite(t)
 	s.reply = markup
 	s.code.Store(http.StatusBadRequest)
@@ -97,13 +104,15 @@ func TestBrowserKeepsMarkupAsText(t *testing.T) {
 		Events:   []store.Event{{Type: store.ItemCreated, Entry: store.Entry{Title: markup, URL: script, ContentHTML: markup}}},
 		Verdicts: []store.Verdict{{Kind: store.VerdictNew, Title: markup, URL: script, Event: 1}},
 	}))
-	must(s.store.UpdateFeed(feed.ID, func(f *store.Feed) error { f.Schedule = "@yearly"; return nil }))
-	id := s.run().nextAttempt().ID.String()
+	s.run(s.send)
+	id := s.nextAttempt().ID.String()
 
 	b := s.browser(t)
 	b.signIn(key.Secret)
-	for _, path := range []string{"/", "/feeds", "/feeds/1", "/webhooks", "/webhooks/1", "/deliveries", "/deliveries/" + id} {
+	b.do(chromedp.EmulateViewport(320, 600))
+	for i, path := range []string{"/", "/feeds", "/feeds/1", "/webhooks", "/webhooks/1", "/deliveries", "/deliveries/" + id} {
 		b.open(path)
+		b.inspect(fmt.Sprint("markup-", i))
 		b.expect("main", markup)
 		if n := evaluate[int](b, `document.querySelectorAll("#x, body script, [href^='javascript' i], [href*=ZgotmplZ]").length`); n > 0 {
 			t.Errorf("%s has %d elements made of a feed's text", path, n)
@@ -114,7 +123,8 @@ func TestBrowserKeepsMarkupAsText(t *testing.T) {
 }
 
 func TestBrowserKeepsUsersApart(t *testing.T) {
-	s := newSite(t).run()
+	s := newSite(t)
+	s.run(s.poll, s.send)
 	ada, adasKey := s.user("ada")
 	_, bobsKey := s.user("bob")
 	feed, webhook := s.follow(ada)

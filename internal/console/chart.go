@@ -59,7 +59,7 @@ func drawChart(hours []wire.Hour) chart {
 // roundUp returns a round number of at least n, whose half is round too.
 func roundUp(n int64) int64 {
 	for scale := int64(1); ; scale *= 10 {
-		for _, step := range []int64{2, 4, 6, 8, 10} {
+		for _, step := range []int64{4, 6, 8, 10, 12, 16, 20, 24, 30} {
 			if step*scale >= n {
 				return step * scale
 			}

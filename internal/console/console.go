@@ -120,6 +120,9 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (c *Console) serve(steps ...handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		r := &request{Request: req, w: w, Console: c}
+		if cookie, err := req.Cookie(cookieName); err == nil {
+			r.token = cookie.Value
+		}
 		if c.origins.Check(req) != nil {
 			r.showError(&wire.Error{Code: wire.CodeForbidden, Message: "the form was sent from another site, so nothing was changed; " +
 				"if a proxy stands before feedlatch, have it pass on the Host header"})

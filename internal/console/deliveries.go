@@ -114,9 +114,9 @@ func (r *request) retryFailed() error {
 	}
 	return r.ask(question{
 		Title: "Retry all that failed?",
-		Effects: []string{"This queues " + count(failed, "failed delivery", "failed deliveries") + " of " + whose +
-			" again, from every feed. Each keeps its id, so a receiver can tell a repeat."},
-		Input:  &field{Name: "since", Label: "Only since", Placeholder: "Any time", Hint: "A date such as 2026-03-02, or how long ago, such as 2d."},
+		Effects: []string{"This takes the " + count(failed, "failed delivery", "failed deliveries") + " of " + whose +
+			", from every feed, and queues all but tests again. Each keeps its id, so a receiver can tell a repeat."},
+		Input:  &field{Name: "since", Label: "Only those that failed since", Placeholder: "Any time", Hint: "A date such as 2026-03-02, or how long ago, such as 2d."},
 		Button: "Retry", Back: back,
 	}, func() (err error) {
 		total := 0

@@ -3,15 +3,11 @@ package console
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
-const (
-	recentEntries = 25
-	fatesPerEntry = 6
-)
+const recentEntries = 25
 
 func (r *request) feeds() error {
 	list, err := r.admin.Feeds(r.caller, wire.FeedQuery{
@@ -28,13 +24,6 @@ type feedPage struct {
 	Webhooks []wire.Webhook
 }
 
-// An entry is a verdict with only those of its fates that are worth a line.
-type entry struct {
-	wire.Verdict
-	Common string // the reason why no webhook got it, if that is the same for all
-	More   int
-}
-
 func (r *request) feed() error {
 	explanation, explainErr := r.admin.Explain(r.caller, r.PathValue("feed"), r.form.Get("search"), recentEntries)
 	webhooks, webhooksErr := r.admin.Webhooks(r.caller)
@@ -46,24 +35,6 @@ func (r *request) feed() error {
 		page.Recent = append(page.Recent, condense(v, r.form.Get("webhook")))
 	}
 	return r.show("feed", page)
-}
-
-// fateOrder puts first what the reader is most likely to have come for.
-var fateOrder = []string{wire.StatusFailed, wire.StatusPending, wire.StatusSuccess, wire.StatusNone}
-
-// condense keeps the fate at one webhook or, if webhookID is empty, the most telling few.
-func condense(v wire.Verdict, webhookID string) entry {
-	fates := slices.DeleteFunc(v.Webhooks, func(f wire.Fate) bool { return webhookID != "" && fmt.Sprint(f.WebhookID) != webhookID })
-	differs := func(f wire.Fate) bool { return f.Status != wire.StatusNone || f.Reason != fates[0].Reason }
-	if len(fates) > 1 && !slices.ContainsFunc(fates, differs) {
-		v.Webhooks = nil
-		return entry{Verdict: v, Common: fates[0].Reason}
-	}
-	slices.SortStableFunc(fates, func(a, b wire.Fate) int {
-		return slices.Index(fateOrder, a.Status) - slices.Index(fateOrder, b.Status)
-	})
-	v.Webhooks = first(fates, fatesPerEntry)
-	return entry{Verdict: v, More: len(fates) - len(v.Webhooks)}
 }
 
 func (r *request) findFeed() (wire.Feed, error) { return r.admin.Feed(r.caller, r.PathValue("feed")) }

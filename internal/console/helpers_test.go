@@ -39,12 +39,12 @@ func check(err error) {
 // A site is a console over real parts, with a publisher and a receiver on loopback.
 // Users may reach loopback; admin's objects need allow_private.
 type site struct {
-	t       testing.TB
-	url     string
-	console *Console
-	store   *store.Store
-	admin   *admin.Admin
-	runners []func(context.Context) error
+	t          testing.TB
+	url        string
+	console    *Console
+	store      *store.Store
+	admin      *admin.Admin
+	poll, send func(context.Context) error
 
 	publisher string
 	mu        sync.Mutex
@@ -68,7 +68,7 @@ func openSite(t testing.TB, dir string) *site {
 	n := must(notifier.New(s.store, notifier.Options{
 		UserNetworks: loopback, Logger: quiet, Retries: []time.Duration{}, OnAttempt: func(r store.Result) { s.attempts <- r },
 	}))
-	s.runners = append(s.runners, p.Run, n.Run)
+	s.poll, s.send = p.Run, n.Run
 	s.admin = admin.New(admin.Options{
 		Store: s.store, Poller: p, Notifier: n, Running: true, Version: "1.0.0", Logger: quiet,
 		Settings: admin.Settings{Rules: netguard.Rules{UserNetworks: loopback}},
@@ -90,13 +90,12 @@ func (s *site) serve(h http.Handler) string {
 	return server.URL
 }
 
-func (s *site) run() *site {
+func (s *site) run(parts ...func(context.Context) error) {
 	var running sync.WaitGroup
-	for _, run := range s.runners {
+	for _, run := range parts {
 		running.Go(func() { check(run(s.t.Context())) })
 	}
 	s.t.Cleanup(running.Wait)
-	return s
 }
 
 func (s *site) servePosts(w http.ResponseWriter, r *http.Request) {

@@ -215,7 +215,8 @@ func TestImportAndExport(t *testing.T) {
 }
 
 func TestWhy(t *testing.T) {
-	s := newSite(t).run()
+	s := newSite(t)
+	s.run(s.poll, s.send)
 	c, key := s.user("admin")
 	v := s.signIn(key)
 	s.follow(c)
@@ -270,21 +271,40 @@ func TestChart(t *testing.T) {
 }
 
 func TestManyFatesAreCondensed(t *testing.T) {
-	verdict := func() (v wire.Verdict) {
-		for id := range int64(20) {
-			v.Webhooks = append(v.Webhooks, wire.Fate{WebhookID: id, Status: wire.StatusNone, Reason: "filtered"})
-		}
-		return v
+	var v wire.Verdict
+	for id := range int64(20) {
+		v.Webhooks = append(v.Webhooks, wire.Fate{WebhookID: id, Status: wire.StatusNone, Reason: "filtered"})
 	}
-	if e := condense(verdict(), ""); e.Common != "filtered" || len(e.Webhooks) != 0 {
-		t.Errorf("one reason for all gave %+v", e)
+	if e := condense(v, ""); len(e.Fates) != 1 || !e.Fates[0].All {
+		t.Errorf("one reason for all gave %+v", e.Fates)
 	}
-	if e := condense(verdict(), "17"); len(e.Webhooks) != 1 || e.Webhooks[0].WebhookID != 17 {
-		t.Errorf("choosing a webhook gave %+v", e)
+	if diff := cmp.Diff(v.Webhooks[17:18], condense(v, "17").Fates[0].Shown); diff != "" {
+		t.Errorf("choosing a webhook: %s", diff)
 	}
-	v := verdict()
 	v.Webhooks[19].Status = wire.StatusFailed
-	if e := condense(v, ""); e.Webhooks[0].WebhookID != 19 || len(e.Webhooks)+e.More != 20 || e.More == 0 {
-		t.Errorf("one failure gave %+v", e)
+	if f := condense(v, "").Fates; len(f) != 2 || f[0].Shown[0].WebhookID != 19 || f[1].More != 19-namesPerLine || f[1].All {
+		t.Errorf("one failure gave %+v", f)
+	}
+	for i := range v.Webhooks {
+		v.Webhooks[i].Reason = fmt.Sprint("rule ", i)
+	}
+	if e := condense(v, ""); len(e.Fates) != linesPerEntry || !e.More || e.Fates[0].Status != wire.StatusFailed {
+		t.Errorf("twenty reasons gave %+v", e.Fates)
+	}
+}
+
+func TestOutcome(t *testing.T) {
+	const answer = "the receiver answered 502 Bad Gateway"
+	for want, d := range map[string]wire.Delivery{
+		"Waiting for its first attempt": {},
+		"200 OK":                        {Attempts: 1, LastStatus: 200},
+		"502 Bad Gateway":               {Attempts: 8, LastStatus: 502, LastError: answer, Reason: "gave up after 8 attempts: " + answer},
+		"Cancelled":                     {Attempts: 1, LastStatus: 502, LastError: answer, Reason: "cancelled"},
+		"Expired":                       {Reason: "expired"},
+		"No reply in 10s":               {Attempts: 1, LastError: "no reply in 10s"},
+	} {
+		if got := outcome(d); got != want {
+			t.Errorf("%+v is %q, want %q", d, got, want)
+		}
 	}
 }

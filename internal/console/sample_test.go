@@ -40,7 +40,8 @@ func sampleSite(t *testing.T) *site {
 			}
 		}
 		status := must(db.Feed(6)).Status
-		status.Error, status.Failures, status.FailingSince, status.LastPollAt = "HTTP 404 Not Found", 7, end.Add(-3*time.Hour), end.Add(-9*time.Minute)
+		status.Title, status.Entries = sampleFeeds[5].title, 12
+		status.Error, status.Failures, status.FailingSince, status.LastPollAt = "the server answered 404 Not Found", 7, end.Add(-3*time.Hour), end.Add(-9*time.Minute)
 		check(db.RecordPoll(store.Poll{FeedID: 6, Status: status}))
 		for id := range int64(5) {
 			db.NoteUnchanged(id+1, end, nil)
@@ -87,7 +88,7 @@ func addSamplePost(db *store.Store, random *rand.Rand, left time.Duration) {
 			Type: store.ItemCreated, Feed: store.Source{Name: f.name, Title: f.title, SiteURL: home, Tags: []string{f.tag}},
 			Entry: store.Entry{GUID: link, URL: link, Title: title, Author: f.title, Summary: "What changed, and what to do about it.", PublishedAt: now},
 		}},
-		Verdicts: []store.Verdict{{Kind: store.VerdictNew, Reason: "not seen before", At: now, Title: title, URL: link, Event: 1}},
+		Verdicts: []store.Verdict{{Kind: store.VerdictNew, Reason: "its guid was not seen before", At: now, Title: title, URL: link, Event: 1}},
 	}))
 	for _, id := range fanOut(db, func(e store.Event) (ids []int64) {
 		for _, w := range must(db.Webhooks(0)) {
@@ -100,7 +101,7 @@ func addSamplePost(db *store.Store, random *rand.Rand, left time.Duration) {
 		attempt := func(code int, reply string, r store.Result) {
 			r.ID, r.Attempt = id, store.Attempt{At: time.Now(), Status: store.Success, Code: code, Reply: reply, Duration: time.Duration(40+random.IntN(200)) * time.Millisecond}
 			if r.Status != store.Success {
-				r.Attempt.Status, r.Attempt.Error = store.Failed, fmt.Sprint("HTTP ", code, " ", http.StatusText(code))
+				r.Attempt.Status, r.Attempt.Error = store.Failed, fmt.Sprint("the receiver answered ", code, " ", http.StatusText(code))
 			}
 			check(<-db.Finish(r))
 			time.Sleep(15 * time.Second)
@@ -112,7 +113,7 @@ func addSamplePost(db *store.Store, random *rand.Rand, left time.Duration) {
 			retry.Lane = &store.Lane{DownSince: now.Add(left - 100*time.Minute)}
 			attempt(http.StatusServiceUnavailable, `{"error":"no healthy upstream"}`, retry)
 		case id.Webhook == 3 && left/(80*time.Minute) == 5:
-			attempt(http.StatusBadRequest, "invalid_blocks", store.Result{Status: store.Failed, Reason: "the service refused the message: invalid_blocks"})
+			attempt(http.StatusBadRequest, "invalid_blocks", store.Result{Status: store.Failed, Reason: "the receiver answered 400 Bad Request: invalid_blocks"})
 		case id.Webhook == 1 && hours/2 == 6:
 			attempt(http.StatusBadGateway, "", retry)
 			fallthrough

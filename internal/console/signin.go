@@ -44,9 +44,6 @@ func signedIn(steps ...handler) handler {
 
 // resume checks the session's key at every request, so revoking it acts at once.
 func (r *request) resume() (err error) {
-	if cookie, err := r.Cookie(cookieName); err == nil {
-		r.token = cookie.Value
-	}
 	if r.caller, err = r.callerOf(r.sessions.find(r.token)); hasCode(err, wire.CodeUnauthorized) {
 		r.sessions.end(r.token)
 	}
@@ -84,6 +81,7 @@ func (r *request) signIn() error {
 }
 
 func (r *request) startSession(c admin.Caller) error {
+	r.sessions.end(r.token)
 	r.setCookie(r.sessions.start(c, sessionLifetime), int(sessionLifetime.Seconds()))
 	return r.redirect(r.form.Get("next"))
 }

@@ -37,7 +37,7 @@ func (r *request) addWebhook() error {
 		return r.showForm("webhook_form", nil, err)
 	}
 	return r.finish(webhookPath(added.ID), notice{
-		Text:   "Added, with the format " + added.Format + ". This is its signing secret.",
+		Text:   "Added, with the format " + added.Format + ". This is its secret, for a receiver that checks signatures.",
 		Secret: added.Secret, Warnings: added.Warnings,
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/feedlatch/feedlatch/internal/redact"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
 )
@@ -24,8 +25,12 @@ var functions = template.FuncMap{
 	"count":      count,
 	"size":       func(n int64) string { return humanize.Bytes(uint64(n)) },
 	"statusLine": statusLine,
+	"outcome":    outcome,
+	"endsWith":   func(s wire.NullString, end string) bool { return strings.HasSuffix(string(s), end) },
+	"capital":    capital,
 	"sentence":   sentence,
 	"link":       linkTo,
+	"urlHint":    urlHint,
 	"bare":       bare,
 	"split":      strings.Split,
 	"odd":        func(n int) bool { return n%2 == 1 },
@@ -112,6 +117,19 @@ func statusLine(code wire.NullInt) string {
 	return strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(int(code))))
 }
 
+// outcome says in a few words how a delivery last fared.
+func outcome(d wire.Delivery) string {
+	switch {
+	case d.Reason != "" && (d.LastError == "" || !strings.HasSuffix(string(d.Reason), string(d.LastError))):
+		return capital(string(d.Reason))
+	case d.LastStatus != 0:
+		return statusLine(d.LastStatus)
+	case d.Attempts > 0:
+		return capital(string(d.LastError))
+	}
+	return "Waiting for its first attempt"
+}
+
 // capital leaves alone a first word that is a name, such as a setting's or a host's.
 func capital(s string) string {
 	word, _, _ := strings.Cut(s, " ")
@@ -141,6 +159,13 @@ func linkTo(address, text any) link {
 		l.Href = u.String()
 	}
 	return l
+}
+
+func urlHint(shown string) string {
+	if !strings.Contains(shown, redact.Mask) {
+		return ""
+	}
+	return redact.Mask + " stands for a hidden secret. Leave the address as it is to keep it, or give the whole of a new one."
 }
 
 // bare shortens an address for a list. Plain http:// stays, being worth knowing.

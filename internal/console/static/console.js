@@ -23,5 +23,15 @@ for (const time of document.querySelectorAll("time[title]")) {
   else time.title = local;
 }
 
+// A second click would rotate a secret twice, and end the first one's overlap.
+for (const form of document.querySelectorAll("form[method=post]")) {
+  form.addEventListener("submit", (event) => {
+    if (form.ariaBusy) event.preventDefault();
+    form.ariaBusy = "true";
+    // The browser gives no sign if its user stops the request.
+    setTimeout(() => (form.ariaBusy = null), 5000);
+  });
+}
+
 // The Back button can revive a page from memory, whatever Cache-Control says.
 addEventListener("pagehide", () => document.querySelector(".secret")?.remove());
