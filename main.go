@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	_ "time/tzdata" // so that CRON_TZ works on a machine without zoneinfo
 
 	"github.com/feedlatch/feedlatch/internal/cli"
 )

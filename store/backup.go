@@ -45,6 +45,9 @@ func snapshot(db *bolt.DB, w io.Writer) error {
 // there was none. After an error or a crash, the old database is still in place.
 func Restore(dir, backup string) (kept string, err error) {
 	if err := Check(backup); err != nil {
+		if damage, ok := errors.AsType[*damageError](err); ok {
+			err = fmt.Errorf("%s is not a whole backup (%w); unpack it if it is compressed, or use another", backup, damage.cause)
+		}
 		return "", err
 	}
 	source, err := os.Open(backup)

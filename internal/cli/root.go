@@ -50,7 +50,13 @@ func (a *app) commands() []section {
 		{"Look after it", []*cobra.Command{
 			a.statusCommand(),
 			a.reloadCommand(),
+			a.doctorCommand(),
+			a.backupCommand(),
+			a.restoreCommand(),
+			a.compactCommand(),
+			a.versionCommand(),
 			a.completionCommand(),
+			manCommand(),
 		}},
 	}
 }

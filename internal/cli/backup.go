@@ -1,0 +1,225 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// backedUp is the JSON output of backup.
+type backedUp struct {
+	File  string `json:"file"`
+	Bytes int64  `json:"bytes"`
+}
+
+func (a *app) backupCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Save a checked copy of the database",
+		Long: `Copy the database as it is at one instant, whether or not the daemon runs. The
+copy is read back and checked before it becomes FILE, so a failure leaves an
+earlier FILE as it was. It holds every secret, and only its owner can read it.
+
+With - as FILE, the copy is checked in $TMPDIR and then goes to standard output.`,
+		Example: `  feedlatch backup /var/backups/feedlatch.db
+  feedlatch backup - | gzip > feedlatch.db.gz`,
+		Args:              asUsed,
+		ValidArgsFunction: fileNames,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := a.databaseDir()
+			if err != nil {
+				return err
+			}
+			if args[0] == "-" {
+				return a.streamBackup(cmd.Context(), dir)
+			}
+			return a.saveBackup(cmd.Context(), dir, args[0])
+		},
+	}
+}
+
+func fileNames(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveDefault
+}
+
+// databaseDir returns the data directory, which must have a database already.
+func (a *app) databaseDir() (string, error) {
+	dir, err := a.source().Dir()
+	if err != nil {
+		return "", err
+	}
+	if _, err = os.Stat(store.Path(dir)); errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("there is no database in %s; if yours is elsewhere, give --data-dir or --config", dir)
+	}
+	return dir, withRemedy(err)
+}
+
+// withRemedy adds what to do to an error from working on the database's file.
+func withRemedy(err error) error {
+	switch {
+	case errors.Is(err, store.ErrLocked):
+		return fmt.Errorf("%w; stop the daemon first (sudo systemctl stop feedlatch), or wait for the other command to end", err)
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("%w; run this with sudo, or as the data directory's owner", err)
+	}
+	return err
+}
+
+func (a *app) saveBackup(ctx context.Context, dir, file string) error {
+	target, err := backupTarget(dir, file)
+	if err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(target), ".feedlatch-backup-")
+	if err != nil {
+		return fmt.Errorf("cannot write in %s: %w; choose a directory that exists and is yours", filepath.Dir(target), errors.Unwrap(err))
+	}
+	defer discard(draft)
+	if err := a.checkedCopy(ctx, dir, draft); err != nil {
+		return fmt.Errorf("no backup was made: %w", err)
+	}
+	info, err := draft.Stat()
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return err
+	}
+	if err := renameDurably(draft, target); err != nil {
+		return err
+	}
+	return a.report(backedUp{target, info.Size()}, func(out *printer) {
+		out.line("Saved and checked %s (%s).", strong(file), size(info.Size()))
+	})
+}
+
+// backupTarget returns the path that a backup named file replaces.
+func backupTarget(dir, file string) (string, error) {
+	info, err := os.Stat(file)
+	switch {
+	case strings.HasSuffix(file, "/") || err == nil && info.IsDir():
+		return "", usagef("%s is a directory; name a file in it, such as %s", file, filepath.Join(file, "backup.db"))
+	case err != nil:
+		return filepath.Abs(file) // writing there will say what is wrong, if anything is
+	case !info.Mode().IsRegular():
+		return "", usagef("%s is not a regular file; to write to a pipe or a device, give - and redirect the output", file)
+	}
+	for _, name := range []string{store.Path(dir), filepath.Join(dir, "feedlatch.lock")} {
+		if live, err := os.Stat(name); err == nil && os.SameFile(info, live) {
+			return "", usagef("%s belongs to the live database; give the backup another name", file)
+		}
+	}
+	if file, err = filepath.EvalSymlinks(file); err != nil {
+		return "", err
+	}
+	return filepath.Abs(file)
+}
+
+func renameDurably(f *os.File, path string) error {
+	if err := f.Sync(); err != nil {
+		return err
+	}
+	if err := os.Rename(f.Name(), path); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}
+
+// streamBackup lets go of the database before it writes, so a slow reader holds up nobody.
+func (a *app) streamBackup(ctx context.Context, dir string) error {
+	switch {
+	case a.stdout.terminal:
+		return usagef("a backup is not for the terminal; give a FILE, or redirect the output")
+	case a.json:
+		return usagef("the backup and --json both need standard output; give a FILE, or leave out --json")
+	}
+	spool, err := newSpool()
+	if err != nil {
+		return err
+	}
+	defer discard(spool)
+	if err := a.checkedCopy(ctx, dir, spool); err != nil {
+		return fmt.Errorf("no backup was made: %w", err)
+	}
+	// A closed pipe kills this process, which must not leave the secrets behind.
+	if err := os.Remove(spool.Name()); err != nil {
+		return err
+	}
+	if _, err := spool.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	_, err = io.Copy(a.stdout, spool)
+	return err
+}
+
+// checkedCopy writes the database to f, and checks what it wrote.
+func (a *app) checkedCopy(ctx context.Context, dir string, f *os.File) error {
+	if err := a.copyDatabase(ctx, dir, f); err != nil {
+		return err
+	}
+	return checkCopy(f, store.Path(dir))
+}
+
+// checkCopy reports what is wrong with f as being wrong with its original.
+func checkCopy(f *os.File, original string) error {
+	return asOriginal(store.Check(f.Name()), f, original)
+}
+
+func asOriginal(err error, f *os.File, original string) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(strings.ReplaceAll(err.Error(), f.Name(), original))
+}
+
+// copyDatabase opens the store itself if it can, so that the configuration's
+// feeds and webhooks are neither needed nor applied.
+func (a *app) copyDatabase(ctx context.Context, dir string, w io.Writer) error {
+	s, err := store.Open(store.Options{Dir: dir})
+	switch {
+	case errors.Is(err, store.ErrLocked):
+		return a.download(ctx, w)
+	case err != nil:
+		return withRemedy(err)
+	}
+	return errors.Join(s.Backup(w), s.Close())
+}
+
+// download asks whoever has the database for a copy.
+func (a *app) download(ctx context.Context, w io.Writer) error {
+	body, err := a.send(ctx, get("/v1/backup", nil))
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(w, body)
+	return errors.Join(err, body.Close(), a.disconnect())
+}
+
+// newSpool makes a private temporary file for a copy of the database.
+func newSpool() (*os.File, error) {
+	f, err := os.CreateTemp("", "feedlatch-copy-")
+	if err != nil {
+		return nil, fmt.Errorf("%w; set $TMPDIR to a directory with room for the database", err)
+	}
+	return f, nil
+}
+
+func discard(f *os.File) {
+	f.Close()
+	os.Remove(f.Name())
+}
+
+func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }

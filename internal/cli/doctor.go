@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/doctor"
+	"github.com/feedlatch/feedlatch/internal/version"
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// diagnosis is the JSON output of doctor.
+type diagnosis struct {
+	OK       bool             `json:"ok"` // no finding is a fault
+	Findings []doctor.Finding `json:"findings"`
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Find what is wrong with the installation",
+		Long: `Check the configuration, the owners and modes of the files, the free space, and
+every page and record of the database, and say what to do about each problem.
+It changes nothing. A running daemon's database is checked on a copy in $TMPDIR.
+
+The exit status is 1 if there is a fault, and 0 if there are only warnings.`,
+		Example: `  sudo feedlatch doctor
+  feedlatch doctor --json | jq '.findings[] | select(.level != "ok")'`,
+		Args: asUsed,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			findings := a.examine(cmd.Context())
+			if err := cmd.Context().Err(); err != nil {
+				return err
+			}
+			d := diagnosis{!slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level == doctor.Fault }), findings}
+			return cmp.Or(a.report(d, d.print), when(!d.OK, errReported))
+		},
+	}
+}
+
+func (a *app) examine(ctx context.Context) []doctor.Finding {
+	dir, err := a.source().Dir()
+	findings := doctor.Config(a.source(), dir)
+	if err != nil {
+		return append(findings, doctor.Database.Warn("not checked, since the configuration does not say where it is",
+			"Mend the configuration, or give --data-dir."))
+	}
+	return slices.Concat(findings, doctor.Directory(dir), a.examineDatabase(ctx, dir))
+}
+
+func (a *app) examineDatabase(ctx context.Context, dir string) []doctor.Finding {
+	path := store.Path(dir)
+	switch err := store.Check(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return []doctor.Finding{doctor.Database.Pass("there is none yet; the first run makes " + path)}
+	case errors.Is(err, fs.ErrPermission):
+		return []doctor.Finding{doctor.Database.Fail("not checked: "+err.Error(), "Mend the permissions first.")}
+	case !errors.Is(err, store.ErrLocked):
+		return []doctor.Finding{consistency(path, err), doctor.Daemon.Pass("not running")}
+	}
+	return []doctor.Finding{a.examineCopy(ctx, path), a.examineDaemon(ctx)}
+}
+
+func (a *app) examineCopy(ctx context.Context, path string) doctor.Finding {
+	spool, err := newSpool()
+	if err == nil {
+		defer discard(spool)
+		err = a.download(ctx, spool)
+	}
+	if err != nil {
+		return doctor.Database.Fail("it is in use, and no copy could be made to check: "+err.Error(),
+			"Make room in the data directory and in "+os.TempDir()+", or stop the daemon and run this again.")
+	}
+	return consistency(path, checkCopy(spool, path))
+}
+
+func consistency(path string, err error) doctor.Finding {
+	if err != nil {
+		return doctor.Database.Fail(err.Error(), "Stop the daemon if it runs. Restoring a backup keeps this file too.")
+	}
+	return doctor.Database.Pass(path + " is consistent")
+}
+
+func (a *app) examineDaemon(ctx context.Context) doctor.Finding {
+	const logs = "Read its log: journalctl -u feedlatch"
+	switch s, err := call[wire.Status](ctx, a, get("/v1/status", nil)); {
+	case err != nil:
+		return doctor.Daemon.Fail(err.Error(), logs)
+	case !s.Running:
+		return doctor.Daemon.Pass("not running")
+	case !s.Healthy:
+		return doctor.Daemon.Fail("unhealthy: "+string(s.Problem), logs)
+	case s.Version != version.Version():
+		return doctor.Daemon.Warn("it is version "+s.Version+", and this program is "+version.Version(),
+			"Restart it: sudo systemctl restart feedlatch")
+	}
+	return doctor.Daemon.Pass("running and healthy")
+}
+
+func (d diagnosis) print(out *printer) {
+	marks := map[doctor.Level]span{doctor.OK: good("✓"), doctor.Warning: caution("!"), doctor.Fault: bad("✗")}
+	widths := []int{1, len(doctor.Permissions)}
+	for _, f := range d.Findings {
+		mark, subject := marks[f.Level], f.Subject
+		for line := range strings.Lines(f.Message) {
+			out.columns(widths, mark, subject, line)
+			mark, subject = span{}, ""
+		}
+		if f.Remedy != "" {
+			out.columns(widths, "", "", accent(string(f.Remedy)))
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// restored is the JSON output of restore.
+type restored struct {
+	Database string          `json:"database"`
+	Replaced wire.NullString `json:"replaced"` // where the old database is kept
+}
+
+func (a *app) restoreCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Put a backup in the database's place",
+		Long: `Check a backup and make a copy of it the database. The daemon must be stopped.
+The old database is kept beside the new one. With - as FILE, the backup is read
+from standard input.
+
+Deliveries that were pending in the backup are sent again with the same ids.
+Posts found since the backup are announced again with new ids, if their feeds
+still list them.`,
+		Example: `  feedlatch restore /var/backups/feedlatch.db
+  gunzip < feedlatch.db.gz | feedlatch restore -`,
+		Args:              asUsed,
+		ValidArgsFunction: fileNames,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := a.source().Dir()
+			if err != nil {
+				return err
+			}
+			kept, err := a.restore(cmd.Context(), dir, args[0])
+			if err != nil {
+				return fmt.Errorf("nothing was restored: %w", err)
+			}
+			return a.report(restored{store.Path(dir), wire.NullString(kept)}, func(out *printer) {
+				out.line("Restored %s.", strong(store.Path(dir)))
+				if kept != "" {
+					out.line("The database that it replaced is kept as %s.", kept)
+				}
+				a.hint("Posts that were found after this backup will be announced again, with new ids.")
+			})
+		},
+	}
+}
+
+func (a *app) restore(ctx context.Context, dir, file string) (kept string, err error) {
+	if file == "-" {
+		return restoreStream(ctx, dir, a.stdin, "standard input")
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	switch info, err := f.Stat(); {
+	case err != nil:
+		return "", err
+	case info.IsDir():
+		return "", usagef("%s is a directory; give the file that `feedlatch backup` wrote", file)
+	case info.Mode()&os.ModeNamedPipe != 0:
+		return restoreStream(ctx, dir, f, file)
+	}
+	kept, err = store.Restore(dir, file)
+	return kept, withRemedy(err)
+}
+
+func restoreStream(ctx context.Context, dir string, r io.Reader, name string) (kept string, err error) {
+	spool, err := newSpool()
+	if err != nil {
+		return "", err
+	}
+	defer discard(spool)
+	copied := make(chan error, 1)
+	go func() { _, err := io.Copy(spool, r); copied <- err }()
+	select {
+	case err = <-copied:
+	case <-ctx.Done(): // nothing interrupts a read of standard input
+		err = ctx.Err()
+	}
+	if err != nil {
+		return "", err
+	}
+	kept, err = store.Restore(dir, spool.Name())
+	return kept, asOriginal(withRemedy(err), spool, name)
+}
