@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/redact"
+	"github.com/feedlatch/feedlatch/internal/text"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -91,7 +92,7 @@ func (l *link) newRequest(ctx context.Context, r request) (*http.Request, error)
 		req.Header.Set("Authorization", "Bearer "+l.key)
 	}
 	if l.user != "" {
-		req.Header.Set(wire.UserHeader, l.user)
+		req.Header.Set(wire.UserHeader, text.Line(l.user))
 	}
 	return req, nil
 }

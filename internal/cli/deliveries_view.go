@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/feedlatch/feedlatch/internal/text"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -34,7 +35,7 @@ func (a *app) printDeliveries(out *printer, list wire.List[wire.Delivery], filte
 
 // result says in a few words what last happened to a delivery, and what is next.
 func result(d wire.Delivery) string {
-	last := cmp.Or(httpStatus(d.LastStatus), string(d.LastError))
+	last := cmp.Or(when(d.LastStatus != 0, fmt.Sprint(d.LastStatus)), string(d.LastError))
 	switch {
 	case d.Status == wire.StatusFailed && string(d.Reason) != string(d.LastError):
 		return cmp.Or(string(d.Reason), last)
@@ -45,7 +46,7 @@ func result(d wire.Delivery) string {
 	case last == "":
 		return "queued"
 	}
-	return "retry " + due(d.NextAttemptAt) + ": " + last
+	return text.Cut(last, 40) + ", retry " + due(d.NextAttemptAt)
 }
 
 // subject says what a delivery is about.

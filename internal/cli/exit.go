@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -45,7 +44,7 @@ func (a *app) exit(err error) int {
 	problem := asProblem(err)
 	switch {
 	case a.json:
-		_ = json.NewEncoder(a.stderr).Encode(wire.ErrorReply{Error: &problem})
+		_ = a.stderr.jsonLine(wire.ErrorReply{Error: &problem})
 	case problem.Code == wire.CodeInvalidConfig:
 		a.stderr.block("", problem.Message)
 	default:

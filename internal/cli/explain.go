@@ -19,7 +19,12 @@ func (a *app) explainCommand() *cobra.Command {
 each at every webhook. TEXT chooses those with it in their title, link or guid.`,
 		Example: `  feedlatch explain go-blog
   feedlatch explain go-blog "Go 1.26"`,
-		Args:              asUsed,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 2 && strings.TrimSpace(args[1]) == "" {
+				args = args[:1] // every entry contains the empty text
+			}
+			return asUsed(cmd, args)
+		},
 		ValidArgsFunction: firstArg(a.feedNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			search := strings.Join(args[1:], "")

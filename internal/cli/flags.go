@@ -107,7 +107,7 @@ func duration(s string) (wire.Duration, error) {
 }
 
 // words splits a list at its commas.
-func words[S ~string](s string) ([]S, error) {
+func words[S ~string](s string) ([]S, error) { //nolint:unparam // the shape that listSetting takes
 	var list []S
 	for word := range strings.SplitSeq(s, ",") {
 		if word = strings.TrimSpace(word); word != "" {

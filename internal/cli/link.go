@@ -109,7 +109,8 @@ func (a *app) sayIfIdle(waiting string) {
 	}
 }
 
-// hasSocket reports whether the data directory has a daemon's socket.
+// hasSocket reports whether the data directory has a daemon's socket, or may
+// have one that this user cannot see.
 func (a *app) hasSocket() bool {
 	dir, _ := a.source().Dir() // connecting reports what is wrong
 	entries, err := os.ReadDir(dir)

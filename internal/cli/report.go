@@ -61,14 +61,14 @@ func (a *app) suggest(command string, args ...string) span {
 
 // commandLine returns a command for the same configuration and data, quoted to be pasted.
 func (a *app) commandLine(command string, args ...string) span {
-	line := "feedlatch " + command
+	line := []string{"feedlatch", command}
 	for _, arg := range appendFlag(appendFlag(args, "--config", a.configFile), "--data-dir", a.dataDir) {
 		if !plainWord.MatchString(arg) {
 			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
-		line += " " + arg
+		line = append(line, arg)
 	}
-	return accent(line)
+	return accent(strings.Join(line, " "))
 }
 
 func appendFlag(args []string, name, value string) []string {

@@ -107,15 +107,15 @@ func (p *printer) table(t *table) {
 // columns prints one row of a stream, whose widths cannot be measured ahead.
 // Each cell is padded to its width, and those past the last width are not.
 func (p *printer) columns(widths []int, cells ...any) {
-	var line string
+	var line strings.Builder
 	for i, cell := range cells {
 		s := spanOf(cell)
-		line += p.paint(s) + columnGap
+		line.WriteString(p.paint(s) + columnGap)
 		if i < len(widths) {
-			line += strings.Repeat(" ", max(0, widths[i]-uniseg.StringWidth(s.text)))
+			line.WriteString(strings.Repeat(" ", max(0, widths[i]-uniseg.StringWidth(s.text))))
 		}
 	}
-	fmt.Fprintln(p, strings.TrimRight(line, " "))
+	fmt.Fprintln(p, strings.TrimRight(line.String(), " "))
 }
 
 // fit cuts s, between characters, to at most width columns.
