@@ -32,7 +32,7 @@ func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
 }
 
 var (
-	commandLine = regexp.MustCompile(`(?m)(?:^\s*|[(&] ?|=\S+ )feedlatch ((?:'[^']*'|[^'|>)&#\n])*)`)
+	commandLine = regexp.MustCompile(`(?m)(?:^\s*|[(&] ?|=\S+ |sudo )feedlatch ((?:'[^']*'|[^'|>)&;#\n])*)`)
 	shellWord   = regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
 )
 
