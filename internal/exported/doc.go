@@ -1,0 +1,7 @@
+// Package exported holds only a test, which pins the Go API of store, poller
+// and notifier. After adding to that API, run:
+//
+//	go test ./internal/exported -update
+//
+// A line that changes or leaves testdata/api.txt breaks other people's programs.
+package exported
