@@ -1,0 +1,235 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+const (
+	// manyHosts are more than the daemon keeps connections to, as real feeds' are.
+	manyHosts = 2000
+
+	// maxGrowth is how much more a thing may cost among ten times as many.
+	maxGrowth = 1.5
+
+	// newsEvery is how many scheduled polls there are to one that finds a post.
+	newsEvery = 10
+)
+
+// idle measures a small installation that has started, and polled once.
+func (b *bench) idle(ctx context.Context) ([]row, error) {
+	r, err := b.newRig(ctx, setup{b.size(100), fewHosts, oneWebhook})
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	if err := r.restart(ctx, b.every); err != nil {
+		return nil, err
+	}
+	if _, err := r.round(newEntry, r.reader(ctx)); err != nil {
+		return nil, err
+	}
+	anonymous, anonymousErr := r.memory("RssAnon")
+	resident, err := r.memory("VmRSS")
+	name := comma(r.feeds()) + " feeds idle: "
+	return []row{
+		atMost(name+"anonymous memory", anonymous, 30),
+		plain(name+"resident, with the program's own pages", resident),
+	}, errors.Join(anonymousErr, err)
+}
+
+// yaml compares the cost of each feed in a long file with that in a short one.
+func (b *bench) yaml(ctx context.Context) ([]row, error) {
+	sizes := []int{0, b.size(1000), 10 * b.size(1000)}
+	costs := make([]seconds, len(sizes))
+	for i, feeds := range sizes {
+		var err error
+		if costs[i], err = medianOf(b.rounds, func() (seconds, error) { return b.loadFile(ctx, feeds) }); err != nil {
+			return nil, err
+		}
+	}
+	each := func(i int) seconds { return (costs[i] - costs[0]) / seconds(sizes[i]) }
+	name := "YAML file of " + comma(sizes[2]) + " feeds, CPU for each"
+	return []row{compare(name, each(2), each(1), "at "+comma(sizes[1])).atMost(maxGrowth)}, nil
+}
+
+// loadFile returns the CPU time of a command that reads, checks and stores a
+// file of feeds. It polls none of them.
+func (b *bench) loadFile(ctx context.Context, feeds int) (seconds, error) {
+	dir, err := os.MkdirTemp(b.dir, "")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(dir)
+	list := []byte("feeds:\n")
+	for feed := range feeds {
+		list = fmt.Appendf(list, "  - name: %s\n    url: http://127.0.0.1/feeds/%d\n    tags: [news]\n", feedName(feed), feed)
+	}
+	config, err := writeConfig(dir, onDemand, list)
+	if err != nil {
+		return 0, err
+	}
+	cmd := exec.CommandContext(ctx, b.binary, "status", "--json", "--config", config)
+	cmd.Env = []string{}
+	out, err := output(cmd)
+	var status struct{ Feeds wire.Counts }
+	if json.Unmarshal(out, &status) != nil || status.Feeds.Total != feeds {
+		return 0, errors.Join(err, fmt.Errorf("%d of the file's %d feeds were stored", status.Feeds.Total, feeds))
+	}
+	return per(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), 1), nil
+}
+
+// feedCosts are those of a daemon with a number of feeds.
+type feedCosts struct{ notModified, newEntry, page seconds }
+
+// manyFeeds compares a large installation with one a tenth of its size, and
+// then watches it keep its schedule.
+func (b *bench) manyFeeds(ctx context.Context) ([]row, error) {
+	few := b.size(10_000)
+	hosts := min(manyHosts, few)
+	r, err := b.newRig(ctx, setup{few, hosts, oneWebhook})
+	if err != nil {
+		return nil, err
+	}
+	small, err := b.feedCosts(ctx, r)
+	if r.close(); err != nil {
+		return nil, err
+	}
+
+	log.Println("taking the baselines of", comma(10*few), "feeds")
+	if r, err = b.newRig(ctx, setup{10 * few, hosts, oneWebhook}); err != nil {
+		return nil, err
+	}
+	defer r.close()
+	large, err := b.feedCosts(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	name, other := comma(r.feeds())+" feeds: ", "at "+comma(few)
+	rows := []row{
+		compare(name+"poll answered 304, CPU", large.notModified, small.notModified, other).atMost(maxGrowth),
+		compare(name+"new entry, CPU", large.newEntry, small.newEntry, other).atMost(maxGrowth),
+		compare(name+"page of feeds, CPU", large.page, small.page, other).atMost(maxGrowth),
+	}
+	log.Println("watching their schedule for", b.window)
+	scheduled, err := b.onSchedule(ctx, r, name)
+	return append(rows, scheduled...), err
+}
+
+func (b *bench) feedCosts(ctx context.Context, r *rig) (c feedCosts, err error) {
+	if c.notModified, err = medianOf(min(b.rounds, 3), func() (seconds, error) { return r.round(notModified, r.reader(ctx)) }); err != nil {
+		return c, err
+	}
+	changing := r.sample(b.size(2000) + 1) // an odd number, so that they are on all hosts alike
+	if c.newEntry, err = medianOf(b.rounds, func() (seconds, error) {
+		r.expect(0, r.publish(changing, 1))
+		spent, err := measure(r.cpu, func() error {
+			if err := r.pollEach(ctx, changing...); err != nil {
+				return err
+			}
+			return r.delivered(ctx, 0)
+		})
+		return per(spent.CPU, len(changing)), err
+	}); err != nil {
+		return c, err
+	}
+	c.page, err = r.pageCost(ctx, "/v1/feeds", b.rounds)
+	return c, err
+}
+
+// onSchedule restarts the daemon on a real schedule. Lateness is from the time
+// that the API promised for a poll until the farm saw it, so a poll that is
+// skipped counts too.
+func (b *bench) onSchedule(ctx context.Context, r *rig, name string) ([]row, error) {
+	r.stop()
+	r.trace()
+	began := time.Now()
+	if err := r.restart(ctx, b.every); err != nil {
+		return nil, err
+	}
+	peak := sync.OnceValue(r.watchMemory())
+	defer peak()
+	if err := r.pollEach(ctx, 0); err != nil { // which waits until all feeds are loaded
+		return nil, err
+	}
+	ready := per(time.Since(began), 1)
+
+	turns, err := r.turns(ctx, b.window)
+	if err != nil {
+		return nil, err
+	}
+	for i := 0; i < len(turns); i += newsEvery {
+		r.expect(0, r.publish([]int{turns[i].feed}, 1))
+	}
+	var latest time.Duration
+	spent, err := measure(r.cpu, func() error {
+		for _, t := range turns {
+			if err := r.await(ctx, 250*time.Millisecond, func() error {
+				at, err := r.firstReply(t.feed, t.due)
+				latest = max(latest, at.Sub(t.due))
+				return err
+			}); err != nil {
+				return err
+			}
+		}
+		return r.delivered(ctx, 0)
+	})
+	if err != nil {
+		return nil, err
+	}
+	disk, err := r.diskSize()
+	return []row{
+		atMost(name+"ready after a restart", ready, 5),
+		atMost(name+"latest of "+comma(len(turns))+" scheduled polls", per(latest, 1), 1),
+		plain(name+"CPU for each of those", per(spent.CPU, len(turns))),
+		atMost(name+"peak anonymous memory", peak(), 300),
+		atMost(name+"on disk", disk, 1000),
+	}, err
+}
+
+// A turn is when a feed is to be polled next.
+type turn struct {
+	feed int
+	due  time.Time
+}
+
+// turns returns, in order, those in a window that opens when they have been read.
+func (r *rig) turns(ctx context.Context, window time.Duration) (turns []turn, _ error) {
+	for after, more := "", true; more; more = after != "" {
+		var page struct {
+			Data []struct {
+				Name       string
+				NextPollAt time.Time
+			}
+			Next string
+		}
+		if err := r.read(ctx, "/v1/feeds?"+wire.Page{After: after, Limit: 1000}.Values().Encode(), &page); err != nil {
+			return nil, err
+		}
+		for _, f := range page.Data {
+			t := turn{due: f.NextPollAt}
+			if _, err := fmt.Sscanf(f.Name, "feed-%d", &t.feed); err != nil {
+				return nil, fmt.Errorf("unknown feed %q", f.Name)
+			}
+			turns = append(turns, t)
+		}
+		after = page.Next
+	}
+	opens := time.Now().Add(250 * time.Millisecond) // time to publish before the first of them
+	turns = slices.DeleteFunc(turns, func(t turn) bool { return t.due.Before(opens) || t.due.After(opens.Add(window)) })
+	if len(turns) == 0 {
+		return nil, errors.New("no poll is due in the window; raise -window or -scale, or lower -every")
+	}
+	slices.SortFunc(turns, func(a, b turn) int { return a.due.Compare(b.due) })
+	return turns, nil
+}
