@@ -32,16 +32,24 @@ func (b *browser) inspect(name string) {
 		return
 	}
 	for _, scheme := range []string{"light", "dark"} {
-		must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
-		}))
+		b.prefer(scheme)
 		for _, width := range []int64{1200, 375} {
 			b.do(chromedp.EmulateViewport(width, 600))
-			file := filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme))
-			check(os.WriteFile(file, must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))), 0o644))
+			b.save(fmt.Sprintf("%s-%d-%s", name, width, scheme), chromedp.FullScreenshot(100))
 		}
 	}
 	b.do(chromedp.EmulateViewport(320, 600))
+}
+
+func (b *browser) prefer(scheme string) {
+	must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	}))
+}
+
+func (b *browser) save(name string, picture chromedp.Action[[]byte]) {
+	check(os.MkdirAll(*screenshots, 0o755))
+	check(os.WriteFile(filepath.Join(*screenshots, name+".png"), must(chromedp.Run(b.ctx, picture)), 0o644))
 }
 
 func TestBrowserTourOfEveryPage(t *testing.T) {
@@ -58,6 +66,12 @@ func TestBrowserTourOfEveryPage(t *testing.T) {
 	b.open("/")
 	b.inspect("sign-in")
 	b.signIn(key.Secret)
+	if *screenshots != "" {
+		b.prefer("light")
+		b.do(chromedp.EmulateViewport(1200, 822, chromedp.EmulateScale(1.5)))
+		b.save("console", chromedp.CaptureScreenshot())
+		b.do(chromedp.EmulateViewport(320, 600))
+	}
 	for name, path := range map[string]string{
 		"overview": "/", "feeds": "/feeds", "feed": "/feeds/engineering", "feed-failing": "/feeds/vendor-news", "feed-edit": "/feeds/2/edit",
 		"import": "/feeds/import", "webhooks": "/webhooks", "webhook": "/webhooks/deploy-bot", "webhook-edit": "/webhooks/2/edit",
