@@ -75,7 +75,7 @@ func TestFanOutKeepsItsTransactionsSmall(t *testing.T) {
 			}
 			return r.store.FanOut(through, nil)
 		}
-		r.must(r.catchUp(t.Context(), &routing{}, func() {}))
+		r.must(r.FanOut(t.Context()))
 		r.equal("deliveries", total, 20*20*50)
 	})
 }

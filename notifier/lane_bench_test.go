@@ -24,7 +24,7 @@ func BenchmarkBacklog(b *testing.B) {
 			for left := b.N; left > 0; left -= 1000 {
 				r.publish(min(left, 1000))
 			}
-			r.must(r.catchUp(b.Context(), &routing{}, func() {}))
+			r.must(r.FanOut(b.Context()))
 			job, _ := r.delivery(id, r.newest)
 			sample, err := Render(r.webhook(id).Webhook, job.Events)
 			r.must(err)

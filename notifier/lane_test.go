@@ -302,7 +302,7 @@ func TestShutdownFinishesWhatIsInFlightAndStartsNothing(t *testing.T) {
 func TestStateFromBeforeTheClockWentBackStallsNothing(t *testing.T) {
 	inBubble(t, answering(200), func(t *testing.T, r *rig) {
 		id, events := r.addWebhook(store.Webhook{}), r.publish(2)
-		r.must(r.catchUp(t.Context(), &routing{}, func() {}))
+		r.must(r.FanOut(t.Context()))
 		then := time.Now().AddDate(1, 0, 0)
 		r.must(<-r.store.Finish(store.Result{
 			ID: store.DeliveryID{Webhook: id, Event: events[0]}, Attempt: store.Attempt{At: then, Status: store.Failed},

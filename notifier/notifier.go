@@ -163,6 +163,12 @@ func (n *Notifier) Drain(ctx context.Context) (Summary, error) {
 	return d.summary, n.prune(ctx)
 }
 
+// FanOut turns the events that wait into pending deliveries, and sends nothing.
+// Run and Drain do so by themselves.
+func (n *Notifier) FanOut(ctx context.Context) error {
+	return n.catchUp(ctx, &routing{}, func() {})
+}
+
 // Stalled reports whether Run has been stuck for a minute, as it is behind a
 // disk that hangs. Receivers that hang do not stall it.
 func (n *Notifier) Stalled() bool {

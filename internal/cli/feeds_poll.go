@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/feedlatch/feedlatch/internal/admin"
+	"github.com/feedlatch/feedlatch/internal/daemon"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -124,7 +125,8 @@ summary, categories and media.`,
 // previewURL leaves the data directory alone unless a daemon answers there, or
 // the user to act as must be looked up in it.
 func (a *app) previewURL(ctx context.Context, in wire.FeedPatch) (wire.Preview, error) {
-	if a.link.server == "" && a.link.user == "" && !a.hasSocket() {
+	dir, _ := a.source().Dir() // connecting reports what is wrong
+	if a.link.server == "" && a.link.user == "" && !daemon.Listens(ctx, dir) {
 		scratch, err := os.MkdirTemp("", "feedlatch-")
 		if err != nil {
 			return wire.Preview{}, err

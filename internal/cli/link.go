@@ -2,14 +2,11 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -107,12 +104,4 @@ func (a *app) sayIfIdle(waiting string) {
 	if a.link.idle {
 		a.stderr.line("%s no daemon is running, so %s. To start one: %s", caution("note:"), waiting, a.commandLine("run"))
 	}
-}
-
-// hasSocket reports whether the data directory has a daemon's socket, or may
-// have one that this user cannot see.
-func (a *app) hasSocket() bool {
-	dir, _ := a.source().Dir() // connecting reports what is wrong
-	entries, err := os.ReadDir(dir)
-	return errors.Is(err, fs.ErrPermission) || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Type() == fs.ModeSocket })
 }

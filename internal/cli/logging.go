@@ -44,7 +44,7 @@ func (a *app) logger(settings config.Log) *slog.Logger {
 		layout = time.TimeOnly
 	}
 	journal := os.Getenv("JOURNAL_STREAM") != "" && !a.stderr.terminal
-	return slog.New(tint.NewHandler(a.stderr, &tint.Options{
+	return slog.New(tint.NewTextHandler(a.stderr, &tint.Options{
 		Level: level, TimeFormat: layout, NoColor: !a.stderr.color,
 		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
 			_, isError := attr.Value.Any().(error)

@@ -55,6 +55,10 @@ func connectInProcess(ctx context.Context, source config.Source, warn func(strin
 	if skipped != nil {
 		warn("the file's feeds and webhooks are used as they were last applied, because of this:\n" + skipped.Error())
 	}
+	// A daemon would have done so already, and the command should see the same queues.
+	if err := d.notifier.FanOut(ctx); err != nil {
+		warn("some new entries are not queued yet: " + err.Error())
+	}
 	pipes := &pipeListener{accepted: make(chan net.Conn), closed: make(chan struct{})}
 	ctx, cancel := context.WithCancel(ctx)
 	served := make(chan error, 1)

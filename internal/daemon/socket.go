@@ -53,6 +53,12 @@ func dialSocket(ctx context.Context, dir string) (net.Conn, error) {
 	return withSocketPath(dir, func(path string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) })
 }
 
+// Listens reports whether a daemon listens in dir, or may do so out of this user's sight.
+func Listens(ctx context.Context, dir string) bool {
+	_, err := os.Stat(socketPath(dir))
+	return errors.Is(err, fs.ErrPermission) || answers(ctx, dir)
+}
+
 // answers reports whether a daemon listens in dir.
 func answers(ctx context.Context, dir string) bool {
 	conn, err := dialSocket(ctx, dir)

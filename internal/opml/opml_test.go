@@ -47,6 +47,7 @@ func TestParseAsPeopleSaveIt(t *testing.T) {
 	for name, file := range map[string]string{
 		"clean":                    sample,
 		"CRLF":                     replace("\n", "\r\n"),
+		"no-break spaces":          replace(" xmlUrl", "\u00a0xmlUrl", "<outline ", "<outline\u00a0"),
 		"BOM":                      "\ufeff" + sample,
 		"BOM against declaration":  "\ufeff" + replace("UTF-8", "ISO-8859-1"),
 		"UTF-16LE":                 encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "UTF-16"),

@@ -69,6 +69,8 @@ func Parse(data []byte) ([]Feed, []Problem, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	// Text pasted from a web page has no-break spaces between its attributes.
+	data = bytes.ReplaceAll(data, []byte("\u00a0"), []byte(" "))
 	tokens := html.NewTokenizer(bytes.NewReader(escapeAmpersands(data)))
 	tokens.AllowCDATA(true)
 	p := parser{line: 1, byURL: map[string]int{}}
