@@ -182,6 +182,12 @@ func (l *lane) startDue() (time.Duration, error) {
 			}
 			return wait, nil
 		}
+		if len(job.Events) > l.target.format.batch {
+			if err := l.d.store.Unbatch(job.ID); err != nil {
+				return 0, fmt.Errorf("dividing a batch for the webhook's new format: %w", err)
+			}
+			continue
+		}
 		if l.pace != nil {
 			turn := l.pace.ReserveN(now, 1)
 			if wait := turn.DelayFrom(now); wait > 0 {

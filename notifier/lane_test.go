@@ -313,3 +313,22 @@ func TestStateFromBeforeTheClockWentBackStallsNothing(t *testing.T) {
 		r.equal("arrived", r.accepted(id), events)
 	})
 }
+
+func TestBatchIsDividedForAFormatWithoutBatches(t *testing.T) {
+	inBubble(t, answering(http.StatusNotFound), func(_ *testing.T, r *rig) {
+		id := r.addWebhook(store.Webhook{Format: "slashfeed"})
+		r.start()
+		events := r.publish(3)
+		r.pass(time.Second)
+		r.equal("requests for the batch", r.sent(id), events[:1])
+
+		r.receive(answering(http.StatusOK))
+		r.edit(id, func(w *store.Webhook) { w.Format = "item" })
+		r.pass(time.Minute)
+		r.equal("accepted", r.accepted(id), events)
+		r.equal("successes", r.webhook(id).Health.Succeeded, int64(3))
+		r.stop()
+		r.must(r.store.Close())
+		r.must(store.Check(store.Path(r.dir)))
+	})
+}

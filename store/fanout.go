@@ -125,3 +125,22 @@ func (s *Store) Fate(webhookID int64, e Event) (Fate, error) {
 		return fate, nil
 	})
 }
+
+// Unbatch gives each event of a pending batch a delivery of its own, due at
+// once. It is for a webhook whose new format sends one event at a time.
+func (s *Store) Unbatch(id DeliveryID) error {
+	return s.commit(func(t *txn) error {
+		old, err := t.delivery(id)
+		if err != nil || old.Status != Pending {
+			return nil //nolint:nilerr // It was cancelled or removed meanwhile.
+		}
+		first := old
+		first.Batch, first.NextAttemptAt = nil, time.Time{}
+		t.saveDelivery(old, first)
+		for _, number := range old.Batch {
+			t.delete(batched, key(number, id.Webhook))
+			t.saveDelivery(Delivery{}, Delivery{ID: DeliveryID{id.Webhook, number}, Status: Pending, QueuedAt: old.QueuedAt})
+		}
+		return nil
+	})
+}
