@@ -29,6 +29,9 @@ type txn struct {
 	changes  []change
 }
 
+// onVisit is told of each record that a scan passes. Tests set it, to measure work.
+var onVisit = func() {}
+
 type record struct {
 	bucket     bucket
 	key, value []byte
@@ -155,6 +158,7 @@ func (t *txn) scan(b bucket, prefix, from []byte) iter.Seq2[[]byte, []byte] {
 		c := t.bucket(b).Cursor()
 		k, v := c.Seek(from)
 		for k != nil && bytes.HasPrefix(k, prefix) && yield(k, v) {
+			onVisit()
 			k, v = c.Next()
 		}
 	}
@@ -171,6 +175,7 @@ func (t *txn) scanBack(b bucket, prefix, before []byte) iter.Seq2[[]byte, []byte
 			k, v = c.Prev()
 		}
 		for k != nil && bytes.HasPrefix(k, prefix) && yield(k, v) {
+			onVisit()
 			k, v = c.Prev()
 		}
 	}

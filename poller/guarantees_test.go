@@ -1,0 +1,88 @@
+package poller
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store"
+)
+
+func TestChangedPollIsOneCommit(t *testing.T) {
+	s := newStage(t, rssOf("a"))
+	s.expect(s.id, Changed)
+	before := s.commits.Load()
+	s.body = rssOf("b", "a")
+	s.header.Set("ETag", "2")
+	s.expect(s.id, Changed)
+	equal(t, "commits", s.commits.Load()-before, 1)
+}
+
+func TestPollThatIsReadButNotSavedIsForgotten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStage(t, rssOf("a"))
+		s.expect(s.id, Changed)
+
+		// A store that is closing behind a slow write still reads, but takes no more writes.
+		proceed := make(chan struct{})
+		go s.edit(s.id, func(*store.Feed) { <-proceed })
+		synctest.Wait()
+		go s.store.Close()
+		synctest.Wait()
+		s.body = rssOf("b", "a")
+		s.header.Set("ETag", "2")
+		result := s.pollOne(s.id)
+		close(proceed)
+		synctest.Wait()
+		contains(t, result.Err, "could not be saved")
+
+		var err error
+		s.store, err = store.Open(store.Options{Dir: s.dir})
+		check(t, err)
+		s.expect(s.id, Changed)
+		equal(t, "announced", s.announced(), []string{"b"})
+	})
+}
+
+func TestUnchangedPollCostsTheSameAtAnySize(t *testing.T) {
+	allocations := func(entries, otherFeeds int) float64 {
+		var titles []string
+		for i := range entries {
+			titles = append(titles, fmt.Sprint(i))
+		}
+		s := newStage(t, rssOf(titles...))
+		s.addMany(otherFeeds, "https://other.test/%d", "")
+		s.expect(s.id, Changed)
+		return testing.AllocsPerRun(10, func() { s.expect(s.id, Unchanged) })
+	}
+	if small, large := allocations(1, 0), allocations(500, 500); large > small+100 {
+		t.Errorf("%v allocations with 500 entries among 500 feeds, and %v with one", large, small)
+	}
+}
+
+func TestRunPlansOnlyTheFeedsThatWereDue(t *testing.T) {
+	// Planning a feed reads the clock.
+	readings := func(idleFeeds int) (count int64) {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, Options{}, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, rssOf("a")) })
+			r.add(store.Feed{URL: "https://busy.test/", Schedule: "10s"})
+			check(t, r.Poll(context.Background(), r.addMany(idleFeeds, "https://idle%d.test/", "0 0 1 7 *"), nil))
+			var n atomic.Int64
+			now := r.now
+			r.now = func() time.Time { n.Add(1); return now() }
+			r.run()
+			synctest.Wait()
+			n.Store(0)
+			time.Sleep(time.Minute)
+			count = n.Load()
+		})
+		return count
+	}
+	if few, many := readings(1), readings(200); few == 0 || many > 2*few {
+		t.Errorf("%d readings of the clock beside 200 idle feeds, and %d beside one", many, few)
+	}
+}
