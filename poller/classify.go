@@ -54,7 +54,7 @@ func classify(m *memory, entries []entry, p policy, now int64) classification {
 		}
 	}
 
-	order := oldestFirst(entries)
+	order := oldestFirst(entries, x.grewAtEnd())
 	c.verdicts = make([]verdict, len(entries))
 	for n, i := range order {
 		e, pair := entries[i], &x.pairings[i]
@@ -177,8 +177,9 @@ func earliest(entries []entry, now int64) (date int64) {
 }
 
 // oldestFirst returns the positions of entries by date. Those without a date,
-// or with the same, go by their place in the document.
-func oldestFirst(entries []entry) []int {
+// or with the same, go by their place in the document, which is taken to have
+// its newest on top unless the dates, or else appended, say otherwise.
+func oldestFirst(entries []entry, appended bool) []int {
 	order := make([]int, len(entries))
 	rising, last := 0, int64(0)
 	for i, e := range entries {
@@ -188,7 +189,7 @@ func oldestFirst(entries []entry) []int {
 			last = e.date
 		}
 	}
-	if rising <= 0 {
+	if rising < 0 || rising == 0 && !appended {
 		slices.Reverse(order)
 	}
 	dated := slices.DeleteFunc(slices.Clone(order), func(i int) bool { return entries[i].date == 0 })

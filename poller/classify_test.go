@@ -80,6 +80,13 @@ func TestRules(t *testing.T) {
 			name:   "one link, and all guids and dates are rebuilt",
 			before: lines{"2|a|Up|y|0", "1|a|Down|x|0"}, after: lines{"4|a|Up|y|1", "3|a|Down|x|1"}, want: "duplicate duplicate",
 		},
+		{name: "one entry is replaced", before: lines{"1|a|A|x|0"}, after: lines{"2|a|A|y|1"}, want: "new"},
+		{name: "one entry is rebuilt and edited", before: lines{"1|a|A|x|0"}, after: lines{"2|a|A|y|0"}, want: "updated"},
+		{
+			name:   "a migration leaves one entry as it was",
+			before: lines{"4|a/4|D|w|0", "3|a/3|C|z|0", "2|a/2|B|y|0", "1|a/1|A|x|0"},
+			after:  lines{"4|a/4|D|w|0", "7|a/7|C|z|1", "6|a/6|B|y|1", "5|a/5|A|x|1"}, want: "duplicate duplicate duplicate unchanged",
+		},
 		{name: "a copy comes before the original", before: lines{"1||A|x|"}, after: lines{"2||A|x|", "1||A|x|"}, want: "duplicate unchanged"},
 		{name: "fourteen days", before: lines{"1|a/1|A|x|0"}, after: lines{"2|a/2|B|y|-14", "3|a/3|C|z|-15"}, want: "new old"},
 		{

@@ -81,7 +81,11 @@ func (p *Poller) fetch(j *job, movedTo string, v validators) (r reply, err error
 	case resp.ContentLength > s.MaxBody:
 		return r, errTooLarge(s.MaxBody)
 	}
-	if r.body, err = p.room.read(ctx, resp.Body, s.MaxBody, d); err != nil {
+	content, err := gunzip(resp.Body)
+	if err == nil {
+		r.body, err = p.room.read(ctx, content, s.MaxBody, d)
+	}
+	if err != nil {
 		r.body.release()
 		return r, networkError(ctx, err)
 	}

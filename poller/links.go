@@ -65,7 +65,7 @@ func rebase(base *url.URL, ref string) *url.URL {
 }
 
 // canonicalURL returns a link without the differences that leave it the same
-// page: the scheme, "www.", a trailing slash and tracking parameters.
+// page: the scheme, "www.", a trailing slash, tracking parameters and session ids.
 func canonicalURL(link string) (host, rest string) {
 	if !isWebURL(link) {
 		return "", link
@@ -74,6 +74,7 @@ func canonicalURL(link string) (host, rest string) {
 	link, fragment, _ := strings.Cut(link, "#")
 	link, query, _ := strings.Cut(link, "?")
 	host, path, _ := strings.Cut(link, "/")
+	path, _, _ = strings.Cut(path, ";jsessionid=")
 	host = strings.TrimPrefix(strings.ToLower(host), "www.")
 	host = strings.TrimSuffix(strings.TrimSuffix(host, ":80"), ":443")
 	if decoded, err := url.PathUnescape(path); err == nil {
@@ -97,5 +98,6 @@ func canonicalURL(link string) (host, rest string) {
 
 func isTracking(parameter string) bool {
 	name, _, _ := strings.Cut(strings.ToLower(parameter), "=")
-	return strings.HasPrefix(name, "utm_") || strings.HasPrefix(name, "mc_") || name == "fbclid" || name == "gclid"
+	return strings.HasPrefix(name, "utm_") || strings.HasPrefix(name, "mc_") ||
+		name == "fbclid" || name == "gclid" || name == "phpsessid" || name == "jsessionid"
 }

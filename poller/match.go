@@ -61,6 +61,7 @@ type rule struct {
 	atLeast   int  // the rule holds only if this many entries of the document match by it
 	again     bool // a remembered entry may be matched once more, which makes a duplicate
 	notRepeat bool // the rule is not for an entry that may be a repeat; see mayRepeat
+	notSlot   bool // the rule is not for a feed that may replace its one entry; see isSlot
 
 	evidence string
 }
@@ -74,27 +75,29 @@ var exactRules = []rule{
 var identityRules = []rule{
 	// First, so that guids which number the places in a list cannot mislead.
 	{same: dateKey, alike: contentKeys, evidence: "link, title, text and date"},
+	{same: titleKey, alike: contentKeys, evidence: "link, title and text"},
 
 	{same: guidKey | titleKey, unshared: guidKey, evidence: "guid and title"},
+	{same: linkKey | titleKey, alike: textKey, unshared: linkKey, evidence: "link, title and text"},
 	{same: guidKey | textKey, unshared: guidKey, evidence: "guid and text"},
 	{same: guidKey | linkKey, unshared: guidKey, evidence: "guid and link"},
 	{same: guidKey | dateKey, unshared: guidKey, evidence: "guid and date"},
 
-	{same: linkKey | titleKey, unshared: linkKey, evidence: "link and title"},
-	{same: linkKey | textKey, unshared: linkKey, evidence: "link and text"},
+	{same: linkKey | titleKey, unshared: linkKey, notSlot: true, evidence: "link and title"},
+	{same: linkKey | textKey, unshared: linkKey, notSlot: true, evidence: "link and text"},
 	{same: linkKey | dateKey, unshared: linkKey, evidence: "link and date"},
 	{same: linkKey, unshared: linkKey, newLacks: guidKey, evidence: "link"},
 	{same: linkKey, unshared: linkKey, oldLacks: guidKey, evidence: "link"},
 
 	{same: titleKey | pathKey | dateKey, evidence: "title, date and path"},
 	{same: titleKey | pathKey | textKey, notRepeat: true, evidence: "title, text and path"},
-	{same: titleKey | pathKey, notRepeat: true, evidence: "title and path"},
+	{same: titleKey | pathKey, notRepeat: true, notSlot: true, evidence: "title and path"},
 
 	{same: dateKey | textKey, unshared: textKey, evidence: "date and text"},
 	{same: dateKey | titleKey, unshared: titleKey, evidence: "date and title"},
 	{same: dateKey | pathKey, newLacks: titleKey | textKey, oldLacks: titleKey | textKey, evidence: "date and path"},
 
-	{same: titleKey | textKey, atLeast: 3, evidence: "title and text, as in a migration"},
+	{same: titleKey | textKey, notRepeat: true, atLeast: 3, evidence: "title and text, as in a migration"},
 	{same: textKey, unshared: textKey, newLacks: titleKey, oldLacks: titleKey, atLeast: 3, evidence: "text, as in a migration"},
 }
 
@@ -123,7 +126,8 @@ type matcher struct {
 	pairings   []pairing
 	candidates []*record
 	claimed    map[*record]*pairing
-	stableGUID bool // some entry has kept its guid and all else
+	steady     bool // some entry has kept all its keys
+	stableGUID bool // and has a guid among them
 }
 
 func match(m *memory, entries []entry, byGUID bool) *matcher {
@@ -160,7 +164,7 @@ func (x *matcher) applyRule(r rule) {
 	waiting := map[keys][]int{}
 	for i, e := range x.entries {
 		if p := &x.pairings[i]; p.open() && p.shared&r.unshared == 0 &&
-			e.present()&(r.same|r.newLacks) == r.same && (!r.notRepeat || !x.mayRepeat(i)) {
+			e.present()&(r.same|r.newLacks) == r.same && (!r.notRepeat || !x.mayRepeat(i, r.same)) && (!r.notSlot || !x.isSlot()) {
 			k := e.only(compared)
 			waiting[k] = append(waiting[k], i)
 		}
@@ -196,12 +200,27 @@ func (x *matcher) applyRule(r rule) {
 	}
 }
 
-// mayRepeat reports whether an entry could be another "Service is down" on a
-// page that all entries link to. Where the other guids hold still, a fresh
-// guid and date then outweigh a familiar title.
-func (x *matcher) mayRepeat(i int) bool {
+// mayRepeat reports whether an entry that has the given keys in common with a
+// remembered one could be another "Service is down". Other entries must have
+// held still, which they do not in a rebuild. Then keys that are all shared
+// prove nothing, and on a page that all entries link to, a fresh guid and date
+// outweigh a familiar title.
+func (x *matcher) mayRepeat(i int, same keySet) bool {
 	e, shared := x.entries[i], x.pairings[i].shared
-	return x.stableGUID && shared&(linkKey|guidKey) == linkKey && e.guid != 0 && e.date != 0
+	return x.steady && same&^shared == 0 ||
+		x.stableGUID && same&pathKey != 0 && shared&(linkKey|guidKey) == linkKey && e.guid != 0 && e.date != 0
+}
+
+// isSlot reports whether the document may be a bulletin that each issue
+// replaces. Its link and its title or blurb stay, so only the guid and the date
+// tell the next issue from an edit.
+func (x *matcher) isSlot() bool {
+	return len(x.entries) == 1 && x.entries[0].guid != 0 && x.entries[0].date != 0
+}
+
+// grewAtEnd reports whether the document starts with two known entries and ends with a stranger.
+func (x *matcher) grewAtEnd() bool {
+	return len(x.pairings) > 2 && x.pairings[0].record != nil && x.pairings[1].record != nil && x.pairings[len(x.pairings)-1].open()
 }
 
 // findCopies finds the entries that the document lists more than once. The one
@@ -217,7 +236,7 @@ func (x *matcher) findCopies(byGUID bool) {
 	for i, e := range x.entries {
 		if p := &x.pairings[i]; p.record != nil {
 			k, _ := identity(e)
-			originals[k], x.stableGUID = p, x.stableGUID || e.guid != 0
+			originals[k], x.steady, x.stableGUID = p, true, x.stableGUID || e.guid != 0
 		}
 	}
 	for i, e := range x.entries {

@@ -59,11 +59,11 @@ func TestPollExplainsItself(t *testing.T) {
 	}
 	equal(t, "rows", len(verdicts), len(rows))
 	equal(t, "rows", rows, map[string]bool{
-		"a baseline false: listed at the first poll":                                                true,
-		"b baseline false: listed at the first poll":                                                true,
-		"c new true: matches nothing seen before":                                                   true,
-		"a duplicate false: a known entry under another guid; recognised by its link and title":     true,
-		"c duplicate false: listed twice in the document, with the same link, title, text and date": true,
+		"a baseline false: listed at the first poll":                                                  true,
+		"b baseline false: listed at the first poll":                                                  true,
+		"c new true: matches nothing seen before":                                                     true,
+		"a duplicate false: a known entry under another guid; recognised by its link, title and text": true,
+		"c duplicate false: listed twice in the document, with the same link, title, text and date":   true,
 	})
 }
 

@@ -38,16 +38,6 @@ type post struct {
 	opening string // the start of the plain text, once keys has been called
 }
 
-// firstDate returns the first date that is not a placeholder.
-func firstDate(dates ...*time.Time) time.Time {
-	for _, d := range dates {
-		if d != nil && d.UTC().Year() > 1970 && d.UTC().Year() < 9999 {
-			return d.UTC()
-		}
-	}
-	return time.Time{}
-}
-
 func (p *post) attach(base *url.URL, link, mediaType string, length int64) {
 	if len(p.media) == maxListItems {
 		return

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 
 	"github.com/feedlatch/feedlatch/internal/text"
@@ -106,7 +107,7 @@ func parse(data []byte, contentType string, from *url.URL, m *memory) (doc *docu
 
 	buffer := borrow(len(data))
 	defer buffer.release()
-	if data, err = decode(buffer.bytes, data, contentType); err != nil {
+	if data, err = decode(buffer.bytes, skipWarnings(data), contentType); err != nil {
 		return nil, err
 	}
 	data = bytes.TrimLeft(dropIllegal(data), " \t\r\n\uFEFF")
@@ -118,7 +119,27 @@ func parse(data []byte, contentType string, from *url.URL, m *memory) (doc *docu
 	}
 	doc, err = parseXML(data, base, m)
 	if errors.Is(err, errPage) {
+		if !isPage(data) {
+			return nil, errNotFeed
+		}
 		return nil, &PageError{Feeds: linkedFeeds(data, base)}
 	}
 	return doc, err
+}
+
+var pageStart = regexp.MustCompile(`(?i)<(!doctype html|html|head|body)[\s>]`)
+
+// isPage tells a page from text or JSON that merely has some HTML in it.
+func isPage(data []byte) bool {
+	return data[0] == '<' || pageStart.Match(data[:min(len(data), 1024)])
+}
+
+// skipWarnings drops the messages that PHP prints ahead of a feed.
+func skipWarnings(data []byte) []byte {
+	if start := bytes.TrimLeft(data, " \t\r\n"); bytes.HasPrefix(start, []byte("<br />\n<b>")) {
+		if i := bytes.Index(data, []byte("<?xml")); i >= 0 {
+			return data[i:]
+		}
+	}
+	return data
 }

@@ -197,6 +197,13 @@ func TestWhatIsNotAFeed(t *testing.T) {
 		{"Too many requests", "not an RSS, Atom or JSON feed"},
 		{`<?xml version="1.0"?><Error><Code>AccessDenied</Code></Error>`, "not an RSS, Atom or JSON feed"},
 		{`<rss version="2.0"/>`, "not an RSS, Atom or JSON feed"},
+		{"// a comment\n" + jsonItem(`"content_html": "<p>x</p>"`), "not an RSS, Atom or JSON feed"},
+		{"```json\n" + jsonItem(`"content_html": "<p>x</p>"`) + "\n```", "not an RSS, Atom or JSON feed"},
+		{"Use <b>another</b> address", "not an RSS, Atom or JSON feed"},
+		{"Notice: x\n<html><body>Back soon", "HTML page"},
+		{channel("<entry><title>lost</title></entry>"), "not where RSS or Atom has them"},
+		{channel("<items><item><title>lost</title></item></items>"), "not where RSS or Atom has them"},
+		{`<feed><item><title>lost</title></item></feed>`, "not where RSS or Atom has them"},
 		{"<!doctype HTML>Back soon", "HTML page"},
 		{"<h1>Back soon</h1>", "HTML page"},
 		{`{"error": "x"}`, "JSON but not a JSON Feed"},
@@ -326,4 +333,21 @@ func FuzzScanXML(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestUnclosedTagsLeaveNoTrace(t *testing.T) {
+	doc, err := Read([]byte(rssItem("<title>Vec<T> grows</title><description>one<br>two</description>")), feedURL)
+	check(t, err)
+	equal(t, "title and summary", []string{doc.Entries[0].Title, doc.Entries[0].Summary}, []string{"Vec<T> grows", "one two"})
+}
+
+func TestExtensionsCanGiveTheTitle(t *testing.T) {
+	for _, title := range []string{
+		`<media:title>Episode 7</media:title>`,
+		`<itunes:title xmlns:itunes="http://www.itunes.com/dtds/podcast-1.0.dtd">Episode 7</itunes:title>`,
+	} {
+		doc, err := Read([]byte(rssItem(title+"<description>Notes</description>")), feedURL)
+		check(t, err)
+		equal(t, title, doc.Entries[0].Title, "Episode 7")
+	}
 }

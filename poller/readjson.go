@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/mmcdole/gofeed"
 	jsonfeed "github.com/mmcdole/gofeed/json"
 )
 
@@ -108,18 +107,11 @@ func jsonPost(data []byte, base *url.URL) (*post, error) {
 	if err := unmarshalLoosely(data, &item); err != nil {
 		return nil, err
 	}
-	// gofeed's date parser can only be reached through a translator.
-	dated, err := new(gofeed.DefaultJSONTranslator).Translate(&jsonfeed.Feed{
-		Items: []*jsonfeed.Item{{DatePublished: item.DatePublished, DateModified: item.DateModified}},
-	})
-	if err != nil {
-		return nil, malformed(err)
-	}
 	p := &post{
 		title:      item.Title,
 		summary:    textToHTML(item.Summary),
 		content:    cmp.Or(item.ContentHTML, textToHTML(item.ContentText)),
-		date:       firstDate(dated.Items[0].PublishedParsed, dated.Items[0].UpdatedParsed),
+		date:       dateOf(parseDates(item.DatePublished, item.DateModified)),
 		authors:    jsonAuthors(item.Authors, item.Author),
 		categories: item.Tags,
 		image:      absolute(base, cmp.Or(item.Image, item.BannerImage)),

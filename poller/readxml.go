@@ -111,10 +111,10 @@ func (f xmlFeed) post(i int, s span) *post {
 	p := &post{
 		guid:       cmp.Or(item.GUID, s.about),
 		link:       item.Link,
-		title:      item.Title,
-		summary:    item.Description,
-		content:    item.Content,
-		date:       firstDate(item.PublishedParsed, item.UpdatedParsed),
+		title:      withoutEndTag(item.Title, "</title>"),
+		summary:    withoutEndTag(item.Description, "</description>", "</summary>"),
+		content:    withoutEndTag(item.Content, "</content:encoded>", "</content>"),
+		date:       dateOf(item),
 		categories: item.Categories,
 		base:       cmp.Or(s.content.base, s.summary.base, s.base),
 	}
@@ -124,6 +124,11 @@ func (f xmlFeed) post(i int, s span) *post {
 		fillFromRSS(p, f.rss.Items[i], item)
 	}
 	p.link = resolve(cmp.Or(s.link.base, s.base), p.link)
+	for _, prefix := range [...]string{"itunes", "media"} {
+		for _, e := range item.Extensions[prefix]["title"] {
+			p.title = cmp.Or(p.title, e.Value)
+		}
+	}
 	if !s.title.plain {
 		p.title = plainTitle(p.title)
 	}
@@ -216,4 +221,15 @@ func parseLength(s string) int64 {
 		return 0
 	}
 	return n
+}
+
+// withoutEndTag mends an element that has an unclosed tag inside, such as <br>:
+// encoding/xml then counts the element's own end tag as part of it.
+func withoutEndTag(s string, tags ...string) string {
+	for _, tag := range tags {
+		if rest, found := strings.CutSuffix(s, tag); found && !strings.Contains(rest, "<"+tag[2:]) {
+			return rest
+		}
+	}
+	return s
 }

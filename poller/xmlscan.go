@@ -55,6 +55,7 @@ type scanner struct {
 	nested     bool   // that entry holds another
 	firstDepth int    // of the first entry
 	field      *field // the child of the entry that is open, if it is of interest
+	stray      bool   // an item or entry stands where none is read
 	nodes      int
 	copying    int64 // bytes that gofeed would copy, to join pieces of text and to inherit namespaces
 }
@@ -76,6 +77,8 @@ func scanXML(dst, data []byte, base *url.URL) (outline, error) {
 		case s.nodes > maxNodes || s.copying > maxCopying:
 			return outline{}, errTooIntricate
 		case s.nodes == 0 || len(s.open) > 0:
+		case s.stray && len(s.spans) == 0:
+			return outline{}, malformed(errors.New("its entries are not where RSS or Atom has them"))
 		case !s.atom && !s.hasChannel && len(s.spans) == 0:
 			return outline{}, errNotFeed
 		default:
@@ -188,6 +191,8 @@ func (s *scanner) start() error {
 		s.spans = append(s.spans, span{start: len(s.xml), base: base, about: unescape(string(t.attr("rdf:about")))})
 	case s.entryDepth > 0 && depth == s.entryDepth+1:
 		s.startField()
+	case s.entryDepth == 0 && (string(t.name) == "item" || t.is("entry")):
+		s.stray = true
 	}
 	if s.field != nil && ownBase != nil {
 		s.field.base = base

@@ -1,0 +1,10 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<rss version="2.0">
+<channel>
+<title>Example feed</title>
+<link>https://example.org/</link>
+<item><title>Harbour bulletin</title><link>https://example.org/bulletin</link><guid isPermaLink="false">b2</guid><description>Petrel took the cup.</description></item>
+<item><title>Harbour bulletin</title><link>https://example.org/bulletin</link><guid isPermaLink="false">b1</guid><description>The east channel closes.</description></item>
+<item><title>Harbour bulletin</title><link>https://example.org/bulletin</link><guid isPermaLink="false">b0</guid><description>Rates rise by two percent.</description></item>
+</channel>
+</rss>

@@ -1,0 +1,12 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<rss version="2.0">
+<channel>
+<title>Example feed</title>
+<link>https://example.org/</link>
+<item><title>Mooring fees</title><link>https://example.org/mooring-fees</link><guid isPermaLink="false">post-0</guid><description>Rates rise by two percent.</description></item>
+<item><title>Dredging starts</title><link>https://example.org/dredging-starts</link><guid isPermaLink="false">post-1</guid><description>The east channel closes.</description></item>
+<item><title>Regatta results</title><link>https://example.org/regatta-results</link><guid isPermaLink="false">post-2</guid><description>Petrel took the cup.</description></item>
+<item><title>New fuel berth</title><link>https://example.org/new-fuel-berth</link><guid isPermaLink="false">post-3</guid><description>Diesel from pontoon C.</description></item>
+<item><title>Winter storage</title><link>https://example.org/winter-storage</link><guid isPermaLink="false">post-4</guid><description>Yard places are open.</description></item>
+</channel>
+</rss>

@@ -1,0 +1,10 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<rss version="2.0">
+<channel>
+<title>Example feed</title>
+<link>https://example.org/</link>
+<item><title>Regatta results</title><link>https://example.org/regatta-results</link><guid isPermaLink="false">1</guid><description>Read more</description></item>
+<item><title>Dredging starts</title><link>https://example.org/dredging-starts</link><guid isPermaLink="false">2</guid><description>Read more</description></item>
+<item><title>Mooring fees</title><link>https://example.org/mooring-fees</link><guid isPermaLink="false">3</guid><description>Read more</description></item>
+</channel>
+</rss>

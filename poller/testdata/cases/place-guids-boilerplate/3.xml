@@ -1,0 +1,10 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<rss version="2.0">
+<channel>
+<title>Example feed</title>
+<link>https://example.org/</link>
+<item><title>Winter storage</title><link>https://example.org/winter-storage</link><guid isPermaLink="false">1</guid><description>Read more</description></item>
+<item><title>New fuel berth</title><link>https://example.org/new-fuel-berth</link><guid isPermaLink="false">2</guid><description>Read more</description></item>
+<item><title>Regatta results</title><link>https://example.org/regatta-results</link><guid isPermaLink="false">3</guid><description>Read more</description></item>
+</channel>
+</rss>

@@ -1,0 +1,10 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<rss version="2.0">
+<channel>
+<title>Example feed</title>
+<link>https://example.org/</link>
+<item><title>Regatta results</title><link>https://example.org/topic;jsessionid=S2?t=2</link></item>
+<item><title>Dredging starts</title><link>https://example.org/topic;jsessionid=S2?t=1</link></item>
+<item><title>Mooring fees</title><link>https://example.org/topic;jsessionid=S2?t=0</link></item>
+</channel>
+</rss>

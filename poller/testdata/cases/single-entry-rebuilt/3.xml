@@ -1,0 +1,8 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<rss version="2.0">
+<channel>
+<title>Example feed</title>
+<link>https://example.org/</link>
+<item><title>Mooring fees</title><link>https://example.org/mooring-fees</link><guid isPermaLink="false">build2</guid><pubDate>{{RFC822:-32h}}</pubDate><description>Rates rise by two percent.</description></item>
+</channel>
+</rss>
