@@ -189,6 +189,8 @@ func openBolt(path string, readOnly bool) (db *bolt.DB, err error) {
 		return nil, err
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, fmt.Errorf("%s: %w", path, ErrLocked)
+	case errors.Is(err, syscall.ENOMEM):
+		return nil, fmt.Errorf("cannot reserve %d GB of address space for the database (%w); lift ulimit -v or LimitAS", mapSize>>30, err)
 	case isSystem:
 		return nil, fmt.Errorf("cannot open the database: %w", err)
 	}

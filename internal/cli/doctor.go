@@ -84,7 +84,7 @@ func (a *app) examineCopy(ctx context.Context, path string) doctor.Finding {
 
 func consistency(path string, err error) doctor.Finding {
 	if err != nil {
-		return doctor.Database.Fail(err.Error(), "Stop the daemon if it runs. Restoring a backup keeps this file too.")
+		return doctor.Database.Fail(err.Error(), "See 'Troubleshoot' in docs/operations.md. Stop the daemon before you replace the file.")
 	}
 	return doctor.Database.Pass(path + " is consistent")
 }

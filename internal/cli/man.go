@@ -2,11 +2,10 @@ package cli
 
 import (
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
-
-	"github.com/feedlatch/feedlatch/internal/version"
 )
 
 // manCommand is for packagers, so the help leaves it out.
@@ -23,7 +22,19 @@ func manCommand() *cobra.Command {
 			}
 			root := cmd.Root()
 			root.DisableAutoGenTag = true
-			return doc.GenManTree(root, &doc.GenManHeader{Source: "feedlatch " + version.Version(), Manual: "Feedlatch manual"}, args[0])
+			escapeHelp(root)
+			return doc.GenManTree(root, &doc.GenManHeader{Source: "feedlatch", Manual: "Feedlatch manual"}, args[0])
 		},
+	}
+}
+
+var markdownEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `<`, `\<`)
+
+// escapeHelp keeps cobra, which reads help as Markdown, from eating parts of
+// regular expressions and schedules.
+func escapeHelp(cmd *cobra.Command) {
+	cmd.Long = markdownEscaper.Replace(cmd.Long)
+	for _, child := range cmd.Commands() {
+		escapeHelp(child)
 	}
 }
