@@ -17,8 +17,8 @@ func Check(file string) error {
 	return inspect(db, func(t *txn) error {
 		// Records come first: bbolt checks pages on a goroutine of its own, where
 		// a wild page number would be fatal.
-		var fault error
-		if version == latestFormat(migrations) {
+		fault := t.checkPageLengths()
+		if fault == nil && version == latestFormat(migrations) {
 			fault = t.checkRecords()
 		}
 		if fault != nil {
@@ -31,6 +31,26 @@ func Check(file string) error {
 		}
 		return fault
 	})
+}
+
+// checkPageLengths spares bbolt's check from counting through billions of pages
+// that a damaged header claims.
+func (t *txn) checkPageLengths() error {
+	const metaPages = 2
+	pages := int(t.tx.Size()) / t.tx.DB().Info().PageSize
+	for id := metaPages; id < pages; id++ {
+		page, err := t.tx.Page(id)
+		switch {
+		case err != nil:
+			return err
+		case page.Type == "free":
+		case uint(page.OverflowCount) >= uint(pages-id):
+			return fmt.Errorf("page %d runs past the end of the file", id)
+		default:
+			id += page.OverflowCount
+		}
+	}
+	return nil
 }
 
 var holdsJSON = [bucketCount]bool{

@@ -12,6 +12,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/feedlatch/feedlatch/internal/durable"
 )
 
 const (
@@ -83,18 +85,7 @@ func install(path string, fill func(draft *os.File) error) error {
 	if err := fill(draft); err != nil {
 		return err
 	}
-	if err := draft.Sync(); err != nil {
-		return err
-	}
-	if err := os.Rename(draft.Name(), path); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
+	return durable.Rename(draft, path)
 }
 
 func openOrCreate(path string, steps []migration) (*bolt.DB, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/feedlatch/feedlatch/internal/durable"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -93,7 +94,7 @@ func (a *app) saveBackup(ctx context.Context, dir, file string) error {
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
-	if err := renameDurably(draft, target); err != nil {
+	if err := durable.Rename(draft, target); err != nil {
 		return err
 	}
 	return a.report(backedUp{target, info.Size()}, func(out *printer) {
@@ -121,21 +122,6 @@ func backupTarget(dir, file string) (string, error) {
 		return "", err
 	}
 	return filepath.Abs(file)
-}
-
-func renameDurably(f *os.File, path string) error {
-	if err := f.Sync(); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), path); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
 }
 
 // streamBackup lets go of the database before it writes, so a slow reader holds up nobody.
