@@ -193,7 +193,7 @@ func viewDelivery(job store.Job, w store.WebhookInfo) wire.Delivery {
 
 		Status: string(job.Status), Reason: wire.NullString(job.Reason), Attempts: job.Attempts,
 		LastStatus: wire.NullInt(job.LastCode), LastError: wire.NullString(job.LastError),
-		CreatedAt: wire.At(e.CreatedAt), LastAttemptAt: wire.At(job.LastAttemptAt),
+		CreatedAt: wire.At(e.CreatedAt), LastAttemptedAt: wire.At(job.LastAttemptAt),
 		NextAttemptAt: wire.At(nextAttempt(job.Delivery, w)), EndedAt: wire.At(job.EndedAt),
 	}
 }

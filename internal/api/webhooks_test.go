@@ -107,7 +107,7 @@ func TestADeliveryFailsAndIsRetried(t *testing.T) {
 	r.announce(r.keyed, "news", "one")
 
 	d := list[wire.Delivery](r.keyed, "/v1/webhooks/ci/events")[0]
-	equal(t, []any{d.Status, d.Attempts, int(d.LastStatus), d.NextAttemptAt.After(d.LastAttemptAt.Time)}, []any{"pending", 1, 500, true})
+	equal(t, []any{d.Status, d.Attempts, int(d.LastStatus), d.NextAttemptAt.After(d.LastAttemptedAt.Time)}, []any{"pending", 1, 500, true})
 	contains(t, d.LastError, "500")
 	status := get[wire.Status](r.keyed, "/v1/status")
 	equal(t, []any{status.Webhooks, status.FailingWebhooks[0].Name, status.Deliveries}, []any{wire.Counts{Total: 2, Failing: 1}, "ci", wire.DeliveryCounts{Pending: 1}})

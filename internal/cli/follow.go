@@ -108,6 +108,6 @@ func (a *app) printChange(d wire.Delivery) {
 		_ = a.stdout.jsonLine(d) // the printer keeps the error
 		return
 	}
-	at := slices.MaxFunc([]wire.Time{d.CreatedAt, d.LastAttemptAt, d.EndedAt}, func(a, b wire.Time) int { return a.Compare(b.Time) })
+	at := slices.MaxFunc([]wire.Time{d.CreatedAt, d.LastAttemptedAt, d.EndedAt}, func(a, b wire.Time) int { return a.Compare(b.Time) })
 	a.stdout.columns([]int{8, 22, 7, 10}, clock(at), d.ID, state(d.Status), d.Webhook, subject(d), faint(result(d)))
 }

@@ -39,15 +39,15 @@ type Delivery struct {
 	URL       NullString `json:"url"`   // of the first entry
 	BatchSize int        `json:"batchSize"`
 
-	Status        string     `json:"status"`
-	Reason        NullString `json:"reason"` // why it failed
-	Attempts      int        `json:"attempts"`
-	LastStatus    NullInt    `json:"lastStatus"` // the HTTP status code
-	LastError     NullString `json:"lastError"`
-	CreatedAt     Time       `json:"createdAt"`
-	LastAttemptAt Time       `json:"lastAttemptAt"`
-	NextAttemptAt Time       `json:"nextAttemptAt"` // null once it has ended, and while its webhook is stopped
-	EndedAt       Time       `json:"endedAt"`
+	Status          string     `json:"status"`
+	Reason          NullString `json:"reason"` // why it failed
+	Attempts        int        `json:"attempts"`
+	LastStatus      NullInt    `json:"lastStatus"` // the HTTP status code
+	LastError       NullString `json:"lastError"`
+	CreatedAt       Time       `json:"createdAt"`
+	LastAttemptedAt Time       `json:"lastAttemptedAt"`
+	NextAttemptAt   Time       `json:"nextAttemptAt"` // null once it has ended, and while its webhook is stopped
+	EndedAt         Time       `json:"endedAt"`
 }
 
 // A DeliveryDetail is the reply of GET /v1/deliveries/{id}. The same routes
