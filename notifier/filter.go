@@ -157,7 +157,9 @@ func (f filter) explain(c *candidate) string {
 	}
 	if r := f.excluder(c); r != nil {
 		field, _ := r.find(c)
-		return fmt.Sprintf("exclude rule %s matches its %s", r, entryFieldNames[field])
+		anywhere := *r // the field is named once, after the verb
+		anywhere.Field = ""
+		return fmt.Sprintf("exclude rule %s matches its %s", &anywhere, entryFieldNames[field])
 	}
 	var missed []string
 	for i := range f.include {

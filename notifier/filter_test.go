@@ -98,6 +98,7 @@ func TestFilterScopes(t *testing.T) {
 		"any include will do":      {R{{Match: "rust"}, {Match: "tide"}}, nil, ""},
 		"none matches":             {R{{Match: "rust"}, {Match: `/go\d/`, Field: "Title"}}, nil, `no include rule matches it: "rust", "/go\d/" in the title`},
 		"exclude wins":             {R{{Match: "tide"}}, R{{Match: "rust"}, {Match: "online"}}, `exclude rule "online" matches its text`},
+		"exclude in one field":     {nil, R{{Match: "tide", Field: "title"}}, `exclude rule "tide" matches its title`},
 		"include for other feeds":  {R{{Match: "rust", FeedID: 4}, {Match: "rust", Tag: "code"}}, nil, ""},
 		"include for this feed":    {R{{Match: "tide", FeedID: 4}, {Match: "rust", FeedID: 5}}, nil, `matches it: "rust" for this feed`},
 		"include for this tag":     {R{{Match: "rust", Tag: "SEA"}}, nil, `"rust" for tag "SEA"`},

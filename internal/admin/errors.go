@@ -51,7 +51,7 @@ func withoutSecrets(input string) string {
 }
 
 func notFound(kind, ref string) *wire.Error {
-	return fail(wire.CodeNotFound, "there is no %s %s; list the %ss to see their names and ids", kind, quote(ref), kind)
+	return fail(wire.CodeNotFound, "there is no %s %s; list the %ss to see their names", kind, quote(ref), kind)
 }
 
 // refusal words the store's refusal to add or change a feed, webhook or user.

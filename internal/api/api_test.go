@@ -22,6 +22,7 @@ func TestBadBodies(t *testing.T) {
 	r.addWebhook(r.keyed, "ci", "")
 	for body, want := range map[string][2]string{
 		`{"secret":"hunter2"}`:                 {"secret", "never takes a signing secret"},
+		`{"user":"ann"}`:                       {"user", "Feedlatch-User"},
 		`{"evnets":[]}`:                        {"evnets", "unknown"},
 		`{"allow_private":true}`:               {"allow_private", "camelCase"},
 		`{"include":[{"match":"a","in":"b"}]}`: {"in", "unknown"},

@@ -76,6 +76,8 @@ func explainJSON(err error) error {
 	case strings.EqualFold(field, "secret"):
 		return invalid(field, "the API never takes a signing secret: feedlatch makes one, and shows it once, "+
 			"when a webhook is added and when its secret is rotated; only the configuration file can set your own")
+	case strings.EqualFold(field, "user"):
+		return invalid(field, "the field %q is unknown; to act as another user, admin sends the header Feedlatch-User: NAME", field)
 	case strings.Contains(field, "_"):
 		return invalid(field, "the field %q is unknown; the API's fields are in camelCase", field)
 	}

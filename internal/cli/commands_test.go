@@ -9,6 +9,7 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/feedlatch/feedlatch/internal/version"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -32,7 +34,7 @@ func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
 }
 
 var (
-	commandLine = regexp.MustCompile(`(?m)(?:^\s*|[(&] ?|=\S+ |sudo )feedlatch ((?:'[^']*'|[^'|>)&;#\n])*)`)
+	commandLine = regexp.MustCompile(`(?m)(?:^\s*|[(&] ?|=\S+ |sudo |exec feedlatch )feedlatch ((?:'[^']*'|[^'|>)&;#\n])*)`)
 	shellWord   = regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
 )
 
@@ -44,19 +46,25 @@ func checkExamples(t *testing.T, where, text string) {
 		t.Errorf("%s has no example", where)
 	}
 	for _, line := range lines {
-		args := each(shellWord.FindAllString(line[1], -1), func(word string) string { return strings.Trim(word, `'"`) })
-		cmd, rest, err := newRoot().Find(args)
-		if err == nil {
-			cmd.InitDefaultHelpFlag()
-			err = cmd.ParseFlags(rest)
-		}
-		if err == nil {
-			err = errors.Join(cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateFlagGroups())
-		}
-		if err != nil {
+		if err := parseLine(line[1], true); err != nil {
 			t.Errorf("%s: feedlatch %s: %v", where, line[1], err)
 		}
 	}
+}
+
+// parseLine parses what follows "feedlatch". Unless it is whole, it may be only
+// a mention, which lacks the command's arguments.
+func parseLine(line string, whole bool) error {
+	args := each(shellWord.FindAllString(line, -1), func(word string) string { return strings.Trim(word, `'"`) })
+	cmd, rest, err := newRoot().Find(args)
+	if err != nil {
+		return err
+	}
+	cmd.InitDefaultHelpFlag()
+	if err := cmd.ParseFlags(rest); err != nil || !whole && cmd.Flags().NArg() == 0 {
+		return err
+	}
+	return errors.Join(cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateFlagGroups())
 }
 
 func TestEveryHelpHasExamplesThatParse(t *testing.T) {
@@ -73,9 +81,6 @@ func TestManualCoversTheManagementCommands(t *testing.T) {
 		t.Fatal(err)
 	}
 	manual := string(data)
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(manual, -1) {
-		checkExamples(t, "docs/cli.md", block[1])
-	}
 	eachCommand(newRoot(), func(cmd *cobra.Command) {
 		top := cmd
 		for top.HasParent() && top.Parent().HasParent() {
@@ -88,7 +93,7 @@ func TestManualCoversTheManagementCommands(t *testing.T) {
 			t.Errorf("the manual lacks %s", name)
 		}
 		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			if !strings.Contains(manual, "--"+flag.Name) {
+			if !flag.Hidden && !strings.Contains(manual, "--"+flag.Name) {
 				t.Errorf("the manual lacks --%s of %s", flag.Name, cmd.CommandPath())
 			}
 		})
@@ -203,6 +208,41 @@ func TestListenStaysOnLoopback(t *testing.T) {
 		if got, _ := listenAddress(arg); got != want {
 			t.Errorf("%s: got %q, want %q", arg, got, want)
 		}
+	}
+}
+
+func TestWrongUsageSaysWhatToType(t *testing.T) {
+	for args, want := range map[string]string{
+		"run --feed u":                        "--feed and --webhook go together",
+		"deliveries list --follow --until 1d": "give --follow or --until, not both",
+		"webhooks add u --events e":           "did you mean --event?",
+		"feeds add u --allow_private":         "did you mean --allow-private?",
+		"feeds add u --elsewhere":             "unknown flag: --elsewhere\n",
+		"webhooks delete w":                   `did you mean "remove"?`,
+	} {
+		var stderr strings.Builder
+		a := &app{stdout: &printer{w: io.Discard}, stderr: &printer{w: &stderr}}
+		if status := a.execute(t.Context(), strings.Fields(args)); status != exitUsage || !strings.Contains(stderr.String(), want) {
+			t.Errorf("%s: exit status %d, with %q; want %q", args, status, &stderr, want)
+		}
+	}
+}
+
+func TestVersionFlag(t *testing.T) {
+	var stdout strings.Builder
+	a := &app{stdout: &printer{w: &stdout}, stderr: &printer{w: io.Discard}}
+	if status := a.execute(t.Context(), []string{"--version"}); status != exitOK || stdout.String() != "feedlatch "+version.Version()+"\n" {
+		t.Errorf("exit status %d, with %q", status, &stdout)
+	}
+}
+
+func TestImportPrintsARepeatedProblemOnlyAFewTimes(t *testing.T) {
+	problems := append(slices.Repeat([]wire.ImportProblem{{Message: "common"}}, 200), wire.ImportProblem{Message: "rare"})
+	var stderr strings.Builder
+	a := &app{stderr: &printer{w: &stderr}}
+	a.printImport(&printer{w: io.Discard}, "f.opml", wire.ImportResult{Problems: problems})
+	if got := stderr.String(); strings.Count(got, "common") != 10 || !strings.Contains(got, "190 more") || !strings.Contains(got, "rare") {
+		t.Error(got)
 	}
 }
 

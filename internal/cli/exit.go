@@ -22,7 +22,14 @@ const (
 var errReported = errors.New("some work failed")
 
 // asFlags respells the API's advice for the command line.
-var asFlags = strings.NewReplacer("use force", "use --force", " or force=true", "")
+var asFlags = strings.NewReplacer(
+	"use force", "use --force",
+	" or force=true", "",
+	"list the feeds to see their names", "`feedlatch feeds list` shows them",
+	"list the webhooks to see their names", "`feedlatch webhooks list` shows them",
+	"list the keys to see their names", "`feedlatch keys list` shows them",
+	"list the users to see their names", "`feedlatch users add NAME` adds one, and `feedlatch users list` shows them",
+)
 
 type usageError struct{ error }
 

@@ -191,9 +191,10 @@ func errNoChange(cmd *cobra.Command) error {
 
 func (a *app) feedsRemove() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "remove FEED",
-		Aliases: []string{"rm"},
-		Short:   "Stop following a feed, and forget its entries",
+		Use:        "remove FEED",
+		Aliases:    []string{"rm"},
+		SuggestFor: []string{"delete"},
+		Short:      "Stop following a feed, and forget its entries",
 		Long: `Stop following a feed, and forget its entries. Deliveries that are queued for
 it are still sent; 'feedlatch deliveries cancel' stops those.`,
 		Example:           "  feedlatch feeds remove go-blog",
@@ -203,6 +204,8 @@ it are still sent; 'feedlatch deliveries cancel' stops those.`,
 			return a.remove(cmd.Context(), at("feeds", args[0]), false, "Removed feed %s.", strong(args[0]))
 		},
 	}
-	cmd.Flags().BoolP("yes", "y", false, "accepted as by the other removals, though this one discards no delivery")
+	// There is nothing to confirm, but a script may pass --yes to every removal.
+	cmd.Flags().BoolP("yes", "y", false, "")
+	must(cmd.Flags().MarkHidden("yes"))
 	return cmd
 }

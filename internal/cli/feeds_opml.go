@@ -24,6 +24,9 @@ const (
 	smallestPiece = 100
 )
 
+// alikeProblems is how often one message is printed, so that it hides no other.
+const alikeProblems = 10
+
 func (a *app) feedsImport() *cobra.Command {
 	var tags wire.Optional[[]string]
 	var allowPrivate bool
@@ -138,8 +141,18 @@ func (a *app) progress(doing string, total int) *progressbar.ProgressBar {
 }
 
 func (a *app) printImport(out *printer, path string, r wire.ImportResult) {
+	total, seen := map[string]int{}, map[string]int{}
 	for _, p := range r.Problems {
+		total[p.Message]++
+	}
+	for _, p := range r.Problems {
+		if seen[p.Message]++; seen[p.Message] > alikeProblems {
+			continue
+		}
 		a.stderr.line("%s %s", bad(fmt.Sprintf("%s:%d:", path, p.Line)), when(p.Title != "", p.Title+": ")+p.Message)
+		if more := total[p.Message] - alikeProblems; more > 0 && seen[p.Message] == alikeProblems {
+			a.stderr.line("  and %d more with this problem; --json lists them all", more)
+		}
 	}
 	summary := "Added " + count(r.Added, "feed")
 	if r.Existing > 0 {

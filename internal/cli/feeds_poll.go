@@ -26,6 +26,7 @@ func (a *app) feedsPoll() *cobra.Command {
 		Use:   "poll [FEED]",
 		Short: "Poll a feed now, and wait for the result",
 		Long: `Poll one feed, or with --all every active one, whatever its schedule says.
+Of several, the table leaves out those that are unchanged.
 The exit status is 1 if a poll fails, or if its site has asked for a pause.`,
 		Example: `  feedlatch feeds poll go-blog
   feedlatch feeds poll --all`,
@@ -54,7 +55,7 @@ The exit status is 1 if a poll fails, or if its site has asked for a pause.`,
 }
 
 func (a *app) reportPolls(reply any, results []wire.PollResult) error {
-	var fresh, failed int
+	var fresh, failed, unchanged int
 	t := newTable("FEED", "OUTCOME", "ENTRIES OR ERROR")
 	for _, r := range results {
 		detail := plain(tally(r.Verdicts))
@@ -63,6 +64,10 @@ func (a *app) reportPolls(reply any, results []wire.PollResult) error {
 			detail = bad(string(r.Error))
 		}
 		fresh += r.Verdicts.New
+		if r.Outcome == "unchanged" && len(results) > 1 {
+			unchanged++
+			continue
+		}
 		t.add(r.Feed, state(r.Outcome), detail)
 	}
 	err := a.report(reply, func(out *printer) {
@@ -70,9 +75,15 @@ func (a *app) reportPolls(reply any, results []wire.PollResult) error {
 			a.hint("No feed is active. To follow one: %s", a.suggest("feeds add URL"))
 			return
 		}
-		out.table(t)
+		listed := unchanged < len(results)
+		if listed {
+			out.table(t)
+		}
 		if len(results) > 1 {
-			out.line("\nPolled %s: %s, %d failed.", count(len(results), "feed"), count(fresh, "new entry"), failed)
+			if listed {
+				out.line("")
+			}
+			out.line("Polled %s: %s, %d failed, %d unchanged.", count(len(results), "feed"), count(fresh, "new entry"), failed, unchanged)
 		}
 	})
 	if fresh > 0 {

@@ -16,7 +16,7 @@ import (
 type logFlags struct{ format, level string }
 
 func (f *logFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.format, "log-format", "", "log as `text` or json")
+	cmd.Flags().StringVar(&f.format, "log-format", "", "log in this `FORMAT`: text or json")
 	cmd.Flags().StringVar(&f.level, "log-level", "", "log from this `LEVEL` up: debug, info, warn or error")
 }
 

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/version"
 )
 
 // An app is one run of the command: its streams and its global flags.
@@ -104,18 +106,21 @@ to your webhooks or chat rooms: signed, retried and logged.`,
   feedlatch feeds add https://go.dev/blog/feed.atom
   feedlatch webhooks add https://example.com/hooks/feeds
   feedlatch run`,
+		Version:           version.Version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			// Cobra would check these only after this hook.
-			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			err := errors.Join(cmd.ValidateRequiredFlags(), checkFlagPairs(cmd))
 			a.started = err == nil
 			return err
 		},
 	})
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	root.SetFlagErrorFunc(flagError)
+	root.SetVersionTemplate("feedlatch {{.Version}}\n")
+	root.Flags().Bool("version", false, "print the version") // cobra's own would also take -v
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)

@@ -44,8 +44,8 @@ with a generated secret that is printed once.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&quick.Feeds, "feed", nil, "follow the feed at `URL`; may be repeated")
-	flags.StringArrayVar(&quick.Webhooks, "webhook", nil, "announce to `URL`; may be repeated")
+	flags.StringArrayVar(&quick.Feeds, "feed", nil, "follow the feed at `URL` (repeatable)")
+	flags.StringArrayVar(&quick.Webhooks, "webhook", nil, "announce to `URL` (repeatable)")
 	flags.StringVar(&quick.Schedule, "schedule", "", "poll on this `SCHEDULE`, such as 5m or \"0 * * * *\" (default 15m)")
 	flags.IntVar(&quick.Backfill, "backfill", 0, "announce the newest `N` posts at the first poll")
 	cmd.MarkFlagsRequiredTogether("feed", "webhook")

@@ -3,8 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -97,12 +99,39 @@ func asUsed(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// flagError leaves out the value that pflag would quote, which may be a secret.
-func flagError(_ *cobra.Command, err error) error {
+// flagError leaves out the value that pflag would quote, which may be a secret,
+// and names the flag that a wrong one is nearest to.
+func flagError(cmd *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
 	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		nearest, best := "", 3
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			if d := levenshtein.ComputeDistance(unknown.GetSpecifiedName(), flag.Name); d < best && !flag.Hidden {
+				nearest, best = flag.Name, d
+			}
+		})
+		if nearest != "" {
+			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+		}
+	}
 	return err
+}
+
+var flagPair = regexp.MustCompile(`group \[(\S+) (\S+)\] are set (none)?`)
+
+// checkFlagPairs rewords cobra's errors about flags that need or exclude each other.
+func checkFlagPairs(cmd *cobra.Command) error {
+	err := cmd.ValidateFlagGroups()
+	switch m := flagPair.FindStringSubmatch(fmt.Sprint(err)); {
+	case m == nil:
+		return err
+	case m[3] == "":
+		return fmt.Errorf("--%s and --%s go together; give both", m[1], m[2])
+	default:
+		return fmt.Errorf("give --%s or --%s, not both", m[1], m[2])
+	}
 }
 
 // blameFlag starts the API's refusal of a field, such as "options.priority" or

@@ -91,6 +91,7 @@ func (a *app) usersRemove() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "remove USER",
 		Aliases:           []string{"rm"},
+		SuggestFor:        []string{"delete"},
 		Short:             "Remove a user with their keys, feeds, webhooks and deliveries",
 		Example:           "  feedlatch users remove alice",
 		Args:              asUsed,

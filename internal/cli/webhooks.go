@@ -78,7 +78,8 @@ func (a *app) webhooksAdd() *cobra.Command {
 		Long: `Add a receiver for what is published from now on. Nothing is sent yet.
 
 Without --format, the URL of a known chat service gets that service's format,
-and any other gets 'item'. Without --event, it gets item.created.
+and any other gets 'item'. Without --event, it gets item.created. The secret
+is generated; only the configuration file can set one of your own.
 
 ` + ruleHelp,
 		Example: `  feedlatch webhooks add https://example.com/hooks/feeds --name ci --feed go-blog
@@ -93,7 +94,7 @@ and any other gets 'item'. Without --event, it gets item.created.
 				s.add("Secret", strong(w.Secret))
 				out.sheet(s)
 				a.warnAll(w.Warnings)
-				a.hint("The secret is not shown again. To send a test: %s", a.suggest("webhooks test", w.Name))
+				a.hint("%s To send a test: %s", secretAdvice(w.Format), a.suggest("webhooks test", w.Name))
 			})
 		},
 		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("nothing is polled or sent") },
@@ -211,7 +212,7 @@ one signature, so they start to use the new secret when the overlap ends.`,
 				s.add("Secret", strong(w.Secret))
 				s.add("Old secret", oldSecret(w.Webhook))
 				out.sheet(s)
-				a.hint("The secret is not shown again.")
+				a.hint("%s", secretAdvice(w.Format))
 			})
 		},
 	}
@@ -222,9 +223,10 @@ one signature, so they start to use the new secret when the overlap ends.`,
 func (a *app) webhooksRemove() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
-		Use:     "remove WEBHOOK",
-		Aliases: []string{"rm"},
-		Short:   "Remove a webhook with its deliveries",
+		Use:        "remove WEBHOOK",
+		Aliases:    []string{"rm"},
+		SuggestFor: []string{"delete"},
+		Short:      "Remove a webhook with its deliveries",
 		Example: `  feedlatch webhooks remove ci
   feedlatch webhooks remove ci --yes`,
 		Args:              asUsed,

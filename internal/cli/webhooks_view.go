@@ -79,6 +79,14 @@ func subscription(w wire.Webhook) string {
 	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 
+func secretAdvice(format string) string {
+	switch format {
+	case "item", "template", "slashfeed", "miniflux":
+		return "The secret is not shown again."
+	}
+	return "Messages to " + format + " are not signed, so you need not keep the secret."
+}
+
 func oldSecret(w wire.Webhook) string {
 	if w.OldSecretUntil.IsZero() {
 		return "no longer signs"

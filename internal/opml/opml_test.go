@@ -88,9 +88,11 @@ func TestABadOutlineCostsOnlyItself(t *testing.T) {
 
 func TestParseRefuses(t *testing.T) {
 	for file, want := range map[string]string{
-		"":                           "not an OPML file",
-		"https://example.org/feed\n": "not an OPML file",
-		"<rss><channel/></rss>":      "not an OPML file",
+		"":                               "is empty",
+		"\ufeff\r\n":                     "is empty",
+		"<\x00o\x00p\x00m\x00l\x00>\x00": "UTF-16 without a byte order mark",
+		"https://example.org/feed\n":     "not an OPML file",
+		"<rss><channel/></rss>":          "not an OPML file",
 		`<?xml version="1.0" encoding="klingon"?><opml/>`: "klingon",
 		"<opml>" + strings.Repeat("<outline>", 100_000):   "nested",
 	} {

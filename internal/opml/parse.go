@@ -83,12 +83,22 @@ func Parse(data []byte) ([]Feed, []Problem, error) {
 		p.line += lines
 	}
 	if !p.started {
-		return nil, nil, errNotOPML
+		return nil, nil, whyNotOPML(data)
 	}
 	if !p.ended {
 		p.report("", "the file ends before </opml>, so feeds may be missing; export it again")
 	}
 	return p.feeds, p.problems, nil
+}
+
+func whyNotOPML(data []byte) error {
+	switch {
+	case len(bytes.TrimSpace(data)) == 0:
+		return errors.New("the OPML file is empty; export it again")
+	case bytes.IndexByte(data, 0) >= 0:
+		return errors.New("not an OPML file, but binary data or UTF-16 without a byte order mark; unpack it, or save it as UTF-8")
+	}
+	return errNotOPML
 }
 
 func toUTF8(data []byte) ([]byte, error) {
