@@ -112,7 +112,14 @@ func parseFlags(args []string, usage io.Writer) (*bench, error) {
 		}
 		b.scenarios = append(b.scenarios, scenarios[i])
 	}
-	return b, nil
+	if b.miniflux == "" {
+		return b, nil
+	}
+	_, err := exec.LookPath(b.miniflux)
+	if err == nil {
+		b.postgres, err = findPostgres(b.postgres)
+	}
+	return b, err
 }
 
 // run prints the rows that it has measured, even if it then fails.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -23,11 +24,6 @@ type postgres struct {
 // startPostgres returns a server that must be closed.
 func (b *bench) startPostgres(ctx context.Context) (_ *postgres, err error) {
 	p := &postgres{programs: b.postgres}
-	if p.programs == "" {
-		if p.programs, err = findPostgres(); err != nil {
-			return nil, err
-		}
-	}
 	// Beside the benchmark's directory, which only its owner may enter.
 	if p.dir, err = os.MkdirTemp(filepath.Dir(b.dir), "feedlatch-bench-"); err != nil {
 		return nil, err
@@ -53,14 +49,23 @@ func (b *bench) startPostgres(ctx context.Context) (_ *postgres, err error) {
 	return p, p.await(ctx, 50*time.Millisecond, func() error { return p.execute(ctx, "SELECT 1") })
 }
 
-func findPostgres() (string, error) {
-	if initdb, err := exec.LookPath("initdb"); err == nil {
-		return filepath.Dir(initdb), nil
+// findPostgres returns the directory that holds all the programs needed: the
+// given one, or else Debian's or one in $PATH.
+func findPostgres(given string) (string, error) {
+	dirs := []string{given}
+	if given == "" {
+		dirs, _ = filepath.Glob("/usr/lib/postgresql/*/bin")
+		dirs = append(dirs, filepath.SplitList(os.Getenv("PATH"))...)
 	}
-	if versions, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(versions) > 0 {
-		return filepath.Dir(versions[len(versions)-1]), nil
+	for _, dir := range dirs {
+		if !slices.ContainsFunc([]string{"initdb", "postgres", "psql"}, func(program string) bool {
+			_, err := exec.LookPath(filepath.Join(dir, program))
+			return err != nil
+		}) {
+			return filepath.Abs(dir)
+		}
 	}
-	return "", errors.New("-miniflux needs PostgreSQL; install it, or give the directory of its initdb with -postgres")
+	return "", errors.New("-miniflux needs PostgreSQL; install it, or give -postgres the directory of initdb, postgres and psql")
 }
 
 func (p *postgres) close() {
