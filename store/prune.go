@@ -113,7 +113,12 @@ func (s *Store) dropEvents(ctx context.Context, cutoff time.Time) error {
 	}
 	_, err = s.sweep(ctx, span{bucket: events, from: key(swept + 1)}, func(t *txn, k []byte) visit {
 		number := part(k, 0)
-		if number > t.counter(metaCursor) || !t.eventHead(number).CreatedAt.Before(cutoff) {
+		switch created := t.eventHead(number).CreatedAt; {
+		case number > t.counter(metaCursor):
+			return stop
+		case created.After(t.now.Add(clockSlack)):
+			return skipped // made under a wrong clock, which must not end pruning for years
+		case !created.Before(cutoff):
 			return stop
 		}
 		t.setCounter(metaSwept, number)

@@ -95,3 +95,15 @@ func TestRemovingAUserRemovesWhatTheyOwn(t *testing.T) {
 	}
 	equal(t, "removing admin", s.RemoveUser(AdminID), errAdminStays)
 }
+
+func TestPruningPassesAnEventFromTheFuture(t *testing.T) {
+	s, events := open(t), posts(3)
+	events[0].CreatedAt = time.Now().AddDate(10, 0, 0)
+	events[1].CreatedAt = time.Now().Add(-48 * time.Hour)
+	numbers := publish(s, addFeed(s, "news"), events)
+	must(s.Prune(t.Context(), 24*time.Hour))
+	for i, kept := range []bool{true, false, true} {
+		_, err := s.Event(numbers[i])
+		equal(t, events[i].Entry.Title+" is kept", err == nil, kept)
+	}
+}
