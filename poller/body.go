@@ -110,8 +110,9 @@ func (r room) read(ctx context.Context, from io.Reader, limit int64, d *deadline
 }
 
 // gunzip undoes up to two layers of gzip that net/http has left: those of a
-// .gz file, or of a proxy that compressed again.
-func gunzip(from io.Reader) (io.Reader, error) {
+// .gz file, or of a proxy that compressed again. Each is cut at limit, since
+// one can be endless and yield nothing.
+func gunzip(from io.Reader, limit int64) (io.Reader, error) {
 	for range 2 {
 		peeker := bufio.NewReaderSize(from, 16) // larger reads go past its buffer
 		magic, err := peeker.Peek(2)
@@ -121,7 +122,7 @@ func gunzip(from io.Reader) (io.Reader, error) {
 		if string(magic) != "\x1f\x8b" {
 			return peeker, nil
 		}
-		if from, err = gzip.NewReader(bufio.NewReader(peeker)); err != nil {
+		if from, err = gzip.NewReader(io.LimitReader(peeker, limit)); err != nil {
 			return nil, err
 		}
 	}
