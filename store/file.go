@@ -156,9 +156,11 @@ func openBolt(path string, readOnly bool) (db *bolt.DB, err error) {
 		PreLoadFreelist: true,
 		Timeout:         time.Millisecond,
 		InitialMmapSize: mapSize,
-		FreelistType:    bolt.FreelistMapType,
-		NoFreelistSync:  true, // or opening could write before the file is checked
-		NoStatistics:    true,
+		// It takes the lowest free pages. The other type takes any, which breaks up
+		// the runs that large memories need, so that the file keeps growing.
+		FreelistType:   bolt.FreelistArrayType,
+		NoFreelistSync: true, // or opening could write before the file is checked
+		NoStatistics:   true,
 		OpenFile: func(name string, flag int, mode os.FileMode) (f *os.File, err error) {
 			file, err = os.OpenFile(name, flag, mode)
 			return file, err

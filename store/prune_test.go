@@ -54,18 +54,20 @@ func TestFileStopsGrowingUnderSteadyLoad(t *testing.T) {
 		s := open(t)
 		feed, hook := addFeed(s, "blog"), addWebhook(s, "ci")
 		run := func(hours int) int64 {
-			for range hours {
+			for hour := range hours {
+				// A large memory needs a run of free pages, which small records must not break up.
+				must(s.RecordPoll(Poll{FeedID: feed, Entries: make([]byte, 300_000+hour%10*5000)}))
 				var last <-chan error
 				for _, number := range publish(s, feed, posts(100), hook) {
 					last = s.Finish(Result{ID: DeliveryID{hook, number}, Status: Success})
 				}
 				must(<-last)
 				time.Sleep(time.Hour)
-				must(s.Prune(t.Context(), 5*time.Hour))
+				must(s.Prune(t.Context(), 10*time.Hour))
 			}
 			return ok(s.Stats()).Size
 		}
-		if settled, later := run(15), run(30); later > settled*5/4 {
+		if settled, later := run(25), run(75); later > settled*9/8 {
 			t.Errorf("the file grew from %d to %d bytes", settled, later)
 		}
 	})
