@@ -164,7 +164,8 @@ func (b *bench) onSchedule(ctx context.Context, r *rig, name string) ([]row, err
 	}
 	ready := per(time.Since(began), 1)
 
-	turns, err := r.turns(ctx, b.window)
+	// A poll on demand stands for a turn just after it, so at first there are fewer.
+	turns, err := r.turns(ctx, min(b.every/10, time.Minute), b.window)
 	if err != nil {
 		return nil, err
 	}
@@ -172,13 +173,19 @@ func (b *bench) onSchedule(ctx context.Context, r *rig, name string) ([]row, err
 		r.expect(0, r.publish([]int{turns[i].feed}, 1))
 	}
 	var latest time.Duration
+	polled := func(t turn) error {
+		return r.await(ctx, 100*time.Millisecond, func() error {
+			at, err := r.firstReply(t.feed, t.due)
+			latest = max(latest, at.Sub(t.due))
+			return err
+		})
+	}
+	if err := polled(turns[0]); err != nil {
+		return nil, err
+	}
 	spent, err := measure(r.cpu, func() error {
 		for _, t := range turns {
-			if err := r.await(ctx, 250*time.Millisecond, func() error {
-				at, err := r.firstReply(t.feed, t.due)
-				latest = max(latest, at.Sub(t.due))
-				return err
-			}); err != nil {
+			if err := polled(t); err != nil {
 				return err
 			}
 		}
@@ -203,8 +210,8 @@ type turn struct {
 	due  time.Time
 }
 
-// turns returns, in order, those in a window that opens when they have been read.
-func (r *rig) turns(ctx context.Context, window time.Duration) (turns []turn, _ error) {
+// turns returns, in order, those in a window that opens some time after they have been read.
+func (r *rig) turns(ctx context.Context, lead, window time.Duration) (turns []turn, _ error) {
 	for after, more := "", true; more; more = after != "" {
 		var page struct {
 			Data []struct {
@@ -225,7 +232,7 @@ func (r *rig) turns(ctx context.Context, window time.Duration) (turns []turn, _ 
 		}
 		after = page.Next
 	}
-	opens := time.Now().Add(250 * time.Millisecond) // time to publish before the first of them
+	opens := time.Now().Add(lead)
 	turns = slices.DeleteFunc(turns, func(t turn) bool { return t.due.Before(opens) || t.due.After(opens.Add(window)) })
 	if len(turns) == 0 {
 		return nil, errors.New("no poll is due in the window; raise -window or -scale, or lower -every")
