@@ -55,7 +55,7 @@ func (t *txn) checkPageLengths() error {
 
 var holdsJSON = [bucketCount]bool{
 	users: true, keys: true, feeds: true, feedStatus: true, webhooks: true, health: true,
-	events: true, deliveries: true, attempts: true, announced: true, activity: true,
+	deliveries: true, attempts: true, announced: true, activity: true,
 }
 
 func (t *txn) checkRecords() error {
@@ -74,6 +74,9 @@ func (t *txn) checkRecords() error {
 		if f := decode[Feed](v); !t.has(feedList, listKey(f)) || !t.holdsClaims(f.identity()) {
 			return fmt.Errorf("feed %d is missing from an index", f.ID)
 		}
+	}
+	for _, v := range t.scan(events, nil, nil) {
+		decodeEvent(v) // which panics at a damaged one
 	}
 	return t.checkDeliveries(sizes)
 }

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"math"
+	"slices"
 	"sort"
 	"time"
 )
@@ -31,12 +33,39 @@ func (s *Store) Events(userID, after int64, limit int) ([]Event, error) {
 }
 
 func (t *txn) event(number int64) (Event, error) {
-	e, found := load[Event](t, events, key(number))
-	if !found {
-		return e, notFound("event", number)
+	record := t.get(events, key(number))
+	if record == nil {
+		return Event{}, notFound("event", number)
 	}
-	return e, nil
+	return decodeEvent(record), nil
 }
+
+// encodeEvent writes a line of JSON and then, as they are, the entry's summary
+// and content. They are most of an event, and every delivery reads them.
+func encodeEvent(e Event) []byte {
+	summary, content := e.Entry.Summary, e.Entry.ContentHTML
+	e.Entry.Summary, e.Entry.ContentHTML = "", ""
+	line := encode(e)
+	if summary == "" && content == "" {
+		return line
+	}
+	return slices.Concat(line, key(int64(len(summary)), int64(len(content))), []byte(summary), []byte(content))
+}
+
+func decodeEvent(record []byte) Event {
+	line, rest, _ := bytes.Cut(record, newline)
+	e := decode[Event](line)
+	if len(rest) > 0 {
+		texts, summary := string(rest[2*8:]), part(rest, 0)
+		if summary+part(rest, 1) != int64(len(texts)) {
+			panic("an event's text has the wrong length")
+		}
+		e.Entry.Summary, e.Entry.ContentHTML = texts[:summary], texts[summary:]
+	}
+	return e
+}
+
+var newline = []byte("\n")
 
 // eventHead is the part of an Event that indexes and pruning need.
 type eventHead struct {
@@ -46,9 +75,16 @@ type eventHead struct {
 	Test      bool      `json:"test"`
 }
 
+func decodeHead(record []byte) eventHead {
+	line, _, _ := bytes.Cut(record, newline)
+	return decode[eventHead](line)
+}
+
 func (t *txn) eventHead(number int64) eventHead {
-	head, _ := load[eventHead](t, events, key(number))
-	return head
+	if record := t.get(events, key(number)); record != nil {
+		return decodeHead(record)
+	}
+	return eventHead{}
 }
 
 func (t *txn) addEvent(e Event) Event {
@@ -57,7 +93,7 @@ func (t *txn) addEvent(e Event) Event {
 		e.CreatedAt = t.now
 	}
 	t.setCounter(metaEvent, e.Number)
-	t.put(events, key(e.Number), encode(e))
+	t.put(events, key(e.Number), encodeEvent(e))
 	if e.FeedID != 0 {
 		t.put(feedEvents, key(e.FeedID, e.Number), nil)
 	}
@@ -88,6 +124,6 @@ func (t *txn) firstEventSince(at time.Time) int64 {
 	low := part(first, 0)
 	return low + int64(sort.Search(int(t.counter(metaEvent)+1-low), func(i int) bool {
 		k, v := t.bucket(events).Cursor().Seek(key(low + int64(i)))
-		return k == nil || !decode[eventHead](v).CreatedAt.Before(at)
+		return k == nil || !decodeHead(v).CreatedAt.Before(at)
 	}))
 }

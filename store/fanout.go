@@ -37,7 +37,7 @@ func (s *Store) Backlog(limit int) (Backlog, error) {
 	return view(s, func(t *txn) (Backlog, error) {
 		b, size := Backlog{Revision: t.counter(metaRevision)}, 0
 		for _, v := range t.scan(events, nil, key(t.counter(metaCursor)+1)) {
-			e := decode[Event](v)
+			e := decodeEvent(v)
 			full := len(b.Events) >= max(limit, 1) || size > backlogBytes
 			if full && (e.Poll == 0 || (e.Number-e.Poll)%batchSize == 0) {
 				break

@@ -29,7 +29,7 @@ const (
 	health       // webhook → Health
 	removed      // webhook whose deliveries are still to be deleted
 
-	events     // event → Event
+	events     // event → Event; see encodeEvent
 	userEvents // user, event: items only
 	feedEvents // feed, event
 

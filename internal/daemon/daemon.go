@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -163,6 +164,7 @@ func (d *Daemon) Added(kind, name string) bool {
 // Run polls, delivers and serves until ctx ends, and reloads whenever hangups
 // receives. It returns when the work in flight is finished or released.
 func (d *Daemon) Run(ctx context.Context, hangups <-chan os.Signal) error {
+	defer runtime.KeepAlive(heapFloor)
 	d.logStart()
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() error { return d.poller.Run(ctx) })
