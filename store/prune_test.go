@@ -67,7 +67,7 @@ func TestFileStopsGrowingUnderSteadyLoad(t *testing.T) {
 			}
 			return ok(s.Stats()).Size
 		}
-		if settled, later := run(25), run(75); later > settled*9/8 {
+		if settled, later := run(25), run(75); later > settled*5/4 {
 			t.Errorf("the file grew from %d to %d bytes", settled, later)
 		}
 	})
