@@ -1,11 +1,9 @@
 package poller
 
 import (
-	"cmp"
 	"container/heap"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/feedlatch/feedlatch/store"
@@ -18,47 +16,6 @@ const (
 	clockSlack = 5 * time.Second
 	stallAfter = time.Minute
 )
-
-// A feed is the poller's copy of a stored feed, guarded by Poller.mu.
-type feed struct {
-	info store.FeedInfo // the settings follow the store; the status leads it
-	site *site
-
-	due   time.Time
-	index int // in the agenda, or -1
-
-	turn    *job   // the scheduled poll that is waiting in its site's queue
-	polling bool   // a job has started and not ended
-	parked  []*job // those that wait for it to end
-	removed bool
-
-	unsaved int // polls in a row that the store could not record
-}
-
-// An agenda is a heap of the feeds that wait for their turn.
-type agenda []*feed
-
-func (a agenda) Len() int           { return len(a) }
-func (a agenda) Less(i, j int) bool { return a[i].due.Before(a[j].due) }
-
-func (a agenda) Swap(i, j int) {
-	a[i], a[j] = a[j], a[i]
-	a[i].index, a[j].index = i, j
-}
-
-func (a *agenda) Push(x any) {
-	f := x.(*feed)
-	f.index = len(*a)
-	*a = append(*a, f)
-}
-
-func (a *agenda) Pop() any {
-	last := len(*a) - 1
-	f := (*a)[last]
-	(*a)[last], f.index = nil, -1
-	*a = (*a)[:last]
-	return f
-}
 
 // Run polls the active feeds on their schedules, and follows changes to them
 // in the store. When ctx ends, it abandons its fetches, lets its commits end and
@@ -163,157 +120,4 @@ func (p *Poller) setRunner(c *caller) {
 		f.turn = nil
 	}
 	p.planAll()
-}
-
-// load reads all feeds, unless that has been done.
-func (p *Poller) load() error {
-	p.syncing.Lock()
-	loaded := p.loaded
-	p.syncing.Unlock()
-	if loaded {
-		return nil
-	}
-	return p.reload()
-}
-
-func (p *Poller) reload() error {
-	p.syncing.Lock()
-	defer p.syncing.Unlock()
-	p.mu.Lock()
-	gone := make(map[int64]bool, len(p.feeds))
-	for id := range p.feeds {
-		gone[id] = true
-	}
-	p.mu.Unlock()
-	err := p.store.EachFeed(func(info store.FeedInfo) {
-		delete(gone, info.ID)
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.adopt(info)
-	})
-	if err != nil {
-		return fmt.Errorf("read the feeds: %w", err)
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for id := range gone {
-		p.drop(id)
-	}
-	p.loaded = true
-	return nil
-}
-
-// refresh reads one feed's settings again, and then calls then, unless nil, with mu held.
-func (p *Poller) refresh(id int64, then func(*feed)) error {
-	p.syncing.Lock()
-	defer p.syncing.Unlock()
-	info, err := p.store.Feed(id)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if errors.Is(err, store.ErrNotFound) {
-		p.drop(id)
-	}
-	if err != nil {
-		return err
-	}
-	if f := p.adopt(info); then != nil {
-		then(f)
-	}
-	return nil
-}
-
-// The methods below need mu.
-
-func (p *Poller) adopt(info store.FeedInfo) *feed {
-	f := p.feeds[info.ID]
-	if f == nil {
-		f = &feed{info: info, index: -1}
-		p.feeds[info.ID] = f
-	}
-	if f.site == nil || f.info.URL != info.URL {
-		f.info.Feed = info.Feed
-		p.rehome(f)
-	}
-	f.info.Feed = info.Feed
-	p.plan(f)
-	return f
-}
-
-// rehome puts f with the site that it is fetched from.
-func (p *Poller) rehome(f *feed) {
-	s, _ := stateOf(&f.info)
-	old := f.site
-	if f.site = p.queue.join(cmp.Or(s.status.MovedTo, f.info.URL)); old != nil {
-		p.queue.leave(old)
-	}
-	f.site.pause(s.hold(), p.now())
-	if f.site != old {
-		f.turn = nil
-	}
-}
-
-func (p *Poller) drop(id int64) {
-	if f := p.feeds[id]; f != nil {
-		delete(p.feeds, id)
-		f.removed = true
-		p.queue.leave(f.site)
-		p.plan(f)
-	}
-}
-
-func (p *Poller) planAll() {
-	for _, f := range p.feeds {
-		p.plan(f)
-	}
-}
-
-// plan gives f its place in the agenda, or takes it out.
-func (p *Poller) plan(f *feed) {
-	if f.index >= 0 {
-		heap.Remove(&p.agenda, f.index)
-	}
-	if p.runner == nil || f.removed || !f.info.Active() {
-		f.turn = nil
-		return
-	}
-	if f.polling || f.turn != nil {
-		return
-	}
-	now, id, sched := p.now(), f.info.ID, p.scheduleOf(&f.info.Feed)
-	if f.unsaved > 0 {
-		f.due = now.Add(min(time.Second<<min(f.unsaved, 10), maxUnsavedWait))
-	} else if _, fresh := stateOf(&f.info); fresh {
-		f.due = now
-	} else if f.due = sched.due(id, &f.info.Status, now); f.due.Before(now) {
-		f.due = sched.catchUp(id, len(p.feeds), now)
-	}
-	if pause := f.site.hold; pause.covers(now) && f.due.Before(pause.until) {
-		f.due = sched.catchUp(id, f.site.members, pause.until)
-	}
-	if heap.Push(&p.agenda, f); f.index == 0 {
-		select {
-		case p.wake <- struct{}{}:
-		default:
-		}
-	}
-}
-
-func (p *Poller) scheduleOf(f *store.Feed) *schedule {
-	if f.Schedule != "" {
-		s, parsed := p.schedules[f.Schedule]
-		if !parsed {
-			var err error
-			if s, err = parseSchedule(f.Schedule); err != nil {
-				p.settings.Load().Logger.Warn("using the default schedule in place of the feed's own", "feed", f.Name, "error", err)
-			}
-			if len(p.schedules) > len(p.feeds)+64 { // some are no longer used
-				clear(p.schedules)
-			}
-			p.schedules[f.Schedule] = s
-		}
-		if s != nil {
-			return s
-		}
-	}
-	return p.settings.Load().schedule
 }
