@@ -1,8 +1,6 @@
 package poller
 
 import (
-	"bufio"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -107,24 +105,4 @@ func (r room) read(ctx context.Context, from io.Reader, limit int64, d *deadline
 			return b, err
 		}
 	}
-}
-
-// gunzip undoes up to two layers of gzip that net/http has left: those of a
-// .gz file, or of a proxy that compressed again. Each is cut at limit, since
-// one can be endless and yield nothing.
-func gunzip(from io.Reader, limit int64) (io.Reader, error) {
-	for range 2 {
-		peeker := bufio.NewReaderSize(from, 16) // larger reads go past its buffer
-		magic, err := peeker.Peek(2)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, err
-		}
-		if string(magic) != "\x1f\x8b" {
-			return peeker, nil
-		}
-		if from, err = gzip.NewReader(io.LimitReader(peeker, limit)); err != nil {
-			return nil, err
-		}
-	}
-	return from, nil
 }

@@ -22,11 +22,7 @@ var (
 // else the XML declaration, else the Content-Type.
 func decode(dst, data []byte, contentType string) ([]byte, error) {
 	label := "utf-8"
-	if bytes.HasPrefix(data, []byte("<\x00?\x00")) { // a declaration in UTF-16 can name nothing else
-		label = "utf-16le"
-	} else if bytes.HasPrefix(data, []byte("\x00<\x00?")) {
-		label = "utf-16be"
-	} else if m := declaredCharset.FindSubmatch(data[:min(len(data), 1024)]); m != nil {
+	if m := declaredCharset.FindSubmatch(data[:min(len(data), 1024)]); m != nil {
 		// A declaration that could be read byte by byte is not in UTF-16.
 		if declared := strings.ToLower(string(m[1])); !strings.HasPrefix(declared, "utf-16") {
 			label = declared

@@ -81,10 +81,7 @@ func (p *Poller) fetch(j *job, movedTo string, v validators) (r reply, err error
 	case resp.ContentLength > s.MaxBody:
 		return r, errTooLarge(s.MaxBody)
 	}
-	content, err := gunzip(resp.Body, s.MaxBody)
-	if err == nil {
-		r.body, err = p.room.read(ctx, content, s.MaxBody, d)
-	}
+	r.body, err = p.room.read(ctx, resp.Body, s.MaxBody, d)
 	if err != nil {
 		r.body.release()
 		return r, networkError(ctx, err)

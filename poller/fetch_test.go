@@ -3,7 +3,6 @@
 package poller
 
 import (
-	"bytes"
 	"compress/gzip"
 	"context"
 	"crypto/x509"
@@ -305,21 +304,4 @@ func TestLargeBodiesWaitForRoom(t *testing.T) {
 		equal(t, "bytes", len(second.bytes), 300_000)
 		equal(t, "wait", time.Since(start), time.Hour)
 	})
-}
-
-func TestUnlabelledGzipKeepsToTheLimit(t *testing.T) {
-	compress := func(data []byte) []byte {
-		var b bytes.Buffer
-		w := gzip.NewWriter(&b)
-		_, _ = w.Write(data)
-		w.Close()
-		return b.Bytes()
-	}
-	for want, body := range map[string][]byte{
-		"larger than the limit": compress(make([]byte, 1<<20)),
-		"cut off":               compress(append(bytes.Repeat(compress(nil), 50_000), compress([]byte(rssOf("a")))...)),
-	} {
-		r := newRig(t, Options{MaxBody: 100_003}, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) })
-		contains(t, r.expect(r.add(store.Feed{URL: "https://news.test/feed.gz"}), Failed).Err, want)
-	}
 }

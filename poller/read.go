@@ -25,6 +25,7 @@ const askPublisher = "; if it lasts, tell the publisher"
 
 var (
 	errEmpty        = errors.New("the document is empty" + askPublisher)
+	errNotText      = errors.New("the document is not text as it is labelled: it may be compressed without Content-Encoding, or UTF-16 without a byte order mark" + askPublisher)
 	errCutOff       = errors.New("the document is cut off before its end" + askPublisher)
 	errNotFeed      = errors.New("the document is not an RSS, Atom or JSON feed; check the URL")
 	errNotJSONFeed  = errors.New("the document is JSON but not a JSON Feed, so probably an error message; check the URL and any credentials")
@@ -109,6 +110,9 @@ func parse(data []byte, contentType string, from *url.URL, m *memory) (doc *docu
 	defer buffer.release()
 	if data, err = decode(buffer.bytes, skipWarnings(data), contentType); err != nil {
 		return nil, err
+	}
+	if bytes.IndexByte(data[:min(len(data), 8)], 0) >= 0 {
+		return nil, errNotText
 	}
 	data = bytes.TrimLeft(dropIllegal(data), " \t\r\n\uFEFF")
 	switch {

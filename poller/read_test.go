@@ -94,6 +94,10 @@ func TestCharsets(t *testing.T) {
 		check(t, err)
 		equal(t, c.name, doc.entries[0].post.title, "Café")
 	}
+	for _, unlabelled := range []string{unmarked, "\x1f\x8b\x08\x00\x00\x00\x00\x00"} {
+		_, err := Read([]byte(unlabelled), feedURL)
+		contains(t, err, "not text as it is labelled")
+	}
 }
 
 func TestLinks(t *testing.T) {
