@@ -8,10 +8,10 @@ import (
 
 func (a *app) deliveriesCommand() *cobra.Command {
 	return a.managing(group(&cobra.Command{
-		Use:     "deliveries",
-		Aliases: []string{"delivery"},
-		Short:   "Read the log of deliveries, and retry or cancel them",
-		Long:    "A delivery is one event, or one batch, owed to one webhook. It is pending, a\nsuccess or failed.",
+		Use:        "deliveries",
+		SuggestFor: []string{"delivery"},
+		Short:      "Read the log of deliveries, and retry or cancel them",
+		Long:       "A delivery is one event, or one batch, owed to one webhook. It is pending, a\nsuccess or failed.",
 		Example: `  feedlatch deliveries list --status failed
   feedlatch deliveries retry --webhook ci --failed`,
 	}, a.deliveriesList(), a.deliveriesShow(), a.deliveriesRetry(), a.deliveriesCancel()))
@@ -22,9 +22,9 @@ func (a *app) deliveriesList() *cobra.Command {
 	var limit int
 	var follow bool
 	cmd := &cobra.Command{
-		Use:     "list",
-		Aliases: []string{"ls"},
-		Short:   "List deliveries, newest first",
+		Use:        "list",
+		SuggestFor: []string{"ls"},
+		Short:      "List deliveries, newest first",
 		Long: `List deliveries, newest first. A TIME is how long ago (2d), a date, or an
 RFC 3339 time; without a zone it is in UTC.
 

@@ -10,10 +10,10 @@ import (
 
 func (a *app) feedsCommand() *cobra.Command {
 	return a.managing(group(&cobra.Command{
-		Use:     "feeds",
-		Aliases: []string{"feed"},
-		Short:   "Add, inspect and poll feeds",
-		Long:    "Manage the feeds that you follow. FEED is a feed's name or id.",
+		Use:        "feeds",
+		SuggestFor: []string{"feed"},
+		Short:      "Add, inspect and poll feeds",
+		Long:       "Manage the feeds that you follow. FEED is a feed's name or id.",
 		Example: `  feedlatch feeds add https://go.dev/blog/feed.atom
   feedlatch feeds list --failing`,
 	},
@@ -78,9 +78,9 @@ and not announced, except for the newest --backfill entries.`,
 func (a *app) feedsList() *cobra.Command {
 	var query wire.FeedQuery
 	cmd := &cobra.Command{
-		Use:     "list",
-		Aliases: []string{"ls"},
-		Short:   "List feeds with their health",
+		Use:        "list",
+		SuggestFor: []string{"ls"},
+		Short:      "List feeds with their health",
 		Example: `  feedlatch feeds list
   feedlatch feeds list --tag go --failing
   feedlatch feeds list --json | jq -r '.data[].url'`,
@@ -192,8 +192,7 @@ func errNoChange(cmd *cobra.Command) error {
 func (a *app) feedsRemove() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:        "remove FEED",
-		Aliases:    []string{"rm"},
-		SuggestFor: []string{"delete"},
+		SuggestFor: []string{"rm", "delete"},
 		Short:      "Stop following a feed, and forget its entries",
 		Long: `Stop following a feed, and forget its entries. Deliveries that are queued for
 it are still sent; 'feedlatch deliveries cancel' stops those.`,

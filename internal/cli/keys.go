@@ -8,10 +8,10 @@ import (
 
 func (a *app) keysCommand() *cobra.Command {
 	return a.managing(group(&cobra.Command{
-		Use:     "keys",
-		Aliases: []string{"key"},
-		Short:   "Make and revoke keys for the API and the console",
-		Long:    "Manage API keys: your own, or with --user another user's.",
+		Use:        "keys",
+		SuggestFor: []string{"key"},
+		Short:      "Make and revoke keys for the API and the console",
+		Long:       "Manage API keys: your own, or with --user another user's.",
 		Example: `  feedlatch keys create --name laptop
   feedlatch keys list --user alice`,
 	}, a.keysCreate(), a.keysList(), a.keysRevoke()))
@@ -20,10 +20,10 @@ func (a *app) keysCommand() *cobra.Command {
 func (a *app) keysCreate() *cobra.Command {
 	var in wire.KeyInput
 	cmd := &cobra.Command{
-		Use:     "create",
-		Aliases: []string{"add"},
-		Short:   "Make a key, and print it once",
-		Long:    "Make a key. Standard output gets the key and nothing else. Only its hash is\nkept, so it cannot be shown again.",
+		Use:        "create",
+		SuggestFor: []string{"add"},
+		Short:      "Make a key, and print it once",
+		Long:       "Make a key. Standard output gets the key and nothing else. Only its hash is\nkept, so it cannot be shown again.",
 		Example: `  export FEEDLATCH_API_KEY=$(feedlatch keys create)
   feedlatch keys create --user alice --name laptop`,
 		Args: asUsed,
@@ -42,11 +42,11 @@ func (a *app) keysCreate() *cobra.Command {
 
 func (a *app) keysList() *cobra.Command {
 	return &cobra.Command{
-		Use:     "list",
-		Aliases: []string{"ls"},
-		Short:   "List keys by their first characters",
-		Example: "  feedlatch keys list --user alice",
-		Args:    asUsed,
+		Use:        "list",
+		SuggestFor: []string{"ls"},
+		Short:      "List keys by their first characters",
+		Example:    "  feedlatch keys list --user alice",
+		Args:       asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return ask(cmd.Context(), a, get("/v1/keys", nil), func(out *printer, list wire.List[wire.Key]) {
 				if len(list.Data) == 0 {

@@ -8,9 +8,9 @@ import (
 
 func (a *app) usersCommand() *cobra.Command {
 	return a.managing(group(&cobra.Command{
-		Use:     "users",
-		Aliases: []string{"user"},
-		Short:   "Share the daemon with other people",
+		Use:        "users",
+		SuggestFor: []string{"user"},
+		Short:      "Share the daemon with other people",
 		Long: `Each user has feeds, webhooks and keys of their own, and sees nobody else's.
 Only admin, who always exists, manages users.`,
 		Example: `  feedlatch users add alice
@@ -35,11 +35,11 @@ func (a *app) usersAdd() *cobra.Command {
 
 func (a *app) usersList() *cobra.Command {
 	return &cobra.Command{
-		Use:     "list",
-		Aliases: []string{"ls"},
-		Short:   "List users with what they own",
-		Example: "  feedlatch users list",
-		Args:    asUsed,
+		Use:        "list",
+		SuggestFor: []string{"ls"},
+		Short:      "List users with what they own",
+		Example:    "  feedlatch users list",
+		Args:       asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return ask(cmd.Context(), a, get("/v1/users", nil), func(out *printer, list wire.List[wire.User]) {
 				t := newTable("NAME", "STATE", "FEEDS", "WEBHOOKS", "KEYS", "ADDED")
@@ -90,8 +90,7 @@ func (a *app) usersRemove() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
 		Use:               "remove USER",
-		Aliases:           []string{"rm"},
-		SuggestFor:        []string{"delete"},
+		SuggestFor:        []string{"rm", "delete"},
 		Short:             "Remove a user with their keys, feeds, webhooks and deliveries",
 		Example:           "  feedlatch users remove alice",
 		Args:              asUsed,

@@ -12,10 +12,10 @@ import (
 
 func (a *app) webhooksCommand() *cobra.Command {
 	return a.managing(group(&cobra.Command{
-		Use:     "webhooks",
-		Aliases: []string{"webhook"},
-		Short:   "Add, test and mend webhooks",
-		Long:    "Manage the receivers that new entries are announced to. WEBHOOK is a name or id.",
+		Use:        "webhooks",
+		SuggestFor: []string{"webhook"},
+		Short:      "Add, test and mend webhooks",
+		Long:       "Manage the receivers that new entries are announced to. WEBHOOK is a name or id.",
 		Example: `  feedlatch webhooks add https://example.com/hooks/feeds --name ci
   feedlatch webhooks test ci`,
 	},
@@ -105,9 +105,9 @@ is generated; only the configuration file can set one of your own.
 
 func (a *app) webhooksList() *cobra.Command {
 	return &cobra.Command{
-		Use:     "list",
-		Aliases: []string{"ls"},
-		Short:   "List webhooks with their health",
+		Use:        "list",
+		SuggestFor: []string{"ls"},
+		Short:      "List webhooks with their health",
 		Example: `  feedlatch webhooks list
   feedlatch webhooks list --json | jq '.data[] | {name, health}'`,
 		Args: asUsed,
@@ -224,8 +224,7 @@ func (a *app) webhooksRemove() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
 		Use:        "remove WEBHOOK",
-		Aliases:    []string{"rm"},
-		SuggestFor: []string{"delete"},
+		SuggestFor: []string{"rm", "delete"},
 		Short:      "Remove a webhook with its deliveries",
 		Example: `  feedlatch webhooks remove ci
   feedlatch webhooks remove ci --yes`,

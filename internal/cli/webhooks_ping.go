@@ -11,9 +11,9 @@ import (
 func (a *app) webhooksTest() *cobra.Command {
 	var in wire.Test
 	cmd := &cobra.Command{
-		Use:     "test WEBHOOK",
-		Aliases: []string{"ping"},
-		Short:   "Send a test now, or show what would be sent",
+		Use:        "test WEBHOOK",
+		SuggestFor: []string{"ping"},
+		Short:      "Send a test now, or show what would be sent",
 		Long: `Send a ping, once and at once, and show the receiver's reply. The exit status
 is 1 if it is refused. With --feed, that feed's latest entry is sent in place of
 the ping, whatever the filters say.
