@@ -75,7 +75,7 @@ func (s *Store) Finish(r Result) <-chan error {
 		}
 		old, err := t.delivery(r.ID)
 		if err != nil && !t.eventHead(r.ID.Event).Test {
-			return nil //nolint:nilerr // It was cancelled and pruned meanwhile.
+			return nil // It was cancelled and pruned meanwhile.
 		}
 		d, attempt := old.after(r, t.now), r.Attempt
 		attempt.Number = d.Attempts

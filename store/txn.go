@@ -168,12 +168,11 @@ func (t *txn) scan(b bucket, prefix, from []byte) iter.Seq2[[]byte, []byte] {
 func (t *txn) scanBack(b bucket, prefix, before []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(k, v []byte) bool) {
 		c := t.bucket(b).Cursor()
-		k, v := c.Seek(before)
-		if k == nil {
-			k, v = c.Last()
-		} else {
-			k, v = c.Prev()
+		step := c.Prev
+		if k, _ := c.Seek(before); k == nil {
+			step = c.Last
 		}
+		k, v := step()
 		for k != nil && bytes.HasPrefix(k, prefix) && yield(k, v) {
 			onVisit()
 			k, v = c.Prev()

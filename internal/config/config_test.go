@@ -141,6 +141,7 @@ func TestObscureMistakesGetTheirRemedy(t *testing.T) {
 		"    label: [unclosed\n":                      "not valid YAML",
 		"    password: !hunter2\n":                    "unknown key",
 		"    label: !important note\n":                "needs quotes",
+		"    tags: [“go”]\n":                          "curly quotes",
 		"tls: {cert_file: cert.pem}\n":                "give both",
 		"x-a: &a {<<: *a}\npolling: *a\n":             "polling: ",
 		"log: {level: loud}\n":                        "debug, info, warn or error",

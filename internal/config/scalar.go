@@ -14,18 +14,21 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
-var variable = regexp.MustCompile(`\$?\$\{([^}]*)\}`)
-
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var (
+	variable     = regexp.MustCompile(`\$?\$\{([^}]*)\}`)
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	curlyQuoted  = regexp.MustCompile(`^[“„‘].*[”“’]$`)
+)
 
 var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 
 func isScalar(v reflect.Value) bool {
-	_, fromText := v.Addr().Interface().(encoding.TextUnmarshaler)
+	_, fromText := reflect.TypeAssert[encoding.TextUnmarshaler](v.Addr())
 	return fromText || v.Kind() == reflect.String || v.Kind() == reflect.Bool || v.Kind() == reflect.Int
 }
 
@@ -34,7 +37,9 @@ func (d *decoder) decodeScalar(key string, n ast.Node, v reflect.Value) {
 	var s string
 	switch scalar := n.(type) {
 	case *ast.StringNode:
-		s = scalar.Value
+		if s = scalar.Value; scalar.Token.Type == token.StringType && curlyQuoted.MatchString(s) {
+			d.fail(key, `YAML takes curly quotes as part of the value; type plain ones, as in "text"`)
+		}
 	case *ast.LiteralNode:
 		s = scalar.Value.Value
 	case ast.ScalarNode:
@@ -49,7 +54,7 @@ func (d *decoder) decodeScalar(key string, n ast.Node, v reflect.Value) {
 }
 
 func setScalar(v reflect.Value, s string) error {
-	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
+	if u, ok := reflect.TypeAssert[encoding.TextUnmarshaler](v.Addr()); ok {
 		return u.UnmarshalText([]byte(strings.TrimSpace(s)))
 	}
 	switch v.Kind() {
