@@ -58,10 +58,11 @@ func (r request) item() (i item) {
 // awaitAll waits until every post is accepted, and returns how many requests
 // were repeats. Each title must have had one id, and each id one title.
 func (s *site) awaitAll() (repeats int) {
+	accepted, read := map[string]bool{}, 0
 	requests := s.receiver.await("sink", func(requests []request) bool {
-		accepted := map[string]bool{}
-		for _, r := range requests {
-			if r.status == http.StatusOK {
+		// Each request is read once, since the receiver stands still meanwhile.
+		for ; read < len(requests); read++ {
+			if r := requests[read]; r.status == http.StatusOK {
 				accepted[r.item().Data.Item.Title] = true
 			}
 		}
