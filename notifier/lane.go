@@ -46,6 +46,8 @@ type lane struct {
 	tried   map[int64]bool // deliveries that a Drain has tried and left pending
 	givenUp bool           // by a Drain
 
+	digest digest
+
 	senders
 	ledger
 }
@@ -70,6 +72,7 @@ func (l *lane) run() {
 		wait := min(l.step(), longestSleep)
 		if len(l.busy) == 0 && (wait == 0 || !l.d.draining) {
 			l.dismiss()
+			l.reportUnlogged()
 			if l.d.park(l, wait) {
 				return
 			}

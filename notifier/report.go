@@ -7,6 +7,16 @@ import (
 	"github.com/feedlatch/feedlatch/store"
 )
 
+// linesPerSecond is how many successes a lane logs one by one. With a line for
+// each, a backlog would pass journald's rate limit, which then drops warnings too.
+const linesPerSecond = 20
+
+// A digest counts a lane's successes within a second.
+type digest struct {
+	began            time.Time
+	logged, unlogged int
+}
+
 func (l *lane) logger() *slog.Logger {
 	if l.target == nil {
 		return l.d.log().With("webhook", l.id)
@@ -19,7 +29,7 @@ func (l *lane) logger() *slog.Logger {
 func (l *lane) report(r store.Result, before store.Lane, now time.Time) {
 	a, wasDown := r.Attempt, !before.DownSince.IsZero()
 	if r.Status == store.Success {
-		l.d.log().Info("delivered", "webhook", l.target.Name, "id", r.ID.String(), "code", a.Code)
+		l.reportSuccess(r, now)
 		if wasDown && l.state.DownSince.IsZero() {
 			l.logger().Info("the receiver is back; sending all that waits", "down", now.Sub(before.DownSince).Round(time.Second))
 		}
@@ -44,5 +54,25 @@ func (l *lane) report(r store.Result, before store.Lane, now time.Time) {
 	}
 	if !wasDown && !l.state.DownSince.IsZero() {
 		l.logger().Warn("the receiver is down; its deliveries are kept, and it is probed every minute", "error", a.Error)
+	}
+}
+
+func (l *lane) reportSuccess(r store.Result, now time.Time) {
+	if now.Sub(l.digest.began) >= time.Second {
+		l.reportUnlogged()
+		l.digest = digest{began: now}
+	}
+	if l.digest.logged == linesPerSecond {
+		l.digest.unlogged++
+		return
+	}
+	l.digest.logged++
+	l.d.log().Info("delivered", "webhook", l.target.Name, "id", r.ID.String(), "code", r.Attempt.Code)
+}
+
+func (l *lane) reportUnlogged() {
+	if l.digest.unlogged > 0 {
+		l.logger().Info("delivered more; `feedlatch deliveries list` has each", "count", l.digest.unlogged)
+		l.digest.unlogged = 0
 	}
 }
