@@ -25,66 +25,60 @@ type feed struct {
 	unsaved int // polls in a row that the store could not record
 }
 
-// load reads all feeds, unless that has been done.
-func (p *Poller) load() error {
-	p.syncing.Lock()
-	loaded := p.loaded
-	p.syncing.Unlock()
-	if loaded {
-		return nil
-	}
-	return p.reload()
-}
-
-func (p *Poller) reload() error {
+// syncFeeds reads the feeds that have changed in the store, and at first all of
+// them. When it returns, the poller knows of every edit committed before the call.
+func (p *Poller) syncFeeds() error {
 	p.syncing.Lock()
 	defer p.syncing.Unlock()
-	p.mu.Lock()
-	gone := make(map[int64]bool, len(p.feeds))
-	for id := range p.feeds {
-		gone[id] = true
+	if p.changes == nil {
+		return p.load()
 	}
-	p.mu.Unlock()
+	for _, id := range p.changes.Take() {
+		if err := p.refresh(id); err != nil {
+			p.settings.Load().Logger.Error("cannot read a changed feed", "id", id, "error", err)
+		}
+	}
+	return nil
+}
+
+func (p *Poller) load() error {
+	changes := p.store.Watch(store.TopicFeeds)
 	err := p.store.EachFeed(func(info store.FeedInfo) {
-		delete(gone, info.ID)
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.adopt(info)
 	})
-	if err != nil {
-		return fmt.Errorf("read the feeds: %w", err)
+	if err == nil {
+		p.changes = changes
+		return nil
 	}
+	changes.Close()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for id := range gone {
+	for id := range p.feeds {
 		p.drop(id)
 	}
-	p.loaded = true
-	return nil
+	return fmt.Errorf("read the feeds: %w", err)
 }
 
-// refresh reads one feed's settings again, and then calls then, unless nil, with mu held.
-func (p *Poller) refresh(id int64, then func(*feed)) error {
-	p.syncing.Lock()
-	defer p.syncing.Unlock()
+func (p *Poller) refresh(id int64) error {
 	info, err := p.store.Feed(id)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if errors.Is(err, store.ErrNotFound) {
+	switch {
+	case errors.Is(err, store.ErrNotFound):
 		p.drop(id)
-	}
-	if err != nil {
+	case err != nil:
 		return err
-	}
-	if f := p.adopt(info); then != nil {
-		then(f)
+	default:
+		p.adopt(info)
 	}
 	return nil
 }
 
 // The methods below need mu.
 
-func (p *Poller) adopt(info store.FeedInfo) *feed {
+func (p *Poller) adopt(info store.FeedInfo) {
 	f := p.feeds[info.ID]
 	if f == nil {
 		f = &feed{info: info, index: -1}
@@ -96,7 +90,6 @@ func (p *Poller) adopt(info store.FeedInfo) *feed {
 	}
 	f.info.Feed = info.Feed
 	p.plan(f)
-	return f
 }
 
 // rehome puts f with the site that it is fetched from.

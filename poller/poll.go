@@ -72,7 +72,7 @@ func (p *Poller) poll(j *job) Result {
 	}
 	if rep.poll.Disable != "" {
 		// Without this, the feed would stay on the agenda until Run hears from the store.
-		_ = p.refresh(j.info.ID, nil) // which then reports any error
+		_ = p.syncFeeds() // only the first call can fail
 	}
 	p.observe(result)
 	return result

@@ -88,7 +88,7 @@ type Poller struct {
 	// syncing is held from reading a feed's settings until they are applied, so
 	// that older ones never replace newer. It is taken before mu.
 	syncing sync.Mutex
-	loaded  bool
+	changes *store.Watcher // nil until the feeds are read; then it lasts as long as the store
 
 	mu        sync.Mutex
 	feeds     map[int64]*feed
@@ -177,7 +177,7 @@ func newSettings(o Options) (s *settings, err error) {
 // no feed fails with [store.ErrNotFound]. If ctx ends first, Poll abandons its
 // fetches, lets its commits end and returns ctx's error.
 func (p *Poller) Poll(ctx context.Context, feedIDs []int64, each func(Result)) error {
-	if err := p.load(); err != nil { // any feed may carry its site's Retry-After
+	if err := p.syncFeeds(); err != nil { // any feed may carry its site's Retry-After
 		return err
 	}
 	c := &caller{ctx: ctx, work: p.poll, results: make(chan Result, len(feedIDs))}
@@ -186,10 +186,13 @@ func (p *Poller) Poll(ctx context.Context, feedIDs []int64, each func(Result)) e
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		err := p.refresh(id, func(f *feed) { p.enqueue(&job{feed: f, caller: c}, len(feedIDs) <= maxUrgent) })
-		if err != nil {
-			c.results <- Result{FeedID: id, Outcome: Failed, Err: err}
+		p.mu.Lock()
+		if f := p.feeds[id]; f != nil {
+			p.enqueue(&job{feed: f, caller: c}, len(feedIDs) <= maxUrgent)
+		} else {
+			c.results <- Result{FeedID: id, Outcome: Failed, Err: store.ErrNotFound}
 		}
+		p.mu.Unlock()
 	}
 	for range feedIDs {
 		select {

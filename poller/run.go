@@ -26,9 +26,7 @@ func (p *Poller) Run(ctx context.Context) error {
 		return errors.New("the poller is running already")
 	}
 	defer p.turned.Store(nil)
-	changes := p.store.Watch(store.TopicFeeds)
-	defer changes.Close()
-	if err := p.reload(); err != nil {
+	if err := p.syncFeeds(); err != nil {
 		return err
 	}
 	p.setRunner(c)
@@ -44,11 +42,9 @@ func (p *Poller) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-changes.C:
-			for _, id := range changes.Take() {
-				if err := p.refresh(id, nil); err != nil && !errors.Is(err, store.ErrNotFound) {
-					p.settings.Load().Logger.Error("cannot read a changed feed", "id", id, "error", err)
-				}
+		case <-p.changes.C:
+			if err := p.syncFeeds(); err != nil {
+				return err
 			}
 		case <-p.wake:
 		case <-timer.C:
