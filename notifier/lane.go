@@ -78,6 +78,7 @@ func (l *lane) run() {
 			}
 			continue
 		}
+		l.gather()
 		var timeout <-chan time.Time
 		if wait > 0 {
 			timeout = time.After(wait)
@@ -85,6 +86,8 @@ func (l *lane) run() {
 		select {
 		case o := <-l.outcomes:
 			l.settle(o)
+		case <-l.gatherEnds:
+			l.handOver()
 		case err := <-l.nextCommit():
 			l.committed(err)
 		case <-l.poke:

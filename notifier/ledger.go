@@ -7,11 +7,17 @@ import (
 	"github.com/feedlatch/feedlatch/store"
 )
 
+// gatherFor is how long a result may wait for those of the requests in flight.
+// A commit writes much the same pages for one result as for fifty.
+const gatherFor = 10 * time.Millisecond
+
 // A ledger is what a lane knows and the store does not know yet. A delivery
 // stays busy until its result is on disk, so a failing disk never causes a resend.
 type ledger struct {
-	committing []commit       // given to the store, oldest first
-	refused    []store.Result // to be given again
+	gathered   []store.Result   // to be given to the store together
+	gatherEnds <-chan time.Time // nil unless they are waiting for more
+	committing []commit         // given to the store, oldest first
+	refused    []store.Result   // to be given again
 
 	squaring    bool          // nothing starts until the store knows everything
 	releaseOwed bool          // all that waits for a retry is to become due
@@ -27,7 +33,7 @@ type commit struct {
 	done   <-chan error
 }
 
-// save hands r to the store with the lane's present state. The stored lane
+// save readies r for the store, with the lane's present state. The stored lane
 // stays down until the release is done, so after a crash in between it probes,
 // recovers and releases again.
 func (l *lane) save(r store.Result) {
@@ -35,7 +41,25 @@ func (l *lane) save(r store.Result) {
 	if !l.releaseOwed {
 		r.Lane = new(l.state)
 	}
-	l.committing = append(l.committing, commit{r, l.d.finish(r)})
+	l.gathered = append(l.gathered, r)
+}
+
+// gather hands the results over, unless more are on their way and there is room for them.
+func (l *lane) gather() {
+	switch {
+	case len(l.gathered) == 0:
+	case l.inFlight == 0, len(l.gathered) >= l.inFlight*unsavedPerSlot/2:
+		l.handOver()
+	case l.gatherEnds == nil:
+		l.gatherEnds = time.After(gatherFor)
+	}
+}
+
+func (l *lane) handOver() {
+	for _, r := range l.gathered {
+		l.committing = append(l.committing, commit{r, l.d.finish(r)})
+	}
+	l.gathered, l.gatherEnds = nil, nil
 }
 
 func (l *lane) oweRelease() { l.releaseOwed, l.squaring = true, true }
@@ -74,12 +98,12 @@ func (l *lane) committed(err error) {
 // squareUp takes the next step towards a store that knows all that the lane
 // does, and reports whether that was the last.
 func (l *lane) squareUp() (done bool, err error) {
-	if l.inFlight > 0 || len(l.committing) > 0 {
+	if l.inFlight > 0 || len(l.gathered) > 0 || len(l.committing) > 0 {
 		return false, nil
 	}
 	if len(l.refused) > 0 {
 		l.saveRefused()
-		if len(l.committing) > 0 {
+		if len(l.gathered) > 0 {
 			return false, nil
 		}
 	}

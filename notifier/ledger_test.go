@@ -59,6 +59,24 @@ func TestLaneRunsAheadOfTheDiskByABoundedAmount(t *testing.T) {
 	}
 }
 
+func TestResultWaitsForOthersOnlyBriefly(t *testing.T) {
+	inBubble(t, nil, func(_ *testing.T, r *rig) {
+		id := r.addWebhook(store.Webhook{})
+		events := r.publish(1)
+		r.receive(answering(200))
+		r.start()
+		r.pass(0)
+		r.equal("saved at once with nothing in flight", r.webhook(id).Health.Succeeded, int64(1))
+
+		r.receive(when(isEvent(events[0]+3), hanging))
+		r.publish(3)
+		r.pass(gatherFor - 1)
+		r.equal("saved while gathering", r.webhook(id).Health.Succeeded, int64(1))
+		r.pass(1)
+		r.equal("saved though a request hangs", r.webhook(id).Health.Succeeded, int64(3))
+	})
+}
+
 func TestFullDiskCausesNoResendAndLosesNothing(t *testing.T) {
 	inBubble(t, answering(200), func(t *testing.T, r *rig) {
 		id, events, full := r.addWebhook(store.Webhook{}), r.publish(100), r.fillDisk()
