@@ -44,11 +44,12 @@ func (l *lane) save(r store.Result) {
 	l.gathered = append(l.gathered, r)
 }
 
-// gather hands the results over, unless more are on their way and there is room for them.
+// gather hands the results over, unless several more are on their way. Waiting
+// makes a crash repeat more, so a lane that sends one at a time never does.
 func (l *lane) gather() {
 	switch {
 	case len(l.gathered) == 0:
-	case l.inFlight == 0, len(l.gathered) >= l.inFlight*unsavedPerSlot/2:
+	case l.inFlight <= 1, len(l.gathered) >= l.inFlight*unsavedPerSlot/2:
 		l.handOver()
 	case l.gatherEnds == nil:
 		l.gatherEnds = time.After(gatherFor)

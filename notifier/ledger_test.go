@@ -59,21 +59,18 @@ func TestLaneRunsAheadOfTheDiskByABoundedAmount(t *testing.T) {
 	}
 }
 
-func TestResultWaitsForOthersOnlyBriefly(t *testing.T) {
+func TestResultWaitsBrieflyAndOnlyForSeveralOthers(t *testing.T) {
 	inBubble(t, nil, func(_ *testing.T, r *rig) {
-		id := r.addWebhook(store.Webhook{})
-		events := r.publish(1)
-		r.receive(answering(200))
+		serial, parallel := r.addWebhook(store.Webhook{}), r.addWebhook(store.Webhook{Name: "parallel", Concurrency: 2})
+		first := r.publish(3)[0]
+		r.receive(when(func(a arrival) bool { return a.id.Event != first }, hanging))
 		r.start()
 		r.pass(0)
-		r.equal("saved at once with nothing in flight", r.webhook(id).Health.Succeeded, int64(1))
-
-		r.receive(when(isEvent(events[0]+3), hanging))
-		r.publish(3)
+		r.equal("saved at once, one at a time", r.webhook(serial).Health.Succeeded, int64(1))
 		r.pass(gatherFor - 1)
-		r.equal("saved while gathering", r.webhook(id).Health.Succeeded, int64(1))
+		r.equal("saved while gathering", r.webhook(parallel).Health.Succeeded, int64(0))
 		r.pass(1)
-		r.equal("saved though a request hangs", r.webhook(id).Health.Succeeded, int64(3))
+		r.equal("saved though the others hang", r.webhook(parallel).Health.Succeeded, int64(1))
 	})
 }
 
