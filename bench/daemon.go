@@ -225,23 +225,23 @@ func (r *rig) awaitMetric(ctx context.Context, series string, want int) error {
 	})
 }
 
+// pagesInRound make enough garbage for several collections of a large heap.
+const pagesInRound = 1000
+
 // pageCost returns the CPU time of one page of a listing, over its first pages.
-func (r *rig) pageCost(ctx context.Context, path string, rounds int) (seconds, error) {
-	const pages = 100
-	return medianOf(rounds, func() (seconds, error) {
-		spent, err := measure(r.cpu, func() error {
-			var page struct{ Next string }
-			for range pages {
-				after := page.Next
-				page.Next = "" // after the last page comes the first
-				if err := r.read(ctx, path+"?"+wire.Page{After: after}.Values().Encode(), &page); err != nil {
-					return err
-				}
+func (r *rig) pageCost(ctx context.Context, path string, pages int) (seconds, error) {
+	spent, err := measure(r.cpu, func() error {
+		var page struct{ Next string }
+		for range pages {
+			after := page.Next
+			page.Next = "" // after the last page comes the first
+			if err := r.read(ctx, path+"?"+wire.Page{After: after}.Values().Encode(), &page); err != nil {
+				return err
 			}
-			return nil
-		})
-		return per(spent.CPU, pages), err
+		}
+		return nil
 	})
+	return per(spent.CPU, pages), err
 }
 
 func medianOf[F figure](rounds int, round func() (F, error)) (_ F, err error) {

@@ -193,7 +193,7 @@ func (b *bench) queueCosts(ctx context.Context, fills int) (c queueCosts, err er
 	}
 	peak := r.watchMemory()
 	defer func() { c.memory = peak() }()
-	if c.page, err = r.pageCost(ctx, "/v1/deliveries", b.rounds); err != nil {
+	if c.page, err = r.pageCost(ctx, "/v1/deliveries", b.size(pagesInRound)); err != nil {
 		return c, err
 	}
 	spent, err := r.empty(ctx, 0, posts)

@@ -89,62 +89,61 @@ func (b *bench) loadFile(ctx context.Context, feeds int) (seconds, error) {
 	return per(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), 1), nil
 }
 
-// feedCosts are those of a daemon with a number of feeds.
-type feedCosts struct{ notModified, newEntry, page seconds }
-
 // manyFeeds compares a large installation with one a tenth of its size, and
 // then watches it keep its schedule.
-func (b *bench) manyFeeds(ctx context.Context) ([]row, error) {
+func (b *bench) manyFeeds(ctx context.Context) (rows []row, _ error) {
 	few := b.size(10_000)
 	hosts := min(manyHosts, few)
-	r, err := b.newRig(ctx, setup{few, hosts, oneWebhook})
-	if err != nil {
-		return nil, err
-	}
-	small, err := b.feedCosts(ctx, r)
-	if r.close(); err != nil {
-		return nil, err
-	}
-
 	log.Println("taking the baselines of", comma(10*few), "feeds")
-	if r, err = b.newRig(ctx, setup{10 * few, hosts, oneWebhook}); err != nil {
-		return nil, err
-	}
-	defer r.close()
-	large, err := b.feedCosts(ctx, r)
+	large, err := b.newRig(ctx, setup{10 * few, hosts, oneWebhook})
 	if err != nil {
 		return nil, err
 	}
-	name, other := comma(r.feeds())+" feeds: ", "at "+comma(few)
-	rows := []row{
-		compare(name+"poll answered 304, CPU", large.notModified, small.notModified, other).atMost(maxGrowth),
-		compare(name+"new entry, CPU", large.newEntry, small.newEntry, other).atMost(maxGrowth),
-		compare(name+"page of feeds, CPU", large.page, small.page, other).atMost(maxGrowth),
+	defer large.close()
+	small, err := b.newRig(ctx, setup{few, hosts, oneWebhook})
+	if err != nil {
+		return nil, err
 	}
+	defer small.close()
+
+	name := comma(large.feeds()) + " feeds: "
+	changing := b.size(2000) + 1 // an odd number, so that they are on all hosts alike
+	for _, cost := range []struct {
+		name string
+		of   func(*rig) (seconds, error)
+	}{
+		{"poll answered 304", func(r *rig) (seconds, error) { return r.round(notModified, r.reader(ctx)) }},
+		{"new entry", func(r *rig) (seconds, error) { return r.newsCost(ctx, r.sample(changing)) }},
+		{"page of feeds", func(r *rig) (seconds, error) { return r.pageCost(ctx, "/v1/feeds", b.size(pagesInRound)) }},
+	} {
+		// The two take turns, so that a change in the machine's speed meets both.
+		var ofLarge, ofSmall []seconds
+		for range b.rounds {
+			l, largeErr := cost.of(large)
+			s, smallErr := cost.of(small)
+			if err := errors.Join(largeErr, smallErr); err != nil {
+				return rows, err
+			}
+			ofLarge, ofSmall = append(ofLarge, l), append(ofSmall, s)
+		}
+		rows = append(rows, compare(name+cost.name+", CPU", median(ofLarge), median(ofSmall), "at "+comma(few)).atMost(maxGrowth))
+	}
+	small.stop()
 	log.Println("watching their schedule for", b.window)
-	scheduled, err := b.onSchedule(ctx, r, name)
+	scheduled, err := b.onSchedule(ctx, large, name)
 	return append(rows, scheduled...), err
 }
 
-func (b *bench) feedCosts(ctx context.Context, r *rig) (c feedCosts, err error) {
-	if c.notModified, err = medianOf(min(b.rounds, 3), func() (seconds, error) { return r.round(notModified, r.reader(ctx)) }); err != nil {
-		return c, err
-	}
-	changing := r.sample(b.size(2000) + 1) // an odd number, so that they are on all hosts alike
-	if c.newEntry, err = medianOf(b.rounds, func() (seconds, error) {
-		r.expect(0, r.publish(changing, 1))
-		spent, err := measure(r.cpu, func() error {
-			if err := r.pollEach(ctx, changing...); err != nil {
-				return err
-			}
-			return r.delivered(ctx, 0)
-		})
-		return per(spent.CPU, len(changing)), err
-	}); err != nil {
-		return c, err
-	}
-	c.page, err = r.pageCost(ctx, "/v1/feeds", b.rounds)
-	return c, err
+// newsCost gives some feeds a post each, and returns the CPU time for one.
+func (r *rig) newsCost(ctx context.Context, feeds []int) (seconds, error) {
+	r.expect(0, r.publish(feeds, 1))
+	spent, err := measure(r.cpu, func() error {
+		if err := r.pollEach(ctx, feeds...); err != nil {
+			return err
+		}
+		return r.delivered(ctx, 0)
+	})
+	return per(spent.CPU, len(feeds)), err
 }
 
 // onSchedule restarts the daemon on a real schedule. Lateness is from the time
