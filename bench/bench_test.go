@@ -42,7 +42,8 @@ func TestTinyRunMakesEveryRow(t *testing.T) {
 	want := []string{
 		"Poll answered 304", "Poll of an unchanged body", "Commits for 4 unchanged bodies", "New entry",
 		"Backlog to one webhook, 1 at", "Backlog to one webhook, 8 at", "From a feed's reply", "Commits on that way",
-		"4 feeds idle: anonymous", "4 feeds idle: resident", "One post to 4 webhooks", "YAML file of 40 feeds",
+		"4 feeds idle: anonymous", "4 feeds idle: resident",
+		"One post to 4 webhooks: whole", "One post to 4 webhooks: growth", "YAML file of 40 feeds",
 		"8,000 pending: delivery", "8,000 pending: page", "8,000 pending: peak",
 		"40 feeds: poll answered 304", "40 feeds: new entry", "40 feeds: page", "40 feeds: ready",
 		"40 feeds: latest", "40 feeds: CPU", "40 feeds: peak", "40 feeds: on disk",

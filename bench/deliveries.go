@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store"
 )
 
 const pendingSeries = "feedlatch_pending_deliveries"
@@ -145,9 +146,18 @@ func (b *bench) fanOut(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := "One post to " + comma(webhooks) + " webhooks, on disk"
+	// A slow reader keeps bbolt from reusing pages, so the growth varies, and is mostly free space.
+	r.stop()
+	_, kept, err := store.Compact(r.dir)
+	if err != nil {
+		return nil, err
+	}
+	name := "One post to " + comma(webhooks) + " webhooks: "
 	copies := megabytes(webhooks) * postSize / 1e6
-	return []row{compare(name, megabytes(grown[0]/1e6), copies, "a copy each").atMost(1.0 / 20)}, r.check()
+	return []row{
+		compare(name+"whole database, compacted", megabytes(kept)/1e6, copies, "a copy each").atMost(1.0 / 20),
+		plain(name+"growth, with free pages", megabytes(grown[0]/1e6)),
+	}, r.check()
 }
 
 // queueCosts are those of a daemon with so many deliveries pending.
