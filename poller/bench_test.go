@@ -120,7 +120,7 @@ func BenchmarkLoad(b *testing.B) {
 	before := heap()
 	for b.Loop() {
 		p, _ = New(r.store, r.options)
-		check(b, p.syncFeeds())
+		check(b, p.load())
 		p.setRunner(&caller{})
 	}
 	b.ReportMetric((heap()-before)/feeds, "B/feed")

@@ -25,23 +25,25 @@ type feed struct {
 	unsaved int // polls in a row that the store could not record
 }
 
-// syncFeeds reads the feeds that have changed in the store, and at first all of
-// them. When it returns, the poller knows of every edit committed before the call.
-func (p *Poller) syncFeeds() error {
+// syncFeeds reads the feeds that have changed in the store since load. When it
+// returns, the poller knows of every edit committed before the call.
+func (p *Poller) syncFeeds() {
 	p.syncing.Lock()
 	defer p.syncing.Unlock()
-	if p.changes == nil {
-		return p.load()
-	}
 	for _, id := range p.changes.Take() {
 		if err := p.refresh(id); err != nil {
 			p.settings.Load().Logger.Error("cannot read a changed feed", "id", id, "error", err)
 		}
 	}
-	return nil
 }
 
+// load reads all feeds and starts to watch them, unless that has been done.
 func (p *Poller) load() error {
+	p.syncing.Lock()
+	defer p.syncing.Unlock()
+	if p.changes != nil {
+		return nil
+	}
 	changes := p.store.Watch(store.TopicFeeds)
 	err := p.store.EachFeed(func(info store.FeedInfo) {
 		p.mu.Lock()

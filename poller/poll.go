@@ -72,7 +72,7 @@ func (p *Poller) poll(j *job) Result {
 	}
 	if rep.poll.Disable != "" {
 		// Without this, the feed would stay on the agenda until Run hears from the store.
-		_ = p.syncFeeds() // only the first call can fail
+		p.syncFeeds()
 	}
 	p.observe(result)
 	return result

@@ -177,9 +177,10 @@ func newSettings(o Options) (s *settings, err error) {
 // no feed fails with [store.ErrNotFound]. If ctx ends first, Poll abandons its
 // fetches, lets its commits end and returns ctx's error.
 func (p *Poller) Poll(ctx context.Context, feedIDs []int64, each func(Result)) error {
-	if err := p.syncFeeds(); err != nil { // any feed may carry its site's Retry-After
+	if err := p.load(); err != nil { // any feed may carry its site's Retry-After
 		return err
 	}
+	p.syncFeeds()
 	c := &caller{ctx: ctx, work: p.poll, results: make(chan Result, len(feedIDs))}
 	defer p.dismiss(c)
 	for _, id := range feedIDs {

@@ -26,9 +26,10 @@ func (p *Poller) Run(ctx context.Context) error {
 		return errors.New("the poller is running already")
 	}
 	defer p.turned.Store(nil)
-	if err := p.syncFeeds(); err != nil {
+	if err := p.load(); err != nil {
 		return err
 	}
+	p.syncFeeds()
 	p.setRunner(c)
 	defer func() {
 		p.setRunner(nil)
@@ -43,9 +44,7 @@ func (p *Poller) Run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-p.changes.C:
-			if err := p.syncFeeds(); err != nil {
-				return err
-			}
+			p.syncFeeds()
 		case <-p.wake:
 		case <-timer.C:
 		}
