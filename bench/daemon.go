@@ -253,3 +253,17 @@ func medianOf[F figure](rounds int, round func() (F, error)) (_ F, err error) {
 	}
 	return median(samples), nil
 }
+
+// inTurns measures two things alternately, so that a change in the machine's speed meets both.
+func inTurns[F figure](rounds int, first, second func(round int) (F, error)) (ofFirst, ofSecond []F, err error) {
+	ofFirst, ofSecond = make([]F, rounds), make([]F, rounds)
+	for round := range rounds {
+		if ofFirst[round], err = first(round); err != nil {
+			return nil, nil, err
+		}
+		if ofSecond[round], err = second(round); err != nil {
+			return nil, nil, err
+		}
+	}
+	return ofFirst, ofSecond, nil
+}

@@ -61,21 +61,24 @@ func (b *bench) drain(ctx context.Context) (rows []row, err error) {
 
 	rate := func(e effort) perSecond { return perSecond(float64(len(posts)) / e.Wall.Seconds()) }
 	for i, c := range concurrencies {
-		var ours, floors []perSecond
-		for round := range b.rounds {
-			mine, err := r.empty(ctx, i*b.rounds+round, posts)
-			if err != nil {
-				return rows, err
-			}
+		mine := func(round int) (perSecond, error) {
+			spent, err := r.empty(ctx, i*b.rounds+round, posts)
+			return rate(spent), err
+		}
+		theirs := func(int) (perSecond, error) {
 			before, _, sample := r.latest()
-			theirs, err := fl.run(errand{Message: sample, Repeat: len(posts), Hook: r.hookURL(sink), Concurrency: c})
+			spent, err := fl.run(errand{Message: sample, Repeat: len(posts), Hook: r.hookURL(sink), Concurrency: c})
 			if err != nil {
-				return rows, err
+				return 0, err
 			}
 			if after, _, _ := r.latest(); after-before != len(posts) {
-				return rows, fmt.Errorf("the floor made %d of %d requests", after-before, len(posts))
+				return 0, fmt.Errorf("the floor made %d of %d requests", after-before, len(posts))
 			}
-			ours, floors = append(ours, rate(mine)), append(floors, rate(theirs))
+			return rate(spent), nil
+		}
+		ours, floors, err := inTurns(b.rounds, mine, theirs)
+		if err != nil {
+			return rows, err
 		}
 		name := fmt.Sprintf("Backlog to one webhook, %d at a time", c)
 		rows = append(rows, compare(name, median(ours), median(floors), "floor").atLeast(0.25))

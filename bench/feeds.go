@@ -116,15 +116,11 @@ func (b *bench) manyFeeds(ctx context.Context) (rows []row, _ error) {
 		{"new entry", func(r *rig) (seconds, error) { return r.newsCost(ctx, r.sample(changing)) }},
 		{"page of feeds", func(r *rig) (seconds, error) { return r.pageCost(ctx, "/v1/feeds", b.size(pagesInRound)) }},
 	} {
-		// The two take turns, so that a change in the machine's speed meets both.
-		var ofLarge, ofSmall []seconds
-		for range b.rounds {
-			l, largeErr := cost.of(large)
-			s, smallErr := cost.of(small)
-			if err := errors.Join(largeErr, smallErr); err != nil {
-				return rows, err
-			}
-			ofLarge, ofSmall = append(ofLarge, l), append(ofSmall, s)
+		ofLarge, ofSmall, err := inTurns(b.rounds,
+			func(int) (seconds, error) { return cost.of(large) },
+			func(int) (seconds, error) { return cost.of(small) })
+		if err != nil {
+			return rows, err
 		}
 		rows = append(rows, compare(name+cost.name+", CPU", median(ofLarge), median(ofSmall), "at "+comma(few)).atMost(maxGrowth))
 	}

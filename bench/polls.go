@@ -99,25 +99,23 @@ func (b *bench) polls(ctx context.Context) ([]row, error) {
 	}
 	defer fl.stop()
 
-	// The two take turns, so that a change in the machine's speed meets both.
 	var ours, floors [newEntry + 1]seconds
 	var commits []count
 	for _, kind := range []pollKind{notModified, newEntry, sameBody} {
-		mine, theirs := make([]seconds, 1+b.rounds), make([]seconds, 1+b.rounds)
-		for i := range mine {
+		daemonRound := func(int) (cost seconds, _ error) {
 			grown, err := r.growth(ctx, func() (err error) {
-				mine[i], err = r.round(kind, r.reader(ctx))
+				cost, err = r.round(kind, r.reader(ctx))
 				return err
 			}, commitCount)
-			if err != nil {
-				return nil, err
-			}
-			if kind == sameBody {
+			if err == nil && kind == sameBody {
 				commits = append(commits, count(grown[0]))
 			}
-			if theirs[i], err = floorFarm.round(kind, fl.reader(floorFarm.hookURL(0))); err != nil {
-				return nil, err
-			}
+			return cost, err
+		}
+		floorRound := func(int) (seconds, error) { return floorFarm.round(kind, fl.reader(floorFarm.hookURL(0))) }
+		mine, theirs, err := inTurns(1+b.rounds, daemonRound, floorRound)
+		if err != nil {
+			return nil, err
 		}
 		ours[kind], floors[kind] = median(mine[1:]), median(theirs[1:]) // The first round opens the connections.
 	}
