@@ -4,7 +4,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION COMMIT
-RUN stamp=github.com/feedlatch/feedlatch/internal/version && \
+RUN stamp=github.com/feedlatch/feedlatch/internal/lib/version && \
     CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X $stamp.version=$VERSION -X $stamp.commit=$COMMIT" -o /out/usr/bin/feedlatch . && \
     install -D -m 644 /etc/ssl/certs/ca-certificates.crt /out/etc/ssl/certs/ca-certificates.crt && \
     install -d -m 1777 /out/tmp && \

@@ -4,6 +4,7 @@
 # example where there is none. Try a file with `feedlatch check --config FILE`.
 
 # data_dir: /var/lib/feedlatch
+# database: postgres://feedlatch@db.example.com/feedlatch
 
 # The REST API, the web console and the metrics. Off unless given.
 # listen: 127.0.0.1:8686
@@ -19,9 +20,14 @@ polling:
   timeout: 30s
 
 delivery:
-  # retries: [1m, 5m, 15m, 1h, 3h, 6h, 12h]   # the waits between attempts
+  # The waits between attempts. Setting them, even to these, also ends the waiting
+  # for a receiver that is down: its deliveries then fail when the list runs out.
+  # retries: [1m, 5m, 15m, 1h, 3h, 6h, 12h]
   timeout: 10s
   retention: 30d           # of the log, and the longest that a delivery waits
+
+# For webhooks such as mailto:team@example.org.
+# smtp: {url: "smtp://user:${SMTP_PASSWORD}@mail.example.org:587", from: "Feeds <feeds@example.org>"}
 
 feeds:
   - name: go-blog          # made from the URL if absent

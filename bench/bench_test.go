@@ -7,19 +7,27 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 )
 
 func TestMain(m *testing.M) {
 	if os.Getenv(floorVariable) != "" {
 		os.Exit(floorMain())
 	}
+	if os.Getenv(isolatedVariable) != "" {
+		os.Exit(isolatedMain())
+	}
 	m.Run()
 }
 
-// The run itself fails if a post is lost, repeated or not owed. Speeds are not judged.
-func TestTinyRunMakesEveryRow(t *testing.T) {
+// tinyRun runs the group postgres, or all others. The run itself fails if a post
+// is lost, repeated or not owed. Speeds are not judged.
+func tinyRun(t *testing.T, onPostgres bool) ([]row, *strings.Builder) {
+	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("measuring needs Linux")
 	}
@@ -29,35 +37,79 @@ func TestTinyRunMakesEveryRow(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
+	if err := os.Chmod(dir, 0o755); err != nil { // Under root, PostgreSQL runs as another user.
+		t.Fatal(err)
+	}
 	b, err := parseFlags([]string{"-dir", dir, "-scale", "0.0004", "-rounds", "1", "-every", "3s", "-window", "2s", "-timeout", "8m"}, io.Discard)
 	if err != nil {
 		t.Fatal(err)
 	}
-	var out strings.Builder
-	rows, err := b.run(t.Context(), &out)
+	b.scenarios = slices.DeleteFunc(append(b.scenarios, onRequest...), func(s scenario) bool { return (s.name == "postgres") != onPostgres })
+	out := new(strings.Builder)
+	rows, err := b.run(t.Context(), out)
 	if err != nil {
 		t.Fatal(err)
 	}
+	if left, _ := os.ReadDir(dir); len(left) > 0 {
+		t.Errorf("the run left %s behind", left[0].Name())
+	}
+	return rows, out
+}
 
+func TestTinyRunOnPostgres(t *testing.T) {
+	if _, err := findPostgres(""); pgtest.MaySkip(err) {
+		t.Skip(err)
+	}
+	rows, out := tinyRun(t, true)
+	want := []string{
+		"new entry", "40 feeds: new entry", "40 feeds: page", "40 feeds: scheduled poll", "statements for 1,000",
+		"8,000 pending: delivery", "8,000 pending: page", "8,000 pending: peak",
+		"3 nodes: polls of the busiest", "3 nodes: polls of the idlest",
+		"3 nodes: deliveries of the busiest", "3 nodes: deliveries of the idlest", "tables", "posts still kept",
+	}
+	for i := range want {
+		want[i] = "PostgreSQL, " + want[i]
+	}
+	checkRows(t, rows, out, want)
+}
+
+func TestTinyRunMakesEveryRow(t *testing.T) {
+	rows, out := tinyRun(t, false)
 	want := []string{
 		"Poll answered 304", "Poll of an unchanged body", "Commits for 4 unchanged bodies", "New entry",
 		"Backlog to one webhook, 1 at", "Backlog to one webhook, 8 at", "From a feed's reply", "Commits on that way",
 		"4 feeds idle: anonymous", "4 feeds idle: resident",
 		"One post to 4 webhooks: whole", "One post to 4 webhooks: growth", "YAML file of 40 feeds",
+		"4 followers: requests", "4 followers: from the reply", "4 followers: CPU",
+		"Disk for each",
 		"8,000 pending: delivery", "8,000 pending: page", "8,000 pending: peak",
 		"40 feeds: poll answered 304", "40 feeds: new entry", "40 feeds: page", "40 feeds: ready",
 		"40 feeds: latest", "40 feeds: CPU", "40 feeds: peak", "40 feeds: on disk",
 	}
+	for _, name := range []string{"ready", "not polled", "polls answered 304", "CPU", "latest", "peak", "on disk"} {
+		want = append(want, "400 feeds: "+name)
+	}
+	want = append(want, "Podcast of [^:]*: new episode", "Podcast of [^:]*: first poll")
+	if strings.Contains(out.String(), "skipped: no private namespaces") {
+		rows = slices.DeleteFunc(rows, func(r row) bool { return r.name == "HTTPS" })
+	} else {
+		want = append(want, "HTTPS: 304 from a server that resumes", "HTTPS: 304 from a server that does not", "HTTPS: new entry", "HTTPS: handshakes")
+		if !regexp.MustCompile(`servers would *\| 80%`).MatchString(out.String()) {
+			t.Errorf("not every session was resumed that could be:\n%s", out)
+		}
+	}
+	checkRows(t, rows, out, want)
+}
+
+func checkRows(t *testing.T, rows []row, out *strings.Builder, want []string) {
+	t.Helper()
 	if len(rows) != len(want) {
 		t.Errorf("%d rows, want %d", len(rows), len(want))
 	}
 	for _, name := range want {
 		if !regexp.MustCompile(`(?m)^\| ` + name + `[^|]*\| -?\d`).MatchString(out.String()) {
-			t.Errorf("no figure for %q in\n%s", name, &out)
+			t.Errorf("no figure for %q in\n%s", name, out)
 		}
-	}
-	if left, _ := os.ReadDir(dir); len(left) > 0 {
-		t.Errorf("the run left %s behind", left[0].Name())
 	}
 }
 
@@ -118,7 +170,7 @@ func TestRowsAreJudgedByTheirTargets(t *testing.T) {
 
 func TestBadFlagsSayWhatToDo(t *testing.T) {
 	for args, want := range map[string]string{
-		"-rows polls,speed": "choose among polls,drain",
+		"-rows polls,speed": "choose among polls,",
 		"-scale 0":          "-scale must be above 0",
 		"-rounds 0":         "-rounds must be at least 1",
 		"polls":             "choose rows with -rows",

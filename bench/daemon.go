@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -20,8 +21,8 @@ import (
 // onDemand is a schedule that leaves the polling to the benchmark.
 const onDemand = 365 * 24 * time.Hour
 
-// importChunk keeps an OPML file below the API's limit.
-const importChunk = 100_000
+// importChunk keeps an OPML file below the API's limits of size and time.
+const importChunk = 20_000
 
 // A rig is a feedlatch daemon that follows every feed of a farm. But for its
 // schedule and its leave to use loopback, the daemon has its default settings.
@@ -30,6 +31,11 @@ type rig struct {
 	*process
 	api
 	binary, dir string
+	env         []string
+
+	db       *postgres // nil for bbolt
+	database string    // the name of the rig's own
+	settings string    // further lines of its configuration
 }
 
 // A setup describes a rig.
@@ -39,40 +45,62 @@ type setup struct {
 }
 
 // newRig returns when every feed has had its first poll. The rig must be closed.
-func (b *bench) newRig(ctx context.Context, s setup) (_ *rig, err error) {
-	r := &rig{binary: b.binary}
-	if r.farm, err = newFarm(s.feeds, s.hosts); err != nil {
+func (b *bench) newRig(ctx context.Context, s setup) (*rig, error) {
+	f, err := newFarm(s.feeds, s.hosts)
+	if err != nil {
 		return nil, err
 	}
+	return b.rigFor(ctx, f, s.webhooks)
+}
+
+// rigFor is newRig for a given farm, which the rig closes.
+func (b *bench) rigFor(ctx context.Context, f *farm, webhooks []wire.WebhookInput) (_ *rig, err error) {
+	r := &rig{farm: f, binary: b.binary, env: b.env, db: b.db}
 	defer func() {
 		if err != nil {
 			r.close()
 		}
 	}()
-	if r.dir, err = os.MkdirTemp(b.dir, ""); err != nil {
+	if r.db != nil {
+		if r.database, err = r.db.NewDatabase(); err != nil {
+			return nil, err
+		}
+		r.settings = fmt.Sprintf("database: %q\n", r.db.address(r.database))
+	}
+	if err := r.startIn(ctx, b.dir, onDemand); err != nil {
 		return nil, err
 	}
-	r.api = newAPI(filepath.Join(r.dir, "feedlatch.sock"), http.Header{})
-	if err := r.restart(ctx, onDemand); err != nil {
-		return nil, err
-	}
-	if err := inParallel(len(s.webhooks), callers, func(hook int) error {
-		w := s.webhooks[hook]
+	if err := inParallel(len(webhooks), callers, func(hook int) error {
+		w := webhooks[hook]
 		w.Name, w.URL = hookName(hook), r.hookURL(hook)
-		return r.send(ctx, http.MethodPost, "/v1/webhooks", w)
+		return r.post(ctx, "/v1/webhooks", w)
 	}); err != nil {
 		return nil, err
 	}
-	for from := 0; from < s.feeds; from += importChunk {
+	for from := 0; from < f.feeds(); from += importChunk {
 		opml := []byte(`<opml version="2.0"><body>`)
-		for feed := from; feed < min(from+importChunk, s.feeds); feed++ {
+		for feed := from; feed < min(from+importChunk, f.feeds()); feed++ {
 			opml = fmt.Appendf(opml, "<outline text=%q xmlUrl=%q/>\n", feedName(feed), r.url(feed))
 		}
 		if _, err := r.call(ctx, http.MethodPost, "/v1/opml", append(opml, "</body></opml>"...)); err != nil {
 			return nil, err
 		}
 	}
-	return r, r.awaitMetric(ctx, `feedlatch_polls_total{outcome="changed"}`, s.feeds)
+	if r.db != nil { // Each page of metrics costs it a scan of the feeds, so the farm is asked first.
+		if err := r.awaitReplies(ctx, f.feeds(), func() int { return r.tally().documents }); err != nil {
+			return nil, err
+		}
+	}
+	return r, r.awaitMetric(ctx, `feedlatch_polls_total{outcome="changed"}`, f.feeds())
+}
+
+// startIn starts the daemon with a new data directory below parent.
+func (r *rig) startIn(ctx context.Context, parent string, every time.Duration) (err error) {
+	if r.dir, err = os.MkdirTemp(parent, ""); err != nil {
+		return err
+	}
+	r.api = newAPI(filepath.Join(r.dir, "feedlatch.sock"), http.Header{})
+	return r.restart(ctx, every)
 }
 
 func feedName(feed int) string { return "feed-" + strconv.Itoa(feed) }
@@ -82,24 +110,27 @@ func (r *rig) close() {
 	r.stop()
 	r.farm.close()
 	os.RemoveAll(r.dir)
+	if r.database != "" { // Its vacuuming would count as the next rig's work.
+		_ = r.db.execute("DROP DATABASE IF EXISTS " + r.database + " WITH (FORCE)")
+	}
 }
 
 // writeConfig gives dir a configuration that keeps its data there.
 func writeConfig(dir string, every time.Duration, more []byte) (path string, err error) {
 	path = filepath.Join(dir, "config.yaml")
-	settings := fmt.Appendf(nil, "data_dir: %q\nallow_networks: [127.0.0.0/8]\npolling: {schedule: %s}\n", dir, every)
+	settings := fmt.Appendf(nil, "data_dir: %q\nallow_networks: [127.0.0.0/8]\nusers: {allow_networks: [127.0.0.0/8]}\npolling: {schedule: %s}\n", dir, every)
 	return path, os.WriteFile(path, append(settings, more...), 0o600)
 }
 
 // restart returns when a new daemon answers.
 func (r *rig) restart(ctx context.Context, every time.Duration) error {
 	r.stop()
-	config, err := writeConfig(r.dir, every, nil)
+	config, err := writeConfig(r.dir, every, []byte(r.settings))
 	if err != nil {
 		return err
 	}
 	cmd := exec.Command(r.binary, "run", "--config", config)
-	cmd.Env = []string{} // no GOGC, and no systemd
+	cmd.Env = append([]string{}, r.env...) // no GOGC, and no systemd
 	if r.process, err = start(cmd, r.dir); err != nil {
 		return err
 	}
@@ -109,7 +140,7 @@ func (r *rig) restart(ctx context.Context, every time.Duration) error {
 	})
 }
 
-func (r *rig) cpu() (time.Duration, error) { return cpuTime(r.pid()) }
+func (r *rig) cpu() (time.Duration, error) { return r.cpuWith(r.db) }
 
 func (r *rig) diskSize() (megabytes, error) {
 	info, err := os.Stat(store.Path(r.dir))
@@ -119,10 +150,10 @@ func (r *rig) diskSize() (megabytes, error) {
 	return megabytes(info.Size()) / 1e6, nil
 }
 
-func (r *rig) send(ctx context.Context, method, path string, in any) error {
+func (r *rig) post(ctx context.Context, path string, in any) error {
 	body, err := json.Marshal(in)
 	if err == nil {
-		_, err = r.call(ctx, method, path, body)
+		_, err = r.call(ctx, http.MethodPost, path, body)
 	}
 	return err
 }
@@ -156,6 +187,13 @@ func (r *rig) poll(ctx context.Context, path string) error {
 func (r *rig) resume(ctx context.Context, hook int) error {
 	_, err := r.call(ctx, http.MethodPatch, "/v1/webhooks/"+hookName(hook), []byte(`{"paused": false}`))
 	return err
+}
+
+// deliverRound gives every feed so many posts, polls all, and returns when the
+// first webhook has them. It does not wait for their log, so that rounds keep their pace.
+func (r *rig) deliverRound(ctx context.Context, each int) error {
+	r.expect(0, r.publish(r.all(), each))
+	return errors.Join(r.pollAll(ctx), r.await(ctx, 2*time.Millisecond, r.missing))
 }
 
 // delivered returns when a webhook's expected posts have arrived and been logged.
@@ -222,6 +260,15 @@ func (r *rig) awaitMetric(ctx context.Context, series string, want int) error {
 			err = fmt.Errorf("%s is %.0f, not %d", series, values[0], want)
 		}
 		return err
+	})
+}
+
+func (r *rig) awaitReplies(ctx context.Context, want int, replies func() int) error {
+	return r.await(ctx, 5*time.Millisecond, func() error {
+		if n := replies(); n < want {
+			return fmt.Errorf("the farm has given only %d of %d replies", n, want)
+		}
+		return nil
 	})
 }
 

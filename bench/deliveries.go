@@ -11,7 +11,12 @@ import (
 	"github.com/feedlatch/feedlatch/store"
 )
 
-const pendingSeries = "feedlatch_pending_deliveries"
+const (
+	pendingSeries   = "feedlatch_pending_deliveries"
+	sizeSeries      = "feedlatch_database_size_bytes"
+	unchangedSeries = `feedlatch_polls_total{outcome="unchanged"}`
+	succeededSeries = `feedlatch_attempts_total{outcome="succeeded"}`
+)
 
 // fill replaces all posts of every feed so many times, and returns when each of
 // the paused webhooks has the new ones in its queue.
@@ -145,7 +150,7 @@ func (b *bench) fanOut(ctx context.Context) ([]row, error) {
 			return err
 		}
 		return r.awaitMetric(ctx, pendingSeries, 0)
-	}, "feedlatch_database_size_bytes")
+	}, sizeSeries)
 	if err != nil {
 		return nil, err
 	}

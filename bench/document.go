@@ -43,14 +43,27 @@ func phrases(n, words int) []string {
 // appendDocument writes the feed whose newest post is given, with extra text in
 // that post. Every URL in it is at origin, so a reader that follows one stays on loopback.
 func appendDocument(b []byte, origin string, newest post, extra string) []byte {
-	b = fmt.Appendf(b, `<?xml version="1.0" encoding="UTF-8"?>
-<rss version="2.0"><channel>
+	b = appendHead(b, origin, newest.feed, "")
+	for n := newest.number; n > newest.number-listed; n-- {
+		b = appendItem(b, origin, post{newest.feed, n}, extra)
+		extra = ""
+	}
+	return append(b, documentEnd...)
+}
+
+const documentEnd = "</channel></rss>\n"
+
+func appendHead(b []byte, origin string, feed int, attributes string) []byte {
+	return fmt.Appendf(b, `<?xml version="1.0" encoding="UTF-8"?>
+<rss version="2.0"%[4]s><channel>
 <title>Feed %[2]d</title><link>%[1]s/</link><description>News of feed %[2]d</description>
 <image><url>%[1]s%[3]s</url><title>Feed %[2]d</title><link>%[1]s/</link></image>
-`, origin, newest.feed, iconPath)
-	for n := newest.number; n > newest.number-listed; n-- {
-		pick := newest.feed*37 + n
-		b = fmt.Appendf(b, `<item>
+`, origin, feed, iconPath, attributes)
+}
+
+func appendItem(b []byte, origin string, p post, extra string) []byte {
+	pick := p.feed*37 + p.number
+	return fmt.Appendf(b, `<item>
 <title>%[1]s%[3]d.%[4]d: %[5]s</title>
 <link>%[2]s/posts/%[3]d/%[4]d</link>
 <guid isPermaLink="false">post-%[3]d-%[4]d</guid>
@@ -60,10 +73,7 @@ func appendDocument(b []byte, origin string, newest post, extra string) []byte {
 <p><em>%[5]s</em> &amp; <a href="%[2]s/posts/%[3]d/%[4]d#more">part %[4]d</a>: %[8]s.</p>
 <p><img src="/images/%[3]d-%[4]d.png" alt=""> <strong>%[9]s</strong>%[10]s</p>]]></description>
 </item>
-`, titlePrefix, origin, newest.feed, n, headlines[pick%len(headlines)],
-			firstPublished.Add(time.Duration(n)*time.Second).Format(time.RFC1123Z),
-			passages[pick%len(passages)], passages[(7*pick+3)%len(passages)], headlines[(pick+500)%len(headlines)], extra)
-		extra = ""
-	}
-	return append(b, "</channel></rss>\n"...)
+`, titlePrefix, origin, p.feed, p.number, headlines[pick%len(headlines)],
+		firstPublished.Add(time.Duration(p.number)*time.Second).Format(time.RFC1123Z),
+		passages[pick%len(passages)], passages[(7*pick+3)%len(passages)], headlines[(pick+500)%len(headlines)], extra)
 }

@@ -20,8 +20,9 @@ const iconPath = "/icon.png"
 // counts as that of the program being measured.
 type farm struct {
 	*receiver
-	server  http.Server
-	origins []string
+	server    http.Server
+	origins   []string
+	originals int // if not zero, the feeds after so many start as copies of them
 
 	mu      sync.Mutex
 	newest  []int         // of each feed
@@ -135,6 +136,18 @@ func (f *farm) firstReply(feed int, from time.Time) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("feed %d has not been polled since %s", feed, from.Format(time.TimeOnly))
 }
 
+// untraced returns the feeds that have had no traced reply.
+func (f *farm) untraced() (feeds []int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for feed, times := range f.replies {
+		if len(times) == 0 {
+			feeds = append(feeds, feed)
+		}
+	}
+	return feeds
+}
+
 func (f *farm) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	number, isFeed := strings.CutPrefix(r.URL.Path, "/feeds/")
 	feed, err := strconv.Atoi(number)
@@ -153,7 +166,7 @@ func (f *farm) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (f *farm) serveFeed(w http.ResponseWriter, feed int, known string) {
 	f.mu.Lock()
 	newest, o := post{feed, f.newest[feed]}, f.options
-	tag := etag(newest)
+	tag := etag(f.original(newest))
 	notModified := known == tag && !o.ignoreETags
 	if notModified {
 		f.served.notModified++
@@ -174,7 +187,11 @@ func (f *farm) serveFeed(w http.ResponseWriter, feed int, known string) {
 	}
 	buffer := documentBuffers.Get().(*[]byte)
 	defer documentBuffers.Put(buffer)
-	*buffer = appendDocument((*buffer)[:0], f.origin(feed), newest, o.extra)
+	if f.originals > 0 {
+		*buffer = f.appendCopy((*buffer)[:0], newest)
+	} else {
+		*buffer = appendDocument((*buffer)[:0], f.origin(feed), newest, o.extra)
+	}
 	w.Header().Set("Content-Type", "application/rss+xml; charset=utf-8")
 	w.Header().Set("Content-Length", strconv.Itoa(len(*buffer)))
 	_, _ = w.Write(*buffer) // The reader's loss shows as a missing post.

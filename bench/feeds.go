@@ -92,42 +92,65 @@ func (b *bench) loadFile(ctx context.Context, feeds int) (seconds, error) {
 // manyFeeds compares a large installation with one a tenth of its size, and
 // then watches it keep its schedule.
 func (b *bench) manyFeeds(ctx context.Context) (rows []row, _ error) {
-	few := b.size(10_000)
-	hosts := min(manyHosts, few)
-	log.Println("taking the baselines of", comma(10*few), "feeds")
-	large, err := b.newRig(ctx, setup{10 * few, hosts, oneWebhook})
+	large, small, err := b.largeAndSmall(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer large.close()
-	small, err := b.newRig(ctx, setup{few, hosts, oneWebhook})
-	if err != nil {
-		return nil, err
-	}
 	defer small.close()
 
 	name := comma(large.feeds()) + " feeds: "
-	changing := b.size(2000) + 1 // an odd number, so that they are on all hosts alike
-	for _, cost := range []struct {
-		name string
-		of   func(*rig) (seconds, error)
-	}{
+	rows, err = compareSizes(b.rounds, large, small, []cost{
 		{"poll answered 304", func(r *rig) (seconds, error) { return r.round(notModified, r.reader(ctx)) }},
-		{"new entry", func(r *rig) (seconds, error) { return r.newsCost(ctx, r.sample(changing)) }},
+		{"new entry", func(r *rig) (seconds, error) { return r.newsCost(ctx, r.sample(b.changing(2000))) }},
 		{"page of feeds", func(r *rig) (seconds, error) { return r.pageCost(ctx, "/v1/feeds", b.size(pagesInRound)) }},
-	} {
-		ofLarge, ofSmall, err := inTurns(b.rounds,
-			func(int) (seconds, error) { return cost.of(large) },
-			func(int) (seconds, error) { return cost.of(small) })
-		if err != nil {
-			return rows, err
-		}
-		rows = append(rows, compare(name+cost.name+", CPU", median(ofLarge), median(ofSmall), "at "+comma(few)).atMost(maxGrowth))
+	})
+	if err != nil {
+		return rows, err
 	}
 	small.stop()
 	log.Println("watching their schedule for", b.window)
 	scheduled, err := b.onSchedule(ctx, large, name)
 	return append(rows, scheduled...), err
+}
+
+// largeAndSmall returns rigs of 100,000 and 10,000 feeds, which must be closed.
+func (b *bench) largeAndSmall(ctx context.Context) (large, small *rig, err error) {
+	few := b.size(10_000)
+	hosts := min(manyHosts, few)
+	log.Println("taking the baselines of", comma(10*few), "feeds")
+	if large, err = b.newRig(ctx, setup{10 * few, hosts, oneWebhook}); err != nil {
+		return nil, nil, err
+	}
+	if small, err = b.newRig(ctx, setup{few, hosts, oneWebhook}); err != nil {
+		large.close()
+		return nil, nil, err
+	}
+	return large, small, nil
+}
+
+// changing scales an even number of feeds that get a post. One more spreads them over all hosts alike.
+func (b *bench) changing(full int) int { return b.size(full) + 1 }
+
+// A cost is the CPU time of one piece of work.
+type cost struct {
+	name string
+	of   func(*rig) (seconds, error)
+}
+
+// compareSizes returns a row for each cost, which must not grow with the number of feeds.
+func compareSizes(rounds int, large, small *rig, costs []cost) (rows []row, _ error) {
+	for _, c := range costs {
+		ofLarge, ofSmall, err := inTurns(rounds,
+			func(int) (seconds, error) { return c.of(large) },
+			func(int) (seconds, error) { return c.of(small) })
+		if err != nil {
+			return rows, err
+		}
+		name := comma(large.feeds()) + " feeds: " + c.name + ", CPU"
+		rows = append(rows, compare(name, median(ofLarge), median(ofSmall), "at "+comma(small.feeds())).atMost(maxGrowth))
+	}
+	return rows, nil
 }
 
 // newsCost gives some feeds a post each, and returns the CPU time for one.
@@ -160,7 +183,7 @@ func (b *bench) onSchedule(ctx context.Context, r *rig, name string) ([]row, err
 	ready := per(time.Since(began), 1)
 
 	// A poll on demand stands for a turn just after it, so at first there are fewer.
-	turns, err := r.turns(ctx, min(b.every/10, time.Minute), b.window)
+	turns, err := r.turns(ctx, r.feeds(), min(b.every/10, time.Minute), b.window)
 	if err != nil {
 		return nil, err
 	}
@@ -169,11 +192,9 @@ func (b *bench) onSchedule(ctx context.Context, r *rig, name string) ([]row, err
 	}
 	var latest time.Duration
 	polled := func(t turn) error {
-		return r.await(ctx, 100*time.Millisecond, func() error {
-			at, err := r.firstReply(t.feed, t.due)
-			latest = max(latest, at.Sub(t.due))
-			return err
-		})
+		late, err := r.lateness(ctx, t)
+		latest = max(latest, late)
+		return err
 	}
 	if err := polled(turns[0]); err != nil {
 		return nil, err
@@ -194,7 +215,7 @@ func (b *bench) onSchedule(ctx context.Context, r *rig, name string) ([]row, err
 		atMost(name+"ready after a restart", ready, 5),
 		atMost(name+"latest of "+comma(len(turns))+" scheduled polls", per(latest, 1), 1),
 		plain(name+"CPU for each of those", per(spent.CPU, len(turns))),
-		atMost(name+"peak anonymous memory", peak(), 300),
+		atMost(name+"peak anonymous memory", peak(), 120),
 		atMost(name+"on disk", disk, 1000),
 	}, err
 }
@@ -205,9 +226,20 @@ type turn struct {
 	due  time.Time
 }
 
-// turns returns, in order, those in a window that opens some time after they have been read.
-func (r *rig) turns(ctx context.Context, lead, window time.Duration) (turns []turn, _ error) {
-	for after, more := "", true; more; more = after != "" {
+// lateness waits for a turn's poll, and returns how long after its time the farm saw it.
+func (r *rig) lateness(ctx context.Context, t turn) (late time.Duration, err error) {
+	err = r.await(ctx, 100*time.Millisecond, func() error {
+		at, err := r.firstReply(t.feed, t.due)
+		late = at.Sub(t.due)
+		return err
+	})
+	return late, err
+}
+
+// turns reads those of about so many feeds. It returns, in order, the ones in a
+// window that opens some time after they have been read.
+func (r *rig) turns(ctx context.Context, feeds int, lead, window time.Duration) (turns []turn, _ error) {
+	for after, more := "", true; more; more = after != "" && len(turns) < feeds {
 		var page struct {
 			Data []struct {
 				Name       string

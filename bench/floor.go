@@ -51,13 +51,13 @@ type floor struct {
 }
 
 // startFloor returns a floor, which must be stopped.
-func startFloor(ctx context.Context) (*floor, error) {
+func startFloor(ctx context.Context, env ...string) (*floor, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	f := &floor{cmd: exec.CommandContext(ctx, self)}
-	f.cmd.Env, f.cmd.Stderr = []string{floorVariable + "=1"}, os.Stderr
+	f.cmd.Env, f.cmd.Stderr = append([]string{floorVariable + "=1"}, env...), os.Stderr
 	tether(f.cmd)
 	if f.errands, err = f.cmd.StdinPipe(); err != nil {
 		return nil, err

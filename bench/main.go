@@ -27,29 +27,45 @@ type scenario struct {
 
 var scenarios = []scenario{
 	{"polls", (*bench).polls},
+	{"https", (*bench).https},
+	{"podcast", (*bench).podcast},
 	{"drain", (*bench).drain},
 	{"latency", (*bench).latency},
 	{"idle", (*bench).idle},
 	{"fanout", (*bench).fanOut},
+	{"followers", (*bench).followers},
+	{"disk", (*bench).disk},
 	{"yaml", (*bench).yaml},
 	{"queue", (*bench).queue},
 	{"feeds", (*bench).manyFeeds},
+	{"postgres", (*bench).onPostgres},
+}
+
+// onRequest are those that run only if -rows names them, since they take long.
+var onRequest = []scenario{
+	{"million", (*bench).million},
 }
 
 // A bench is one run.
 type bench struct {
 	binary, miniflux, postgres string
 	dir                        string
+	env                        []string // of the programs that are measured
 	scenarios                  []scenario
 	scale                      float64
 	rounds                     int
 	every, window, timeout     time.Duration
+
+	db *postgres // in place of bbolt, within the group postgres
 }
 
 func main() {
 	log.SetFlags(log.Ltime)
 	if os.Getenv(floorVariable) != "" {
 		os.Exit(floorMain())
+	}
+	if os.Getenv(isolatedVariable) != "" {
+		os.Exit(isolatedMain())
 	}
 	b, err := parseFlags(os.Args[1:], os.Stderr)
 	if errors.Is(err, flag.ErrHelp) {
@@ -62,7 +78,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(2)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := untilInterrupted()
 	rows, err := b.run(ctx, os.Stdout)
 	stop()
 	if err != nil {
@@ -73,24 +89,29 @@ func main() {
 	}
 }
 
+func untilInterrupted() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
+
 func parseFlags(args []string, usage io.Writer) (*bench, error) {
 	var names []string
-	for _, s := range scenarios {
+	known := slices.Concat(scenarios, onRequest)
+	for _, s := range known {
 		names = append(names, s.name)
 	}
-	all := strings.Join(names, ",")
+	usual, all := strings.Join(names[:len(scenarios)], ","), strings.Join(names, ",")
 
 	b, flags := &bench{}, flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(usage)
 	flags.StringVar(&b.binary, "feedlatch", "", "measure the binary at `PATH`, in place of a build of this module")
 	flags.StringVar(&b.miniflux, "miniflux", "", "also measure the Miniflux binary at `PATH`")
-	flags.StringVar(&b.postgres, "postgres", "", "the `DIRECTORY` of initdb, postgres and psql, if not in $PATH or /usr/lib/postgresql")
+	flags.StringVar(&b.postgres, "postgres", "", "the `DIRECTORY` of initdb and postgres, if not in $PATH or /usr/lib/postgresql")
 	flags.StringVar(&b.dir, "dir", "/var/tmp", "keep the databases below this `DIRECTORY`, which must be on a disk")
-	selected := flags.String("rows", all, "the `GROUPS` of rows to measure")
+	selected := flags.String("rows", usual, "the `GROUPS` of rows to measure; there is also "+strings.Join(names[len(scenarios):], ","))
 	flags.Float64Var(&b.scale, "scale", 1, "multiply every size by this `FACTOR`")
 	flags.IntVar(&b.rounds, "rounds", 5, "take each median from `N` rounds")
-	flags.DurationVar(&b.every, "every", 15*time.Minute, "the schedule of the 100,000 feeds")
-	flags.DurationVar(&b.window, "window", 3*time.Minute, "for how long to watch that schedule")
+	flags.DurationVar(&b.every, "every", 15*time.Minute, "the schedule of the 100,000 feeds, and of the million")
+	flags.DurationVar(&b.window, "window", 3*time.Minute, "for how long to watch that schedule; PostgreSQL's steady load lasts a quarter of it")
 	flags.DurationVar(&b.timeout, "timeout", time.Hour, "give up after this long")
 	if err := flags.Parse(args); err != nil {
 		return nil, err
@@ -110,14 +131,14 @@ func parseFlags(args []string, usage io.Writer) (*bench, error) {
 		if i < 0 {
 			return nil, fmt.Errorf("-rows has no group %q; choose among %s", name, all)
 		}
-		b.scenarios = append(b.scenarios, scenarios[i])
+		b.scenarios = append(b.scenarios, known[i])
 	}
 	if b.miniflux == "" {
 		return b, nil
 	}
 	_, err := exec.LookPath(b.miniflux)
 	if err == nil {
-		b.postgres, err = findPostgres(b.postgres)
+		_, err = findPostgres(b.postgres)
 	}
 	return b, err
 }
@@ -159,3 +180,6 @@ func (b bench) run(ctx context.Context, out io.Writer) (rows []row, err error) {
 
 // size scales one of the sizes that the targets name.
 func (b *bench) size(full int) int { return max(int(float64(full)*b.scale), 4) }
+
+// fewRounds is the number of rounds for what is slow to measure.
+func (b *bench) fewRounds() int { return min(b.rounds, 3) }

@@ -3,13 +3,15 @@ package main
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"net/http"
 	"os/exec"
 	"path/filepath"
 	"time"
 )
+
+// keepConnections is the setting that makes Miniflux "pooled".
+const keepConnections = "DATABASE_MIN_CONNS=20"
 
 // A miniflux is that feed reader, following every feed of a farm.
 type miniflux struct {
@@ -24,30 +26,24 @@ type miniflux struct {
 // together. By default Miniflux keeps one idle connection, and has PostgreSQL
 // fork for the rest, so it is also measured with all twenty kept.
 func (b *bench) minifluxRows(ctx context.Context, ours304, oursNew seconds) (rows []row, err error) {
-	m := &miniflux{binary: b.miniflux}
-	if m.farm, err = newFarm(b.size(500), fewHosts); err != nil {
+	db, err := b.startPostgres()
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	m, err := b.newMiniflux(ctx, db, b.size(500))
+	if err != nil {
 		return nil, err
 	}
 	defer m.close()
-	if m.db, err = b.startPostgres(ctx); err != nil {
-		return nil, err
-	}
-	defer m.db.close()
-	defer func() { m.stop() }()
-	if err := m.restart(ctx); err != nil {
-		return nil, err
-	}
-	if err := m.subscribe(ctx); err != nil {
-		return nil, err
-	}
 	cost := func(kind pollKind) (seconds, error) {
-		return medianOf(min(b.rounds, 3), func() (seconds, error) { return m.round(kind, m.reader(ctx)) })
+		return medianOf(b.fewRounds(), func() (seconds, error) { return m.round(kind, m.reader(ctx)) })
 	}
 	for _, pooled := range []bool{false, true} {
 		name := "Miniflux"
 		if pooled {
 			name = "Miniflux, pooled"
-			if err := m.restart(ctx, "DATABASE_MIN_CONNS=20"); err != nil {
+			if err := m.restart(ctx, keepConnections); err != nil {
 				return rows, err
 			}
 		}
@@ -66,17 +62,39 @@ func (b *bench) minifluxRows(ctx context.Context, ours304, oursNew seconds) (row
 	return rows, nil
 }
 
-func (m *miniflux) socket() string { return filepath.Join(m.db.dir, "miniflux.sock") }
+// newMiniflux returns when every feed has had its first poll. It must be closed.
+func (b *bench) newMiniflux(ctx context.Context, db *postgres, feeds int, settings ...string) (m *miniflux, err error) {
+	m = &miniflux{binary: b.miniflux, db: db}
+	if m.farm, err = newFarm(feeds, fewHosts); err != nil {
+		return nil, err
+	}
+	err = m.restart(ctx, settings...)
+	if err == nil {
+		err = m.subscribe(ctx)
+	}
+	if err != nil {
+		m.close()
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *miniflux) close() {
+	m.stop()
+	m.farm.close()
+}
+
+func (m *miniflux) socket() string { return filepath.Join(m.db.Dir, "miniflux.sock") }
 
 // restart leaves Miniflux its defaults, but for where it listens and what it may reach.
 func (m *miniflux) restart(ctx context.Context, settings ...string) (err error) {
 	m.stop()
 	cmd := exec.Command(m.binary)
 	cmd.Env = append(settings,
-		"DATABASE_URL="+m.db.address(), "LISTEN_ADDR="+m.socket(),
+		"DATABASE_URL="+m.db.address("postgres"), "LISTEN_ADDR="+m.socket(),
 		"RUN_MIGRATIONS=1", "CREATE_ADMIN=1", "ADMIN_USERNAME=bench", "ADMIN_PASSWORD="+rand.Text(),
 		"FETCHER_ALLOW_PRIVATE_NETWORKS=1", "INTEGRATION_ALLOW_PRIVATE_NETWORKS=1")
-	if m.process, err = start(cmd, m.db.dir); err != nil {
+	if m.process, err = start(cmd, m.db.Dir); err != nil {
 		return err
 	}
 	return m.await(ctx, 50*time.Millisecond, func() error {
@@ -90,7 +108,7 @@ func (m *miniflux) restart(ctx context.Context, settings ...string) (err error) 
 func (m *miniflux) subscribe(ctx context.Context) error {
 	key := rand.Text()
 	m.api = newAPI(m.socket(), http.Header{"X-Auth-Token": {key}})
-	if err := m.db.execute(ctx, fmt.Sprintf(`
+	if err := m.db.execute(fmt.Sprintf(`
 		INSERT INTO api_keys (user_id, token, description) SELECT id, '%s', 'bench' FROM users;
 		UPDATE integrations SET webhook_enabled = true, webhook_url = '%s', webhook_secret = '%s'`,
 		key, m.hookURL(0), rand.Text())); err != nil {
@@ -102,19 +120,15 @@ func (m *miniflux) subscribe(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	return m.db.execute(ctx, "VACUUM ANALYZE") // as autovacuum would have by the time it mattered
+	return m.db.execute("VACUUM ANALYZE") // as autovacuum would have by the time it mattered
 }
 
-func (m *miniflux) cpu() (time.Duration, error) {
-	own, ownErr := cpuTime(m.pid())
-	database, err := familyCPU(m.db.pid())
-	return own + database, errors.Join(ownErr, err)
-}
+func (m *miniflux) cpu() (time.Duration, error) { return m.cpuWith(m.db) }
 
 // reader hands all feeds to Miniflux's workers in one call, as its scheduler would.
 func (m *miniflux) reader(ctx context.Context) reader {
 	return func(pollKind, []get) (effort, error) {
-		if err := m.db.execute(ctx, "UPDATE feeds SET next_check_at = now() - interval '1 hour'"); err != nil {
+		if err := m.db.execute("UPDATE feeds SET next_check_at = now() - interval '1 hour'"); err != nil {
 			return effort{}, err
 		}
 		before := m.tally()
@@ -135,7 +149,7 @@ func (m *miniflux) reader(ctx context.Context) reader {
 		}
 		// Its last few writes go uncounted, but must not meet the next round.
 		return spent, m.await(ctx, 50*time.Millisecond, func() error {
-			return m.db.execute(ctx, "SELECT 1 / (count(*) = 0)::int FROM feeds WHERE next_check_at < now()")
+			return m.db.execute("SELECT 1 / (count(*) = 0)::int FROM feeds WHERE next_check_at < now()")
 		})
 	}
 }

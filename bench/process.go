@@ -64,6 +64,21 @@ func (p *process) stop() {
 
 func (p *process) pid() int { return p.cmd.Process.Pid }
 
+// cpuWith returns the CPU time of the process, which may have been stopped, and of db, which may be nil.
+func (p *process) cpuWith(db *postgres) (time.Duration, error) {
+	database, err := db.cpu()
+	if err != nil {
+		return 0, err
+	}
+	select {
+	case <-p.ended:
+		return database + p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime(), nil
+	default:
+		own, err := cpuTime(p.pid())
+		return database + own, err
+	}
+}
+
 // await calls check until it returns nil. It gives up with check's last error
 // when the process, the context or patience ends.
 func (p *process) await(ctx context.Context, interval time.Duration, check func() error) error {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -15,6 +16,7 @@ import (
 // the difference between senders.
 type receiver struct {
 	origin string
+	delay  atomic.Int64 // of each reply, in nanoseconds
 
 	mu       sync.Mutex
 	owed     map[delivery]bool
@@ -92,6 +94,7 @@ func (r *receiver) receive(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	d := delivery{hook, postIn(body.Bytes())}
+	time.Sleep(time.Duration(r.delay.Load()))
 
 	r.mu.Lock()
 	defer r.mu.Unlock()

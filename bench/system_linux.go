@@ -1,7 +1,11 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"net"
+	"os"
 	"os/exec"
 	"syscall"
 	"time"
@@ -27,6 +31,17 @@ func checkDisk(dir string) error {
 		return fmt.Errorf("%s is kept in memory, where fsync is free; give -dir a directory on a disk", dir)
 	}
 	return nil
+}
+
+// listenOnLoopback takes one port on every loopback address. The socket is bound
+// to that interface, so no other machine can reach it.
+func listenOnLoopback() (net.Listener, error) {
+	config := net.ListenConfig{Control: func(_, _ string, socket syscall.RawConn) error {
+		var bindErr error
+		err := socket.Control(func(fd uintptr) { bindErr = unix.BindToDevice(int(fd), "lo") })
+		return errors.Join(err, os.NewSyscallError("binding to lo", bindErr))
+	}}
+	return config.Listen(context.Background(), "tcp4", ":0")
 }
 
 // tether ends cmd even if the benchmark is killed.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"regexp"
 	"strings"
@@ -22,7 +23,9 @@ func projectFile(t *testing.T, path string) string {
 func TestAlertRulesAndManualNameOnlyExportedMetrics(t *testing.T) {
 	t.Parallel()
 	h := newHome(t, t.TempDir())
-	h.write("config.yaml", "listen: 127.0.0.1:0")
+	publisher := httptest.NewServer(http.NotFoundHandler())
+	defer publisher.Close()
+	h.write("config.yaml", "listen: 127.0.0.1:0\nmetrics: {per_feed: true}\nfeeds: [{url: '"+publisher.URL+"', allow_private: true}]")
 	url := h.daemon().await(`listen=(http://\S+)`)[1]
 	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url+"/metrics", nil)
 	if err != nil {
@@ -41,7 +44,7 @@ func TestAlertRulesAndManualNameOnlyExportedMetrics(t *testing.T) {
 
 	// Prometheus adds the job label itself, and a digit starts a package's file name.
 	metric := regexp.MustCompile(`\b((?:feedlatch|process|go)_[a-z][a-z_]+)(?:\{job="\w+"\}|(\{\w+="\w+"\}))?`)
-	manual := projectFile(t, "docs/operations.md")
+	_, manual, _ := strings.Cut(projectFile(t, "docs/reference/operations.md"), "## Monitor")
 	for name, text := range map[string]string{"the rules": projectFile(t, "contrib/prometheus/alerts.yml"), "the manual": manual} {
 		named := metric.FindAllStringSubmatch(text, -1)
 		if len(named) == 0 {

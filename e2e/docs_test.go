@@ -38,11 +38,11 @@ func readPage(t *testing.T, page string) (links, anchors []string) {
 
 func TestManualLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
-	manual, err := filepath.Glob("../docs/*.md")
+	manual, err := filepath.Glob("../docs/*/*.md")
 	if err != nil || len(manual) == 0 {
 		t.Fatal("found no manual:", err)
 	}
-	pages := []string{"README.md", "CONTRIBUTING.md"}
+	pages := []string{"README.md", "CONTRIBUTING.md", "docs/architecture.md", "docs/performance.md"}
 	listed, _ := readPage(t, "README.md")
 	for _, file := range manual {
 		page := strings.TrimPrefix(file, "../")

@@ -82,7 +82,8 @@ func (s *site) awaitAll() (repeats int) {
 func TestKilledAtRandomMoments(t *testing.T) {
 	t.Parallel()
 	s, random := newSite(t, 40, "delivery: {retries: [1s, 1s, 1s, 1s, 1s, 1s]}"), rand.New(rand.NewPCG(4, 2))
-	for round := range 36 {
+	const kills = 36
+	for round := range kills {
 		s.publishRound()
 		before := len(s.receiver.await("sink", func([]request) bool { return true }))
 		p := start(t, s.command([]string{"run", "once"}[round%2]))
@@ -97,7 +98,13 @@ func TestKilledAtRandomMoments(t *testing.T) {
 		p.kill()
 	}
 	daemon := s.daemon()
-	t.Logf("%d posts, %d repeats", len(s.titles), s.awaitAll())
+	// A kill repeats at most the results that await their commit, and the request in flight.
+	const mostRepeats = kills * (32 + 1)
+	repeats := s.awaitAll()
+	t.Logf("%d posts, %d repeats", len(s.titles), repeats)
+	if repeats > mostRepeats {
+		t.Errorf("%d kills caused %d repeats; want at most %d", kills, repeats, mostRepeats)
+	}
 	daemon.stop()
 }
 

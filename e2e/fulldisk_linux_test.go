@@ -34,7 +34,7 @@ func TestFullDisk(t *testing.T) {
 	s.run("webhooks", "add", gate.URL+"/sink", "--name", "second")
 
 	s.publishRound()
-	daemon.await(`deliveries wait until the store works again`)
+	daemon.await(`deliveries wait for a fault on this machine to pass`)
 	s.publishRound()
 	daemon.await(`polls cannot be saved`)
 	daemon.await(`unhealthy.*check that its disk has room`)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 	"testing"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 )
 
 var (
@@ -34,6 +36,7 @@ func buildAndRun(m *testing.M) error {
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building feedlatch: %w\n%s", err, output)
 	}
+	defer pgtest.Stop()
 	m.Run()
 	return nil
 }

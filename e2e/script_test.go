@@ -9,25 +9,32 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 )
 
 func TestManage(t *testing.T) {
 	for name, up := range map[string]bool{"up": true, "down": false} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			runScripts(t, "testdata/manage", up)
+			runScripts(t, "testdata/manage", up, nil)
+		})
+		t.Run(name+" on PostgreSQL", func(t *testing.T) {
+			t.Parallel()
+			pgtest.Require(t)
+			runScripts(t, "testdata/manage", up, func() string { return pgtest.URL(t) })
 		})
 	}
 }
 
 func TestScript(t *testing.T) {
 	t.Parallel()
-	runScripts(t, "testdata/script", false)
+	runScripts(t, "testdata/script", false, nil)
 }
 
 // commands are what scripts have besides testscript's own. The publisher is at
 // $PUB and serves the script's files too, and the receiver is at $HOOK. [up] and
-// [down] tell the two runs of a management script apart.
+// [down] tell the runs of a management script apart, and so does [postgres].
 var commands = map[string]func(s *script, args []string){
 	// feedlatch ARG...: runs it, and expects status 0.
 	"feedlatch": func(s *script, args []string) { s.expect(0, args) },
@@ -108,11 +115,15 @@ func (s setup) Fatalf(format string, args ...any) { s.T().Fatal(fmt.Sprintf(form
 func (s setup) Cleanup(f func())                  { s.Defer(f) }
 func (s *script) Cleanup(f func())                { s.Defer(f) }
 
-func runScripts(t *testing.T, dir string, up bool) {
+// runScripts gives each script a database from newDatabase, or a file if that is nil.
+func runScripts(t *testing.T, dir string, up bool, newDatabase func() string) {
 	params := testscript.Params{
 		Dir:  dir,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){},
 		Condition: func(name string) (bool, error) {
+			if name == "postgres" {
+				return newDatabase != nil, nil
+			}
 			if name != "up" && name != "down" {
 				return false, fmt.Errorf("unknown condition %q", name)
 			}
@@ -123,6 +134,9 @@ func runScripts(t *testing.T, dir string, up bool) {
 			h := newHome(t, env.WorkDir)
 			s := &script{publisher: newPublisher(t, env.WorkDir), receiver: newReceiver(t), processes: map[string]*process{}}
 			h.env = append(h.env, "PUB="+s.publisher.URL, "HOOK="+s.receiver.URL, "TMPDIR="+env.Getenv("TMPDIR"))
+			if newDatabase != nil {
+				h.env = append(h.env, "FEEDLATCH_DATABASE="+newDatabase())
+			}
 			env.Vars, env.Values["script"] = append(env.Vars, h.env...), s
 			if up {
 				p := h.daemon()

@@ -35,14 +35,18 @@ func newPublisher(t tester, dir string) *publisher {
 		p.mu.Lock()
 		posts, status := p.posts[name], cmp.Or(p.status[name], http.StatusOK)
 		p.mu.Unlock()
+		etag := fmt.Sprintf(`"%d"`, len(posts))
 		switch {
 		case status != http.StatusOK:
 			w.WriteHeader(status)
 		case posts == nil:
 			http.FileServer(http.Dir(dir)).ServeHTTP(w, r)
+		case r.Header.Get("If-None-Match") == etag:
+			w.Header().Set("ETag", etag)
+			w.WriteHeader(http.StatusNotModified)
 		default:
 			w.Header().Set("Content-Type", "application/rss+xml")
-			w.Header().Set("ETag", fmt.Sprintf(`"%d"`, len(posts)))
+			w.Header().Set("ETag", etag)
 			http.ServeContent(w, r, "", time.Time{}, strings.NewReader(rss(name, posts)))
 		}
 	}))

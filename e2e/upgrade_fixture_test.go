@@ -14,18 +14,19 @@ import (
 	"github.com/feedlatch/feedlatch/store"
 )
 
-var writeFormat1 = flag.Bool("write-format-1", false, "replace the database in testdata/upgrade")
+var writeFixture = flag.String("write-fixture", "", "the name of a database to write in testdata/upgrade")
 
-// TestWriteFormat1 has the binary write the database of upgrade_test.go:
+// TestWriteFixture has the binary write a database for upgrade_test.go:
 //
-//	go test ./e2e -run 'WriteFormat1|OldDatabase' -write-format-1
+//	go test ./e2e -run WriteFixture -write-fixture format-3
 //
-// Once format 1 is released, never run it again: the file is worth something
-// only because today's code did not write it. A new format gets a file beside it.
-func TestWriteFormat1(t *testing.T) {
-	if !*writeFormat1 {
-		t.Skip("only with -write-format-1")
+// Never replace that of a released format: the file is worth something
+// only because today's code did not write it.
+func TestWriteFixture(t *testing.T) {
+	if *writeFixture == "" {
+		t.Skip("only with -write-fixture")
 	}
+	f := fixture(*writeFixture)
 	in := newInstallation(t)
 	m := manifest{WrittenAt: time.Now().UTC(), Documents: map[string]string{}, Secrets: map[string]string{}}
 	modified := m.WrittenAt.Add(-time.Hour)
@@ -79,7 +80,7 @@ func TestWriteFormat1(t *testing.T) {
 	w := gzip.NewWriter(&packed)
 	orFail(t, w.Write)(orFail(t, os.ReadFile)(store.Path(in.path("data"))))
 	succeed(t, w.Close())
-	succeed(t, os.WriteFile(oldDatabase, packed.Bytes(), 0o644))
+	succeed(t, os.WriteFile(f.database(), packed.Bytes(), 0o644))
 
 	m.WrittenAt = time.Now().UTC()
 	m.Contents = contents(t, in.path("data"), m.WrittenAt)
@@ -95,5 +96,5 @@ func TestWriteFormat1(t *testing.T) {
 	}
 	text, err := json.MarshalIndent(m, "", " ")
 	succeed(t, err)
-	succeed(t, os.WriteFile(oldManifest, append(text, '\n'), 0o644))
+	succeed(t, os.WriteFile(f.manifest(), append(text, '\n'), 0o644))
 }

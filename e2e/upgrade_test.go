@@ -14,15 +14,31 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	inspector "github.com/feedlatch/feedlatch/internal/receiver"
+	inspector "github.com/feedlatch/feedlatch/internal/cli/receiver"
 	"github.com/feedlatch/feedlatch/store"
 )
 
-// The files of a database that format 1 wrote. See upgrade_fixture_test.go.
+// A fixture names the files of a database that a release wrote. See upgrade_fixture_test.go.
+type fixture string
+
 const (
-	oldDatabase = "testdata/upgrade/format-1.db.gz"
-	oldManifest = "testdata/upgrade/format-1.json"
+	format1 fixture = "format-1"
+	format2 fixture = "format-2"
 )
+
+func (f fixture) database() string { return "testdata/upgrade/" + string(f) + ".db.gz" }
+func (f fixture) manifest() string { return "testdata/upgrade/" + string(f) + ".json" }
+
+func inEachFormat(t *testing.T, test func(*testing.T, installation, manifest)) {
+	t.Parallel()
+	for _, f := range []fixture{format1, format2} {
+		t.Run(string(f), func(t *testing.T) {
+			t.Parallel()
+			in, m := openOld(t, f)
+			test(t, in, m)
+		})
+	}
+}
 
 // A manifest is what was known when a database was written.
 type manifest struct {
@@ -80,18 +96,18 @@ webhooks:
 	in.write("config.yaml", strings.Join(lines, ""))
 }
 
-func openOld(t *testing.T) (installation, manifest) {
+func openOld(t *testing.T, f fixture) (installation, manifest) {
 	in := newInstallation(t)
-	m := orFail(t, decodeJSON[manifest])(orFail(t, os.ReadFile)(oldManifest))
-	packed := orFail(t, gzip.NewReader)(bytes.NewReader(orFail(t, os.ReadFile)(oldDatabase)))
+	m := orFail(t, decodeJSON[manifest])(orFail(t, os.ReadFile)(f.manifest()))
+	packed := orFail(t, gzip.NewReader)(bytes.NewReader(orFail(t, os.ReadFile)(f.database())))
 	succeed(t, os.Mkdir(in.path("data"), 0o700))
 	in.write("data/feedlatch.db", string(orFail(t, io.ReadAll)(packed)))
 	return in, m
 }
 
-func TestAnOldDatabaseStillHoldsEverything(t *testing.T) {
-	t.Parallel()
-	in, m := openOld(t)
+func TestAnOldDatabaseStillHoldsEverything(t *testing.T) { inEachFormat(t, holdsEverything) }
+
+func holdsEverything(t *testing.T, in installation, m manifest) {
 	decode := orFail(t, decodeJSON[any])
 	holdsAll(t, "", decode(m.Contents), decode(contents(t, in.path("data"), m.WrittenAt)))
 	succeed(t, store.Check(store.Path(in.path("data"))))
@@ -116,8 +132,10 @@ func holdsAll(t *testing.T, path string, was, is any) {
 }
 
 func TestAnOldDatabaseFinishesItsDeliveriesAndRepeatsNothing(t *testing.T) {
-	t.Parallel()
-	in, m := openOld(t)
+	inEachFormat(t, finishOldDeliveries)
+}
+
+func finishOldDeliveries(t *testing.T, in installation, m manifest) {
 	// A changed document puts each feed's memory to the test: a lost one would
 	// announce all the posts, or take a baseline and announce none.
 	for feed, document := range m.Documents {

@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/feedlatch/feedlatch/notifier/internal/lane"
+	"github.com/feedlatch/feedlatch/notifier/internal/route"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -17,74 +19,106 @@ const (
 
 // routing is a router, with what tells whether it is out of date.
 type routing struct {
-	router   *router
+	router   *route.Router
+	webhooks []store.WebhookInfo
 	revision int64
 	limit    int // events a transaction
 }
 
-// keepFanningOut follows the events until ctx ends. A failure leaves the
-// cursor where it was, so a later turn makes up for it.
+// refresh reads the webhooks of a user, or everyone's for zero, if they may have changed.
+func (r *routing) refresh(st storage, userID, revision int64) error {
+	if r.router != nil && r.revision == revision {
+		return nil
+	}
+	webhooks, err := st.Webhooks(userID)
+	if err != nil {
+		return err
+	}
+	*r = routing{route.New(webhooks), webhooks, revision, fanOutLimit(webhooks)}
+	return nil
+}
+
+// keepFanningOut follows the events until ctx ends.
 func (n *Notifier) keepFanningOut(ctx context.Context) {
 	events := n.store.Watch(store.TopicEvents)
 	defer events.Close()
-	turn := func() { n.turned.Store(new(time.Now())) }
-	defer n.turned.Store(nil)
+	defer n.progressed.Store(nil)
+	workers := deferredWorkers{wake: map[int64]chan struct{}{}}
+	defer workers.running.Wait()
 
 	var routes routing
+	n.keepQueuing(ctx, events.C, func() error {
+		return n.catchUp(ctx, &routes, func(deferred []int64) {
+			n.progressed.Store(new(time.Now()))
+			workers.wakeAll(ctx, n, deferred)
+		})
+	})
+}
+
+// keepQueuing calls queue at each signal, and now and then, until ctx ends. A
+// failure leaves the events where they were, so a later call makes up for it.
+func (n *Notifier) keepQueuing(ctx context.Context, signals <-chan struct{}, queue func() error) {
 	var pause time.Duration
 	for {
-		wait, arrived := longestSleep, events.C
-		switch err := n.catchUp(ctx, &routes, turn); {
+		wait, signalled := lane.LongestSleep, signals
+		switch err := queue(); {
+		case ctx.Err() != nil:
+			return
 		case err != nil:
 			if pause == 0 {
 				n.log().Error("new events are kept, and will be queued later", "error", err)
 			}
-			pause = backOff(pause)
-			wait, arrived = pause, nil
+			pause = lane.BackOff(pause)
+			wait, signalled = pause, nil
 		case pause != 0:
 			pause = 0
 			n.log().Info("events are being queued again")
 		}
-		turn()
 		select {
 		case <-ctx.Done():
 			return
-		case <-arrived:
+		case <-signalled:
 		case <-time.After(wait):
 		}
 	}
 }
 
-// catchUp fans out all the events that wait, calling turn before each transaction.
-func (n *Notifier) catchUp(ctx context.Context, r *routing, turn func()) (err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("panic: %v\n%s", fault, debug.Stack())
-		}
-		if err != nil {
-			*r = routing{}
-			err = fmt.Errorf("fanning out: %w", err)
-		}
-	}()
+// catchUp fans out all the events that wait, but defers the entries of users
+// whose filters are costly. It tells progress of those users each time it
+// looks at the backlog.
+func (n *Notifier) catchUp(ctx context.Context, r *routing, progress func(deferred []int64)) (err error) {
+	defer func() { err = r.explainFault(recover(), err) }()
 	for ctx.Err() == nil {
-		turn()
+		deferred, err := n.store.DeferredUsers()
+		progress(deferred)
+		if err != nil {
+			return err
+		}
 		backlog, err := n.store.Backlog(max(r.limit, 1))
 		if err != nil || len(backlog.Events) == 0 {
 			return err
 		}
-		if r.router == nil || r.revision != backlog.Revision {
-			webhooks, err := n.store.Webhooks(0)
-			if err != nil {
-				return err
-			}
-			*r = routing{newRouter(webhooks), backlog.Revision, fanOutLimit(webhooks)}
+		if err := r.refresh(n.store, 0, backlog.Revision); err != nil {
+			return err
 		}
 		last := backlog.Events[len(backlog.Events)-1]
-		if err := n.fanOut(last.Number, r.router.route(backlog.Events)); err != nil {
+		if err := n.saveRouting(ctx, 0, last.Number, r.router.Route(backlog.Events, deferred)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// explainFault turns a panic into an error, and drops the router after either.
+func (r *routing) explainFault(panicked any, err error) error {
+	if panicked != nil {
+		err = fmt.Errorf("panic: %v\n%s", panicked, debug.Stack())
+	}
+	if err == nil {
+		return nil
+	}
+	*r = routing{}
+	return fmt.Errorf("fanning out: %w", err)
 }
 
 // fanOutLimit returns how many events fit a transaction if each goes to all of

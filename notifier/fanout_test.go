@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -19,11 +20,11 @@ func TestFanOutFaultIsMadeUpFor(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, answering(500), func(_ *testing.T, r *rig) {
 				var broken atomic.Bool
-				r.fanOut = func(through int64, routes []store.Route) error {
+				r.store.fanOut = func(userID, through int64, routing private.Routing) error {
 					if broken.Load() {
 						return fault()
 					}
-					return r.store.FanOut(through, routes)
+					return r.store.wholeStore.SaveRouting(userID, through, routing)
 				}
 				id, events := r.addWebhook(store.Webhook{}), r.publish(1)
 				r.start()
@@ -69,11 +70,12 @@ func TestFanOutKeepsItsTransactionsSmall(t *testing.T) {
 			r.publish(20)
 		}
 		total := 0
-		r.fanOut = func(through int64, routes []store.Route) error {
-			if total += len(routes); len(routes) > fanOutDeliveries+20*50 {
-				t.Errorf("%d deliveries in one transaction", len(routes))
+		r.store.fanOut = func(userID, through int64, routing private.Routing) error {
+			total += len(routing.Routes)
+			if len(routing.Routes) > fanOutDeliveries+20*50 {
+				t.Errorf("%d deliveries in one transaction", len(routing.Routes))
 			}
-			return r.store.FanOut(through, nil)
+			return r.store.wholeStore.SaveRouting(userID, through, private.Routing{})
 		}
 		r.must(r.FanOut(t.Context()))
 		r.equal("deliveries", total, 20*20*50)

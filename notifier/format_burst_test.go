@@ -11,12 +11,13 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
 	"github.com/feedlatch/feedlatch/store"
 )
 
-// A fakeRoom is a chat room of a fakeService. Its requests come one at a time.
+// A fakeRoom is a chat room of a formattest.Service. Its requests come one at a time.
 type fakeRoom struct {
-	fakeService
+	formattest.Service
 	bucket   *rate.Limiter
 	accepted []time.Time
 
@@ -26,11 +27,11 @@ type fakeRoom struct {
 
 // admit returns how long a request is too early.
 func (room *fakeRoom) admit(now time.Time) time.Duration {
-	if room.interval > 0 && !room.bucket.AllowN(now, 1) {
-		return time.Duration((1 - room.bucket.TokensAt(now)) * float64(room.interval))
+	if room.Interval > 0 && !room.bucket.AllowN(now, 1) {
+		return time.Duration((1 - room.bucket.TokensAt(now)) * float64(room.Interval))
 	}
-	if n := len(room.accepted); room.window > 0 && n >= room.burst {
-		if wait := room.accepted[n-room.burst].Add(room.window).Sub(now); wait > 0 {
+	if n := len(room.accepted); room.Window > 0 && n >= room.Burst {
+		if wait := room.accepted[n-room.Burst].Add(room.Window).Sub(now); wait > 0 {
 			return wait
 		}
 	}
@@ -43,10 +44,13 @@ var postNumber = regexp.MustCompile(`Post \d+`)
 func (room *fakeRoom) receive(a arrival) (*http.Response, error) {
 	body, _ := io.ReadAll(a.Body)
 	resp, reply := &http.Response{StatusCode: http.StatusOK, Header: http.Header{}}, "ok"
-	if title, err := room.accept(Request{a.URL.String(), a.Header, body}); err != nil {
+	if title, err := room.Accept(formattest.Request{URL: a.URL.String(), Header: a.Header, Body: body}); err != nil {
 		resp.StatusCode, reply = http.StatusBadRequest, err.Error()
 	} else if wait := room.admit(a.at); wait > 0 {
-		resp.StatusCode, reply = http.StatusTooManyRequests, room.slowDown(resp.Header, wait)
+		resp.StatusCode, reply = http.StatusTooManyRequests, room.SlowDown(resp.Header, wait)
+		if room.SlowDownIn200 {
+			resp.StatusCode = http.StatusOK
+		}
 		room.refused++
 	} else {
 		room.posts = append(room.posts, postNumber.FindString(title))
@@ -57,10 +61,10 @@ func (room *fakeRoom) receive(a arrival) (*http.Response, error) {
 
 // sendBurst expects 100 posts of one poll to arrive whole and in order, and
 // returns how many requests were told to slow down.
-func sendBurst(r *rig, name string, service fakeService) int {
-	room := &fakeRoom{fakeService: service, bucket: rate.NewLimiter(rate.Every(service.interval), service.burst)}
+func sendBurst(r *rig, name string, service formattest.Service) int {
+	room := &fakeRoom{Service: service, bucket: rate.NewLimiter(rate.Every(service.Interval), service.Burst)}
 	r.receive(room.receive)
-	w := sampleWebhook(name)
+	w := formattest.Webhook(name)
 	w.Retries = []time.Duration{} // slowing down must not need a retry
 	id := r.addWebhook(w)
 
@@ -68,8 +72,8 @@ func sendBurst(r *rig, name string, service fakeService) int {
 	var want []string
 	for i := range 100 {
 		want = append(want, fmt.Sprint("Post ", i))
-		filler := []string{"", hostileText, strings.Repeat(longUnit, 500)}[i%3]
-		events = append(events, eventSaying(want[i]+" "+filler, "https://example.org/77"))
+		filler := []string{"", formattest.HostileText, strings.Repeat(formattest.LongUnit, 500)}[i%3]
+		events = append(events, formattest.EventSaying(want[i]+" "+filler, "https://example.org/77"))
 	}
 	r.must(r.store.RecordPoll(store.Poll{FeedID: r.feed, Events: events}))
 	r.start()
@@ -81,7 +85,7 @@ func sendBurst(r *rig, name string, service fakeService) int {
 }
 
 func TestBurstKeepsToEachServicesRate(t *testing.T) {
-	for name, service := range fakeServices {
+	for name, service := range formattest.Services {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, nil, func(_ *testing.T, r *rig) {
 				r.equal("requests told to slow down", sendBurst(r, name, service), 0)
@@ -92,11 +96,11 @@ func TestBurstKeepsToEachServicesRate(t *testing.T) {
 
 // A room that other senders share takes less than the documented rate.
 func TestBurstSurvivesBeingToldToSlowDown(t *testing.T) {
-	for name, service := range fakeServices {
-		if service.slowDown == nil {
+	for name, service := range formattest.Services {
+		if service.SlowDown == nil {
 			continue
 		}
-		service.interval, service.window = 3*service.interval, 3*service.window
+		service.Interval, service.Window = 3*service.Interval, 3*service.Window
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, nil, func(t *testing.T, r *rig) {
 				if sendBurst(r, name, service) == 0 {

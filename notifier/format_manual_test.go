@@ -19,14 +19,15 @@ import (
 	"github.com/goccy/go-yaml"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/feedlatch/feedlatch/internal/signature"
+	"github.com/feedlatch/feedlatch/internal/lib/signature"
+	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
 	"github.com/feedlatch/feedlatch/store"
 )
 
 // manualBlocks returns the code in one language that a page of the manual prints.
 func manualBlocks(t *testing.T, page, language string) (blocks []string) {
 	t.Helper()
-	content, err := os.ReadFile(filepath.Join("..", "docs", page))
+	content, err := os.ReadFile(filepath.Join("..", "docs", "reference", page))
 	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```$").FindAllSubmatch(content, -1) {
 		blocks = append(blocks, string(match[1]))
 	}
@@ -50,9 +51,13 @@ func needProgram(t *testing.T, name string) string {
 
 func TestManualPrintsRealPayloads(t *testing.T) {
 	var sent []string
-	for _, sample := range sampleEvents() {
+	for _, sample := range formattest.Samples() {
 		for _, name := range []string{"item", "slashfeed"} {
-			sent = append(sent, string(mustRequest(t, sampleWebhook(name), sample.event).Body))
+			r, err := Render(formattest.Webhook(name), []store.Event{sample.Event})
+			if err != nil {
+				t.Fatal(err)
+			}
+			sent = append(sent, string(r.Body))
 		}
 	}
 	for _, block := range manualBlocks(t, "payloads.md", "json") {
@@ -65,10 +70,14 @@ func TestManualPrintsRealPayloads(t *testing.T) {
 
 func TestManualHasAValidRecipeForEachService(t *testing.T) {
 	missing := slices.DeleteFunc(Formats(), func(name string) bool { return name == "item" || name == "slashfeed" })
-	for _, block := range manualBlocks(t, "destinations.md", "yaml") {
+	for _, block := range append(manualBlocks(t, "destinations.md", "yaml"), manualBlocks(t, "mail.md", "yaml")[0]) {
 		var file struct {
+			SMTP     struct{ URL, From string }
 			Webhooks []struct {
 				Name, URL, Format, Template, Secret string
+				Text, Updates                       string
+				Events                              []store.EventType
+				Mentions                            []struct{ Match, Field, Mention string }
 				ContentType                         string `yaml:"content_type"`
 				Options, Headers                    map[string]string
 			}
@@ -81,6 +90,10 @@ func TestManualHasAValidRecipeForEachService(t *testing.T) {
 			w := store.Webhook{
 				URL: recipe.URL, Format: cmp.Or(recipe.Format, DetectFormat(recipe.URL)), Secret: recipe.Secret,
 				Template: recipe.Template, ContentType: recipe.ContentType, Options: recipe.Options, Headers: recipe.Headers,
+			}
+			w.Text, w.Events, w.EditUpdates = recipe.Text, recipe.Events, recipe.Updates == "edit"
+			for _, m := range recipe.Mentions {
+				w.Mentions = append(w.Mentions, store.Mention{Rule: store.Rule{Match: m.Match, Field: m.Field}, Who: m.Mention})
 			}
 			if problems := Check(w); problems != nil {
 				t.Errorf("%s: %v", recipe.Name, problems)
@@ -107,7 +120,7 @@ func deliveredTo(t *testing.T, w store.Webhook) Request {
 	r := newRig(t, Options{})
 	w.URL, w.AllowPrivate = server.URL, true
 	r.addWebhook(w)
-	drainEvents(r, eventSaying("é😀 "+hostileText, "https://example.org/77"))
+	drainEvents(r, formattest.EventSaying("é😀 "+formattest.HostileText, "https://example.org/77"))
 	return <-arrived
 }
 
@@ -123,7 +136,7 @@ func drainEvents(r *rig, events ...store.Event) {
 
 func TestOfficialLibraryVerifiesDeliveries(t *testing.T) {
 	for _, name := range []string{"item", "template"} {
-		w := sampleWebhook(name)
+		w := formattest.Webhook(name)
 		w.Secret, w.OldSecret, w.OldSecretUntil = NewSecret(name), NewSecret(name), time.Now().Add(time.Hour)
 		got := deliveredTo(t, w)
 		for secret, want := range map[string]bool{w.Secret: true, w.OldSecret: true, NewSecret(name): false} {
@@ -151,7 +164,7 @@ func verifierCases(t *testing.T) (cases []verifierCase, accepted string) {
 		"item": "Feedlatch-Signature", "template": "Feedlatch-Signature",
 		"slashfeed": "X-Slashfeed-Signature", "miniflux": "X-Miniflux-Signature",
 	} {
-		w := sampleWebhook(name)
+		w := formattest.Webhook(name)
 		w.Secret, w.OldSecret, w.OldSecretUntil = NewSecret(name), "пароль of old", time.Now().Add(time.Hour)
 		got := deliveredTo(t, w)
 		batch, value := header != "Feedlatch-Signature", got.Header.Get(header)

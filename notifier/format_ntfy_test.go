@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -87,12 +88,12 @@ func TestRealNtfyServer(t *testing.T) {
 		Options: map[string]string{"priority": "high", "tags": "newspaper,ship"},
 		Events:  []store.EventType{store.ItemCreated, store.FeedFailing},
 	})
-	plain := plainEvent()
+	plain := formattest.Event()
 	plain.Entry.ImageURL = proxy.URL + "/77.jpg"
 	const awkward = `"Quoted" \n {{.x}} *b* <i>é😀</i> =?UTF-8?Q?x?=`
 	longLink := proxy.URL + "/?" + strings.Repeat("a&", 980)
-	failing := store.Event{Type: store.FeedFailing, CreatedAt: sampleTime, Feed: store.Source{Name: "harbour"}, Alert: store.Alert{Reason: "410 Gone"}}
-	drainEvents(r, plain, eventSaying(awkward, ""), eventSaying(strings.Repeat("😀", 5000), longLink), failing)
+	failing := store.Event{Type: store.FeedFailing, CreatedAt: formattest.Time, Feed: store.Source{Name: "harbour"}, Alert: store.Alert{Reason: "410 Gone"}}
+	drainEvents(r, plain, formattest.EventSaying(awkward, ""), formattest.EventSaying(strings.Repeat("😀", 5000), longLink), failing)
 
 	got := readNtfyTopic(r, server.String()+"/harbour-news")
 	r.equal("messages", len(got), 4)
@@ -100,7 +101,7 @@ func TestRealNtfyServer(t *testing.T) {
 		Title: "Tide tables for April", Message: "Now online.\n\nHarbour office · 2 Mar 2026 08:00 UTC", Click: "https://example.org/77",
 		Priority: 4, Tags: []string{"newspaper", "ship"}, Attachment: struct{ URL string }{plain.Entry.ImageURL},
 	})
-	r.equal("the awkward title", strings.ReplaceAll(got[1].Title, zeroWidth, ""), awkward)
+	r.equal("the awkward title", strings.ReplaceAll(got[1].Title, "\u200b", ""), awkward)
 	r.contains("the awkward message", got[1].Message, awkward)
 	r.equal("the long message", []string{got[2].Title, got[2].Click}, []string{strings.Repeat("😀", 199) + "…", longLink})
 	r.contains("the long message", got[2].Message, "😀…\n\n")

@@ -21,12 +21,6 @@ func TestDeliversInOrderAndThenRests(t *testing.T) {
 		r.equal("sent", r.sent(id), events)
 		r.equal("successes", r.webhook(id).Health.Succeeded, int64(200))
 
-		d := r.running.Load()
-		d.mu.Lock()
-		isAwake := d.lanes[id].isAwake
-		d.mu.Unlock()
-		r.equal("an idle lane has a goroutine", isAwake, false)
-
 		logged := r.logged()
 		r.pass(time.Hour)
 		r.equal("the log after an idle hour", r.logged(), logged)
@@ -275,9 +269,7 @@ func TestRemovalAndCancellationDuringARequest(t *testing.T) {
 		r.must(err)
 		r.pass(time.Hour)
 		r.equal("sent", [][]int64{r.sent(removed), r.sent(cancelled)}, [][]int64{events[:1], events[:1]})
-		d := r.running.Load()
 		r.stop()
-		r.equal("lanes", len(d.lanes), 1)
 		if strings.Contains(r.logged(), "ERROR") {
 			t.Error(r.logged())
 		}

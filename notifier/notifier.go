@@ -4,6 +4,8 @@
 // Each webhook then has a lane, which renders, signs and sends its deliveries
 // in order, and retries those that fail. All that must outlive the process is
 // in the store, so a crash costs at most a repeat under the same id.
+//
+// It may import its own internal packages, store, private and internal/lib.
 package notifier
 
 import (
@@ -12,14 +14,18 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"net/netip"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/netguard"
+	"github.com/feedlatch/feedlatch/internal/lib/lease"
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/notifier/internal/lane"
+	"github.com/feedlatch/feedlatch/notifier/internal/route"
+	"github.com/feedlatch/feedlatch/notifier/internal/send"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -27,9 +33,9 @@ const (
 	defaultTimeout   = 10 * time.Second
 	defaultRetention = 30 * 24 * time.Hour
 
-	// longestSleep bounds every wait for a time of day, because timers notice
-	// neither a clock that is set nor a machine that is suspended.
-	longestSleep = 30 * time.Second
+	// How long Drain and FanOut go on with the entries of users whose filters are costly.
+	drainDeferredFor  = time.Minute
+	fanOutDeferredFor = 2 * time.Second
 )
 
 var errRunning = errors.New("the notifier is already running")
@@ -38,16 +44,22 @@ var errRunning = errors.New("the notifier is already running")
 type Options struct {
 	// Retries are the waits between a delivery's attempts, for webhooks without
 	// a list of their own. Nil means the format's list, or else 1m, 5m, 15m, 1h,
-	// 3h, 6h and 12h. An empty list means a single attempt.
+	// 3h, 6h and 12h, of which none is spent while the receiver is down. An empty
+	// list means a single attempt.
 	Retries []time.Duration
 
 	Timeout   time.Duration // of one request; 10 seconds
 	Retention time.Duration // of the log, and of what stays pending; 30 days
 	UserAgent string
-	Proxy     string // an http, https or socks5 URL; the environment is never read
+	Proxy     string   // an http, https or socks5 URL; the environment is never read
+	NoProxy   []string // domains, addresses and ranges that are reached without it
 
 	AllowNetworks []netip.Prefix // private ranges that admin's webhooks may reach
 	UserNetworks  []netip.Prefix // the same for all other users
+
+	MailRelay       string   // the smtp:// or smtps:// URL that mailto: webhooks are sent through
+	MailFrom        string   // such as "Feeds <feeds@example.org>"; a relay needs it
+	UserMailDomains []string // to which users other than admin may send mail
 
 	Logger *slog.Logger
 
@@ -58,28 +70,45 @@ type Options struct {
 
 // settings are options with their defaults filled in. They never change.
 type settings struct {
-	Options
-	transports *netguard.Transports
+	lane.Settings
+	retention time.Duration
 }
+
+// storage is the operations of [store.Store] that a notifier uses.
+type storage interface {
+	lane.Store
+	Watch(store.Topic) *store.Watcher
+	User(id int64) (store.User, error)
+	Webhooks(userID int64) ([]store.WebhookInfo, error)
+	Backlog(limit int) (store.Backlog, error)
+	DeferredUsers() ([]int64, error)
+	DeferredBacklog(userID int64, limit int) (store.Backlog, error)
+	SaveRouting(userID, through int64, r private.Routing) error
+	RecordTest(webhookID int64, e store.Event) (store.Job, error)
+	Prune(ctx context.Context, retention time.Duration) error
+}
+
+// wholeStore has a store's public operations and its private ones.
+type wholeStore struct {
+	*store.Store
+	privateStore
+}
+
+type privateStore = private.Store
 
 // A Notifier delivers the events of one store. It is safe for concurrent use.
 type Notifier struct {
-	store    *store.Store
-	settings atomic.Pointer[settings]
-	running  atomic.Pointer[dispatcher] // of the present Run or Drain
-	turned   atomic.Pointer[time.Time]  // when Run's fan-out last turned; nil without Run
-
-	// Tests replace these, to do without sockets and to make writes fail.
-	transport func(netguard.Permit) http.RoundTripper
-	fanOut    func(through int64, routes []store.Route) error
-	finish    func(store.Result) <-chan error
-	release   func(ctx context.Context, webhookID int64) error
+	store      storage
+	leases     lease.Table // nil unless the store is shared
+	settings   atomic.Pointer[settings]
+	running    atomic.Bool                // Run or Drain; two at once would send everything twice
+	lanes      atomic.Pointer[ownedLanes] // nil without Run
+	progressed atomic.Pointer[time.Time]  // when Run's fan-out last did; nil without Run
 }
 
 // New returns a notifier for st. It reads nothing and starts nothing.
 func New(st *store.Store, opts Options) (*Notifier, error) {
-	n := &Notifier{store: st, fanOut: st.FanOut, finish: st.Finish, release: st.Release}
-	n.transport = func(p netguard.Permit) http.RoundTripper { return n.settings.Load().transports.For(p) }
+	n := &Notifier{store: wholeStore{st, st.Internal()}, leases: st.Internal().Leases()}
 	if err := n.Configure(opts); err != nil {
 		return nil, err
 	}
@@ -93,43 +122,98 @@ func (n *Notifier) Configure(opts Options) error {
 		return errors.New("the timeout, the retention and the waits between retries cannot be negative")
 	}
 	rules := netguard.Rules{AdminNetworks: slices.Clone(opts.AllowNetworks), UserNetworks: slices.Clone(opts.UserNetworks)}
-	transports, err := netguard.NewTransports(rules, opts.Proxy)
+	transports, err := netguard.NewTransports(rules, opts.Proxy, opts.NoProxy...)
 	if err != nil {
 		return fmt.Errorf("proxy: %w", err)
 	}
-	opts.Retries = slices.Clone(opts.Retries)
-	opts.Timeout = cmp.Or(opts.Timeout, defaultTimeout)
-	opts.Retention = cmp.Or(opts.Retention, defaultRetention)
-	opts.UserAgent = cmp.Or(opts.UserAgent, "feedlatch")
-	opts.Logger = cmp.Or(opts.Logger, slog.Default())
-	if old := n.settings.Swap(&settings{opts, transports}); old != nil {
-		old.transports.CloseIdleConnections()
+	relay, err := send.NewRelay(opts.MailRelay, opts.MailFrom, opts.UserMailDomains)
+	if err != nil {
+		return fmt.Errorf("mail: %w", err)
+	}
+	old := n.settings.Swap(&settings{
+		retention: cmp.Or(opts.Retention, defaultRetention),
+		Settings: lane.Settings{
+			Client: send.Client{
+				Transports: transports,
+				Relay:      relay,
+				Timeout:    cmp.Or(opts.Timeout, defaultTimeout),
+				UserAgent:  cmp.Or(opts.UserAgent, "feedlatch"),
+			},
+			Retries:   slices.Clone(opts.Retries),
+			Logger:    cmp.Or(opts.Logger, slog.Default()),
+			OnAttempt: opts.OnAttempt,
+		},
+	})
+	if old != nil {
+		old.Client.Transports.CloseIdleConnections()
 	}
 	return nil
+}
+
+// begin starts a Run or Drain, which must call end.
+func (n *Notifier) begin() (*lane.Env, error) {
+	if !n.running.CompareAndSwap(false, true) {
+		return nil, errRunning
+	}
+	return &lane.Env{Store: n.store, Mentions: route.Mentions, Settings: func() *lane.Settings { return &n.settings.Load().Settings }}, nil
+}
+
+func (n *Notifier) end() {
+	n.settings.Load().Client.Transports.CloseIdleConnections()
+	n.running.Store(false)
 }
 
 // Run fans out, sends and prunes until ctx ends. It then starts no further
 // request, lets those in flight end, which takes at most the timeout, saves
 // their results and returns nil. It fails only if it cannot begin.
+//
+// The notifiers of stores in one database share the work.
 func (n *Notifier) Run(ctx context.Context) error {
-	webhooks, queues := n.store.Watch(store.TopicWebhooks), n.store.Watch(store.TopicQueues)
-	defer webhooks.Close()
-	defer queues.Close()
-
-	d, err := n.dispatch(ctx, false)
+	env, err := n.begin()
 	if err != nil {
 		return err
 	}
-	defer d.close()
-	if err := d.wakeAll(); err != nil {
-		return err
+	defer n.end()
+	edits, queues := n.store.Watch(store.TopicWebhooks), n.store.Watch(store.TopicQueues)
+	defer edits.Close()
+	defer queues.Close()
+	lanes := &ownedLanes{groups: make([]*lane.Group, lease.Lanes.SlotsIn(n.leases))}
+	n.lanes.Store(lanes)
+	defer n.lanes.Store(nil)
+
+	if _, err := n.store.Webhooks(0); err != nil {
+		return fmt.Errorf("reading the webhooks: %w", err)
 	}
 	var loops sync.WaitGroup
-	loops.Go(func() { n.keepFanningOut(ctx) })
-	loops.Go(func() { n.keepPruning(ctx) })
-	d.follow(webhooks, queues)
+	loops.Go(func() {
+		lease.Keep(ctx, n.leases, lease.Lanes, n.log(), func(taken []*lease.Lease) { n.startLanes(ctx, env, lanes, taken) })
+	})
+	loops.Go(func() { lease.KeepOne(ctx, n.leases, lease.FanOut, n.log(), n.keepFanningOut) })
+	loops.Go(func() { lease.KeepOne(ctx, n.leases, lease.Pruning, n.log(), n.keepPruning) })
+	keepWaking(ctx, lanes, edits, queues)
 	loops.Wait()
 	return nil
+}
+
+// keepWaking passes the store's changes on to the lanes until ctx ends.
+func keepWaking(ctx context.Context, lanes *ownedLanes, edits, queues *store.Watcher) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-edits.C:
+		case <-queues.C:
+		}
+		// In this order a lane hears of an edit before any work that was
+		// queued after it, so it never sends that to an old URL.
+		queued := queues.Take()
+		for _, id := range edits.Take() {
+			lanes.Wake(id, lane.Edited)
+		}
+		for _, id := range queued {
+			lanes.Wake(id, lane.Queued)
+		}
+	}
 }
 
 // A Summary counts attempts by their outcome.
@@ -140,45 +224,80 @@ type Summary struct {
 // Drain fans out, tries each delivery that is due once, prunes and returns.
 // It keeps to a service's pace, but leaves for a later call the queue of a
 // receiver that asks for a pause, or that is down and lets a request time out.
+// It also leaves the entries that costly filters have not reached in a minute,
+// and whatever the notifier of another store in the same database has taken on.
 //
 // A receiver's failure is counted and logged. An error means that the store
-// failed, that ctx ended, or that Run or another Drain is under way.
+// failed, that the process ran out of open files, that ctx ended, or that Run
+// or another Drain is under way.
 func (n *Notifier) Drain(ctx context.Context) (Summary, error) {
-	d, err := n.dispatch(ctx, true)
+	env, err := n.begin()
 	if err != nil {
 		return Summary{}, err
 	}
-	defer d.close()
+	defer n.end()
+	leases, giveBack, err := lease.Borrow(ctx, n.leases, lease.Lanes, n.log())
+	if err != nil {
+		return Summary{}, err
+	}
+	defer giveBack()
+	lanes := lane.NewDrainer(env, leases)
+	err = n.drain(ctx, lanes)
+	succeeded, failed := lanes.Attempts()
+	return Summary{succeeded, failed}, err
+}
 
-	// The second round sends the alerts that the first one raised.
+func (n *Notifier) drain(ctx context.Context, lanes *lane.Drainer) error {
 	var routes routing
-	for range 2 {
-		d.fail(n.catchUp(ctx, &routes, func() {}))
-		d.fail(d.wakeAll())
-		d.awake.Wait()
-		if err := cmp.Or(d.err, ctx.Err()); err != nil {
-			return d.summary, err
+	var deferred []int64
+	round := func() error {
+		fanOutErr := n.ifFree(ctx, lease.FanOut, func(ctx context.Context) error {
+			return n.catchUp(ctx, &routes, func(users []int64) { deferred = users })
+		})
+		webhooks, err := n.store.Webhooks(0)
+		if err != nil {
+			return fmt.Errorf("reading the webhooks: %w", err)
+		}
+		return cmp.Or(fanOutErr, lanes.Drain(webhooks), ctx.Err())
+	}
+	if err := round(); err != nil {
+		return err
+	}
+	if len(deferred) > 0 {
+		err := n.ifFree(ctx, lease.FanOut, func(ctx context.Context) error {
+			return n.catchUpAllDeferred(ctx, deferred, time.Now().Add(drainDeferredFor))
+		})
+		if err := cmp.Or(err, round()); err != nil {
+			return err
 		}
 	}
-	return d.summary, n.prune(ctx)
+	// The last round sends the alerts that the others raised.
+	if err := round(); err != nil {
+		return err
+	}
+	return n.ifFree(ctx, lease.Pruning, n.prune)
 }
 
 // FanOut turns the events that wait into pending deliveries, and sends nothing.
-// Run and Drain do so by themselves.
-func (n *Notifier) FanOut(ctx context.Context) error {
-	return n.catchUp(ctx, &routing{}, func() {})
+// Run and Drain do so by themselves, and it leaves to them the entries that
+// costly filters have not reached in two seconds.
+func (n *Notifier) FanOut(ctx context.Context) error { return n.ifFree(ctx, lease.FanOut, n.fanOut) }
+
+func (n *Notifier) fanOut(ctx context.Context) error {
+	var deferred []int64
+	if err := n.catchUp(ctx, &routing{}, func(users []int64) { deferred = users }); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, fanOutDeferredFor)
+	defer cancel()
+	return n.catchUpAllDeferred(ctx, deferred, time.Time{})
 }
 
 // Stalled reports whether Run has been stuck for a minute, as it is behind a
-// disk that hangs. Receivers that hang do not stall it.
+// disk that hangs. Receivers that hang do not stall it, nor do costly filters.
 func (n *Notifier) Stalled() bool {
-	turned := n.turned.Load()
-	return turned != nil && time.Since(*turned) > 2*longestSleep
+	progressed := n.progressed.Load()
+	return progressed != nil && time.Since(*progressed) > 2*lane.LongestSleep
 }
 
 func (n *Notifier) log() *slog.Logger { return n.settings.Load().Logger }
-
-// backOff returns how long to leave a failing store alone, given the last such wait.
-func backOff(last time.Duration) time.Duration {
-	return min(max(2*last, time.Second), longestSleep)
-}

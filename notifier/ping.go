@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/feedlatch/feedlatch/notifier/internal/lane"
+	"github.com/feedlatch/feedlatch/notifier/internal/send"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -13,7 +15,8 @@ import (
 //
 // A success ends an outage as any other would. A failure is reported in the
 // attempt, and neither holds, disables nor raises an alert. An error means that
-// there is no such webhook, or that the store failed.
+// there is no such webhook, that the store failed, or that the process ran out
+// of open files.
 func (n *Notifier) Test(ctx context.Context, webhookID int64, e store.Event) (store.DeliveryID, store.Attempt, error) {
 	info, err := n.store.Webhook(webhookID)
 	if err != nil {
@@ -23,7 +26,11 @@ func (n *Notifier) Test(ctx context.Context, webhookID int64, e store.Event) (st
 	if err != nil {
 		return store.DeliveryID{}, store.Attempt{}, err
 	}
-	a := n.attempt(ctx, newTarget(info.Webhook), job).attempt
+	outcome := n.settings.Load().Client.Attempt(ctx, send.NewTarget(info.Webhook), newMessage(info.Webhook, job.Events))
+	if outcome.Kind == send.Unsent {
+		return store.DeliveryID{}, store.Attempt{}, fmt.Errorf("the test was not sent: %s", outcome.Attempt.Error)
+	}
+	a := outcome.Attempt
 	a.Number = 1
 	r := store.Result{ID: job.ID, Attempt: a, Status: a.Status, Reason: a.Error, Spent: true}
 	if err := n.saveTest(ctx, r, info.URL); err != nil {
@@ -42,19 +49,19 @@ func (n *Notifier) saveTest(ctx context.Context, r store.Result, url string) err
 		return err
 	}
 	if r.Status != store.Success || info.URL != url || info.Health.Lane.DownSince.IsZero() {
-		return <-n.finish(r)
+		return <-n.store.FinishAt(url, r)
 	}
 	// The release comes first: a lane that is no longer down would not make up for it.
-	if err := n.release(ctx, info.ID); err != nil {
+	if err := n.store.Release(ctx, info.ID); err != nil {
 		return err
 	}
-	r.Lane = new(up(info.Health.Lane))
-	if err := <-n.finish(r); err != nil {
+	r.Lane = new(lane.Up(info.Health.Lane))
+	if err := <-n.store.FinishAt(url, r); err != nil {
 		return err
 	}
 	n.log().Info("the receiver is back; sending all that waits", "webhook", info.Name)
-	if d := n.running.Load(); d != nil && !d.draining {
-		d.wake(info.ID, answered)
+	if lanes := n.lanes.Load(); lanes != nil {
+		lanes.Wake(info.ID, lane.Answered)
 	}
 	return nil
 }

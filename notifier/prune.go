@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/feedlatch/feedlatch/notifier/internal/lane"
 )
 
 // pruneInterval lets the log outgrow its retention by about a tenth at most.
@@ -16,11 +18,11 @@ func pruneInterval(retention time.Duration) time.Duration {
 func (n *Notifier) keepPruning(ctx context.Context) {
 	var last time.Time
 	for {
-		interval := pruneInterval(n.settings.Load().Retention)
+		interval := pruneInterval(n.settings.Load().retention)
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(min(interval, longestSleep)):
+		case <-time.After(min(interval, lane.LongestSleep)):
 		}
 		if time.Since(last) < interval {
 			continue
@@ -33,7 +35,7 @@ func (n *Notifier) keepPruning(ctx context.Context) {
 }
 
 func (n *Notifier) prune(ctx context.Context) error {
-	if err := n.store.Prune(ctx, n.settings.Load().Retention); err != nil {
+	if err := n.store.Prune(ctx, n.settings.Load().retention); err != nil {
 		return fmt.Errorf("pruning: %w", err)
 	}
 	return nil

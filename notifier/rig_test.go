@@ -17,18 +17,22 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/feedlatch/feedlatch/internal/netguard"
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store"
 )
 
 // A rig is a notifier on a real store, with one feed.
 type rig struct {
 	*Notifier
-	t      testing.TB
-	dir    string
-	feed   int64
-	newest int64 // event
-	stop   func()
+	store    *faultyStore
+	opts     Options
+	inMemory bool // requests go to receiver, not to sockets
+	t        testing.TB
+	dir      string
+	feed     int64
+	newest   int64 // event
+	stop     func()
 
 	mu       sync.Mutex
 	logs     strings.Builder
@@ -36,6 +40,32 @@ type rig struct {
 	arrivals []arrival
 	onCommit func()
 }
+
+// What the manual promises.
+const (
+	downAfter      = 5
+	probeInterval  = time.Minute
+	longestSleep   = 30 * time.Second
+	unsavedPerSlot = 32
+	linesPerSecond = 20
+	replyKept      = 1 << 10
+)
+
+// A faultyStore is a real store, of which a test can make one kind of write fail.
+type faultyStore struct {
+	wholeStore
+	fanOut  func(userID, through int64, r private.Routing) error
+	finish  func(url string, r store.Result) <-chan error
+	release func(ctx context.Context, webhookID int64) error
+}
+
+func (s *faultyStore) SaveRouting(userID, through int64, r private.Routing) error {
+	return s.fanOut(userID, through, r)
+}
+
+func (s *faultyStore) FinishAt(url string, r store.Result) <-chan error { return s.finish(url, r) }
+
+func (s *faultyStore) Release(ctx context.Context, id int64) error { return s.release(ctx, id) }
 
 // An arrival is a request, as a receiver saw it.
 type arrival struct {
@@ -66,7 +96,8 @@ func inBubble(t *testing.T, receiver receiverFunc, test func(*testing.T, *rig)) 
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, Options{})
-		r.receiver, r.transport = receiver, r.inMemory
+		r.receiver, r.inMemory = receiver, true
+		r.configure(Options{})
 		test(t, r)
 	})
 }
@@ -84,19 +115,27 @@ func (r *rig) open(opts Options) {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.NewTextHandler(r, nil)))
 	r.Notifier, err = New(st, opts)
 	r.must(err)
+	r.store = &faultyStore{wholeStore{st, st.Internal()}, st.Internal().SaveRouting, st.Internal().FinishAt, st.Release}
+	r.Notifier.store = r.store
+	r.configure(opts)
 }
 
 // reopen stands for a new process on the same data.
 func (r *rig) reopen() {
 	r.stop()
 	r.must(r.store.Close())
-	r.open(r.settings.Load().Options)
-	r.transport = r.inMemory
+	r.open(r.opts)
 }
 
 func (r *rig) configure(opts Options) {
 	opts.Logger = r.log()
 	r.must(r.Configure(opts))
+	r.opts = opts
+	if r.inMemory {
+		s := *r.settings.Load()
+		s.Client.Transports = r
+		r.settings.Store(&s)
+	}
 }
 
 func (r *rig) start() {
@@ -200,7 +239,9 @@ func (r *rig) logged() string {
 	return r.logs.String()
 }
 
-func (r *rig) inMemory(netguard.Permit) http.RoundTripper { return r }
+func (r *rig) For(netguard.Permit) http.RoundTripper { return r }
+
+func (r *rig) CloseIdleConnections() {}
 
 func (r *rig) RoundTrip(req *http.Request) (*http.Response, error) {
 	id, _ := store.ParseDeliveryID(req.Header.Get("Webhook-Id"))

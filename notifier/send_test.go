@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -117,9 +117,6 @@ func TestConnectionErrorsAreReadable(t *testing.T) {
 	r.configure(Options{Proxy: closed.URL})
 	_, a := r.ping(r.addWebhook(store.Webhook{URL: plain.URL, AllowPrivate: true}))
 	r.equal("through a proxy", a.Error, "cannot reach the proxy: connection refused")
-
-	lookup := &net.OpError{Op: "dial", Err: &net.DNSError{Name: "typo.test", Err: "no such host", Server: "127.0.0.1:53"}}
-	r.equal("a failed lookup", describeError(lookup), "cannot look up typo.test: no such host")
 }
 
 func TestEchoedSecretsAreMasked(t *testing.T) {
@@ -181,5 +178,32 @@ func TestBadOptionsLeaveTheOldOnes(t *testing.T) {
 			t.Errorf("%+v was accepted", opts)
 		}
 	}
-	r.equal("timeout", r.settings.Load().Timeout, time.Minute)
+	r.equal("timeout", r.settings.Load().Client.Timeout, time.Minute)
+}
+
+func TestPostOnAConnectionThatTheReceiverClosesIsRepeatedAtOnce(t *testing.T) {
+	t.Parallel()
+	var mu sync.Mutex
+	var accepted []int64
+	used := map[string]bool{}
+	// Each connection serves one request, and is closed when the second comes.
+	server := serveLoopback(t, func(w http.ResponseWriter, req *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		if used[req.RemoteAddr] {
+			delete(used, req.RemoteAddr)
+			writeRaw("")(w, req)
+			return
+		}
+		used[req.RemoteAddr] = true
+		id, _ := store.ParseDeliveryID(req.Header.Get("Webhook-Id"))
+		accepted = append(accepted, id.Event)
+	})
+	r := newRig(t, Options{})
+	r.addWebhook(store.Webhook{URL: server.URL, AllowPrivate: true})
+	events := r.publish(6)
+	r.drain(Summary{Succeeded: 6})
+	mu.Lock()
+	defer mu.Unlock()
+	r.equal("accepted", accepted, events)
 }

@@ -68,7 +68,8 @@ func TestCases(t *testing.T) {
 
 			var current atomic.Pointer[casePoll]
 			base := serve(t, func(w http.ResponseWriter, req *http.Request) { current.Load().ServeHTTP(w, req) }) + "/c"
-			r, start := newRig(t, Options{}, nil), time.Now()
+			r := newRig(t, Options{}, nil)
+			start := time.Now().Truncate(time.Minute).Add(-time.Second) // a time on the hour would pass for a day's date
 			id := r.add(store.Feed{URL: base + "/feed"})
 			for i, poll := range c.Polls {
 				if poll.File != "" {

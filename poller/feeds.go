@@ -4,37 +4,43 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"time"
+	"net/url"
+	"slices"
 
+	"github.com/feedlatch/feedlatch/poller/internal/schedule"
+	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/store"
 )
 
-// A feed is the poller's copy of a stored feed, guarded by Poller.mu.
+// A feed is the poller's copy of a stored feed, guarded by Poller.mu. While Run
+// runs, an active feed is in one of three states: on the agenda, queued at its
+// site, or being polled. There may be a million, so each byte counts.
 type feed struct {
-	info store.FeedInfo // the settings follow the store; the status leads it
-	site *site
+	id   int64
+	info compactFeed // the settings are read again after each edit; the status comes from the last poll
 
-	due   time.Time
-	index int // in the agenda, or -1
-
-	turn    *job   // the scheduled poll that is waiting in its site's queue
-	polling bool   // a job has started and not ended
-	parked  []*job // those that wait for it to end
-	removed bool
-
-	unsaved int // polls in a row that the store could not record
+	entry   schedule.Entry[*feed]
+	queued  *job // its scheduled poll; one that is no longer named here is dropped
+	polling bool
+	slot    uint8 // of its site, among the leases
+	retries int32 // polls in a row that could not be made or saved
 }
 
-// syncFeeds reads the feeds that have changed in the store since load. When it
-// returns, the poller knows of every edit committed before the call.
-func (p *Poller) syncFeeds() {
-	p.syncing.Lock()
-	defer p.syncing.Unlock()
-	for _, id := range p.changes.Take() {
-		if err := p.refresh(id); err != nil {
-			p.settings.Load().Logger.Error("cannot read a changed feed", "id", id, "error", err)
-		}
+// firstSite returns the site that a feed's first request goes to.
+func firstSite(f *store.FeedInfo) string {
+	if f.Status.MovedTo == "" {
+		return siteOf(&f.Feed, &f.Status)
 	}
+	s, _ := stateOf(f) // which drops a move from an earlier URL
+	return siteOf(&f.Feed, &s.status)
+}
+
+func siteOf(f *store.Feed, status *store.FeedStatus) string {
+	u, err := url.Parse(cmp.Or(status.MovedTo, f.URL))
+	if err != nil {
+		return ""
+	}
+	return sites.Name(u)
 }
 
 // load reads all feeds and starts to watch them, unless that has been done.
@@ -45,73 +51,78 @@ func (p *Poller) load() error {
 		return nil
 	}
 	changes := p.store.Watch(store.TopicFeeds)
-	err := p.store.EachFeed(func(info store.FeedInfo) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.adopt(info)
-	})
-	if err == nil {
-		p.changes = changes
-		return nil
-	}
-	changes.Close()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for id := range p.feeds {
-		p.drop(id)
-	}
-	return fmt.Errorf("read the feeds: %w", err)
-}
+	err := p.store.EachFeed(p.putFeed)
 
-func (p *Poller) refresh(id int64) error {
-	info, err := p.store.Feed(id)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch {
-	case errors.Is(err, store.ErrNotFound):
-		p.drop(id)
-	case err != nil:
-		return err
-	default:
-		p.adopt(info)
+	if p.closed {
+		err = errClosed
 	}
+	if err != nil {
+		changes.Close()
+		clear(p.feeds)
+		return fmt.Errorf("read the feeds: %w", err)
+	}
+	p.changes = changes
 	return nil
 }
 
-// The methods below need mu.
+// syncFeeds reads the feeds that have changed in the store since load. If it
+// reports true, the poller knows of every edit committed before the call. A feed
+// that cannot be read is tried again by the next call.
+func (p *Poller) syncFeeds() (complete bool) {
+	p.syncing.Lock()
+	defer p.syncing.Unlock()
+	failedBefore := len(p.unread) > 0
+	changed := append(p.changes.Take(), p.unread...)
+	slices.Sort(changed)
+	p.unread = nil
+	for _, id := range slices.Compact(changed) {
+		info, err := p.store.Feed(id)
+		switch {
+		case err == nil:
+			p.putFeed(info)
+		case errors.Is(err, store.ErrNotFound):
+			p.removeFeed(id)
+		default:
+			if !failedBefore && p.unread == nil {
+				p.log().Error("cannot read a changed feed; trying again until it can be read", "id", id, "error", err)
+			}
+			p.unread = append(p.unread, id)
+		}
+	}
+	return p.unread == nil
+}
 
-func (p *Poller) adopt(info store.FeedInfo) {
+// putFeed adds a feed, or takes over its new settings.
+func (p *Poller) putFeed(info store.FeedInfo) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	f := p.feeds[info.ID]
+	slot := p.slotOf(&info.Feed)
 	if f == nil {
-		f = &feed{info: info, index: -1}
+		f = &feed{id: info.ID}
+		f.entry.Value = f
 		p.feeds[info.ID] = f
+		p.restoreHold(&info)
+	} else {
+		old := f.info.expand()
+		if p.leases == nil || !p.adoptsStatus(f, &old.Status, &info) {
+			info.Status = old.Status
+		}
+		if f.queued != nil && (slot != f.slot || firstSite(&info) != firstSite(&old)) {
+			f.queued = nil
+		}
 	}
-	if f.site == nil || f.info.URL != info.URL {
-		f.info.Feed = info.Feed
-		p.rehome(f)
-	}
-	f.info.Feed = info.Feed
-	p.plan(f)
+	f.info, f.slot = compact(&info), slot
+	p.plan(f, &info, wallClock())
 }
 
-// rehome puts f with the site that it is fetched from.
-func (p *Poller) rehome(f *feed) {
-	s, _ := stateOf(&f.info)
-	old := f.site
-	if f.site = p.queue.join(cmp.Or(s.status.MovedTo, f.info.URL)); old != nil {
-		p.queue.leave(old)
-	}
-	f.site.pause(s.hold(), p.now())
-	if f.site != old {
-		f.turn = nil
-	}
-}
-
-func (p *Poller) drop(id int64) {
+func (p *Poller) removeFeed(id int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if f := p.feeds[id]; f != nil {
 		delete(p.feeds, id)
-		f.removed = true
-		p.queue.leave(f.site)
-		p.plan(f)
+		p.plan(f, new(f.info.expand()), wallClock())
 	}
 }

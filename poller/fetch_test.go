@@ -4,7 +4,6 @@ package poller
 
 import (
 	"compress/gzip"
-	"context"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -14,15 +13,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
-	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/netguard"
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -83,7 +80,7 @@ func TestGzipOverOneHTTP2Connection(t *testing.T) {
 	equal(t, "connections", connections.Load(), 1)
 
 	misnamed := r.add(store.Feed{URL: strings.Replace(server.URL, "127.0.0.1", "localhost", 1), AllowPrivate: true})
-	contains(t, r.expect(misnamed, Failed).Err, "certificate is refused")
+	contains(t, r.expect(misnamed, Failed).Err, "certificate is not accepted")
 }
 
 func TestCredentialsStayWithTheirOrigin(t *testing.T) {
@@ -108,20 +105,6 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 		seen = nil
 		r.pollOne(id)
 		equal(t, fmt.Sprint("requests of poll ", poll+1), seen, want)
-	}
-}
-
-func TestSameOrigin(t *testing.T) {
-	for pair, want := range map[[2]string]bool{
-		{"https://a.test", "https://A.test:443/x"}: true,
-		{"http://a.test", "https://a.test"}:        true,
-		{"https://a.test", "http://a.test"}:        false,
-		{"https://a.test", "https://a.test:8443"}:  false,
-		{"http://a.test:81", "https://a.test"}:     false,
-	} {
-		home, _ := url.Parse(pair[0])
-		u, _ := url.Parse(pair[1])
-		equal(t, fmt.Sprint(pair), sameOrigin(home, u), want)
 	}
 }
 
@@ -189,8 +172,8 @@ func TestFailuresSayWhatHappened(t *testing.T) {
 		"cut off": func(w http.ResponseWriter, _ *http.Request) {
 			raw(w, "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n<rss>")
 		},
-		"without an answer": func(w http.ResponseWriter, _ *http.Request) { raw(w, "") },
-		"malformed HTTP":    func(w http.ResponseWriter, req *http.Request) { raw(w, req.RequestURI+"\r\n\r\n") },
+		"without a reply": func(w http.ResponseWriter, _ *http.Request) { raw(w, "") },
+		"malformed HTTP":  func(w http.ResponseWriter, req *http.Request) { raw(w, req.RequestURI+"\r\n\r\n") },
 		"gzip compression is damaged": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Encoding", "gzip")
 			fmt.Fprint(w, rssOf("a"))
@@ -218,9 +201,6 @@ func TestFailuresSayWhatHappened(t *testing.T) {
 		}
 		r.expect(id, Failed)
 		equal(t, "the log of a second failure", r.logs.take(), "")
-	}
-	for _, tier := range r.room {
-		equal(t, "places still held", len(tier.places), 0)
 	}
 }
 
@@ -267,41 +247,4 @@ func TestProxy(t *testing.T) {
 	doc, err := r.Preview(t.Context(), store.Feed{URL: direct + "/feed"})
 	check(t, err)
 	equal(t, "what the proxy was asked for", doc.Entries[0].Title, direct+"/feed")
-}
-
-func TestRetryAfterHeader(t *testing.T) {
-	now := time.Date(2026, 3, 2, 8, 0, 0, 0, time.UTC)
-	for header, want := range map[[2]string]time.Duration{
-		{" 120 "}:                         2 * time.Minute,
-		{"99999999999999999999"}:          maxHold,
-		{"Mon, 02 Mar 2026 08:05:00 GMT"}: 5 * time.Minute,
-		{"Mon, 02 Mar 2026 07:05:00 GMT"}: 0,
-		{"Mon, 02 Mar 2026 07:05:00 GMT", "Mon, 02 Mar 2026 07:04:00 GMT"}: time.Minute,
-		{"soon"}: -1, {"-5"}: -1, {"NaN"}: -1, {""}: -1,
-	} {
-		equal(t, header[0], retryAfter(http.Header{"Retry-After": {header[0]}, "Date": {header[1]}}, now), want)
-	}
-}
-
-func TestLargeBodiesWaitForRoom(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		room := room{{smallBody, make(chan struct{}, 1)}}
-		read := func(size int) (body, error) {
-			ctx, cancel := context.WithCancel(t.Context())
-			defer cancel()
-			d := &deadline{time.AfterFunc(time.Second, cancel), time.Second, time.Now()}
-			return room.read(ctx, strings.NewReader(strings.Repeat("x", size)), 1<<20, d)
-		}
-		first, err := read(1 << 20)
-		check(t, err)
-		_, err = read(smallBody)
-		check(t, err)
-
-		start := time.Now()
-		time.AfterFunc(time.Hour, first.release)
-		second, err := read(300_000)
-		check(t, err)
-		equal(t, "bytes", len(second.bytes), 300_000)
-		equal(t, "wait", time.Since(start), time.Hour)
-	})
 }

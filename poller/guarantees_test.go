@@ -1,10 +1,8 @@
 package poller
 
 import (
-	"context"
 	"fmt"
 	"net/http"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -65,24 +63,21 @@ func TestUnchangedPollCostsTheSameAtAnySize(t *testing.T) {
 }
 
 func TestRunPlansOnlyTheFeedsThatWereDue(t *testing.T) {
-	// Planning a feed reads the clock.
-	readings := func(idleFeeds int) (count int64) {
-		synctest.Test(t, func(t *testing.T) {
-			r := newRig(t, Options{}, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, rssOf("a")) })
-			r.add(store.Feed{URL: "https://busy.test/", Schedule: "10s"})
-			check(t, r.Poll(context.Background(), r.addMany(idleFeeds, "https://idle%d.test/", "0 0 1 7 *"), nil))
-			var n atomic.Int64
-			now := r.now
-			r.now = func() time.Time { n.Add(1); return now() }
-			r.run()
-			synctest.Wait()
-			n.Store(0)
-			time.Sleep(time.Minute)
-			count = n.Load()
-		})
-		return count
-	}
-	if few, many := readings(1), readings(200); few == 0 || many > 2*few {
-		t.Errorf("%d readings of the clock beside 200 idle feeds, and %d beside one", many, few)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, Options{}, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, rssOf("a")) })
+		busy := r.add(store.Feed{URL: "https://busy.test/", Schedule: "10s"})
+		idle := r.add(store.Feed{URL: "https://idle.test/", Schedule: "0 0 1 7 *"})
+		r.expect(idle, Changed)
+		r.run()
+		synctest.Wait()
+
+		// Planning the idle feed would undo this.
+		mark := time.Now().Add(time.Hour)
+		r.mu.Lock()
+		r.agenda.Set(&r.feeds[idle].entry, mark, time.Time{})
+		r.mu.Unlock()
+		time.Sleep(time.Minute)
+		equal(t, "the busy feed was polled", time.Since(r.info(busy).Status.LastPollAt) <= 10*time.Second, true)
+		equal(t, "the idle feed's turn", r.NextPoll(r.info(idle)), mark)
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/feedlatch/feedlatch/internal/netguard"
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -31,7 +32,6 @@ type rig struct {
 	handler http.Handler // answers in place of the network, if not nil
 	logs    logBuffer
 	commits atomic.Int64
-	skew    atomic.Int64 // of the poller's clock
 	cursor  int64
 	added   int
 }
@@ -76,14 +76,37 @@ func (r *rig) open() {
 	check(r.t, err)
 	r.Poller, err = New(st, r.options)
 	check(r.t, err)
-	r.now = func() time.Time { return time.Now().Round(0).Add(time.Duration(r.skew.Load())) }
 	if r.handler != nil {
-		r.settings.Load().transport = func(netguard.Permit) http.RoundTripper { return r }
+		r.settings.Load().client.Network = unguarded{r}
+	}
+}
+
+// unguarded is a network that gives every request to one round tripper.
+type unguarded struct{ http.RoundTripper }
+
+func (u unguarded) For(netguard.Permit) http.RoundTripper { return u.RoundTripper }
+
+func (unguarded) AfterRedirect(_ context.Context, p netguard.Permit, _, _ *url.URL) netguard.Permit {
+	return p
+}
+
+// jumpClock does what a jump of the wall clock does, of which no timer knows. The
+// clock of a bubble cannot jump, so it moves the poller's times the other way.
+func (r *rig) jumpClock(by time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.checkedAt = r.checkedAt.Add(-by)
+	for _, f := range r.feeds {
+		info := f.info.expand()
+		info.Status.LastPollAt = info.Status.LastPollAt.Add(-by)
+		f.info = compact(&info)
+		r.agenda.Set(&f.entry, f.entry.Due().Add(-by), info.Status.LastPollAt)
 	}
 }
 
 // restart keeps nothing but the file.
 func (r *rig) restart() {
+	check(r.t, r.Close())
 	check(r.t, r.store.Close())
 	r.open()
 }
@@ -211,7 +234,7 @@ func check(t testing.TB, err error) {
 
 func equal[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmp.AllowUnexported(memory{}, record{}, version{}, keys{}, note{}, validators{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmp.AllowUnexported(note{}, validators{}, hold{}, hints{})); diff != "" {
 		t.Fatalf("%s (-want +got):\n%s", what, diff)
 	}
 }

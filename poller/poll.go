@@ -1,157 +1,274 @@
 package poller
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net/http"
+	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+	"golang.org/x/sync/errgroup"
 
+	"github.com/feedlatch/feedlatch/internal/lib/httpfail"
+	"github.com/feedlatch/feedlatch/internal/lib/lease"
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/poller/internal/fetch"
+	"github.com/feedlatch/feedlatch/poller/internal/identity"
+	"github.com/feedlatch/feedlatch/poller/internal/packed"
+	"github.com/feedlatch/feedlatch/poller/internal/parse"
 	"github.com/feedlatch/feedlatch/store"
 )
 
-// maxUnsavedWait bounds the wait before a poll that the store refused is repeated.
-const maxUnsavedWait = 5 * time.Minute
+// maxRecording is how many followers' polls wait for the store at once, so that
+// they share its commits.
+const maxRecording = 256
 
-var errBareNotModified = errors.New("the server answered 304 Not Modified, but has never sent the document" + askPublisher)
-
-// poll is the work of a job. It leaves the feed's new status in j.info, but
-// only once that is saved, so a poll that is lost is simply made again.
-func (p *Poller) poll(j *job) Result {
-	result := Result{FeedID: j.info.ID}
-	if !j.due.IsZero() {
-		result.Lag = max(p.now().Sub(j.due), 0)
-	}
-	s, _ := stateOf(j.info)
-	rep := &report{feed: &j.info.Feed, state: s, before: j.info.Status}
-	v := s.note.validators
-	if rep.note.refresh = s.note.refresh || refreshDue(j.info.ID, s.status.LastPollAt, p.now()); rep.note.refresh {
-		v = validators{}
+// poll makes one poll of a feed, or of several that share its request. It gathers
+// what changes for each in its report, and records that, a failure of the feed
+// included. If it leaves a report's unsaved set, nothing of it was recorded, and
+// that poll can simply be made again.
+func (p *Poller) poll(ctx context.Context, reports []*report) {
+	first := reports[0]
+	if held := first.ownHold(); held != nil { // such a feed shares no request
+		first.fail(held)
+		first.unsaved = p.record(first)
+		return
 	}
 
-	r, err := p.fetch(j, s.status.MovedTo, v)
-	defer r.body.release()
-	if _, held := errors.AsType[*heldError](err); held {
-		return Result{FeedID: result.FeedID, Outcome: Held, Err: err}
+	// Wait for the site, and fetch.
+	toSend, seen := sharedValidators(reports)
+	response, err := p.download(ctx, requestFor(first.feed, first.status.MovedTo), toSend)
+	defer response.Body.Release()
+	if err != nil && ctx.Err() != nil || httpfail.IsShortage(err) { // no fault of the feed
+		for _, r := range reports {
+			r.unsaved = err
+		}
+		return
 	}
-	if err != nil && j.caller.ctx.Err() != nil {
-		return result // abandoned, which is no fault of the feed
-	}
-	rep.now = p.now()
+	answer := reply{Response: response, err: err, at: wallClock(), confirms: seen}
+	answer.hash = packed.Shorten(xxhash.Sum64(response.Body.Bytes))
 
-	var storeErr error
-	if result.Outcome = Unchanged; err == nil {
-		err, storeErr = p.digest(rep, &r)
+	// Read, and record.
+	if first.feed.FullText {
+		for _, r := range reports {
+			r.unsaved = p.read(r, &answer)
+		}
+		response.Body.Release() // its share of the budget is not for waiting with
+		p.recordWithArticles(ctx, reports)
+		return
 	}
+	if len(reports) == 1 {
+		first.unsaved = p.read(first, &answer)
+		if first.unsaved == nil {
+			first.unsaved = p.record(first)
+		}
+		return
+	}
+	var recording errgroup.Group
+	recording.SetLimit(maxRecording)
+	for _, r := range reports {
+		r.unsaved = p.read(r, &answer)
+		if r.unsaved == nil {
+			recording.Go(func() error {
+				r.unsaved = p.record(r)
+				return nil
+			})
+		}
+	}
+	_ = recording.Wait() // each report has its own error
+}
+
+// read works out what a reply means for one feed. Its error is the store's.
+func (p *Poller) read(r *report, answer *reply) error {
+	r.now = answer.at
 	switch {
-	case storeErr != nil:
-	case err != nil:
-		rep.fail(err)
-		result.Outcome, result.Err = Failed, err
-		storeErr = p.save(rep)
-	default:
-		if rep.succeed(&r); rep.counts != nil {
-			result.Outcome, result.Verdicts = Changed, rep.counts
-		}
-		storeErr = p.save(rep)
-	}
-
-	log := p.settings.Load().Logger
-	if storeErr == nil {
-		j.info.Status = rep.status
-		rep.log(log)
-	} else {
-		j.unsaved = true
-		result.Outcome, result.Verdicts = Failed, nil
-		result.Err = fmt.Errorf("the poll could not be saved, and will be repeated: %w", storeErr)
-		if !errors.Is(storeErr, store.ErrNotFound) && !p.storeFailing.Swap(true) {
-			log.Error("polls cannot be saved; they are repeated until they can", "error", storeErr)
-		}
-	}
-	if rep.poll.Disable != "" {
-		// Without this, the feed would stay on the agenda until Run hears from the store.
-		p.syncFeeds()
-	}
-	p.observe(result)
-	return result
-}
-
-// digest classifies the reply's document, unless it is the same as before.
-func (p *Poller) digest(rep *report, r *reply) (feedErr, storeErr error) {
-	if r.status == http.StatusNotModified {
-		if rep.note.body == 0 {
-			return errBareNotModified, nil
-		}
-		return nil, nil
-	}
-	sum := shorten(xxhash.Sum64(r.body.bytes))
-	if sum != rep.note.body {
-		p.parsers <- struct{}{}
-		defer func() { <-p.parsers }()
-		stored, err := p.store.Memory(rep.feed.ID)
-		if err != nil {
-			return nil, err
-		}
-		m, err := unpackMemory(stored.Entries)
-		if errors.Is(err, errNewer) {
-			return err, nil
-		}
-		doc, parseErr := r.parse(m)
-		if parseErr != nil {
-			return parseErr, nil
-		}
-		rules := policy{source: rep.note.source, byGUID: rep.feed.ByGUID, backfill: rep.feed.Backfill}
-		if err != nil {
-			rules.backfill = 0
-			p.settings.Load().Logger.Error("the memory of the feed's entries is damaged; taking a new silent baseline", rep.attrs()...)
-		}
-		rep.record(doc, classify(m, doc.entries, rules, rep.now.Unix()), stored.Updates)
-		rep.poll.Entries = m.pack()
-	}
-	rep.note.body, rep.note.validators = sum, r.validators
-	return nil, nil
-}
-
-func (r *reply) parse(m *memory) (*document, error) {
-	if r.status == http.StatusNotModified {
-		return nil, errBareNotModified
-	}
-	return parse(r.body.bytes, r.contentType, r.url, m)
-}
-
-// save spends a transaction only on a poll that changed more than the note.
-func (p *Poller) save(rep *report) error {
-	status := &rep.status
-	status.LastPollAt, status.Fetch = rep.now, rep.note.pack()
-	if rep.counts == nil && status.Error == "" && rep.before.Error == "" && status.MovedTo == rep.before.MovedTo {
-		note := status.Fetch
-		if string(note) == string(rep.before.Fetch) {
-			note, status.Fetch = nil, rep.before.Fetch
-		}
-		p.store.NoteUnchanged(rep.feed.ID, rep.now, note)
+	case answer.err != nil:
+		r.fail(answer.err)
+		return nil
+	case answer.NotModified && answer.confirms == 0:
+		r.fail(fetch.ErrNoDocument)
+		return nil
+	case answer.NotModified, answer.hash == r.note.body:
+		r.succeed(&answer.Response, r.note.body)
 		return nil
 	}
-	if rep.poll.Disable != "" {
-		if f, err := p.store.Feed(rep.feed.ID); err == nil && f.URL != rep.feed.URL {
-			rep.poll.Disable = "" // it is the URL from before an edit that is gone
+
+	// Parse. The memory comes first, since the entries that it knows are skipped.
+	releaseParser := p.acquireParser(r.feed)
+	defer releaseParser()
+	stored, err := p.store.Memory(r.feed.ID)
+	if err != nil {
+		return errNotSaved(err)
+	}
+	memory, err := identity.Unpack(stored.Entries)
+	if errors.Is(err, packed.ErrNewer) {
+		r.fail(err)
+		return nil
+	}
+	r.memoryDamaged = err != nil
+	document, err := answer.documentFor(r.feed, memory)
+	if err != nil {
+		r.fail(err)
+		return nil
+	}
+
+	// Classify.
+	classification := identity.Classify(memory, document.Entries, r.policy(), r.now.Unix())
+	r.addVerdicts(document, classification, stored.Updates)
+	if err := p.describeUpdates(r.feed.ID, &r.poll); err != nil {
+		return errNotSaved(err)
+	}
+	r.poll.Entries, r.poll.Version = memory.Pack(), stored.Version
+	r.takeHints(&answer.Response, document.Hints)
+	r.succeed(&answer.Response, answer.hash)
+	return nil
+}
+
+// A reply is how one request ended, for all the feeds that shared it.
+type reply struct {
+	fetch.Response
+	err      error // in place of the response
+	at       time.Time
+	hash     packed.Hash // of the body
+	confirms packed.Hash // the body that a 304 stands for, or zero
+
+	document *parse.Document // as the first feed to need it has read it
+	parseErr error
+}
+
+// documentFor parses the body the first time that it is called.
+func (a *reply) documentFor(f *store.Feed, m *identity.Memory) (*parse.Document, error) {
+	if a.document != nil {
+		return a.document.For(m)
+	}
+	if a.parseErr == nil {
+		a.document, a.parseErr = parseReply(f, &a.Response, m)
+	}
+	return a.document, a.parseErr
+}
+
+// Preview fetches f and returns what a poll would read from it. It keeps to the
+// same limits for each site as a poll, and reads and writes nothing in the store.
+// For an HTML page without f.Select the error is a *[PageError].
+func (p *Poller) Preview(ctx context.Context, f store.Feed) (Document, error) {
+	c, err := p.begin(ctx)
+	if err != nil {
+		return Document{}, err
+	}
+	defer p.end(c)
+
+	response, err := p.download(c.ctx, requestFor(&f, ""), validators{})
+	defer response.Body.Release()
+	switch {
+	case c.ctx.Err() != nil:
+		return Document{}, c.ctx.Err()
+	case err != nil:
+		return Document{}, err
+	case response.NotModified:
+		return Document{}, fetch.ErrNoDocument
+	}
+
+	releaseParser := p.acquireParser(&f)
+	defer releaseParser()
+	document, err := parseReply(&f, &response, nil)
+	if err != nil {
+		return Document{}, err
+	}
+	return export(document, f.ByGUID), nil
+}
+
+// download fetches a document, and waits for the site before each request of its
+// chain of redirects. It needs no feed. The caller must release the response's body.
+func (p *Poller) download(ctx context.Context, request fetch.Request, v validators) (fetch.Response, error) {
+	chain, err := p.settings.Load().client.Start(request)
+	if err != nil {
+		return fetch.Response{}, err
+	}
+	for {
+		url := chain.URL()
+		release, err := p.sites.Acquire(ctx, url)
+		if err != nil {
+			return fetch.Response{}, err
+		}
+		response, err := chain.Get(ctx, v.forURL(url))
+		err = p.holdIfAsked(url, err)
+		release()
+		if !response.Redirected {
+			return response, err
 		}
 	}
-	rep.poll.FeedID, rep.poll.Status = rep.feed.ID, *status
-	if err := p.store.RecordPoll(rep.poll); err != nil {
-		return err
+}
+
+func requestFor(f *store.Feed, movedTo string) fetch.Request {
+	return fetch.Request{
+		URL: f.URL, MovedTo: movedTo,
+		Username: f.Username, Password: f.Password, Headers: f.Headers,
+		Permit: permitOf(f),
+	}
+}
+
+func permitOf(f *store.Feed) netguard.Permit {
+	permit := netguard.Permit{Admin: cmp.Or(f.UserID, store.AdminID) == store.AdminID, Private: f.AllowPrivate}
+	if f.TLS != nil {
+		return permit.WithTLS(netguard.TLS(*f.TLS), f.URL)
+	}
+	return permit
+}
+
+// acquireParser waits until one more document may be parsed. A second call of
+// release does nothing.
+func (p *Poller) acquireParser(f *store.Feed) (release func()) {
+	slots := p.parsers
+	if f.Select.Item != "" {
+		slots = p.pageParsers
+	}
+	slots <- struct{}{}
+	return sync.OnceFunc(func() { <-slots })
+}
+
+// record saves a report. It spends no transaction on a poll that found nothing,
+// and changed no more than the note.
+func (p *Poller) record(r *report) error {
+	r.status.Fetch = r.note.pack()
+	sameNote := string(r.status.Fetch) == string(r.before.Fetch)
+	if r.outcome == Held && sameNote {
+		return nil
+	}
+	if r.outcome == Unchanged && len(r.poll.Events) == 0 && r.before.Error == "" && r.status.MovedTo == r.before.MovedTo {
+		newNote := r.status.Fetch
+		if sameNote {
+			newNote, r.status.Fetch = nil, r.before.Fetch
+		}
+		p.store.NoteUnchanged(r.feed.ID, r.now, newNote)
+		return nil
+	}
+
+	// The store refuses a poll of a URL that has been changed. A 410 could also be
+	// the answer to credentials that have been mended since.
+	if r.poll.Disable != "" {
+		current, err := p.store.Feed(r.feed.ID)
+		if err == nil && accessHash(&current.Feed) != r.note.access {
+			return errNotSaved(store.ErrStale)
+		}
+	}
+	r.status.Revision++
+	r.poll.FeedID, r.poll.URL, r.poll.Status = r.feed.ID, r.feed.URL, r.status
+	r.poll.FromRevision = &r.before.Revision
+	r.poll.Notify = p.concernsOthers(r)
+	if r.job.scheduled() && lease.From(r.job.call.ctx).Expired() { // The next owner may have seen a later document.
+		return errNotSaved(store.ErrStale)
+	}
+	if err := p.store.RecordPoll(r.poll); err != nil {
+		return errNotSaved(err)
 	}
 	if p.storeFailing.Swap(false) {
-		p.settings.Load().Logger.Info("polls can be saved again")
+		p.log().Info("polls can be saved again")
 	}
 	return nil
 }
 
-func (r *report) attrs(more ...any) []any {
-	attrs := []any{slog.String("feed", r.feed.Name)}
-	if r.feed.UserID != store.AdminID {
-		attrs = append(attrs, slog.Int64("user", r.feed.UserID))
-	}
-	return append(attrs, more...)
+func errNotSaved(cause error) error {
+	return fmt.Errorf("the poll could not be saved, and will be repeated: %w", cause)
 }

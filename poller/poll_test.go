@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -150,22 +151,44 @@ func TestAlertsComeOncePerEpisode(t *testing.T) {
 			{0, 500, nil}, {2 * time.Hour, 500, nil}, {0, 200, nil}, // long, but two polls
 			{0, 500, nil}, {0, 500, nil}, {59 * time.Minute, 500, nil},
 			{time.Minute, 404, failing}, {time.Hour, 500, nil}, {0, 200, recovered}, {0, 200, nil},
-			{0, 410, failing}, {0, 410, nil}, {0, 200, recovered},
+			{0, 410, failing}, {0, 410, nil}, {0, 200, nil}, // not until it is resumed
 		} {
 			equal(t, fmt.Sprint("step ", i), after(step.wait, step.status), step.want)
 		}
 		info := s.info(s.id)
 		contains(t, info.Disabled, "410 Gone")
 		equal(t, "next poll", s.NextPoll(info), time.Time{})
-		equal(t, "failures", info.Status.Failures, 0)
+		equal(t, "failures", info.Status.Failures, 2)
 	})
 }
 
-func TestGoneDoesNotStopAnEditedFeed(t *testing.T) {
-	s := newStage(t, "")
+func TestGoneFeedRecoversOnlyOnceItIsResumed(t *testing.T) {
+	s := newStage(t, rssOf("a"))
+	s.expect(s.id, Changed)
 	s.status = http.StatusGone
-	s.before = func(*http.Request) { s.edit(s.id, func(f *store.Feed) { f.URL = "https://a.test/new" }) }
 	s.expect(s.id, Failed)
+	s.status, s.body = http.StatusOK, rssOf("b", "a")
+	s.expect(s.id, Changed)
+	equal(t, "while it is disabled", s.announced(), []string{string(store.FeedFailing), "b"})
+
+	s.edit(s.id, func(f *store.Feed) { f.Disabled = "" })
+	s.expect(s.id, Unchanged)
+	events := s.events()
+	equal(t, "events", len(events), 1)
+	equal(t, "type", events[0].Type, store.FeedRecovered)
+	contains(t, events[0].Alert.Reason, "410")
+}
+
+func TestGoneDoesNotStopAnEditedFeed(t *testing.T) {
+	s := newStage(t, rssOf("a"))
+	s.before = func(req *http.Request) {
+		s.status = http.StatusOK
+		if req.URL.Path != "/new" {
+			s.status = http.StatusGone
+			s.edit(s.id, func(f *store.Feed) { f.URL = "https://a.test/new" })
+		}
+	}
+	s.expect(s.id, Changed)
 	equal(t, "disabled", s.info(s.id).Disabled, "")
 }
 
@@ -179,8 +202,8 @@ func TestRetryAfterHoldsTheSiteAcrossRestarts(t *testing.T) {
 		s.status = http.StatusOK
 		s.expect(sibling, Held)
 
-		until := time.Now().Add(maxHold)
-		time.Sleep(maxHold - time.Second)
+		until := time.Now().Add(fetch.MaxRetryAfter)
+		time.Sleep(fetch.MaxRetryAfter - time.Second)
 		s.restart()
 		equal(t, "next poll", s.NextPoll(s.info(s.id)), until)
 		contains(t, s.expect(sibling, Held).Err, "example.org asked for a pause")
@@ -194,7 +217,7 @@ func TestRetryAfterHoldsTheSiteAcrossRestarts(t *testing.T) {
 		s.expect(s.id, Failed)
 		s.expect(sibling, Held)
 		s.status = http.StatusOK
-		time.Sleep(defaultHold)
+		time.Sleep(impliedHold)
 		s.expect(s.id, Changed)
 	})
 }
@@ -260,12 +283,23 @@ func TestNothingIsLostWhenTheStoreFails(t *testing.T) {
 func TestDamagedMemoryCausesNoFlood(t *testing.T) {
 	s := newStage(t, rssOf("b", "a"))
 	s.edit(s.id, func(f *store.Feed) { f.Backfill = 5 })
-	check(t, s.store.RecordPoll(store.Poll{FeedID: s.id, Entries: []byte{memoryFormat + 1}}))
+	check(t, s.store.RecordPoll(store.Poll{FeedID: s.id, Entries: []byte{99}}))
 	contains(t, s.expect(s.id, Failed).Err, "newer feedlatch")
-	check(t, s.store.RecordPoll(store.Poll{FeedID: s.id, Entries: []byte{memoryFormat}}))
+	check(t, s.store.RecordPoll(store.Poll{FeedID: s.id, Entries: []byte{1}}))
 	s.expect(s.id, Changed)
 	contains(t, s.logs.take(), "damaged")
 	equal(t, "announced", s.announced(), nil)
+}
+
+func TestAnErasedBaselineTimeComesBack(t *testing.T) {
+	s := newStage(t, rssOf("a"))
+	s.expect(s.id, Changed)
+	check(t, s.store.RecordPoll(store.Poll{FeedID: s.id}))
+	s.restart()
+	s.body = rssOf("b", "a")
+	s.expect(s.id, Changed)
+	equal(t, "announced", s.announced(), []string{"b"})
+	equal(t, "without a baseline", s.info(s.id).Status.BaselineAt.IsZero(), false)
 }
 
 func TestPreviewTouchesNothing(t *testing.T) {
@@ -279,7 +313,7 @@ func TestPreviewTouchesNothing(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	equal(t, "status", s.info(s.id).Status, store.FeedStatus{})
-	equal(t, "sites kept", len(s.queue.sites), 0)
+	equal(t, "feeds kept", len(s.feeds), 0)
 }
 
 func TestPollOfAMissingFeed(t *testing.T) {

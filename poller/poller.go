@@ -4,16 +4,18 @@
 // A poll that finds something is one transaction of the store: what is now known
 // of the entries, the validators and the events are saved together or not at
 // all. A poll that finds nothing causes no transaction. A store must have only
-// one Poller at a time.
+// one Poller at a time; those of stores in one database share the feeds.
+//
+// poll.go tells one poll from top to bottom. Besides its own internal packages,
+// this one imports only store, private and internal/lib.
 package poller
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
+	"maps"
 	"net/netip"
 	"runtime"
 	"slices"
@@ -23,9 +25,30 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/feedlatch/feedlatch/internal/netguard"
+	"github.com/feedlatch/feedlatch/internal/lib/lease"
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/poller/internal/fetch"
+	"github.com/feedlatch/feedlatch/poller/internal/schedule"
+	"github.com/feedlatch/feedlatch/poller/internal/sites"
+	"github.com/feedlatch/feedlatch/poller/internal/websub"
 	"github.com/feedlatch/feedlatch/store"
 )
+
+// DefaultSchedule is the schedule of feeds that have none, unless [Options] gives another.
+const DefaultSchedule = "@every 15m"
+
+// CheckSchedule returns the shortest time between two polls on a schedule: a
+// cron expression of five fields or a word such as @hourly, either with an
+// optional CRON_TZ=, or an interval of at least a second, such as "@every 90s"
+// or "10m". The error says what to write instead.
+func CheckSchedule(spec string) (shortest time.Duration, err error) {
+	s, err := schedule.Parse(spec)
+	if err != nil {
+		return 0, err
+	}
+	return s.Shortest(), nil
+}
 
 // Options configure a Poller. The zero value of each is its default.
 type Options struct {
@@ -35,6 +58,11 @@ type Options struct {
 	MaxBody   int64         // bytes of one document, decompressed; 50 MB
 	UserAgent string        // one that names feedlatch
 	Proxy     string        // an http, https or socks5 URL; none
+	NoProxy   []string      // domains, addresses and ranges that are reached without it
+
+	// PublicURL is where hubs reach [Poller.WebSub]. With it, Run subscribes to
+	// the hubs that feeds name, and polls a feed when its hub pushes.
+	PublicURL string
 
 	AllowNetworks []netip.Prefix // private ranges that admin's feeds may reach
 	UserNetworks  []netip.Prefix // the same for other users' feeds
@@ -66,50 +94,64 @@ type Result struct {
 // settings are options, checked and with their defaults. They are never changed.
 type settings struct {
 	Options
-	schedule   *schedule
-	userAgent  []string
-	errTimeout error
+	schedule   *schedule.Schedule
 	transports *netguard.Transports
-	transport  func(netguard.Permit) http.RoundTripper
+	client     *fetch.Client
 }
 
 // A Poller polls the feeds of one store. Its methods are safe for concurrent use.
 type Poller struct {
 	store    *store.Store
+	leases   lease.Table // nil unless the store is shared
 	settings atomic.Pointer[settings]
-	now      func() time.Time // the wall clock, which can jump
-	room     room
-	parsers  chan struct{} // bounds the documents that are being parsed
-	wake     chan struct{} // tells Run that the earliest turn has changed
+	sites    *sites.Limiter
+	bodies   fetch.Budget
+	parsers  chan struct{} // a slot for each document that is being parsed
+	wake     chan struct{} // tells Run that another feed is now due first
 
-	turned       atomic.Pointer[time.Time] // when Run's loop last did; nil without Run
-	storeFailing atomic.Bool
+	pageParsers chan struct{} // as parsers, for web pages
+
+	subscriber *websub.Subscriber
+
+	heartbeat      atomic.Pointer[time.Time] // when Run's loop last went round; nil without Run
+	storeFailing   atomic.Bool               // so that it is logged once
+	shortageLogged atomic.Pointer[time.Time] // when a lack of open files last was
 
 	// syncing is held from reading a feed's settings until they are applied, so
 	// that older ones never replace newer. It is taken before mu.
 	syncing sync.Mutex
-	changes *store.Watcher // nil until the feeds are read; then it lasts as long as the store
+	changes *store.Watcher // nil until the feeds are read
+	unread  []int64        // feeds that have changed, but could not be read
 
 	mu        sync.Mutex
+	closed    bool
+	calls     map[*call]struct{} // that have not returned
+	runner    *call              // of Run, or nil
+	owned     [256]*call         // by slot, one for each lease that Run has; see runnerOf
 	feeds     map[int64]*feed
-	schedules map[string]*schedule
-	runner    *caller // nil without Run
-	agenda    agenda
-	queue     queue
+	waiting   map[*feed][]*job              // for its poll to end
+	schedules map[string]*schedule.Schedule // parsed, by their text; nil for a wrong one
+	agenda    schedule.Agenda[*feed]
+	checkedAt time.Time // when Run last looked at the agenda, by the wall clock
 }
 
 // New returns a Poller for st. It reads nothing and starts nothing.
 func New(st *store.Store, o Options) (*Poller, error) {
 	p := &Poller{
 		store:     st,
-		now:       func() time.Time { return time.Now().Round(0) },
-		room:      newRoom(),
+		leases:    st.Internal().Leases(),
+		sites:     sites.New(1, netguard.MaxConnections()*3/4), // the rest is for previews, and for reuse
+		bodies:    fetch.NewBudget(),
 		parsers:   make(chan struct{}, runtime.GOMAXPROCS(0)+3), // the three largest bodies cannot take them all
 		wake:      make(chan struct{}, 1),
+		calls:     map[*call]struct{}{},
 		feeds:     map[int64]*feed{},
-		schedules: map[string]*schedule{},
-		queue:     queue{sites: map[string]*site{}, deserted: map[*site]bool{}},
+		waiting:   map[*feed][]*job{},
+		schedules: map[string]*schedule.Schedule{},
+
+		pageParsers: make(chan struct{}, maxPageParsers),
 	}
+	p.subscriber = p.newSubscriber()
 	if err := p.Configure(o); err != nil {
 		return nil, err
 	}
@@ -119,28 +161,32 @@ func New(st *store.Store, o Options) (*Poller, error) {
 // Configure replaces the options. Requests in flight end under the old ones.
 // After an error nothing has changed.
 func (p *Poller) Configure(o Options) error {
-	s, err := newSettings(o)
+	s, err := newSettings(o, p.bodies)
 	if err != nil {
 		return err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	old := p.settings.Swap(s)
-	if old == nil {
-		return nil
-	}
-	old.transports.CloseIdleConnections()
-	if old.Schedule != s.Schedule {
-		p.planAll()
-	}
-	for _, site := range p.queue.sites {
-		p.offer(site, false)
-	}
-	p.dispatch()
+	p.apply(s)
 	return nil
 }
 
-func newSettings(o Options) (s *settings, err error) {
+func (p *Poller) apply(s *settings) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	old := p.settings.Swap(s)
+	p.sites.SetPerSite(s.PerHost)
+	if old == nil {
+		return
+	}
+	old.transports.CloseIdleConnections()
+	if old.Schedule != s.Schedule || old.PublicURL != s.PublicURL {
+		p.planAll()
+	}
+	if old.PublicURL != s.PublicURL {
+		p.subscriber.Review()
+	}
+}
+
+func newSettings(o Options, bodies fetch.Budget) (*settings, error) {
 	if o.PerHost < 0 || o.Timeout < 0 || o.MaxBody < 0 {
 		return nil, errors.New("per_host, timeout and max_body cannot be negative; leave one out for its default")
 	}
@@ -151,106 +197,51 @@ func newSettings(o Options) (s *settings, err error) {
 	o.PerHost = cmp.Or(o.PerHost, 2)
 	o.Timeout = cmp.Or(o.Timeout, 30*time.Second)
 	o.MaxBody = cmp.Or(o.MaxBody, 50_000_000)
+	o.UserAgent = cmp.Or(o.UserAgent, "feedlatch (feed poller)")
 	o.Logger = cmp.Or(o.Logger, slog.Default())
-	s = &settings{
-		Options:    o,
-		userAgent:  []string{cmp.Or(o.UserAgent, "feedlatch (feed poller)")},
-		errTimeout: fmt.Errorf("the server did not finish answering within %s; raise polling.timeout if it is only slow", o.Timeout),
-	}
-	if s.schedule, err = parseSchedule(o.Schedule); err != nil {
+
+	defaultSchedule, err := schedule.Parse(o.Schedule)
+	if err != nil {
 		return nil, fmt.Errorf("default schedule: %w", err)
 	}
+	o.PublicURL, err = weburl.Base(o.PublicURL)
+	if err != nil {
+		return nil, fmt.Errorf("public URL: %w", err)
+	}
 	rules := netguard.Rules{AdminNetworks: slices.Clone(o.AllowNetworks), UserNetworks: slices.Clone(o.UserNetworks)}
-	if s.transports, err = netguard.NewTransports(rules, o.Proxy); err != nil {
+	transports, err := netguard.NewTransports(rules, o.Proxy, o.NoProxy...)
+	if err != nil {
 		return nil, fmt.Errorf("proxy: %w", err)
 	}
-	s.transport = s.transports.For
-	return s, nil
+	client := &fetch.Client{Network: transports, Budget: bodies, UserAgent: o.UserAgent, Timeout: o.Timeout, MaxBody: o.MaxBody}
+	return &settings{Options: o, schedule: defaultSchedule, transports: transports, client: client}, nil
 }
 
-// Poll polls the given feeds now, active or not, with or without [Poller.Run].
-// It ignores their schedules and backoff, but keeps to the limit for each site
-// and to any pause that a site has asked for. A feed that is being polled is
-// polled again afterwards.
+// Close ends all calls of Run, Poll and Preview as if their contexts had
+// ended, and waits for their commits. Then it closes its connections and stops
+// watching the store, which stays open. Later calls of those methods fail.
 //
-// each, unless nil, gets one result for each id, one at a time; an id that names
-// no feed fails with [store.ErrNotFound]. If ctx ends first, Poll abandons its
-// fetches, lets its commits end and returns ctx's error.
-func (p *Poller) Poll(ctx context.Context, feedIDs []int64, each func(Result)) error {
-	if err := p.load(); err != nil { // any feed may carry its site's Retry-After
-		return err
+// Close may be called more than once, but not from OnPoll. It returns nil.
+func (p *Poller) Close() error {
+	p.mu.Lock()
+	p.closed = true
+	calls := slices.Collect(maps.Keys(p.calls))
+	p.mu.Unlock()
+	for _, c := range calls {
+		p.end(c)
 	}
-	p.syncFeeds()
-	c := &caller{ctx: ctx, work: p.poll, results: make(chan Result, len(feedIDs))}
-	defer p.dismiss(c)
-	for _, id := range feedIDs {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		p.mu.Lock()
-		if f := p.feeds[id]; f != nil {
-			p.enqueue(&job{feed: f, caller: c}, len(feedIDs) <= maxUrgent)
-		} else {
-			c.results <- Result{FeedID: id, Outcome: Failed, Err: store.ErrNotFound}
-		}
-		p.mu.Unlock()
-	}
-	for range feedIDs {
-		select {
-		case r := <-c.results:
-			if r.Outcome == Held {
-				p.observe(r)
-			}
-			if each != nil {
-				each(r)
-			}
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	p.settings.Load().transports.CloseIdleConnections()
+
+	p.syncing.Lock()
+	defer p.syncing.Unlock()
+	if p.changes != nil {
+		p.changes.Close()
 	}
 	return nil
 }
 
-// Preview fetches f and returns what a poll would read from it. It keeps to the
-// same limits for each site as a poll, and reads and writes nothing in the store.
-// For an HTML page the error is a *[PageError].
-func (p *Poller) Preview(ctx context.Context, f store.Feed) (Document, error) {
-	var preview Document
-	c := &caller{ctx: ctx, results: make(chan Result, 1), work: func(j *job) Result {
-		r, err := p.fetch(j, "", validators{})
-		defer r.body.release()
-		if err != nil {
-			return Result{Err: err}
-		}
-		p.parsers <- struct{}{}
-		defer func() { <-p.parsers }()
-		doc, err := r.parse(nil)
-		if err == nil {
-			preview = doc.export(f.ByGUID)
-		}
-		return Result{Err: err}
-	}}
+func (p *Poller) log() *slog.Logger { return p.settings.Load().Logger }
 
-	p.mu.Lock()
-	visitor := &feed{info: store.FeedInfo{Feed: f}, site: p.queue.join(f.URL), index: -1}
-	p.enqueue(&job{feed: visitor, caller: c}, true)
-	p.mu.Unlock()
-	defer func() {
-		p.dismiss(c)
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.queue.leave(visitor.site)
-	}()
-	select {
-	case r := <-c.results:
-		return preview, r.Err
-	case <-ctx.Done():
-		return Document{}, ctx.Err()
-	}
-}
-
-func (p *Poller) observe(r Result) {
-	if onPoll := p.settings.Load().OnPoll; onPoll != nil {
-		onPoll(r)
-	}
-}
+// wallClock returns the time without its monotonic reading. Schedules follow
+// the wall clock, also when it jumps.
+func wallClock() time.Time { return time.Now().Round(0) }

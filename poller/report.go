@@ -3,191 +3,214 @@ package poller
 import (
 	"cmp"
 	"errors"
-	"log/slog"
 	"net/http"
 	"slices"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/redact"
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/poller/internal/fetch"
+	"github.com/feedlatch/feedlatch/poller/internal/packed"
+	"github.com/feedlatch/feedlatch/poller/internal/schedule"
+	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/store"
 )
 
 const (
-	failuresToAlert = 3 // and to back off
+	failuresToAlert = 3
 	failingToAlert  = time.Hour
 	movesToRemember = 3
 
-	maxVerdicts    = 200 // of one poll with an event, and as many without
-	maxVerdictText = 300
-	maxError       = 500
+	maxError = 500 // characters
+
+	// serverClockSlack is how far a server's clock may run ahead of ours.
+	serverClockSlack = time.Minute
 )
 
-// A report works out what one poll changes. It does no I/O.
+// A report works out what one poll changes. It does no I/O. A poll ends with one
+// call of succeed or fail.
 type report struct {
+	info   store.FeedInfo // as the poll found it; feed and before are its parts
 	feed   *store.Feed
+	job    *job
 	now    time.Time
-	before store.FeedStatus
+	before *store.FeedStatus
+	owed   bool // see stateOf
+	webSub bool // is on
 	state
 
-	poll     store.Poll
-	counts   map[store.VerdictKind]int // nil unless a document was classified
-	baseline bool
-	gap      bool
-	heldBack int
-	heldWhy  string // of the newest that was held back
+	outcome Outcome
+	err     error // with Failed and Held
+	poll    store.Poll
+	verdictSummary
+
+	// What the job needs to end the poll.
+	locked  *feed
+	found   compactFeed       // that info was expanded from
+	unsaved error             // why nothing was recorded
+	stored  *store.FeedStatus // that the feed goes on from
+	retry   bool              // soon, rather than at its next turn
+	again   bool              // its job is queued again
+	result  Result
+}
+
+// newReport copies a feed's settings and status. It needs Poller.mu.
+func newReport(f *feed, j *job) *report {
+	r := &report{info: f.info.expand(), job: j, locked: f, found: f.info, result: Result{FeedID: f.id}}
+	r.feed, r.before = &r.info.Feed, &r.info.Status
+	r.state, r.owed = stateOf(&r.info)
+	return r
+}
+
+// start decides what the poll asks for.
+func (r *report) start(now time.Time) {
+	r.now = now
+	if r.job.scheduled() {
+		r.result.Lag = max(now.Sub(r.job.due), 0)
+	}
+	if r.job.refresh || schedule.DayPassed(schedule.PlaceOf(r.feed.URL), r.before.LastPollAt, now) {
+		r.note.refresh = true
+	}
+}
+
+// ownHold returns the error for a hold on this feed alone, or nil.
+func (r *report) ownHold() error {
+	if r.note.hold.own && r.note.hold.Covers(r.now) {
+		return &sites.HeldError{Hold: r.note.hold.Hold}
+	}
+	return nil
+}
+
+// validatorsOf leaves out a Last-Modified in the future, since it would hide
+// every post until that date.
+func validatorsOf(response *fetch.Response, now time.Time) validators {
+	v := validators{packed.HashOf(response.URL.String()), response.Validators.ETag, response.Validators.LastModified}
+	modified, err := http.ParseTime(v.lastModified)
+	if err == nil && modified.After(now.Add(serverClockSlack)) {
+		v.lastModified = ""
+	}
+	return v
 }
 
 func (r *report) event(t store.EventType) store.Event {
 	return store.Event{Type: t, CreatedAt: r.now, Feed: store.Source{
 		Name:    r.feed.Name,
 		Title:   r.status.Title,
-		URL:     redact.URL(r.feed.URL),
+		URL:     redact.Setting(r.feed.URL, r.feed.MaskedURL),
 		SiteURL: r.status.SiteURL,
 		Tags:    r.feed.Tags,
 	}}
 }
 
-// record turns verdicts into events, and into rows that explain them.
-func (r *report) record(doc *document, c classification, updates bool) {
-	r.status.Title, r.status.SiteURL = doc.title, doc.siteURL
-	r.baseline, r.gap, r.counts = c.baseline, c.gap, map[store.VerdictKind]int{}
-	r.status.Entries = len(doc.entries)
-	var template store.Event
-	events := make([]int64, len(c.verdicts))
-	for i, v := range c.verdicts {
-		r.counts[v.kind]++
-		if v.kind == store.VerdictNew || v.kind == store.VerdictUpdated && updates {
-			if template.Type == "" {
-				template = r.event(store.ItemCreated)
-			}
-			e := template
-			if e.Entry = v.post.entry(); v.kind == store.VerdictUpdated {
-				e.Type = store.ItemUpdated
-			}
-			r.poll.Events = append(r.poll.Events, e)
-			events[i] = int64(len(r.poll.Events))
-		} else if v.reason != "" && (v.kind == store.VerdictDuplicate || v.kind == store.VerdictOld) {
-			r.heldBack, r.heldWhy = r.heldBack+1, v.reason
-		}
-	}
-
-	var rows [2]int64 // without an event, and with one
-	for i, v := range slices.Backward(c.verdicts) {
-		if n := &rows[min(events[i], 1)]; v.reason != "" && *n < maxVerdicts {
-			*n++
-			r.poll.Verdicts = append(r.poll.Verdicts, store.Verdict{
-				Kind:   v.kind,
-				Reason: v.reason,
-				At:     r.now,
-				Title:  text.Cut(v.post.headline(), maxVerdictText),
-				URL:    text.Cut(safeURL(v.post.link), 2*maxVerdictText),
-				GUID:   clip(v.post.guid, maxVerdictText),
-				Event:  events[i],
-			})
-		}
-	}
-	slices.Reverse(r.poll.Verdicts)
-
-	if c.baseline {
-		r.status.BaselineAt, r.status.GapAt = r.now, time.Time{}
-	}
-	if c.gap {
-		r.status.GapAt = r.now
-	}
-	if r.counts[store.VerdictNew] > 0 {
-		r.status.LastNewAt = r.now
-	}
+func (r *report) alert(t store.EventType) {
+	e := r.event(t)
+	e.Alert = store.Alert{Reason: r.status.Error, Since: r.status.FailingSince}
+	r.poll.Events = append(r.poll.Events, e)
+	r.note.alerted = t == store.FeedFailing
 }
 
-func (r *report) succeed(reply *reply) {
+// succeed ends a poll that got a 304 or a document, whose hash is body.
+func (r *report) succeed(response *fetch.Response, body packed.Hash) {
+	r.outcome = Unchanged
+	if r.counts != nil {
+		r.outcome = Changed
+	}
+	if r.feed.Disabled == "" { // Otherwise it has not recovered, since no poll will follow this one.
+		r.endFailures()
+	}
+	r.status.LastPollAt = r.now
+	r.noteSilence()
+	r.note.refresh, r.note.postponed, r.note.hold, r.note.keptPlace = false, false, hold{}, 0
+	if !response.NotModified {
+		r.note.body = body
+		r.note.validators = validatorsOf(response, r.now)
+	}
+	r.takeHeaders(response)
+	r.countMove(response.MovedTo)
+}
+
+func (r *report) endFailures() {
 	if r.note.alerted {
-		e := r.event(store.FeedRecovered)
-		e.Alert = store.Alert{Reason: r.status.Error, Since: r.status.FailingSince}
-		r.poll.Events = append(r.poll.Events, e)
+		r.alert(store.FeedRecovered)
 	}
 	r.status.Error, r.status.Failures, r.status.FailingSince = "", 0, time.Time{}
-	r.note.alerted, r.note.refresh, r.note.hold = false, false, 0
+	r.status.WorkedAt = time.Time{}
+}
 
-	var target hash
-	if reply.movedTo != cmp.Or(r.status.MovedTo, r.feed.URL) {
-		target = hashOf(reply.movedTo)
-	}
-	if target != r.note.moving {
-		r.note.moving, r.note.moves = target, 0
-	}
-	if target == 0 {
+// countMove remembers a permanent redirect once it has been the same for a few polls.
+func (r *report) countMove(movedTo string) {
+	if movedTo == "" || movedTo == cmp.Or(r.status.MovedTo, r.feed.URL) {
+		r.note.moving, r.note.moves = 0, 0
 		return
 	}
-	if r.note.moves++; r.note.moves >= movesToRemember {
-		r.note.moving, r.note.moves = 0, 0
-		if r.status.MovedTo = reply.movedTo; reply.movedTo == r.feed.URL {
-			r.status.MovedTo = ""
-		}
+	if target := packed.HashOf(movedTo); target != r.note.moving {
+		r.note.moving, r.note.moves = target, 0
+	}
+	r.note.moves++
+	if r.note.moves < movesToRemember {
+		return
+	}
+	r.note.moving, r.note.moves = 0, 0
+	r.status.MovedTo = movedTo
+	if movedTo == r.feed.URL {
+		r.status.MovedTo = ""
 	}
 }
 
+// fail ends a poll that got no document that could be read. If a hold stopped
+// it, only the hold is noted.
 func (r *report) fail(err error) {
+	r.err = err
+	if held, ok := errors.AsType[*sites.HeldError](err); ok {
+		r.outcome = Held
+		r.note.hold = hold{Hold: held.Hold, own: r.ownHold() != nil}
+		r.note.postponed = r.owed || r.job.scheduled()
+		return
+	}
+	r.outcome = Failed
+
+	answer, answered := errors.AsType[*fetch.StatusError](err)
+	if r.keepsPlace(answer) {
+		r.note.keptPlace = r.waitingSince().UnixMicro() - 1 // ahead of those that came after it at the same time
+	} else {
+		r.note.keptPlace = 0
+	}
+
 	s := &r.status
+	if s.Failures == 0 {
+		s.WorkedAt = s.LastPollAt
+	}
 	if s.Failures == 0 || s.FailingSince.After(r.now) {
 		s.FailingSince = r.now
 	}
-	s.Error, s.Failures = clip(err.Error(), maxError), s.Failures+1
-	r.note.moving, r.note.moves, r.note.hold = 0, 0, 0
-	if status, ok := errors.AsType[*statusError](err); ok {
-		if r.note.hold = max(status.retryAfter, 0); status.code == http.StatusGone {
-			r.poll.Disable = s.Error
-		}
-	}
-	if s.Failures >= failuresToAlert && r.note.hold == 0 {
+	s.LastPollAt, s.Error = r.now, clip(err.Error(), maxError)
+	s.Failures++
+	r.note.moving, r.note.moves = 0, 0
+	r.note.postponed, r.note.hold = false, hold{}
+
+	if throttled, ok := errors.AsType[*throttledError](err); ok {
+		r.note.hold = throttled.hold
+	} else if s.Failures >= failuresToAlert {
 		s.MovedTo = "" // the feed's own URL may lead somewhere better by now
 	}
-
-	lasting := s.Failures >= failuresToAlert && r.now.Sub(s.FailingSince) >= failingToAlert
+	if answered && answer.Code == http.StatusGone {
+		r.poll.Disable = s.Error
+	}
+	lasting := s.Failures >= failuresToAlert && r.now.Sub(s.FailingSince) >= cmp.Or(r.feed.FailingAfter, failingToAlert)
 	if !r.note.alerted && (lasting || r.poll.Disable != "") {
-		e := r.event(store.FeedFailing)
-		e.Alert = store.Alert{Reason: s.Error, Since: s.FailingSince}
-		r.poll.Events, r.note.alerted = append(r.poll.Events, e), true
+		r.alert(store.FeedFailing)
 	}
 }
 
-// log says what changed, and nothing if nothing did.
-func (r *report) log(log *slog.Logger) {
-	switch {
-	case r.status.Error == r.before.Error:
-	case r.status.Error != "":
-		log.Warn("poll failed", r.attrs("error", r.status.Error)...)
-	default:
-		log.Info("feed works again", r.attrs("failures", r.before.Failures)...)
+// keepsPlace decides whether a feed whose poll failed keeps its place in line at
+// its site, which may turn away all requests after the first few. One that was
+// first in line does not, or a few feeds that always fail would keep the others
+// waiting for ever. answer is nil if the failure was not a status.
+func (r *report) keepsPlace(answer *fetch.StatusError) bool {
+	if answer != nil && slices.Contains([]int{http.StatusUnauthorized, http.StatusNotFound, http.StatusGone}, answer.Code) {
+		return false // The first in line would have got the same.
 	}
-	if r.status.MovedTo != r.before.MovedTo && r.status.MovedTo != "" {
-		log.Info("feed has moved for good, and is now fetched from its new address", r.attrs("to", redact.Origin(r.status.MovedTo))...)
+	if r.job.scheduled() {
+		return r.note.keptPlace == 0 // Having kept it once, it was among the first.
 	}
-
-	fresh := r.counts[store.VerdictNew]
-	switch {
-	case r.baseline:
-		attrs := r.attrs("entries", r.counts[store.VerdictBaseline])
-		if fresh > 0 {
-			attrs = append(attrs, "backfill", fresh)
-		}
-		log.Info("first poll is a silent baseline: entries that appear from now on are announced", attrs...)
-	case fresh > 0 || r.heldBack > 0:
-		message, attrs := "new entries", r.attrs("new", fresh)
-		if fresh == 0 {
-			message = "entries held back"
-		}
-		for _, kind := range []store.VerdictKind{store.VerdictUpdated, store.VerdictDuplicate, store.VerdictOld} {
-			if n := r.counts[kind]; n > 0 {
-				attrs = append(attrs, string(kind), n)
-			}
-		}
-		if r.heldBack > 0 {
-			attrs = append(attrs, "why", r.heldWhy)
-		}
-		log.Info(message, attrs...)
-	}
-	if r.gap {
-		log.Warn("no entry in common with the poll before, so posts may have been missed; a shorter schedule would help", r.attrs()...)
-	}
+	return !r.job.firstOfSite
 }

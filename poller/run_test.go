@@ -3,6 +3,7 @@ package poller
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -29,7 +31,7 @@ func newFarm(t *testing.T, o Options) *farm {
 	count := func(req *http.Request, delta int) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		for _, key := range []string{"", siteName(req.URL.String()), req.URL.String()} {
+		for _, key := range []string{"", sites.Name(req.URL), req.URL.String()} {
 			f.inFlight[key] += delta
 			f.most[key] = max(f.most[key], f.inFlight[key])
 		}
@@ -104,7 +106,7 @@ func TestRunFollowsTheStore(t *testing.T) {
 		f.during(time.Second)
 		f.Poller.mu.Lock()
 		defer f.Poller.mu.Unlock()
-		equal(t, "feeds and sites kept", len(f.feeds)+len(f.queue.sites), 0)
+		equal(t, "feeds kept", len(f.feeds), 0)
 	})
 }
 
@@ -163,11 +165,11 @@ func TestClockJumps(t *testing.T) {
 		f.run()
 		f.during(10 * time.Minute)
 
-		f.skew.Add(int64(1000 * time.Hour)) // as after sleep, no timer has noticed
+		f.jumpClock(1000 * time.Hour) // as after sleep, no timer has noticed
 		expectSpread(t, f.during(time.Minute), feeds)
 		equal(t, "polls in the hour after", len(f.during(time.Hour)), feeds)
 
-		f.skew.Add(int64(-5000 * time.Hour))
+		f.jumpClock(-5000 * time.Hour)
 		equal(t, "polls just after going back", f.during(time.Minute), nil)
 		equal(t, "polls in the two hours after", len(f.during(2*time.Hour)), 2*feeds)
 		equal(t, "events", f.announced(), nil)
@@ -216,9 +218,6 @@ func TestRedirectsKeepToTheLimitsOfTheirTarget(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		defer cancel()
 		contains(t, f.Poll(ctx, f.addMany(5, "https://%d.test/?to=https://hang.test/", ""), nil), "deadline")
-		equal(t, "jobs left", f.queue.jobs+f.queue.brisk, 0)
-		f.queue.sweep(time.Now().Add(time.Hour))
-		equal(t, "the targets are kept", f.queue.sites["hang.test"] != nil || f.queue.sites["host.test"] != nil, false)
 	})
 }
 
@@ -232,39 +231,30 @@ func TestOnPollHearsOfLag(t *testing.T) {
 	})
 }
 
-func TestSiteNames(t *testing.T) {
-	for rawURL, want := range map[string]string{
-		"https://News.Example.co.uk.:8443/": "example.co.uk", "https://ann.github.io/": "ann.github.io",
-		"http://127.1.0.1:81/": "127.1.0.1", "http://[::1]/": "::1", "http://intranet/": "intranet",
-	} {
-		equal(t, rawURL, siteName(rawURL), want)
-	}
-}
-
 func TestFirstPollsArePaced(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{})
-		f.addMany(3*maxBrisk, "https://busy%d.test/", "")
+		f.addMany(3*sites.MaxActive, "https://busy%d.test/", "")
 		f.run()
-		equal(t, "polls", len(f.during(time.Second)), 3*maxBrisk)
-		equal(t, "at once", f.peak(""), maxBrisk)
+		equal(t, "polls", len(f.during(time.Second)), 3*sites.MaxActive)
+		equal(t, "at once", f.peak(""), sites.MaxActive)
 	})
 }
 
 func TestSlowSitesStarveNobody(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{Schedule: "30s"})
-		f.addMany(maxJobs+100, "https://hang%d.test/", "")
+		f.addMany(sites.MaxTasks+100, "https://hang%d.test/", "")
 		stop := f.run()
 		f.during(70 * time.Second) // each has shown itself slow
-		equal(t, "first requests at once", f.peak(""), maxJobs)
+		equal(t, "first requests at once", f.peak(""), sites.MaxTasks)
 		for i := range 10 {
 			f.add(store.Feed{URL: fmt.Sprintf("https://quick%d.test/", i)})
-			if at := f.during(time.Second); len(at) == 0 || at[0] > patience {
+			if at := f.during(time.Second); len(at) == 0 || at[0] > sites.SlowAfter {
 				t.Fatalf("a quick site was polled after %v", at)
 			}
 		}
-		if peak := f.peak(""); peak > maxSlowJobs+10 {
+		if peak := f.peak(""); peak > sites.MaxTasks/2+10 {
 			t.Errorf("%d requests at once leave too little room", peak)
 		}
 		start := time.Now()
@@ -273,20 +263,26 @@ func TestSlowSitesStarveNobody(t *testing.T) {
 	})
 }
 
+// A stuckLog blocks each write until it is closed.
+type stuckLog chan struct{}
+
+func (l stuckLog) Write(p []byte) (int, error) {
+	<-l
+	return len(p), nil
+}
+
 func TestStalled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := newFarm(t, Options{})
-		now, stuck := f.now, make(chan struct{})
-		start := time.Now()
-		f.now = func() time.Time {
-			if time.Since(start) > time.Hour {
-				<-stuck
-			}
-			return now()
-		}
+		f, stuck := newFarm(t, Options{}), make(stuckLog)
+		id := f.add(store.Feed{URL: "https://a.test/", Schedule: "7d"})
+		f.expect(id, Changed)
+		f.settings.Load().Logger = slog.New(slog.NewTextHandler(stuck, nil))
 		stop := f.run()
 		f.during(time.Hour)
 		equal(t, "idle", f.Stalled(), false)
+
+		// Run logs that this schedule is wrong.
+		f.edit(id, func(f *store.Feed) { f.Schedule = "often" })
 		f.during(stallAfter + time.Second)
 		equal(t, "stuck", f.Stalled(), true)
 		close(stuck)

@@ -1,23 +1,15 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/feedlatch/feedlatch/store/internal/storetest"
 )
-
-// listed makes feeds from "name=path" pairs.
-func listed(pairs ...string) (all []Feed) {
-	for i, p := range pairs {
-		name, path, _ := strings.Cut(p, "=")
-		all = append(all, Feed{ID: int64(100 + i), Name: name, URL: "https://example.org/" + path})
-	}
-	return all
-}
-
-func idOf(s *Store, name string) int64 { return ok(s.FeedByName(AdminID, name)).ID }
 
 func TestApplyFileMatchesByNameThenURL(t *testing.T) {
 	s := open(t)
@@ -26,17 +18,17 @@ func TestApplyFileMatchesByNameThenURL(t *testing.T) {
 		changes string
 		ids     string
 	}{
-		{listed("a=1", "b=2"), "[{feed a added} {feed b added}]", "a1 b2"},
-		{listed("b=2", "a=1"), "[]", "b2 a1"},
-		{listed("renamed=1", "b=moved"), "[{feed renamed changed} {feed b changed}]", "renamed1 b2"},
-		{listed("renamed=moved", "b=1"), "[{feed renamed changed} {feed b changed}]", "renamed1 b2"},
-		{listed("b=moved"), "[{feed renamed retired} {feed b changed}]", "b2"},
-		{listed("b=moved", "renamed=3", "c=4"), "[{feed renamed restored} {feed c added}]", "b2 renamed1 c3"},
+		{storetest.Listed("a=1", "b=2"), "[{feed a added} {feed b added}]", "a1 b2"},
+		{storetest.Listed("b=2", "a=1"), "[]", "b2 a1"},
+		{storetest.Listed("renamed=1", "b=moved"), "[{feed renamed changed} {feed b changed}]", "renamed1 b2"},
+		{storetest.Listed("renamed=moved", "b=1"), "[{feed renamed changed} {feed b changed}]", "renamed1 b2"},
+		{storetest.Listed("b=moved"), "[{feed renamed retired} {feed b changed}]", "b2"},
+		{storetest.Listed("b=moved", "renamed=3", "c=4"), "[{feed renamed restored} {feed c added}]", "b2 renamed1 c3"},
 	} {
 		equal(t, "changes", fmt.Sprint(ok(s.ApplyFile(step.file, nil))), step.changes)
 		var ids []string
 		for _, f := range step.file {
-			ids = append(ids, fmt.Sprint(f.Name, idOf(s, f.Name)))
+			ids = append(ids, fmt.Sprint(f.Name, storetest.IDOf(s, f.Name)))
 		}
 		equal(t, "ids", strings.Join(ids, " "), step.ids)
 	}
@@ -44,53 +36,57 @@ func TestApplyFileMatchesByNameThenURL(t *testing.T) {
 
 func TestApplyFileKeepsSecretQueueAndPauseForSevenDays(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, w := open(t), webhookNamed("ci")
+		s, w := open(t), storetest.WebhookNamed("ci")
 		w.FeedIDs, w.Include = []int64{101}, []Rule{{Match: "go", FeedID: 100}}
-		ok(s.ApplyFile(listed("a=1", "b=2"), []Webhook{w}))
+		ok(s.ApplyFile(storetest.Listed("a=1", "b=2"), []Webhook{w}))
 		first := ok(s.UpdateWebhook(1, func(w *Webhook) error { w.Paused = true; return nil }))
-		equal(t, "feed ids", [2]int64{first.FeedIDs[0], first.Include[0].FeedID}, [2]int64{idOf(s, "b"), idOf(s, "a")})
-		publish(s, idOf(s, "b"), posts(2), first.ID)
+		equal(t, "feed ids", [2]int64{first.FeedIDs[0], first.Include[0].FeedID}, [2]int64{storetest.IDOf(s, "b"), storetest.IDOf(s, "a")})
+		queued := storetest.Publish(s, storetest.IDOf(s, "b"), storetest.Posts(2), first.ID)
 
 		ok(s.ApplyFile(nil, nil))
-		time.Sleep(retirement - time.Hour)
+		time.Sleep(7*24*time.Hour - time.Hour)
 		must(s.Prune(t.Context(), 30*24*time.Hour))
 		w.Name, w.Secret = "builds", "newly generated"
-		ok(s.ApplyFile(listed("a=1", "b=2"), []Webhook{w}))
+		ok(s.ApplyFile(storetest.Listed("a=1", "b=2"), []Webhook{w}))
 		back := ok(s.Webhook(first.ID))
 		equal(t, "kept", [4]any{back.Name, back.Secret, back.Paused, back.Health.Pending}, [4]any{"builds", first.Secret, true, int64(2)})
 
 		w.Secret, w.SecretGiven = "given", true
-		ok(s.ApplyFile(listed("a=1", "b=2"), []Webhook{w}))
+		ok(s.ApplyFile(storetest.Listed("a=1", "b=2"), []Webhook{w}))
 		equal(t, "secret", ok(s.Webhook(first.ID)).Secret, "given")
 
 		ok(s.ApplyFile(nil, nil))
-		time.Sleep(retirement + time.Hour)
+		time.Sleep(7*24*time.Hour + time.Hour)
 		must(s.Prune(t.Context(), 30*24*time.Hour))
-		equal(t, "left", size(s, feeds)+size(s, webhooks)+size(s, deliveries), 0)
+		equal(t, "left", storedFeeds(s)+len(ok(s.Webhooks(0))), 0)
+		for _, event := range queued {
+			_, _, err := s.Delivery(DeliveryID{Webhook: first.ID, Event: event})
+			equal(t, "delivery is gone", errors.Is(err, ErrNotFound), true)
+		}
 	})
 }
 
 func TestApplyFileBesideObjectsOfTheAPI(t *testing.T) {
 	s := open(t)
-	mine, other := addFeed(s, "mine"), addFeed(s, "other")
-	addWebhook(s, "ci")
+	mine, other := storetest.AddFeed(s, "mine"), storetest.AddFeed(s, "other")
+	storetest.AddWebhook(s, "ci")
 	clash := Webhook{Name: "CI", URL: "https://example.org/elsewhere"}
-	if _, err := s.ApplyFile(listed("new=1"), []Webhook{clash}); err == nil || !strings.Contains(err.Error(), `webhook "CI"`) {
+	if _, err := s.ApplyFile(storetest.Listed("new=1"), []Webhook{clash}); err == nil || !strings.Contains(err.Error(), `webhook "CI"`) {
 		t.Errorf("got %v", err)
 	}
-	equal(t, "feeds after a refused file", size(s, feeds), 2)
+	equal(t, "feeds after a refused file", storedFeeds(s), 2)
 
-	ok(s.ApplyFile(listed("adopted=mine"), nil))
-	equal(t, "adopted", idOf(s, "adopted"), mine)
+	ok(s.ApplyFile(storetest.Listed("adopted=mine"), nil))
+	equal(t, "adopted", storetest.IDOf(s, "adopted"), mine)
 	equal(t, "not in the file", ok(s.Feed(other)).Active(), true)
 }
 
 func TestFeedsAreListedFromTheIndex(t *testing.T) {
 	s := open(t)
-	file := listed("Delta=4", "alpha=1", "charlie=3", "bravo=2")
+	file := storetest.Listed("Delta=4", "alpha=1", "charlie=3", "bravo=2")
 	file[0].Tags, file[1].Tags = []string{"Go"}, []string{"golang"}
 	ok(s.ApplyFile(file, nil))
-	must(s.RecordPoll(Poll{FeedID: idOf(s, "bravo"), Status: FeedStatus{Title: "Čas", Error: "HTTP 500"}}))
+	must(s.RecordPoll(Poll{FeedID: storetest.IDOf(s, "bravo"), Status: FeedStatus{Title: "Čas", Error: "HTTP 500"}}))
 	for want, q := range map[string]FeedQuery{
 		"alpha bravo charlie|Delta": {Limit: 3},
 		"Delta":                     {Tag: "go"},
@@ -111,4 +107,16 @@ func TestFeedsAreListedFromTheIndex(t *testing.T) {
 		equal(t, "pages", strings.Join(pages, "|"), want)
 	}
 	equal(t, "counts", ok(s.CountFeeds(0)), FeedCounts{Total: 4, Failing: 1})
+}
+
+func TestWebhookOfTheFileStartsAtItsCreation(t *testing.T) {
+	s, file := open(t), []Webhook{storetest.WebhookNamed("ci")}
+	feed := storetest.AddFeed(s, "news")
+	last := storetest.Publish(s, feed, storetest.Posts(1))[0]
+	ok(s.ApplyFile(nil, file))
+	equal(t, "After", ok(s.Webhook(1)).After, last)
+
+	must(s.RecordPoll(Poll{FeedID: feed, Events: storetest.Posts(1)}))
+	ok(s.ApplyFile(nil, file))
+	equal(t, "After, following a reload", ok(s.Webhook(1)).After, last)
 }

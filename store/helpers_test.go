@@ -1,110 +1,145 @@
 package store
 
 import (
+	"bytes"
+	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
+	"github.com/feedlatch/feedlatch/store/internal/storetest"
 )
 
-// open returns a store in a new directory, whose file is checked when the test ends.
-func open(t testing.TB) *Store { return openAt(t, Options{Dir: t.TempDir()}) }
+// The tests of this package say how a store behaves, through its exported
+// methods alone. They all run twice: on bbolt, and then on PostgreSQL.
 
-func openAt(t testing.TB, o Options) *Store {
+var onPostgres bool
+
+func TestMain(m *testing.M) {
+	code := m.Run()
+	switch err := pgtest.Start(); {
+	case pgtest.MaySkip(err):
+		fmt.Println("skipping the tests on PostgreSQL:", err)
+	case err != nil:
+		fmt.Println("FAIL:", err)
+		code = 1
+	default:
+		onPostgres = true
+		code = max(code, m.Run())
+		pgtest.Stop()
+	}
+	os.Exit(code)
+}
+
+// A testStore is a store that can be opened again, and whose commits are counted.
+type testStore struct {
+	*Store
+	options Options
+	commits atomic.Int64
+}
+
+// open returns an empty store, whose consistency is checked when the test ends.
+func open(t testing.TB) *testStore {
 	t.Helper()
-	s := ok(Open(o))
-	t.Cleanup(func() {
-		if err := s.Close(); err != nil {
-			t.Error(err)
-		}
-		if err := Check(Path(o.Dir)); err != nil {
-			t.Error(err)
-		}
-	})
+	o := newOptions(t)
+	t.Cleanup(func() { check(t, o) })
+	return openAt(t, o)
+}
+
+func newOptions(t testing.TB) Options {
+	t.Helper()
+	o := Options{Dir: t.TempDir()}
+	if onPostgres {
+		t.Log("on PostgreSQL")
+		o.URL = pgtest.URL(t)
+	}
+	return o
+}
+
+func onlyOnPostgres(t testing.TB) {
+	t.Helper()
+	if !onPostgres {
+		t.Skip("it runs in the round on PostgreSQL")
+	}
+}
+
+func openAt(t testing.TB, o Options) *testStore {
+	t.Helper()
+	s := &testStore{options: o}
+	o.OnCommit = func(time.Duration) { s.commits.Add(1) }
+	s.Store = ok(Open(o))
+	s.commits.Store(0)
+	t.Cleanup(func() { must(s.Close()) })
 	return s
 }
 
-func reopen(t testing.TB, s *Store) *Store {
+func reopen(t testing.TB, s *testStore) *testStore {
 	t.Helper()
 	must(s.Close())
-	return openAt(t, Options{Dir: s.dir})
+	return openAt(t, s.options)
 }
 
-func ok[T any](v T, err error) T {
-	must(err)
-	return v
+// check finds what is inconsistent in a closed store. One in PostgreSQL is
+// checked through its backup, which must also bring back every row.
+func check(t testing.TB, o Options) {
+	t.Helper()
+	file := Path(o.Dir)
+	if o.URL != "" {
+		s := ok(Open(o))
+		file = backUp(t, s)
+		must(s.Close())
+	}
+	if err := Check(file); err != nil {
+		t.Error(err)
+	}
+	if o.URL != "" {
+		before := rowCounts(o.URL)
+		ok(RestoreTo(o, file))
+		if diff := cmp.Diff(before, rowCounts(o.URL)); diff != "" {
+			t.Errorf("rows after a backup and restore:\n%s", diff)
+		}
+	}
 }
+
+func backUp(t testing.TB, s *Store) (file string) {
+	var backup bytes.Buffer
+	must(s.Backup(&backup))
+	file = filepath.Join(t.TempDir(), "backup")
+	must(os.WriteFile(file, backup.Bytes(), 0o600))
+	return file
+}
+
+// rowCounts leaves out the tables that a backup folds into others or has no use for.
+func rowCounts(url string) map[string]int {
+	ctx := context.Background()
+	conn := ok(pgx.Connect(ctx, url))
+	defer conn.Close(ctx)
+	const tables = `SELECT tablename FROM pg_tables WHERE schemaname = 'feedlatch' AND tablename NOT IN ('writers', 'changes', 'unchanged')`
+	counts := map[string]int{}
+	for _, table := range ok(pgx.CollectRows(ok(conn.Query(ctx, tables)), pgx.RowTo[string])) {
+		counts[table] = ok(pgx.CollectOneRow(ok(conn.Query(ctx, `SELECT count(*) FROM feedlatch.`+table)), pgx.RowTo[int]))
+	}
+	return counts
+}
+
+// storedFeeds counts the feeds, retired or not.
+func storedFeeds(s *testStore) (n int) {
+	must(s.EachFeed(func(FeedInfo) { n++ }))
+	return n
+}
+
+func ok[T any](v T, err error) T { return storetest.OK(v, err) }
 
 func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
-	if got != want {
-		t.Errorf("%s = %v, want %v", what, got, want)
-	}
+	storetest.Equal(t, what, got, want)
 }
 
-func feedNamed(name string) Feed { return Feed{Name: name, URL: "https://example.org/" + name} }
-
-func webhookNamed(name string) Webhook {
-	return Webhook{Name: name, URL: "https://example.org/hooks/" + name, AllFeeds: true, Secret: "secret of " + name}
-}
-
-func addFeed(s *Store, name string) int64    { return ok(s.AddFeed(feedNamed(name), 0)).ID }
-func addWebhook(s *Store, name string) int64 { return ok(s.AddWebhook(webhookNamed(name), 0)).ID }
-
-func posts(n int) (all []Event) {
-	for i := range n {
-		all = append(all, Event{Type: ItemCreated, Entry: Entry{Title: fmt.Sprint("post ", i)}})
-	}
-	return all
-}
-
-// publish records a poll, owes each event of the backlog to each webhook, and
-// returns the events' numbers.
-func publish(s *Store, feedID int64, events []Event, webhookIDs ...int64) (numbers []int64) {
-	must(s.RecordPoll(Poll{FeedID: feedID, Events: events}))
-	backlog := ok(s.Backlog(1 << 20)).Events
-	var routes []Route
-	for i, e := range backlog {
-		numbers = append(numbers, e.Number)
-		for _, w := range webhookIDs {
-			routes = append(routes, Route{w, []*Event{&backlog[i]}})
-		}
-	}
-	must(s.FanOut(numbers[len(numbers)-1], routes))
-	return numbers
-}
-
-func succeed(s *Store, id DeliveryID) {
-	must(<-s.Finish(Result{ID: id, Status: Success, Spent: true, Attempt: Attempt{At: time.Now(), Status: Success, Code: 200}}))
-}
-
-// refuse fails an attempt. The next is due after wait, or never if that is zero.
-func refuse(s *Store, id DeliveryID, wait time.Duration) {
-	r := Result{ID: id, Status: Pending, Spent: true, NextAttemptAt: time.Now().Add(wait),
-		Attempt: Attempt{At: time.Now(), Status: Failed, Code: 500, Error: "HTTP 500"}}
-	if wait == 0 {
-		r.Status, r.Reason = Failed, "out of attempts"
-	}
-	must(<-s.Finish(r))
-}
-
-// claim returns the event of the delivery that is due, or zero.
-func claim(s *Store, webhookID int64, now time.Time) int64 {
-	job, _, err := s.Claim(webhookID, now, nil)
-	must(err)
-	return job.ID.Event
-}
-
-func delivery(s *Store, id DeliveryID) Delivery {
-	job, _, err := s.Delivery(id)
-	must(err)
-	return job.Delivery
-}
-
-func size(s *Store, b bucket) int {
-	return ok(view(s, func(t *txn) (int, error) { return len(t.keys(b, nil)), nil }))
-}
-
-// commits returns how many transactions the file has had.
-func commits(s *Store) int {
-	return ok(view(s, func(t *txn) (int, error) { return t.tx.ID(), nil }))
-}
+func must(err error) { storetest.Must(err) }

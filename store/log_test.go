@@ -6,25 +6,27 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/feedlatch/feedlatch/store/internal/storetest"
 )
 
 func TestEveryQueryPagesLikeAScan(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, random, start := open(t), rand.New(rand.NewPCG(1, 2)), time.Now()
-		feedIDs := []int64{addFeed(s, "a"), addFeed(s, "b")}
-		hooks := []int64{addWebhook(s, "x"), addWebhook(s, "y"), addWebhook(s, "z")}
+		feedIDs := []int64{storetest.AddFeed(s, "a"), storetest.AddFeed(s, "b")}
+		hooks := []int64{storetest.AddWebhook(s, "x"), storetest.AddWebhook(s, "y"), storetest.AddWebhook(s, "z")}
 		var all []Job
 		for range 20 {
 			time.Sleep(time.Minute)
 			to := hooks[random.IntN(3):]
-			for _, number := range publish(s, feedIDs[random.IntN(2)], posts(2), to...) {
+			for _, number := range storetest.Publish(s, feedIDs[random.IntN(2)], storetest.Posts(2), to...) {
 				for _, hook := range to {
-					id := DeliveryID{hook, number}
+					id := DeliveryID{Webhook: hook, Event: number}
 					switch random.IntN(3) {
 					case 0:
-						succeed(s, id)
+						storetest.Succeed(s, id)
 					case 1:
-						refuse(s, id, 0)
+						storetest.Refuse(s, id, 0)
 					}
 					job, _, _ := s.Delivery(id)
 					all = append(all, job)
@@ -72,8 +74,8 @@ func TestEveryQueryPagesLikeAScan(t *testing.T) {
 
 func TestVerdictsAreBoundedAndKeepWhatWasAnnounced(t *testing.T) {
 	s := open(t)
-	feed, at := addFeed(s, "blog"), time.Now()
-	must(s.RecordPoll(Poll{FeedID: feed, Events: posts(2), Verdicts: []Verdict{{Kind: VerdictNew, Event: 2, At: at}}}))
+	feed, at := storetest.AddFeed(s, "blog"), time.Now()
+	must(s.RecordPoll(Poll{FeedID: feed, Events: storetest.Posts(2), Verdicts: []Verdict{{Kind: VerdictNew, Event: 2, At: at}}}))
 	for i := range 30 {
 		noise := slices.Repeat([]Verdict{{Kind: VerdictDuplicate, At: at.Add(time.Duration(i+1) * time.Minute)}}, 30)
 		must(s.RecordPoll(Poll{FeedID: feed, Verdicts: noise}))

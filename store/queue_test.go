@@ -5,47 +5,51 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/store/internal/rules"
+	"github.com/feedlatch/feedlatch/store/internal/storetest"
 )
 
 func TestClaimGoesInEventOrderAndWritesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t)
-		hook := addWebhook(s, "ci")
-		n := publish(s, addFeed(s, "blog"), posts(3), hook)
-		before := commits(s)
-		equal(t, "first", claim(s, hook, time.Now()), n[0])
+		hook := storetest.AddWebhook(s, "ci")
+		n := storetest.Publish(s, storetest.AddFeed(s, "blog"), storetest.Posts(3), hook)
+		before := s.commits.Load()
+		equal(t, "first", storetest.Claim(s, hook, time.Now()), n[0])
 		job, _, _ := s.Claim(hook, time.Now(), func(e int64) bool { return e == n[0] })
 		equal(t, "while the first is busy", job.Events[0].Entry.Title, "post 1")
-		equal(t, "commits", commits(s), before)
+		equal(t, "commits", s.commits.Load(), before)
 
-		refuse(s, DeliveryID{hook, n[0]}, time.Hour)
-		equal(t, "after it stepped aside", claim(s, hook, time.Now()), n[1])
-		equal(t, "when it is due again", claim(s, hook, time.Now().Add(time.Hour)), n[0])
+		storetest.Refuse(s, DeliveryID{Webhook: hook, Event: n[0]}, time.Hour)
+		equal(t, "after it stepped aside", storetest.Claim(s, hook, time.Now()), n[1])
+		equal(t, "when it is due again", storetest.Claim(s, hook, time.Now().Add(time.Hour)), n[0])
 
 		time.Sleep(time.Second)
-		refuse(s, DeliveryID{hook, n[1]}, time.Minute)
-		succeed(s, DeliveryID{hook, n[2]})
+		storetest.Refuse(s, DeliveryID{Webhook: hook, Event: n[1]}, time.Minute)
+		storetest.Succeed(s, DeliveryID{Webhook: hook, Event: n[2]})
 		s = reopen(t, s)
 		job, next, _ := s.Claim(hook, time.Now(), nil)
 		equal(t, "due", len(job.Events), 0)
 		equal(t, "next", time.Until(next), time.Minute)
 		equal(t, "probe", ok(s.ClaimProbe(hook, nil)).ID.Event, n[0])
-		equal(t, "after the clock went back", claim(s, hook, time.Now().Add(-24*time.Hour)) != 0, true)
+		equal(t, "after the clock went back", storetest.Claim(s, hook, time.Now().Add(-24*time.Hour)) != 0, true)
 
 		must(s.Release(t.Context(), hook))
-		equal(t, "released", claim(s, hook, time.Now()), n[0])
-		equal(t, "attempts spent", delivery(s, DeliveryID{hook, n[0]}).Spent, 1)
+		equal(t, "released", storetest.Claim(s, hook, time.Now()), n[0])
+		equal(t, "attempts spent", storetest.Delivery(s, DeliveryID{Webhook: hook, Event: n[0]}).Spent, 1)
 	})
 }
 
 func TestFinishIsOneTransaction(t *testing.T) {
 	s := open(t)
-	hook := addWebhook(s, "ci")
-	id := DeliveryID{hook, publish(s, addFeed(s, "blog"), posts(1), hook)[0]}
-	refuse(s, id, time.Minute)
-	before := commits(s)
-	succeed(s, id)
-	equal(t, "commits", commits(s)-before, 1)
+	hook := storetest.AddWebhook(s, "ci")
+	id := DeliveryID{Webhook: hook, Event: storetest.Publish(s, storetest.AddFeed(s, "blog"), storetest.Posts(1), hook)[0]}
+	storetest.Refuse(s, id, time.Minute)
+	before := s.commits.Load()
+	storetest.Succeed(s, id)
+	equal(t, "commits", s.commits.Load()-before, 1)
 
 	job, log, err := s.Delivery(id)
 	must(err)
@@ -62,50 +66,54 @@ func TestFinishIsOneTransaction(t *testing.T) {
 
 func TestAlertIsRaisedOncePerEpisode(t *testing.T) {
 	s := open(t)
-	hook := addWebhook(s, "ci")
-	n := publish(s, addFeed(s, "blog"), posts(4), hook)
+	hook := storetest.AddWebhook(s, "ci")
+	n := storetest.Publish(s, storetest.AddFeed(s, "blog"), storetest.Posts(4), hook)
 	fail := func(event int64) {
-		must(<-s.Finish(Result{ID: DeliveryID{hook, event}, Status: Failed, Alert: "out of attempts"}))
+		must(<-s.Finish(Result{ID: DeliveryID{Webhook: hook, Event: event}, Status: Failed, Alert: "out of attempts"}))
 	}
 	fail(n[0])
 	fail(n[1])
 	equal(t, "alerts", len(ok(s.Backlog(10)).Events), 1)
-	succeed(s, DeliveryID{hook, n[2]})
+	storetest.Succeed(s, DeliveryID{Webhook: hook, Event: n[2]})
 	fail(n[3])
 	equal(t, "alerts after a success", len(ok(s.Backlog(10)).Events), 2)
 }
 
 func TestCancelAndRetry(t *testing.T) {
 	s := open(t)
-	hook, noisy := addWebhook(s, "ci"), addFeed(s, "noisy")
-	flood := publish(s, noisy, posts(2*sweepChunk+1), hook)
-	quiet := publish(s, addFeed(s, "quiet"), posts(1), hook)
+	hook, noisy := storetest.AddWebhook(s, "ci"), storetest.AddFeed(s, "noisy")
+	flood := storetest.Publish(s, noisy, storetest.Posts(513), hook)
+	quiet := storetest.Publish(s, storetest.AddFeed(s, "quiet"), storetest.Posts(1), hook)
 	equal(t, "cancelled", ok(s.CancelPending(hook, noisy)), len(flood))
-	equal(t, "left", claim(s, hook, time.Now()), quiet[0])
+	equal(t, "left", storetest.Claim(s, hook, time.Now()), quiet[0])
 
-	refuse(s, DeliveryID{hook, flood[0]}, time.Minute)
-	equal(t, "after a failure in flight", delivery(s, DeliveryID{hook, flood[0]}).Reason, reasonCancelled)
-	succeed(s, DeliveryID{hook, flood[1]})
-	equal(t, "after a success in flight", delivery(s, DeliveryID{hook, flood[1]}).Status, Success)
+	storetest.Refuse(s, DeliveryID{Webhook: hook, Event: flood[0]}, time.Minute)
+	equal(t, "after a failure in flight", storetest.Delivery(s, DeliveryID{Webhook: hook, Event: flood[0]}).Reason, rules.ReasonCancelled)
+	storetest.Succeed(s, DeliveryID{Webhook: hook, Event: flood[1]})
+	equal(t, "after a success in flight", storetest.Delivery(s, DeliveryID{Webhook: hook, Event: flood[1]}).Status, Success)
 
 	test := ok(s.RecordTest(hook, Event{Type: Ping}))
-	refuse(s, test.ID, 0)
-	equal(t, "test", delivery(s, test.ID).Status, Failed)
+	storetest.Refuse(s, test.ID, 0)
+	equal(t, "test", storetest.Delivery(s, test.ID).Status, Failed)
 
+	storetest.Refuse(s, DeliveryID{Webhook: hook, Event: quiet[0]}, 0)
 	equal(t, "retried since later", ok(s.RetryFailed(hook, time.Now().Add(time.Hour))), 0)
-	equal(t, "retried", ok(s.RetryFailed(hook, time.Time{})), len(flood)-1)
-	again := ok(s.Retry(DeliveryID{hook, flood[1]}))
+	equal(t, "retried", ok(s.RetryFailed(hook, time.Time{})), 1)
+	_, retried, err := s.Internal().EditUndelivered(private.UndeliveredEdit{WebhookID: hook})
+	must(err)
+	equal(t, "retried with the cancelled", retried, len(flood)-1)
+	again := ok(s.Retry(DeliveryID{Webhook: hook, Event: flood[1]}))
 	equal(t, "replayed success", [3]any{again.Status, again.Attempts, again.Spent}, [3]any{Pending, 1, 0})
-	_, err := s.Retry(DeliveryID{hook, 1})
+	_, err = s.Retry(DeliveryID{Webhook: hook, Event: 1})
 	equal(t, "unknown id", errors.Is(err, ErrNotFound), true)
 }
 
 func TestFanOutHappensOnceAndKeepsBatchesWhole(t *testing.T) {
 	s := open(t)
-	feed := addFeed(s, "blog")
-	early := addWebhook(s, "early")
-	must(s.RecordPoll(Poll{FeedID: feed, Events: posts(250)}))
-	late := ok(s.AddWebhook(webhookNamed("late"), 0))
+	feed := storetest.AddFeed(s, "blog")
+	early := storetest.AddWebhook(s, "early")
+	must(s.RecordPoll(Poll{FeedID: feed, Events: storetest.Posts(250)}))
+	late := ok(s.AddWebhook(storetest.WebhookNamed("late"), 0))
 
 	for _, want := range []int{100, 100, 50} {
 		backlog := ok(s.Backlog(10)).Events
@@ -121,8 +129,9 @@ func TestFanOutHappensOnceAndKeepsBatchesWhole(t *testing.T) {
 			must(s.FanOut(last.Number, []Route{route, {Webhook: 99, Events: route.Events}}))
 		}
 		equal(t, "batch of the last event", ok(s.Fate(early, last)).Delivery.ID.Event, backlog[0].Number)
+		equal(t, "delivery to no webhook", ok(s.Fate(99, last)).Delivery, nil)
 	}
-	equal(t, "deliveries", size(s, deliveries), 3)
+	equal(t, "deliveries", ok(s.Stats()).Pending, 3)
 	job, _, _ := s.Claim(early, time.Now(), nil)
 	equal(t, "claimed events", len(job.Events), 100)
 }
@@ -130,11 +139,11 @@ func TestFanOutHappensOnceAndKeepsBatchesWhole(t *testing.T) {
 func TestDedupeHoldsBackOnlyOtherFeedsWithinTheWindow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t)
-		w := webhookNamed("chat")
+		w := storetest.WebhookNamed("chat")
 		w.Dedupe = time.Hour
-		hook, a, b := ok(s.AddWebhook(w, 0)).ID, addFeed(s, "a"), addFeed(s, "b")
+		hook, a, b := ok(s.AddWebhook(w, 0)).ID, storetest.AddFeed(s, "a"), storetest.AddFeed(s, "b")
 		send := func(feed int64) Fate {
-			n := publish(s, feed, []Event{{Type: ItemCreated, Entry: Entry{LinkKey: 1 << 63}}}, hook)
+			n := storetest.Publish(s, feed, []Event{{Type: ItemCreated, Entry: Entry{LinkKey: 1 << 63}}}, hook)
 			return ok(s.Fate(hook, ok(s.Event(n[0]))))
 		}
 		send(a)
@@ -145,29 +154,20 @@ func TestDedupeHoldsBackOnlyOtherFeedsWithinTheWindow(t *testing.T) {
 	})
 }
 
-func TestParseDeliveryID(t *testing.T) {
-	equal(t, "id", ok(ParseDeliveryID(" EVT_3_918\n")), DeliveryID{3, 918})
-	for _, bad := range []string{"", "918", "evt_3", "evt_3_918x", "evt_3_9_1"} {
-		if _, err := ParseDeliveryID(bad); err == nil {
-			t.Errorf("%q was accepted", bad)
-		}
-	}
-}
-
 func TestMendingAWebhookReleasesItsQueue(t *testing.T) {
-	s, w := open(t), webhookNamed("ci")
+	s, w := open(t), storetest.WebhookNamed("ci")
 	ok(s.ApplyFile(nil, []Webhook{w}))
-	id := DeliveryID{1, publish(s, addFeed(s, "blog"), posts(1), 1)[0]}
+	id := DeliveryID{Webhook: 1, Event: storetest.Publish(s, storetest.AddFeed(s, "blog"), storetest.Posts(1), 1)[0]}
 	due := func(edit func(*Webhook)) bool {
-		refuse(s, id, time.Hour)
+		storetest.Refuse(s, id, time.Hour)
 		ok(s.UpdateWebhook(1, func(w *Webhook) error { edit(w); return nil }))
-		return claim(s, 1, time.Now()) != 0
+		return storetest.Claim(s, 1, time.Now()) != 0
 	}
 	equal(t, "after a new label", due(func(w *Webhook) { w.Label = "x" }), false)
 	equal(t, "after a new URL", due(func(w *Webhook) { w.URL += "/v2" }), true)
 	equal(t, "after a pause", due(func(w *Webhook) { w.Paused = true }), false)
 	equal(t, "after resuming", due(func(w *Webhook) { w.Paused = false }), true)
-	refuse(s, id, time.Hour)
+	storetest.Refuse(s, id, time.Hour)
 	ok(s.ApplyFile(nil, []Webhook{w}))
-	equal(t, "after a new URL in the file", claim(s, 1, time.Now()), id.Event)
+	equal(t, "after a new URL in the file", storetest.Claim(s, 1, time.Now()), id.Event)
 }

@@ -1,5 +1,6 @@
-// Package store keeps feedlatch's state in one bbolt file: feeds and what is
-// remembered of their entries, events, webhooks, deliveries and attempts.
+// Package store keeps feedlatch's state in one bbolt file, or in a PostgreSQL
+// database that several processes share: feeds and what is remembered of their
+// entries, events, webhooks, deliveries and attempts.
 //
 // It is the only link between polling and delivering. The hot path is four
 // operations: [Store.RecordPoll], [Store.FanOut], [Store.Claim] and
@@ -9,92 +10,79 @@
 // method that writes is all or nothing, and a nil error means that the change
 // is on disk. Concurrent writes share a commit. The store checks that names and
 // URLs are unique, and validates nothing else.
+// A panic in a callback that runs in a transaction is returned as an error.
+//
+// This package states the guarantees and hands the work to internal/backend,
+// and through it to internal/bolt or internal/postgres. It imports neither poller nor notifier.
 package store
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"time"
 
-	bolt "go.etcd.io/bbolt"
-)
-
-var (
-	// ErrNotFound means that no such object is stored.
-	ErrNotFound = errors.New("not found")
-	// ErrLocked means that another process has the data directory open.
-	ErrLocked = errors.New("in use by another process")
-	// ErrQuota means that the user already has as many objects as the quota allows.
-	ErrQuota = errors.New("quota reached")
+	"github.com/feedlatch/feedlatch/store/internal/backend"
+	"github.com/feedlatch/feedlatch/store/internal/bolt"
+	"github.com/feedlatch/feedlatch/store/internal/conceal"
+	"github.com/feedlatch/feedlatch/store/internal/postgres"
 )
 
 // Options configure [Open].
 type Options struct {
-	Dir      string              // created if missing
+	Dir      string              // created if missing, and locked; with URL it is optional, and holds only passing copies
+	URL      string              // postgres://…, in place of a file in Dir
 	OnCommit func(time.Duration) // told how long each commit took; must not block
 }
 
-// A Store is an open data directory.
+// A Store is an open database.
 type Store struct {
-	dir  string
-	lock *os.File
-	db   *bolt.DB
+	db       backend.Shared
+	dir      string
+	dirLock  *os.File // beside PostgreSQL; a bbolt file has its own
+	watchers watchers
 
-	writer    writer
-	watchers  watchers
-	unchanged unchangedPolls
+	concealed *conceal.Backend // db's backend, which wraps the database's own
 }
 
 // Open opens a data directory, and creates or upgrades its database. A file
 // that is newer, damaged, empty or locked is an error, and is left untouched.
+//
+// With a URL it creates or upgrades the schema "feedlatch" of that database. Any
+// number of stores may have it open, and every guarantee holds among them all. A
+// write whose connection breaks is tried again, unless it proves to have been
+// committed; if that cannot be learnt, its error says so. No error holds the password.
 func Open(o Options) (*Store, error) {
-	lock, err := lockDir(o.Dir)
+	s := &Store{dir: o.Dir}
+	hooks := backend.Hooks{OnCommit: o.OnCommit, OnChange: s.watchers.notify}
+	var err error
+	if o.URL != "" {
+		err = s.openPostgres(o.URL, hooks)
+	} else {
+		s.db.Backend, err = bolt.Open(bolt.Options{Dir: o.Dir, Hooks: hooks})
+	}
 	if err != nil {
 		return nil, err
 	}
-	db, err := openOrCreate(Path(o.Dir), migrations)
-	if err != nil {
-		lock.Close()
-		return nil, err
-	}
-	s := &Store{dir: o.Dir, lock: lock, db: db}
-	s.startWriter(o.OnCommit)
+	s.concealed = conceal.New(s.db.Backend)
+	s.db.Backend = s.concealed
 	return s, nil
 }
 
-// Close commits what is waiting and releases the data directory.
-func (s *Store) Close() error {
-	if !s.stopWriter() {
-		return nil
+func (s *Store) openPostgres(url string, hooks backend.Hooks) (err error) {
+	if s.dir != "" {
+		s.dirLock, err = bolt.LockDir(s.dir)
+		if err != nil {
+			return err
+		}
 	}
-	return errors.Join(s.db.Close(), s.lock.Close())
-}
-
-// view runs read on a snapshot of the database.
-func view[T any](s *Store, read func(*txn) (T, error)) (result T, err error) {
-	err = inspect(s.db, func(t *txn) (err error) {
-		result, err = read(t)
-		return err
-	})
-	return result, err
-}
-
-// update runs write in the next commit. write may run more than once, so it
-// must change nothing outside the transaction.
-func update[T any](s *Store, write func(*txn) (T, error)) (T, error) {
-	var result T
-	err := s.commit(func(t *txn) (err error) {
-		result, err = write(t)
-		return err
-	})
+	s.db.Backend, err = postgres.Open(url, hooks)
 	if err != nil {
-		var zero T
-		return zero, err
+		s.dirLock.Close()
 	}
-	return result, nil
+	return err
 }
 
-func notFound(kind string, id any) error {
-	return fmt.Errorf("%s %v: %w", kind, id, ErrNotFound)
+// Close commits what is waiting and releases the database.
+func (s *Store) Close() error {
+	defer s.dirLock.Close() // which may be nil
+	return s.db.Close()
 }

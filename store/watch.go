@@ -6,17 +6,6 @@ import (
 	"sync"
 )
 
-// A Topic is a kind of change that can be watched.
-type Topic int
-
-// The topics, and which ids their watchers take.
-const (
-	TopicFeeds    Topic = iota // feeds that were added, edited or removed
-	TopicWebhooks              // webhooks that were added, edited or removed
-	TopicEvents                // no ids: there are new events
-	TopicQueues                // webhooks that have new or earlier work
-)
-
 // A Watcher collects the changes to one topic. A slow one delays no commit.
 type Watcher struct {
 	// C receives after a commit that changed something. Several may share a signal.
@@ -31,6 +20,9 @@ type Watcher struct {
 type watchers struct {
 	mu   sync.Mutex
 	list []*Watcher
+
+	holds int // calls of hold that have not returned
+	held  []change
 }
 
 type change struct {
@@ -38,8 +30,11 @@ type change struct {
 	id    int64
 }
 
-// Watch starts collecting changes. Call it before the first read, and none is missed.
+// Watch starts collecting changes. Call it before the first read, and none is
+// missed. Those that other stores make in the same database arrive within two
+// seconds while it can be reached, and may be from before the call.
 func (s *Store) Watch(topic Topic) *Watcher {
+	defer s.db.Follow()
 	wake := make(chan struct{}, 1)
 	w := &Watcher{C: wake, topic: topic, wake: wake, all: &s.watchers, ids: map[int64]struct{}{}}
 	s.watchers.mu.Lock()
@@ -64,20 +59,44 @@ func (w *Watcher) Close() {
 	w.all.list = slices.DeleteFunc(w.all.list, func(other *Watcher) bool { return other == w })
 }
 
-func (t *txn) changed(topic Topic, id int64) { t.changes = append(t.changes, change{topic, id}) }
+// hold runs f, and passes on the changes made meanwhile only when it has returned.
+func (all *watchers) hold(f func()) {
+	all.mu.Lock()
+	all.holds++
+	all.mu.Unlock()
+	defer all.release()
+	f()
+}
 
-func (all *watchers) notify(changes []change) {
+func (all *watchers) release() {
+	all.mu.Lock()
+	all.holds--
+	held := all.held
+	all.held = nil
+	all.mu.Unlock()
+	for _, c := range held {
+		all.notify(c.topic, c.id)
+	}
+}
+
+// notify tells the watchers of a topic that the object with this id has changed.
+func (all *watchers) notify(topic Topic, id int64) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
+	if all.holds > 0 {
+		all.held = append(all.held, change{topic, id})
+		return
+	}
 	for _, w := range all.list {
-		for _, c := range changes {
-			if c.topic != w.topic {
-				continue
-			}
-			if c.id != 0 {
-				w.ids[c.id] = struct{}{}
-			}
-			signal(w.wake)
+		if w.topic != topic {
+			continue
+		}
+		if id != 0 {
+			w.ids[id] = struct{}{}
+		}
+		select {
+		case w.wake <- struct{}{}:
+		default:
 		}
 	}
 }

@@ -33,7 +33,7 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
 build() { # PLATFORM FILE
-	local stamp=github.com/feedlatch/feedlatch/internal/version
+	local stamp=github.com/feedlatch/feedlatch/internal/lib/version
 	CGO_ENABLED=0 GOOS=${1%/*} GOARCH=${1#*/} go build -trimpath -buildvcs=false \
 		-ldflags "-s -w -X $stamp.version=$VERSION -X $stamp.commit=$commit" -o "$2" .
 }

@@ -1,6 +1,6 @@
 # The configuration of the feedlatch service. After a change:
 #   sudo systemctl reload feedlatch
-# Every key is described in /usr/share/doc/feedlatch/docs/configuration.md.
+# Every key is described in /usr/share/doc/feedlatch/docs/reference/settings.md.
 
 data_dir: /var/lib/feedlatch
 

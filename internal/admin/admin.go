@@ -3,6 +3,8 @@
 //
 // An operation acts for a [Caller], to whom another user's objects do not
 // exist. Pass its error to [Admin.Describe] before showing it.
+//
+// It may import poller, notifier, store, private, validate, wire and lib.
 package admin
 
 import (
@@ -12,7 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/netguard"
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/poller"
@@ -53,14 +56,18 @@ type Admin struct {
 	started  time.Time
 
 	settings atomic.Pointer[Settings]
-	requests limiters[int64]  // by user
+	requests userLimiters
+	imports  userLimiters     // of feeds
 	logins   limiters[string] // failed ones, by network
+
+	samples samples
 }
 
 // New returns an Admin. It starts nothing.
 func New(o Options) *Admin {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	a := &Admin{store: o.Store, poller: o.Poller, notifier: o.Notifier, options: o, started: time.Now()}
+	a.requests, a.imports = newUserLimiters(o.Store, "requests"), newUserLimiters(o.Store, "imports")
 	a.Configure(o.Settings)
 	return a
 }
@@ -76,10 +83,7 @@ func (a *Admin) Configure(s Settings) {
 	a.settings.Store(&s)
 }
 
-// quota returns c's limits, which for admin are all zero.
-func (a *Admin) quota(c Caller) wire.Quota {
-	if c.IsAdmin() {
-		return wire.Quota{}
-	}
-	return a.settings.Load().Quota
+// checker returns a checker of c's input, under c's limits.
+func (a *Admin) checker(c Caller) *validate.Checker {
+	return validate.New(a.settings.Load().Rules, c.UserID, time.Duration(a.quota(c).MinSchedule))
 }

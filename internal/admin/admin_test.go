@@ -59,7 +59,7 @@ func TestWebhookHealth(t *testing.T) {
 		wire.HealthDisabled:  {Health: failed, Webhook: store.Webhook{Standing: store.Standing{Disabled: "410"}}},
 		wire.HealthRetired:   {Webhook: store.Webhook{Standing: store.Standing{RetiredAt: now, Paused: true}}},
 	} {
-		if got, detail := webhookHealth(w, now); got != want || detail == "" {
+		if got, detail := healthOfRecord(w, now); got != want || detail == "" {
 			t.Errorf("got %s, %q; want %s", got, detail, want)
 		}
 	}
@@ -92,15 +92,5 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 	}
 	if !mayFollow(store.Feed{URL: page}, "https://example.net/feed") {
 		t.Error("a feed with nothing to lose may follow any link")
-	}
-}
-
-func TestBareSite(t *testing.T) {
-	for in, want := range map[string]bool{
-		"example.org": true, "blog.example.org/feed": true, "https://example.org": false, "go-blog": false, "1.5": false, "a b.org": false,
-	} {
-		if bareSite.MatchString(in) != want {
-			t.Errorf("%q: want %v", in, want)
-		}
 	}
 }

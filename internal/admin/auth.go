@@ -18,8 +18,9 @@ const failedLoginsPerMinute = 10
 type Caller struct {
 	UserID int64
 	Name   string
-	KeyID  int64 // of the key that was shown, if any
-	Local  bool  // it has access to the data directory
+	KeyID  int64       // of the key that was shown, if any
+	Local  bool        // it has access to the data directory
+	Quota  store.Quota // the limits that are set for this user
 }
 
 // Local returns the caller at the unix socket, or in the CLI's own process.
@@ -84,13 +85,14 @@ func (a *Admin) keyOwner(key store.Key) (Caller, error) {
 	case user.Disabled:
 		return Caller{}, failField(wire.CodeUnauthorized, "key", "this key's user is disabled; ask the operator")
 	}
-	return Caller{UserID: user.ID, Name: user.Name, KeyID: key.ID}, nil
+	return Caller{UserID: user.ID, Name: user.Name, KeyID: key.ID, Quota: user.Quota}, nil
 }
 
 // ActAs returns c acting as another user, under that user's limits. Only admin
 // may. An empty user gives c itself.
 func (a *Admin) ActAs(c Caller, user string) (Caller, error) {
-	if user = strings.TrimSpace(user); user == "" || strings.EqualFold(user, c.Name) {
+	user = strings.TrimSpace(user)
+	if user == "" || strings.EqualFold(user, c.Name) {
 		return c, nil
 	}
 	if !c.IsAdmin() {
@@ -100,7 +102,7 @@ func (a *Admin) ActAs(c Caller, user string) (Caller, error) {
 	if err != nil {
 		return Caller{}, err
 	}
-	c.UserID, c.Name = u.ID, u.Name
+	c.UserID, c.Name, c.Quota = u.ID, u.Name, u.Quota
 	return c, nil
 }
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -28,7 +28,8 @@ func (a *Admin) Deliveries(c Caller, q wire.DeliveryQuery) (wire.List[wire.Deliv
 	webhooks := map[int64]store.WebhookInfo{}
 	for _, job := range jobs {
 		if id := job.ID.Webhook; webhooks[id].ID == 0 {
-			if webhooks[id], err = a.store.Webhook(id); err != nil && !errors.Is(err, store.ErrNotFound) {
+			webhooks[id], err = a.store.Webhook(id)
+			if err != nil && !errors.Is(err, store.ErrNotFound) {
 				return list, err
 			}
 		}
@@ -41,7 +42,7 @@ func (a *Admin) Deliveries(c Caller, q wire.DeliveryQuery) (wire.List[wire.Deliv
 }
 
 func (a *Admin) deliveryQuery(c Caller, q wire.DeliveryQuery) (query store.DeliveryQuery, err error) {
-	query = store.DeliveryQuery{UserID: c.UserID, Status: store.Status(fold(q.Status))}
+	query = store.DeliveryQuery{UserID: c.UserID, Status: store.Status(fold(q.Status)), Undismissed: q.Undismissed}
 	if q.Webhook != "" {
 		w, err := a.findWebhook(c, q.Webhook)
 		if err != nil {
@@ -53,14 +54,15 @@ func (a *Admin) deliveryQuery(c Caller, q wire.DeliveryQuery) (query store.Deliv
 		return query, failField(wire.CodeInvalid, "status", "the status %s is unknown; choose from pending, success, failed", quote(q.Status))
 	}
 	if q.After != "" {
-		if query.Before, err = store.ParseDeliveryID(q.After); err != nil {
+		query.Before, err = store.ParseDeliveryID(q.After)
+		if err != nil {
 			return query, errCursor()
 		}
 	}
 	var errs [4]error
 	query.FeedID, errs[0] = a.feedFilter(c, q.Feed)
 	query.Since, errs[1] = parseTime("since", q.Since)
-	query.Until, errs[2] = parseTime("until", q.Until)
+	query.Until, errs[2] = parseUntil(q.Until)
 	query.Limit, errs[3] = pageSize(q.Limit)
 	return query, cmp.Or(errs[:]...)
 }
@@ -77,7 +79,8 @@ func (a *Admin) feedFilter(c Caller, ref string) (int64, error) {
 
 // parseTime reads a time, in UTC unless it has a zone, or a duration before now.
 func parseTime(field, s string) (time.Time, error) {
-	if s = strings.TrimSpace(s); s == "" {
+	s = strings.TrimSpace(s)
+	if s == "" {
 		return time.Time{}, nil
 	}
 	if ago, err := wire.ParseDuration(s); err == nil {
@@ -92,6 +95,14 @@ func parseTime(field, s string) (time.Time, error) {
 		"%s is not a time; write one like 2026-03-02T08:15:00Z or 2026-03-02, or how long ago, like 2d", quote(s))
 }
 
+// parseUntil returns the end of a period. A date stands for the whole of its day.
+func parseUntil(s string) (time.Time, error) {
+	if day, err := time.Parse(time.DateOnly, strings.TrimSpace(s)); err == nil {
+		return day.AddDate(0, 0, 1), nil
+	}
+	return parseTime("until", s)
+}
+
 // Delivery returns a delivery with its payload and attempts. Unless webhook is
 // empty, the delivery must be that webhook's.
 func (a *Admin) Delivery(c Caller, webhook, id string) (wire.DeliveryDetail, error) {
@@ -99,8 +110,8 @@ func (a *Admin) Delivery(c Caller, webhook, id string) (wire.DeliveryDetail, err
 	if err != nil {
 		return wire.DeliveryDetail{}, err
 	}
-	detail := wire.DeliveryDetail{Delivery: viewDelivery(d.job, d.webhook), AttemptLog: each(d.attempts, viewAttempt)}
-	switch request, renderErr := notifier.Render(d.webhook.Webhook, d.job.Events); {
+	detail := wire.DeliveryDetail{Delivery: viewDelivery(d.job, d.webhook), AttemptLog: each(d.attempts, viewAttempt), Entries: viewEntries(d.job)}
+	switch request, renderErr := a.notifier.Internal().RenderJob(d.webhook.Webhook, d.job); {
 	case renderErr != nil:
 		detail.PayloadError = wire.NullString(renderErr.Error())
 	case json.Valid(request.Body):
@@ -109,55 +120,6 @@ func (a *Admin) Delivery(c Caller, webhook, id string) (wire.DeliveryDetail, err
 		detail.Payload, err = json.Marshal(string(request.Body))
 	}
 	return detail, err
-}
-
-// RetryDelivery sends a delivery again under the same id, whatever its state.
-func (a *Admin) RetryDelivery(c Caller, webhook, id string) (wire.Delivery, error) {
-	return a.changeDelivery(c, webhook, id, a.store.Retry)
-}
-
-// CancelDelivery fails a pending delivery. One that has ended is left as it is.
-func (a *Admin) CancelDelivery(c Caller, webhook, id string) (wire.Delivery, error) {
-	return a.changeDelivery(c, webhook, id, a.store.Cancel)
-}
-
-func (a *Admin) changeDelivery(c Caller, webhook, id string, change func(store.DeliveryID) (store.Delivery, error)) (wire.Delivery, error) {
-	d, err := a.findDelivery(c, webhook, id)
-	if err != nil {
-		return wire.Delivery{}, err
-	}
-	if d.job.Delivery, err = change(d.job.ID); err != nil {
-		return wire.Delivery{}, err
-	}
-	return viewDelivery(d.job, d.webhook), nil
-}
-
-// RetryFailed sends a webhook's failed deliveries again.
-func (a *Admin) RetryFailed(c Caller, webhook string, in wire.RetryFailed) (wire.Count, error) {
-	w, err := a.findWebhook(c, webhook)
-	if err != nil {
-		return wire.Count{}, err
-	}
-	since, err := parseTime("since", in.Since)
-	if err != nil {
-		return wire.Count{}, err
-	}
-	n, err := a.store.RetryFailed(w.ID, since)
-	return wire.Count{Count: n}, err
-}
-
-// CancelPending fails a webhook's pending deliveries, or those of one feed.
-func (a *Admin) CancelPending(c Caller, webhook string, in wire.CancelPending) (wire.Count, error) {
-	w, err := a.findWebhook(c, webhook)
-	if err != nil {
-		return wire.Count{}, err
-	}
-	feedID, err := a.feedFilter(c, string(in.Feed))
-	if err != nil {
-		return wire.Count{}, err
-	}
-	n, err := a.store.CancelPending(w.ID, feedID)
-	return wire.Count{Count: n}, err
 }
 
 type foundDelivery struct {
@@ -172,11 +134,15 @@ func (a *Admin) findDelivery(c Caller, webhook, ref string) (d foundDelivery, er
 	if err != nil {
 		return d, missing
 	}
-	if d.webhook, err = a.store.Webhook(id.Webhook); err == nil {
+	d.webhook, err = a.store.Webhook(id.Webhook)
+	if err == nil {
 		if w := d.webhook; w.UserID != c.UserID || webhook != "" && !refersTo(webhook, w.ID, w.Name) {
 			return d, missing
 		}
 		d.job, d.attempts, err = a.store.Delivery(id)
+		if digest := a.digestHolding(id, err); digest != "" {
+			return d, fail(wire.CodeNotFound, "the entry of %s is now part of the digest %s", id, digest)
+		}
 	}
 	if errors.Is(err, store.ErrNotFound) {
 		return d, missing
@@ -184,14 +150,39 @@ func (a *Admin) findDelivery(c Caller, webhook, ref string) (d foundDelivery, er
 	return d, err
 }
 
+// digestHolding returns the id of the digest that has taken in a delivery, if that is why it was not found.
+func (a *Admin) digestHolding(id store.DeliveryID, notFound error) string {
+	if !errors.Is(notFound, store.ErrNotFound) {
+		return ""
+	}
+	fate, err := a.store.Fate(id.Webhook, store.Event{Number: id.Event})
+	if err != nil || fate.Delivery == nil || !fate.Delivery.Digest {
+		return ""
+	}
+	return fate.Delivery.ID.String()
+}
+
+func viewEntries(job store.Job) []wire.DeliveredEntry {
+	entries := []wire.DeliveredEntry{}
+	for _, e := range job.Events {
+		if e.Type == store.ItemCreated || e.Type == store.ItemUpdated {
+			entries = append(entries, wire.DeliveredEntry{
+				Type: string(e.Type), FeedID: e.FeedID, Feed: e.Feed.Name, Title: e.Entry.Title, URL: wire.NullString(e.Entry.URL),
+			})
+		}
+	}
+	return entries
+}
+
 func viewDelivery(job store.Job, w store.WebhookInfo) wire.Delivery {
 	e := job.Events[0]
 	return wire.Delivery{
 		ID: job.ID.String(), WebhookID: job.ID.Webhook, Webhook: w.Name, Type: string(e.Type), Test: e.Test,
 		FeedID: wire.NullInt(e.FeedID), Feed: wire.NullString(e.Feed.Name), Title: cmp.Or(e.Entry.Title, e.Alert.Reason),
-		URL: wire.NullString(e.Entry.URL), BatchSize: 1 + len(job.Batch),
+		URL: wire.NullString(e.Entry.URL), BatchSize: 1 + len(job.Batch), Digest: job.Digest,
 
 		Status: string(job.Status), Reason: wire.NullString(job.Reason), Attempts: job.Attempts,
+		Cancelled: job.Reason == private.ReasonCancelled, Dismissed: job.Dismissed, Waiting: job.Waiting,
 		LastStatus: wire.NullInt(job.LastCode), LastError: wire.NullString(job.LastError),
 		CreatedAt: wire.At(e.CreatedAt), LastAttemptedAt: wire.At(job.LastAttemptAt),
 		NextAttemptAt: wire.At(nextAttempt(job.Delivery, w)), EndedAt: wire.At(job.EndedAt),

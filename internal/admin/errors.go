@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
-	"github.com/feedlatch/feedlatch/internal/redact"
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
 )
@@ -25,10 +24,14 @@ func (a *Admin) Describe(c Caller, err error) *wire.Error {
 		return fail(wire.CodeUnavailable, "the request was interrupted; try again")
 	}
 	a.options.Logger.Error("a management request failed", "user", c.Name, "error", err)
-	if c.IsAdmin() {
-		return fail(wire.CodeInternal, "%v", err)
+	code := wire.CodeInternal
+	if errors.Is(err, private.ErrDatabaseServer) {
+		code = wire.CodeUnavailable // Another node, or this one later, may well answer.
 	}
-	return fail(wire.CodeInternal, "the request failed; the operator will find the cause in the log")
+	if c.IsAdmin() {
+		return fail(code, "%v", err)
+	}
+	return fail(code, "the request failed; the operator will find the cause in the log")
 }
 
 func fail(code wire.Code, format string, args ...any) *wire.Error {
@@ -39,16 +42,7 @@ func failField(code wire.Code, field, format string, args ...any) *wire.Error {
 	return &wire.Error{Code: code, Field: field, Message: fmt.Sprintf(format, args...)}
 }
 
-// quote shows input in a message.
-func quote(input string) string { return `"` + text.Cut(withoutSecrets(input), maxName) + `"` }
-
-// withoutSecrets guards against a URL that was typed where a name belongs.
-func withoutSecrets(input string) string {
-	if input = text.Line(input); strings.Contains(input, "://") {
-		return redact.Origin(input)
-	}
-	return input
-}
+func quote(input string) string { return validate.Quote(input) }
 
 func notFound(kind, ref string) *wire.Error {
 	return fail(wire.CodeNotFound, "there is no %s %s; list the %ss to see their names", kind, quote(ref), kind)
@@ -58,6 +52,9 @@ func notFound(kind, ref string) *wire.Error {
 func refusal(kind string, quota int, err error) error {
 	conflict, ok := errors.AsType[*store.ConflictError](err)
 	switch {
+	case ok && conflict.Field == "url" && kind == "webhook":
+		return failField(wire.CodeConflict, "url",
+			"the webhook %s has this URL already; change that one instead, or give this one a name and settings of its own", quote(conflict.Name))
 	case ok && conflict.Field == "url":
 		return failField(wire.CodeConflict, "url", "the %s %s has this URL already; change that one instead", kind, quote(conflict.Name))
 	case ok:

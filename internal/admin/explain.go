@@ -1,17 +1,25 @@
 package admin
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"strings"
+	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/store"
 )
 
-// Explain returns the recent verdicts on those entries of a feed whose title,
-// link or guid contain search, and what became of each at each of c's webhooks.
-func (a *Admin) Explain(c Caller, ref, search string, limit int) (wire.Explanation, error) {
+// searchedFeeds bounds [Admin.ExplainAll], which reads the verdicts of each feed.
+const searchedFeeds = 1000
+
+// Explain returns the recent verdicts on those entries of a feed that match
+// search, and what became of each at each of c's webhooks.
+func (a *Admin) Explain(ctx context.Context, c Caller, ref, search string, limit int) (wire.Explanation, error) {
 	limit, err := pageSize(limit)
 	if err != nil {
 		return wire.Explanation{}, err
@@ -28,16 +36,98 @@ func (a *Admin) Explain(c Caller, ref, search string, limit int) (wire.Explanati
 	if err != nil {
 		return wire.Explanation{}, err
 	}
+	found, _ := newEntrySearch(search).filter(verdicts)
+	ctx, cancel := context.WithTimeout(ctx, filterTime)
+	defer cancel()
+	return a.explain(ctx, f, found[:min(limit, len(found))], webhooks)
+}
+
+// ExplainAll is [Admin.Explain] for a post whose feed is not known. limit
+// counts the entries of all feeds together.
+func (a *Admin) ExplainAll(ctx context.Context, c Caller, search string, limit int) (wire.Explanations, error) {
+	all := wire.Explanations{Feeds: []wire.Explanation{}}
+	limit, err := pageSize(limit)
+	if err != nil {
+		return all, err
+	}
+	if fold(search) == "" {
+		return all, failField(wire.CodeInvalid, "search", "give a post's link, or part of its title")
+	}
+	webhooks, err := a.store.Webhooks(c.UserID)
+	if err != nil {
+		return all, err
+	}
+	sought := newEntrySearch(search)
+	feeds, complete, err := a.feedsToSearch(c, sought.link)
+	if err != nil {
+		return all, err
+	}
+	all.Searched, all.Complete = len(feeds), complete
+	matches, err := a.searchFeeds(feeds, sought, limit)
+	if err != nil {
+		return all, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, filterTime)
+	defer cancel()
+	for _, m := range matches {
+		explanation, err := a.explain(ctx, m.feed, m.verdicts, webhooks)
+		if err != nil {
+			return all, err
+		}
+		all.Feeds = append(all.Feeds, explanation)
+	}
+	return all, nil
+}
+
+// feedsToSearch returns all of c's feeds or, if those are too many, the ones on
+// the link's host and then the first others.
+func (a *Admin) feedsToSearch(c Caller, link weburl.Address) (feeds []store.FeedInfo, complete bool, err error) {
+	first, next, err := a.store.Feeds(store.FeedQuery{UserID: c.UserID, Limit: searchedFeeds})
+	if err != nil || next == "" {
+		return first, true, err
+	}
+	feeds, _, err = a.store.Feeds(store.FeedQuery{UserID: c.UserID, Search: link.Host, Limit: searchedFeeds})
+	onHost := map[int64]bool{}
+	for _, f := range feeds {
+		onHost[f.ID] = true
+	}
+	others := slices.DeleteFunc(first, func(f store.FeedInfo) bool { return onHost[f.ID] })
+	return append(feeds, others...)[:searchedFeeds], false, err
+}
+
+// A feedMatch is a feed with the verdicts that a search found in it.
+type feedMatch struct {
+	feed     store.FeedInfo
+	verdicts []store.Verdict
+}
+
+// searchFeeds returns at most limit verdicts: those with the link that is
+// sought or, if no feed has it, those with its text.
+func (a *Admin) searchFeeds(feeds []store.FeedInfo, sought entrySearch, limit int) ([]feedMatch, error) {
+	var matches []feedMatch
+	room, linkFound := limit, false
+	for _, f := range feeds {
+		verdicts, err := a.store.Verdicts(f.ID)
+		if err != nil {
+			return nil, err
+		}
+		found, byLink := sought.filter(verdicts)
+		if byLink && !linkFound {
+			matches, room, linkFound = nil, limit, true
+		}
+		found = found[:min(room, len(found))]
+		if len(found) > 0 && byLink == linkFound {
+			matches = append(matches, feedMatch{f, found})
+			room -= len(found)
+		}
+	}
+	return matches, nil
+}
+
+func (a *Admin) explain(ctx context.Context, f store.FeedInfo, verdicts []store.Verdict, webhooks []store.WebhookInfo) (wire.Explanation, error) {
 	explanation := wire.Explanation{Feed: a.viewFeed(f), Entries: []wire.Verdict{}}
-	search = fold(search)
 	for _, v := range verdicts {
-		if len(explanation.Entries) == limit {
-			break
-		}
-		if !strings.Contains(fold(v.Title)+"\n"+fold(v.URL)+"\n"+fold(v.GUID), search) {
-			continue
-		}
-		fates, err := a.fates(v, webhooks)
+		fates, err := a.fates(ctx, v, webhooks)
 		if err != nil {
 			return wire.Explanation{}, err
 		}
@@ -49,7 +139,7 @@ func (a *Admin) Explain(c Caller, ref, search string, limit int) (wire.Explanati
 	return explanation, nil
 }
 
-func (a *Admin) fates(v store.Verdict, webhooks []store.WebhookInfo) ([]wire.Fate, error) {
+func (a *Admin) fates(ctx context.Context, v store.Verdict, webhooks []store.WebhookInfo) ([]wire.Fate, error) {
 	none := func(reason string) []wire.Fate {
 		return each(webhooks, func(w store.WebhookInfo) wire.Fate {
 			return wire.Fate{WebhookID: w.ID, Webhook: w.Name, Status: wire.StatusNone, Reason: reason}
@@ -74,8 +164,12 @@ func (a *Admin) fates(v store.Verdict, webhooks []store.WebhookInfo) ([]wire.Fat
 		if d := fate.Delivery; d != nil {
 			fates[i].Status, fates[i].DeliveryID = string(d.Status), wire.NullString(d.ID.String())
 			fates[i].Reason = deliveryState(*d, w)
+			fates[i].Cancelled = d.Reason == private.ReasonCancelled
+			if d.Digest {
+				fates[i].Reason = "in a digest of " + count(1+len(d.Batch), "entry", "entries") + ", " + fates[i].Reason
+			}
 		} else {
-			fates[i].Reason = whyNoDelivery(fate, w.Webhook, event)
+			fates[i].Reason = a.whyNoDelivery(ctx, fate, w.Webhook, event)
 		}
 	}
 	return fates, nil
@@ -93,13 +187,17 @@ func whyNoEvent(kind store.VerdictKind) string {
 }
 
 // whyNoDelivery judges by the webhook's present settings: earlier ones are not kept.
-func whyNoDelivery(fate store.Fate, w store.Webhook, e store.Event) string {
-	withheld := notifier.Withheld(w, e)
+func (a *Admin) whyNoDelivery(ctx context.Context, fate store.Fate, w store.Webhook, e store.Event) string {
+	reason, decided := a.withheld(ctx, w, e)
 	switch {
-	case withheld != "":
-		return withheld
+	case !decided && !fate.FannedOut:
+		return "it waits for costly filters to decide"
+	case reason != "":
+		return reason
 	case !fate.FannedOut:
 		return "it is about to be queued, as soon as the daemon gets to it"
+	case fate.DuplicateOf != 0 && slices.Contains(w.DedupeBy, "title"):
+		return "dedupe: its link or title was announced already, as " + store.DeliveryID{Webhook: w.ID, Event: fate.DuplicateOf}.String()
 	case fate.DuplicateOf != 0:
 		return "dedupe: its link was announced already, as " + store.DeliveryID{Webhook: w.ID, Event: fate.DuplicateOf}.String()
 	}
@@ -123,5 +221,31 @@ func deliveryState(d store.Delivery, w store.WebhookInfo) string {
 	if health, _ := stopped(w.Standing); health != "" {
 		return state + "; the webhook is " + string(health)
 	}
+	if !w.Health.Lane.DownSince.IsZero() {
+		// Its recovery makes the whole queue due, so the stored time says little.
+		state += "; the receiver is down, and is tried every minute"
+		if !d.Waiting {
+			return state
+		}
+		return state + "; after that, the webhook's " + gatheringSettings(w.Webhook) + " may keep it back"
+	}
+	if d.Waiting {
+		return state + "; kept back by the webhook's " + gatheringSettings(w.Webhook) + " until " + stamp(nextAttempt(d, w))
+	}
 	return state + "; due at " + stamp(nextAttempt(d, w))
+}
+
+// gatheringSettings names those of digest, limit and hours that w has.
+func gatheringSettings(w store.Webhook) string {
+	var names []string
+	if w.Digest != "" {
+		names = append(names, "digest")
+	}
+	if w.Limit != "" {
+		names = append(names, "limit")
+	}
+	if len(w.Hours) > 0 {
+		names = append(names, "hours")
+	}
+	return cmp.Or(english.WordSeries(names, "and"), "earlier settings")
 }

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
 )
@@ -19,9 +20,9 @@ const (
 
 // AddKey makes an API key for c. Only its hash is kept.
 func (a *Admin) AddKey(c Caller, in wire.KeyInput) (wire.AddedKey, error) {
-	var k checker
-	name := k.name(in.Name)
-	if err := k.err(); err != nil {
+	var k validate.Checker
+	name := k.Name(in.Name)
+	if err := k.Err(); err != nil {
 		return wire.AddedKey{}, err
 	}
 	keys, err := a.store.Keys(c.UserID)

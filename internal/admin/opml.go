@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/feedlatch/feedlatch/internal/opml"
-	"github.com/feedlatch/feedlatch/internal/redact"
+	"github.com/feedlatch/feedlatch/internal/lib/opml"
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
 )
@@ -25,60 +27,75 @@ type ImportOptions struct {
 	AllowPrivate bool
 }
 
-// Import adds the feeds of an OPML file that c does not follow yet. It fetches
-// nothing, and each feed's first poll is silent. If it is interrupted, what was
-// added stays, and importing again adds the rest.
+// Import adds the feeds of an OPML file that c does not follow yet in any
+// spelling. It fetches nothing, and each feed's first poll is silent. If it is
+// interrupted, what was added stays, and importing again adds the rest.
 func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptions) (wire.ImportResult, error) {
 	if len(data) > wire.MaxOPML {
 		return wire.ImportResult{}, fail(wire.CodeTooLarge, "an OPML file may have at most %d MB; split it", wire.MaxOPML>>20)
 	}
 	k := a.checker(c)
-	k.private(o.AllowPrivate)
-	k.tags(o.Tags)
-	if err := k.err(); err != nil {
+	k.Private(o.AllowPrivate)
+	k.Tags(o.Tags)
+	if err := k.Err(); err != nil {
 		return wire.ImportResult{}, err
 	}
 	outlines, unread, err := opml.Parse(data)
 	if err != nil {
 		return wire.ImportResult{}, fail(wire.CodeInvalid, "%v", err)
 	}
-	followed, taken := map[string]bool{}, map[string]bool{"": true}
+	followed, taken := map[string]string{}, map[string]bool{"": true}
+	room := a.quota(c).MaxFeeds
 	err = a.eachFeed(c, func(f store.FeedInfo) {
-		followed[f.URL], followed[redact.URL(f.URL)], taken[fold(f.Name)] = true, true, true
+		room--
+		followed[weburl.Key(f.URL)] = f.Name
+		followed[weburl.Key(redact.URL(f.URL))] = f.Name
+		taken[fold(f.Name)] = true
 	})
 	if err != nil {
 		return wire.ImportResult{}, err
 	}
 
-	var added atomic.Int64
-	refusals := make([]*wire.Error, len(outlines))
+	unfollowed := 0
+	for _, outline := range outlines {
+		if followed[weburl.Key(outline.URL)] == "" {
+			unfollowed++
+		}
+	}
+	if err := a.spendOnImport(c, min(unfollowed, max(room, 0))); err != nil {
+		return wire.ImportResult{}, err
+	}
+
+	outcomes := make([]importOutcome, len(outlines))
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(importers)
 	for i, outline := range outlines {
 		if running.Err() != nil {
 			break
 		}
-		if followed[outline.URL] {
+		outcome := &outcomes[i]
+		if name, ok := followed[weburl.Key(outline.URL)]; ok {
+			outcome.feed = name
 			continue
 		}
-		f := k.feed(wire.FeedInput{
+		f := k.Feed(wire.FeedInput{
 			Name: outline.Name, URL: outline.URL, Schedule: outline.Schedule, Identity: outline.Identity,
 			Tags: slices.Concat(outline.Tags, o.Tags), AllowPrivate: o.AllowPrivate,
 		})
-		if errors.As(k.err(), &refusals[i]) {
+		if errors.As(k.Err(), &outcome.refusal) {
 			continue
 		}
 		// Names are claimed here, in the file's order, and not by a race.
-		names := append([]string{f.Name, titleName(outline.Title)}, urlNames("feed", f.URL)...)
+		names := append([]string{f.Name, validate.TitleName(outline.Title)}, validate.URLNames("feed", f.URL)...)
 		for len(names) > 1 && taken[fold(names[0])] {
 			names = names[1:]
 		}
 		taken[fold(names[0])] = true
 		group.Go(func() error {
-			_, err := a.addFeed(c, f, names)
+			added, err := a.addFeed(c, f, names)
 			if err == nil {
-				added.Add(1)
-			} else if !errors.As(err, &refusals[i]) {
+				outcome.feed, outcome.added = added.Name, true
+			} else if !errors.As(err, &outcome.refusal) {
 				return err
 			}
 			return nil
@@ -87,24 +104,48 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
 		return wire.ImportResult{}, err
 	}
-	return importResult(outlines, refusals, unread, int(added.Load())), nil
+	return importResult(outlines, outcomes, unread), nil
 }
 
-func importResult(outlines []opml.Feed, refusals []*wire.Error, problems []opml.Problem, added int) wire.ImportResult {
-	existing := len(outlines) - added
-	for i, r := range refusals {
-		if r != nil && (r.Code != wire.CodeConflict || r.Field != "url") {
-			existing--
-			problems = append(problems, opml.Problem{Line: outlines[i].Line, Title: outlines[i].Title, Message: r.Message})
+// An importOutcome is what became of one feed of a file.
+type importOutcome struct {
+	feed    string // the name under which it is followed
+	added   bool
+	refusal *wire.Error
+}
+
+func importResult(outlines []opml.Feed, outcomes []importOutcome, problems []opml.Problem) wire.ImportResult {
+	r := wire.ImportResult{Outlines: []wire.ImportOutline{}}
+	for i, f := range outlines {
+		outcome := outcomes[i]
+		line := wire.ImportOutline{Line: f.Line, Title: validate.WithoutSecrets(f.Title), Feed: outcome.feed}
+		switch refusal := outcome.refusal; {
+		case outcome.added:
+			r.Added++
+		case refusal == nil || refusal.Code == wire.CodeConflict && refusal.Field == "url":
+			r.Existing++
+			line.Skipped = "you follow it already"
+		default:
+			problems = append(problems, opml.Problem{Line: f.Line, Title: f.Title, Message: refusal.Message})
+			continue
 		}
+		r.Outlines = append(r.Outlines, line)
+		r.Outlines = append(r.Outlines, RepeatedOutlines(f, outcome.feed)...)
 	}
+	slices.SortStableFunc(r.Outlines, func(a, b wire.ImportOutline) int { return cmp.Compare(a.Line, b.Line) })
 	slices.SortStableFunc(problems, func(a, b opml.Problem) int { return cmp.Compare(a.Line, b.Line) })
-	return wire.ImportResult{
-		Added: added, Existing: existing,
-		Problems: each(problems, func(p opml.Problem) wire.ImportProblem {
-			return wire.ImportProblem{Line: p.Line, Title: withoutSecrets(p.Title), Message: p.Message}
-		}),
-	}
+	r.Problems = each(problems, func(p opml.Problem) wire.ImportProblem {
+		return wire.ImportProblem{Line: p.Line, Title: validate.WithoutSecrets(p.Title), Message: p.Message}
+	})
+	return r
+}
+
+// RepeatedOutlines reports the later outlines of f, which is followed under name.
+func RepeatedOutlines(f opml.Feed, name string) []wire.ImportOutline {
+	why := wire.NullString(fmt.Sprint("it is the same feed as on line ", f.Line))
+	return each(f.Repeats, func(r opml.Repeat) wire.ImportOutline {
+		return wire.ImportOutline{Line: r.Line, Title: validate.WithoutSecrets(r.Title), Feed: name, Skipped: why}
+	})
 }
 
 // Export writes c's feeds as OPML, without headers or passwords. Secrets in
@@ -112,14 +153,16 @@ func importResult(outlines []opml.Feed, refusals []*wire.Error, problems []opml.
 func (a *Admin) Export(c Caller, w io.Writer) error {
 	var feeds []opml.Feed
 	err := a.eachFeed(c, func(f store.FeedInfo) {
+		f = a.maskTokens(f)
 		outline := opml.Feed{
 			Title: f.Status.Title, URL: f.URL, SiteURL: redact.URL(f.Status.SiteURL), Tags: f.Tags, Name: f.Name, Schedule: f.Schedule,
+			Partial: f.Select.Item != "" || f.FullText,
 		}
 		if f.ByGUID {
-			outline.Identity = identityGUID
+			outline.Identity = validate.IdentityGUID
 		}
 		if !c.Local {
-			outline.URL = redact.URL(f.URL)
+			outline.URL = redact.Setting(f.URL, f.MaskedURL)
 		}
 		feeds = append(feeds, outline)
 	})

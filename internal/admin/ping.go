@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/redact"
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/store"
@@ -35,10 +35,7 @@ func (a *Admin) TestWebhook(ctx context.Context, c Caller, ref string, in wire.T
 		if err != nil {
 			return wire.TestResult{}, err
 		}
-		event, result.Entries = events[0], each(events, func(e store.Event) wire.FilterResult {
-			reason := notifier.Withheld(w.Webhook, e)
-			return wire.FilterResult{Title: e.Entry.Title, URL: wire.NullString(e.Entry.URL), Passes: reason == "", Reason: wire.NullString(reason)}
-		})
+		event, result.Entries = events[0], a.tryFilters(ctx, w.Webhook, events)
 	}
 
 	if in.DryRun {
@@ -47,11 +44,14 @@ func (a *Admin) TestWebhook(ctx context.Context, c Caller, ref string, in wire.T
 		if err != nil {
 			return wire.TestResult{}, fail(wire.CodeInvalid, "the request cannot be made: %v", err)
 		}
-		result.Request = &wire.Request{URL: request.URL, Headers: map[string]string{}, Body: string(request.Body)}
+		result.Request = &wire.Request{Method: request.Method, URL: request.URL, Headers: map[string]string{}, Body: string(request.Body)}
 		for name, values := range request.Header {
 			result.Request.Headers[name] = strings.Join(values, ", ")
 		}
 		return result, nil
+	}
+	if err := checkVariables("webhook", w.Name, w.Standing); err != nil {
+		return wire.TestResult{}, err
 	}
 	id, attempt, err := a.notifier.Test(ctx, w.ID, event)
 	if err != nil {
@@ -61,12 +61,24 @@ func (a *Admin) TestWebhook(ctx context.Context, c Caller, ref string, in wire.T
 	return result, nil
 }
 
+func (a *Admin) tryFilters(ctx context.Context, w store.Webhook, events []store.Event) []wire.FilterResult {
+	ctx, cancel := context.WithTimeout(ctx, filterTime)
+	defer cancel()
+	return each(events, func(e store.Event) wire.FilterResult {
+		reason, _ := a.withheld(ctx, w, e)
+		return wire.FilterResult{Title: e.Entry.Title, URL: wire.NullString(e.Entry.URL), Passes: reason == "", Reason: wire.NullString(reason)}
+	})
+}
+
 // latestEvents fetches a feed, and returns the events that its newest entries
 // would cause. There is at least one.
 func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit int) ([]store.Event, error) {
 	f, err := a.findFeed(c, string(ref))
 	if err != nil {
 		return nil, inField("feed", err)
+	}
+	if err := checkVariables("feed", f.Name, f.Standing); err != nil {
+		return nil, err
 	}
 	doc, err := a.poller.Preview(ctx, f.Feed)
 	if err != nil {
@@ -75,7 +87,7 @@ func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit 
 	if len(doc.Entries) == 0 {
 		return nil, failField(wire.CodeUnreadableFeed, "feed", "the feed %s has no entries to test with; choose another", quote(f.Name))
 	}
-	source := store.Source{Name: f.Name, Title: doc.Title, URL: redact.URL(f.URL), SiteURL: doc.SiteURL, Tags: f.Tags}
+	source := store.Source{Name: f.Name, Title: doc.Title, URL: redact.Setting(f.URL, f.MaskedURL), SiteURL: doc.SiteURL, Tags: f.Tags}
 	return each(doc.Entries[:min(limit, len(doc.Entries))], func(entry store.Entry) store.Event {
 		return store.Event{Type: store.ItemCreated, CreatedAt: time.Now(), UserID: c.UserID, FeedID: f.ID, Feed: source, Entry: entry}
 	}), nil

@@ -20,25 +20,27 @@ func (a *Admin) Status(c Caller) (wire.Status, error) {
 	feeds, feedsErr := a.store.CountFeeds(c.UserID)
 	webhooks, webhooksErr := a.store.Webhooks(c.UserID)
 	hours, hoursErr := a.store.Activity(c.UserID, now)
-	if err := cmp.Or(feedsErr, webhooksErr, hoursErr); err != nil {
+	nodes, nodesErr := a.nodes()
+	if err := cmp.Or(feedsErr, webhooksErr, hoursErr, nodesErr); err != nil {
 		return wire.Status{}, err
 	}
 	s := wire.Status{
-		Version: a.options.Version, Running: a.options.Running, Healthy: true, User: c.Name,
+		Version: a.options.Version, Running: a.options.Running || len(nodes) > 0, Healthy: true, User: c.Name,
 		Feeds:      wire.Counts{Total: feeds.Total, Failing: feeds.Failing, Paused: feeds.Paused},
 		Deliveries: countDeliveries(webhooks),
+		Usage:      a.usage(c.UserID, feeds, webhooks),
 		Activity: each(hours, func(h store.Hour) wire.Hour {
 			return wire.Hour{Start: wire.At(h.Start), Succeeded: h.Succeeded, Retried: h.Retried, Failed: h.Failed}
 		}),
 	}
-	if s.Running {
+	if a.options.Running {
 		s.StartedAt = wire.At(a.started)
 	}
 	if err := a.Health(c); err != nil {
 		s.Healthy, s.Problem = false, wire.NullString(err.Error())
 	}
-	a.addWebhooks(&s, webhooks, now)
-	if err := a.addFailures(&s, c); err != nil {
+	a.addWebhooks(&s, webhooks)
+	if err := cmp.Or(a.addFailures(&s, c), a.addHeldFeeds(&s, c)); err != nil {
 		return wire.Status{}, err
 	}
 	if !c.IsAdmin() {
@@ -46,22 +48,32 @@ func (a *Admin) Status(c Caller) (wire.Status, error) {
 		return s, nil
 	}
 	server, err := a.server()
+	server.Nodes = nodes
 	s.Server = &server
 	return s, err
 }
 
-func (a *Admin) addWebhooks(s *wire.Status, webhooks []store.WebhookInfo, now time.Time) {
-	s.FailingWebhooks = []wire.Webhook{}
+func (a *Admin) addWebhooks(s *wire.Status, webhooks []store.WebhookInfo) {
+	s.FailingWebhooks, s.DelayedWebhooks = []wire.Webhook{}, []wire.Webhook{}
+	name := func(list *[]wire.Webhook, w store.WebhookInfo) {
+		if len(*list) < statusListSize {
+			*list = append(*list, a.viewWebhook(w))
+		}
+	}
 	for _, w := range webhooks {
-		switch health, _ := webhookHealth(w, now); {
+		switch health, _ := a.webhookHealth(w); {
 		case health == wire.HealthRetired:
 			continue
 		case health == wire.HealthPaused:
 			s.Webhooks.Paused++
-		case health.Troubled():
-			if s.Webhooks.Failing++; s.Webhooks.Failing <= statusListSize {
-				s.FailingWebhooks = append(s.FailingWebhooks, a.viewWebhook(w))
+			if w.Health.Pending > 0 {
+				name(&s.DelayedWebhooks, w)
 			}
+		case health == wire.HealthRetrying, health == wire.HealthDelayed, health == wire.HealthThrottled:
+			name(&s.DelayedWebhooks, w)
+		case health.Troubled():
+			s.Webhooks.Failing++
+			name(&s.FailingWebhooks, w)
 		}
 		s.Webhooks.Total++
 	}
@@ -75,28 +87,45 @@ func (a *Admin) addFailures(s *wire.Status, c Caller) (err error) {
 	if s.Feeds.Failing > 0 {
 		feeds, err = a.Feeds(c, wire.FeedQuery{Failing: true, Page: page})
 	}
-	if s.Deliveries.Failed > 0 && err == nil {
-		deliveries, err = a.Deliveries(c, wire.DeliveryQuery{Status: wire.StatusFailed, Page: page})
+	if s.Deliveries.Undismissed() > 0 && err == nil {
+		deliveries, err = a.Deliveries(c, wire.DeliveryQuery{Status: wire.StatusFailed, Undismissed: true, Page: page})
 	}
 	s.FailingFeeds, s.FailedDeliveries = orEmpty(feeds.Data), orEmpty(deliveries.Data)
 	return err
 }
 
+// addHeldFeeds reads feeds only while some site has asked for a pause. No index
+// lists the held ones, so the search is bounded.
+func (a *Admin) addHeldFeeds(s *wire.Status, c Caller) error {
+	s.HeldFeeds = []wire.Feed{}
+	if !a.poller.Internal().HoldsAny() {
+		return nil
+	}
+	feeds, _, err := a.store.Feeds(store.FeedQuery{UserID: c.UserID, Limit: searchedFeeds})
+	for _, f := range feeds {
+		health, _ := feedHealth(f, a.poller.Internal().HeldUntil(f))
+		if health == wire.HealthThrottled && len(s.HeldFeeds) < statusListSize {
+			s.HeldFeeds = append(s.HeldFeeds, a.viewFeed(f))
+		}
+	}
+	return err
+}
+
 func (a *Admin) server() (wire.Server, error) {
-	stats, statsErr := a.store.Stats()
-	users, usersErr := a.store.Users()
-	feeds, feedsErr := a.store.CountFeeds(0)
+	stats, err := a.store.Stats()
 	return wire.Server{
-		ConfigFile: wire.NullString(a.settings.Load().ConfigFile), Users: len(users), Feeds: feeds.Total,
+		ConfigFile: wire.NullString(a.settings.Load().ConfigFile), Users: stats.Users, Feeds: stats.Feeds,
 		Pending: stats.Pending, OldestPendingAt: wire.At(stats.OldestPending), DatabaseBytes: stats.Size,
-	}, cmp.Or(statsErr, usersErr, feedsErr)
+	}, err
 }
 
 func countDeliveries(webhooks []store.WebhookInfo) (n wire.DeliveryCounts) {
 	for _, w := range webhooks {
 		n.Pending += w.Health.Pending
+		n.Waiting += w.Health.Waiting
 		n.Succeeded += w.Health.Succeeded
 		n.Failed += w.Health.Failed
+		n.Dismissed += w.Health.Dismissed
 	}
 	return n
 }
@@ -122,8 +151,7 @@ func (a *Admin) Reload(ctx context.Context, c Caller) (wire.ReloadResult, error)
 		return wire.ReloadResult{}, err
 	}
 	if a.options.Reload == nil {
-		return wire.ReloadResult{}, fail(wire.CodeNotRunning,
-			"no daemon is running, so there is nothing to reload; `feedlatch run` reads the configuration when it starts")
+		return wire.ReloadResult{}, a.nothingToReload()
 	}
 	r, err := a.options.Reload(ctx)
 	if _, known := errors.AsType[*wire.Error](err); err != nil && !known {
@@ -132,6 +160,13 @@ func (a *Admin) Reload(ctx context.Context, c Caller) (wire.ReloadResult, error)
 	return wire.ReloadResult{
 		Changes: orEmpty(r.Changes), Settings: orEmpty(r.Settings), NeedsRestart: orEmpty(r.NeedsRestart), Warnings: orEmpty(r.Warnings),
 	}, err
+}
+
+func (a *Admin) nothingToReload() error {
+	if a.HasNodes() {
+		return fail(wire.CodeNotRunning, "no daemon is running here, and a node reloads only its own file; run this on a node, or give --server")
+	}
+	return fail(wire.CodeNotRunning, "no daemon is running, so there is nothing to reload; `feedlatch run` reads the configuration when it starts")
 }
 
 // Backup writes a consistent copy of the database. That holds every secret, so

@@ -2,8 +2,10 @@ package admin
 
 import (
 	"cmp"
-	"slices"
+	"errors"
+	"fmt"
 
+	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
 )
@@ -13,12 +15,12 @@ func (a *Admin) AddUser(c Caller, in wire.UserInput) (wire.User, error) {
 	if err := c.RequireAdmin(); err != nil {
 		return wire.User{}, err
 	}
-	var k checker
-	name := k.name(in.Name)
+	var k validate.Checker
+	name := k.Name(in.Name)
 	if name == "" {
-		k.invalid("name", "a user needs a name")
+		k.Invalid("name", "a user needs a name")
 	}
-	if err := k.err(); err != nil {
+	if err := k.Err(); err != nil {
 		return wire.User{}, err
 	}
 	u, err := a.store.AddUser(name)
@@ -28,37 +30,60 @@ func (a *Admin) AddUser(c Caller, in wire.UserInput) (wire.User, error) {
 	return a.viewUser(u)
 }
 
-// Users lists all users by name. Only admin may.
-func (a *Admin) Users(c Caller) (list wire.List[wire.User], err error) {
+// Users lists users by name: all of them, unless a page is asked for. Only admin may.
+func (a *Admin) Users(c Caller, page wire.Page) (list wire.List[wire.User], err error) {
 	if err := c.RequireAdmin(); err != nil {
 		return list, err
 	}
-	users, err := a.store.Users()
+	p, err := readNamePage(page)
 	if err != nil {
 		return list, err
 	}
-	slices.SortFunc(users, func(a, b store.User) int { return compareNames(a.Name, b.Name) })
+	users, err := a.store.Internal().UsersByName(p.from, p.readLimit())
+	if err != nil {
+		return list, err
+	}
+	users, list.Next = cutPage(users, p, func(u store.User) string { return u.Name })
 	list.Data = make([]wire.User, len(users))
 	for i, u := range users {
-		if list.Data[i], err = a.viewUser(u); err != nil {
+		list.Data[i], err = a.viewUser(u)
+		if err != nil {
 			return list, err
 		}
 	}
 	return list, nil
 }
 
-// UpdateUser disables or enables a user. While disabled, the user's keys are
-// refused, and nothing of theirs is polled or sent. Only admin may.
-func (a *Admin) UpdateUser(c Caller, ref string, patch wire.UserPatch) (wire.User, error) {
-	u, err := a.findOtherUser(c, ref)
+// User returns a user, by name or id, with their quota and usage. Only admin may.
+func (a *Admin) User(c Caller, ref string) (wire.User, error) {
+	if err := c.RequireAdmin(); err != nil {
+		return wire.User{}, err
+	}
+	u, err := a.findUser(ref)
 	if err != nil {
 		return wire.User{}, err
 	}
-	patch.Disabled.Apply(&u.Disabled)
-	if err := a.store.SetUserDisabled(u.ID, u.Disabled); err != nil {
+	return a.viewUser(u)
+}
+
+// UpdateUser sets a user's quota, or disables or enables them. A lower quota
+// removes nothing. While disabled, the user's keys are refused, and nothing of
+// theirs is polled or sent. Only admin may.
+func (a *Admin) UpdateUser(c Caller, ref string, patch wire.UserPatch) (wire.User, error) {
+	u, err := a.findOtherUser(c, ref)
+	if err := cmp.Or(err, checkQuota(patch.Quota.Value)); err != nil {
 		return wire.User{}, err
 	}
-	return a.viewUser(u)
+	if patch.Quota.Given {
+		err = a.store.Internal().UpdateQuota(u.ID, func(q *store.Quota) { *q = patchQuota(*q, patch.Quota.Value) })
+	}
+	if patch.Disabled.Given && err == nil {
+		err = a.store.SetUserDisabled(u.ID, patch.Disabled.Value)
+	}
+	if err != nil {
+		return wire.User{}, err
+	}
+	return a.User(c, fmt.Sprint(u.ID))
 }
 
 // RemoveUser removes a user with all that they own. Unless force, it refuses
@@ -84,29 +109,43 @@ func (a *Admin) findOtherUser(c Caller, ref string) (store.User, error) {
 	}
 	u, err := a.findUser(ref)
 	if u.ID == store.AdminID {
-		return u, fail(wire.CodeForbidden, "admin cannot be disabled or removed; revoke its keys instead")
+		return u, fail(wire.CodeForbidden, "admin cannot be limited, disabled or removed; revoke its keys instead")
 	}
 	return u, err
 }
 
 func (a *Admin) findUser(ref string) (store.User, error) {
-	users, err := a.store.Users()
+	if id := parseID(ref); id != 0 {
+		u, err := a.store.User(id)
+		if errors.Is(err, store.ErrNotFound) {
+			return u, notFound("user", ref)
+		}
+		return u, err
+	}
+	nearest, err := a.store.Internal().UsersByName(fold(ref), 1)
 	if err != nil {
 		return store.User{}, err
 	}
-	i := slices.IndexFunc(users, func(u store.User) bool { return refersTo(ref, u.ID, u.Name) })
-	if i < 0 {
+	if len(nearest) == 0 || fold(nearest[0].Name) != fold(ref) {
 		return store.User{}, notFound("user", ref)
 	}
-	return users[i], nil
+	return nearest[0], nil
 }
 
 func (a *Admin) viewUser(u store.User) (wire.User, error) {
 	feeds, feedsErr := a.store.CountFeeds(u.ID)
 	webhooks, webhooksErr := a.store.Webhooks(u.ID)
 	keys, keysErr := a.store.Keys(u.ID)
-	return wire.User{
+	v := wire.User{
 		ID: u.ID, Name: u.Name, Disabled: u.Disabled, CreatedAt: wire.At(u.CreatedAt),
-		Feeds: feeds.Total, Webhooks: len(webhooks), Keys: len(keys),
-	}, cmp.Or(feedsErr, webhooksErr, keysErr)
+		Feeds: feeds.Total, Webhooks: len(webhooks), Keys: len(keys), Usage: a.usage(u.ID, feeds, webhooks),
+		OwnQuota: wire.OwnQuota{
+			MaxFeeds: u.Quota.MaxFeeds, MaxWebhooks: u.Quota.MaxWebhooks,
+			MinSchedule: wire.Duration(u.Quota.MinSchedule), RequestsPerMinute: u.Quota.RequestsPerMinute,
+		},
+	}
+	if u.ID != store.AdminID {
+		v.Quota = new(a.quota(Caller{UserID: u.ID, Quota: u.Quota}))
+	}
+	return v, cmp.Or(feedsErr, webhooksErr, keysErr)
 }

@@ -3,8 +3,10 @@ package admin
 import (
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/redact"
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -24,6 +26,13 @@ func orEmpty[T any](list []T) []T {
 		return []T{}
 	}
 	return list
+}
+
+func durationOrNull(d time.Duration) *wire.Duration {
+	if d == 0 {
+		return nil
+	}
+	return new(wire.Duration(d))
 }
 
 func pageSize(limit int) (int, error) {
@@ -66,7 +75,7 @@ func unmask(given, shown, kept string) string {
 func unmaskHeaders(given, kept map[string]string) map[string]string {
 	values := map[string]string{}
 	for name, value := range given {
-		if stored, ok := kept[headerName(name)]; ok {
+		if stored, ok := kept[validate.HeaderName(name)]; ok {
 			value = unmask(value, redact.Mask, stored)
 		}
 		values[name] = value
@@ -81,12 +90,26 @@ func stopped(s store.Standing) (wire.Health, string) {
 		return wire.HealthRetired, "It left the configuration file, and is kept for 7 days in case it returns."
 	case s.Suspended:
 		return wire.HealthPaused, "Its owner is disabled."
+	case s.MissingVariable != "":
+		return wire.HealthDisabled, "It " + needsVariable(s) + "."
 	case s.Disabled != "":
 		return wire.HealthDisabled, "It was disabled (" + s.Disabled + "); resume it, or change its URL."
 	case s.Paused:
 		return wire.HealthPaused, "It is paused until you resume it."
 	}
 	return "", ""
+}
+
+func needsVariable(s store.Standing) string {
+	return "needs the variable " + s.MissingVariable + ", with the value that it had when the configuration file was last applied"
+}
+
+// checkVariables refuses a request that would carry a reference in place of its token.
+func checkVariables(kind, name string, s store.Standing) error {
+	if s.MissingVariable == "" {
+		return nil
+	}
+	return fail(wire.CodeInvalidConfig, "%s %s %s; set it in feedlatch's environment", kind, quote(name), needsVariable(s))
 }
 
 func setPaused(s *store.Standing, paused wire.Optional[bool]) {
@@ -98,3 +121,9 @@ func setPaused(s *store.Standing, paused wire.Optional[bool]) {
 
 // stamp writes a time for a sentence.
 func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+
+// Formats returns the names of the formats that a webhook can have.
+func Formats() []string { return notifier.Formats() }
+
+// Events returns the names of the events that a webhook can ask for.
+func Events() []string { return eventNames(validate.EventTypes) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/store"
@@ -16,25 +17,32 @@ func (a *Admin) viewWebhook(w store.WebhookInfo) wire.Webhook {
 	v := wire.Webhook{
 		ID: w.ID, Name: w.Name, Label: w.Label, URL: notifier.DisplayURL(w.Webhook), Format: cmp.Or(w.Format, "item"),
 		Options: map[string]string{}, Template: wire.NullString(w.Template), ContentType: wire.NullString(w.ContentType),
+		Method: wire.NullString(w.Method), Text: wire.NullString(w.Text), Mentions: viewMentions(w.Mentions, a.feedRef), Updates: viewUpdates(w.Webhook),
 		Headers: maskHeaders(w.Headers), Tags: orEmpty(w.Tags), AllFeeds: w.AllFeeds, Events: wantedEvents(w.Webhook),
 		Include: viewRules(w.Include, a.feedRef), Exclude: viewRules(w.Exclude, a.feedRef),
+		DedupeBy: []string{"link"}, Digest: wire.NullString(w.Digest), Limit: wire.NullString(w.Limit), Hours: orEmpty(w.Hours),
 		Concurrency: max(w.Concurrency, 1), Retries: viewRetries(w.Retries), AllowPrivate: w.AllowPrivate,
-		Paused: w.Paused, FromFile: w.FromFile, CreatedAt: wire.At(w.CreatedAt), SecretFromFile: w.SecretGiven,
+		Paused: w.Paused, FromFile: w.FromFile, CreatedAt: wire.At(w.CreatedAt), ETag: webhookETag(w.Webhook), SecretFromFile: w.SecretGiven,
+		TLS: (*wire.TLS)(w.TLS), Dedupe: durationOrNull(w.Dedupe),
 
 		LastAttemptedAt: wire.At(h.LastAttemptedAt), LastSucceededAt: wire.At(h.LastSucceededAt),
 		LastStatus: wire.NullInt(h.LastCode), LastError: wire.NullString(h.LastError),
-		Deliveries: wire.DeliveryCounts{Pending: h.Pending, Succeeded: h.Succeeded, Failed: h.Failed}, Warnings: []string{},
+		Deliveries: wire.DeliveryCounts{Pending: h.Pending, Succeeded: h.Succeeded, Failed: h.Failed, Dismissed: h.Dismissed, Waiting: h.Waiting},
+		Warnings:   []string{},
 	}
 	maps.Copy(v.Options, w.Options)
 	v.Feeds = slices.DeleteFunc(each(w.FeedIDs, a.feedRef), func(ref wire.Ref) bool { return ref == "" })
-	v.Health, v.HealthDetail = webhookHealth(w, time.Now())
-	if w.Dedupe > 0 {
-		v.Dedupe = new(wire.Duration(w.Dedupe))
+	v.Health, v.HealthDetail = a.webhookHealth(w)
+	if len(w.DedupeBy) > 0 {
+		v.DedupeBy = w.DedupeBy
+	}
+	for _, warning := range validate.WebhookWarnings(w.Webhook) {
+		v.Warnings = append(v.Warnings, "Its "+warning.Message+".")
 	}
 	if w.OldSecretUntil.After(time.Now()) {
 		v.OldSecretUntil = wire.At(w.OldSecretUntil)
 	}
-	if !w.AllFeeds && len(v.Feeds)+len(v.Tags) == 0 && wantsFeeds(w.Webhook) {
+	if !w.AllFeeds && len(v.Feeds)+len(v.Tags) == 0 && validate.WantsFeeds(w.Webhook) {
 		v.Warnings = append(v.Warnings, "It gets no feed; give it feeds or tags, or all feeds.")
 	}
 	return v
@@ -75,6 +83,19 @@ func viewRules(rules []store.Rule, feedRef func(int64) wire.Ref) []wire.Rule {
 	})
 }
 
+func viewMentions(mentions []store.Mention, feedRef func(int64) wire.Ref) []wire.Mention {
+	return each(mentions, func(m store.Mention) wire.Mention {
+		return viewRules([]store.Rule{m.Rule}, feedRef)[0].Mentioning(m.Who)
+	})
+}
+
+func viewUpdates(w store.Webhook) string {
+	if w.EditUpdates {
+		return wire.UpdatesEdit
+	}
+	return wire.UpdatesPost
+}
+
 func viewRetries(retries []time.Duration) []wire.Duration {
 	if retries == nil {
 		return nil
@@ -87,28 +108,5 @@ func eventNames(events []store.EventType) []string {
 }
 
 func wantedEvents(w store.Webhook) []string {
-	return eventNames(slices.DeleteFunc(slices.Clone(eventTypes), func(t store.EventType) bool { return !w.Wants(t) }))
-}
-
-// wantsFeeds reports whether w asks for any event that comes from a feed.
-func wantsFeeds(w store.Webhook) bool {
-	return !slices.Equal(w.Events, []store.EventType{store.WebhookFailing})
-}
-
-// webhookHealth judges from the webhook's own record, without reading the log.
-func webhookHealth(w store.WebhookInfo, now time.Time) (wire.Health, string) {
-	if health, detail := stopped(w.Standing); health != "" {
-		return health, detail
-	}
-	switch h := w.Health; {
-	case !h.Lane.DownSince.IsZero():
-		return wire.HealthDown, "The receiver has been down since " + stamp(h.Lane.DownSince) + ": " + h.LastError
-	case h.Lane.HoldUntil.After(now):
-		return wire.HealthThrottled, "The receiver asked for a pause until " + stamp(h.Lane.HoldUntil) + "."
-	case h.LastAttemptedAt.IsZero():
-		return wire.HealthNew, "Nothing has been sent to it yet."
-	case h.LastError != "":
-		return wire.HealthFailing, "The last attempt failed: " + h.LastError
-	}
-	return wire.HealthOK, "The last attempt succeeded."
+	return eventNames(slices.DeleteFunc(slices.Clone(validate.EventTypes), func(t store.EventType) bool { return !w.Wants(t) }))
 }

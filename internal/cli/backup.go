@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,7 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/feedlatch/feedlatch/internal/durable"
+	"github.com/feedlatch/feedlatch/internal/lib/durable"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -31,6 +32,7 @@ func (a *app) backupCommand() *cobra.Command {
 		Long: `Copy the database as it is at one instant, whether or not the daemon runs. The
 copy is read back and checked before it becomes FILE, so a failure leaves an
 earlier FILE as it was. It holds every secret, and only its owner can read it.
+It is the same kind of file from PostgreSQL.
 
 With - as FILE, the copy is checked in $TMPDIR and then goes to standard output.`,
 		Example: `  feedlatch backup /var/backups/feedlatch.db
@@ -38,14 +40,14 @@ With - as FILE, the copy is checked in $TMPDIR and then goes to standard output.
 		Args:              asUsed,
 		ValidArgsFunction: fileNames,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			dir, err := a.databaseDir()
+			o, err := a.existingStore()
 			if err != nil {
 				return err
 			}
 			if args[0] == "-" {
-				return a.streamBackup(cmd.Context(), dir)
+				return a.streamBackup(cmd.Context(), o)
 			}
-			return a.saveBackup(cmd.Context(), dir, args[0])
+			return a.saveBackup(cmd.Context(), o, args[0])
 		},
 	}
 }
@@ -54,16 +56,29 @@ func fileNames(*cobra.Command, []string, string) ([]cobra.Completion, cobra.Shel
 	return nil, cobra.ShellCompDirectiveDefault
 }
 
-// databaseDir returns the data directory, which must have a database already.
-func (a *app) databaseDir() (string, error) {
-	dir, err := a.source().Dir()
+// existingStore returns where the data is. A data directory must have a database already.
+func (a *app) existingStore() (store.Options, error) {
+	o, err := a.source().Store()
+	if err != nil || o.URL != "" {
+		return o, err
+	}
+	_, err = os.Stat(store.Path(o.Dir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return o, fmt.Errorf("there is no database in %s; if yours is elsewhere, give --data-dir or --config", o.Dir)
+	}
+	return o, withRemedy(err)
+}
+
+// databaseName returns a file's path, or a URL without its user, password and parameters.
+func databaseName(o store.Options) string {
+	if o.URL == "" {
+		return store.Path(o.Dir)
+	}
+	u, err := url.Parse(o.URL)
 	if err != nil {
-		return "", err
+		return "PostgreSQL"
 	}
-	if _, err = os.Stat(store.Path(dir)); errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("there is no database in %s; if yours is elsewhere, give --data-dir or --config", dir)
-	}
-	return dir, withRemedy(err)
+	return u.Scheme + "://" + u.Host + u.EscapedPath()
 }
 
 // withRemedy adds what to do to an error from working on the database's file.
@@ -77,21 +92,21 @@ func withRemedy(err error) error {
 	return err
 }
 
-func (a *app) saveBackup(ctx context.Context, dir, file string) error {
-	target, err := backupTarget(dir, file)
+func (a *app) saveBackup(ctx context.Context, o store.Options, file string) error {
+	target, err := backupTarget(o.Dir, file)
 	if err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(target), ".feedlatch-backup-")
+	draft, err := durable.CreateTemp(filepath.Dir(target), ".feedlatch-backup-")
 	if err != nil {
 		return fmt.Errorf("cannot write in %s: %w; choose a directory that exists and is yours", filepath.Dir(target), errors.Unwrap(err))
 	}
 	defer discard(draft)
-	if err := a.checkedCopy(ctx, dir, draft); err != nil {
+	if err := a.checkedCopy(ctx, o, draft); err != nil {
 		return fmt.Errorf("no backup was made: %w", err)
 	}
 	info, err := draft.Stat()
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
 	if err := durable.Rename(draft, target); err != nil {
@@ -118,14 +133,15 @@ func backupTarget(dir, file string) (string, error) {
 			return "", usagef("%s belongs to the live database; give the backup another name", file)
 		}
 	}
-	if file, err = filepath.EvalSymlinks(file); err != nil {
+	file, err = filepath.EvalSymlinks(file)
+	if err != nil {
 		return "", err
 	}
 	return filepath.Abs(file)
 }
 
 // streamBackup lets go of the database before it writes, so a slow reader holds up nobody.
-func (a *app) streamBackup(ctx context.Context, dir string) error {
+func (a *app) streamBackup(ctx context.Context, o store.Options) error {
 	switch {
 	case a.stdout.terminal:
 		return usagef("a backup is not for the terminal; give a FILE, or redirect the output")
@@ -137,7 +153,7 @@ func (a *app) streamBackup(ctx context.Context, dir string) error {
 		return err
 	}
 	defer discard(spool)
-	if err := a.checkedCopy(ctx, dir, spool); err != nil {
+	if err := a.checkedCopy(ctx, o, spool); err != nil {
 		return fmt.Errorf("no backup was made: %w", err)
 	}
 	// A closed pipe kills this process, which must not leave the secrets behind.
@@ -152,11 +168,11 @@ func (a *app) streamBackup(ctx context.Context, dir string) error {
 }
 
 // checkedCopy writes the database to f, and checks what it wrote.
-func (a *app) checkedCopy(ctx context.Context, dir string, f *os.File) error {
-	if err := a.copyDatabase(ctx, dir, f); err != nil {
+func (a *app) checkedCopy(ctx context.Context, o store.Options, f *os.File) error {
+	if err := a.copyDatabase(ctx, o, f); err != nil {
 		return err
 	}
-	return checkCopy(f, store.Path(dir))
+	return checkCopy(f, databaseName(o))
 }
 
 // checkCopy reports what is wrong with f as being wrong with its original.
@@ -173,8 +189,8 @@ func asOriginal(err error, f *os.File, original string) error {
 
 // copyDatabase opens the store itself if it can, so that the configuration's
 // feeds and webhooks are neither needed nor applied.
-func (a *app) copyDatabase(ctx context.Context, dir string, w io.Writer) error {
-	s, err := store.Open(store.Options{Dir: dir})
+func (a *app) copyDatabase(ctx context.Context, o store.Options, w io.Writer) error {
+	s, err := store.Open(o)
 	switch {
 	case errors.Is(err, store.ErrLocked):
 		return a.download(ctx, w)
@@ -196,7 +212,7 @@ func (a *app) download(ctx context.Context, w io.Writer) error {
 
 // newSpool makes a private temporary file for a copy of the database.
 func newSpool() (*os.File, error) {
-	f, err := os.CreateTemp("", "feedlatch-copy-")
+	f, err := durable.CreateTemp(os.TempDir(), "feedlatch-copy-")
 	if err != nil {
 		return nil, fmt.Errorf("%w; set $TMPDIR to a directory with room for the database", err)
 	}
@@ -204,8 +220,8 @@ func newSpool() (*os.File, error) {
 }
 
 func discard(f *os.File) {
-	f.Close()
 	os.Remove(f.Name())
+	f.Close()
 }
 
 func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }

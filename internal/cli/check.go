@@ -16,7 +16,8 @@ type checked struct {
 }
 
 func (a *app) checkCommand() *cobra.Command {
-	return &cobra.Command{
+	var noSecrets bool
+	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Check the configuration",
 		Long: `Report everything that is wrong with the configuration, by file, line and key.
@@ -24,7 +25,11 @@ It changes nothing, and uses neither the network nor the database.`,
 		Example: "  feedlatch check --config config.yaml",
 		Args:    asUsed,
 		RunE: func(*cobra.Command, []string) error {
-			c, err := a.source().Load()
+			load := a.source().Load
+			if noSecrets {
+				load = a.source().LoadWithoutSecrets
+			}
+			c, err := load()
 			if err != nil {
 				return err
 			}
@@ -36,13 +41,19 @@ It changes nothing, and uses neither the network nor the database.`,
 				for _, warning := range result.Warnings {
 					a.warn(warning)
 				}
+				place := c.DataDir
+				if c.Database != "" {
+					place = "PostgreSQL"
+				}
 				if c.Path == "" {
-					out.line("There is no configuration file, which is fine. Data is kept in %s.", c.DataDir)
+					out.line("There is no configuration file, which is fine. Data is kept in %s.", place)
 					return
 				}
 				out.line("%s is %s: %s and %s. Data is kept in %s.",
-					c.Path, good("valid"), count(result.Feeds, "feed"), count(result.Webhooks, "webhook"), c.DataDir)
+					c.Path, good("valid"), count(result.Feeds, "feed"), count(result.Webhooks, "webhook"), place)
 			})
 		},
 	}
+	cmd.Flags().BoolVar(&noSecrets, "no-secrets", false, "only warn of variables that are unset or empty, and of secret or TLS files that cannot be read")
+	return cmd
 }

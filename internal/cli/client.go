@@ -4,14 +4,15 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
 
-	"github.com/feedlatch/feedlatch/internal/redact"
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -53,10 +54,17 @@ func (a *app) send(ctx context.Context, r request) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply, err := a.link.transport.RoundTrip(req)
+	client := http.Client{
+		Transport:     a.link.transport,
+		Timeout:       a.link.timeoutOf(r),
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	reply, err := client.Do(req)
 	switch {
 	case ctx.Err() != nil && err != nil:
 		return nil, ctx.Err()
+	case errors.Is(err, context.DeadlineExceeded) && client.Timeout > 0:
+		return nil, fmt.Errorf("%s did not answer in time, and may still do the work; --timeout sets how long to wait", a.link)
 	case err != nil:
 		return nil, fmt.Errorf("cannot reach %s: %w", a.link, redact.Error(err))
 	case reply.StatusCode < http.StatusMultipleChoices:
@@ -75,7 +83,8 @@ func (l *link) newRequest(ctx context.Context, r request) (*http.Request, error)
 	body, isOPML := r.body.(opmlBody)
 	if !isOPML && r.body != nil {
 		var err error
-		if body, err = json.Marshal(r.body); err != nil {
+		body, err = json.Marshal(r.body)
+		if err != nil {
 			return nil, err
 		}
 		contentType = "application/json"
@@ -93,6 +102,12 @@ func (l *link) newRequest(ctx context.Context, r request) (*http.Request, error)
 	}
 	if l.user != "" {
 		req.Header.Set(wire.UserHeader, text.Line(l.user))
+	}
+	if l.idempotencyKey != "" {
+		req.Header.Set(wire.IdempotencyHeader, text.Line(l.idempotencyKey))
+	}
+	if l.ifMatch != "" {
+		req.Header.Set("If-Match", text.Line(l.ifMatch))
 	}
 	return req, nil
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"reflect"
 	"regexp"
 	"slices"
@@ -15,9 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
-	"github.com/feedlatch/feedlatch/internal/version"
+	"github.com/feedlatch/feedlatch/internal/lib/version"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -75,31 +73,6 @@ func TestEveryHelpHasExamplesThatParse(t *testing.T) {
 	})
 }
 
-func TestManualCoversTheManagementCommands(t *testing.T) {
-	data, err := os.ReadFile("../../docs/cli.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	manual := string(data)
-	eachCommand(newRoot(), func(cmd *cobra.Command) {
-		top := cmd
-		for top.HasParent() && top.Parent().HasParent() {
-			top = top.Parent()
-		}
-		if cmd.HasSubCommands() || top.GroupID != "Manage it" {
-			return
-		}
-		if name := strings.TrimPrefix(cmd.CommandPath(), "feedlatch "); !strings.Contains(manual, "`"+name) {
-			t.Errorf("the manual lacks %s", name)
-		}
-		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			if !flag.Hidden && !strings.Contains(manual, "--"+flag.Name) {
-				t.Errorf("the manual lacks --%s of %s", flag.Name, cmd.CommandPath())
-			}
-		})
-	})
-}
-
 // sent returns the JSON that a command line sends to a server.
 func sent(t *testing.T, stdin string, args ...string) string {
 	t.Helper()
@@ -126,10 +99,12 @@ func TestFlagsReachEverySetting(t *testing.T) {
 		args  string
 		input any
 	}{
-		{"feeds add u --name n --schedule 5m --tag t --backfill 1 --header a:b --username u --password p --identity guid --allow-private --force",
+		{"feeds add u --name n --schedule 5m --tag t --backfill 1 --header a:b --username u --password p --identity guid --allow-private --force" +
+			" --expect-every 7d --failing-after 10m --select article --full-text",
 			&wire.AddFeed{}},
 		{"webhooks add u --name n --label l --format f --option a=b --template t --content-type c --header a:b --feed f --tag t --all-feeds" +
-			" --event e --include i --exclude x --dedupe 7d --concurrency 2 --retries 1m --allow-private --paused",
+			" --method m --text t --mention w=r --updates edit --event e --include i --exclude x --dedupe 7d --concurrency 2 --retries 1m --allow-private --paused" +
+			" --dedupe-by title --digest 1h --limit 10/1h --hours 08:00-18:00",
 			&wire.WebhookInput{}},
 	} {
 		decoder := json.NewDecoder(strings.NewReader(sent(t, "", strings.Fields(c.args)...)))
@@ -139,7 +114,8 @@ func TestFlagsReachEverySetting(t *testing.T) {
 		}
 		v := reflect.ValueOf(c.input).Elem()
 		for _, field := range reflect.VisibleFields(v.Type()) {
-			if v.FieldByIndex(field.Index).IsZero() {
+			fileOnly := field.Tag.Get("json") == "-"
+			if !fileOnly && v.FieldByIndex(field.Index).IsZero() {
 				t.Errorf("no flag sets %s.%s", v.Type(), field.Name)
 			}
 		}
@@ -171,6 +147,18 @@ func TestTextFilesAreReadAsEditorsSaveThem(t *testing.T) {
 		if got := sent(t, file, "webhooks", "update", "w", "--template-file", "-"); got != `{"template":"a\nb"}` {
 			t.Errorf("%q sends %s", file, got)
 		}
+	}
+}
+
+func TestAPasswordFileHoldsOneLine(t *testing.T) {
+	for _, file := range []string{"a b", "a b\r", "a b\n\n\n", "\ufeffa b\r\n  \r\n"} {
+		if got := sent(t, file, "feeds", "update", "f", "--password-file", "-"); got != `{"password":"a b"}` {
+			t.Errorf("%q sends %s", file, got)
+		}
+	}
+	a := &app{stdin: strings.NewReader("s3cret\nuser: me\n")}
+	if _, err := a.readPassword("-"); err == nil || strings.Contains(err.Error(), "s3cret") {
+		t.Errorf("two lines give the error %v", err)
 	}
 }
 
@@ -255,5 +243,21 @@ func TestOutputThatIsLostFails(t *testing.T) {
 	a := &app{stdout: &printer{w: fullDisk{}}, stderr: &printer{w: &stderr}}
 	if status := a.execute(t.Context(), []string{"help"}); status != exitFailed || !strings.Contains(stderr.String(), "no space left") {
 		t.Errorf("exit status %d, with %q", status, &stderr)
+	}
+}
+
+func TestRetryingAllSaysWhatItLeavesOut(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"count": 0, "deliveries": {"failed": 2, "dismissed": 2}}`)
+	}))
+	defer server.Close()
+	t.Setenv("FEEDLATCH_API_KEY", "flk_test")
+	for flag, want := range map[string]bool{"--dismissed=false": true, "--dismissed": false} {
+		var stderr strings.Builder
+		a := &app{stdout: &printer{w: io.Discard}, stderr: &printer{w: &stderr}}
+		status := a.execute(t.Context(), []string{"deliveries", "retry", "--webhook", "ci", "--failed", flag, "--server", server.URL})
+		if status != exitOK || strings.Contains(stderr.String(), "leaves out 2 cancelled or dismissed") != want {
+			t.Errorf("with %s: exit status %d: %s", flag, status, &stderr)
+		}
 	}
 }

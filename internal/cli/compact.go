@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -23,20 +24,24 @@ func (a *app) compactCommand() *cobra.Command {
 is worth doing only after removing a lot, or shortening the retention.
 
 The daemon must be stopped, and the disk needs room for the new file. The old
-one stays in place until the new one is whole.`,
+one stays in place until the new one is whole. PostgreSQL has its own vacuum.`,
 		Example: "  sudo systemctl stop feedlatch && sudo feedlatch compact; sudo systemctl start feedlatch",
 		Args:    asUsed,
 		RunE: func(*cobra.Command, []string) error {
-			dir, err := a.databaseDir()
+			o, err := a.existingStore()
 			if err != nil {
 				return err
 			}
-			before, after, err := store.Compact(dir)
+			if o.URL != "" {
+				return errors.New("compact is for a database in a file; PostgreSQL reuses free space by itself. " +
+					"To give it back to the disk, stop every node and run: vacuumdb --full DATABASE")
+			}
+			before, after, err := store.Compact(o.Dir)
 			if err != nil {
 				return fmt.Errorf("the database was not compacted: %w", withRemedy(err))
 			}
-			return a.report(compacted{store.Path(dir), before, after}, func(out *printer) {
-				out.line("Compacted %s from %s to %s.", strong(store.Path(dir)), size(before), size(after))
+			return a.report(compacted{store.Path(o.Dir), before, after}, func(out *printer) {
+				out.line("Compacted %s from %s to %s.", strong(store.Path(o.Dir)), size(before), size(after))
 			})
 		},
 	}

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"context"
+	"net/url"
+
 	"github.com/spf13/cobra"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -10,11 +13,11 @@ func (a *app) deliveriesCommand() *cobra.Command {
 	return a.managing(group(&cobra.Command{
 		Use:        "deliveries",
 		SuggestFor: []string{"delivery"},
-		Short:      "Read the log of deliveries, and retry or cancel them",
+		Short:      "Read the log of deliveries, and retry, cancel or dismiss them",
 		Long:       "A delivery is one event, or one batch, owed to one webhook. It is pending, a\nsuccess or failed.",
 		Example: `  feedlatch deliveries list --status failed
   feedlatch deliveries retry --webhook ci --failed`,
-	}, a.deliveriesList(), a.deliveriesShow(), a.deliveriesRetry(), a.deliveriesCancel()))
+	}, a.deliveriesList(), a.deliveriesShow(), a.deliveriesRetry(), a.deliveriesCancel(), a.deliveriesDismiss()))
 }
 
 func (a *app) deliveriesList() *cobra.Command {
@@ -47,10 +50,11 @@ or attempted, until Ctrl-C. With --json each is one object on a line.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.Var(required(&query.Webhook), "webhook", "only those of this `WEBHOOK`")
-	flags.Var(required(&query.Feed), "feed", "only those from this `FEED`")
+	flags.Var(required(&query.Feed), "feed", "only those from this `FEED`; a digest counts as from the feed of its first entry")
 	flags.Var(required(&query.Status), "status", "only those with this `STATUS`: pending, success or failed")
+	flags.BoolVar(&query.Undismissed, "undismissed", false, "leave out failed tests, and those that were cancelled or dismissed")
 	flags.Var(required(&query.Since), "since", "only those of events since this `TIME`")
-	flags.Var(required(&query.Until), "until", "only those of events before this `TIME`")
+	flags.Var(required(&query.Until), "until", "only those of events before this `TIME`, or up to the end of this date")
 	limitFlag(cmd, &limit, 50, "list at most `N`, or all with 0")
 	flags.StringVar(&query.After, "after", "", "go on from this `CURSOR`, which the page before gave")
 	flags.BoolVarP(&follow, "follow", "f", false, "keep printing deliveries as they change")
@@ -78,21 +82,29 @@ func (a *app) deliveriesShow() *cobra.Command {
 
 func (a *app) deliveriesRetry() *cobra.Command {
 	var webhook string
-	var failed bool
+	var failed, unlessDelivered bool
 	var in wire.RetryFailed
 	cmd := &cobra.Command{
 		Use:   "retry [ID]",
 		Short: "Send a delivery again, or all that failed",
 		Long: `Queue one delivery again, whatever its status, or all the failed ones of a
-webhook. Each keeps its id, so a receiver can tell that it is a repeat.`,
+webhook. Each keeps its id, so a receiver can tell that it is a repeat.
+
+--failed leaves out tests, and those that were cancelled or dismissed.`,
 		Example: `  feedlatch deliveries retry evt_3_918
   feedlatch deliveries retry --webhook ci --failed --since 2d`,
 		Args:              asUsed,
 		ValidArgsFunction: firstArg(a.deliveryIDs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
-			case len(args) == 1 && webhook+in.Since == "" && !failed:
-				return ask(cmd.Context(), a, post(at("deliveries", args[0])+"/retry", nil), func(out *printer, d wire.Delivery) {
+			case len(args) == 1 && webhook+in.Since == "" && !failed && !in.Dismissed:
+				r := post(at("deliveries", args[0])+"/retry", nil)
+				r.query = when(unlessDelivered, url.Values{"unlessDelivered": {"true"}})
+				return ask(cmd.Context(), a, r, func(out *printer, d wire.Delivery) {
+					if d.Status == wire.StatusSuccess {
+						out.line("Delivery %s has arrived already, and is not sent again.", strong(d.ID))
+						return
+					}
 					out.line("Queued %s for webhook %s again.", strong(d.ID), d.Webhook)
 					if d.NextAttemptAt.IsZero() {
 						a.warn("the webhook is paused or disabled, so the delivery waits until it is resumed")
@@ -101,6 +113,9 @@ webhook. Each keeps its id, so a receiver can tell that it is a repeat.`,
 			case len(args) == 0 && webhook != "" && failed:
 				return ask(cmd.Context(), a, post(at("webhooks", webhook)+"/retry-failed", in), func(out *printer, n wire.Count) {
 					out.line("Queued %s for webhook %s again.", count(n.Count, "failed delivery"), strong(webhook))
+					if !in.Dismissed {
+						a.mentionDismissed(cmd.Context(), webhook)
+					}
 				})
 			}
 			return usagef("give either a delivery's ID, or --webhook WEBHOOK --failed [--since TIME]")
@@ -110,6 +125,8 @@ webhook. Each keeps its id, so a receiver can tell that it is a repeat.`,
 	flags := cmd.Flags()
 	flags.Var(required(&webhook), "webhook", "with --failed: retry the deliveries of this `WEBHOOK`")
 	flags.BoolVar(&failed, "failed", false, "retry all that failed")
+	flags.BoolVar(&in.Dismissed, "dismissed", false, "with --failed: also those that were cancelled or dismissed")
+	flags.BoolVar(&unlessDelivered, "unless-delivered", false, "with an ID: send nothing if it has arrived meanwhile")
 	flags.Var(required(&in.Since), "since", "only those since this `TIME`, such as 2d or 2026-03-02")
 	completeFlag(cmd, "webhook", a.webhookNames)
 	return cmd
@@ -121,8 +138,8 @@ func (a *app) deliveriesCancel() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cancel [ID]",
 		Short: "Give up a pending delivery, or all of a webhook's",
-		Long: `Give up one pending delivery, or all those of a webhook. They become failed, so
-'feedlatch deliveries retry' can bring them back.`,
+		Long: `Give up one pending delivery, or all those of a webhook. They become failed and
+dismissed. 'feedlatch deliveries retry' brings them back by ID, or with --dismissed.`,
 		Example: `  feedlatch deliveries cancel evt_3_918
   feedlatch deliveries cancel --webhook chat --feed noisy`,
 		Args:              asUsed,
@@ -150,4 +167,46 @@ func (a *app) deliveriesCancel() *cobra.Command {
 	completeFlag(cmd, "webhook", a.webhookNames)
 	completeFlag(cmd, "feed", a.feedNames)
 	return cmd
+}
+
+func (a *app) deliveriesDismiss() *cobra.Command {
+	var webhook string
+	cmd := &cobra.Command{
+		Use:   "dismiss [ID]",
+		Short: "Stop being told of a failed delivery, or all of a webhook's",
+		Long: `Mark one failed delivery, or all those of a webhook, as needing no attention.
+They stay in the log, but 'feedlatch status' no longer lists them.`,
+		Example: `  feedlatch deliveries dismiss evt_3_918
+  feedlatch deliveries dismiss --webhook chat`,
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(a.deliveryIDs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(args) == 1 && webhook == "":
+				return ask(cmd.Context(), a, post(at("deliveries", args[0])+"/dismiss", nil), func(out *printer, d wire.Delivery) {
+					if d.Dismissed {
+						out.line("Dismissed %s.", strong(d.ID))
+					} else {
+						out.line("Delivery %s has not failed, and is left as it is.", strong(d.ID))
+					}
+				})
+			case len(args) == 0 && webhook != "":
+				return ask(cmd.Context(), a, post(at("webhooks", webhook)+"/dismiss-failed", nil), func(out *printer, n wire.Count) {
+					out.line("Dismissed %s of webhook %s.", count(n.Count, "failed delivery"), strong(webhook))
+				})
+			}
+			return usagef("give either a delivery's ID, or --webhook WEBHOOK")
+		},
+	}
+	cmd.Flags().Var(required(&webhook), "webhook", "dismiss all that failed for this `WEBHOOK`")
+	completeFlag(cmd, "webhook", a.webhookNames)
+	return cmd
+}
+
+// mentionDismissed says what a retry of all that failed has left out.
+func (a *app) mentionDismissed(ctx context.Context, webhook string) {
+	w, err := call[wire.Webhook](ctx, a, get(at("webhooks", webhook), nil))
+	if err == nil && w.Deliveries.Dismissed > 0 {
+		a.hint("That leaves out %s cancelled or dismissed. To retry those too, except for tests, add --dismissed.", comma(w.Deliveries.Dismissed))
+	}
 }

@@ -3,11 +3,10 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -43,6 +42,8 @@ func result(d wire.Delivery) string {
 		return last
 	case d.NextAttemptAt.IsZero():
 		return "webhook stopped"
+	case d.Waiting:
+		return "waits until " + exact(d.NextAttemptAt)
 	case last == "":
 		return "queued"
 	}
@@ -55,7 +56,9 @@ func subject(d wire.Delivery) string {
 	if d.Type != "item.created" {
 		s = strings.TrimSuffix(d.Type+": "+s, ": ")
 	}
-	if d.BatchSize > 1 {
+	if d.Digest {
+		s = fmt.Sprintf("[digest of %d] %s", d.BatchSize, s)
+	} else if d.BatchSize > 1 {
 		s = fmt.Sprintf("[%d entries] %s", d.BatchSize, s)
 	}
 	return when(d.Test, "[test] ") + s
@@ -67,10 +70,14 @@ func printDelivery(out *printer, d wire.DeliveryDetail) {
 	s.add("Status", state(d.Status), d.Reason)
 	s.add("Last error", when(d.Status == wire.StatusPending, d.LastError))
 	s.add("Webhook", d.Webhook)
-	s.add("Event", d.Type, when(d.Test, faint("a test")), when(d.BatchSize > 1, faint("a batch of "+count(d.BatchSize, "entry"))))
-	s.add("Feed", d.Feed)
-	s.add("Title", d.Title)
-	s.add("Link", d.URL)
+	if d.Digest {
+		s.add("Event", "a digest of "+count(d.BatchSize, "entry"))
+	} else {
+		s.add("Event", d.Type, when(d.Test, faint("a test")), when(d.BatchSize > 1, faint("a batch of "+count(d.BatchSize, "entry"))))
+		s.add("Feed", d.Feed)
+		s.add("Title", d.Title)
+		s.add("Link", d.URL)
+	}
 	s.addTime("Created", d.CreatedAt)
 	if d.Status == wire.StatusPending {
 		s.add("Next attempt", cmp.Or(exact(d.NextAttemptAt), "when the webhook is resumed"), faint(due(d.NextAttemptAt)))
@@ -78,6 +85,15 @@ func printDelivery(out *printer, d wire.DeliveryDetail) {
 	s.addTime("Ended", d.EndedAt)
 	out.sheet(s)
 
+	if d.Digest || len(d.Entries) > 1 {
+		out.heading("Entries")
+		t := newTable("FEED", "TITLE", "LINK")
+		t.indent = "  "
+		for _, e := range d.Entries {
+			t.add(e.Feed, loose(when(e.Type == "item.updated", "Updated: ")+e.Title), loose(e.URL))
+		}
+		out.table(t)
+	}
 	if len(d.AttemptLog) > 0 {
 		out.heading("Attempts")
 		t := newTable("#", "TIME", "STATUS", "CODE", "TOOK", "ERROR", "REPLY")
@@ -98,13 +114,6 @@ func printDelivery(out *printer, d wire.DeliveryDetail) {
 	} else {
 		out.block("  ", d.PayloadText())
 	}
-}
-
-func httpStatus(code wire.NullInt) string {
-	if code == 0 {
-		return ""
-	}
-	return strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(int(code))))
 }
 
 func milliseconds(n int64) string { return comma(n) + " ms" }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/feedlatch/feedlatch/internal/cli/demo"
 	"github.com/feedlatch/feedlatch/internal/config"
-	"github.com/feedlatch/feedlatch/internal/demo"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -36,6 +36,7 @@ func (a *app) audience() demo.Audience {
 	return demo.Audience{
 		Started: func(signInURL, configFile string) {
 			out.line("A sample blog is polled every second, and its new posts go to a sample receiver. Ctrl-C stops.")
+			out.line("A second webhook gets the same posts as a digest, every 20 seconds.")
 			out.line("  Console:   %s", accent(signInURL))
 			out.line("  Commands:  %s", accent("feedlatch --config "+configFile+" explain harbour"))
 			out.line("")

@@ -11,8 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/feedlatch/feedlatch/internal/doctor"
-	"github.com/feedlatch/feedlatch/internal/version"
+	"github.com/feedlatch/feedlatch/internal/cli/doctor"
+	"github.com/feedlatch/feedlatch/internal/daemon"
+	"github.com/feedlatch/feedlatch/internal/lib/version"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
 )
@@ -30,6 +31,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long: `Check the configuration, the owners and modes of the files, the free space, and
 every page and record of the database, and say what to do about each problem.
 It changes nothing. A running daemon's database is checked on a copy in $TMPDIR.
+So is one in PostgreSQL, whose tables it first makes or upgrades if need be.
 
 The exit status is 1 if there is a fault, and 0 if there are only warnings.`,
 		Example: `  sudo feedlatch doctor
@@ -47,13 +49,52 @@ The exit status is 1 if there is a fault, and 0 if there are only warnings.`,
 }
 
 func (a *app) examine(ctx context.Context) []doctor.Finding {
-	dir, err := a.source().Dir()
-	findings := doctor.Config(a.source(), dir)
+	o, err := a.source().Store()
+	findings := doctor.Config(a.source(), o.Dir)
 	if err != nil {
 		return append(findings, doctor.Database.Warn("not checked, since the configuration does not say where it is",
 			"Mend the configuration, or give --data-dir."))
 	}
-	return slices.Concat(findings, doctor.Directory(dir), a.examineDatabase(ctx, dir))
+	findings = append(findings, doctor.Directory(o)...)
+	if o.URL != "" {
+		return append(findings, a.examinePostgres(ctx, o)...)
+	}
+	return append(findings, a.examineDatabase(ctx, o.Dir)...)
+}
+
+// examinePostgres checks a copy, which it makes itself even if a daemon runs: that may be cut off.
+func (a *app) examinePostgres(ctx context.Context, o store.Options) []doctor.Finding {
+	database, nodes := examineServer(o.URL)
+	switch {
+	case daemon.Answers(ctx, o.Dir):
+		return []doctor.Finding{database, a.examineDaemon(ctx)}
+	case nodes > 0:
+		return []doctor.Finding{database, doctor.Daemon.Pass("not running here, but on " + count(nodes, "other node"))}
+	}
+	return []doctor.Finding{database, doctor.Daemon.Pass("not running")}
+}
+
+func examineServer(url string) (_ doctor.Finding, nodes int) {
+	o := store.Options{URL: url}
+	s, err := store.Open(o)
+	if err != nil {
+		return doctor.Database.Fail(err.Error(), "The URL is `database` in the configuration, or else $FEEDLATCH_DATABASE."), 0
+	}
+	defer s.Close()
+	running, _ := s.Internal().Leases().Nodes() // A failure shows in the copy too.
+	return examineTables(s, databaseName(o)), len(running)
+}
+
+func examineTables(s *store.Store, name string) doctor.Finding {
+	spool, err := newSpool()
+	if err == nil {
+		defer discard(spool)
+		err = s.Backup(spool)
+	}
+	if err != nil {
+		return doctor.Database.Fail("no copy could be made to check: "+err.Error(), "Mend that, and run this again.")
+	}
+	return consistency(name, checkCopy(spool, name))
 }
 
 func (a *app) examineDatabase(ctx context.Context, dir string) []doctor.Finding {
@@ -84,7 +125,7 @@ func (a *app) examineCopy(ctx context.Context, path string) doctor.Finding {
 
 func consistency(path string, err error) doctor.Finding {
 	if err != nil {
-		return doctor.Database.Fail(err.Error(), "See 'Troubleshoot' in docs/operations.md. Stop the daemon before you replace the file.")
+		return doctor.Database.Fail(err.Error(), "See 'Troubleshoot' in docs/reference/operations.md. Stop the daemon before you replace the file.")
 	}
 	return doctor.Database.Pass(path + " is consistent")
 }

@@ -24,6 +24,7 @@ var errReported = errors.New("some work failed")
 // asFlags respells the API's advice for the command line.
 var asFlags = strings.NewReplacer(
 	"use force", "use --force",
+	"confirm with keepCredentials", "confirm with --keep-credentials",
 	" or force=true", "",
 	"list the feeds to see their names", "`feedlatch feeds list` shows them",
 	"list the webhooks to see their names", "`feedlatch webhooks list` shows them",

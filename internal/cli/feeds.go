@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -17,7 +18,7 @@ func (a *app) feedsCommand() *cobra.Command {
 		Example: `  feedlatch feeds add https://go.dev/blog/feed.atom
   feedlatch feeds list --failing`,
 	},
-		a.feedsAdd(), a.feedsList(), a.feedsShow(), a.feedsPoll(), a.feedsPreview(), a.feedsPause(), a.feedsResume(),
+		a.repeatable(a.feedsAdd()), a.feedsList(), a.feedsShow(), a.feedsPoll(), a.feedsPreview(), a.feedsPause(), a.feedsResume(),
 		a.feedsUpdate(), a.feedsRemove(), a.feedsImport(), a.feedsExport(),
 	))
 }
@@ -28,8 +29,9 @@ func (a *app) fetchFlags(cmd *cobra.Command, p *wire.FeedPatch) {
 	flags.Var(mapSetting(&p.Headers, ":", "'Name: value'"), "header", "send this `'NAME: VALUE'` with each request (repeatable)")
 	flags.Var(setting(&p.Username, verbatim), "username", "the `NAME` for basic authentication")
 	flags.Var(setting(&p.Password, verbatim), "password", "the `PASSWORD` for basic authentication")
-	flags.Var(setting(&p.Password, a.readText), "password-file", "read the password from `FILE`, or - for standard input")
+	flags.Var(setting(&p.Password, a.readPassword), "password-file", "read the password from `FILE`, or - for standard input")
 	switchFlag(flags, &p.AllowPrivate, "allow-private", "let the URL be on this machine or a private network")
+	flags.Var(selectSetting(&p.Select), "select", "read a web page: CSS for the item, title, link, date or text, as `PART=SELECTOR` (repeatable)")
 	cmd.MarkFlagsMutuallyExclusive("password", "password-file")
 	completeFlag(cmd, "password-file", anyFile)
 }
@@ -42,8 +44,11 @@ func (a *app) feedFlags(cmd *cobra.Command, p *wire.FeedPatch) {
 	flags.Var(setting(&p.Schedule, verbatim), "schedule", "poll on this `SCHEDULE`: 10m, @hourly or a cron expression")
 	flags.Var(listSetting(&p.Tags, words[string]), "tag", "a `TAG` by which webhooks can choose the feed (repeatable)")
 	flags.Var(setting(&p.Backfill, number), "backfill", "let the first poll announce the newest `N` entries")
+	flags.Var(setting(&p.ExpectEvery, durationOrNone), "expect-every", "raise feed.silent when nothing was new for this `DURATION`, such as 7d")
+	flags.Var(setting(&p.FailingAfter, durationOrNone), "failing-after", "raise feed.failing when polls have failed for this `DURATION` (default 1h)")
 	flags.Var(setting(&p.Identity, verbatim), "identity", "tell entries apart by `METHOD`: auto, or guid alone")
 	completeFlag(cmd, "identity", oneOf("auto", "guid"))
+	switchFlag(flags, &p.FullText, "full-text", "announce the article on each new entry's page as its content")
 	a.fetchFlags(cmd, p)
 }
 
@@ -55,13 +60,15 @@ func (a *app) feedsAdd() *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use:   "add URL",
-		Short: "Follow a feed, or a site that links to one",
-		Long: `Follow a feed. URL may also be a site's page that links to one.
+		Short: "Follow a feed, a site or a page",
+		Long: `Follow a feed. URL may also be a site's page, whose feed is then looked for.
+With --select, the page itself is followed.
 
 The feed is read at once. What it lists now is its baseline, which is remembered
 and not announced, except for the newest --backfill entries.`,
 		Example: `  feedlatch feeds add https://go.dev/blog/feed.atom --name go-blog --tag go
   feedlatch feeds add https://example.org --schedule '*/10 * * * *' --backfill 1
+  feedlatch feeds add example.org/news --select article --select title=h2
   feedlatch feeds add http://192.168.1.20/builds.xml --allow-private`,
 		Args: asUsed,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -104,7 +111,7 @@ func (a *app) feedsList() *cobra.Command {
 	}
 	cmd.Flags().Var(required(&query.Search), "search", "only feeds with `TEXT` in their name, title or URL")
 	cmd.Flags().Var(required(&query.Tag), "tag", "only feeds with this `TAG`")
-	cmd.Flags().BoolVar(&query.Failing, "failing", false, "only feeds whose last poll failed")
+	cmd.Flags().BoolVar(&query.Failing, "failing", false, "only feeds whose last poll failed, or that are silent")
 	return cmd
 }
 
@@ -177,11 +184,16 @@ func (a *app) feedsUpdate() *cobra.Command {
 			return ask(cmd.Context(), a, patch(at("feeds", args[0]), p), func(out *printer, f wire.Feed) {
 				out.line("Updated feed %s.", strong(f.Name))
 				out.sheet(feedSettings(f))
+				if f.Health.Troubled() {
+					a.warn(text.Line(f.HealthDetail))
+				}
+				a.warnAll(f.Warnings)
 			})
 		},
 	}
 	cmd.Flags().Var(setting(&p.URL, verbatim), "url", "the feed's new `URL`")
 	a.feedFlags(cmd, &p)
+	a.editFlags(cmd, &p.KeepCredentials)
 	return cmd
 }
 
@@ -200,7 +212,22 @@ it are still sent; 'feedlatch deliveries cancel' stops those.`,
 		Args:              asUsed,
 		ValidArgsFunction: firstArg(a.feedNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.remove(cmd.Context(), at("feeds", args[0]), false, "Removed feed %s.", strong(args[0]))
+			path := at("feeds", args[0])
+			webhooks, err := call[wire.List[wire.FeedWebhook]](cmd.Context(), a, get(path+"/webhooks", nil))
+			if err != nil {
+				return err
+			}
+			if err := a.remove(cmd.Context(), path, false, "Removed feed %s.", strong(args[0])); err != nil {
+				return err
+			}
+			for _, w := range webhooks.Data {
+				if w.OnlyFeed {
+					a.warn("webhook " + w.Name + " is left with no feed; give it another, or remove it")
+				} else {
+					a.hint("Webhook %s no longer gets it.", strong(w.Name))
+				}
+			}
+			return nil
 		},
 	}
 	// There is nothing to confirm, but a script may pass --yes to every removal.

@@ -3,17 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/feedlatch/feedlatch/internal/admin"
-	"github.com/feedlatch/feedlatch/internal/daemon"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -47,18 +41,30 @@ The exit status is 1 if a poll fails, or if its site has asked for a pause.`,
 			if err != nil {
 				return err
 			}
-			return a.reportPolls(result, []wire.PollResult{result})
+			if err := a.reportPolls(result, []wire.PollResult{result}); err != nil {
+				return err
+			}
+			a.sayIfDisabled(cmd.Context(), args[0])
+			return nil
 		},
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "poll every active feed")
 	return cmd
 }
 
+// sayIfDisabled keeps a poll that worked from passing for the end of a 410.
+func (a *app) sayIfDisabled(ctx context.Context, ref string) {
+	feed, err := call[wire.Feed](ctx, a, get(at("feeds", ref), nil))
+	if err == nil && feed.Health == wire.HealthDisabled {
+		a.hint("The feed is still disabled. To have it polled again: %s", a.suggest("feeds resume", feed.Name))
+	}
+}
+
 func (a *app) reportPolls(reply any, results []wire.PollResult) error {
 	var fresh, failed, unchanged int
 	t := newTable("FEED", "OUTCOME", "ENTRIES OR ERROR")
 	for _, r := range results {
-		detail := plain(tally(r.Verdicts))
+		detail := plain(verdictCounts(r.Verdicts))
 		if r.Outcome == "failed" || r.Outcome == "held" {
 			failed++
 			detail = bad(string(r.Error))
@@ -92,7 +98,7 @@ func (a *app) reportPolls(reply any, results []wire.PollResult) error {
 	return cmp.Or(err, when(failed > 0, errReported))
 }
 
-func tally(v wire.Verdicts) string {
+func verdictCounts(v wire.Verdicts) string {
 	counts := []int{v.New, v.Updated, v.Duplicate, v.Old, v.Baseline, v.Unchanged}
 	var parts []string
 	for i, class := range []string{"new", "updated", "duplicate", "old", "baseline", "unchanged"} {
@@ -101,83 +107,4 @@ func tally(v wire.Verdicts) string {
 		}
 	}
 	return strings.Join(parts, ", ")
-}
-
-func (a *app) feedsPreview() *cobra.Command {
-	var in wire.FeedPatch
-	cmd := &cobra.Command{
-		Use:   "preview URL|FILE",
-		Short: "Show what would be read from a feed, and store nothing",
-		Long: `Show the entries that feedlatch reads from a URL, a file, or - for standard
-input. Nothing is stored or announced. --json adds each entry's id, author,
-summary, categories and media.`,
-		Example: `  feedlatch feeds preview https://go.dev/blog/feed.atom
-  feedlatch feeds preview public/index.xml --json`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(anyFile),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			var preview wire.Preview
-			if strings.Contains(args[0], "://") {
-				in.URL = wire.Set(args[0])
-				preview, err = a.previewURL(cmd.Context(), in)
-			} else {
-				preview, err = a.previewFile(args[0])
-			}
-			if err != nil {
-				return err
-			}
-			return a.report(preview, func(out *printer) { printPreview(out, preview) })
-		},
-	}
-	a.fetchFlags(cmd, &in)
-	return cmd
-}
-
-// previewURL leaves the data directory alone unless a daemon answers there, or
-// the user to act as must be looked up in it.
-func (a *app) previewURL(ctx context.Context, in wire.FeedPatch) (wire.Preview, error) {
-	dir, _ := a.source().Dir() // connecting reports what is wrong
-	if a.link.server == "" && a.link.user == "" && !daemon.Listens(ctx, dir) {
-		scratch, err := os.MkdirTemp("", "feedlatch-")
-		if err != nil {
-			return wire.Preview{}, err
-		}
-		defer os.RemoveAll(scratch)
-		defer a.disconnect() //nolint:errcheck // the database is thrown away
-		a.dataDir = scratch
-	}
-	return call[wire.Preview](ctx, a, post("/v1/preview", in))
-}
-
-func (a *app) previewFile(path string) (wire.Preview, error) {
-	data, err := a.readFile(path, maxFeedFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return wire.Preview{}, usagef("there is no file %q; if it is an address, start it with https://", path)
-	}
-	if err != nil {
-		return wire.Preview{}, err
-	}
-	return admin.PreviewFile(data)
-}
-
-func printPreview(out *printer, p wire.Preview) {
-	out.line("%s", strong(cmp.Or(p.Title, "(no title)")))
-	var s sheet
-	s.add("URL", p.URL, when(p.Discovered, faint("linked from the page you gave")))
-	s.add("Site", p.SiteURL)
-	s.add("Format", p.Format)
-	s.add("Entries", len(p.Entries))
-	out.sheet(s)
-	if len(p.Entries) == 0 {
-		return
-	}
-	t := newTable("PUBLISHED", "TITLE", "LINK")
-	for _, e := range p.Entries {
-		t.add(relative(e.PublishedAt), loose(e.Title), loose(e.URL))
-	}
-	out.line("")
-	out.table(t)
-	if slices.ContainsFunc(p.Entries, func(e wire.Entry) bool { return e.ExternalID == "" && e.URL == "" }) {
-		out.line("\nSome entries have neither an id nor a link, so only their text tells them apart.")
-	}
 }

@@ -14,7 +14,7 @@ func (a *app) printAddedFeed(out *printer, f wire.AddedFeed) {
 	out.line("Added feed %s.", strong(f.Name))
 	var s sheet
 	s.add("Title", f.Title)
-	s.add("URL", f.URL, when(f.Discovered, faint("linked from the page you gave")))
+	s.add("URL", f.URL, when(f.Discovered, faint("found from the page you gave")))
 	if f.Health == wire.HealthOK {
 		s.add("Baseline", count(f.Baseline, "entry"), faint("remembered, not announced"))
 	}
@@ -60,6 +60,8 @@ func (a *app) printFeed(out *printer, f wire.Feed) {
 	s.addTime("Last poll", f.LastPolledAt)
 	s.add("Next poll", exact(f.NextPollAt), faint(due(f.NextPollAt)))
 	s.add("Last new entry", cmp.Or(exact(f.LastNewAt), "none yet"), faint(relative(f.LastNewAt)))
+	s.add("Push", when(f.Push != wire.PushOff, f.Push), f.PushDetail)
+	s.addTime("Last push", f.LastPushAt)
 	out.sheet(s)
 	a.warnAll(f.Warnings)
 }
@@ -71,9 +73,18 @@ func feedSettings(f wire.Feed) (s sheet) {
 	s.add("Tags", strings.Join(f.Tags, ", "))
 	s.add("Backfill", when(f.Backfill > 0, count(f.Backfill, "entry")))
 	s.add("Identity", when(f.Identity != "auto", f.Identity))
+	s.addEach("Select", selectorLines(f.Select))
+	s.add("Content", when(f.FullText, "full text, from each new entry's page"))
 	s.addEach("Headers", pairs(f.Headers, ": "))
 	s.add("Username", f.Username)
 	s.add("Password", f.Password)
+	s.add("TLS", f.TLS.Summary())
+	if f.ExpectEvery != nil {
+		s.add("Expect every", f.ExpectEvery)
+	}
+	if f.FailingAfter != nil {
+		s.add("Failing after", f.FailingAfter)
+	}
 	return s
 }
 

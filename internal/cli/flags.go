@@ -3,15 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
@@ -27,7 +23,8 @@ func (flagFunc) Type() string         { return "value" }
 // must not turn "--feed $F" into all feeds, or "--user $U" into admin.
 func required[S ~string](to *S) flagFunc {
 	return func(s string) error {
-		if *to = S(strings.TrimSpace(s)); *to == "" {
+		*to = S(strings.TrimSpace(s))
+		if *to == "" {
 			return errors.New("the value is empty")
 		}
 		return nil
@@ -106,11 +103,20 @@ func duration(s string) (wire.Duration, error) {
 	return wire.Duration(d), err
 }
 
+// durationOrNone lets an empty value clear a setting.
+func durationOrNone(s string) (wire.Duration, error) {
+	if s == "" {
+		return 0, nil
+	}
+	return duration(s)
+}
+
 // words splits a list at its commas.
 func words[S ~string](s string) ([]S, error) { //nolint:unparam // the shape that listSetting takes
 	var list []S
 	for word := range strings.SplitSeq(s, ",") {
-		if word = strings.TrimSpace(word); word != "" {
+		word = strings.TrimSpace(word)
+		if word != "" {
 			list = append(list, S(word))
 		}
 	}
@@ -134,38 +140,6 @@ func retries(s string) ([]wire.Duration, error) {
 		waits = append(waits, wait)
 	}
 	return waits, nil
-}
-
-// readFile reads at most limit bytes from a file, or from standard input for "-".
-func (a *app) readFile(path string, limit int64) ([]byte, error) {
-	in := a.stdin
-	if path != "-" {
-		f, err := os.Open(path)
-		if err != nil {
-			return nil, usageError{err}
-		}
-		defer f.Close()
-		in = f
-	}
-	data, err := io.ReadAll(io.LimitReader(in, limit+1))
-	if err != nil {
-		return nil, usageError{err}
-	}
-	if int64(len(data)) > limit {
-		return nil, usagef("%s is larger than the limit of %d MB", path, limit>>20)
-	}
-	return data, nil
-}
-
-// readText returns a text file without what an editor adds: a byte order mark,
-// carriage returns and the last line's end.
-func (a *app) readText(path string) (string, error) {
-	data, err := a.readFile(path, wire.MaxBody)
-	if err != nil {
-		return "", err
-	}
-	s, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	return strings.TrimSuffix(strings.ReplaceAll(s, "\r\n", "\n"), "\n"), err
 }
 
 // limitFlag defines --limit, which is never negative.

@@ -72,7 +72,8 @@ func (a *app) follow(ctx context.Context, query wire.DeliveryQuery, limit int) e
 		return call[wire.List[wire.Delivery]](ctx, a, get("/v1/deliveries", query.Values()))
 	}}
 	changed, err := t.look(ctx)
-	if err = cmp.Or(err, a.disconnect()); err != nil {
+	err = cmp.Or(err, a.disconnect())
+	if err != nil {
 		return err
 	}
 	if limit > 0 {

@@ -14,7 +14,7 @@ func (a *app) keysCommand() *cobra.Command {
 		Long:       "Manage API keys: your own, or with --user another user's.",
 		Example: `  feedlatch keys create --name laptop
   feedlatch keys list --user alice`,
-	}, a.keysCreate(), a.keysList(), a.keysRevoke()))
+	}, a.repeatable(a.keysCreate()), a.keysList(), a.keysRevoke()))
 }
 
 func (a *app) keysCreate() *cobra.Command {

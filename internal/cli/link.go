@@ -8,20 +8,25 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/feedlatch/feedlatch/internal/config"
 	"github.com/feedlatch/feedlatch/internal/daemon"
-	"github.com/feedlatch/feedlatch/internal/redact"
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
 // A link is the way to the API: a remote server, the local daemon's socket, or
 // the handler in this process. The last holds the database's lock while it is open.
 type link struct {
-	server string // --server
-	user   string // --user
+	server         string                       // --server
+	user           string                       // --user
+	timeout        wire.Optional[wire.Duration] // --timeout
+	ifMatch        string                       // --if-match
+	idempotencyKey string                       // --idempotency-key
 
 	transport http.RoundTripper // nil while closed
 	local     *daemon.Conn
@@ -47,8 +52,35 @@ func (a *app) managing(cmd *cobra.Command) *cobra.Command {
 	flags := cmd.PersistentFlags()
 	flags.Var(required(&a.link.server), "server", "manage the daemon at `URL`, with the key in $FEEDLATCH_API_KEY")
 	flags.Var(required(&a.link.user), "user", "act as this `USER` in place of admin")
+	flags.Var(setting(&a.link.timeout, duration), "timeout", "with --server, wait this `DURATION` for each reply, or 0 for ever (default 2m; 1h for poll --all)")
 	completeFlag(cmd, "user", a.userNames)
 	return cmd
+}
+
+// editFlags defines the flags of an update that are not settings.
+func (a *app) editFlags(cmd *cobra.Command, keepCredentials *bool) {
+	cmd.Flags().BoolVar(keepCredentials, "keep-credentials", false, "send the stored credentials to a new --url at another origin")
+	cmd.Flags().Var(required(&a.link.ifMatch), "if-match", "change it only if it still has this `ETAG`, from 'show --json'")
+}
+
+// repeatable gives --idempotency-key to a command that makes one POST.
+func (a *app) repeatable(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().Var(required(&a.link.idempotencyKey), "idempotency-key", "for 24 hours, let the same command with this random `KEY` print its first result again")
+	return cmd
+}
+
+// timeoutOf returns how long r may take, or zero for no limit. A local daemon that
+// stalls is restarted by its watchdog, but a lost connection may never say so.
+func (l *link) timeoutOf(r request) time.Duration {
+	switch {
+	case l.server == "":
+		return 0
+	case l.timeout.Given:
+		return time.Duration(l.timeout.Value)
+	case r.path == "/v1/poll":
+		return time.Hour
+	}
+	return 2 * time.Minute
 }
 
 // source says where the configuration and the data directory are.
@@ -79,7 +111,8 @@ func (a *app) connectRemote() error {
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery+u.Fragment != "" {
 		return usagef("--server needs a URL such as https://feeds.example.com or http://127.0.0.1:8686")
 	}
-	if l.key = text.Line(os.Getenv("FEEDLATCH_API_KEY")); l.key == "" {
+	l.key = text.Line(os.Getenv("FEEDLATCH_API_KEY"))
+	if l.key == "" {
 		return usagef("--server needs a key in $FEEDLATCH_API_KEY; make one on the server with: feedlatch keys create")
 	}
 	if address, _ := netip.ParseAddr(u.Hostname()); u.Scheme == "http" && !address.IsLoopback() && u.Hostname() != "localhost" {

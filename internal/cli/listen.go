@@ -15,7 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/feedlatch/feedlatch/internal/receiver"
+	"github.com/feedlatch/feedlatch/internal/cli/receiver"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/feedlatch/feedlatch/internal/config"
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 )
 
 // logFlags override the file's log settings.

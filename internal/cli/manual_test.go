@@ -19,11 +19,12 @@ func manualPages(t *testing.T) map[string]string {
 	t.Helper()
 	top, _ := filepath.Glob("../../*.md")
 	docs, _ := filepath.Glob("../../docs/*.md")
-	if len(top) == 0 || len(docs) == 0 {
+	parts, _ := filepath.Glob("../../docs/*/*.md")
+	if len(top) == 0 || len(docs) == 0 || len(parts) == 0 {
 		t.Fatal("the manual is missing")
 	}
 	pages := map[string]string{}
-	for _, path := range slices.Concat(top, docs) {
+	for _, path := range slices.Concat(top, docs, parts) {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 

@@ -3,14 +3,17 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/feedlatch/feedlatch/internal/daemon"
+	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
 func (a *app) onceCommand() *cobra.Command {
 	var logs logFlags
+	var tolerate wire.Optional[wire.Duration]
 	cmd := &cobra.Command{
 		Use:   "once",
 		Short: "Poll every feed now, deliver what is due, and exit",
@@ -18,7 +21,8 @@ func (a *app) onceCommand() *cobra.Command {
 failing feeds are ignored; a site's Retry-After is not. A delivery that fails
 stays queued, and a later round sends it when it is due.
 
-The exit status is 1 if a poll or an attempt failed.`,
+The exit status is 1 if a poll or an attempt failed. With --tolerate it is 1 only
+if that has gone on for longer, or if something was given up or disabled.`,
 		Example: `  feedlatch once --config config.yaml
   feedlatch once --log-level warn --json`,
 		Args: asUsed,
@@ -37,14 +41,15 @@ The exit status is 1 if a poll or an attempt failed.`,
 			if err := errors.Join(err, d.Close()); err != nil {
 				return err
 			}
-			return a.reportRound(round)
+			return a.reportRound(round, time.Duration(tolerate.Value))
 		},
 	}
 	logs.add(cmd)
+	cmd.Flags().Var(setting(&tolerate, duration), "tolerate", "exit with 0 while no failure has lasted this `DURATION`, such as 6h")
 	return cmd
 }
 
-func (a *app) reportRound(r daemon.Round) error {
+func (a *app) reportRound(r daemon.Round, tolerate time.Duration) error {
 	err := a.report(r, func(out *printer) {
 		out.line("Polled %s (%d failed) and found %s. Delivered %d; %s failed; %d pending.",
 			count(r.Feeds, "feed"), r.FailedFeeds, count(r.NewEntries, "new entry"), r.Delivered, count(r.FailedAttempts, "attempt"), r.Pending)
@@ -52,7 +57,7 @@ func (a *app) reportRound(r daemon.Round) error {
 	if r.Feeds == 0 {
 		a.hint("There is no feed to poll. Add one: %s", accent("feedlatch feeds add URL"))
 	}
-	if err == nil && r.FailedFeeds+r.FailedAttempts > 0 {
+	if err == nil && r.FailedFeeds+r.FailedAttempts > 0 && (tolerate == 0 || r.FailingFor > tolerate) {
 		return errReported
 	}
 	return err

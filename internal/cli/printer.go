@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 )
 
 // A printer writes for a person. Whatever its methods are given as a value is
@@ -91,7 +91,8 @@ func (p *printer) paint(s span) string {
 func (p *printer) line(format string, args ...any) {
 	safe := make([]any, len(args))
 	for i, arg := range args {
-		if safe[i] = arg; !reflect.ValueOf(arg).CanInt() {
+		safe[i] = arg
+		if !reflect.ValueOf(arg).CanInt() {
 			safe[i] = p.paint(spanOf(arg))
 		}
 	}
@@ -106,7 +107,8 @@ func (p *printer) heading(title string) { p.line("\n%s", strong(title)) }
 func (p *printer) block(indent, s string) {
 	var b strings.Builder
 	for line := range strings.Lines(s) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" {
+		line = strings.TrimRight(line, "\r\n")
+		if line != "" {
 			b.WriteString(indent + escapeControls(line))
 		}
 		b.WriteByte('\n')

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -36,7 +36,7 @@ func (a *app) warnAll(messages []string) {
 
 // warnIfStopped is for a feed or webhook that resuming did not start.
 func (a *app) warnIfStopped(health wire.Health, detail string) {
-	if health == wire.HealthPaused || health == wire.HealthRetired {
+	if health == wire.HealthPaused || health == wire.HealthDisabled || health == wire.HealthRetired {
 		a.warn("it is still stopped. " + text.Line(detail))
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -26,6 +27,9 @@ func (a *app) restoreCommand() *cobra.Command {
 The old database is kept beside the new one. With - as FILE, the backup is read
 from standard input.
 
+A backup goes into a file or into PostgreSQL, whichever it came from, so this is
+also how to move between the two. With PostgreSQL, stop every node first.
+
 Deliveries that were pending in the backup are sent again with the same ids.
 Posts found since the backup are announced again with new ids, if their feeds
 still list them.`,
@@ -34,17 +38,20 @@ still list them.`,
 		Args:              asUsed,
 		ValidArgsFunction: fileNames,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			dir, err := a.source().Dir()
+			o, err := a.source().Store()
 			if err != nil {
 				return err
 			}
-			kept, err := a.restore(cmd.Context(), dir, args[0])
+			kept, err := a.restore(cmd.Context(), o, args[0])
 			if err != nil {
 				return fmt.Errorf("nothing was restored: %w", err)
 			}
-			return a.report(restored{store.Path(dir), wire.NullString(kept)}, func(out *printer) {
-				out.line("Restored %s.", strong(store.Path(dir)))
-				if kept != "" {
+			return a.report(restored{databaseName(o), wire.NullString(kept)}, func(out *printer) {
+				out.line("Restored %s.", strong(databaseName(o)))
+				switch {
+				case kept != "" && o.URL != "":
+					out.line("The tables that it replaced are kept until you run: DROP SCHEMA %s CASCADE", kept)
+				case kept != "":
 					out.line("The database that it replaced is kept as %s.", kept)
 				}
 				a.hint("Posts that were found after this backup will be announced again, with new ids.")
@@ -53,9 +60,9 @@ still list them.`,
 	}
 }
 
-func (a *app) restore(ctx context.Context, dir, file string) (kept string, err error) {
+func (a *app) restore(ctx context.Context, o store.Options, file string) (kept string, err error) {
 	if file == "-" {
-		return restoreStream(ctx, dir, a.stdin, "standard input")
+		return restoreStream(ctx, o, a.stdin, "standard input")
 	}
 	f, err := os.Open(file)
 	if err != nil {
@@ -68,13 +75,13 @@ func (a *app) restore(ctx context.Context, dir, file string) (kept string, err e
 	case info.IsDir():
 		return "", usagef("%s is a directory; give the file that `feedlatch backup` wrote", file)
 	case info.Mode()&os.ModeNamedPipe != 0:
-		return restoreStream(ctx, dir, f, file)
+		return restoreStream(ctx, o, f, file)
 	}
-	kept, err = store.Restore(dir, file)
-	return kept, withRemedy(err)
+	kept, err = store.RestoreTo(o, file)
+	return kept, withRestoreRemedy(o, err)
 }
 
-func restoreStream(ctx context.Context, dir string, r io.Reader, name string) (kept string, err error) {
+func restoreStream(ctx context.Context, o store.Options, r io.Reader, name string) (kept string, err error) {
 	spool, err := newSpool()
 	if err != nil {
 		return "", err
@@ -90,6 +97,13 @@ func restoreStream(ctx context.Context, dir string, r io.Reader, name string) (k
 	if err != nil {
 		return "", err
 	}
-	kept, err = store.Restore(dir, spool.Name())
-	return kept, asOriginal(withRemedy(err), spool, name)
+	kept, err = store.RestoreTo(o, spool.Name())
+	return kept, asOriginal(withRestoreRemedy(o, err), spool, name)
+}
+
+func withRestoreRemedy(o store.Options, err error) error {
+	if o.URL != "" && errors.Is(err, store.ErrLocked) {
+		return fmt.Errorf("%w; stop every node that `feedlatch status` lists, or wait for the other command to end", err)
+	}
+	return withRemedy(err)
 }

@@ -1,5 +1,7 @@
 // Package cli is the feedlatch command. The commands that manage things are
 // clients of the REST API, whether a daemon serves it or this process does.
+//
+// It may import any other package, and only main imports it.
 package cli
 
 import (
@@ -13,7 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/feedlatch/feedlatch/internal/version"
+	"github.com/feedlatch/feedlatch/internal/lib/version"
 )
 
 // An app is one run of the command: its streams and its global flags.
@@ -83,7 +85,8 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
-	switch err = cmp.Or(err, a.disconnect()); {
+	err = cmp.Or(err, a.disconnect())
+	switch {
 	case err != nil && !a.started:
 		err = usagef("%w\nRun '%s --help' for usage.", err, cmd.CommandPath())
 	case errors.Is(err, context.Canceled):

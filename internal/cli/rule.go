@@ -62,3 +62,15 @@ func formatRule(r wire.Rule) string {
 	data, _ := json.Marshal(r) // a struct of strings
 	return string(data)
 }
+
+// parseMention reads WHO=RULE.
+func parseMention(s string) ([]wire.Mention, error) {
+	who, source, found := strings.Cut(s, "=")
+	if !found {
+		return nil, errors.New("write whom to ping, = and a rule, as in 'here=title:outage'")
+	}
+	r, err := parseRule(source)
+	return []wire.Mention{r.Mentioning(strings.TrimSpace(who))}, err
+}
+
+func formatMention(m wire.Mention) string { return m.Mention + "=" + formatRule(m.Rule()) }

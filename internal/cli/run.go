@@ -24,8 +24,8 @@ func (a *app) runCommand() *cobra.Command {
 Ctrl-C. SIGHUP reloads the configuration. A feed's first poll announces nothing.
 
 With --feed and --webhook no file is read. Those URLs may be private, and get a
-data directory of their own. Deliveries are signed with $FEEDLATCH_SECRET, or
-with a generated secret that is printed once.`,
+data directory of their own, whatever $FEEDLATCH_DATABASE says. Deliveries are
+signed with $FEEDLATCH_SECRET, or with a generated secret that is printed once.`,
 		Example: `  feedlatch run --config config.yaml
   feedlatch run --feed https://go.dev/blog/feed.atom --webhook https://example.com/hook --backfill 1`,
 		Args: asUsed,
@@ -36,7 +36,7 @@ with a generated secret that is printed once.`,
 					return usagef("--feed and --webhook stand in for a file; give them or --config, not both")
 				}
 				quick.DataDir, quick.Secret = a.dataDir, os.Getenv("FEEDLATCH_SECRET")
-				load = quick.Load
+				load = func() (*config.Config, error) { return quick.Load(cmd.Context()) }
 			} else if quick.Schedule != "" || quick.Backfill != 0 {
 				return usagef("--schedule and --backfill go with --feed; in a file they are keys of each feed")
 			}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -69,7 +69,8 @@ func (p *printer) wrap(values []span, margin int) string {
 	for _, v := range values {
 		for word := range strings.SplitSeq(v.text, " ") {
 			width := uniseg.StringWidth(word)
-			if column += len(gap) + width; gap != "" && p.width > 0 && column > p.width {
+			column += len(gap) + width
+			if gap != "" && p.width > 0 && column > p.width {
 				column, gap = margin+width, "\n"+strings.Repeat(" ", margin)
 			}
 			b.WriteString(gap + p.paint(span{text: word, sgr: v.sgr}))

@@ -39,6 +39,8 @@ func (a *app) printStatus(out *printer, st wire.Status) {
 		out.line("%s is %s, so nothing is polled or sent.", name, caution("not running"))
 	case !st.Healthy:
 		out.line("%s is %s: %s", name, bad("unhealthy"), st.Problem)
+	case st.StartedAt.IsZero():
+		out.line("%s is %s.", name, good("running on other nodes"))
 	default:
 		out.line("%s is %s, started %s.", name, good("running"), relative(st.StartedAt))
 	}
@@ -60,6 +62,9 @@ func (a *app) printStatus(out *printer, st wire.Status) {
 		s.add("Configuration", cmp.Or(server.ConfigFile, "no file"))
 	}
 	out.sheet(s)
+	if st.Server != nil && len(st.Server.Nodes) > 0 {
+		printNodes(out, st.Server.Nodes, st.Version)
+	}
 	a.printTroubles(out, st)
 
 	switch {
@@ -70,6 +75,17 @@ func (a *app) printStatus(out *printer, st wire.Status) {
 	case !st.Running:
 		a.hint("\nTo start it: %s", a.commandLine("run"))
 	}
+}
+
+func printNodes(out *printer, nodes []wire.Node, version string) {
+	t := newTable()
+	t.indent = "  "
+	for _, n := range nodes {
+		notes := when(n.Self, ", this one") + when(n.Version != version, ", version "+n.Version)
+		t.add(n.Name, n.Work(), "started "+relative(n.StartedAt)+notes)
+	}
+	out.heading("Nodes")
+	out.table(t)
 }
 
 func (a *app) printTroubles(out *printer, st wire.Status) {
@@ -84,19 +100,28 @@ func (a *app) printTroubles(out *printer, st wire.Status) {
 			out.line("  %s %s", faint("and "+comma(total-len(t.rows))+" more:"), a.suggest(more))
 		}
 	}
-	feeds, webhooks, deliveries := newTable(), newTable(), newTable()
+	feeds, webhooks, delayed, deliveries := newTable(), newTable(), newTable(), newTable()
 	for _, f := range st.FailingFeeds {
 		feeds.add(f.Name, state(f.Health), loose(f.HealthDetail))
 	}
+	held := newTable()
+	for _, f := range st.HeldFeeds {
+		held.add(f.Name, state(f.Health), loose(f.HealthDetail))
+	}
 	for _, w := range st.FailingWebhooks {
 		webhooks.add(w.Name, state(w.Health), loose(w.HealthDetail))
+	}
+	for _, w := range st.DelayedWebhooks {
+		delayed.add(w.Name, state(w.Health), comma(w.Deliveries.Pending)+" waiting", loose(w.HealthDetail))
 	}
 	for _, d := range st.FailedDeliveries {
 		deliveries.add(d.ID, d.Webhook, relative(d.EndedAt), loose(bad(string(d.Reason))), loose(subject(d)))
 	}
 	section("Failing feeds", feeds, st.Feeds.Failing, "feeds list --failing")
+	section("Held feeds", held, len(st.HeldFeeds), "feeds list")
 	section("Failing webhooks", webhooks, st.Webhooks.Failing, "webhooks list")
-	section("Failed deliveries", deliveries, int(st.Deliveries.Failed), "deliveries list --status failed")
+	section("Delayed webhooks", delayed, len(st.DelayedWebhooks), "webhooks list")
+	section("Failed deliveries", deliveries, int(st.Deliveries.Undismissed()), "deliveries list --status failed --undismissed")
 }
 
 func counts(n wire.Counts) []any {

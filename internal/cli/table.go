@@ -44,7 +44,8 @@ func (t *table) add(cells ...any) {
 	row := make([]span, len(cells))
 	for i, cell := range cells {
 		t.numeric[i] = t.numeric[i] || reflect.ValueOf(cell).CanInt()
-		if row[i] = spanOf(cell); row[i].text == "" {
+		row[i] = spanOf(cell)
+		if row[i].text == "" {
 			row[i] = faint("-")
 		}
 	}
@@ -95,7 +96,8 @@ func (p *printer) table(t *table) {
 		for i, cell := range row {
 			cell.text = fit(cell.text, widths[i])
 			padding := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell.text))
-			if cells[i] = p.paint(cell) + padding; t.numeric[i] {
+			cells[i] = p.paint(cell) + padding
+			if t.numeric[i] {
 				cells[i] = padding + p.paint(cell)
 			}
 		}

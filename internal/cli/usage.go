@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/feedlatch/feedlatch/internal/redact"
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 

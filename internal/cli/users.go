@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"net/url"
+
 	"github.com/spf13/cobra"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -15,7 +17,7 @@ func (a *app) usersCommand() *cobra.Command {
 Only admin, who always exists, manages users.`,
 		Example: `  feedlatch users add alice
   feedlatch keys create --user alice`,
-	}, a.usersAdd(), a.usersList(), a.usersDisable(), a.usersEnable(), a.usersRemove()))
+	}, a.repeatable(a.usersAdd()), a.usersList(), a.usersShow(), a.usersUpdate(), a.usersDisable(), a.usersEnable(), a.usersRemove()))
 }
 
 func (a *app) usersAdd() *cobra.Command {
@@ -41,7 +43,11 @@ func (a *app) usersList() *cobra.Command {
 		Example:    "  feedlatch users list",
 		Args:       asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return ask(cmd.Context(), a, get("/v1/users", nil), func(out *printer, list wire.List[wire.User]) {
+			list, err := collect[wire.User](cmd.Context(), a, "/v1/users", url.Values{}, 0)
+			if err != nil {
+				return err
+			}
+			return a.report(list, func(out *printer) {
 				t := newTable("NAME", "STATE", "FEEDS", "WEBHOOKS", "KEYS", "ADDED")
 				for _, u := range list.Data {
 					standing := good("enabled")

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/feedlatch/feedlatch/internal/version"
+	"github.com/feedlatch/feedlatch/internal/lib/version"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 

@@ -2,12 +2,10 @@ package cli
 
 import (
 	"reflect"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/notifier"
 )
 
 func (a *app) webhooksCommand() *cobra.Command {
@@ -19,8 +17,8 @@ func (a *app) webhooksCommand() *cobra.Command {
 		Example: `  feedlatch webhooks add https://example.com/hooks/feeds --name ci
   feedlatch webhooks test ci`,
 	},
-		a.webhooksAdd(), a.webhooksList(), a.webhooksShow(), a.webhooksTest(), a.webhooksPause(), a.webhooksResume(),
-		a.webhooksUpdate(), a.webhooksRotate(), a.webhooksRemove(),
+		a.repeatable(a.webhooksAdd()), a.webhooksList(), a.webhooksShow(), a.webhooksTest(), a.webhooksPause(), a.webhooksResume(),
+		a.webhooksUpdate(), a.repeatable(a.webhooksRotate()), a.webhooksRemove(),
 	))
 }
 
@@ -28,47 +26,7 @@ const ruleHelp = `A RULE is words or a /regular expression/. Prefixes narrow it 
 (title: text: author: category: url:), one feed (feed=NAME:) or the feeds with
 a tag (tag=TAG:), as in 'feed=go-blog:title:/^Go 1\.\d+/'.`
 
-var eventTypes = []string{"item.created", "item.updated", "feed.failing", "feed.recovered", "webhook.failing"}
-
-// webhookFlags defines the settings that add and update share.
-func (a *app) webhookFlags(cmd *cobra.Command, p *wire.WebhookPatch) {
-	rules := func(s string) ([]wire.Rule, error) {
-		r, err := parseRule(s)
-		return []wire.Rule{r}, err
-	}
-	dedupe := func(s string) (wire.Duration, error) {
-		if s == "" || strings.EqualFold(s, "off") {
-			return 0, nil
-		}
-		return duration(s)
-	}
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.Var(setting(&p.Name, verbatim), "name", "the webhook's `NAME` in commands")
-	flags.Var(setting(&p.Label, verbatim), "label", "any `TEXT` to know it by")
-	flags.Var(setting(&p.Format, verbatim), "format", "the payload's `FORMAT`: "+strings.Join(notifier.Formats(), ", "))
-	flags.Var(mapSetting(&p.Options, "=", "name=value"), "option", "a `NAME=VALUE` particular to the format (repeatable)")
-	flags.Var(setting(&p.Template, verbatim), "template", "make the body from this Go `TEMPLATE`")
-	flags.Var(setting(&p.Template, a.readText), "template-file", "read the template from `FILE`, or - for standard input")
-	flags.Var(setting(&p.ContentType, verbatim), "content-type", "the media `TYPE` of the template's output")
-	flags.Var(mapSetting(&p.Headers, ":", "'Name: value'"), "header", "send this `'NAME: VALUE'` with each request (repeatable)")
-	flags.Var(listSetting(&p.Feeds, words[wire.Ref]), "feed", "announce this `FEED` (repeatable)")
-	flags.Var(listSetting(&p.Tags, words[string]), "tag", "announce the feeds with this `TAG` (repeatable)")
-	switchFlag(flags, &p.AllFeeds, "all-feeds", "announce every feed, as a new webhook does without --feed and --tag")
-	flags.Var(listSetting(&p.Events, words[string]), "event", "send this `EVENT` (repeatable): "+strings.Join(eventTypes, ", "))
-	flags.Var(listSetting(&p.Include, rules), "include", "send only entries that match a `RULE` (repeatable)")
-	flags.Var(listSetting(&p.Exclude, rules), "exclude", "send no entry that matches this `RULE` (repeatable)")
-	flags.Var(setting(&p.Dedupe, dedupe), "dedupe", "announce a link only once in this `DURATION`, such as 7d, or off")
-	flags.Var(setting(&p.Concurrency, number), "concurrency", "send `N` requests at once; only 1 keeps their order")
-	flags.Var(setting(&p.Retries, retries), "retries", "the `WAITS` before each retry, such as 15s,1m,1h, or none, or default")
-	switchFlag(flags, &p.AllowPrivate, "allow-private", "let the URL be http://, on this machine or on a private network")
-	switchFlag(flags, &p.Paused, "paused", "collect deliveries, but send none until it is resumed")
-	cmd.MarkFlagsMutuallyExclusive("template", "template-file")
-	completeFlag(cmd, "format", oneOf(notifier.Formats()...))
-	completeFlag(cmd, "event", oneOf(eventTypes...))
-	completeFlag(cmd, "feed", a.feedNames)
-	completeFlag(cmd, "template-file", anyFile)
-}
+var eventTypes = []string{"item.created", "item.updated", "feed.failing", "feed.silent", "feed.recovered", "webhook.failing"}
 
 func (a *app) webhooksAdd() *cobra.Command {
 	var in wire.WebhookPatch // its fields are spelt like those of a new webhook
@@ -84,6 +42,7 @@ is generated; only the configuration file can set one of your own.
 ` + ruleHelp,
 		Example: `  feedlatch webhooks add https://example.com/hooks/feeds --name ci --feed go-blog
   feedlatch webhooks add https://ntfy.sh/my-topic --option priority=4 --include title:release
+  feedlatch webhooks add mailto:team@example.org --name inbox
   feedlatch webhooks add http://127.0.0.1:8687/ --name local --allow-private`,
 		Args: asUsed,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -91,10 +50,12 @@ is generated; only the configuration file can set one of your own.
 			return ask(cmd.Context(), a, post("/v1/webhooks", in), func(out *printer, w wire.AddedWebhook) {
 				out.line("Added webhook %s.", strong(w.Name))
 				s := webhookSettings(w.Webhook)
-				s.add("Secret", strong(w.Secret))
+				if w.Signed() {
+					s.add("Secret", strong(w.Secret))
+				}
 				out.sheet(s)
 				a.warnAll(w.Warnings)
-				a.hint("%s To send a test: %s", secretAdvice(w.Format), a.suggest("webhooks test", w.Name))
+				a.hint("%s To send a test: %s", secretAdvice(w.Webhook), a.suggest("webhooks test", w.Name))
 			})
 		},
 		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("nothing is polled or sent") },
@@ -189,6 +150,7 @@ func (a *app) webhooksUpdate() *cobra.Command {
 	}
 	cmd.Flags().Var(setting(&p.URL, verbatim), "url", "the webhook's new `URL`")
 	a.webhookFlags(cmd, &p)
+	a.editFlags(cmd, &p.KeepCredentials)
 	return cmd
 }
 
@@ -212,7 +174,8 @@ one signature, so they start to use the new secret when the overlap ends.`,
 				s.add("Secret", strong(w.Secret))
 				s.add("Old secret", oldSecret(w.Webhook))
 				out.sheet(s)
-				a.hint("%s", secretAdvice(w.Format))
+				a.warnAll(w.Warnings)
+				a.hint("%s", secretAdvice(w.Webhook))
 			})
 		},
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"net/http"
 
 	"github.com/spf13/cobra"
 
@@ -56,7 +57,7 @@ func (a *app) printTest(out *printer, webhook string, r wire.TestResult) {
 	for _, e := range r.Entries {
 		s.add("Entry", e.Title)
 	}
-	s.add("Status", httpStatus(r.Attempt.Code))
+	s.add("Status", wire.StatusLine(r.Attempt.Code, r.Attempt.Error))
 	s.add("Error", bad(string(r.Attempt.Error)))
 	s.add("Reply", r.Attempt.Reply)
 	s.add("Took", milliseconds(r.Attempt.DurationMS))
@@ -70,7 +71,7 @@ func (a *app) printTest(out *printer, webhook string, r wire.TestResult) {
 }
 
 func printDryRun(out *printer, r wire.TestResult) {
-	out.line("%s %s", strong("POST"), r.Request.URL)
+	out.line("%s %s", strong(cmp.Or(r.Request.Method, http.MethodPost)), r.Request.URL)
 	for _, header := range pairs(r.Request.Headers, ": ") {
 		out.line("%s", faint(header))
 	}

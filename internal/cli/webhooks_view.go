@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -42,6 +43,10 @@ func (a *app) printWebhook(out *printer, w wire.Webhook) {
 	s.addTime("Last success", w.LastSucceededAt)
 	s.add("Deliveries", deliveryCounts(w.Deliveries))
 	out.sheet(s)
+	if w.Text != "" {
+		out.heading("Text")
+		out.block("  ", string(w.Text))
+	}
 	if w.Template != "" {
 		out.heading("Template")
 		out.block("  ", string(w.Template))
@@ -53,15 +58,22 @@ func webhookSettings(w wire.Webhook) (s sheet) {
 	s.add("Label", w.Label)
 	s.add("URL", w.URL, when(w.AllowPrivate, faint("may be private")))
 	s.add("Format", w.Format, faint(string(w.ContentType)))
+	s.add("Method", string(w.Method))
 	s.addEach("Options", pairs(w.Options, "="))
 	s.addEach("Headers", pairs(w.Headers, ": "))
+	s.add("TLS", w.TLS.Summary())
 	s.add("Feeds", subscription(w))
 	s.add("Events", strings.Join(w.Events, ", "))
 	s.addEach("Include", each(w.Include, formatRule))
 	s.addEach("Exclude", each(w.Exclude, formatRule))
+	s.addEach("Mentions", each(w.Mentions, formatMention))
+	s.add("Updates", when(w.Updates == wire.UpdatesEdit, "edit the first message"))
 	if w.Dedupe != nil {
-		s.add("Dedupe", w.Dedupe)
+		s.add("Dedupe", w.Dedupe, when(slices.Contains(w.DedupeBy, "title"), "by "+strings.Join(w.DedupeBy, " and ")))
 	}
+	s.add("Digest", string(w.Digest))
+	s.add("Limit", string(w.Limit))
+	s.addEach("Hours", w.Hours)
 	s.add("Concurrency", when(w.Concurrency > 1, fmt.Sprint(w.Concurrency)))
 	s.add("Retries", when(w.Retries != nil, cmp.Or(strings.Join(each(w.Retries, wire.Duration.String), ", "), "none")))
 	s.add("Paused", when(w.Paused, caution("yes")))
@@ -79,21 +91,24 @@ func subscription(w wire.Webhook) string {
 	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 
-func secretAdvice(format string) string {
-	switch format {
-	case "item", "template", "slashfeed", "miniflux":
+func secretAdvice(w wire.Webhook) string {
+	if w.Signed() {
 		return "The secret is not shown again."
 	}
-	return "Messages to " + format + " are not signed, so you need not keep the secret."
+	return "Messages to " + w.Format + " are not signed, so there is no secret to keep."
 }
 
 func oldSecret(w wire.Webhook) string {
 	if w.OldSecretUntil.IsZero() {
 		return "no longer signs"
 	}
+	if w.SingleSignature() {
+		return "is the only one that signs until " + exact(w.OldSecretUntil)
+	}
 	return "signs until " + exact(w.OldSecretUntil)
 }
 
 func deliveryCounts(n wire.DeliveryCounts) string {
-	return fmt.Sprintf("%s sent, %s pending, %s failed", comma(n.Succeeded), comma(n.Pending), comma(n.Failed))
+	counts := fmt.Sprintf("%s sent, %s pending, %s failed", comma(n.Succeeded), comma(n.Pending), comma(n.Failed))
+	return counts + when(n.Dismissed > 0, " ("+comma(n.Dismissed)+" cancelled or dismissed)")
 }

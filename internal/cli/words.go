@@ -90,7 +90,7 @@ func state[S ~string](word S) span {
 		return good(s)
 	case "failing", "failed", "down", "disabled":
 		return bad(s)
-	case "pending", "throttled", "held", "paused":
+	case "pending", "retrying", "delayed", "silent", "throttled", "held", "paused":
 		return caution(s)
 	case "new", "updated", "changed":
 		return accent(s)

@@ -6,15 +6,14 @@ import (
 	"errors"
 	"io/fs"
 	"net"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/admin"
-	"github.com/feedlatch/feedlatch/internal/netguard"
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/poller"
@@ -25,13 +24,17 @@ import (
 type Config struct {
 	Path        string // of the file; empty without one
 	DataDir     string
+	Database    string // the URL of PostgreSQL, with its password; empty for a file in DataDir
 	Listen      string
 	Certificate *tls.Certificate // nil for plain HTTP
 	Log         Log
 
 	Poller   poller.Options
 	Notifier notifier.Options
-	Admin    admin.Settings
+	Rules    netguard.Rules
+	Quota    wire.Quota // zero values are the defaults
+
+	PerFeedMetrics bool
 
 	Objects  *Objects // nil where no file was loaded, so that nothing is removed
 	Warnings []string
@@ -43,6 +46,8 @@ type Config struct {
 type Objects struct {
 	Feeds    []store.Feed
 	Webhooks []store.Webhook
+
+	Variables []string // that gave them secrets
 }
 
 // file is the shape of the YAML file. A zero value stands for the default.
@@ -53,9 +58,11 @@ type file struct {
 }
 
 type settings struct {
-	DataDir string `yaml:"data_dir"`
-	Listen  string `yaml:"listen"`
-	TLS     struct {
+	DataDir   string `yaml:"data_dir"`
+	Database  string `yaml:"database"`
+	Listen    string `yaml:"listen"`
+	PublicURL string `yaml:"public_url"`
+	TLS       struct {
 		CertFile string `yaml:"cert_file"`
 		KeyFile  string `yaml:"key_file"`
 	} `yaml:"tls"`
@@ -68,20 +75,27 @@ type settings struct {
 		MaxBody   size     `yaml:"max_body"`
 		UserAgent string   `yaml:"user_agent"`
 		Proxy     string   `yaml:"proxy"`
+		NoProxy   []string `yaml:"no_proxy"`
 	} `yaml:"polling"`
 	Delivery struct {
 		Retries   []positive `yaml:"retries"`
 		Timeout   positive   `yaml:"timeout"`
 		Retention positive   `yaml:"retention"`
 		Proxy     string     `yaml:"proxy"`
+		NoProxy   []string   `yaml:"no_proxy"`
 	} `yaml:"delivery"`
+	SMTP  smtp `yaml:"smtp"`
 	Users struct {
+		MailDomains       []string  `yaml:"mail_domains"`
 		AllowNetworks     []network `yaml:"allow_networks"`
 		MaxFeeds          int       `yaml:"max_feeds"`
 		MaxWebhooks       int       `yaml:"max_webhooks"`
 		MinSchedule       positive  `yaml:"min_schedule"`
 		RequestsPerMinute int       `yaml:"requests_per_minute"`
 	} `yaml:"users"`
+	Metrics struct {
+		PerFeed bool `yaml:"per_feed"`
+	} `yaml:"metrics"`
 }
 
 type webhook struct {
@@ -92,9 +106,11 @@ type webhook struct {
 
 func (s Source) read() (*Config, []Problem) {
 	d := newDecoder(s.path())
+	d.emptyIsUnset = s.emptyIsUnset
 	var f file
 	d.decodeFile(&f)
 	c := d.build(f, s.DataDir)
+	c.Database = d.database(f.Database)
 	slices.SortStableFunc(d.problems, func(a, b Problem) int { return a.Line - b.Line })
 	return c, d.problems
 }
@@ -105,26 +121,30 @@ func (d *decoder) build(f file, dataDirFlag string) *Config {
 		Path: d.path, Listen: f.Listen, Certificate: d.certificate(f.settings), Log: f.Log, settings: f.settings,
 		Poller: poller.Options{
 			Schedule: f.Polling.Schedule, PerHost: f.Polling.PerHost, Timeout: time.Duration(f.Polling.Timeout),
-			MaxBody: int64(f.Polling.MaxBody), UserAgent: f.Polling.UserAgent, Proxy: f.Polling.Proxy,
+			MaxBody: int64(f.Polling.MaxBody), UserAgent: f.Polling.UserAgent, Proxy: f.Polling.Proxy, NoProxy: f.Polling.NoProxy, PublicURL: f.PublicURL,
 			AllowNetworks: rules.AdminNetworks, UserNetworks: rules.UserNetworks,
 		},
 		Notifier: notifier.Options{
 			Retries: durations(f.Delivery.Retries), Timeout: time.Duration(f.Delivery.Timeout),
-			Retention: time.Duration(f.Delivery.Retention), Proxy: f.Delivery.Proxy,
+			Retention: time.Duration(f.Delivery.Retention), Proxy: f.Delivery.Proxy, NoProxy: f.Delivery.NoProxy,
 			AllowNetworks: rules.AdminNetworks, UserNetworks: rules.UserNetworks,
 		},
-		Admin: admin.Settings{Rules: rules, ConfigFile: d.path, Quota: wire.Quota{
+		Rules:          rules,
+		PerFeedMetrics: f.Metrics.PerFeed,
+		Quota: wire.Quota{
 			MaxFeeds: f.Users.MaxFeeds, MaxWebhooks: f.Users.MaxWebhooks,
 			MinSchedule: wire.Duration(f.Users.MinSchedule), RequestsPerMinute: f.Users.RequestsPerMinute,
-		}},
+		},
 	}
 	var err error
-	if c.DataDir, err = dataDir(cmp.Or(dataDirFlag, d.resolve(f.DataDir))); err != nil {
+	c.DataDir, err = dataDir(cmp.Or(dataDirFlag, d.resolve(f.DataDir)))
+	if err != nil {
 		d.fail("data_dir", "%v", err)
 	}
 	d.checkSettings(f.settings)
+	d.setUpMail(c, f.settings)
 	if d.path != "" {
-		c.Objects, c.Warnings = d.objects(f, rules)
+		c.Objects, c.Warnings = d.objects(f, c.Rules)
 	}
 	return c
 }
@@ -134,6 +154,11 @@ func (d *decoder) checkSettings(s settings) {
 		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 			d.fail("listen", "write a host and port, such as 127.0.0.1:8686")
 		}
+	}
+	if _, err := weburl.Base(s.PublicURL); err != nil {
+		d.fail("public_url", "%v", err)
+	} else if s.PublicURL != "" && s.Listen == "" {
+		d.fail("public_url", "hubs cannot call back without `listen`; set that too, such as 127.0.0.1:8686 behind a reverse proxy")
 	}
 	if s.Polling.Schedule != "" {
 		if _, err := poller.CheckSchedule(s.Polling.Schedule); err != nil {
@@ -148,6 +173,8 @@ func (d *decoder) checkSettings(s settings) {
 			d.fail(key, "%v", err)
 		}
 	}
+	d.checkNoProxy("polling.no_proxy", s.Polling.NoProxy)
+	d.checkNoProxy("delivery.no_proxy", s.Delivery.NoProxy)
 	// A zero would be taken for the default, the opposite of what it asks for.
 	for key, n := range map[string]int{
 		"polling.per_host": s.Polling.PerHost, "users.max_feeds": s.Users.MaxFeeds,
@@ -174,63 +201,4 @@ func (d *decoder) certificate(s settings) *tls.Certificate {
 		d.fail("tls", "%v; give a PEM certificate and its key", err)
 	}
 	return &pair
-}
-
-func (d *decoder) objects(f file, rules netguard.Rules) (o *Objects, warnings []string) {
-	webhooks := make([]admin.FileWebhook, len(f.Webhooks))
-	for i, w := range f.Webhooks {
-		webhooks[i] = admin.FileWebhook{WebhookInput: w.WebhookInput, Secret: d.secret("webhooks["+strconv.Itoa(i)+"]", w)}
-	}
-	o = &Objects{}
-	var problems []admin.Problem
-	o.Feeds, o.Webhooks, problems = admin.BuildFile(rules, f.Feeds, webhooks)
-	for _, p := range problems {
-		if p.Warning {
-			warnings = append(warnings, d.problem(p.Path, p.Message).in(d.path))
-		} else {
-			d.fail(p.Path, "%s", p.Message)
-		}
-	}
-	return o, warnings
-}
-
-func (d *decoder) secret(key string, w webhook) string {
-	var secret string
-	switch {
-	case w.Secret != nil && w.SecretFile != nil:
-		d.fail(key+".secret_file", "give secret or secret_file, not both")
-		return ""
-	case w.Secret != nil:
-		key, secret = key+".secret", *w.Secret
-	case w.SecretFile != nil:
-		var err error
-		key += ".secret_file"
-		if secret, err = readText(d.resolve(*w.SecretFile)); err != nil && !d.faulty[key] {
-			d.failUnreachable(key, unreadable(err))
-		}
-	default:
-		return ""
-	}
-	if secret = strings.TrimSpace(secret); secret == "" {
-		d.fail(key, "the secret is empty; give one, or remove the key to have one generated")
-	}
-	return secret
-}
-
-// Changed returns the keys of the settings in which next differs from c.
-func (c *Config) Changed(next *Config) []string {
-	return differences("", reflect.ValueOf(c.settings), reflect.ValueOf(next.settings))
-}
-
-func differences(key string, a, b reflect.Value) (keys []string) {
-	if a.Kind() != reflect.Struct {
-		if !reflect.DeepEqual(a.Interface(), b.Interface()) {
-			keys = []string{key}
-		}
-		return keys
-	}
-	for i := range a.NumField() {
-		keys = append(keys, differences(child(key, a.Type().Field(i).Tag.Get("yaml")), a.Field(i), b.Field(i))...)
-	}
-	return keys
 }

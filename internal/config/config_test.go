@@ -125,27 +125,30 @@ webhooks:
 func TestObscureMistakesGetTheirRemedy(t *testing.T) {
 	const secret = "webhooks:\n  - url: https://example.org/\n    secret: hunter2\n"
 	for content, want := range map[string]string{
-		"polling:\n  schedule: */5 * * * *\n":         "quotes",
-		"polling:\n  schedule: @hourly\n":             "put the schedule in quotes",
-		"polling:\n  schedule: CRON_TZ=UTC\n":         "5: polling.schedule: ",
-		"polling:\n\tschedule: 5m\n":                  "indent with spaces",
-		"polling: {proxy: ${PROXY}}\n":                "quotes",
-		"polling: {per_host: 0}\n":                    "write 1 or more",
-		"polling: {timeout: 0s}\n":                    "above zero",
-		"listen: a:1\nlisten: b:2\n":                  "keep one",
-		"listen: a:1\nLISTEN: b:2\n":                  "given twice",
-		"---\nlisten: a:1\n":                          "5: a second document",
-		"data_dir: caf\xe9\n":                         "4: this line is not UTF-8",
-		"data_dir: ${HOME:-/tmp}\n":                   "with no default",
-		"    secret_file: x\n":                        "not both",
-		"    label: [unclosed\n":                      "not valid YAML",
-		"    password: !hunter2\n":                    "unknown key",
-		"    label: !important note\n":                "needs quotes",
-		"    tags: [“go”]\n":                          "curly quotes",
-		"tls: {cert_file: cert.pem}\n":                "give both",
-		"x-a: &a {<<: *a}\npolling: *a\n":             "polling: ",
-		"log: {level: loud}\n":                        "debug, info, warn or error",
-		"users:\n  allow_networks:\n    -\n    - ::1": "this item is empty",
+		"polling:\n  schedule: */5 * * * *\n":          "quotes",
+		"polling:\n  schedule: @hourly\n":              "put the schedule in quotes",
+		"polling:\n  schedule: CRON_TZ=UTC\n":          "5: polling.schedule: ",
+		"polling:\n\tschedule: 5m\n":                   "indent with spaces",
+		"polling: {proxy: ${PROXY}}\n":                 "quotes",
+		"polling: {per_host: 0}\n":                     "write 1 or more",
+		"polling: {timeout: 0s}\n":                     "above zero",
+		"listen: a:1\nlisten: b:2\n":                   "keep one",
+		"listen: a:1\npublic_url: example.org\n":       "public_url: write a whole address",
+		"listen: a:1\npublic_url: https://a.test/?b\n": "public_url: write the address without",
+		"public_url: https://a.test\n":                 "public_url: hubs cannot call back without `listen`",
+		"listen: a:1\nLISTEN: b:2\n":                   "given twice",
+		"---\nlisten: a:1\n":                           "5: a second document",
+		"data_dir: caf\xe9\n":                          "4: this line is not UTF-8",
+		"data_dir: ${HOME:?/tmp}\n":                    "${NAME:-default}",
+		"    secret_file: x\n":                         "not both",
+		"    label: [unclosed\n":                       "not valid YAML",
+		"    password: !hunter2\n":                     "unknown key",
+		"    label: !important note\n":                 "needs quotes",
+		"    tags: [“go”]\n":                           "curly quotes",
+		"tls: {cert_file: cert.pem}\n":                 "give both",
+		"x-a: &a {<<: *a}\npolling: *a\n":              "polling: ",
+		"log: {level: loud}\n":                         "debug, info, warn or error",
+		"users:\n  allow_networks:\n    -\n    - ::1":  "this item is empty",
 	} {
 		if got := strings.Join(problems(t, secret+content), "\n"); !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
 			t.Errorf("%q: got %q, want %q", content, got, want)
@@ -166,6 +169,23 @@ feeds:
 `)
 	if f := c.Objects.Feeds[0]; f.Backfill != 4 || f.Schedule != "5m" || f.Headers["X-Token"] != "a: [b] #c ${D} ${N} $N" {
 		t.Errorf("%+v", f)
+	}
+}
+
+func TestALineEndIsNoPartOfAVariable(t *testing.T) {
+	for _, end := range []string{"\r", "\n", "\r\n"} {
+		t.Setenv("TOKEN", "s3cret"+end)
+		t.Setenv("EMPTY", end)
+		c := load(t, `
+feeds: [{url: "https://example.org/${TOKEN}/feed", username: "${EMPTY:-me}", password: "${TOKEN}"}]
+webhooks: [{url: "https://example.org/", format: template, content_type: text/plain, template: "${TOKEN}"}]
+`)
+		if f := c.Objects.Feeds[0]; f.URL != "https://example.org/s3cret/feed" || f.Username != "me" || f.Password != "s3cret" {
+			t.Errorf("with %q: %+v", end, f)
+		}
+		if got := c.Objects.Webhooks[0].Template; got != "s3cret"+end {
+			t.Errorf("with %q, the template is %q", end, got)
+		}
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -24,13 +24,17 @@ type decoder struct {
 	fields   map[reflect.Type]map[string][]int
 	lines    map[string]int  // by key
 	faulty   map[string]bool // the keys that have a problem
+	unset    map[string]bool // those whose problem is only a variable or file out of reach
 	problems []Problem
+
+	emptyIsUnset    bool
+	secretVariables []string
 }
 
 func newDecoder(path string) *decoder {
 	return &decoder{
 		path: path, anchors: map[string]ast.Node{}, fields: map[reflect.Type]map[string][]int{},
-		lines: map[string]int{}, faulty: map[string]bool{},
+		lines: map[string]int{}, faulty: map[string]bool{}, unset: map[string]bool{},
 	}
 }
 
@@ -61,6 +65,7 @@ func (d *decoder) decodeFile(into any) {
 	}
 	d.lines[""] = lineOf(body)
 	d.decode("", body, reflect.ValueOf(into).Elem())
+	d.checkSelectorQuotes(source)
 }
 
 // parent returns "feeds[2]" for "feeds[2].url", and "feeds" for that.
@@ -94,7 +99,7 @@ func (d *decoder) fail(key, format string, args ...any) {
 // failUnreachable is fail for something that another environment may have.
 func (d *decoder) failUnreachable(key, message string) {
 	p := d.problem(key, message)
-	p.unreachable, d.faulty[key] = true, true
+	p.unreachable, d.faulty[key], d.unset[key] = true, true, true
 	d.problems = append(d.problems, p)
 }
 
@@ -123,7 +128,8 @@ func (d *decoder) follow(key string, n ast.Node) ast.Node {
 			}
 			n = v.Value
 		case *ast.AliasNode:
-			if n = d.anchors[v.Value.GetToken().Value]; n == nil {
+			n = d.anchors[v.Value.GetToken().Value]
+			if n == nil {
 				d.fail(key, "a value that starts with * needs quotes, or an anchor of that name")
 			}
 		case *ast.NullNode:
@@ -150,6 +156,9 @@ func (d *decoder) decode(key string, n ast.Node, v reflect.Value) {
 		}
 	case v.Type() == reflect.TypeFor[wire.Rule]() && n.Type() != ast.MappingType:
 		d.decodeScalar(key, n, v.FieldByName("Match"))
+	case v.Type() == reflect.TypeFor[wire.Hours]() && n.Type() != ast.SequenceType:
+		v.Set(reflect.ValueOf(wire.Hours{""}))
+		d.decodeScalar(key, n, v.Index(0))
 	case isScalar(v):
 		d.decodeScalar(key, n, v)
 	case v.Kind() == reflect.Slice:
@@ -176,7 +185,8 @@ func (d *decoder) decodeList(key string, n ast.Node, v reflect.Value) {
 	v.Set(reflect.MakeSlice(v.Type(), len(list.Values), len(list.Values)))
 	for i, item := range list.Values {
 		itemKey := fmt.Sprintf("%s[%d]", key, i)
-		if d.lines[itemKey] = lineOf(item); item.Type() == ast.NullType {
+		d.lines[itemKey] = lineOf(item)
+		if item.Type() == ast.NullType {
 			d.fail(itemKey, "this item is empty; fill it in or remove its dash")
 		}
 		d.decode(itemKey, item, v.Index(i))

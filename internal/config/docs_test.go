@@ -15,7 +15,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
 )
 
@@ -39,7 +38,7 @@ func schema(t *testing.T) *jsonschema.Schema {
 	return s
 }
 
-func validate(s *jsonschema.Schema, content string) error {
+func holdToSchema(s *jsonschema.Schema, content string) error {
 	data, err := yaml.YAMLToJSON([]byte(content))
 	var value any
 	if err == nil {
@@ -59,10 +58,10 @@ func examples(t *testing.T) map[string]string {
 		"example":     example,
 		"uncommented": regexp.MustCompile(`(?m)^( *)# ( *(- )?[a-z_]+: )`).ReplaceAllString(example, "$1$2"),
 	}
-	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*", "*.md"))
 	for _, page := range append(pages, filepath.Join(root, "README.md")) {
 		for i, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, page), -1) {
-			all[filepath.Base(page)+strings.Repeat("'", i)] = block[1]
+			all[strings.TrimPrefix(page, root)+strings.Repeat("'", i)] = block[1]
 		}
 	}
 	return all
@@ -73,6 +72,9 @@ func TestExamplesLoadAndMatchTheSchema(t *testing.T) {
 	for name, content := range examples(t) {
 		t.Run(name, func(t *testing.T) {
 			for _, v := range variable.FindAllStringSubmatch(content, -1) {
+				if strings.Contains(v[1], ":-") {
+					continue
+				}
 				if t.Setenv(v[1], "sample"); strings.HasSuffix(v[1], "URL") {
 					t.Setenv(v[1], "https://example.org/hooks/"+v[1])
 				}
@@ -80,7 +82,7 @@ func TestExamplesLoadAndMatchTheSchema(t *testing.T) {
 			if _, _, err := write(t, content).LoadSettings(); err != nil {
 				t.Error(err)
 			}
-			if err := validate(s, content); err != nil {
+			if err := holdToSchema(s, content); err != nil {
 				t.Error(err)
 			}
 		})
@@ -112,27 +114,19 @@ func schemaKeys(key string, s *jsonschema.Schema) (keys []string) {
 	return keys
 }
 
-func TestSchemaAndManualHaveTheLoadersKeys(t *testing.T) {
+func TestSchemaHasTheLoadersKeys(t *testing.T) {
 	s := schema(t)
 	want := slices.Sorted(slices.Values(loaderKeys("", reflect.TypeFor[file]())))
 	if diff := cmp.Diff(want, slices.Sorted(slices.Values(schemaKeys("", s)))); diff != "" {
 		t.Error(diff)
 	}
-	manual := read(t, filepath.Join(root, "docs", "configuration.md"))
-	ofRules := loaderKeys("", reflect.TypeFor[wire.Rule]())
-	for _, key := range want {
-		name := key[strings.LastIndex(key, ".")+1:]
-		if !regexp.MustCompile("[`.]"+name+"[`.]").MatchString(manual) && !slices.Contains(ofRules, name) && key != "webhooks" {
-			t.Errorf("the manual lacks %s", key)
-		}
-	}
 	for _, format := range notifier.Formats() {
-		if err := validate(s, "webhooks: [{url: x, format: "+format+"}]"); err != nil {
+		if err := holdToSchema(s, "webhooks: [{url: x, format: "+format+"}]"); err != nil {
 			t.Error(err)
 		}
 	}
 	for _, wrong := range []string{"lisen: x", "feeds: [{name: a}]", "polling: {timeout: 10}", "webhooks: [{url: 'https://example.org', format: fax}]"} {
-		if _, err := write(t, wrong).Load(); err == nil || validate(s, wrong) == nil {
+		if _, err := write(t, wrong).Load(); err == nil || holdToSchema(s, wrong) == nil {
 			t.Errorf("%q was accepted by the loader or the schema", wrong)
 		}
 	}

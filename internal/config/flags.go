@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -20,15 +21,15 @@ type Flags struct {
 	DataDir         string // empty for one that belongs to these URLs
 }
 
-// Load checks the flags as it would a file. The error is an [*Error].
-func (f Flags) Load() (*Config, error) {
+// Load checks the flags as it would a file, and looks up their hosts. The error is an [*Error].
+func (f Flags) Load(ctx context.Context) (*Config, error) {
 	var in file
 	in.Polling.Schedule = f.Schedule
 	for _, url := range f.Feeds {
-		in.Feeds = append(in.Feeds, wire.FeedInput{URL: url, Backfill: f.Backfill, AllowPrivate: true})
+		in.Feeds = append(in.Feeds, wire.FeedInput{URL: url, Backfill: f.Backfill, AllowPrivate: needsPrivate(ctx, url, false)})
 	}
 	for _, url := range f.Webhooks {
-		w := webhook{WebhookInput: wire.WebhookInput{URL: url, AllowPrivate: true}}
+		w := webhook{WebhookInput: wire.WebhookInput{URL: url, AllowPrivate: needsPrivate(ctx, url, true)}}
 		if f.Secret != "" {
 			w.Secret = &f.Secret
 		}
@@ -40,7 +41,7 @@ func (f Flags) Load() (*Config, error) {
 		d.fail("", "%v", err)
 	}
 	c := d.build(in, dir)
-	c.Objects, _ = d.objects(in, c.Admin.Rules)
+	c.Objects, _ = d.objects(in, c.Rules)
 	if len(d.problems) == 0 {
 		return c, nil
 	}

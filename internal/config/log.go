@@ -17,7 +17,8 @@ type LogFormat string
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (f *LogFormat) UnmarshalText(text []byte) error {
-	if *f = LogFormat(strings.ToLower(string(text))); *f != "text" && *f != "json" {
+	*f = LogFormat(strings.ToLower(string(text)))
+	if *f != "text" && *f != "json" {
 		return errors.New("write text or json")
 	}
 	return nil

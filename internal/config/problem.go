@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/feedlatch/feedlatch/internal/text"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 )
 
 // A Problem is one thing that is wrong with the file. It never quotes a secret.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"net/netip"
-	"os"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -19,11 +18,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
-var (
-	variable     = regexp.MustCompile(`\$?\$\{([^}]*)\}`)
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	curlyQuoted  = regexp.MustCompile(`^[“„‘].*[”“’]$`)
-)
+var curlyQuoted = regexp.MustCompile(`^[“„‘].*[”“’]$`)
 
 var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 
@@ -37,7 +32,8 @@ func (d *decoder) decodeScalar(key string, n ast.Node, v reflect.Value) {
 	var s string
 	switch scalar := n.(type) {
 	case *ast.StringNode:
-		if s = scalar.Value; scalar.Token.Type == token.StringType && curlyQuoted.MatchString(s) {
+		s = scalar.Value
+		if scalar.Token.Type == token.StringType && curlyQuoted.MatchString(s) {
 			d.fail(key, `YAML takes curly quotes as part of the value; type plain ones, as in "text"`)
 		}
 	case *ast.LiteralNode:
@@ -74,28 +70,6 @@ func setScalar(v reflect.Value, s string) error {
 		v.SetString(s)
 	}
 	return nil
-}
-
-// expand replaces each ${NAME}. It comes after parsing, so a variable cannot change the file's shape.
-func (d *decoder) expand(key, s string) string {
-	if !strings.Contains(s, "${") {
-		return s
-	}
-	return variable.ReplaceAllStringFunc(s, func(match string) string {
-		if strings.HasPrefix(match, "$$") {
-			return match[1:]
-		}
-		name := match[2 : len(match)-1]
-		if !variableName.MatchString(name) {
-			d.fail(key, "write a variable as ${NAME}, with no default; write $${ for a literal ${")
-			return ""
-		}
-		value, set := os.LookupEnv(name)
-		if !set {
-			d.failUnreachable(key, "the variable "+name+" is not set; set it in feedlatch's environment")
-		}
-		return value
-	})
 }
 
 // A network is a range, or one address.
@@ -139,7 +113,8 @@ type positive time.Duration
 
 func (p *positive) UnmarshalText(text []byte) error {
 	d, err := wire.ParseDuration(string(text))
-	if *p = positive(d); err == nil && d == 0 {
+	*p = positive(d)
+	if err == nil && d == 0 {
 		return errors.New("write a duration above zero, such as 30s, 12h or 30d")
 	}
 	return err

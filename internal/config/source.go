@@ -1,4 +1,6 @@
 // Package config reads the YAML file, and reports all that is wrong with it at once.
+//
+// It may import poller, notifier, store, validate, wire and lib.
 package config
 
 import (
@@ -9,11 +11,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/feedlatch/feedlatch/store"
 )
 
 const (
 	systemFile    = "/etc/feedlatch/config.yaml"
 	systemDataDir = "/var/lib/feedlatch"
+
+	databaseVariable = "$FEEDLATCH_DATABASE"
 )
 
 // A Source says where the configuration comes from: the --config and --data-dir
@@ -21,12 +27,36 @@ const (
 type Source struct {
 	File    string
 	DataDir string
+
+	emptyIsUnset bool
 }
 
 // Load reads and checks the configuration. Having no file is fine, unless one
 // was named. The error is an [*Error].
 func (s Source) Load() (*Config, error) {
 	c, problems := s.read()
+	if len(problems) > 0 {
+		return nil, &Error{c.Path, problems}
+	}
+	return c, nil
+}
+
+// LoadWithoutSecrets is Load for a check alone. A variable or secret file that is
+// out of reach is only a warning, as is an empty variable, which is how CI
+// systems withhold a secret.
+func (s Source) LoadWithoutSecrets() (*Config, error) {
+	s.emptyIsUnset = true
+	c, all := s.read()
+	var problems []Problem
+	for _, p := range all {
+		if p.unreachable {
+			cause, _, _ := strings.Cut(p.Message, ";")
+			p.Message = "not checked: " + cause
+			c.Warnings = append(c.Warnings, p.in(c.Path))
+		} else {
+			problems = append(problems, p)
+		}
+	}
 	if len(problems) > 0 {
 		return nil, &Error{c.Path, problems}
 	}
@@ -43,7 +73,7 @@ func (s Source) LoadSettings() (c *Config, skipped, err error) {
 	}
 	err = &Error{c.Path, problems}
 	for _, p := range problems {
-		if !p.unreachable || p.Key == "data_dir" {
+		if !p.unreachable || p.Key == "data_dir" || p.Key == "database" {
 			return nil, nil, err
 		}
 	}
@@ -72,6 +102,39 @@ func (s Source) Dir() (string, error) {
 		return "", &Error{path, []Problem{{Message: err.Error()}}}
 	}
 	return dir, nil
+}
+
+// Store returns where the data is. It needs no more of the file than data_dir
+// and database, and with --data-dir does without a file that cannot be read.
+func (s Source) Store() (store.Options, error) {
+	dir, err := s.Dir()
+	if err != nil {
+		return store.Options{}, err
+	}
+	var f struct {
+		Database string `yaml:"database"`
+	}
+	d := newDecoder(s.path())
+	d.decodeFile(&f)
+	url := d.database(f.Database)
+	for _, p := range d.problems {
+		if p.Key == "database" || p.Key == databaseVariable {
+			return store.Options{}, &Error{d.path, []Problem{p}}
+		}
+	}
+	return store.Options{Dir: dir, URL: url}, nil
+}
+
+// database returns the file's URL of PostgreSQL, or else the environment's, or "".
+func (d *decoder) database(inFile string) string {
+	key, url := "database", strings.TrimSpace(inFile)
+	if url == "" {
+		key, url = databaseVariable, strings.TrimSpace(os.Getenv(databaseVariable[1:]))
+	}
+	if url != "" && !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
+		d.fail(key, "write a URL such as postgres://USER:PASSWORD@HOST:5432/DATABASE, or leave it out to keep the data in a file")
+	}
+	return url
 }
 
 // path returns the file to read, or "" if none is named and none is found.

@@ -12,7 +12,7 @@ import (
 
 // A Conn carries API requests, as admin, whatever host their URLs name.
 type Conn struct {
-	Running bool // a daemon answers them; otherwise this process does
+	Running bool // a daemon runs on the database, here or on another node
 
 	transport http.Transport
 	stop      func() error
@@ -26,7 +26,7 @@ func Connect(ctx context.Context, source config.Source, warn func(string)) (*Con
 	if err != nil {
 		return nil, err
 	}
-	if !answers(ctx, dir) {
+	if !Answers(ctx, dir) {
 		conn, err := connectInProcess(ctx, source, warn)
 		if !errors.Is(err, ErrRunning) {
 			return conn, err
@@ -55,6 +55,9 @@ func connectInProcess(ctx context.Context, source config.Source, warn func(strin
 	if skipped != nil {
 		warn("the file's feeds and webhooks are used as they were last applied, because of this:\n" + skipped.Error())
 	}
+	if d.hasOtherFile {
+		warn(otherFileWarning)
+	}
 	// A daemon would have done so already, and the command should see the same queues.
 	if err := d.notifier.FanOut(ctx); err != nil {
 		warn("some new entries are not queued yet: " + err.Error())
@@ -63,7 +66,7 @@ func connectInProcess(ctx context.Context, source config.Source, warn func(strin
 	ctx, cancel := context.WithCancel(ctx)
 	served := make(chan error, 1)
 	go func() { served <- d.serve(ctx, pipes, d.localHandler()) }()
-	conn := &Conn{stop: func() error { cancel(); return errors.Join(<-served, d.Close()) }}
+	conn := &Conn{Running: d.Admin.HasNodes(), stop: func() error { cancel(); return errors.Join(<-served, d.Close()) }}
 	conn.transport.DialContext = pipes.dial
 	return conn, nil
 }

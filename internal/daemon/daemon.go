@@ -1,5 +1,7 @@
 // Package daemon wires the store, the poller and the notifier together, and
 // starts, reloads and stops them.
+//
+// It may import every package but cli.
 package daemon
 
 import (
@@ -22,8 +24,8 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/config"
-	"github.com/feedlatch/feedlatch/internal/console"
-	"github.com/feedlatch/feedlatch/internal/version"
+	"github.com/feedlatch/feedlatch/internal/lib/version"
+	"github.com/feedlatch/feedlatch/internal/server/console"
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/poller"
 	"github.com/feedlatch/feedlatch/store"
@@ -33,6 +35,8 @@ const (
 	// A command that opened the store itself soon lets go of it.
 	lockWait = 30 * time.Second
 	lockPoll = 25 * time.Millisecond
+
+	slowOpen = 10 * time.Second
 )
 
 // ErrRunning means that a daemon has the data directory.
@@ -46,6 +50,11 @@ type Options struct {
 	// Load reads the configuration again. With it the daemon listens, and is
 	// meant to be run; without it, it serves one command.
 	Load func() (*config.Config, error)
+
+	// Control is served in place of the data directory's socket, if it is not nil.
+	Control net.Listener
+	// Public is served in place of the address in `listen`, if it is not nil.
+	Public net.Listener
 }
 
 // A Daemon is an open data directory with all that works on it.
@@ -62,10 +71,12 @@ type Daemon struct {
 
 	socket, public net.Listener // public is nil without `listen`
 	certificate    atomic.Pointer[tls.Certificate]
+	perFeedMetrics atomic.Bool
 
 	reloading      sync.Mutex
 	first, current *config.Config
 	applied        []store.Change // by first
+	hasOtherFile   bool           // first's feeds and webhooks were left aside; see file.go
 }
 
 // Open opens the store and applies the configuration's feeds and webhooks. It
@@ -73,8 +84,12 @@ type Daemon struct {
 // [*config.Error].
 func Open(ctx context.Context, o Options) (_ *Daemon, err error) {
 	c := o.Config
-	d := &Daemon{log: o.Logger, load: o.Load, metrics: newMetrics(), first: c, current: c}
-	if d.store, err = openStore(ctx, store.Options{Dir: c.DataDir, OnCommit: d.metrics.committed}); err != nil {
+	d := &Daemon{log: o.Logger, load: o.Load, socket: o.Control, public: o.Public, metrics: newMetrics(), first: c, current: c}
+	d.perFeedMetrics.Store(c.PerFeedMetrics)
+	slow := time.AfterFunc(slowOpen, func() { d.log.Warn("still opening the database; a large one takes minutes if it is being upgraded") })
+	d.store, err = openStore(ctx, store.Options{Dir: c.DataDir, URL: c.Database, OnCommit: d.metrics.committed})
+	slow.Stop()
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -82,14 +97,16 @@ func Open(ctx context.Context, o Options) (_ *Daemon, err error) {
 			d.Close()
 		}
 	}()
-	if d.poller, err = poller.New(d.store, d.pollerOptions(c)); err != nil {
+	d.poller, err = poller.New(d.store, d.pollerOptions(c))
+	if err != nil {
 		return nil, err
 	}
-	if d.notifier, err = notifier.New(d.store, d.notifierOptions(c)); err != nil {
+	d.notifier, err = notifier.New(d.store, d.notifierOptions(c))
+	if err != nil {
 		return nil, err
 	}
 	options := admin.Options{
-		Store: d.store, Poller: d.poller, Notifier: d.notifier, Settings: c.Admin,
+		Store: d.store, Poller: d.poller, Notifier: d.notifier, Settings: adminSettings(c),
 		Version: version.Version(), Logger: d.log, Health: d.health,
 	}
 	if o.Load != nil {
@@ -98,7 +115,8 @@ func Open(ctx context.Context, o Options) (_ *Daemon, err error) {
 			return nil, err
 		}
 	}
-	if d.Admin = admin.New(options); d.public != nil {
+	d.Admin = admin.New(options)
+	if d.public != nil {
 		d.console = console.New(d.Admin)
 	}
 	d.applied, err = d.apply(c)
@@ -117,7 +135,7 @@ func openStore(ctx context.Context, o store.Options) (*store.Store, error) {
 			return nil, fmt.Errorf("%w; run this with sudo or as the directory's owner, or choose another with --data-dir", err)
 		case !errors.Is(err, store.ErrLocked):
 			return s, err
-		case answers(ctx, o.Dir):
+		case Answers(ctx, o.Dir):
 			return nil, fmt.Errorf("%s: %w", o.Dir, ErrRunning)
 		}
 		select {
@@ -141,6 +159,10 @@ func (d *Daemon) notifierOptions(c *config.Config) notifier.Options {
 	return o
 }
 
+func adminSettings(c *config.Config) admin.Settings {
+	return admin.Settings{Rules: c.Rules, ConfigFile: c.Path, Quota: c.Quota}
+}
+
 func userAgent() string { return "feedlatch/" + version.Version() }
 
 // apply stores the file's feeds and webhooks, and then lets go of them: there may be very many.
@@ -148,7 +170,8 @@ func (d *Daemon) apply(c *config.Config) ([]store.Change, error) {
 	if c.Objects == nil {
 		return nil, nil
 	}
-	changes, err := d.store.ApplyFile(c.Objects.Feeds, c.Objects.Webhooks)
+	d.store.Internal().ConcealVariables(c.Objects.Variables...)
+	changes, err := d.applyFile(c.Objects, c != d.first)
 	if _, ok := errors.AsType[*store.ConflictError](err); ok {
 		err = &config.Error{Path: c.Path, Problems: []config.Problem{{Message: err.Error()}}}
 	}
@@ -164,6 +187,7 @@ func (d *Daemon) Added(kind, name string) bool {
 // Run polls, delivers and serves until ctx ends, and reloads whenever hangups
 // receives. It returns when the work in flight is finished or released.
 func (d *Daemon) Run(ctx context.Context, hangups <-chan os.Signal) error {
+	tuneCollector()
 	defer runtime.KeepAlive(heapFloor)
 	d.logStart()
 	g, ctx := errgroup.WithContext(ctx)
@@ -205,6 +229,9 @@ func (d *Daemon) Close() error {
 	}
 	if d.socket != nil {
 		os.Remove(socketPath(d.first.DataDir))
+	}
+	if d.poller != nil {
+		d.poller.Close()
 	}
 	return d.store.Close()
 }

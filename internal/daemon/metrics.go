@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/feedlatch/feedlatch/internal/version"
+	"github.com/feedlatch/feedlatch/internal/lib/version"
 	"github.com/feedlatch/feedlatch/poller"
 	"github.com/feedlatch/feedlatch/store"
 )
@@ -67,7 +67,7 @@ func (m *metrics) attempted(r store.Result) {
 func (d *Daemon) metricsHandler() http.Handler {
 	m, registry := d.metrics, prometheus.NewRegistry()
 	registry.MustRegister(m.polls, m.verdicts, m.attempts, m.lag, m.commits, m.requests,
-		prometheus.CollectorFunc(d.collectGauges),
+		prometheus.CollectorFunc(d.collectGauges), unchecked(d.collectFeeds), unchecked(d.collectNodes),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
@@ -82,13 +82,13 @@ func (d *Daemon) collectGauges(out chan<- prometheus.Metric) {
 	if err == nil && d.health() == nil {
 		healthy = 1
 	}
-	if c.Pending > 0 {
+	if !c.OldestPending.IsZero() {
 		oldest = max(time.Since(c.OldestPending).Seconds(), 0)
 	}
 	gauge("build_info", "The running build.", 1, prometheus.Labels{"version": version.Version(), "commit": version.Commit()})
 	gauge("healthy", "1 if the store can write and no loop has stalled.", healthy, nil)
 	gauge("feeds", "Feeds of all users.", float64(c.feeds.Total), nil)
-	gauge("failing_feeds", "Feeds that are disabled, or whose last poll failed.", float64(c.feeds.Failing), nil)
+	gauge("failing_feeds", "Feeds that are disabled, silent, or whose last poll failed.", float64(c.feeds.Failing), nil)
 	gauge("webhooks", "Webhooks of all users.", float64(c.webhooks), nil)
 	gauge("failing_webhooks", "Webhooks that are disabled, or whose last attempt failed.", float64(c.failingWebhooks), nil)
 	gauge("pending_deliveries", "Deliveries that wait in the queues.", float64(c.Pending), nil)

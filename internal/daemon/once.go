@@ -2,6 +2,10 @@ package daemon
 
 import (
 	"context"
+	"errors"
+	"math"
+	"sync"
+	"time"
 
 	"github.com/feedlatch/feedlatch/poller"
 	"github.com/feedlatch/feedlatch/store"
@@ -15,25 +19,50 @@ type Round struct {
 	Delivered      int   `json:"delivered"`
 	FailedAttempts int   `json:"failedAttempts"`
 	Pending        int64 `json:"pending"`
+
+	// FailingFor is how long the oldest of the round's failures has lasted.
+	FailingFor time.Duration `json:"-"`
 }
+
+// forGood is the FailingFor of a failure that no later round will mend.
+const forGood = time.Duration(math.MaxInt64)
 
 // Once polls every active feed now, and then delivers what is due.
 func (d *Daemon) Once(ctx context.Context) (r Round, err error) {
 	var ids []int64
+	oldErrors := map[int64]string{}
 	if err := d.store.EachFeed(func(f store.FeedInfo) {
 		if f.Active() {
 			ids = append(ids, f.ID)
+			oldErrors[f.ID] = f.Status.Error
 		}
 	}); err != nil {
 		return r, err
 	}
 	if err := d.poller.Poll(ctx, ids, func(p poller.Result) {
+		if errors.Is(p.Err, store.ErrNotFound) { // It was removed meanwhile.
+			return
+		}
 		r.Feeds++
 		r.NewEntries += p.Verdicts[store.VerdictNew]
 		if p.Outcome == poller.Failed {
 			r.FailedFeeds++
+			d.logRepeatedFailure(p.FeedID, oldErrors[p.FeedID])
+			r.FailingFor = max(r.FailingFor, d.pollFailingFor(p.FeedID))
 		}
 	}); err != nil {
+		return r, err
+	}
+	var mu sync.Mutex
+	options := d.notifierOptions(d.current)
+	options.OnAttempt = func(result store.Result) {
+		if result.Status != store.Success {
+			mu.Lock()
+			defer mu.Unlock()
+			r.FailingFor = max(r.FailingFor, d.deliveryFailingFor(result))
+		}
+	}
+	if err := d.notifier.Configure(options); err != nil {
 		return r, err
 	}
 	sent, err := d.notifier.Drain(ctx)
@@ -43,4 +72,35 @@ func (d *Daemon) Once(ctx context.Context) (r Round, err error) {
 	stats, err := d.store.Stats()
 	r.Delivered, r.FailedAttempts, r.Pending = sent.Succeeded, sent.Failed, stats.Pending
 	return r, err
+}
+
+// logRepeatedFailure logs what the poller leaves out as no news. Each round has a
+// log of its own, which must say why it failed.
+func (d *Daemon) logRepeatedFailure(feedID int64, oldError string) {
+	f, err := d.store.Feed(feedID)
+	if err == nil && oldError != "" && f.Status.Error == oldError {
+		d.log.Warn("poll failed again", "feed", f.Name, "failures", f.Status.Failures, "error", oldError)
+	}
+}
+
+func (d *Daemon) pollFailingFor(feedID int64) time.Duration {
+	f, err := d.store.Feed(feedID)
+	if err != nil || f.Disabled != "" || f.Status.Error == "" { // the last if the poll could not be saved
+		return forGood
+	}
+	return time.Since(f.Status.FailingSince)
+}
+
+func (d *Daemon) deliveryFailingFor(result store.Result) time.Duration {
+	job, log, err := d.store.Delivery(result.ID)
+	if err != nil || result.Status == store.Failed || result.Disable != "" {
+		return forGood
+	}
+	// It may have waited for a digest before its first attempt, or been replayed since.
+	for _, attempt := range log {
+		if !attempt.At.Before(job.QueuedAt) {
+			return time.Since(attempt.At)
+		}
+	}
+	return 0
 }

@@ -48,21 +48,18 @@ func (d *Daemon) reload() (wire.ReloadResult, error) {
 	if err != nil {
 		return r, err
 	}
-	// The settings come first, so that a new feed meets the networks opened for it.
-	err = d.configure(next)
-	if err == nil {
-		changes, applyErr := d.apply(next)
-		for _, c := range changes {
-			r.Changes = append(r.Changes, wire.Change(c))
-		}
-		d.logChanges(changes)
-		err = applyErr
-	}
+	// A new feed or webhook must not be used before the networks and the proxy that came with it.
+	var changes []store.Change
+	d.store.Internal().HoldWatchers(func() { changes, err = d.applyAndConfigure(next) })
 	if err != nil {
-		return r, errors.Join(err, d.configure(d.current))
+		return r, err
 	}
+	for _, c := range changes {
+		r.Changes = append(r.Changes, wire.Change(c))
+	}
+	d.logChanges(changes)
 	fixed := func(key string) bool {
-		return key == "data_dir" || key == "listen" || strings.HasPrefix(key, "log.") ||
+		return key == "data_dir" || key == "database" || key == "listen" || strings.HasPrefix(key, "log.") ||
 			strings.HasPrefix(key, "tls.") && (d.first.Certificate == nil || next.Certificate == nil)
 	}
 	r.Settings = append(r.Settings, slices.DeleteFunc(d.current.Changed(next), fixed)...)
@@ -71,16 +68,24 @@ func (d *Daemon) reload() (wire.ReloadResult, error) {
 			r.NeedsRestart = append(r.NeedsRestart, key)
 		}
 	}
-	r.Warnings, d.current = append(r.Warnings, next.Warnings...), next
+	r.Warnings = append(r.Warnings, next.Warnings...)
+	d.current = next
 	return r, nil
 }
 
-func (d *Daemon) configure(c *config.Config) error {
-	d.Admin.Configure(c.Admin)
+// applyAndConfigure changes no setting unless the store has taken the file. The
+// settings cannot be refused then: package config has made the same checks.
+func (d *Daemon) applyAndConfigure(c *config.Config) ([]store.Change, error) {
+	changes, err := d.apply(c)
+	if err != nil {
+		return nil, err
+	}
+	d.Admin.Configure(adminSettings(c))
+	d.perFeedMetrics.Store(c.PerFeedMetrics)
 	if c.Certificate != nil {
 		d.certificate.Store(c.Certificate)
 	}
-	return errors.Join(d.poller.Configure(d.pollerOptions(c)), d.notifier.Configure(d.notifierOptions(c)))
+	return changes, errors.Join(d.poller.Configure(d.pollerOptions(c)), d.notifier.Configure(d.notifierOptions(c)))
 }
 
 func (d *Daemon) reloadOn(ctx context.Context, hangups <-chan os.Signal) {

@@ -10,8 +10,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/api"
 	"github.com/feedlatch/feedlatch/internal/config"
+	"github.com/feedlatch/feedlatch/internal/server/api"
 )
 
 // shutdownWait is for replies that are being written. Work that a request
@@ -19,13 +19,19 @@ import (
 const shutdownWait = time.Second
 
 func (d *Daemon) listen(c *config.Config) (err error) {
-	if d.socket, err = listenSocket(c.DataDir); err != nil {
+	if d.socket == nil {
+		d.socket, err = listenSocket(c.DataDir)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot make the control socket: %w", err)
 	}
 	if c.Listen == "" {
 		return nil
 	}
-	if d.public, err = net.Listen("tcp", c.Listen); err != nil {
+	if d.public == nil {
+		d.public, err = net.Listen("tcp", c.Listen)
+	}
+	if err != nil {
 		return fmt.Errorf("%w; free that address, or change `listen`", err)
 	}
 	if c.Certificate != nil {
@@ -64,6 +70,7 @@ func (d *Daemon) publicHandler() http.Handler {
 	for _, path := range []string{"/v1", "/v1/", "/healthz", "/metrics", "/openapi.json"} {
 		mux.Handle(path, routes)
 	}
+	mux.Handle("/websub/", d.poller.WebSub())
 	mux.Handle("/", d.console)
 	return mux
 }
@@ -71,7 +78,7 @@ func (d *Daemon) publicHandler() http.Handler {
 func (d *Daemon) serve(ctx context.Context, l net.Listener, handler http.Handler) error {
 	server := &http.Server{
 		Handler:           handler,
-		BaseContext:       func(net.Listener) context.Context { return ctx },
+		BaseContext:       func(net.Listener) context.Context { return api.BaseContext(ctx) },
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       2 * time.Minute,
 		WriteTimeout:      2 * time.Minute,

@@ -56,11 +56,11 @@ func dialSocket(ctx context.Context, dir string) (net.Conn, error) {
 // Listens reports whether a daemon listens in dir, or may do so out of this user's sight.
 func Listens(ctx context.Context, dir string) bool {
 	_, err := os.Stat(socketPath(dir))
-	return errors.Is(err, fs.ErrPermission) || answers(ctx, dir)
+	return errors.Is(err, fs.ErrPermission) || Answers(ctx, dir)
 }
 
-// answers reports whether a daemon listens in dir.
-func answers(ctx context.Context, dir string) bool {
+// Answers reports whether a daemon listens in dir.
+func Answers(ctx context.Context, dir string) bool {
 	conn, err := dialSocket(ctx, dir)
 	if err == nil {
 		conn.Close()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	sd "github.com/coreos/go-systemd/v22/daemon"
@@ -78,7 +79,8 @@ func (s supervisor) run(ctx context.Context) {
 		}
 		problem := s.health()
 		changed := healthy != (problem == nil)
-		if healthy = problem == nil; changed {
+		healthy = problem == nil
+		if changed {
 			s.changed(problem)
 		}
 		if changed || time.Since(lastStatus) >= statusEvery {
@@ -117,9 +119,14 @@ func (d *Daemon) count() (c counts, err error) {
 	return c, cmp.Or(webhooksErr, feedsErr, err)
 }
 
+// statusLine is for systemd. Counting reads every webhook, so without systemd it is empty.
 func (d *Daemon) statusLine() string {
+	if os.Getenv("NOTIFY_SOCKET") == "" {
+		return ""
+	}
 	c, err := d.count()
-	if err = cmp.Or(err, d.health()); err != nil {
+	err = cmp.Or(err, d.health())
+	if err != nil {
 		return "unhealthy: " + err.Error()
 	}
 	return fmt.Sprintf("feeds: %d (%d failing), webhooks: %d (%d failing), pending deliveries: %d",

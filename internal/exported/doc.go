@@ -1,5 +1,5 @@
-// Package exported holds only a test, which pins the Go API of store, poller
-// and notifier. After adding to that API, run:
+// Package exported holds only a test, which pins the Go API of store,
+// store/model, poller and notifier. After adding to that API, run:
 //
 //	go test ./internal/exported -update
 //

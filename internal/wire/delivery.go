@@ -3,6 +3,11 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/lib/mailurl"
 )
 
 // The states of a delivery, and StatusNone where there is no delivery.
@@ -17,11 +22,12 @@ const (
 // GET /v1/webhooks/{webhook}/events: webhook, feed, status, since and until.
 // Both list the newest first.
 type DeliveryQuery struct {
-	Webhook string
-	Feed    string
-	Status  string
-	Since   string // an RFC 3339 time, a date, or a duration before now such as "2d"
-	Until   string // likewise
+	Webhook     string
+	Feed        string
+	Status      string
+	Undismissed bool   // leave out the failed ones that are dismissed
+	Since       string // an RFC 3339 time, a date, or a duration before now such as "2d"
+	Until       string // likewise; a date includes its whole day
 	Page
 }
 
@@ -38,9 +44,13 @@ type Delivery struct {
 	Title     string     `json:"title"` // of the first entry, or an alert's reason
 	URL       NullString `json:"url"`   // of the first entry
 	BatchSize int        `json:"batchSize"`
+	Digest    bool       `json:"digest"` // its entries go as one digest
 
 	Status          string     `json:"status"`
-	Reason          NullString `json:"reason"` // why it failed
+	Reason          NullString `json:"reason"`    // why it failed
+	Cancelled       bool       `json:"cancelled"` // it failed because its owner said so
+	Dismissed       bool       `json:"dismissed"` // it failed, but needs no attention: cancelled, a test, or dismissed
+	Waiting         bool       `json:"waiting"`   // its webhook's digest, limit or hours keep it back until NextAttemptAt
 	Attempts        int        `json:"attempts"`
 	LastStatus      NullInt    `json:"lastStatus"` // the HTTP status code
 	LastError       NullString `json:"lastError"`
@@ -56,9 +66,19 @@ type DeliveryDetail struct {
 	Delivery
 	// Payload is the body under the webhook's present settings: itself if it
 	// is JSON, else a string, and null if PayloadError says why there is none.
-	Payload      json.RawMessage `json:"payload"`
-	PayloadError NullString      `json:"payloadError"`
-	AttemptLog   []Attempt       `json:"attemptLog"` // oldest first
+	Payload      json.RawMessage  `json:"payload"`
+	PayloadError NullString       `json:"payloadError"`
+	AttemptLog   []Attempt        `json:"attemptLog"` // oldest first
+	Entries      []DeliveredEntry `json:"entries"`    // oldest first; empty for an alert or a ping
+}
+
+// A DeliveredEntry is one of the entries that a delivery holds.
+type DeliveredEntry struct {
+	Type   string     `json:"type"`
+	FeedID int64      `json:"feedId"`
+	Feed   string     `json:"feed"`
+	Title  string     `json:"title"`
+	URL    NullString `json:"url"`
 }
 
 // PayloadText returns the payload for a person to read.
@@ -82,17 +102,36 @@ type Attempt struct {
 	DurationMS int64      `json:"durationMs"`
 }
 
+// StatusLine returns an attempt's code with its name in HTTP, or nothing if there
+// was no reply. The code of a mail relay stands alone: its 250 has no such name,
+// and its refusals are known by their error, which quotes the relay's own words.
+func StatusLine(code NullInt, failure NullString) string {
+	switch {
+	case code == 0:
+		return ""
+	case strings.HasPrefix(string(failure), mailurl.Refused):
+		return fmt.Sprint(code)
+	}
+	return strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(int(code))))
+}
+
 // DeliveryCounts counts the deliveries that have not been pruned.
 type DeliveryCounts struct {
 	Pending   int64 `json:"pending"`
 	Succeeded int64 `json:"succeeded"`
 	Failed    int64 `json:"failed"`
+	Dismissed int64 `json:"dismissed"` // of those that failed
+	Waiting   int64 `json:"waiting"`   // of those that are pending: for a digest, a limit or hours
 }
+
+// Undismissed counts the failed deliveries that need attention.
+func (n DeliveryCounts) Undismissed() int64 { return n.Failed - n.Dismissed }
 
 // RetryFailed is the optional body of POST /v1/webhooks/{webhook}/retry-failed,
 // which gives a [Count].
 type RetryFailed struct {
-	Since string `json:"since,omitempty"` // as in DeliveryQuery
+	Since     string `json:"since,omitempty"`     // as in DeliveryQuery
+	Dismissed bool   `json:"dismissed,omitempty"` // also those that were cancelled or dismissed
 }
 
 // CancelPending is the optional body of POST /v1/webhooks/{webhook}/cancel-pending,

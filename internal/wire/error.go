@@ -1,6 +1,10 @@
 package wire
 
-import "net/http"
+import (
+	"cmp"
+	"net/http"
+	"slices"
+)
 
 // A Code is the kind of an [Error]. Programs may rely on it, unlike the message.
 type Code string
@@ -14,10 +18,13 @@ const (
 	CodeQuota            Code = "quota_exceeded"
 	CodeNotFound         Code = "not_found"
 	CodeMethodNotAllowed Code = "method_not_allowed"
-	CodeConflict         Code = "conflict"           // the name or URL is taken
-	CodeFromFile         Code = "managed_by_file"    // the configuration file owns the object
-	CodePending          Code = "pending_deliveries" // repeat with force to discard Error.Pending deliveries
-	CodeNotRunning       Code = "not_running"        // there is no daemon to reload
+	CodeConflict         Code = "conflict"                // the name or URL is taken
+	CodeFromFile         Code = "managed_by_file"         // the configuration file owns the object
+	CodePending          Code = "pending_deliveries"      // repeat with force to discard Error.Pending deliveries
+	CodeNotRunning       Code = "not_running"             // there is no daemon to reload
+	CodeKeyReused        Code = "idempotency_conflict"    // the Idempotency-Key cannot be used for this request
+	CodeInProgress       Code = "idempotency_in_progress" // repeat the request later
+	CodeChanged          Code = "precondition_failed"     // If-Match names an older version
 	CodeTooLarge         Code = "too_large"
 	CodeUnreadableFeed   Code = "unreadable_feed" // repeat with force to add it all the same
 	CodeChooseFeed       Code = "choose_feed"     // the URL is a page; repeat with one of Error.Candidates
@@ -40,35 +47,44 @@ type Error struct {
 
 	Candidates []FeedLink `json:"candidates,omitempty"`
 	Pending    int64      `json:"pending,omitempty"`
-	RetryAfter int        `json:"retryAfter,omitempty"` // seconds, with CodeRateLimited
+	RetryAfter int        `json:"retryAfter,omitempty"` // seconds, with CodeRateLimited and CodeInProgress
 }
 
 func (e *Error) Error() string { return e.Message }
 
+var statuses = map[Code]int{
+	CodeInvalid:          http.StatusBadRequest,
+	CodeBlockedAddress:   http.StatusBadRequest,
+	CodeUnauthorized:     http.StatusUnauthorized,
+	CodeForbidden:        http.StatusForbidden,
+	CodeQuota:            http.StatusForbidden,
+	CodeNotFound:         http.StatusNotFound,
+	CodeMethodNotAllowed: http.StatusMethodNotAllowed,
+	CodeConflict:         http.StatusConflict,
+	CodeFromFile:         http.StatusConflict,
+	CodePending:          http.StatusConflict,
+	CodeNotRunning:       http.StatusConflict,
+	CodeKeyReused:        http.StatusConflict,
+	CodeInProgress:       http.StatusConflict,
+	CodeChanged:          http.StatusPreconditionFailed,
+	CodeTooLarge:         http.StatusRequestEntityTooLarge,
+	CodeUnreadableFeed:   http.StatusUnprocessableEntity,
+	CodeChooseFeed:       http.StatusUnprocessableEntity,
+	CodeInvalidConfig:    http.StatusUnprocessableEntity,
+	CodeRateLimited:      http.StatusTooManyRequests,
+	CodeUnavailable:      http.StatusServiceUnavailable,
+	CodeInternal:         http.StatusInternalServerError,
+}
+
 // HTTPStatus returns the status of a reply that carries e.
-func (e *Error) HTTPStatus() int {
-	switch e.Code {
-	case CodeInvalid, CodeBlockedAddress:
-		return http.StatusBadRequest
-	case CodeUnauthorized:
-		return http.StatusUnauthorized
-	case CodeForbidden, CodeQuota:
-		return http.StatusForbidden
-	case CodeNotFound:
-		return http.StatusNotFound
-	case CodeMethodNotAllowed:
-		return http.StatusMethodNotAllowed
-	case CodeConflict, CodeFromFile, CodePending, CodeNotRunning:
-		return http.StatusConflict
-	case CodeTooLarge:
-		return http.StatusRequestEntityTooLarge
-	case CodeUnreadableFeed, CodeChooseFeed, CodeInvalidConfig:
-		return http.StatusUnprocessableEntity
-	case CodeRateLimited:
-		return http.StatusTooManyRequests
-	case CodeUnavailable:
-		return http.StatusServiceUnavailable
-	default:
-		return http.StatusInternalServerError
+func (e *Error) HTTPStatus() int { return cmp.Or(statuses[e.Code], http.StatusInternalServerError) }
+
+// Codes returns every [Code], in alphabetical order.
+func Codes() []string {
+	var codes []string
+	for code := range statuses {
+		codes = append(codes, string(code))
 	}
+	slices.Sort(codes)
+	return codes
 }

@@ -13,6 +13,21 @@ type FeedInput struct {
 	Password     string            `json:"password,omitempty" yaml:"password"`
 	Identity     string            `json:"identity,omitempty" yaml:"identity"` // "auto" or "guid"
 	AllowPrivate bool              `json:"allowPrivate,omitempty" yaml:"allow_private"`
+	TLS          TLS               `json:"-" yaml:"tls"`
+	ExpectEvery  Duration          `json:"expectEvery,omitzero" yaml:"expect_every"`
+	FailingAfter Duration          `json:"failingAfter,omitzero" yaml:"failing_after"`
+
+	Select   Selectors `json:"select,omitzero" yaml:"select"`
+	FullText bool      `json:"fullText,omitempty" yaml:"full_text"`
+}
+
+// Selectors pick a web page's entries out, in CSS. Only Item is needed.
+type Selectors struct {
+	Item  string `json:"item,omitempty" yaml:"item"`
+	Title string `json:"title,omitempty" yaml:"title"`
+	Link  string `json:"link,omitempty" yaml:"link"`
+	Date  string `json:"date,omitempty" yaml:"date"`
+	Text  string `json:"text,omitempty" yaml:"text"`
 }
 
 // AddFeed is the body of POST /v1/feeds, which gives an [AddedFeed].
@@ -34,7 +49,17 @@ type FeedPatch struct {
 	Password     Optional[string]            `json:"password,omitzero"`
 	Identity     Optional[string]            `json:"identity,omitzero"`
 	AllowPrivate Optional[bool]              `json:"allowPrivate,omitzero"`
+	ExpectEvery  Optional[Duration]          `json:"expectEvery,omitzero"`
+	FailingAfter Optional[Duration]          `json:"failingAfter,omitzero"`
 	Paused       Optional[bool]              `json:"paused,omitzero"` // false also resumes a disabled feed
+
+	Select   Optional[Selectors] `json:"select,omitzero"`
+	FullText Optional[bool]      `json:"fullText,omitzero"`
+
+	// KeepCredentials lets the stored headers and password go to a URL at another origin.
+	KeepCredentials bool `json:"keepCredentials,omitempty"`
+	// IfMatch is the request's If-Match header: the ETag that the edit is based on.
+	IfMatch string `json:"-"`
 }
 
 // FeedQuery is the query of GET /v1/feeds: search, tag and failing=true.
@@ -52,9 +77,13 @@ type Health string
 const (
 	HealthOK        Health = "ok"
 	HealthNew       Health = "new"       // not yet polled, or sent to
+	HealthIdle      Health = "idle"      // the last attempt failed, but nothing waits and no failure needs attention
 	HealthFailing   Health = "failing"   // the last poll or attempt failed
+	HealthSilent    Health = "silent"    // the feed works, but has had nothing new for longer than expectEvery
 	HealthDown      Health = "down"      // the receiver is being probed
-	HealthThrottled Health = "throttled" // the receiver asked for a pause
+	HealthRetrying  Health = "retrying"  // the last attempt succeeded, but another delivery waits for a retry
+	HealthDelayed   Health = "delayed"   // its owner's entries wait for costly filters
+	HealthThrottled Health = "throttled" // the receiver, or the feed's site, asked for a pause
 	HealthPaused    Health = "paused"    // by its owner, or because its owner is disabled
 	HealthDisabled  Health = "disabled"  // by feedlatch, as after a 410
 	HealthRetired   Health = "retired"   // it left the configuration file
@@ -62,7 +91,7 @@ const (
 
 // Troubled reports whether h needs the owner's attention.
 func (h Health) Troubled() bool {
-	return h == HealthFailing || h == HealthDown || h == HealthDisabled
+	return h == HealthFailing || h == HealthSilent || h == HealthDown || h == HealthDisabled
 }
 
 // A Feed is the reply of GET /v1/feeds/{feed}. Its secrets are masked.
@@ -79,9 +108,16 @@ type Feed struct {
 	Password     NullString        `json:"password"`
 	Identity     string            `json:"identity"`
 	AllowPrivate bool              `json:"allowPrivate"`
+	TLS          *TLS              `json:"tls"`          // null unless the configuration file gives it
+	ExpectEvery  *Duration         `json:"expectEvery"`  // null if off
+	FailingAfter *Duration         `json:"failingAfter"` // null for an hour
 	Paused       bool              `json:"paused"`
 	FromFile     bool              `json:"fromFile"`
 	CreatedAt    Time              `json:"createdAt"`
+	ETag         string            `json:"etag"` // changes with the settings, and not with the health
+
+	Select   *Selectors `json:"select"` // null unless the URL is a page
+	FullText bool       `json:"fullText"`
 
 	Title   string     `json:"title"`
 	SiteURL NullString `json:"siteUrl"`
@@ -98,14 +134,37 @@ type Feed struct {
 	FailingSince Time       `json:"failingSince"`
 	GapAt        Time       `json:"gapAt"`
 	Warnings     []string   `json:"warnings"` // such as that posts may have been missed
+
+	Push       string `json:"push"`       // one of the Push constants
+	PushDetail string `json:"pushDetail"` // a sentence; empty if it is off
+	LastPushAt Time   `json:"lastPushAt"`
 }
+
+// How a feed's WebSub subscription stands.
+const (
+	PushOff     = "off" // the feed names no hub or is not active, or there is no public_url
+	PushPending = "pending"
+	PushActive  = "active"
+	PushFailing = "failing"
+)
+
+// EntityTag returns the value of the ETag header.
+func (f Feed) EntityTag() string { return f.ETag }
 
 // An AddedFeed is a feed after its first poll.
 type AddedFeed struct {
 	Feed
-	Discovered bool `json:"discovered"` // the URL given was a page that links to this feed
+	Discovered bool `json:"discovered"` // the URL given was a page, and this is its feed
 	Baseline   int  `json:"baseline"`   // entries remembered in silence
 	Announced  int  `json:"announced"`  // entries announced as backfill
+}
+
+// A FeedWebhook is a webhook that chooses a feed by its name or a tag.
+// GET /v1/feeds/{feed}/webhooks gives a [List] of them.
+type FeedWebhook struct {
+	ID       int64  `json:"id"`
+	Name     string `json:"name"`
+	OnlyFeed bool   `json:"onlyFeed"` // it gets no other feed
 }
 
 // A FeedLink is a feed that a page links to.
@@ -169,6 +228,13 @@ type Explanation struct {
 	Entries []Verdict `json:"entries"` // newest first
 }
 
+// Explanations are the reply of GET /v1/explain?search=TEXT&limit=N.
+type Explanations struct {
+	Feeds    []Explanation `json:"feeds"`    // those with an entry that matches
+	Searched int           `json:"searched"` // how many feeds were searched
+	Complete bool          `json:"complete"` // false if the user has more feeds than that
+}
+
 // A Verdict says how an entry was classified, and where it went.
 type Verdict struct {
 	Verdict    string     `json:"verdict"` // new, updated, duplicate, baseline or old
@@ -186,7 +252,8 @@ type Fate struct {
 	Webhook    string     `json:"webhook"`
 	Status     string     `json:"status"` // the delivery's, or StatusNone
 	DeliveryID NullString `json:"deliveryId"`
-	Reason     string     `json:"reason"` // the delivery's state in a sentence, or why there is none
+	Reason     string     `json:"reason"`    // the delivery's state in a sentence, or why there is none
+	Cancelled  bool       `json:"cancelled"` // the delivery failed because its owner said so
 }
 
 // An ImportResult is the reply of POST /v1/opml, whose body is the OPML file
@@ -196,6 +263,18 @@ type ImportResult struct {
 	Added    int             `json:"added"`
 	Existing int             `json:"existing"` // followed already, and left as they were
 	Problems []ImportProblem `json:"problems"`
+	Outlines []ImportOutline `json:"outlines"` // what became of all the others, in the file's order
+}
+
+// Repeated counts the outlines of feeds that the file had listed before.
+func (r ImportResult) Repeated() int { return len(r.Outlines) - r.Added - r.Existing }
+
+// An ImportOutline is an outline that was added, or that there was no need to add.
+type ImportOutline struct {
+	Line    int        `json:"line"` // in the body that was sent
+	Title   string     `json:"title"`
+	Feed    string     `json:"feed"`    // the name under which it is followed
+	Skipped NullString `json:"skipped"` // why it was not added; null if it was
 }
 
 // An ImportProblem is an outline that was not imported.

@@ -4,7 +4,7 @@ package wire
 // caller's own feeds and webhooks.
 type Status struct {
 	Version   string     `json:"version"`
-	Running   bool       `json:"running"` // false if no daemon runs, so that nothing is polled or sent
+	Running   bool       `json:"running"` // false if no daemon runs on the database, so that nothing is polled or sent
 	StartedAt Time       `json:"startedAt"`
 	Healthy   bool       `json:"healthy"` // as /healthz says
 	Problem   NullString `json:"problem"` // why not
@@ -17,10 +17,13 @@ type Status struct {
 
 	// What needs attention: at most ten of each.
 	FailingFeeds     []Feed     `json:"failingFeeds"`
+	HeldFeeds        []Feed     `json:"heldFeeds"` // throttled by their site; of the first 1,000 by name
 	FailingWebhooks  []Webhook  `json:"failingWebhooks"`
+	DelayedWebhooks  []Webhook  `json:"delayedWebhooks"` // retrying, throttled, or paused with deliveries waiting
 	FailedDeliveries []Delivery `json:"failedDeliveries"`
 
-	Quota  *Quota  `json:"quota"`  // null for admin
+	Quota  *Quota  `json:"quota"` // null for admin
+	Usage  Usage   `json:"usage"`
 	Server *Server `json:"server"` // null for other users
 }
 
@@ -44,7 +47,7 @@ type Quota struct {
 	MaxFeeds          int      `json:"maxFeeds"`
 	MaxWebhooks       int      `json:"maxWebhooks"`
 	MinSchedule       Duration `json:"minSchedule"`
-	RequestsPerMinute int      `json:"requestsPerMinute"` // pings, polls and previews together
+	RequestsPerMinute int      `json:"requestsPerMinute"` // polls, previews, tests, retries and the edits that cause one
 }
 
 // Server is the state of the whole daemon, over all users.
@@ -55,6 +58,7 @@ type Server struct {
 	Pending         int64      `json:"pending"`
 	OldestPendingAt Time       `json:"oldestPendingAt"`
 	DatabaseBytes   int64      `json:"databaseBytes"`
+	Nodes           []Node     `json:"nodes"` // empty unless the database is PostgreSQL
 }
 
 // Healthy is the reply of GET /healthz while all is well.

@@ -4,6 +4,8 @@
 // In a reply, lists and maps are never null, and what is unknown is null.
 // The comment of each type names its routes, in which a feed, webhook, user or
 // key is given by name or id. GET /v1/backup streams the database file.
+//
+// Of feedlatch, it may import only internal/lib.
 package wire
 
 import (
@@ -16,6 +18,12 @@ import (
 
 // UserHeader names the user as whom admin acts.
 const UserHeader = "Feedlatch-User"
+
+// A POST with an IdempotencyHeader is done once, and the reply to a repeat has ReplayedHeader.
+const (
+	IdempotencyHeader = "Idempotency-Key"
+	ReplayedHeader    = "Idempotency-Replayed"
+)
 
 // The limits of a request.
 const (

@@ -1,0 +1,138 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// errStale makes an update start again. Checking a change may take seconds, so
+// it is done outside the transaction, which then must find what was checked.
+var errStale = errors.New("changed meanwhile")
+
+// UpdateFeed changes, pauses or resumes a feed. One from the configuration
+// file can only be paused and resumed.
+func (a *Admin) UpdateFeed(ctx context.Context, c Caller, ref string, patch wire.FeedPatch) (wire.Feed, error) {
+	for {
+		old, err := a.findFeed(c, ref)
+		if err != nil {
+			return wire.Feed{}, err
+		}
+		if err := checkETag(patch.IfMatch, feedETag(old.Feed)); err != nil {
+			return wire.Feed{}, err
+		}
+		changed, err := a.patchFeed(ctx, c, old.Feed, patch)
+		if err != nil {
+			return wire.Feed{}, err
+		}
+		setPaused(&changed.Standing, patch.Paused)
+		if err := a.spend(c, feedEditCost(old.Feed, changed)); err != nil {
+			return wire.Feed{}, err
+		}
+		var warnings []string
+		if needsDiscovery(old.Feed, changed) {
+			warnings, err = a.rediscover(ctx, c, &changed)
+			if err != nil {
+				return wire.Feed{}, err
+			}
+		}
+		old.Status = a.pollBeforeReselecting(ctx, c, old, changed)
+		saved, err := a.store.UpdateFeed(old.ID, func(f *store.Feed) error { return replace(f, old.Feed, changed) })
+		if err == nil {
+			a.pollIfMended(ctx, c, old, saved)
+			shown, err := a.Feed(c, fmt.Sprint(old.ID))
+			if !shown.Health.Troubled() { // or its health has said so
+				shown.Warnings = append(shown.Warnings, warnings...)
+			}
+			return shown, err
+		}
+		if !errors.Is(err, errStale) {
+			return wire.Feed{}, refusal("feed", 0, err)
+		}
+	}
+}
+
+// pollBeforeReselecting reads a working page once more with its old selectors, and
+// returns its status. With the new ones, a post that is waiting for its poll could
+// not be told from what they bring in, and would become part of the baseline.
+func (a *Admin) pollBeforeReselecting(ctx context.Context, c Caller, old store.FeedInfo, changed store.Feed) store.FeedStatus {
+	reselects := old.Select.Item != "" && changed.Select != old.Select
+	if !reselects || !old.Active() || old.Status.Error != "" || a.spend(c, 1) != nil {
+		return old.Status
+	}
+	_, _ = a.poll(ctx, c, a.poller.Poll, []wire.PollResult{{FeedID: old.ID}}) // the edit does not depend on it
+	polled, err := a.store.Feed(old.ID)
+	if err != nil {
+		return old.Status
+	}
+	return polled.Status
+}
+
+func replace[T any](stored *T, old, changed T) error {
+	if !reflect.DeepEqual(*stored, old) {
+		return errStale
+	}
+	*stored = changed
+	return nil
+}
+
+func (a *Admin) patchFeed(ctx context.Context, c Caller, old store.Feed, p wire.FeedPatch) (store.Feed, error) {
+	if reflect.DeepEqual(p, wire.FeedPatch{Paused: p.Paused, IfMatch: p.IfMatch, KeepCredentials: p.KeepCredentials}) {
+		return old, nil
+	}
+	if old.FromFile {
+		return old, a.fromFile("feed", old.Name)
+	}
+	in := wire.FeedInput{
+		Name: old.Name, URL: old.URL, Schedule: old.Schedule, Tags: old.Tags, Backfill: old.Backfill, Headers: old.Headers,
+		Username: old.Username, Password: old.Password, Identity: identityOf(old), AllowPrivate: old.AllowPrivate,
+		ExpectEvery: wire.Duration(old.ExpectEvery), FailingAfter: wire.Duration(old.FailingAfter),
+	}
+	in.Select, in.FullText = wire.Selectors(old.Select), old.FullText
+	p.Select.Apply(&in.Select)
+	p.FullText.Apply(&in.FullText)
+	p.Name.Apply(&in.Name)
+	p.URL.Apply(&in.URL)
+	p.Schedule.Apply(&in.Schedule)
+	p.Tags.Apply(&in.Tags)
+	p.Backfill.Apply(&in.Backfill)
+	p.Headers.Apply(&in.Headers)
+	p.Username.Apply(&in.Username)
+	p.Password.Apply(&in.Password)
+	p.Identity.Apply(&in.Identity)
+	p.AllowPrivate.Apply(&in.AllowPrivate)
+	p.ExpectEvery.Apply(&in.ExpectEvery)
+	p.FailingAfter.Apply(&in.FailingAfter)
+	in.URL = unmask(weburl.WithScheme(in.URL), redact.URL(old.URL), old.URL)
+	in.Password = unmask(in.Password, mask(old.Password), old.Password)
+	in.Headers = unmaskHeaders(in.Headers, old.Headers)
+
+	k := a.checker(c)
+	f := k.Feed(in)
+	f.ID, f.Standing = old.ID, old.Standing
+	if f.Name == "" {
+		k.Invalid("name", "a feed needs a name")
+	}
+	if !p.KeepCredentials && !sameOrigin(old.URL, f.URL) {
+		if keepsHeaders(old.Headers, p.Headers) {
+			refuseCredentials(k, "headers", f.URL)
+		}
+		if keepsLogin(old, p) {
+			refuseCredentials(k, "username and password", f.URL)
+		}
+	}
+	if f.Schedule == old.Schedule {
+		k.Ignore(wire.CodeQuota)
+	}
+	if f.URL == old.URL && f.AllowPrivate == old.AllowPrivate {
+		k.Ignore(wire.CodeBlockedAddress)
+		return f, k.Err()
+	}
+	return f, k.Vet(ctx, f.URL, k.Permit(f.AllowPrivate, false))
+}

@@ -1,0 +1,89 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/poller"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// PollFeed polls a feed now, active or not, and waits for the result. It asks for
+// the whole document, since whoever does this may suspect that a post was missed.
+func (a *Admin) PollFeed(ctx context.Context, c Caller, ref string) (wire.PollResult, error) {
+	f, err := a.findFeed(c, ref)
+	if err != nil {
+		return wire.PollResult{}, err
+	}
+	if err := checkVariables("feed", f.Name, f.Standing); err != nil {
+		return wire.PollResult{}, err
+	}
+	results, err := a.poll(ctx, c, a.poller.Internal().Refresh, []wire.PollResult{{FeedID: f.ID, Feed: f.Name}})
+	if err != nil {
+		return wire.PollResult{}, err
+	}
+	if wasRemoved(results[0]) {
+		return wire.PollResult{}, notFound("feed", ref)
+	}
+	return results[0], nil
+}
+
+// pollIfMended polls a failing feed at once after an edit that may have mended
+// it, so that its state does not go on describing the old settings. The edit is
+// saved already, so a poll that cannot be made is left to the schedule.
+func (a *Admin) pollIfMended(ctx context.Context, c Caller, old store.FeedInfo, f store.Feed) {
+	sameRequest := f.URL == old.URL && f.Select == old.Select && f.AllowPrivate == old.AllowPrivate &&
+		f.Username == old.Username && f.Password == old.Password && maps.Equal(f.Headers, old.Headers)
+	if old.Status.Error != "" && f.Active() && (!sameRequest || old.Disabled != "") {
+		_, _ = a.poll(ctx, c, a.poller.Poll, []wire.PollResult{{FeedID: f.ID}})
+	}
+}
+
+// PollAll polls c's active feeds now, and returns the results by name.
+func (a *Admin) PollAll(ctx context.Context, c Caller) (wire.List[wire.PollResult], error) {
+	results := []wire.PollResult{}
+	err := a.eachFeed(c, func(f store.FeedInfo) {
+		if f.Active() {
+			results = append(results, wire.PollResult{FeedID: f.ID, Feed: f.Name})
+		}
+	})
+	if err == nil {
+		results, err = a.poll(ctx, c, a.poller.Poll, results)
+	}
+	results = slices.DeleteFunc(results, wasRemoved)
+	return wire.List[wire.PollResult]{Data: results}, err
+}
+
+// A pollFunc is the poller's Poll or Refresh.
+type pollFunc func(context.Context, []int64, func(poller.Result)) error
+
+func wasRemoved(r wire.PollResult) bool { return r.Outcome == "" }
+
+// poll fills in results that name only their feeds, except for a feed that is removed meanwhile.
+func (a *Admin) poll(ctx context.Context, c Caller, poll pollFunc, results []wire.PollResult) ([]wire.PollResult, error) {
+	if err := a.spend(c, len(results)); err != nil {
+		return nil, err
+	}
+	ids, byID := make([]int64, len(results)), map[int64]*wire.PollResult{}
+	for i := range results {
+		ids[i], byID[results[i].FeedID] = results[i].FeedID, &results[i]
+	}
+	return results, poll(ctx, ids, func(r poller.Result) {
+		if errors.Is(r.Err, store.ErrNotFound) {
+			return
+		}
+		result, n := byID[r.FeedID], r.Verdicts
+		result.Outcome = string(r.Outcome)
+		result.Verdicts = wire.Verdicts{
+			New: n[store.VerdictNew], Updated: n[store.VerdictUpdated], Unchanged: n[store.VerdictUnchanged],
+			Duplicate: n[store.VerdictDuplicate], Baseline: n[store.VerdictBaseline], Old: n[store.VerdictOld],
+		}
+		if r.Err != nil {
+			result.Error = wire.NullString(redact.Error(r.Err).Error())
+		}
+	})
+}

@@ -1,0 +1,104 @@
+package admin
+
+import (
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// RetryDelivery sends a delivery again under the same id, whatever its state.
+func (a *Admin) RetryDelivery(c Caller, webhook, id string) (wire.Delivery, error) {
+	if err := a.spend(c, 1); err != nil {
+		return wire.Delivery{}, err
+	}
+	return a.changeDelivery(c, webhook, id, a.store.Retry)
+}
+
+// RetryUnlessDelivered is [Admin.RetryDelivery] for a caller who believes that
+// the delivery has not arrived. One that has is returned as it is.
+func (a *Admin) RetryUnlessDelivered(c Caller, webhook, id string) (wire.Delivery, error) {
+	if err := a.spend(c, 1); err != nil {
+		return wire.Delivery{}, err
+	}
+	return a.editUndelivered(c, webhook, id, private.UndeliveredEdit{})
+}
+
+// DismissDelivery marks a failed delivery as needing no attention. Any other is left as it is.
+func (a *Admin) DismissDelivery(c Caller, webhook, id string) (wire.Delivery, error) {
+	return a.editUndelivered(c, webhook, id, private.UndeliveredEdit{Dismiss: true})
+}
+
+func (a *Admin) editUndelivered(c Caller, webhook, ref string, e private.UndeliveredEdit) (wire.Delivery, error) {
+	return a.changeDelivery(c, webhook, ref, func(id store.DeliveryID) (store.Delivery, error) {
+		e.WebhookID, e.Event = id.Webhook, id.Event
+		d, _, err := a.store.Internal().EditUndelivered(e)
+		return d, err
+	})
+}
+
+// CancelDelivery fails a pending delivery. One that has ended is left as it is.
+func (a *Admin) CancelDelivery(c Caller, webhook, id string) (wire.Delivery, error) {
+	return a.changeDelivery(c, webhook, id, a.store.Cancel)
+}
+
+func (a *Admin) changeDelivery(c Caller, webhook, id string, change func(store.DeliveryID) (store.Delivery, error)) (wire.Delivery, error) {
+	d, err := a.findDelivery(c, webhook, id)
+	if err != nil {
+		return wire.Delivery{}, err
+	}
+	d.job.Delivery, err = change(d.job.ID)
+	if err != nil {
+		return wire.Delivery{}, err
+	}
+	return viewDelivery(d.job, d.webhook), nil
+}
+
+// RetryFailed sends a webhook's failed deliveries again. It never sends tests,
+// and those that were cancelled or dismissed only if asked to.
+func (a *Admin) RetryFailed(c Caller, webhook string, in wire.RetryFailed) (wire.Count, error) {
+	w, err := a.findWebhook(c, webhook)
+	if err != nil {
+		return wire.Count{}, err
+	}
+	since, err := parseTime("since", in.Since)
+	if err != nil {
+		return wire.Count{}, err
+	}
+	most := w.Health.Failed
+	if !in.Dismissed {
+		most -= w.Health.Dismissed
+	}
+	if err := a.spend(c, int(most)); err != nil {
+		return wire.Count{}, err
+	}
+	if in.Dismissed {
+		_, n, err := a.store.Internal().EditUndelivered(private.UndeliveredEdit{WebhookID: w.ID, Since: since})
+		return counted(n, err)
+	}
+	return counted(a.store.RetryFailed(w.ID, since))
+}
+
+// DismissFailed marks all of a webhook's failed deliveries as needing no attention.
+func (a *Admin) DismissFailed(c Caller, webhook string) (wire.Count, error) {
+	w, err := a.findWebhook(c, webhook)
+	if err != nil {
+		return wire.Count{}, err
+	}
+	_, n, err := a.store.Internal().EditUndelivered(private.UndeliveredEdit{WebhookID: w.ID, Dismiss: true})
+	return counted(n, err)
+}
+
+// CancelPending fails a webhook's pending deliveries, or those of one feed.
+func (a *Admin) CancelPending(c Caller, webhook string, in wire.CancelPending) (wire.Count, error) {
+	w, err := a.findWebhook(c, webhook)
+	if err != nil {
+		return wire.Count{}, err
+	}
+	feedID, err := a.feedFilter(c, string(in.Feed))
+	if err != nil {
+		return wire.Count{}, err
+	}
+	return counted(a.store.CancelPending(w.ID, feedID))
+}
+
+func counted(n int, err error) (wire.Count, error) { return wire.Count{Count: n}, err }

@@ -1,0 +1,122 @@
+package admin
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+// maxSessions is for each user, so that none can crowd out another.
+const maxSessions = 32
+
+// A SessionKind keeps tokens of different uses apart.
+type SessionKind struct {
+	name     string
+	Lifetime time.Duration
+}
+
+// The kinds of session.
+var (
+	BrowserSession = SessionKind{"session", 7 * 24 * time.Hour}
+	SignInLink     = SessionKind{"link", 15 * time.Minute} // to be ended by its first use
+)
+
+// A session stands for the key with which it was opened. A user's sessions of
+// one kind are one record, oldest first. A token is the user's id, a dot and
+// random text, and only its hash is stored.
+type session struct {
+	Hash      []byte    `json:"hash"`
+	KeyID     int64     `json:"key"`
+	ExpiresAt time.Time `json:"expires"`
+}
+
+// StartSession returns the token of a new session, which outlives a restart. At
+// the limit, it ends the user's oldest.
+func (a *Admin) StartSession(kind SessionKind, c Caller) (string, error) {
+	token := fmt.Sprint(c.UserID, ".", rand.Text())
+	started := session{hashKey(token), c.KeyID, time.Now().Add(kind.Lifetime)}
+	return token, a.editSessions(kind, c.UserID, func(open []session) []session {
+		return append(open[max(len(open)+1-maxSessions, 0):], started)
+	})
+}
+
+// SessionCaller returns the caller of a session. If its key was revoked or its
+// user disabled, that ends the session for good.
+func (a *Admin) SessionCaller(kind SessionKind, token string) (Caller, error) {
+	record, err := a.store.Internal().Record(kind.recordKey(tokenUser(token)))
+	if err != nil {
+		return Caller{}, err
+	}
+	found, _ := takeSession(openSessions(record), token)
+	c, err := a.callerOf(found, token)
+	if err != nil && found.KeyID != 0 && a.Describe(c, err).Code == wire.CodeUnauthorized {
+		return a.EndSession(kind, token)
+	}
+	return c, err
+}
+
+// EndSession ends a session. It returns what [Admin.SessionCaller] would have,
+// to one only of those who call it at once.
+func (a *Admin) EndSession(kind SessionKind, token string) (Caller, error) {
+	var ended session
+	err := a.editSessions(kind, tokenUser(token), func(open []session) (rest []session) {
+		ended, rest = takeSession(open, token)
+		return rest
+	})
+	if err != nil {
+		return Caller{}, err
+	}
+	return a.callerOf(ended, token)
+}
+
+func (a *Admin) callerOf(s session, token string) (Caller, error) {
+	if s.KeyID == 0 {
+		return Caller{}, fail(wire.CodeUnauthorized, "this link or session has been used, or has expired; sign in with a key")
+	}
+	return a.KeyCaller(tokenUser(token), s.KeyID)
+}
+
+func (a *Admin) editSessions(kind SessionKind, userID int64, edit func([]session) []session) error {
+	return a.store.Internal().UpdateRecord(kind.recordKey(userID), func(r *private.Record) (err error) {
+		open := edit(openSessions(*r))
+		*r = private.Record{}
+		if len(open) > 0 {
+			r.ExpiresAt = open[len(open)-1].ExpiresAt
+			r.Value, err = json.Marshal(open)
+		}
+		return err
+	})
+}
+
+func (k SessionKind) recordKey(userID int64) string { return fmt.Sprint(k.name, "/", userID) }
+
+func tokenUser(token string) int64 {
+	id, _, _ := strings.Cut(token, ".")
+	return parseID(id)
+}
+
+// openSessions takes a record that is absent or unreadable for an empty one.
+func openSessions(r private.Record) []session {
+	var all []session
+	if json.Unmarshal(r.Value, &all) != nil {
+		return nil
+	}
+	return slices.DeleteFunc(all, func(s session) bool { return !time.Now().Before(s.ExpiresAt) })
+}
+
+// takeSession returns token's session, or a zero one, and the others.
+func takeSession(open []session, token string) (session, []session) {
+	hash := hashKey(token)
+	i := slices.IndexFunc(open, func(s session) bool { return bytes.Equal(s.Hash, hash) })
+	if i < 0 {
+		return session{}, open
+	}
+	return open[i], slices.Concat(open[:i], open[i+1:])
+}

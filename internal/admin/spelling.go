@@ -1,0 +1,21 @@
+package admin
+
+import (
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// otherSpelling looks for another of its owner's feeds that has f's address. It
+// is only a hint: a site may serve two feeds so, and of a user with very many
+// feeds only some are read.
+func (a *Admin) otherSpelling(f store.Feed) (store.Feed, bool) {
+	address, _ := weburl.Parse(f.URL)
+	feeds, _, _ := a.feedsToSearch(Caller{UserID: f.UserID}, address)
+	key := weburl.Key(f.URL)
+	for _, other := range feeds {
+		if other.ID != f.ID && other.RetiredAt.IsZero() && weburl.Key(other.URL) == key {
+			return other.Feed, true
+		}
+	}
+	return store.Feed{}, false
+}

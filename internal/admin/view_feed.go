@@ -1,0 +1,97 @@
+package admin
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/validate"
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+const gapWarningLasts = 7 * 24 * time.Hour
+
+func identityOf(f store.Feed) string {
+	if f.ByGUID {
+		return validate.IdentityGUID
+	}
+	return validate.IdentityAuto
+}
+
+// maskTokens hides the tokens from the environment in a feed's username, and in
+// what its server has sent back. Only the file's feeds have any.
+func (a *Admin) maskTokens(f store.FeedInfo) store.FeedInfo {
+	if !f.FromFile {
+		return f
+	}
+	s := &f.Status
+	for _, text := range []*string{&f.Username, &s.Title, &s.SiteURL, &s.MovedTo, &s.Error} {
+		*text = a.store.Internal().MaskTokens(*text)
+	}
+	return f
+}
+
+// movedTo hides all but the origin if the feed's own URL has a key, which a server may put anywhere.
+func movedTo(f store.FeedInfo) string {
+	if f.Status.MovedTo != "" && redact.Setting(f.URL, f.MaskedURL) != redact.URL(f.URL) {
+		return redact.Origin(f.Status.MovedTo)
+	}
+	return redact.URL(f.Status.MovedTo)
+}
+
+func (a *Admin) viewFeed(stored store.FeedInfo) wire.Feed {
+	f := a.maskTokens(stored)
+	s := f.Status
+	v := wire.Feed{
+		ID: f.ID, Name: f.Name, URL: redact.Setting(f.URL, f.MaskedURL), Schedule: wire.NullString(f.Schedule), Tags: orEmpty(f.Tags),
+		Backfill: f.Backfill, Headers: maskHeaders(f.Headers), Username: wire.NullString(f.Username),
+		Password: wire.NullString(mask(f.Password)), Identity: identityOf(f.Feed), AllowPrivate: f.AllowPrivate,
+		Paused: f.Paused, FromFile: f.FromFile, CreatedAt: wire.At(f.CreatedAt), ETag: feedETag(stored.Feed),
+		TLS: (*wire.TLS)(f.TLS), ExpectEvery: durationOrNull(f.ExpectEvery), FailingAfter: durationOrNull(f.FailingAfter),
+
+		Title: s.Title, SiteURL: wire.NullString(redact.URL(s.SiteURL)), Entries: s.Entries,
+		MovedTo: wire.NullString(movedTo(f)),
+
+		LastPolledAt: wire.At(s.LastPollAt), NextPollAt: wire.At(a.poller.NextPoll(stored)), LastNewAt: wire.At(s.LastNewAt),
+		LastError: wire.NullString(s.Error), Failures: s.Failures, FailingSince: wire.At(s.FailingSince),
+		GapAt: wire.At(s.GapAt), Warnings: []string{},
+	}
+	v.FullText = f.FullText
+	if f.Select.Item != "" {
+		v.Select = new(wire.Selectors(f.Select))
+	}
+	v.Health, v.HealthDetail = feedHealth(f, a.poller.Internal().HeldUntil(stored))
+	push := a.poller.Internal().Push(stored)
+	v.Push, v.PushDetail = pushState(push)
+	v.LastPushAt = wire.At(push.LastAt)
+	if !s.GapAt.IsZero() && time.Since(s.GapAt) < gapWarningLasts {
+		v.Warnings = append(v.Warnings, "The poll of "+stamp(s.GapAt)+
+			" shared no entry with the one before, so posts may have been missed; a shorter schedule would help.")
+	}
+	return v
+}
+
+func feedHealth(f store.FeedInfo, heldUntil time.Time) (wire.Health, string) {
+	if health, detail := stopped(f.Standing); health != "" {
+		return health, detail
+	}
+	var held string
+	if !heldUntil.IsZero() {
+		held = "The site asked for a pause until " + stamp(heldUntil) + ". "
+	}
+	switch s := f.Status; {
+	case s.Failures > 1:
+		return wire.HealthFailing, fmt.Sprintf("%sThe last %d polls failed: %s", held, s.Failures, s.Error)
+	case s.Error != "":
+		return wire.HealthFailing, held + "The last poll failed: " + s.Error
+	case held != "":
+		return wire.HealthThrottled, held + "The feed is not polled before then."
+	case f.ExpectEvery > 0 && !s.SilentSince.IsZero():
+		return wire.HealthSilent, fmt.Sprintf("It answers, but has had no new entry since %s; one is expected every %v.",
+			stamp(s.SilentSince), wire.Duration(f.ExpectEvery))
+	case s.BaselineAt.IsZero():
+		return wire.HealthNew, "It has not been polled yet."
+	}
+	return wire.HealthOK, "The last poll found " + count(f.Status.Entries, "entry", "entries") + "."
+}

@@ -1,0 +1,142 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"reflect"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/notifier"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// UpdateWebhook changes, pauses or resumes a webhook. One from the
+// configuration file can only be paused and resumed.
+func (a *Admin) UpdateWebhook(ctx context.Context, c Caller, ref string, patch wire.WebhookPatch) (wire.Webhook, error) {
+	for {
+		old, err := a.findWebhook(c, ref)
+		if err != nil {
+			return wire.Webhook{}, err
+		}
+		if err := checkETag(patch.IfMatch, webhookETag(old.Webhook)); err != nil {
+			return wire.Webhook{}, err
+		}
+		changed, err := a.patchWebhook(ctx, c, old.Webhook, patch)
+		if err != nil {
+			return wire.Webhook{}, err
+		}
+		setPaused(&changed.Standing, patch.Paused)
+		if err := a.spend(c, webhookEditCost(old, changed)); err != nil {
+			return wire.Webhook{}, err
+		}
+		_, err = a.store.UpdateWebhook(old.ID, func(w *store.Webhook) error { return replace(w, old.Webhook, changed) })
+		if err == nil {
+			w, err := a.store.Webhook(old.ID)
+			after := a.viewChanged(w)
+			after.Warnings = append(after.Warnings, formatWarnings(a.viewWebhook(old), after)...)
+			after.Warnings = append(after.Warnings, droppedWithFormat(old.Webhook, changed)...)
+			return after, err
+		}
+		if !errors.Is(err, errStale) {
+			return wire.Webhook{}, refusal("webhook", 0, err)
+		}
+	}
+}
+
+func (a *Admin) patchWebhook(ctx context.Context, c Caller, old store.Webhook, p wire.WebhookPatch) (store.Webhook, error) {
+	if reflect.DeepEqual(p, wire.WebhookPatch{Paused: p.Paused, IfMatch: p.IfMatch, KeepCredentials: p.KeepCredentials}) {
+		return old, nil
+	}
+	if old.FromFile {
+		return old, a.fromFile("webhook", old.Name)
+	}
+	k := a.checker(c)
+	w := k.Webhook(patched(old, p), old.Secret, a.feedFinder(c, old))
+	w.ID, w.After, w.Standing = old.ID, old.After, old.Standing
+	w.SecretGiven, w.OldSecret, w.OldSecretUntil = old.SecretGiven, old.OldSecret, old.OldSecretUntil
+	// No edit may show more of a URL that it leaves as it is.
+	w.SecretURL = w.URL == old.URL && (old.SecretURL || notifier.DisplayURL(w) != notifier.DisplayURL(old))
+	if w.Name == "" {
+		k.Invalid("name", "a webhook needs a name")
+	}
+	if !p.KeepCredentials && !sameOrigin(old.URL, w.URL) && keepsHeaders(old.Headers, p.Headers) {
+		refuseCredentials(k, "headers", w.URL)
+	}
+	if w.URL == old.URL && w.AllowPrivate == old.AllowPrivate {
+		k.Ignore(wire.CodeBlockedAddress)
+		return w, k.Err()
+	}
+	return w, k.Vet(ctx, w.URL, k.Permit(w.AllowPrivate, true))
+}
+
+// droppedWithFormat warns of the settings that a change of format has removed.
+func droppedWithFormat(old, w store.Webhook) []string {
+	var names []string
+	note := func(name string, dropped bool) {
+		if dropped {
+			names = append(names, name)
+		}
+	}
+	note("text", old.Text != "" && w.Text == "")
+	note("mentions", len(old.Mentions) > 0 && len(w.Mentions) == 0)
+	note("editing of updates", old.EditUpdates && !w.EditUpdates)
+	if w.Format == old.Format || len(names) == 0 {
+		return nil
+	}
+	return []string{"Its " + english.WordSeries(names, "and") + " belonged to the format " + old.Format + ", and went with it."}
+}
+
+// patched returns the input that would make old with the changes of p.
+func patched(old store.Webhook, p wire.WebhookPatch) wire.WebhookInput {
+	in := wire.WebhookInput{
+		Name: old.Name, Label: old.Label, URL: old.URL, Format: old.Format, Options: old.Options,
+		Template: old.Template, ContentType: old.ContentType, Headers: old.Headers,
+		Method: old.Method, Text: old.Text, Mentions: viewMentions(old.Mentions, idRef), Updates: viewUpdates(old),
+		Feeds: each(old.FeedIDs, idRef), Tags: old.Tags, AllFeeds: new(old.AllFeeds), Events: wantedEvents(old),
+		Include: viewRules(old.Include, idRef), Exclude: viewRules(old.Exclude, idRef), Dedupe: wire.Duration(old.Dedupe),
+		DedupeBy: old.DedupeBy, Digest: old.Digest, Limit: old.Limit, Hours: old.Hours,
+		Concurrency: old.Concurrency, Retries: viewRetries(old.Retries), AllowPrivate: old.AllowPrivate,
+	}
+	if p.AllFeeds.Value {
+		in.Feeds, in.Tags = nil, nil
+	}
+	if p.Feeds.Given || p.Tags.Given {
+		*in.AllFeeds = false
+	}
+	if p.Format.Given && fold(p.Format.Value) != old.Format {
+		// These belong to the old format.
+		in.Options, in.Template, in.ContentType = nil, "", ""
+		in.Method, in.Text, in.Mentions, in.Updates = "", "", nil, ""
+	}
+	p.Name.Apply(&in.Name)
+	p.Label.Apply(&in.Label)
+	p.URL.Apply(&in.URL)
+	p.Format.Apply(&in.Format)
+	p.Options.Apply(&in.Options)
+	p.Template.Apply(&in.Template)
+	p.ContentType.Apply(&in.ContentType)
+	p.Method.Apply(&in.Method)
+	p.Text.Apply(&in.Text)
+	p.Mentions.Apply(&in.Mentions)
+	p.Updates.Apply(&in.Updates)
+	p.Headers.Apply(&in.Headers)
+	p.Feeds.Apply(&in.Feeds)
+	p.Tags.Apply(&in.Tags)
+	p.AllFeeds.Apply(in.AllFeeds)
+	p.Events.Apply(&in.Events)
+	p.Include.Apply(&in.Include)
+	p.Exclude.Apply(&in.Exclude)
+	p.Dedupe.Apply(&in.Dedupe)
+	p.DedupeBy.Apply(&in.DedupeBy)
+	p.Digest.Apply(&in.Digest)
+	p.Limit.Apply(&in.Limit)
+	p.Hours.Apply(&in.Hours)
+	p.Concurrency.Apply(&in.Concurrency)
+	p.Retries.Apply(&in.Retries)
+	p.AllowPrivate.Apply(&in.AllowPrivate)
+	in.URL = unmask(in.URL, notifier.DisplayURL(old), old.URL)
+	in.Headers = unmaskHeaders(in.Headers, old.Headers)
+	return in
+}

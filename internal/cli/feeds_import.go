@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/admin"
+	"github.com/feedlatch/feedlatch/internal/lib/opml"
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+// A file is imported in pieces, so that there is progress to show. Each piece
+// costs the server a pass over the user's feeds, so there are only a few.
+const (
+	importPieces  = 20
+	smallestPiece = 100
+)
+
+// alikeProblems is how often one message is printed, so that it hides no other.
+const alikeProblems = 10
+
+// listedOutlines is how many of those that were added or skipped are printed.
+const listedOutlines = 30
+
+func (a *app) feedsImport() *cobra.Command {
+	var tags wire.Optional[[]string]
+	var allowPrivate bool
+	cmd := &cobra.Command{
+		Use:   "import FILE",
+		Short: "Follow the feeds of an OPML file",
+		Long: `Follow the feeds of an OPML file, or - for standard input. Folders become tags.
+
+Nothing is fetched now, and each feed's first poll announces nothing. A feed that
+you follow already, or that the file lists twice, is skipped, even if its address
+is spelt another way. An outline that cannot be imported is reported with its
+line and gives exit status 1, and the others are kept.`,
+		Example: `  feedlatch feeds import subscriptions.opml
+  feedlatch feeds import team.opml --tag team`,
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(anyFile),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			query := url.Values{"tag": tags.Value}
+			if allowPrivate {
+				query.Set("allowPrivate", "true")
+			}
+			result, err := a.importFile(cmd.Context(), args[0], query)
+			if err != nil {
+				if result.Added > 0 {
+					a.warn("the import stopped after adding " + count(result.Added, "feed") + "; run it again to add the rest")
+				}
+				return err
+			}
+			err = a.report(result, func(out *printer) { a.printImport(out, args[0], result) })
+			if result.Added > 0 {
+				a.sayIfIdle("nothing is polled")
+			}
+			return cmp.Or(err, when(len(result.Problems) > 0, errReported))
+		},
+	}
+	cmd.Flags().Var(listSetting(&tags, words[string]), "tag", "give every feed that is added this `TAG` too (repeatable)")
+	cmd.Flags().BoolVar(&allowPrivate, "allow-private", false, "let the feeds be on this machine or a private network")
+	return cmd
+}
+
+func (a *app) importFile(ctx context.Context, path string, query url.Values) (wire.ImportResult, error) {
+	total := wire.ImportResult{Problems: []wire.ImportProblem{}, Outlines: []wire.ImportOutline{}}
+	data, err := a.readFile(path, wire.MaxOPML)
+	if err != nil {
+		return total, err
+	}
+	feeds, unread, err := opml.Parse(data)
+	if err != nil {
+		return total, usagef("%s: %w", path, err)
+	}
+	for _, p := range unread {
+		total.Problems = append(total.Problems, wire.ImportProblem(p))
+	}
+	if err := a.connect(ctx); err != nil { // now, so that no warning lands in the bar
+		return total, err
+	}
+	bar := a.progress("Importing", len(feeds))
+	defer bar.Clear() //nolint:errcheck // only decoration
+	for piece := range slices.Chunk(feeds, max(smallestPiece, len(feeds)/importPieces)) {
+		result, err := a.importPiece(ctx, piece, query)
+		if err != nil {
+			return total, err
+		}
+		total.Added += result.Added
+		total.Existing += result.Existing
+		total.Problems = append(total.Problems, result.Problems...)
+		total.Outlines = append(total.Outlines, result.Outlines...)
+		_ = bar.Add(len(piece))
+	}
+	slices.SortStableFunc(total.Problems, func(a, b wire.ImportProblem) int { return cmp.Compare(a.Line, b.Line) })
+	slices.SortStableFunc(total.Outlines, func(a, b wire.ImportOutline) int { return cmp.Compare(a.Line, b.Line) })
+	return total, nil
+}
+
+// importPiece sends some of a file's feeds. The lines that it reports are
+// those of the user's file, not of what was sent.
+func (a *app) importPiece(ctx context.Context, piece []opml.Feed, query url.Values) (wire.ImportResult, error) {
+	var body bytes.Buffer
+	if err := opml.Write(&body, piece); err != nil {
+		return wire.ImportResult{}, err
+	}
+	r := post("/v1/opml", opmlBody(body.Bytes()))
+	r.query = query
+	result, err := call[wire.ImportResult](ctx, a, r)
+	if err != nil {
+		return result, err
+	}
+	sent, _, err := opml.Parse(body.Bytes())
+	urlAt, byURL, byTitle := map[int]string{}, map[string]opml.Feed{}, map[string]opml.Feed{}
+	for _, f := range sent {
+		urlAt[f.Line] = f.URL
+	}
+	for _, f := range piece {
+		byURL[f.URL], byTitle[f.Title] = f, f
+	}
+	original := func(line int, title string) opml.Feed {
+		if f, ok := byURL[urlAt[line]]; ok {
+			return f
+		}
+		// A URL with a character that XML forbids does not come back as it was.
+		return byTitle[title]
+	}
+	for i, p := range result.Problems {
+		result.Problems[i].Line = original(p.Line, p.Title).Line
+	}
+	for i, o := range result.Outlines {
+		f := original(o.Line, o.Title)
+		result.Outlines[i].Line = f.Line
+		result.Outlines = append(result.Outlines, admin.RepeatedOutlines(f, o.Feed)...)
+	}
+	return result, err
+}
+
+// progress returns a bar that shows only to a person at a terminal.
+func (a *app) progress(doing string, total int) *progressbar.ProgressBar {
+	return progressbar.NewOptions(max(total, 1),
+		progressbar.OptionSetWriter(a.stderr),
+		progressbar.OptionSetVisibility(a.stderr.terminal && !a.json),
+		progressbar.OptionSetDescription(doing),
+		progressbar.OptionSetWidth(30),
+		progressbar.OptionShowCount(),
+		progressbar.OptionSetPredictTime(false),
+		progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionClearOnFinish(),
+	)
+}
+
+func (a *app) printImport(out *printer, path string, r wire.ImportResult) {
+	for _, o := range r.Outlines[:min(len(r.Outlines), listedOutlines)] {
+		outcome := "added as " + o.Feed
+		if o.Skipped != "" {
+			outcome = fmt.Sprintf("skipped: %s (%s)", o.Skipped, o.Feed)
+		}
+		a.stderr.line("%s %s", faint(fmt.Sprintf("%s:%d:", path, o.Line)), when(o.Title != "", o.Title+": ")+outcome)
+	}
+	if more := len(r.Outlines) - listedOutlines; more > 0 {
+		a.stderr.line("  and %d more; --json lists them all", more)
+	}
+	total, seen := map[string]int{}, map[string]int{}
+	for _, p := range r.Problems {
+		total[p.Message]++
+	}
+	for _, p := range r.Problems {
+		seen[p.Message]++
+		if seen[p.Message] > alikeProblems {
+			continue
+		}
+		a.stderr.line("%s %s", bad(fmt.Sprintf("%s:%d:", path, p.Line)), when(p.Title != "", p.Title+": ")+p.Message)
+		if more := total[p.Message] - alikeProblems; more > 0 && seen[p.Message] == alikeProblems {
+			a.stderr.line("  and %d more with this problem; --json lists them all", more)
+		}
+	}
+	summary := "Added " + count(r.Added, "feed")
+	if r.Existing > 0 {
+		summary += fmt.Sprintf("; %d already followed", r.Existing)
+	}
+	if n := r.Repeated(); n > 0 {
+		summary += fmt.Sprintf("; %d listed again", n)
+	}
+	if len(r.Problems) > 0 {
+		summary += "; " + count(len(r.Problems), "problem")
+	}
+	out.line("%s.", summary)
+	if r.Added > 0 {
+		a.hint("The first poll of each is silent: only what is published after it is announced.")
+	}
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/feedlatch/feedlatch/internal/admin"
+	"github.com/feedlatch/feedlatch/internal/daemon"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+func (a *app) feedsPreview() *cobra.Command {
+	var in wire.FeedPatch
+	cmd := &cobra.Command{
+		Use:   "preview URL|FILE",
+		Short: "Show what would be read from a feed, and store nothing",
+		Long: `Show the entries that feedlatch reads from a URL, a file, or - for standard
+input. Nothing is stored or announced. --json adds each entry's id, author,
+summary, categories and media.`,
+		Example: `  feedlatch feeds preview https://go.dev/blog/feed.atom
+  feedlatch feeds preview example.org/news --select article --select date=.posted
+  feedlatch feeds preview public/index.xml --json`,
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(anyFile),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			var preview wire.Preview
+			_, noFile := os.Stat(args[0])
+			switch {
+			case noFile != nil && weburl.IsAddress(args[0]):
+				in.URL = wire.Set(args[0])
+				preview, err = a.previewURL(cmd.Context(), in)
+			case in.Select.Given:
+				err = usagef("--select needs the page's address, such as https://example.org/news")
+			default:
+				preview, err = a.previewFile(args[0])
+			}
+			if err != nil {
+				return err
+			}
+			return a.report(preview, func(out *printer) { printPreview(out, preview) })
+		},
+	}
+	a.fetchFlags(cmd, &in)
+	return cmd
+}
+
+// previewURL leaves the data directory alone unless a daemon answers there, or
+// the user to act as must be looked up in it.
+func (a *app) previewURL(ctx context.Context, in wire.FeedPatch) (wire.Preview, error) {
+	dir, _ := a.source().Dir() // connecting reports what is wrong
+	if a.link.server == "" && a.link.user == "" && !daemon.Listens(ctx, dir) {
+		scratch, err := os.MkdirTemp("", "feedlatch-")
+		if err != nil {
+			return wire.Preview{}, err
+		}
+		defer os.RemoveAll(scratch)
+		defer a.disconnect() //nolint:errcheck // the database is thrown away
+		a.dataDir = scratch
+	}
+	return call[wire.Preview](ctx, a, post("/v1/preview", in))
+}
+
+func (a *app) previewFile(path string) (wire.Preview, error) {
+	data, err := a.readFile(path, maxFeedFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return wire.Preview{}, usagef("there is no file %q; if it is an address, start it with https://", withoutLogin(path))
+	}
+	if err != nil {
+		return wire.Preview{}, err
+	}
+	return admin.PreviewFile(data)
+}
+
+// withoutLogin masks what would be credentials if the text were an address.
+func withoutLogin(text string) string {
+	if at := strings.LastIndexByte(text, '@'); at >= 0 {
+		return "***" + text[at:]
+	}
+	return text
+}
+
+func printPreview(out *printer, p wire.Preview) {
+	out.line("%s", strong(cmp.Or(p.Title, "(no title)")))
+	var s sheet
+	s.add("URL", p.URL, when(p.Discovered, faint("found from the page you gave")))
+	s.add("Site", p.SiteURL)
+	s.add("Format", p.Format)
+	s.add("Entries", len(p.Entries))
+	out.sheet(s)
+	if len(p.Entries) == 0 {
+		return
+	}
+	t := newTable("PUBLISHED", "TITLE", "LINK")
+	for _, e := range p.Entries {
+		t.add(relative(e.PublishedAt), loose(e.Title), loose(e.URL))
+	}
+	out.line("")
+	out.table(t)
+	if slices.ContainsFunc(p.Entries, func(e wire.Entry) bool { return e.ExternalID == "" && e.URL == "" }) {
+		out.line("\nSome entries have neither an id nor a link, so only their text tells them apart.")
+	}
+}

@@ -1,0 +1,72 @@
+package daemon
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/config"
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// Nodes with different files would retire each other's feeds and webhooks. So a
+// shared database keeps the hash of those that were last applied.
+const appliedFileKey = "applied file"
+
+const otherFileWarning = "this file's feeds and webhooks are not those that were last applied to the database, and are left aside; " +
+	"give every node the same file, and apply it with `feedlatch reload` on one of them"
+
+// applyFile stores the file's feeds and webhooks, unless they are to be left aside.
+func (d *Daemon) applyFile(o *config.Objects, isReload bool) (changes []store.Change, err error) {
+	table := d.store.Internal().Leases()
+	if table == nil {
+		return d.store.ApplyFile(o.Feeds, o.Webhooks)
+	}
+	hash, err := hashOf(o)
+	if err != nil {
+		return nil, err
+	}
+	err = table.Alone(func() error {
+		applied, err := d.store.Internal().Record(appliedFileKey)
+		if err != nil {
+			return err
+		}
+		nodes, err := table.Nodes()
+		if err != nil {
+			return err
+		}
+		// A command has no reload, and disturbs nobody while no node runs.
+		mayReplace := isReload || applied.Value == nil || d.load == nil && len(nodes) == 0
+		isSame := bytes.Equal(applied.Value, hash)
+		if !isSame && !mayReplace {
+			d.hasOtherFile = true
+			d.log.Warn(otherFileWarning)
+			return nil
+		}
+		changes, err = d.store.ApplyFile(o.Feeds, o.Webhooks)
+		if err != nil || isSame {
+			return err
+		}
+		return d.store.Internal().UpdateRecord(appliedFileKey, func(r *private.Record) error {
+			*r = private.Record{Value: hash, ExpiresAt: time.Now().AddDate(100, 0, 0)}
+			return nil
+		})
+	})
+	return changes, err
+}
+
+// hashOf is the same for files that differ only in their settings, layout and comments.
+func hashOf(o *config.Objects) ([]byte, error) {
+	webhooks := slices.Clone(o.Webhooks)
+	for i, w := range webhooks {
+		if !w.SecretGiven {
+			webhooks[i].Secret = "" // Each reading of the file makes up another.
+		}
+	}
+	hash := sha256.New()
+	err := json.NewEncoder(hash).Encode(config.Objects{Feeds: o.Feeds, Webhooks: webhooks})
+	return hash.Sum(nil), err
+}

@@ -1,0 +1,257 @@
+package lease
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+const (
+	// lookEvery is how soon a free slot, or a new member, is noticed.
+	lookEvery = time.Second
+
+	// gatherFor lets slots that are released together be given back together.
+	gatherFor = 20 * time.Millisecond
+
+	tableTimeout = 5 * time.Second
+)
+
+// Keep has this node's share of a kind of work until ctx ends, and returns when
+// all its leases are released. It gives the leases that it takes together to
+// start, on a new goroutine, which must call [Lease.ReleaseAfter] on each.
+func Keep(ctx context.Context, table Table, kind Kind, log *slog.Logger, start func(taken []*Lease)) {
+	if table == nil {
+		released := make(chan struct{})
+		l := soleLease(ctx)
+		defer l.windDown()
+		l.release = func() { close(released) }
+		start([]*Lease{l})
+		<-released
+		return
+	}
+	k := newKeeper(ctx, table, kind, log)
+	k.start = start
+	k.run()
+}
+
+// KeepOne is [Keep] for a kind with one slot. It runs work whenever this node has that.
+func KeepOne(ctx context.Context, table Table, kind Kind, log *slog.Logger, work func(context.Context)) {
+	Keep(ctx, table, kind, log, func(taken []*Lease) {
+		work(taken[0])
+		taken[0].ReleaseAfter(func() {})
+	})
+}
+
+// Borrow takes the slots that are free, without asking for a share, and keeps them
+// until giveBack is called. It returns a lease for each slot, nil where another node has it.
+func Borrow(ctx context.Context, table Table, kind Kind, log *slog.Logger) (bySlot []*Lease, giveBack func(), err error) {
+	if table == nil {
+		l := soleLease(ctx)
+		return []*Lease{l}, l.windDown, nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	k := newKeeper(ctx, table, kind, log)
+	k.borrows = true
+	taken, err := k.renew(kind.Slots())
+	if err != nil {
+		cancel()
+		return nil, nil, err
+	}
+	bySlot = make([]*Lease, kind.Slots())
+	for _, l := range taken {
+		bySlot[l.Slot] = l
+	}
+	var running sync.WaitGroup
+	running.Go(k.run)
+	return bySlot, func() {
+		cancel()
+		for _, l := range taken {
+			l.release()
+		}
+		running.Wait()
+	}, nil
+}
+
+func soleLease(ctx context.Context) *Lease {
+	l := new(Lease)
+	l.Context, l.windDown = context.WithCancel(ctx)
+	return l
+}
+
+// A keeper takes, renews and gives back one kind of lease, from one goroutine.
+type keeper struct {
+	ctx     context.Context
+	table   Table
+	kind    Kind
+	log     *slog.Logger
+	start   func([]*Lease) // nil if it borrows
+	borrows bool
+
+	tenure    *tenure
+	term      time.Duration
+	renewedAt time.Time // zero if the next round must renew
+	isMember  bool      // as the table was last told
+	failing   bool
+
+	held     map[int]*Lease // by slot, until they are released
+	releases chan *Lease    // with room for all
+	giveBack map[int]int64  // released, but still ours in the table
+}
+
+func newKeeper(ctx context.Context, table Table, kind Kind, log *slog.Logger) *keeper {
+	return &keeper{
+		ctx: ctx, table: table, kind: kind, log: log.With("work", string(kind)),
+		held: map[int]*Lease{}, releases: make(chan *Lease, kind.Slots()), giveBack: map[int]int64{},
+	}
+}
+
+func (k *keeper) run() {
+	for {
+		// What a last round fails to give back expires.
+		isLast := k.ctx.Err() != nil && len(k.held) == 0
+		k.report(k.round())
+		if isLast {
+			break
+		}
+		k.wait()
+	}
+	if k.tenure != nil {
+		k.tenure.timer.Stop()
+		k.tenure.expire()
+	}
+}
+
+// wait returns when there may be something to do, and collects the released leases.
+func (k *keeper) wait() {
+	pause := lookEvery
+	if k.term > 0 {
+		pause = min(pause, k.term/3)
+	}
+	var stopped <-chan struct{}
+	if k.isMember && !k.failing || len(k.held) == 0 {
+		stopped = k.ctx.Done()
+	}
+	select {
+	case l := <-k.releases:
+		k.collect(l)
+	case <-stopped:
+	case <-time.After(max(pause, k.term/30)): // A term above the usual one is for fewer queries.
+		return
+	}
+	time.Sleep(gatherFor)
+	for len(k.releases) > 0 {
+		k.collect(<-k.releases)
+	}
+}
+
+func (k *keeper) collect(l *Lease) {
+	delete(k.held, l.Slot)
+	k.giveBack[l.Slot] = l.epoch
+}
+
+func (k *keeper) wantsShare() bool { return !k.borrows && k.ctx.Err() == nil }
+
+// round renews if that is due, and then takes or gives up slots to reach the node's share.
+func (k *keeper) round() error {
+	if time.Since(k.renewedAt) >= k.term/3 || len(k.giveBack) > 0 || k.isMember != k.wantsShare() {
+		if err := k.renewAndStart(0); err != nil {
+			return err
+		}
+	}
+	if !k.wantsShare() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(k.ctx), tableTimeout)
+	defer cancel()
+	census, err := k.table.Census(ctx, k.kind)
+	if err != nil {
+		return err
+	}
+	var active []int
+	for slot, l := range k.held {
+		if l.Err() == nil {
+			active = append(active, slot)
+		}
+	}
+	take, surplus := balance(k.kind.Slots(), census, active)
+	for _, slot := range surplus {
+		k.held[slot].windDown()
+	}
+	if take == 0 {
+		return nil
+	}
+	return k.renewAndStart(take)
+}
+
+func (k *keeper) renewAndStart(take int) error {
+	taken, err := k.renew(take)
+	if len(taken) > 0 {
+		k.log.Debug("took leases", "slots", len(taken))
+	}
+	if k.borrows {
+		for _, l := range taken {
+			l.release()
+		}
+	} else if len(taken) > 0 {
+		go k.start(taken)
+	}
+	return err
+}
+
+// renew returns the leases that are new. Among them are those of an earlier
+// call whose reply was lost.
+func (k *keeper) renew(take int) (taken []*Lease, err error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(k.ctx), tableTimeout)
+	defer cancel()
+	asked := time.Now()
+	request := Request{Member: k.wantsShare(), GiveBack: k.giveBack, Take: take}
+	holding, err := k.table.Renew(ctx, k.kind, request)
+	if err != nil {
+		k.renewedAt = time.Time{}
+		return nil, err
+	}
+	k.term, k.renewedAt, k.isMember, k.giveBack = holding.Term, asked, request.Member, map[int]int64{}
+
+	for slot, l := range k.held {
+		if holding.Epochs[slot] != l.epoch {
+			l.tenure.expire() // The database's clock has jumped, or it has lost writes.
+		}
+	}
+	if k.tenure == nil || !k.tenure.extend(asked, k.term) {
+		if k.tenure != nil {
+			k.log.Warn("this node's leases expired, so others may have taken over its work; it takes a new share")
+		}
+		k.tenure = newTenure(k.ctx, asked, k.term)
+	}
+	for slot, epoch := range holding.Epochs {
+		if k.held[slot] == nil {
+			k.held[slot] = k.newLease(slot, epoch)
+			taken = append(taken, k.held[slot])
+		}
+	}
+	return taken, nil
+}
+
+func (k *keeper) newLease(slot int, epoch int64) *Lease {
+	l := &Lease{Slot: slot, epoch: epoch, tenure: k.tenure}
+	l.Context, l.windDown = context.WithCancel(k.ctx)
+	forget := context.AfterFunc(k.tenure.ctx, l.windDown)
+	l.release = func() {
+		forget()
+		l.windDown()
+		k.releases <- l
+	}
+	return l
+}
+
+// report logs the first failure of a run, and its end.
+func (k *keeper) report(err error) {
+	switch {
+	case err != nil && !k.failing:
+		k.log.Warn("cannot renew this node's leases; its work stops before they expire", "error", err)
+	case err == nil && k.failing:
+		k.log.Info("leases are renewed again")
+	}
+	k.failing = err != nil
+}

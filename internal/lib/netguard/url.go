@@ -1,0 +1,68 @@
+package netguard
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/idna"
+)
+
+// Hostname returns u's host as it is dialled, in ASCII and lower case, so that
+// all spellings of one name are equal.
+func Hostname(u *url.URL) string { return asciiName(u.Hostname()) }
+
+func asciiName(name string) string {
+	if strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		if ascii, err := idna.Lookup.ToASCII(name); err == nil {
+			name = ascii
+		}
+	}
+	return strings.ToLower(name)
+}
+
+// withEscapedQuery returns req, or a copy whose query is fit for a request line.
+// net/url escapes a path, but passes a query on as it was written.
+func withEscapedQuery(req *http.Request) *http.Request {
+	if !strings.ContainsFunc(req.URL.RawQuery, needsEscape) {
+		return req
+	}
+	var query strings.Builder
+	for _, b := range []byte(req.URL.RawQuery) {
+		if needsEscape(rune(b)) {
+			fmt.Fprintf(&query, "%%%02X", b)
+		} else {
+			query.WriteByte(b)
+		}
+	}
+	escaped := req.Clone(req.Context())
+	escaped.URL.RawQuery = query.String()
+	return escaped
+}
+
+// needsEscape is true for the query percent-encode set of the WHATWG URL Standard.
+func needsEscape(r rune) bool {
+	return r <= ' ' || r > '~' || r == '"' || r == '#' || r == '<' || r == '>'
+}
+
+// SameOrigin reports whether u may get the credentials that were given for home.
+// It also accepts the step from http to https on the usual ports.
+func SameOrigin(home, u *url.URL) bool {
+	if Hostname(home) != Hostname(u) {
+		return false
+	}
+	if home.Scheme == u.Scheme {
+		return port(home) == port(u)
+	}
+	return u.Scheme == "https" && port(home) == "80" && port(u) == "443"
+}
+
+func port(u *url.URL) string {
+	if u.Scheme == "https" {
+		return cmp.Or(u.Port(), "443")
+	}
+	return cmp.Or(u.Port(), "80")
+}

@@ -1,0 +1,284 @@
+// Package opml reads and writes lists of feeds.
+//
+// What [Write] makes of any part of what [Parse] read parses to the same
+// feeds, so a large file can be imported in pieces.
+package opml
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+)
+
+const (
+	maxDepth = 32
+	maxTitle = 200
+
+	// MaxTag is the length to which the name of a folder is cut.
+	MaxTag = 100
+)
+
+// A Feed is an outline with a feed's address.
+type Feed struct {
+	Line    int // where it starts; Write ignores it
+	Title   string
+	URL     string
+	SiteURL string
+	Tags    []string // its folders from the outermost, then its categories
+
+	// Only feedlatch's own files have these.
+	Name     string
+	Schedule string
+	Identity string
+
+	// Partial makes Write add a comment that its select or full_text is missing.
+	Partial bool
+
+	// Repeats are the later outlines with the same address in any spelling.
+	// Write ignores them.
+	Repeats []Repeat
+}
+
+// A Repeat is an outline of a feed that the file has listed before.
+type Repeat struct {
+	Line  int
+	Title string
+}
+
+// A Problem is an outline that could not be read.
+type Problem struct {
+	Line    int
+	Title   string
+	Message string
+}
+
+var (
+	errNotOPML = errors.New("not an OPML file, since it does not start with <opml>; " +
+		"use your feed reader's export of subscriptions")
+
+	declaredEncoding = regexp.MustCompile(`(?i)^\s*<\?xml[^>]*\sencoding\s*=\s*["']\s*([^"'\s]{1,40})`)
+	reference        = regexp.MustCompile(`&[#\w]*;?`)
+)
+
+// Parse returns the feeds of an OPML file, and the outlines that it could not
+// read. A feed that is listed several times comes once, with all its folders as
+// tags, and under https if one of its spellings has that.
+//
+// Feed readers often export ill-formed XML, so the file is read by HTML's
+// rules: they ignore the case of names, and a fault ends with its own tag.
+func Parse(data []byte) ([]Feed, []Problem, error) {
+	data, err := toUTF8(data)
+	if err != nil {
+		return nil, nil, err
+	}
+	// Text pasted from a web page has no-break spaces between its attributes.
+	data = bytes.ReplaceAll(data, []byte("\u00a0"), []byte(" "))
+	tokens := html.NewTokenizer(bytes.NewReader(escapeAmpersands(data)))
+	tokens.AllowCDATA(true)
+	p := parser{line: 1, byURL: map[string]int{}}
+	for !p.ended && tokens.Next() != html.ErrorToken {
+		tokens.NextIsNotRawText()
+		lines := bytes.Count(tokens.Raw(), []byte("\n"))
+		if err := p.take(tokens.Token()); err != nil {
+			return nil, nil, err
+		}
+		p.line += lines
+	}
+	if !p.started {
+		return nil, nil, whyNotOPML(data)
+	}
+	if !p.ended {
+		p.report("", "the file ends before </opml>, so feeds may be missing; export it again")
+	}
+	return p.feeds, p.problems, nil
+}
+
+func whyNotOPML(data []byte) error {
+	switch {
+	case len(bytes.TrimSpace(data)) == 0:
+		return errors.New("the OPML file is empty; export it again")
+	case bytes.IndexByte(data, 0) >= 0:
+		return errors.New("not an OPML file, but binary data or UTF-16 without a byte order mark; unpack it, or save it as UTF-8")
+	}
+	return errNotOPML
+}
+
+func toUTF8(data []byte) ([]byte, error) {
+	label := "utf-8"
+	if m := declaredEncoding.FindSubmatch(data); m != nil {
+		label = string(m[1])
+	}
+	encoding, name := charset.Lookup(label)
+	if encoding == nil {
+		return nil, fmt.Errorf("the file declares the unknown encoding %q; save it as UTF-8", label)
+	}
+	if strings.HasPrefix(name, "utf-16") {
+		// The declaration could be read as ASCII, so it is wrong.
+		encoding = unicode.UTF8
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), data)
+	return data, err
+}
+
+// escapeAmpersands keeps HTML's rules from finding "®" in "?a=1&reg_id=2".
+func escapeAmpersands(data []byte) []byte {
+	return reference.ReplaceAllFunc(data, func(m []byte) []byte {
+		if bytes.HasSuffix(m, []byte(";")) {
+			return m
+		}
+		return append([]byte("&amp;"), m[1:]...)
+	})
+}
+
+type parser struct {
+	line           int
+	started, ended bool
+	open           []string       // the folder that each open outline is, or ""
+	commented      int            // how many open outlines are comments, or inside one
+	byURL          map[string]int // positions in feeds, by weburl.Key
+	feeds          []Feed
+	problems       []Problem
+}
+
+func (p *parser) take(t html.Token) error {
+	opens := t.Type == html.StartTagToken || t.Type == html.SelfClosingTagToken
+	closes := t.Type == html.EndTagToken
+	switch {
+	case opens && !p.started:
+		if t.Data != "opml" {
+			return errNotOPML
+		}
+		p.started = true
+		p.ended = t.Type == html.SelfClosingTagToken
+	case t.Data == "outline" && (p.commented > 0 || opens && isComment(t)):
+		// All that is inside a comment is one too.
+		if t.Type == html.StartTagToken {
+			p.commented++
+		} else if closes {
+			p.commented--
+		}
+	case opens && t.Data == "outline":
+		folder := p.outline(t)
+		if t.Type == html.StartTagToken {
+			if len(p.open) == maxDepth {
+				return fmt.Errorf("line %d: outlines are nested more than %d deep; is an </outline> missing?", p.line, maxDepth)
+			}
+			p.open = append(p.open, folder)
+		}
+	case closes && t.Data == "outline" && len(p.open) > 0:
+		p.open = p.open[:len(p.open)-1]
+	case closes && t.Data == "opml":
+		p.ended = true
+	}
+	return nil
+}
+
+func isComment(t html.Token) bool {
+	return slices.ContainsFunc(t.Attr, func(a html.Attribute) bool {
+		return a.Key == "iscomment" && strings.EqualFold(strings.TrimSpace(a.Val), "true")
+	})
+}
+
+// outline records a feed, or returns the name of a folder.
+func (p *parser) outline(t html.Token) (folder string) {
+	attr := func(name string) string {
+		if i := slices.IndexFunc(t.Attr, func(a html.Attribute) bool { return a.Key == name }); i >= 0 {
+			return strings.TrimSpace(t.Attr[i].Val)
+		}
+		return ""
+	}
+	f := Feed{
+		Line:     p.line,
+		Title:    text.Cut(text.Line(cmp.Or(attr("text"), attr("title"))), maxTitle),
+		URL:      weburl.WithScheme(attr("xmlurl")),
+		SiteURL:  attr("htmlurl"),
+		Name:     attr("feedlatch:name"),
+		Schedule: attr("feedlatch:schedule"),
+		Identity: attr("feedlatch:identity"),
+	}
+	if f.URL == "" && slices.ContainsFunc(t.Attr, func(a html.Attribute) bool { return strings.ContainsAny(a.Key, `"'<`) }) {
+		p.report(f.Title, `the outline is ill-formed; write a " in its text as &quot;`)
+		return ""
+	}
+	if f.URL == "" {
+		kind := strings.ToLower(attr("type"))
+		if kind == "rss" || kind == "atom" || f.SiteURL != "" || attr("url") != "" {
+			p.report(f.Title, "the outline has no xmlUrl; add its feed's address")
+			return ""
+		}
+		return tag(f.Title)
+	}
+	f.Tags = tags(p.open, attr("category"))
+	if strings.ContainsRune(f.URL+strings.Join(f.Tags, ""), utf8.RuneError) {
+		p.report(f.Title, "its address or folder is not in the file's declared encoding; save the file as UTF-8")
+		return ""
+	}
+	p.add(f)
+	return ""
+}
+
+func (p *parser) add(f Feed) {
+	key := weburl.Key(f.URL)
+	i, listed := p.byURL[key]
+	if !listed {
+		p.byURL[key] = len(p.feeds)
+		p.feeds = append(p.feeds, f)
+		return
+	}
+	first := &p.feeds[i]
+	first.Tags = merge(first.Tags, f.Tags...)
+	first.Repeats = append(first.Repeats, Repeat{f.Line, f.Title})
+	if isHTTPS(f.URL) && !isHTTPS(first.URL) {
+		first.URL = f.URL
+	}
+}
+
+func isHTTPS(address string) bool { return strings.HasPrefix(strings.ToLower(address), "https:") }
+
+func (p *parser) report(title, message string) {
+	p.problems = append(p.problems, Problem{p.line, title, message})
+}
+
+// tags adds to folders an outline's categories: a list with commas, in which
+// one that starts with a slash is a path of folders.
+func tags(folders []string, categories string) []string {
+	all := merge(nil, folders...)
+	for category := range strings.SplitSeq(categories, ",") {
+		if path, ok := strings.CutPrefix(strings.TrimSpace(category), "/"); ok {
+			for folder := range strings.SplitSeq(path, "/") {
+				all = merge(all, tag(folder))
+			}
+		} else {
+			all = merge(all, tag(category))
+		}
+	}
+	return all
+}
+
+func tag(folder string) string {
+	return text.Cut(strings.TrimLeft(text.Line(strings.ReplaceAll(folder, ",", " ")), "/ "), MaxTag)
+}
+
+// merge appends the tags that are new. Only the first few are compared, which
+// keeps the time linear; a feed with more has too many to be imported.
+func merge(tags []string, more ...string) []string {
+	for _, t := range more {
+		if t != "" && !slices.Contains(tags[:min(len(tags), 2*maxDepth)], t) {
+			tags = append(tags, t)
+		}
+	}
+	return tags
+}

@@ -1,0 +1,105 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/feedlatch/feedlatch/internal/admin"
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+// bareSite has a page at /news that links to no feed, a feed at feedPath, and
+// otherwise answers a status.
+func bareSite(t *testing.T, feedPath string, status int) (url string, requests *atomic.Int64) {
+	requests = &atomic.Int64{}
+	return serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		switch r.URL.Path {
+		case "/news":
+			fmt.Fprint(w, `<!doctype html><title>Harbour</title><article><a href="/tides">Tides</a></article>`)
+		case feedPath:
+			fmt.Fprint(w, `<rss version="2.0"><channel><title>Unlinked</title></channel></rss>`)
+		default:
+			w.WriteHeader(status)
+		}
+	})), requests
+}
+
+func TestTheUsualPlacesAreTried(t *testing.T) {
+	r := setup(t)
+	site, requests := bareSite(t, "/feed", http.StatusNotFound)
+	found := ask[wire.Preview](r.keyed, "POST /v1/preview", `{"url":"%s/news"}`, site)
+	equal(t, []any{string(found.URL), found.Discovered, requests.Load()}, []any{site + "/feed", true, int64(5)})
+
+	site, requests = bareSite(t, "", http.StatusNotFound)
+	contains(t, r.keyed.refused(wire.CodeUnreadableFeed, "POST /v1/feeds", `{"url":"%s/news"}`, site).Message, "select")
+	equal(t, requests.Swap(0), 9)
+
+	r.admin.Configure(admin.Settings{Rules: r.Settings.Rules, Quota: wire.Quota{RequestsPerMinute: 3}})
+	r.user("ann").refused(wire.CodeRateLimited, "POST /v1/preview", `{"url":"%s/news"}`, site)
+	equal(t, requests.Load(), 3)
+
+	// With credentials a 429 does not hold the site, so the search must stop by itself.
+	site, requests = bareSite(t, "", http.StatusTooManyRequests)
+	r.keyed.refused(wire.CodeUnreadableFeed, "POST /v1/preview", `{"url":"%s/news","password":"hunter2"}`, site)
+	equal(t, requests.Load(), 2)
+}
+
+func TestAnEditDiscovers(t *testing.T) {
+	r := setup(t)
+	r.addFeed(r.keyed, "a", "")
+	const edit = "PATCH /v1/feeds/a"
+	equal(t, ask[wire.Feed](r.keyed, edit, `{"url":"%s/page?link=/feeds/comments&link=/feeds/b"}`, r.site.url).URL, r.site.url+"/feeds/b")
+	equal(t, len(r.keyed.refused(wire.CodeChooseFeed, edit, `{"url":"%s/page?link=/feeds/c&link=/feeds/d"}`, r.site.url).Candidates), 2)
+	contains(t, strings.Join(ask[wire.Feed](r.keyed, edit, `{"url":"%s/page"}`, r.site.url).Warnings, ""), "no feed was found")
+}
+
+func TestSelect(t *testing.T) {
+	r := setup(t)
+	ann := r.user("ann")
+	site, _ := bareSite(t, "", http.StatusNotFound)
+	const add = `{"name":"a","url":"%s/news","fullText":true,"select":%s}`
+	equal(t, ann.refused(wire.CodeInvalid, "POST /v1/feeds", add, site, `{"title":"h2"}`).Field, "select.item")
+	equal(t, ann.refused(wire.CodeInvalid, "POST /v1/feeds", add, site, `{"item":"p","date":"["}`).Field, "select.date")
+	contains(t, ann.refused(wire.CodeUnreadableFeed, "POST /v1/feeds", add, site, `{"item":"li"}`).Message, "matches nothing")
+
+	added := ask[wire.AddedFeed](ann, "POST /v1/feeds", add, site, `{"item":"article"}`)
+	equal(t, []any{added.Title, added.Baseline, added.Discovered}, []any{"Harbour", 1, false})
+	kept := ask[wire.Feed](ann, "PATCH /v1/feeds/a", `{"tags":["sea"]}`)
+	equal(t, []any{kept.Select, kept.FullText}, []any{&wire.Selectors{Item: "article"}, true})
+
+	equal(t, ask[wire.Feed](ann, "PATCH /v1/feeds/a", `{"select":null}`).Select, nil)
+	contains(t, ask[wire.PollResult](ann, "POST /v1/feeds/a/poll", "").Error, "select")
+	equal(t, ask[wire.Feed](ann, "PATCH /v1/feeds/a", `{"select":{"item":"a"}}`).Health, wire.HealthOK)
+}
+
+func TestClearingTheSelectorsFindsTheFeed(t *testing.T) {
+	r := setup(t)
+	site, _ := bareSite(t, "/feed", http.StatusNotFound)
+	ask[wire.AddedFeed](r.keyed, "POST /v1/feeds", `{"name":"a","url":"%s/news","select":{"item":"article"}}`, site)
+	equal(t, ask[wire.Feed](r.keyed, "PATCH /v1/feeds/a", `{"select":null}`).URL, site+"/feed")
+}
+
+func TestAnEditOfSelectorsLosesNoWaitingPost(t *testing.T) {
+	r := setup(t)
+	var latest atomic.Int64
+	site := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		for n := latest.Load(); n >= 0; n-- {
+			fmt.Fprintf(w, `<article><a href="/%d">Post %[1]d</a><p>Text</p></article>`, n)
+		}
+	}))
+	ask[wire.AddedFeed](r.keyed, "POST /v1/feeds", `{"name":"a","url":"%s","select":{"item":"article"}}`, site)
+	latest.Add(1)
+	edited := ask[wire.Feed](r.keyed, "PATCH /v1/feeds/a", `{"select":{"item":"article","text":"p"}}`)
+	equal(t, edited.LastNewAt.IsZero(), false)
+}
+
+func TestALinkToAFeedThatIsGoneIsNamed(t *testing.T) {
+	r := setup(t)
+	site, _ := bareSite(t, "", http.StatusNotFound)
+	refusal := r.keyed.refused(wire.CodeUnreadableFeed, "POST /v1/preview", `{"url":"%s/page?link=%s/gone"}`, r.site.url, site)
+	contains(t, refusal.Message, "the page links to "+site+"/gone, but")
+}

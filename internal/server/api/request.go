@@ -1,0 +1,144 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+func invalid(field, format string, args ...any) error {
+	return &wire.Error{Code: wire.CodeInvalid, Field: field, Message: fmt.Sprintf(format, args...)}
+}
+
+// bodyOf reads a body within the limits of its media type.
+func (c *call) bodyOf(media string) ([]byte, error) {
+	if media != opmlType {
+		return c.body(wire.MaxBody)
+	}
+	_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(uploadTimeout))
+	return c.body(wire.MaxOPML)
+}
+
+// body reads the request's body, and refuses unread one that says it is too long.
+func (c *call) body(limit int64) ([]byte, error) {
+	tooLarge := &wire.Error{Code: wire.CodeTooLarge, Message: fmt.Sprintf("the body may have at most %d MB; send less at a time", limit>>20)}
+	switch {
+	case c.ContentLength > limit:
+		return nil, tooLarge
+	case c.Body == nil:
+		return nil, nil
+	}
+	data, err := io.ReadAll(http.MaxBytesReader(c.w, c.Body, limit))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, tooLarge
+	}
+	if err != nil {
+		return nil, invalid("", "the body did not arrive whole; send it again")
+	}
+	return data, nil
+}
+
+// decode reads a JSON body into v. An empty body is an empty object.
+func (c *call) decode(v any) error {
+	data, err := c.body(wire.MaxBody)
+	if err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(v); err != nil && !errors.Is(err, io.EOF) {
+		return explainJSON(err)
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return invalid("", "the body must be one JSON object, with nothing after it")
+	}
+	return nil
+}
+
+// explainJSON words a decoder's error without Go's names, and without the
+// values sent, which may be secrets.
+func explainJSON(err error) error {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if field := strings.TrimPrefix(wrong.Field, "FeedInput."); field != "" {
+			return invalid(field, "%s: expected %s", field, expectation(wrong.Type))
+		}
+		return invalid("", "the body must be a JSON object")
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return invalid("", "the body is not valid JSON at byte %d; check its quotes and commas, and send it as UTF-8", syntax.Offset)
+	}
+	// Package json has no type for this error.
+	quoted, unknown := strings.CutPrefix(err.Error(), "json: unknown field ")
+	field := text.Cut(strings.Trim(quoted, `"`), 100)
+	switch {
+	case !unknown:
+		return invalid("", "the body is not valid JSON, since it ends too soon")
+	case strings.EqualFold(field, "secret"):
+		return invalid(field, "the API never takes a signing secret: feedlatch makes one, and shows it once, "+
+			"when a webhook is added and when its secret is rotated; only the configuration file can set your own")
+	case strings.EqualFold(field, "user"):
+		return invalid(field, "the field %q is unknown; to act as another user, admin sends the header Feedlatch-User: NAME", field)
+	case strings.Contains(field, "_"):
+		return invalid(field, "the field %q is unknown; the API's fields are in camelCase", field)
+	}
+	return invalid(field, "the field %q is unknown, or cannot be set; /openapi.json lists those that can", field)
+}
+
+func expectation(t reflect.Type) string {
+	switch {
+	case t == reflect.TypeFor[wire.Duration]():
+		return `a duration in a string, such as "90s", "12h" or "30d"`
+	case t == reflect.TypeFor[wire.Rule]():
+		return "a string, or an object with match"
+	case t.Kind() == reflect.Slice:
+		return "a list"
+	case t.Kind() == reflect.Bool:
+		return "true or false"
+	case t.Kind() == reflect.Int:
+		return "a whole number"
+	case t.Kind() == reflect.String:
+		return "a string"
+	}
+	return "an object"
+}
+
+// checkQuery refuses the values that flag and page could not read.
+func (c *call) checkQuery(parameters []parameter) error {
+	for _, p := range parameters {
+		value := c.query(p.name)
+		if _, err := strconv.ParseBool(value); value != "" && p.kind == "boolean" && err != nil {
+			return invalid(p.name, "%s must be true or false", p.name)
+		}
+		if _, err := strconv.Atoi(value); value != "" && p.kind == "integer" && err != nil {
+			return invalid(p.name, "%s must be a whole number", p.name)
+		}
+	}
+	return nil
+}
+
+func (c *call) query(name string) string { return c.URL.Query().Get(name) }
+
+func (c *call) flag(name string) bool {
+	on, _ := strconv.ParseBool(c.query(name))
+	return on
+}
+
+func (c *call) page() wire.Page {
+	limit, _ := strconv.Atoi(c.query("limit"))
+	return wire.Page{After: c.query("after"), Limit: limit}
+}
+
+func (c *call) feed() string    { return c.PathValue("feed") }
+func (c *call) webhook() string { return c.PathValue("webhook") }
+
+func (c *call) ifMatch() string { return strings.Join(c.Header.Values(ifMatch.name), ",") }

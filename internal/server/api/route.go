@@ -1,0 +1,108 @@
+package api
+
+import (
+	"net/http"
+	"reflect"
+	"strings"
+)
+
+const (
+	jsonType   = "application/json"
+	opmlType   = "text/x-opml; charset=utf-8"
+	healthPath = "/healthz"
+)
+
+// A route is one operation, with all that the OpenAPI document says of it.
+type route struct {
+	method, path string
+	id, summary  string
+	query        []parameter
+	handler
+}
+
+// A parameter is in the query, with a JSON type as its kind, unless the kind is inHeader.
+type parameter struct {
+	name, kind, about string
+}
+
+const inHeader = "header"
+
+// A tagged reply also gives its ETag in a header.
+type tagged interface{ EntityTag() string }
+
+// A handler serves a route. Its types come from its function's own signature,
+// so the document cannot name others than those that are used.
+type handler struct {
+	status  int
+	in, out body
+	serve   func(*call) error
+}
+
+// A body is absent, JSON of some shape, or of another media type.
+type body struct {
+	media string
+	shape reflect.Type
+}
+
+func jsonBody[T any]() body { return body{jsonType, reflect.TypeFor[T]()} }
+
+func on(pattern, id, summary string, h handler, query ...parameter) route {
+	method, path, _ := strings.Cut(pattern, " ")
+	serve := h.serve
+	h.serve = func(c *call) error {
+		if err := c.checkQuery(query); err != nil {
+			return err
+		}
+		return serve(c)
+	}
+	return route{method, path, id, summary, query, h}
+}
+
+// gives replies with JSON.
+func gives[Out any](do func(*call) (Out, error)) handler { return givesStatus(http.StatusOK, do) }
+
+func givesStatus[Out any](status int, do func(*call) (Out, error)) handler {
+	return handler{status: status, out: jsonBody[Out](), serve: func(c *call) error {
+		out, err := do(c)
+		if err != nil {
+			return err
+		}
+		if t, ok := any(out).(tagged); ok {
+			c.w.Header().Set("ETag", t.EntityTag())
+		}
+		c.reply(status, out)
+		return nil
+	}}
+}
+
+// takes reads JSON and replies with JSON.
+func takes[In, Out any](status int, do func(*call, In) (Out, error)) handler {
+	h := givesStatus(status, func(c *call) (out Out, err error) {
+		var in In
+		if err := c.decode(&in); err != nil {
+			return out, err
+		}
+		return do(c, in)
+	})
+	h.in = jsonBody[In]()
+	return h
+}
+
+// removes replies with nothing.
+func removes(do func(*call) error) handler {
+	return handler{status: http.StatusNoContent, serve: func(c *call) error {
+		err := do(c)
+		if err == nil {
+			c.w.WriteHeader(http.StatusNoContent)
+		}
+		return err
+	}}
+}
+
+// streams replies with what do writes.
+func streams(media string, do func(*call) error) handler {
+	return handler{status: http.StatusOK, out: body{media: media}, serve: func(c *call) error {
+		c.w.Header().Set("Content-Type", media)
+		return do(c)
+	}}
+}

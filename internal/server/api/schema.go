@@ -1,0 +1,120 @@
+package api
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+// A schema is the part of JSON Schema that the OpenAPI document uses.
+type schema struct {
+	Ref         string             `json:"$ref,omitempty"`
+	Type        any                `json:"type,omitempty"` // a name, or a list of names
+	Format      string             `json:"format,omitempty"`
+	Description string             `json:"description,omitempty"`
+	Enum        []string           `json:"enum,omitempty"`
+	AnyOf       []*schema          `json:"anyOf,omitempty"`
+	Items       *schema            `json:"items,omitempty"`
+	Properties  map[string]*schema `json:"properties,omitempty"`
+	Required    []string           `json:"required,omitempty"`
+	Values      *schema            `json:"additionalProperties,omitempty"`
+}
+
+// schemas are the named ones, made from Go's structs.
+type schemas map[string]*schema
+
+func ofType(name string) *schema { return &schema{Type: name} }
+
+func either(s *schema, otherType string) *schema {
+	return &schema{AnyOf: []*schema{s, ofType(otherType)}}
+}
+
+// ownJSON holds the schemas of the types that write or read themselves.
+var ownJSON = map[reflect.Type]*schema{
+	reflect.TypeFor[wire.Time]():       {Type: []string{"string", "null"}, Format: "date-time"},
+	reflect.TypeFor[wire.NullString](): {Type: []string{"string", "null"}},
+	reflect.TypeFor[wire.NullInt]():    {Type: []string{"integer", "null"}},
+	reflect.TypeFor[wire.Duration]():   {Type: "string", Description: "A duration, such as 90s, 12h or 30d."},
+	reflect.TypeFor[wire.Ref]():        {Type: []string{"string", "integer"}, Description: "A feed's name or id."},
+	reflect.TypeFor[wire.Hours]():      either(&schema{Type: "array", Items: ofType("string")}, "string"),
+	reflect.TypeFor[json.RawMessage](): {Description: "A payload, as a receiver gets it."},
+}
+
+// of returns the schema of t, and adds those of the structs in it to s.
+func (s schemas) of(t reflect.Type) *schema { return s.ofField(t, "") }
+
+// ofField is of for the type of a field, which is named as in [enums].
+func (s schemas) ofField(t reflect.Type, field string) *schema {
+	if own := ownJSON[t]; own != nil {
+		return own
+	}
+	switch t.Kind() {
+	case reflect.Bool:
+		return ofType("boolean")
+	case reflect.String:
+		if enums[t.Name()] != nil {
+			return s.named(t.Name(), &schema{Type: "string", Enum: enums[t.Name()]})
+		}
+		return &schema{Type: "string", Enum: enums[field]}
+	case reflect.Int, reflect.Int64:
+		return ofType("integer")
+	case reflect.Slice:
+		return &schema{Type: "array", Items: s.ofField(t.Elem(), field)}
+	case reflect.Map:
+		return &schema{Type: "object", Values: s.of(t.Elem())}
+	case reflect.Pointer:
+		return either(s.ofField(t.Elem(), field), "null")
+	}
+	name, _, generic := strings.Cut(t.Name(), "[")
+	switch {
+	case t == reflect.TypeFor[wire.List[wire.Item]]():
+		return s.object(reflect.TypeFor[wire.List[itemEvent]]())
+	case t == reflect.TypeFor[wire.ErrorReply]():
+		return s.named(name, s.object(reflect.TypeFor[errorReply]()))
+	case name == "Optional":
+		value := t.Field(0).Type
+		if value.Kind() != reflect.Pointer {
+			value = reflect.PointerTo(value)
+		}
+		return s.ofField(value, field)
+	case generic, name == "":
+		return s.object(t)
+	case name == "Rule" && !strings.HasPrefix(field, "Webhook."):
+		// Only a request may give a string in place of a rule.
+		return either(s.named(name, s.object(t)), "string")
+	}
+	return s.named(name, s.object(t))
+}
+
+// errorReply is [wire.ErrorReply] as it is sent, with an error that is never null.
+type errorReply struct {
+	Error wire.Error `json:"error"`
+}
+
+// named adds a schema to s, and returns a reference to it.
+func (s schemas) named(name string, definition *schema) *schema {
+	name = strings.ToUpper(name[:1]) + name[1:]
+	s[name] = definition
+	return &schema{Ref: "#/components/schemas/" + name}
+}
+
+func (s schemas) object(t reflect.Type) *schema {
+	object := &schema{Type: "object", Properties: map[string]*schema{}}
+	for _, field := range reflect.VisibleFields(t) {
+		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
+		if field.Anonymous || name == "-" {
+			continue
+		}
+		declaredIn := t
+		if depth := len(field.Index); depth > 1 {
+			declaredIn = t.FieldByIndex(field.Index[:depth-1]).Type
+		}
+		object.Properties[name] = s.ofField(field.Type, declaredIn.Name()+"."+name)
+		if !optional {
+			object.Required = append(object.Required, name)
+		}
+	}
+	return object
+}

@@ -1,0 +1,117 @@
+package console
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+const (
+	pageSize = 50
+
+	// retryWait is how long a retry waits to show its result with the page.
+	retryWait = 2 * time.Second
+)
+
+type deliveriesPage struct {
+	wire.List[wire.Delivery]
+	Webhooks []wire.Webhook
+	Failed   int64 // and not dismissed, of the chosen webhook or of all
+}
+
+func (r *request) deliveries() error {
+	webhooks, err := r.admin.Webhooks(r.caller)
+	if err != nil {
+		return err
+	}
+	page := deliveriesPage{Webhooks: webhooks.Data}
+	for _, w := range webhooks.Data {
+		if chosen := r.form.Get("webhook"); chosen == "" || chosen == fmt.Sprint(w.ID) {
+			page.Failed += w.Deliveries.Undismissed()
+		}
+	}
+	page.List, err = r.admin.Deliveries(r.caller, wire.DeliveryQuery{
+		Webhook: r.form.Get("webhook"), Feed: r.form.trimmed("feed"), Status: r.form.Get("status"),
+		Since: r.form.Get("since"), Until: r.form.Get("until"), Undismissed: r.form.on("undismissed"),
+		Page: wire.Page{After: r.form.Get("after"), Limit: pageSize},
+	})
+	return r.showForm("deliveries", page, err)
+}
+
+type deliveryPage struct {
+	wire.DeliveryDetail
+	Receiver wire.Webhook
+}
+
+func (r *request) delivery() error {
+	d, err := r.admin.Delivery(r.caller, "", r.PathValue("delivery"))
+	if err != nil {
+		return err
+	}
+	w, err := r.admin.Webhook(r.caller, fmt.Sprint(d.WebhookID))
+	if err != nil {
+		return err
+	}
+	return r.show("delivery", deliveryPage{d, w})
+}
+
+// retryDelivery sends a second copy only if the button said so, since the page
+// may be older than the delivery's success.
+func (r *request) retryDelivery() error {
+	retry := r.admin.RetryUnlessDelivered
+	if r.form.on("again") {
+		retry = r.admin.RetryDelivery
+	}
+	d, err := retry(r.caller, "", r.PathValue("delivery"))
+	if err != nil {
+		return err
+	}
+	if d.Status == wire.StatusSuccess {
+		return r.finish("deliveries/"+d.ID, notice{Text: "It has arrived meanwhile, so it was not sent again."})
+	}
+	n := notice{Text: "Queued again, under the same id."}
+	switch attempt := r.awaitAttempt(d); attempt.Status {
+	case wire.StatusSuccess:
+		n.Text = "Sent again, and delivered."
+	case wire.StatusFailed:
+		n = notice{Tone: bad, Text: "Sent again, and it failed: " + string(attempt.Error)}
+	}
+	return r.finish("deliveries/"+d.ID, n)
+}
+
+// awaitAttempt returns the next attempt of d if that is made soon, or else a zero one.
+func (r *request) awaitAttempt(d wire.Delivery) wire.Attempt {
+	if d.NextAttemptAt.IsZero() || time.Until(d.NextAttemptAt.Time) > retryWait {
+		return wire.Attempt{}
+	}
+	for wait := retryWait / 128; wait < retryWait; wait *= 2 {
+		time.Sleep(wait)
+		if now, err := r.admin.Delivery(r.caller, "", d.ID); err == nil && now.Attempts > d.Attempts {
+			return now.AttemptLog[len(now.AttemptLog)-1]
+		}
+	}
+	return wire.Attempt{}
+}
+
+func (r *request) cancelDelivery() error {
+	d, err := r.admin.CancelDelivery(r.caller, "", r.PathValue("delivery"))
+	if err != nil {
+		return err
+	}
+	if d.Status == wire.StatusSuccess {
+		return r.finish("deliveries/"+d.ID, notice{Tone: warn, Text: "It was delivered before it could be cancelled."})
+	}
+	return r.finish("deliveries/"+d.ID, notice{Text: "Cancelled. You can still retry it."})
+}
+
+func (r *request) dismissDelivery() error {
+	d, err := r.admin.DismissDelivery(r.caller, "", r.PathValue("delivery"))
+	if err != nil {
+		return err
+	}
+	if !d.Dismissed {
+		return r.finish("deliveries/"+d.ID, notice{Tone: warn, Text: "It was retried meanwhile, so there is no failure to dismiss."})
+	}
+	return r.finish("deliveries/"+d.ID, notice{Text: "Dismissed. You can still retry it."})
+}

@@ -1,0 +1,122 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+const recentEntries = 25
+
+func (r *request) feeds() error {
+	list, err := r.admin.Feeds(r.caller, wire.FeedQuery{
+		Search: r.form.Get("search"), Tag: r.form.Get("tag"), Failing: r.form.on("failing"),
+		Page: wire.Page{After: r.form.Get("after"), Limit: pageSize},
+	})
+	return r.showForm("feeds", list, err)
+}
+
+type feedPage struct {
+	wire.Feed
+	Recent   []entry
+	Full     bool // there may be older entries
+	Webhooks []wire.Webhook
+}
+
+func (r *request) feed() error {
+	explanation, explainErr := r.admin.Explain(r.Context(), r.caller, r.PathValue("feed"), r.form.Get("search"), recentEntries)
+	webhooks, webhooksErr := r.admin.Webhooks(r.caller)
+	if err := cmp.Or(explainErr, webhooksErr); err != nil {
+		return err
+	}
+	recent := r.entries(explanation)
+	return r.show("feed", feedPage{explanation.Feed, recent, len(recent) == recentEntries, webhooks.Data})
+}
+
+func (r *request) findFeed() (wire.Feed, error) { return r.admin.Feed(r.caller, r.PathValue("feed")) }
+
+func (r *request) pollFeed() error {
+	result, err := r.admin.PollFeed(r.Context(), r.caller, r.PathValue("feed"))
+	if err != nil {
+		return err
+	}
+	return r.finish(feedPath(result.FeedID), pollNotice(result))
+}
+
+func pollNotice(p wire.PollResult) notice {
+	switch v := p.Verdicts; {
+	case p.Outcome == "held":
+		return notice{Tone: warn, Text: "Not polled: " + cmp.Or(string(p.Error), "the site asked for a pause") + "."}
+	case p.Error != "":
+		return notice{Tone: bad, Text: "The poll failed: " + string(p.Error)}
+	case v.New > 0:
+		return notice{Text: "Polled: " + count(v.New, "new entry", "new entries") + "."}
+	case v.Baseline > 0:
+		return notice{Text: "Polled: " + count(v.Baseline, "entry", "entries") + " taken as the baseline."}
+	}
+	return notice{Text: "Polled: nothing is new."}
+}
+
+func (r *request) pauseFeed() error {
+	f, err := r.admin.UpdateFeed(r.Context(), r.caller, r.PathValue("feed"), wire.FeedPatch{Paused: wire.Set(r.form.on("paused"))})
+	if err != nil {
+		return err
+	}
+	if f.Paused {
+		return r.finish(feedPath(f.ID), notice{Text: "Paused. It is not polled until you resume it."})
+	}
+	return r.finish(feedPath(f.ID), feedNotice("Resumed", f))
+}
+
+// feedNotice reports a change to a feed together with its state, so that a
+// page never shows a success beside a failure.
+func feedNotice(done string, f wire.Feed) notice {
+	if f.Health.Troubled() {
+		return notice{Tone: bad, Text: done + ", but it does not work. " + f.HealthDetail, Warnings: f.Warnings}
+	}
+	return notice{Text: done + ".", Warnings: f.Warnings}
+}
+
+func (r *request) removeFeed() error {
+	f, err := r.findFeed()
+	if err != nil {
+		return err
+	}
+	webhooks, err := r.admin.FeedWebhooks(r.caller, fmt.Sprint(f.ID))
+	if err != nil {
+		return err
+	}
+	return r.ask(removeFeedQuestion(f, webhooks.Data), func() error {
+		if err := r.admin.RemoveFeed(r.caller, fmt.Sprint(f.ID), ""); err != nil {
+			return err
+		}
+		return r.finish("feeds", notice{Text: "Removed " + f.Name + "."})
+	})
+}
+
+func removeFeedQuestion(f wire.Feed, webhooks []wire.FeedWebhook) question {
+	q := question{
+		Title: "Remove " + f.Name + "?",
+		Effects: []string{
+			"The feed and the memory of its entries are removed for good. To stop it for a while, pause it instead.",
+			"No delivery is discarded: those that are pending are still sent.",
+		},
+		Button: "Remove feed", Danger: true, Back: feedPath(f.ID),
+	}
+	var withNone, withOthers []string
+	for _, w := range webhooks {
+		if w.OnlyFeed {
+			withNone = append(withNone, w.Name)
+		} else {
+			withOthers = append(withOthers, w.Name)
+		}
+	}
+	if len(withOthers) > 0 {
+		q.Effects = append(q.Effects, "Webhooks that lose it, and keep their other feeds: "+join(withOthers, ", ")+".")
+	}
+	if len(withNone) > 0 {
+		q.Warning = "This leaves " + count(len(withNone), "webhook", "webhooks") + " with no feed: " + join(withNone, ", ") + "."
+	}
+	return q
+}

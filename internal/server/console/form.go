@@ -1,0 +1,170 @@
+package console
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+// A form is what was typed, and what is wrong with it. Its inputs are named as
+// the API's fields are, which is how an error finds its place.
+type form struct {
+	url.Values
+	Err         *wire.Error
+	Differences []difference // from what is stored, after an edit met a conflict
+}
+
+// A field is one input of a form, for the templates of fields.html.
+type field struct {
+	Name, Label, Placeholder, Hint string
+	Value, Error                   string
+}
+
+// inputAtFault returns the input that the error is about, or "" if the form sent none such.
+func (f form) inputAtFault() string {
+	if f.Err == nil {
+		return ""
+	}
+	if f.Has(f.Err.Field) {
+		return f.Err.Field
+	}
+	name, _, _ := strings.Cut(f.Err.Field, "[")
+	name, _, _ = strings.Cut(name, ".")
+	if f.Has(name) {
+		return name
+	}
+	return ""
+}
+
+// Field describes an input with its value and error.
+func (f form) Field(name, label, placeholder, hint string) field {
+	return field{Name: name, Label: label, Placeholder: placeholder, Hint: hint, Value: f.Get(name), Error: f.ErrorIn(name)}
+}
+
+// ErrorIn returns the error of an input, or for "" the one that belongs to none.
+func (f form) ErrorIn(name string) string {
+	if f.Err == nil || f.inputAtFault() != name {
+		return ""
+	}
+	return f.Err.Message
+}
+
+// Checked reports whether a checkbox, radio button or option is chosen.
+func (f form) Checked(name, value string) bool { return slices.Contains(f.Values[name], value) }
+
+// Any reports whether one of the inputs has a value or an error, and so must be in view.
+func (f form) Any(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return strings.Join(f.Values[name], "") != "" || f.inputAtFault() == name
+	})
+}
+
+// Page returns the query of another page of the same listing.
+func (f form) Page(after wire.NullString) string {
+	query := maps.Clone(f.Values)
+	query.Set("after", string(after))
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	return "?" + query.Encode()
+}
+
+// The methods below turn text into the API's types, and note in Err the first
+// input that is not of its type. Whether a value is valid is for admin to say.
+
+func (f *form) reject(name, message string) {
+	if f.Err == nil {
+		f.Err = &wire.Error{Code: wire.CodeInvalid, Field: name, Message: message}
+	}
+}
+
+func (f *form) err() error {
+	if f.Err == nil {
+		return nil
+	}
+	return f.Err
+}
+
+func (f form) trimmed(name string) string { return strings.TrimSpace(f.Get(name)) }
+
+func (f form) on(name string) bool { return f.Get(name) == "true" }
+
+// list returns an input's parts between any of the separators, without blank ones.
+func (f form) list(name, separators string) (parts []string) {
+	for part := range strings.FieldsFuncSeq(f.Get(name), func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+		part = strings.TrimSpace(part)
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+func (f *form) integer(name string) int {
+	n, err := strconv.Atoi(f.trimmed(name))
+	if err != nil && f.trimmed(name) != "" {
+		f.reject(name, "write a whole number")
+	}
+	return n
+}
+
+// duration returns nil for a blank input.
+func (f *form) duration(name string) *wire.Duration {
+	if f.trimmed(name) == "" {
+		return nil
+	}
+	return new(f.parseDuration(name, f.Get(name)))
+}
+
+func (f *form) durationOrZero(name string) wire.Duration {
+	if d := f.duration(name); d != nil {
+		return *d
+	}
+	return 0
+}
+
+func durationValue(d *wire.Duration) []string {
+	if d == nil {
+		return nil
+	}
+	return []string{d.String()}
+}
+
+func (f *form) parseDuration(name, text string) (d wire.Duration) {
+	if err := d.UnmarshalText([]byte(text)); err != nil {
+		f.reject(name, err.Error())
+	}
+	return d
+}
+
+// pairs reads lines of "name: value".
+func (f *form) pairs(name string) map[string]string {
+	pairs := map[string]string{}
+	for _, line := range f.list(name, "\n") {
+		key, value, ok := strings.Cut(line, ":")
+		key = strings.TrimSpace(key)
+		if _, repeated := pairs[key]; !ok || repeated {
+			f.reject(name, "write each on a line of its own, once, as name: value")
+		}
+		pairs[key] = strings.TrimSpace(value)
+	}
+	return pairs
+}
+
+func pairLines(pairs map[string]string) string {
+	var lines []string
+	for _, key := range slices.Sorted(maps.Keys(pairs)) {
+		lines = append(lines, key+": "+pairs[key])
+	}
+	return strings.Join(lines, "\n")
+}
+
+// unlessDefault leaves blank an input whose value is the default.
+func unlessDefault[T comparable](value, usual T, text string) []string {
+	if value == usual {
+		return nil
+	}
+	return []string{text}
+}

@@ -1,0 +1,123 @@
+package console
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+var screenshots = flag.String("screenshots", "", "a `folder` for pictures of every page, wide and narrow, light and dark")
+
+const unlabelledControls = `[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
+	.filter(e => !e.labels.length && !e.ariaLabel).map(e => e.name)`
+
+const hiddenSections = `[...document.querySelectorAll("nav a")]
+	.filter(a => a.getBoundingClientRect().right > a.parentElement.getBoundingClientRect().right + 0.5).map(a => a.textContent)`
+
+// inspect checks that the page fits the narrowest phone, and names its controls.
+func (b *browser) inspect(name string) {
+	b.t.Helper()
+	if extra := evaluate[int](b, "document.documentElement.scrollWidth - innerWidth"); extra > 0 {
+		b.t.Errorf("%s is %d pixels too wide", name, extra)
+	}
+	if labels := evaluate[[]string](b, hiddenSections); len(labels) > 0 {
+		b.t.Errorf("%s cuts off part of the navigation: %v", name, labels)
+	}
+	if names := evaluate[[]string](b, unlabelledControls); len(names) > 0 {
+		b.t.Errorf("%s has controls without a label: %v", name, names)
+	}
+	if *screenshots == "" {
+		return
+	}
+	for _, scheme := range []string{"light", "dark"} {
+		b.prefer(scheme)
+		for _, width := range []int64{1200, 375} {
+			b.do(chromedp.EmulateViewport(width, 600))
+			b.save(fmt.Sprintf("%s-%d-%s", name, width, scheme), chromedp.FullScreenshot(100))
+		}
+	}
+	b.do(chromedp.EmulateViewport(320, 600))
+}
+
+func (b *browser) prefer(scheme string) {
+	must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	}))
+}
+
+func (b *browser) save(name string, picture chromedp.Action[[]byte]) {
+	check(os.MkdirAll(*screenshots, 0o755))
+	check(os.WriteFile(filepath.Join(*screenshots, name+".png"), must(chromedp.Run(b.ctx, picture)), 0o644))
+}
+
+func TestBrowserTourOfEveryPage(t *testing.T) {
+	s := sampleSite(t)
+	c, key := s.user("admin")
+	_, newcomer := s.user("newsroom")
+	s.user("support")
+	must(s.admin.AddKey(c, wire.KeyInput{Name: "terraform"}))
+	waiting, _, err := s.store.Deliveries(store.DeliveryQuery{Status: store.Pending})
+	check(err)
+
+	b := s.browser(t)
+	b.do(chromedp.EmulateViewport(320, 600))
+	b.open("/")
+	b.inspect("sign-in")
+	b.signIn(key.Secret)
+	if *screenshots != "" {
+		b.prefer("light")
+		b.do(chromedp.EmulateViewport(1200, 822, chromedp.EmulateScale(1.5)))
+		b.save("console", chromedp.CaptureScreenshot())
+		b.do(chromedp.EmulateViewport(320, 600))
+	}
+	for name, path := range map[string]string{
+		"overview": "/", "feeds": "/feeds", "feed": "/feeds/engineering", "feed-failing": "/feeds/vendor-news", "feed-edit": "/feeds/2/edit",
+		"import": "/feeds/import", "webhooks": "/webhooks", "webhook": "/webhooks/deploy-bot", "webhook-edit": "/webhooks/2/edit",
+		"webhook-remove": "/webhooks/2/remove", "rotate": "/webhooks/2/rotate", "deliveries": "/deliveries",
+		"delivery": "/deliveries/" + waiting[0].ID.String(), "keys": "/keys", "users": "/users", "not-found": "/nowhere",
+		"why": "/why?search=quay", "feed-remove": "/feeds/2/remove",
+	} {
+		if status := b.open(path); status != 200 && name != "not-found" {
+			t.Errorf("%s: status %d: %s", path, status, b.text("main"))
+		}
+		b.inspect(name)
+	}
+	b.press("Sign out")
+
+	b.signIn(newcomer.Secret)
+	b.inspect("overview-empty")
+	b.open("/deliveries")
+	b.inspect("deliveries-empty")
+	b.open("/feeds/new")
+	b.fill("url", s.publisher+"/several")
+	b.press("Preview")
+	b.inspect("feed-choose")
+	b.press("Choose")
+	b.inspect("feed-preview")
+	b.fill("name", "harbour")
+	b.press("Add feed")
+	b.inspect("feed-added")
+	b.open("/webhooks/new")
+	b.press("Add webhook")
+	b.inspect("webhook-error")
+	b.fill("url", s.receiver)
+	b.fill("name", "pipeline")
+	b.press("Add webhook")
+	b.inspect("webhook-secret")
+	s.code.Store(503)
+	b.press("Send test")
+	b.inspect("webhook-test")
+	b.press("Dry run")
+	b.inspect("webhook-choose-feed")
+	b.press("Dry run harbour")
+	b.expect("#test", "Passes")
+	b.inspect("webhook-dry-run")
+}

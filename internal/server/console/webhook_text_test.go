@@ -1,0 +1,53 @@
+package console
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/feedlatch/feedlatch/store"
+)
+
+func TestBrowserPreviewsTheTextAsItIsTyped(t *testing.T) {
+	s := newSite(t)
+	s.run(s.poll)
+	caller, key := s.user("admin")
+	s.posts = nil
+	s.publish("<b>Fog</b> & *storm*", "https://example.org/fog")
+	s.follow(caller)
+	b := s.browser(t)
+	b.signIn(key.Secret)
+	b.open("/webhooks/new")
+	shows := func(text string) {
+		t.Helper()
+		must(chromedp.Run(b.ctx, chromedp.Poll[bool](fmt.Sprintf(`document.getElementById("text-preview").innerText.includes(%q)`, text))))
+	}
+
+	b.fill("url", s.receiver+"/chat")
+	b.fill("name", "chat")
+	b.tick("allowPrivate")
+	evaluate[bool](b, `document.getElementById("format").value = "discord", document.getElementById("text").closest("details").open = true`)
+	b.fill("text", "**{{.Titel}}**")
+	shows("field Titel")
+	b.fill("text", "**{{.Title}}** {{.URL}}")
+	shows(`& \*storm\*** https://example.org/fog`)
+
+	evaluate[string](b, `document.querySelector("[name=mentions]").value = "storm", document.querySelector("[name='mentions.who']").value = "everyone"`)
+	b.press("Add webhook")
+	b.expect("#mentions-help", "numeric id")
+	evaluate[string](b, `document.querySelector("[name='mentions.who']").value = "1122334455"`)
+	b.press("Add webhook")
+	b.expect("main", "**{{.Title}}** {{.URL}}", "1122334455")
+
+	b.press("Edit")
+	shows("https://example.org/fog")
+	b.press("Save")
+	saved := must(s.store.Webhook(2))
+	want := []store.Mention{{Rule: store.Rule{Match: "storm"}, Who: "1122334455"}}
+	if !cmp.Equal(saved.Mentions, want) || !strings.HasPrefix(saved.Text, "**") {
+		t.Errorf("saved %+v", saved.Webhook)
+	}
+}

@@ -1,0 +1,143 @@
+package console
+
+import (
+	"fmt"
+
+	"github.com/feedlatch/feedlatch/internal/admin"
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+const (
+	recentDeliveries = 10
+	shownFeeds       = 20
+)
+
+func (r *request) webhooks() error {
+	list, err := r.admin.Webhooks(r.caller)
+	if err != nil {
+		return err
+	}
+	return r.show("webhooks", list.Data)
+}
+
+type webhookPage struct {
+	wire.Webhook
+	Recent    []wire.Delivery
+	Listed    []wire.Feed // the first of Feeds
+	MoreFeeds int         // beyond those in Listed
+	TestFeeds []wire.Feed // to choose from, after a test that named none
+}
+
+func (r *request) webhook() error { return r.showWebhook(nil, nil) }
+
+func (r *request) showWebhook(testFeeds []wire.Feed, testErr error) error {
+	w, err := r.findWebhook()
+	if err != nil {
+		return err
+	}
+	recent, err := r.admin.Deliveries(r.caller, wire.DeliveryQuery{Webhook: fmt.Sprint(w.ID), Page: wire.Page{Limit: recentDeliveries}})
+	if err != nil {
+		return err
+	}
+	listed, err := r.listedFeeds(w)
+	if err != nil {
+		return err
+	}
+	return r.showForm("webhook", webhookPage{w, recent.Data, listed, len(w.Feeds) - len(listed), testFeeds}, testErr)
+}
+
+// listedFeeds returns the first of the feeds that w lists by name.
+func (r *request) listedFeeds(w wire.Webhook) ([]wire.Feed, error) {
+	var feeds []wire.Feed
+	for _, ref := range first(w.Feeds, shownFeeds) {
+		f, err := r.admin.Feed(r.caller, string(ref))
+		if err != nil {
+			return nil, err
+		}
+		feeds = append(feeds, f)
+	}
+	return feeds, nil
+}
+
+func (r *request) findWebhook() (wire.Webhook, error) {
+	return r.admin.Webhook(r.caller, r.PathValue("webhook"))
+}
+
+func (r *request) pauseWebhook() error {
+	w, err := r.admin.UpdateWebhook(r.Context(), r.caller, r.PathValue("webhook"), wire.WebhookPatch{Paused: wire.Set(r.form.on("paused"))})
+	if err != nil {
+		return err
+	}
+	if w.Paused {
+		return r.finish(webhookPath(w.ID), notice{Text: "Paused. Its deliveries wait until you resume it."})
+	}
+	return r.finish(webhookPath(w.ID), notice{Text: "Resumed."})
+}
+
+func (r *request) rotateSecret() error {
+	w, err := r.findWebhook()
+	if err != nil {
+		return err
+	}
+	if !w.Signed() {
+		return &wire.Error{Code: wire.CodeInvalid, Message: "messages to " + w.Format + " are not signed, so there is no secret to rotate"}
+	}
+	effect := "You get a new secret, shown once. Both it and the old one sign for a while, so that you have time to update the receiver."
+	if w.SingleSignature() {
+		effect = "You get a new secret, shown once. The format " + w.Format + " has room for one signature, so only the old secret signs until " +
+			"the time below is over. Change the receiver then, and not before, or have it accept both."
+	}
+	return r.ask(question{
+		Title: "Rotate the secret of " + w.Name + "?", Effects: []string{effect}, Warning: admin.RotationWarning(w),
+		Input:  &field{Name: "overlap", Label: "The old secret signs for", Placeholder: "24h", Hint: "Write 0 to end it at once, if it has leaked."},
+		Button: "Rotate secret", Back: webhookPath(w.ID),
+	}, func() error {
+		in := wire.RotateSecret{Overlap: r.form.duration("overlap")}
+		if err := r.form.err(); err != nil {
+			return err
+		}
+		rotated, err := r.admin.RotateSecret(r.caller, fmt.Sprint(w.ID), in)
+		if err != nil {
+			return err
+		}
+		return r.finish(webhookPath(w.ID), notice{Text: "This is the new signing secret.", Secret: rotated.Secret, Warnings: rotated.Warnings})
+	})
+}
+
+func (r *request) cancelPending() error {
+	w, err := r.findWebhook()
+	if err != nil {
+		return err
+	}
+	return r.ask(question{
+		Title:   "Cancel what waits for " + w.Name + "?",
+		Effects: []string{"It has " + pending(w.Deliveries.Pending) + ". A cancelled delivery stays in the log, and is sent only if you ask for it."},
+		Input:   &field{Name: "feed", Label: "Only from this feed", Placeholder: "All feeds", Hint: "A feed's name."},
+		Button:  "Cancel deliveries", Danger: true, Back: webhookPath(w.ID),
+	}, func() error {
+		n, err := r.admin.CancelPending(r.caller, fmt.Sprint(w.ID), wire.CancelPending{Feed: wire.Ref(r.form.trimmed("feed"))})
+		if err != nil {
+			return err
+		}
+		return r.finish(webhookPath(w.ID), notice{Text: "Cancelled " + count(n.Count, "delivery", "deliveries") + "."})
+	})
+}
+
+func (r *request) removeWebhook() error {
+	w, err := r.findWebhook()
+	if err != nil {
+		return err
+	}
+	return r.askToRemove(question{
+		Title:   "Remove " + w.Name + "?",
+		Effects: []string{"The webhook, its secret and its log of deliveries are removed for good. To stop it for a while, pause it instead."},
+		Button:  "Remove webhook", Back: webhookPath(w.ID),
+	}, w.Deliveries.Pending, func(force bool) error {
+		if err := r.admin.RemoveWebhook(r.caller, fmt.Sprint(w.ID), "", force); err != nil {
+			return err
+		}
+		return r.finish("webhooks", notice{Text: "Removed " + w.Name + "."})
+	})
+}
+
+func pending(n int64) string { return count(n, "pending delivery", "pending deliveries") }

@@ -1,0 +1,150 @@
+package validate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+func hook(in wire.WebhookInput) FileWebhook { return FileWebhook{WebhookInput: in} }
+
+func TestFileIgnoresCaseAndSpaces(t *testing.T) {
+	feeds, webhooks, problems := File(netguard.Rules{},
+		[]wire.FeedInput{
+			{URL: "feed://example.org/a"},
+			{
+				Name: " Go  Blog ", URL: " HTTPS://Go.Dev/Feed ", Tags: []string{" Go", "go", ""}, Identity: "GUID ",
+				Schedule: " @every  5m", Headers: map[string]string{"x-key ": " k "},
+			},
+		},
+		[]FileWebhook{{Secret: "mine", WebhookInput: wire.WebhookInput{
+			URL: "https://ci.example.com/hook", Format: " SlashFeed", Feeds: []wire.Ref{"go blog ", "GO BLOG"}, Tags: []string{"GO"},
+			Events: []string{"New_Entries", "item.created", " feed.failing"}, Retries: []wire.Duration{},
+			Include: []wire.Rule{{Match: " tide ", Field: "Title", Feed: "example-org"}}, Dedupe: wire.Duration(time.Hour),
+		}}})
+	fromFile := store.Standing{FromFile: true}
+	if diff := cmp.Diff([]store.Feed{
+		{ID: 1, UserID: 1, Name: "example-org", URL: "http://example.org/a", Standing: fromFile},
+		{
+			ID: 2, UserID: 1, Name: "Go Blog", URL: "https://go.dev/Feed", Tags: []string{"Go"}, ByGUID: true,
+			Schedule: "@every 5m", Headers: map[string]string{"X-Key": "k"}, Standing: fromFile,
+		},
+	}, feeds) + cmp.Diff([]store.Webhook{{
+		UserID: 1, Name: "ci-example-com", URL: "https://ci.example.com/hook", Format: "slashfeed", Secret: "mine", SecretGiven: true,
+		FeedIDs: []int64{2}, Tags: []string{"GO"}, Events: []store.EventType{store.ItemCreated, store.FeedFailing},
+		Include: []store.Rule{{Match: "tide", Field: "title", FeedID: 1}}, Dedupe: time.Hour, Retries: []time.Duration{}, Standing: fromFile,
+	}}, webhooks); diff != "" || problems != nil {
+		t.Error(problems, diff)
+	}
+}
+
+func TestFileReportsEveryProblem(t *testing.T) {
+	_, _, problems := File(netguard.Rules{},
+		[]wire.FeedInput{
+			{Name: "go-blog", URL: "https://example.org/a?token=hunter2"},
+			{Name: "GO-BLOG", URL: "https://EXAMPLE.org/a?token=hunter2"},
+			{Name: "42", URL: "ftp://example.org/hunter2", Schedule: "often", Backfill: -1, Identity: "link"},
+			{URL: "http://localhost/hunter2", Headers: map[string]string{"Authorization: hunter2": "", "X-A": "hunter2\nb", "host": "a"}},
+			{},
+		},
+		[]FileWebhook{
+			hook(wire.WebhookInput{
+				URL: "http://example.org/hunter2", Format: "slakc", Feeds: []wire.Ref{"go-blgo"}, Tags: []string{"rust"},
+				Events: []string{"item.made"}, Include: []wire.Rule{{Match: "a"}, {Match: "/(/"}}, Concurrency: -1,
+				Retries: []wire.Duration{0}, AllFeeds: new(true),
+			}),
+			hook(wire.WebhookInput{URL: "https://example.org/b", Feeds: []wire.Ref{}, ContentType: "text/plain", Events: []string{}}),
+		})
+	want := map[string]string{
+		"feeds[1].name": "feeds[0] has the same name", "feeds[1].url": "feeds[0] has the same url",
+		"feeds[2].name": "digits", "feeds[2].url": "not a web address", "feeds[2].schedule": "", "feeds[2].backfill": "negative",
+		"feeds[2].identity": "auto or guid", "feeds[3].url": "allow_private", "feeds[3].headers": "one word",
+		"feeds[3].headers.X-A": "one line", "feeds[3].headers.host": "itself", "feeds[4].url": "needed",
+		"webhooks[0].url": "https://", "webhooks[0].format": "", "webhooks[0].feeds[0]": `did you mean "GO-BLOG"`,
+		"webhooks[0].tags[0]": "warning: no feed", "webhooks[0].events[0]": "item.created", "webhooks[0].include[1]": "",
+		"webhooks[0].concurrency": "from 1", "webhooks[0].retries[0]": "more than zero", "webhooks[0].all_feeds": "either",
+		"webhooks[1]": "warning: the webhook gets no feed", "webhooks[1].content_type": "", "webhooks[1].events": "at least one",
+	}
+	for _, p := range problems {
+		if p.Warning {
+			p.Message = "warning: " + p.Message
+		}
+		part, expected := want[p.Path]
+		if !expected || !strings.Contains(strings.ToLower(p.Message), strings.ToLower(part)) ||
+			p.Warning != strings.HasPrefix(part, "warning") || strings.Contains(p.Path+p.Message, "hunter2") {
+			t.Errorf("%s: %s; want %q", p.Path, p.Message, part)
+		}
+		delete(want, p.Path)
+	}
+	if len(want) > 0 {
+		t.Errorf("not reported: %v", want)
+	}
+}
+
+func TestAnEmptyListNeverMeansAllFeeds(t *testing.T) {
+	for i, in := range []wire.WebhookInput{{}, {Feeds: []wire.Ref{}}, {Tags: []string{}}, {Tags: []string{" "}}, {AllFeeds: new(false)}} {
+		in.URL = "https://example.org/"
+		if _, webhooks, _ := File(netguard.Rules{}, nil, []FileWebhook{hook(in)}); webhooks[0].AllFeeds != (i == 0) {
+			t.Errorf("%+v: AllFeeds is %v", in, webhooks[0].AllFeeds)
+		}
+	}
+}
+
+func TestMadeNamesDoNotDependOnOrder(t *testing.T) {
+	inputs := []wire.FeedInput{
+		{URL: "https://www.example.org/hunter2"},
+		{URL: "https://example.org/b?token=hunter2"},
+		{URL: "https://example.org/b?token=hunter3"},
+		{URL: "https://example.net/"},
+		{URL: "https://example.com/", Name: "Example-Net"},
+		{URL: "https://_12345/"},
+		{URL: "https://me:hunter2@go.dev/"},
+	}
+	names := func() []string {
+		feeds, _, problems := File(netguard.Rules{}, inputs, nil)
+		if problems != nil {
+			t.Fatal(problems)
+		}
+		var names []string
+		for _, f := range feeds {
+			names = append(names, f.Name)
+		}
+		return names
+	}
+	forward := names()
+	slices.Reverse(inputs)
+	backward := names()
+	slices.Reverse(backward)
+	want := []string{"example-org-*", "example-org-*", "example-org-*", "example-net-*", "Example-Net", "feed", "go-dev"}
+	for i, name := range forward {
+		prefix, hashed := strings.CutSuffix(want[i], "*")
+		if name != backward[i] || slices.Index(forward, name) != i || strings.Contains(name, "hunter") ||
+			!strings.HasPrefix(name, prefix) || hashed == (name == prefix) {
+			t.Errorf("name %d is %q, and %q in reverse; want %q", i, name, backward[i], want[i])
+		}
+	}
+}
+
+func BenchmarkFile(b *testing.B) {
+	for _, n := range []int{10_000, 100_000} {
+		feeds := make([]wire.FeedInput, n)
+		for i := range feeds {
+			feeds[i] = wire.FeedInput{URL: fmt.Sprintf("https://example.org/%d", i), Schedule: "*/10 * * * *", Tags: []string{"a"}}
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				if _, _, problems := File(netguard.Rules{}, feeds, nil); problems != nil {
+					b.Fatal(problems[0])
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,32 @@
+package validate
+
+import (
+	"testing"
+
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+func TestWebhooksOfTheFileShareAURLOnlyWithNamesAndOtherSettings(t *testing.T) {
+	hook := func(name, digest string) FileWebhook {
+		return FileWebhook{WebhookInput: wire.WebhookInput{Name: name, URL: "https://example.org/hook", Digest: digest}}
+	}
+	for name, c := range map[string]struct {
+		webhooks []FileWebhook
+		refused  string
+	}{
+		"both differ":       {[]FileWebhook{hook("a", ""), hook("b", "1h")}, ""},
+		"the same settings": {[]FileWebhook{hook("a", ""), hook("b", "1h"), hook("c", "1h")}, "webhooks[2].url"},
+		"no first name":     {[]FileWebhook{hook("", ""), hook("b", "1h")}, "webhooks[1].url"},
+		"no second name":    {[]FileWebhook{hook("a", ""), hook("", "1h")}, "webhooks[1].url"},
+	} {
+		_, _, problems := File(netguard.Rules{}, nil, c.webhooks)
+		refused := ""
+		for _, p := range problems {
+			refused += p.Path
+		}
+		if refused != c.refused {
+			t.Errorf("%s: %v, want a problem at %q", name, problems, c.refused)
+		}
+	}
+}

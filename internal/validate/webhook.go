@@ -1,0 +1,237 @@
+package validate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/notifier"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+const (
+	maxConcurrency = 64
+	maxRetries     = 100
+)
+
+// EventTypes are the events that a webhook can ask for.
+var EventTypes = []store.EventType{
+	store.ItemCreated, store.ItemUpdated, store.FeedFailing, store.FeedSilent, store.FeedRecovered, store.WebhookFailing,
+}
+
+// A FeedFinder returns the id of the feed that a webhook refers to.
+type FeedFinder func(ref string) (int64, error)
+
+// Webhook checks a webhook's settings. It generates a secret if it is given none.
+func (k *Checker) Webhook(in wire.WebhookInput, secret string, find FeedFinder) store.Webhook {
+	w := store.Webhook{
+		UserID:       k.userID,
+		Name:         k.Name(in.Name),
+		Label:        k.value("label", text.Line(in.Label)),
+		URL:          k.webhookURL(in.URL, in.AllowPrivate),
+		Format:       Fold(in.Format),
+		Options:      k.options(in.Options),
+		Template:     in.Template,
+		ContentType:  strings.TrimSpace(in.ContentType),
+		Method:       strings.ToUpper(strings.TrimSpace(in.Method)),
+		Text:         strings.TrimSpace(strings.ReplaceAll(in.Text, "\r\n", "\n")),
+		Mentions:     k.mentions(in.Mentions, find),
+		EditUpdates:  k.editsUpdates(in.Updates),
+		Headers:      k.headers(in.Headers),
+		Tags:         k.Tags(in.Tags),
+		Events:       k.events(in.Events),
+		Include:      k.filter("include", in.Include, find),
+		Exclude:      k.filter("exclude", in.Exclude, find),
+		Dedupe:       time.Duration(in.Dedupe),
+		DedupeBy:     k.dedupeBy(in.DedupeBy),
+		Digest:       k.value("digest", unlessOff(in.Digest)),
+		Limit:        k.value("limit", unlessOff(in.Limit)),
+		Hours:        k.hours(in.Hours),
+		Concurrency:  in.Concurrency,
+		Retries:      k.retries(in.Retries),
+		AllowPrivate: in.AllowPrivate,
+	}
+	w.Paused = in.Paused
+	k.subscription(&w, in, find)
+	if w.Concurrency < 0 || w.Concurrency > maxConcurrency {
+		k.Invalid("concurrency", "concurrency must be from 1 to %d", maxConcurrency)
+	}
+	if w.Format == "" && w.Template != "" {
+		w.Format = "template"
+	}
+	w.Format = cmp.Or(w.Format, notifier.DetectFormat(w.URL))
+	w.Secret = cmp.Or(secret, notifier.NewSecret(w.Format))
+
+	if k.userID != store.AdminID && (w.Format == "template" || w.Template != "") {
+		// Checking a template runs it, so this one must not reach the notifier.
+		k.refuse(wire.CodeForbidden, "template", "only admin may use templates; choose another format")
+		return w
+	}
+	badURL := slices.ContainsFunc(k.problems, func(p *wire.Error) bool { return p.Field == "url" })
+	for _, p := range notifier.Check(w) {
+		if p.Field != "url" || !badURL {
+			k.Invalid(p.Field, "%s", p.Message)
+		}
+	}
+	return w
+}
+
+func (k *Checker) subscription(w *store.Webhook, in wire.WebhookInput, find FeedFinder) {
+	seen := map[int64]bool{0: true}
+	for i, ref := range in.Feeds {
+		if id := k.feedID(index("feeds", i), ref, find); !seen[id] {
+			seen[id] = true
+			w.FeedIDs = append(w.FeedIDs, id)
+		}
+	}
+	w.AllFeeds = in.Feeds == nil && in.Tags == nil
+	if in.AllFeeds != nil {
+		w.AllFeeds = *in.AllFeeds
+	}
+	if w.AllFeeds && len(in.Feeds)+len(in.Tags) > 0 {
+		k.Invalid("all_feeds", "a webhook gets either all feeds, or those in feeds and tags; give only one of the two")
+	}
+}
+
+func (k *Checker) feedID(field string, ref wire.Ref, find FeedFinder) int64 {
+	id, err := find(string(ref))
+	if err != nil {
+		k.Invalid(field, "%v", err)
+	}
+	return id
+}
+
+func (k *Checker) events(in []string) []store.EventType {
+	if in == nil {
+		return []store.EventType{store.ItemCreated}
+	}
+	if len(in) == 0 {
+		k.Invalid("events", "list at least one event, or leave events out for item.created")
+	}
+	var events []store.EventType
+	for i, name := range in {
+		event := store.EventType(Fold(name))
+		if event == "new_entries" {
+			event = store.ItemCreated
+		}
+		if !slices.Contains(EventTypes, event) {
+			k.Invalid(index("events", i), "the event %s is unknown; choose from %s", Quote(name), eventChoices())
+		} else if !slices.Contains(events, event) {
+			events = append(events, event)
+		}
+	}
+	return events
+}
+
+func eventChoices() string {
+	var names []string
+	for _, t := range EventTypes {
+		names = append(names, string(t))
+	}
+	return strings.Join(names, ", ")
+}
+
+func (k *Checker) filter(field string, in []wire.Rule, find FeedFinder) []store.Rule {
+	var rules []store.Rule
+	for i, r := range in {
+		at := index(field, i)
+		rule := store.Rule{Match: k.value(at, strings.TrimSpace(r.Match)), Field: Fold(r.Field), Tag: k.tag(at+".tag", r.Tag)}
+		if r.Feed != "" {
+			rule.FeedID = k.feedID(at+".feed", r.Feed, find)
+		}
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+func (k *Checker) mentions(in []wire.Mention, find FeedFinder) []store.Mention {
+	var rules []wire.Rule
+	for _, m := range in {
+		rules = append(rules, m.Rule())
+	}
+	var mentions []store.Mention
+	for i, rule := range k.filter("mentions", rules, find) {
+		mentions = append(mentions, store.Mention{Rule: rule, Who: strings.TrimSpace(in[i].Mention)})
+	}
+	return mentions
+}
+
+func (k *Checker) editsUpdates(updates string) bool {
+	if !slices.Contains([]string{"", wire.UpdatesPost, wire.UpdatesEdit}, Fold(updates)) {
+		k.Invalid("updates", "%s is unknown; write post for a new message, or edit to change the first one", Quote(updates))
+	}
+	return Fold(updates) == wire.UpdatesEdit
+}
+
+// dedupeBy returns nil for the default, which is the link alone.
+func (k *Checker) dedupeBy(in []string) []string {
+	var by []string
+	for i, name := range in {
+		if Fold(name) != "link" && Fold(name) != "title" {
+			k.Invalid(index("dedupe_by", i), "%s is unknown; write link, title or both, as in [link, title]", Quote(name))
+		}
+		by = append(by, Fold(name))
+	}
+	if !slices.Contains(by, "title") {
+		return nil
+	}
+	slices.Sort(by)
+	return slices.Compact(by)
+}
+
+func (k *Checker) hours(in wire.Hours) (hours []string) {
+	for _, period := range in {
+		if unlessOff(period) != "" {
+			hours = append(hours, k.value("hours", unlessOff(period)))
+		}
+	}
+	return hours
+}
+
+// unlessOff returns a setting with single spaces, or "" for the word "off".
+func unlessOff(setting string) string {
+	if Fold(setting) == "off" {
+		return ""
+	}
+	return strings.Join(strings.Fields(setting), " ")
+}
+
+func (k *Checker) options(in map[string]string) map[string]string {
+	if len(in) == 0 {
+		return nil
+	}
+	options := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(in)) {
+		if _, repeated := options[Fold(name)]; repeated {
+			k.Invalid("options."+name, "the option %s is given twice", Quote(name))
+		}
+		options[Fold(name)] = strings.TrimSpace(in[name])
+	}
+	return options
+}
+
+// retries keeps nil, which is the default, apart from empty, which is none.
+func (k *Checker) retries(in []wire.Duration) []time.Duration {
+	if in == nil {
+		return nil
+	}
+	if len(in) > maxRetries {
+		k.Invalid("retries", "there may be at most %d retries", maxRetries)
+	} else if i := slices.IndexFunc(in, func(d wire.Duration) bool { return d <= 0 }); i >= 0 {
+		k.Invalid(index("retries", i), "the wait before a retry must be more than zero, such as 15s")
+	}
+	waits := make([]time.Duration, len(in))
+	for i, d := range in {
+		waits[i] = time.Duration(d)
+	}
+	return waits
+}
+
+// WantsFeeds reports whether w asks for any event that comes from a feed.
+func WantsFeeds(w store.Webhook) bool {
+	return !slices.Equal(w.Events, []store.EventType{store.WebhookFailing})
+}

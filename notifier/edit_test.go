@@ -1,0 +1,114 @@
+package notifier
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store"
+)
+
+var editingWebhook = store.Webhook{
+	URL: "https://chat.test/_matrix/client/v3/rooms/!a:chat.test/send/m.room.message", Format: "matrix",
+	Headers: map[string]string{"Authorization": "Bearer token"},
+	Events:  []store.EventType{store.ItemCreated, store.ItemUpdated}, EditUpdates: true,
+}
+
+func matrixRoom(arrival) (*http.Response, error) {
+	body := io.NopCloser(strings.NewReader(`{"event_id": "$first", "content": {"body": "text"}}`))
+	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: body}, nil
+}
+
+// revise records an entry's next event, or a new entry if previous is zero.
+func (r *rig) revise(previous int64, text string) (event int64) {
+	r.t.Helper()
+	e := store.Event{Type: store.ItemCreated, Entry: store.Entry{Title: "Outage", Summary: text}, Previous: previous}
+	verdict := store.Verdict{Kind: store.VerdictNew, Title: "Outage", At: time.Now(), Event: 1}
+	if previous != 0 {
+		e.Type, verdict.Kind = store.ItemUpdated, store.VerdictUpdated
+	}
+	r.must(r.store.RecordPoll(store.Poll{FeedID: r.feed, Events: []store.Event{e}, Verdicts: []store.Verdict{verdict}}))
+	events, err := r.store.Events(store.AdminID, r.newest, 1)
+	r.must(err)
+	r.newest = events[0].Number
+	return r.newest
+}
+
+// shown returns the text of each message that the room accepted, and says which were edits.
+func (r *rig) shown() (texts []string) {
+	for _, a := range r.arrived(func(a arrival) bool { return a.Method == http.MethodPut && a.code == http.StatusOK }) {
+		body, err := a.GetBody()
+		r.must(err)
+		var message struct{ Body string }
+		r.must(json.NewDecoder(body).Decode(&message))
+		text := strings.Split(message.Body, "\n")[1]
+		if strings.HasPrefix(message.Body, "* ") {
+			text = "edit: " + text
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+func TestARetriedEditDoesNotUndoALaterOne(t *testing.T) {
+	inBubble(t, matrixRoom, func(_ *testing.T, r *rig) {
+		hook := r.addWebhook(editingWebhook)
+		r.start()
+		created := r.revise(0, "Looking")
+		other := r.revise(0, "Another")
+		r.pass(time.Second)
+		r.receive(answering(http.StatusBadGateway))
+		found := r.revise(created, "Found")
+		r.pass(time.Second)
+		r.receive(matrixRoom)
+		r.revise(r.revise(found, "Mending"), "Resolved")
+		r.revise(other, "Another changed")
+		r.pass(2 * time.Minute)
+		r.equal("messages", r.shown(), []string{"Looking", "Another", "edit: Mending", "edit: Resolved", "edit: Another changed", "edit: Resolved"})
+		r.equal("pending", r.webhook(hook).Health.Pending, int64(0))
+	})
+}
+
+func TestARetriedEntryDoesNotFollowItsUpdate(t *testing.T) {
+	inBubble(t, answering(http.StatusBadGateway), func(_ *testing.T, r *rig) {
+		hook := r.addWebhook(editingWebhook)
+		r.start()
+		created := r.revise(0, "Looking")
+		r.pass(time.Second)
+		r.receive(matrixRoom)
+		r.revise(created, "Resolved")
+		r.pass(2 * time.Minute)
+		r.equal("messages", r.shown(), []string{"Resolved", "edit: Resolved"})
+		r.equal("pending", r.webhook(hook).Health.Pending, int64(0))
+	})
+}
+
+func TestAnUpdateThatFirstMentionsSomeoneIsPosted(t *testing.T) {
+	inBubble(t, matrixRoom, func(t *testing.T, r *rig) {
+		w := editingWebhook
+		w.Mentions = []store.Mention{{Rule: store.Rule{Match: "severe"}, Who: "room"}}
+		r.addWebhook(w)
+		r.revise(r.revise(r.revise(r.revise(0, "Looking"), "Found"), "Severe"), "Still severe")
+		_, err := r.Drain(t.Context())
+		r.must(err)
+		r.equal("messages", r.shown(), []string{"Looking", "edit: Found", "Severe", "edit: Still severe"})
+	})
+}
+
+func TestAnUpdateRightBehindItsEntryEditsIt(t *testing.T) {
+	inBubble(t, delayed(time.Second, matrixRoom), func(t *testing.T, r *rig) {
+		r.store.finish = func(url string, result store.Result) <-chan error {
+			saved := make(chan error, 1)
+			time.AfterFunc(time.Second, func() { saved <- <-r.store.Internal().FinishAt(url, result) })
+			return saved
+		}
+		r.addWebhook(editingWebhook)
+		r.revise(r.revise(r.revise(0, "Looking"), "Found"), "Resolved")
+		_, err := r.Drain(t.Context())
+		r.must(err)
+		r.equal("messages", r.shown(), []string{"Looking", "edit: Found", "edit: Resolved"})
+	})
+}

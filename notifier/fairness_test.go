@@ -1,0 +1,157 @@
+package notifier
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// A tenant is a user other than admin, with one feed.
+type tenant struct {
+	*rig
+	user, feed int64
+}
+
+func (r *rig) addTenant() tenant {
+	user, err := r.store.AddUser("ada")
+	r.must(err)
+	feed, err := r.store.AddFeed(store.Feed{UserID: user.ID, Name: "long", URL: "https://long.test/feed"}, 0)
+	r.must(err)
+	return tenant{r, user.ID, feed.ID}
+}
+
+// publishLong records a poll with an entry of about size bytes for each title.
+func (u tenant) publishLong(size int, titles ...string) (numbers []int64) {
+	poll := store.Poll{FeedID: u.feed}
+	for _, title := range titles {
+		entry := store.Entry{Title: title, ContentHTML: strings.Repeat("word ", size/5)}
+		poll.Events = append(poll.Events, store.Event{Type: store.ItemCreated, Entry: entry})
+	}
+	u.must(u.store.RecordPoll(poll))
+	events, err := u.store.Events(u.user, 0, 1000)
+	u.must(err)
+	for _, e := range events[len(events)-len(titles):] {
+		numbers = append(numbers, e.Number)
+	}
+	return numbers
+}
+
+func costlyRules(count int) (rules []store.Rule) {
+	for i := range count {
+		rules = append(rules, store.Rule{Match: fmt.Sprintf(`/(\w+ ){20}sponsor%d/`, i)})
+	}
+	return rules
+}
+
+// This test runs on the real clock, since a fake one stands still while filters work.
+func TestCostlyFiltersHoldUpNeitherOthersNorAShutdown(t *testing.T) {
+	r := newRig(t, Options{})
+	arrived := make(chan struct{}, 1)
+	r.inMemory, r.receiver = true, func(a arrival) (*http.Response, error) {
+		arrived <- struct{}{}
+		return answering(200)(a)
+	}
+	r.configure(Options{})
+	ada := r.addTenant()
+	r.addWebhook(store.Webhook{Name: "costly", UserID: ada.user, Exclude: costlyRules(200)})
+	id := r.addWebhook(store.Webhook{})
+	waiting := ada.publishLong(900<<10, slices.Repeat([]string{"Long"}, 8)...)
+	events := r.publish(1)
+	r.start()
+	<-arrived
+	r.stop()
+	r.equal("sent", r.sent(id), events)
+	backlog, err := r.store.DeferredBacklog(ada.user, 100)
+	r.must(err)
+	r.equal("entries that still wait", len(backlog.Events), len(waiting))
+}
+
+func TestDeferredEntriesAreFilteredInOrderOnceTheirOwnerIsEnabled(t *testing.T) {
+	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
+		r.configure(Options{Retention: time.Hour})
+		ada := r.addTenant()
+		id := r.addWebhook(store.Webhook{UserID: ada.user, Exclude: append(costlyRules(1), store.Rule{Match: "advert"})})
+		events := ada.publishLong(60<<10, "First", "An advert", "Third")
+		events = append(events, ada.publishLong(10, "Short")...)
+		r.must(r.store.SetUserDisabled(ada.user, true))
+		r.start()
+		r.pass(2 * time.Hour) // Pruning must leave them.
+		r.equal("queued while disabled", r.webhook(id).Health.Pending, int64(0))
+		last, err := r.store.Event(events[3])
+		r.must(err)
+		fate, err := r.store.Fate(id, last)
+		r.must(err)
+		r.equal("fate", fate, store.Fate{})
+
+		r.reopen()
+		r.must(r.store.SetUserDisabled(ada.user, false))
+		r.drain(Summary{Succeeded: 3})
+		r.equal("sent", r.sent(id), []int64{events[0], events[2], events[3]})
+		behind, err := r.store.DeferredUsers()
+		r.must(err)
+		r.equal("users behind", behind, []int64(nil))
+		if _, err := r.store.Event(events[1]); err == nil {
+			r.t.Error("the entry that was filtered out is kept past the retention")
+		}
+	})
+}
+
+func TestEntryThatFiltersCannotFinishFailsOpenly(t *testing.T) {
+	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
+		ada := r.addTenant()
+		// The pattern is counted as costly, but is quick on this text.
+		rules := slices.Repeat([]store.Rule{{Match: "/z{1000}y{900}/"}}, 3)
+		id := r.addWebhook(store.Webhook{UserID: ada.user, Exclude: rules})
+		plain := r.addWebhook(store.Webhook{Name: "plain", UserID: ada.user})
+		pager := r.addWebhook(store.Webhook{Name: "pager", UserID: ada.user, Events: []store.EventType{store.WebhookFailing}})
+		long := ada.publishLong(200<<10, "Long")
+		r.start()
+		r.pass(0)
+		job, _ := r.delivery(id, long[0])
+		r.equal("status", job.Status, store.Failed)
+		r.contains("reason", job.Reason, "filters need too much work")
+		r.equal("Withheld", Withheld(r.webhook(id).Webhook, job.Events[0]), job.Reason)
+		r.equal("alerts", len(r.sent(pager)), 1)
+		r.equal("sent to the owner's other webhook", r.sent(plain), long)
+
+		_, err := r.store.Retry(job.ID)
+		r.must(err)
+		r.pass(0)
+		r.equal("sent on request", r.sent(id), long)
+	})
+}
+
+func TestBytesInFlightAreBoundedAndStarveNobody(t *testing.T) {
+	inBubble(t, nil, func(t *testing.T, r *rig) {
+		ada := r.addTenant()
+		var slow []int64
+		for i := range 8 {
+			slow = append(slow, r.addWebhook(store.Webhook{Name: fmt.Sprint("slow", i), UserID: ada.user, Format: "miniflux"}))
+		}
+		healthy := r.addWebhook(store.Webhook{})
+		r.receive(when(func(a arrival) bool { return a.id.Webhook != healthy }, delayed(5*time.Second, answering(200))))
+		ada.publishLong(1000<<10, slices.Repeat([]string{"Long"}, 5)...)
+		r.start()
+		r.pass(0)
+		var inFlight int64
+		for _, a := range r.arrived(func(arrival) bool { return true }) {
+			inFlight += a.ContentLength
+		}
+		if inFlight == 0 || inFlight > 16<<20 {
+			t.Errorf("%d bytes are in flight", inFlight)
+		}
+
+		large := tenant{r, store.AdminID, r.feed}.publishLong(1000<<10, "Long")
+		r.pass(0)
+		r.equal("arrived for another user", r.accepted(healthy), large)
+		r.pass(time.Minute)
+		for _, id := range slow {
+			r.equal("batches of at most 4 MB", len(r.accepted(id)), 2)
+		}
+	})
+}

@@ -1,0 +1,80 @@
+package format
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// The parts of a chat message are cut to these lengths, in characters. At four
+// bytes a character, and escaped, they are within most limits of most services;
+// a format uses [fit] where they are not.
+const (
+	chatTitleLength   = 200
+	chatSummaryLength = 300
+	chatNameLength    = 80
+	chatLinkLength    = 2000 // bytes; a longer link is left out, since a cut one leads nowhere
+)
+
+// A chatMessage is an event as every chat service shows it. Its texts are
+// single lines, not yet escaped. Only title and at are always set.
+type chatMessage struct {
+	title, summary string
+	feed, author   string
+	link, image    string // as webLink returns them
+	at             time.Time
+	kind           model.EventType
+}
+
+func (d draft) chatMessage() chatMessage {
+	e := &d.events[0]
+	m := chatMessage{kind: e.Type, at: e.CreatedAt, feed: "feedlatch"}
+	if isEntryEvent(e.Type) {
+		m.title, m.feed, m.author = e.Entry.Title, chatFeed(e), e.Entry.Author
+		m.summary = cmp.Or(e.ChangedText, e.Entry.Summary)
+		m.link, m.image = webLink(e.Entry.URL), webLink(e.Entry.ImageURL)
+		// Services refuse a message for a date in the year 1 or 20000.
+		if at := e.Entry.PublishedAt; e.Type == model.ItemCreated && at.Unix() > 0 && at.Year() < 3000 {
+			m.at = at
+		}
+	} else {
+		m.title, m.summary = noticeOf(e)
+		m.link = webLink(e.Feed.SiteURL)
+	}
+	if m.at.IsZero() {
+		m.at = time.Now()
+	}
+	if text.Line(m.summary) == text.Line(m.title) {
+		m.summary = ""
+	}
+	m.title = chatTitle(e.Type, m.title)
+	m.summary = text.Cut(text.Line(m.summary), chatSummaryLength)
+	m.author = text.Cut(text.Line(m.author), chatNameLength)
+	if m.author == m.feed {
+		m.author = ""
+	}
+	return m
+}
+
+var chatPrefixes = map[model.EventType]string{
+	model.ItemUpdated:    "Updated: ",
+	model.FeedFailing:    "⚠️ ",
+	model.FeedSilent:     "⚠️ ",
+	model.WebhookFailing: "⚠️ ",
+	model.FeedRecovered:  "✅ ",
+}
+
+// source names the feed and the author.
+func (m chatMessage) source() string { return joinFilled(" · ", m.feed, m.author) }
+
+// byline is the source and the time, for services that cannot show a time in the reader's zone.
+func (m chatMessage) byline() string { return joinFilled(" · ", m.source(), readableTime(m.at)) }
+
+// joinFilled joins the parts that are not empty.
+func joinFilled(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
+}

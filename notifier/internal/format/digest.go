@@ -1,0 +1,208 @@
+package format
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// maxDigest is the most entries that one digest holds.
+const maxDigest = 100
+
+// digestChangeLength is how many characters of an update's change a digest's line has.
+const digestChangeLength = 100
+
+// digestType stands where a single event has its type.
+const digestType = "digest"
+
+// errTooLong is what rendering returns for a message that the service would refuse for its size.
+var errTooLong = errors.New("the message is too long for the service")
+
+// Split divides entry events, oldest first, into digests that the webhook's
+// service takes: as few as can be without reordering the entries. Each event is
+// in exactly one, and each digest fits whichever of the mentions it then has.
+func (f *Format) Split(w model.Webhook, events []model.Event) [][]model.Event {
+	var digests [][]model.Event
+	for _, rest := range groupBy(events, f.digestKey) {
+		for len(rest) > 0 {
+			n := f.fitting(w, rest[:min(len(rest), maxDigest)])
+			digests = append(digests, rest[:n:n])
+			rest = rest[n:]
+		}
+	}
+	slices.SortStableFunc(digests, func(a, b []model.Event) int { return cmp.Compare(a[0].Number, b[0].Number) })
+	return digests
+}
+
+// fitting returns how many of the events fit in one digest, and at least one.
+func (f *Format) fitting(w model.Webhook, events []model.Event) int {
+	tooLarge := sort.Search(len(events), func(i int) bool { return Size(events[:i+1]) > MaxSize })
+	events = events[:max(tooLarge, 1)]
+	if f.unlimited {
+		return len(events)
+	}
+	d := draft{webhook: w, digest: true}
+	for _, mention := range w.Mentions {
+		d.matched = append(d.matched, mention.Who)
+	}
+	fits := func(n int) bool {
+		d.events = events[:n]
+		_, err := f.unsigned(d)
+		return err == nil
+	}
+	// Doubling first keeps the cost in proportion to the digest, however small.
+	good := 1
+	for 2*good <= len(events) && fits(2*good) {
+		good *= 2
+	}
+	untried := min(2*good-1, len(events)) - good
+	return good + sort.Search(untried, func(i int) bool { return !fits(good + 1 + i) })
+}
+
+// A groupKey is equal for events that belong together.
+type groupKey struct {
+	kind model.EventType
+	feed int64
+}
+
+// groupBy keeps the order within each group, and orders groups by their first
+// event. With a nil key, all events are one group.
+func groupBy(events []model.Event, key func(*model.Event) groupKey) [][]model.Event {
+	if key == nil {
+		return [][]model.Event{events}
+	}
+	var groups [][]model.Event
+	places := map[groupKey]int{}
+	for _, e := range events {
+		place, found := places[key(&e)]
+		if !found {
+			place = len(groups)
+			places[key(&e)] = place
+			groups = append(groups, nil)
+		}
+		groups[place] = append(groups[place], e)
+	}
+	return groups
+}
+
+// headline counts a digest's entries, as in "3 new entries, 1 updated".
+func (d draft) headline() string {
+	updated := 0
+	for i := range d.events {
+		if d.events[i].Type == model.ItemUpdated {
+			updated++
+		}
+	}
+	fresh := len(d.events) - updated
+	switch {
+	case updated == 0:
+		return countEntries(fresh, "new")
+	case fresh == 0:
+		return countEntries(updated, "updated")
+	}
+	return fmt.Sprintf("%s, %d updated", countEntries(fresh, "new"), updated)
+}
+
+func countEntries(n int, adjective string) string {
+	if n == 1 {
+		return "1 " + adjective + " entry"
+	}
+	return fmt.Sprintf("%d %s entries", n, adjective)
+}
+
+// A digestLine is a feed's name or an entry's title, not yet escaped.
+type digestLine struct {
+	text    string
+	link    string // as webLink returns it
+	heading bool
+}
+
+// digestLines lists a digest's entries under their feeds.
+func (d draft) digestLines() []digestLine {
+	var lines []digestLine
+	for _, events := range groupBy(d.events, func(e *model.Event) groupKey { return groupKey{feed: e.FeedID} }) {
+		lines = append(lines, digestLine{text: chatFeed(&events[0]), heading: true})
+		for i := range events {
+			e := &events[i]
+			lines = append(lines, digestLine{text: digestTitle(e), link: webLink(e.Entry.URL)})
+		}
+	}
+	return lines
+}
+
+// digestTitle adds what an update changed, or its line would only repeat the entry's.
+func digestTitle(e *model.Event) string {
+	return joinFilled(" — ", chatTitle(e.Type, e.Entry.Title), text.Cut(text.Line(e.ChangedText), digestChangeLength))
+}
+
+// bullet starts an entry's line in the services that have no lists.
+const bullet = "• "
+
+// plainDigest is a digest for a service without markup. Texts and links pass
+// through the two functions.
+func (d draft) plainDigest(escape, link func(string) string) string {
+	var lines []string
+	for i, line := range d.digestLines() {
+		switch {
+		case !line.heading:
+			lines = append(lines, bullet+escape(line.text), link(line.link))
+		case i == 0:
+			lines = append(lines, escape(line.text))
+		default:
+			lines = append(lines, "\n"+escape(line.text))
+		}
+	}
+	return joinFilled("\n", lines...)
+}
+
+// markedDigest returns the lines of a digest in a service's markup. A link that
+// would take its line past lineLimit is left out.
+func (d draft) markedDigest(m *markup, lineLimit int) []string {
+	var lines []string
+	for _, line := range d.digestLines() {
+		label := m.escape(line.text)
+		if line.heading {
+			lines = append(lines, m.bold+label+m.bold)
+			continue
+		}
+		marked := bullet + label
+		if line.link != "" {
+			linked := bullet + m.anchor(line.link, label)
+			if utf16Length(linked) <= lineLimit {
+				marked = linked
+			}
+		}
+		lines = append(lines, marked)
+	}
+	return lines
+}
+
+// joinUpTo joins lines into as few texts of at most limit characters as it can.
+func joinUpTo(limit int, lines []string) []string {
+	var texts []string
+	room := 0
+	for _, line := range lines {
+		length := utf16Length(line)
+		if length < room {
+			texts[len(texts)-1] += "\n" + line
+			room -= length + 1
+		} else {
+			texts = append(texts, line)
+			room = limit - length
+		}
+	}
+	return texts
+}
+
+func chatTitle(kind model.EventType, title string) string {
+	return text.Cut(chatPrefixes[kind]+cmp.Or(text.Line(title), "Untitled"), chatTitleLength)
+}
+
+func chatFeed(e *model.Event) string {
+	return text.Cut(cmp.Or(text.Line(e.Feed.Title), text.Line(e.Feed.Name), "Feed"), chatNameLength)
+}

@@ -1,0 +1,83 @@
+package format
+
+import (
+	"errors"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// A Message is what one delivery has to say.
+type Message struct {
+	Events   []model.Event // one, a batch, or a digest that [Format.Split] made
+	Digest   bool
+	Restored bool     // see [model.Delivery]
+	Mentions []string // whom the webhook's mentions name, of those that match any of the events
+	Earlier  string   // for an update, what [Request.Posted] last returned for its entry
+}
+
+// A draft is a delivery that is about to be rendered.
+type draft struct {
+	webhook  model.Webhook
+	events   []model.Event // at least one
+	digest   bool
+	restored bool
+	matched  []string // see [Message.Mentions]
+	earlier  string
+	masked   bool // it is to be shown, so secrets must stay out of it
+}
+
+func newDraft(w model.Webhook, m Message) draft {
+	return draft{webhook: w, events: m.Events, digest: m.Digest, restored: m.Restored, matched: m.Mentions, earlier: m.Earlier}
+}
+
+// kind is the type of the draft's events, or "digest".
+func (d draft) kind() model.EventType {
+	if d.digest {
+		return digestType
+	}
+	return d.events[0].Type
+}
+
+func (d draft) id() string {
+	id := model.DeliveryID{Webhook: d.webhook.ID, Event: d.events[0].Number}.String()
+	if d.restored && len(d.events) > 1 {
+		return id + "_to_" + strconv.FormatInt(d.events[len(d.events)-1].Number, 10)
+	}
+	return id
+}
+
+// secrets returns those that sign at a given time, the oldest last.
+func (d draft) secrets(now time.Time) []string {
+	if w := d.webhook; w.OldSecret != "" && now.Before(w.OldSecretUntil) {
+		return []string{w.Secret, w.OldSecret}
+	}
+	return []string{d.webhook.Secret}
+}
+
+// soleSecret is for formats with room for one signature. Their receivers hold
+// the old secret until a rotation's overlap ends.
+func (d draft) soleSecret(now time.Time) string {
+	secrets := d.secrets(now)
+	return secrets[len(secrets)-1]
+}
+
+// url returns the webhook's URL for a format to take apart.
+func (d draft) url() (*url.URL, error) {
+	u, err := url.Parse(d.webhook.URL)
+	if err != nil {
+		return nil, errors.New("the webhook's URL is not valid")
+	}
+	return u, nil
+}
+
+// hide returns a secret, or a mask if the draft is only to be shown.
+func (d draft) hide(secret string) string {
+	if d.masked {
+		return redact.Mask
+	}
+	return secret
+}

@@ -1,0 +1,71 @@
+package formattest
+
+import (
+	"fmt"
+	"html"
+	"regexp"
+	"strings"
+)
+
+var htmlTag = regexp.MustCompile(`<[^>]*>`)
+
+// limits are what each service asks of a message of any shape. Each returns the text that the message shows.
+var limits = map[string]func(*inspection) string{
+	"slack": func(in *inspection) string {
+		in.text("text", 1, 40_000)
+		in.require(in.count("blocks") <= 50, "over 50 blocks")
+		shown := in.texts("blocks", "text.text", 3000)
+		in.require(len([]rune(shown)) <= 11_000, "the blocks are too long together")
+		return shown
+	},
+	"discord": func(in *inspection) string {
+		in.require(in.count("embeds") <= 10, "over 10 embeds")
+		in.require(in.at("allowed_mentions.parse") != nil, "any mention is allowed")
+		embeds := in.texts("embeds", "description", 4096)
+		in.require(len([]rune(embeds))-in.count("embeds") <= 6000, "the embeds are too long together")
+		return in.text("content", 0, 2000) + embeds
+	},
+	"teams": func(in *inspection) string {
+		in.require(in.size <= 28_000, "over 28 KB")
+		return in.texts("attachments.0.content.body", "inlines.0.text", 28_000) + in.text("attachments.0.content.body.0.text", 0, 28_000)
+	},
+	"googlechat": func(in *inspection) string {
+		in.require(in.size <= 32_000, "over 32,000 bytes")
+		return in.text("text", 1, 4096)
+	},
+	"mattermost": func(in *inspection) string { return in.text("text", 1, 16_383) },
+	"telegram": func(in *inspection) string {
+		in.require(in.count("entities") <= 100, "over 100 entities")
+		for i := range in.count("entities") {
+			in.qualified(in.link(fmt.Sprintf("entities.%d.url", i), 4096))
+		}
+		return in.text("text", 1, 4096)
+	},
+	"matrix": func(in *inspection) string {
+		in.require(in.size <= 64_000, "the event would be over 65,536 bytes")
+		return html.UnescapeString(htmlTag.ReplaceAllString(in.text("formatted_body", 1, 64_000), " "))
+	},
+	"ntfy": func(in *inspection) string {
+		message := in.text("message", 1, 4096)
+		in.require(in.size <= 8192 && len(message) < 4096, "too large")
+		return message
+	},
+	"gotify": func(in *inspection) string { return in.text("message", 1, 65_535) },
+}
+
+// Shown returns the text of a digest, or of a message in its owner's words, or
+// why the named service would refuse it.
+func Shown(service string, r Request) (string, error) {
+	in := inspect(r)
+	shown := limits[service](in)
+	return shown, in.err
+}
+
+// texts returns one field of each element of a list, with a line break after each.
+func (in *inspection) texts(list, field string, most int) string {
+	var all strings.Builder
+	for i := range in.count(list) {
+		all.WriteString(in.text(fmt.Sprintf("%s.%d.%s", list, i, field), 0, most) + "\n")
+	}
+	return all.String()
+}

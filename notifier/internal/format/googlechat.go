@@ -1,0 +1,101 @@
+package format
+
+import (
+	"net/http"
+	"strings"
+)
+
+var googleChatFormat = Format{
+	name:      "googlechat",
+	Batch:     1,
+	secretURL: true,
+	detect:    func(host, _ string) bool { return host == "chat.googleapis.com" },
+	pace:      paced(1, pacedInterval),
+	render:    renderGoogleChat,
+	renderDigest: func(d draft) (Request, error) {
+		return postGoogleChat(d, strings.Join(d.markedDigest(&googleChatMarkup, googleChatTextLimit-googleChatReserve), "\n"))
+	},
+	markup:  &googleChatMarkup,
+	options: map[string]option{"mention": googleChatMentionOption},
+	mention: &googleChatMentionOption,
+	reply: func(code int, header http.Header, body []byte) Hint {
+		h := nestedErrorReply(code, header, body)
+		// A wrong key or token in the URL is a 400, like a wrong message.
+		if code == http.StatusBadRequest && (strings.Contains(h.Reason, "API key") || strings.Contains(h.Reason, "token")) {
+			h.Final = FinalForURL
+		}
+		return h
+	},
+}
+
+const (
+	// A message may be 32,000 bytes, but the apps show no more than this many characters of its text.
+	googleChatTextLimit = 4096
+	googleChatReserve   = 800 // for a heading and the mentions
+)
+
+var googleChatMentionOption = optionLike(`@?all|\d{5,25}`, "all, or a user's numeric id")
+
+func googleChatMention(who string) string { return "<users/" + strings.TrimPrefix(who, "@") + ">" }
+
+var googleChatMarkup = markup{
+	escape: escapeGoogleChat,
+	link:   verbatim,
+	anchor: func(link, label string) string { return "<" + link + "|" + label + ">" },
+	bold:   "*",
+	post:   postGoogleChat,
+}
+
+func postGoogleChat(d draft, marked string) (Request, error) {
+	marked = d.mentionPrefix(googleChatMention) + marked
+	if utf16Length(marked) > googleChatTextLimit {
+		return Request{}, errTooLong
+	}
+	return jsonRequest(d.webhook.URL, googleChatPayload{Text: marked})
+}
+
+type googleChatPayload struct {
+	Text  string           `json:"text"`
+	Cards []googleChatCard `json:"cardsV2,omitempty"`
+}
+
+type googleChatCard struct {
+	ID   string `json:"cardId"`
+	Card struct {
+		Sections [1]struct {
+			Widgets [1]struct {
+				Image struct {
+					URL     string `json:"imageUrl"`
+					AltText string `json:"altText"`
+				} `json:"image"`
+			} `json:"widgets"`
+		} `json:"sections"`
+	} `json:"card"`
+}
+
+// Angle brackets make links and mentions, and cannot be escaped.
+var googleChatBrackets = strings.NewReplacer("<", "‹", ">", "›")
+
+func escapeGoogleChat(s string) string {
+	if strings.HasPrefix(s, "- ") { // would start a list
+		s = zeroWidth + s
+	}
+	return googleChatBrackets.Replace(replaceMarkers(s))
+}
+
+func renderGoogleChat(d draft) (Request, error) {
+	m := d.chatMessage()
+	title := escapeGoogleChat(m.title)
+	if m.link != "" {
+		title = "<" + m.link + "|" + title + ">"
+	}
+	title = d.mentionPrefix(googleChatMention) + "*" + title + "*"
+	payload := googleChatPayload{Text: joinFilled("\n", title, escapeGoogleChat(m.summary), "_"+escapeGoogleChat(m.byline())+"_")}
+	if strings.HasPrefix(m.image, "https:") {
+		card := googleChatCard{ID: "image"}
+		image := &card.Card.Sections[0].Widgets[0].Image
+		image.URL, image.AltText = m.image, "Image"
+		payload.Cards = []googleChatCard{card}
+	}
+	return jsonRequest(d.webhook.URL, payload)
+}

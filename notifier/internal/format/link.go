@@ -1,0 +1,61 @@
+package format
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+var (
+	plainHost  = regexp.MustCompile(`^([a-z0-9._-]+|\[[0-9a-f:.]+\])(:[0-9]+)?$`)
+	unsafeLink = regexp.MustCompile("[^!-~]|[\"*<>\\\\^`{|}]")
+)
+
+// webLink returns an http or https URL in ASCII, without credentials and without
+// the characters that end a link in some markup. For any other it returns "".
+func webLink(rawURL string) string {
+	u, err := url.Parse(strings.TrimSpace(rawURL))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || len(rawURL) > chatLinkLength {
+		return ""
+	}
+	host, err := idna.Punycode.ToASCII(strings.ToLower(u.Hostname()))
+	if err != nil {
+		return ""
+	}
+	u.User, u.Host = nil, strings.Replace(strings.ToLower(u.Host), strings.ToLower(u.Hostname()), host, 1)
+	link := unsafeLink.ReplaceAllStringFunc(u.String(), percentEncode)
+	if !plainHost.MatchString(u.Host) || len(link) > chatLinkLength {
+		return ""
+	}
+	return link
+}
+
+func percentEncode(s string) string {
+	var encoded []byte
+	for _, b := range []byte(s) {
+		encoded = fmt.Appendf(encoded, "%%%02X", b)
+	}
+	return string(encoded)
+}
+
+// splitLink returns a link as qualified if its host has a dot, and otherwise as
+// local. Discord and Telegram refuse a whole message that links to a host such
+// as "wiki", so there a local link goes in the text.
+func splitLink(link string) (qualified, local string) {
+	if u, err := url.Parse(link); err == nil && strings.Contains(strings.Trim(u.Hostname(), "."), ".") {
+		return link, ""
+	}
+	return "", link
+}
+
+// encoding returns a function that percent-encodes the given ASCII characters.
+func encoding(characters string) func(string) string {
+	var pairs []string
+	for c := range strings.SplitSeq(characters, "") {
+		pairs = append(pairs, c, percentEncode(c))
+	}
+	return strings.NewReplacer(pairs...).Replace
+}

@@ -1,0 +1,126 @@
+package format
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"html/template"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/lib/mailurl"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+var mailFormat = Format{
+	name:      "mail",
+	Batch:     1,
+	unlimited: true,
+	render:    renderMail,
+	checkURL: func(_ *url.URL, w model.Webhook) error {
+		if !mailurl.Is(w.URL) {
+			return errors.New("mail needs a URL such as mailto:team@example.org; for this URL, set another format too, such as item")
+		}
+		_, err := mailurl.Recipient(w.URL)
+		return err
+	},
+}
+
+// A Mail is a message for the relay. It is all that is sent of its [Request],
+// so a webhook's own headers never reach it.
+type Mail struct {
+	To         mailurl.Address
+	Subject    string // one line
+	Text, HTML string
+
+	// The sender's domain completes these to a Message-ID and a List-Id.
+	ID, List string
+}
+
+//go:embed mail.html
+var mailHTML string
+
+var mailTemplate = template.Must(template.New("mail").Parse(mailHTML))
+
+// A mailPage is what both parts of a mail say.
+type mailPage struct {
+	Subject  string
+	Headline string // of a digest only
+	Feeds    []mailFeed
+	Footer   string
+}
+
+type mailFeed struct {
+	Name  string
+	Posts []mailPost
+}
+
+type mailPost struct{ Title, Link, Image, Summary, Byline string }
+
+func renderMail(d draft) (Request, error) {
+	to, err := mailurl.Recipient(d.webhook.URL)
+	if err != nil {
+		return Request{}, err
+	}
+	page := mailPageOf(d)
+	var marked strings.Builder
+	if err := mailTemplate.Execute(&marked, page); err != nil {
+		return Request{}, err
+	}
+	m := &Mail{
+		To: to, Subject: breakEncodedWords(page.Subject), Text: page.plain(), HTML: marked.String(),
+		// Ids start anew in each store, and a mailbox may drop a mail whose id it has seen.
+		ID:   d.id() + "." + strconv.FormatInt(d.webhook.CreatedAt.Unix(), 36),
+		List: fmt.Sprintf("webhook-%d.feedlatch", d.webhook.ID),
+	}
+	shown := http.Header{"To": {to.String()}, "Subject": {m.Subject}, "Content-Type": {"text/plain; charset=utf-8"}}
+	return Request{Method: "MAIL", URL: to.URL(), Header: shown, Body: []byte(m.Text), Mail: m}, nil
+}
+
+func mailPageOf(d draft) mailPage {
+	page := mailPage{Footer: "Sent by feedlatch, for the webhook " + text.Line(d.webhook.Name) + "."}
+	var names []string
+	for _, events := range groupBy(d.events, func(e *model.Event) groupKey { return groupKey{feed: e.FeedID} }) {
+		var feed mailFeed
+		for i := range events {
+			m := draft{events: events[i : i+1]}.chatMessage()
+			feed.Name = m.feed
+			feed.Posts = append(feed.Posts, mailPost{m.title, m.link, m.image, m.summary, joinFilled(" · ", m.author, readableTime(m.at))})
+		}
+		page.Feeds = append(page.Feeds, feed)
+		names = append(names, feed.Name)
+	}
+	page.Subject = page.Feeds[0].Posts[0].Title
+	if d.digest {
+		page.Headline = d.headline()
+		page.Subject = text.Cut(page.Headline+": "+strings.Join(names, ", "), chatTitleLength/2)
+	}
+	return page
+}
+
+func (p mailPage) plain() string {
+	paragraphs := []string{p.Headline}
+	for _, feed := range p.Feeds {
+		paragraphs = append(paragraphs, "== "+feed.Name+" ==")
+		for _, post := range feed.Posts {
+			paragraphs = append(paragraphs, joinFilled("\n", post.Title, post.Byline, post.Summary, post.Link))
+		}
+	}
+	return joinFilled("\n\n", append(paragraphs, "-- \n"+p.Footer+"\n")...)
+}
+
+// breakEncodedWords keeps whoever reads a mail header from decoding "=?UTF-8?B?…?=" in it.
+var breakEncodedWords = strings.NewReplacer("=?", "="+zeroWidth+"?").Replace
+
+// checkMail checks what sets mail apart from the formats that are sent over HTTP.
+func (p *problems) checkMail(f *Format, w model.Webhook) {
+	switch {
+	case f != &mailFormat && mailurl.Is(w.URL):
+		p.addf("format", "format %s is sent over HTTP; for a mailto: URL, set the format to mail", f.name)
+	case f == &mailFormat && len(w.Headers) > 0:
+		p.addf("headers", "feedlatch writes all of a mail's headers itself; remove these")
+	}
+}

@@ -1,0 +1,199 @@
+package format
+
+import (
+	"errors"
+	"html"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+var matrixFormat = Format{
+	name:      "matrix",
+	Batch:     1,
+	secretURL: true, // it may hold access_token
+	detect:    func(_, path string) bool { return matrixPath.MatchString(path) },
+	options:   map[string]option{"mention": matrixMentionOption, "notice": switchOption},
+	mention:   &matrixMentionOption,
+	checkURL:  checkMatrixURL,
+	// Synapse's default is 10 messages and then one in five seconds.
+	pace:         paced(9, 5*pacedInterval),
+	render:       renderMatrix,
+	renderDigest: renderMatrixDigest,
+	markup: &markup{
+		escape: escapeHTML,
+		link:   htmlLink,
+		post: func(d draft, marked string) (Request, error) {
+			marked = strings.ReplaceAll(marked, "\n", "<br>")
+			return matrixRequest(d, matrixPlainText(marked), marked)
+		},
+	},
+	canEdit: true,
+	reply:   readMatrix,
+}
+
+// An event may be 65,536 bytes, with what the server adds to its content.
+const matrixBodyLimit = 60_000
+
+var (
+	matrixPath          = regexp.MustCompile(`^(.*/_matrix/client/(?:v3|r0)/rooms/)([^/]+)/send/m\.room\.message/?$`)
+	matrixMentionOption = optionLike(`@?room|@[!-9;-~]{1,100}:[\w.:\[\]-]{1,100}`, "room, or a user's id, such as @ada:example.org")
+)
+
+func checkMatrixURL(u *url.URL, w model.Webhook) error {
+	parts := matrixPath.FindStringSubmatch(u.Path)
+	switch {
+	case parts == nil || !strings.HasPrefix(parts[2], "!"):
+		return errors.New("the URL must hold the room's id, which starts with ! (an alias with # will not do), as in " +
+			"https://matrix.example.org/_matrix/client/v3/rooms/!abc:example.org/send/m.room.message")
+	case !hasHeader(w, "Authorization") && u.Query().Get("access_token") == "":
+		return errors.New(`there is no access token; add the header "Authorization: Bearer TOKEN"`)
+	}
+	return nil
+}
+
+type matrixContent struct {
+	Type     string `json:"msgtype"`
+	Body     string `json:"body"`
+	Format   string `json:"format,omitempty"`
+	HTML     string `json:"formatted_body,omitempty"`
+	Mentions struct {
+		Users []string `json:"user_ids,omitempty"`
+		Room  bool     `json:"room,omitempty"`
+	} `json:"m.mentions"` // even if empty, it stops names in the text from pinging
+
+	NewContent *matrixContent `json:"m.new_content,omitempty"`
+	RelatesTo  struct {
+		Type    string `json:"rel_type"`
+		EventID string `json:"event_id"`
+	} `json:"m.relates_to,omitzero"`
+}
+
+func matrixAnchor(link, label string) string {
+	if link == "" {
+		return escapeHTML(label)
+	}
+	return `<a href="` + htmlLink(link) + `">` + escapeHTML(label) + "</a>"
+}
+
+// matrixPlainText is an owner's HTML for the clients that show none.
+func matrixPlainText(marked string) string {
+	var lines []string
+	for line := range strings.SplitSeq(marked, "<br>") {
+		lines = append(lines, text.Line(text.Visible(line)))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func renderMatrix(d draft) (Request, error) {
+	m := d.chatMessage()
+	plain := joinFilled("\n", unping(m.title), unping(m.summary), encodeAt(m.link), unping(m.byline()))
+	marked := joinFilled("<br>", "<b>"+matrixAnchor(m.link, m.title)+"</b>", escapeHTML(m.summary), "<i>"+escapeHTML(m.byline())+"</i>")
+	return matrixRequest(d, plain, marked)
+}
+
+func renderMatrixDigest(d draft) (Request, error) {
+	var marked strings.Builder
+	for i, line := range d.digestLines() {
+		if !line.heading {
+			marked.WriteString("<li>" + matrixAnchor(line.link, line.text) + "</li>")
+			continue
+		}
+		if i > 0 {
+			marked.WriteString("</ul>")
+		}
+		marked.WriteString("<b>" + escapeHTML(line.text) + "</b><ul>")
+	}
+	plain := d.plainDigest(unping, encodeAt)
+	return matrixRequest(d, plain, marked.String()+"</ul>")
+}
+
+func matrixContentOf(d draft, plain, marked string) matrixContent {
+	prefix := d.mentionPrefix(atName)
+	content := matrixContent{Type: "m.text", Body: prefix + plain, Format: "org.matrix.custom.html", HTML: html.EscapeString(prefix) + marked}
+	if optionIsOn(d.webhook, "notice") {
+		content.Type = "m.notice"
+	}
+	mentions := d.mentions("mention", atName)
+	content.Mentions.Room = slices.Contains(mentions, "@room")
+	content.Mentions.Users = slices.DeleteFunc(mentions, func(who string) bool { return who == "@room" })
+	return content
+}
+
+func matrixRequest(d draft, plain, marked string) (Request, error) {
+	u, err := d.url()
+	if err == nil {
+		err = checkMatrixURL(u, d.webhook)
+	}
+	if err != nil {
+		return Request{}, err
+	}
+	// In a header, the token stays out of the access logs of proxies.
+	token := u.Query().Get("access_token")
+	roomPath := matrixPath.ReplaceAllString(u.Path, "$1$2")
+	request := func(method, path string, content *matrixContent) (r Request, err error) {
+		target := url.URL{Scheme: u.Scheme, Host: u.Host, Path: roomPath + path}
+		r = Request{URL: target.String(), Header: http.Header{}}
+		if content != nil {
+			r, err = jsonRequestUpTo(matrixBodyLimit, r.URL, content)
+		}
+		if err == nil && token != "" {
+			r.Header.Set("Authorization", "Bearer "+d.hide(token))
+		}
+		r.Method = method
+		return r, err
+	}
+
+	// The server shows a repeated transaction id once.
+	sendPath := "/send/m.room.message/" + d.id()
+	content := matrixContentOf(d, plain, marked)
+	post, err := request(http.MethodPut, sendPath, &content)
+	eventID := d.toEdit()
+	if err != nil || eventID == "" {
+		return post, err
+	}
+
+	replacement := matrixContent{Type: content.Type, Body: "* " + plain, NewContent: &content}
+	replacement.RelatesTo.Type, replacement.RelatesTo.EventID = "m.replace", eventID
+	// Under the edit's id, a later attempt's new message would be taken for a repeat of the edit.
+	edit, err := request(http.MethodPut, sendPath+".edit", &replacement)
+	if err != nil {
+		return edit, err
+	}
+	edit.edits, edit.Fallback = eventID, &post
+
+	// A server accepts the edit of a deleted message, and nobody sees it. So look first.
+	look, err := request(http.MethodGet, "/event/"+eventID, nil)
+	look.Then, look.Fallback = &edit, &post
+	return look, err
+}
+
+func readMatrix(code int, _ http.Header, body []byte) Hint {
+	reply := decodeReply[struct {
+		Code         string `json:"errcode"`
+		Error        string
+		RetryAfterMS float64 `json:"retry_after_ms"`
+		EventID      string  `json:"event_id"`
+		Unsigned     struct {
+			Redaction *struct{} `json:"redacted_because"`
+		}
+	}](body)
+	if code < http.StatusMultipleChoices {
+		return Hint{MessageID: reply.EventID, Resend: reply.Unsigned.Redaction != nil}
+	}
+	h := Hint{Final: refusal(code), Reason: joinFilled(": ", reply.Code, reply.Error)}
+	h.Wait = askedWait(reply.RetryAfterMS * time.Millisecond.Seconds())
+	// A 404 without a code comes from a proxy. Dendrite blames the version of a room that it does not know.
+	if code == http.StatusNotFound && reply.Code != "" || reply.Code == "M_UNSUPPORTED_ROOM_VERSION" {
+		h.Final = FinalForURL
+	}
+	// Whatever stands in the way of an edit, a new message may get through.
+	h.Resend = h.Final != NotFinal
+	return h
+}

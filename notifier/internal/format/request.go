@@ -1,0 +1,88 @@
+package format
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"time"
+)
+
+// A Request is what carries a delivery to its receiver.
+type Request struct {
+	Method string
+	URL    string
+	Header http.Header
+	Body   []byte
+
+	// Mail is set if the request goes to the relay. The fields above then only show it.
+	Mail *Mail
+
+	// Fallback says the same in another way. It is sent at once, as part of the
+	// same attempt, if the reply to this request has [Hint.Resend].
+	Fallback *Request
+	// Then is set if this request only looks at something. It is sent in the same
+	// way if this one succeeds without [Hint.Resend].
+	Then *Request
+
+	room, edits string // for [Request.Posted]
+}
+
+// Next returns the request that follows a reply within the same attempt, or nil.
+func (r *Request) Next(succeeded bool, reply Hint) *Request {
+	switch {
+	case reply.Resend && r.Fallback != nil:
+		return r.Fallback
+	case succeeded:
+		return r.Then
+	}
+	return nil
+}
+
+// each visits r and all the requests that can follow it.
+func (r *Request) each(visit func(*Request)) {
+	if r != nil {
+		visit(r)
+		r.Fallback.each(visit)
+		r.Then.each(visit)
+	}
+}
+
+func jsonRequest(url string, payload any) (Request, error) {
+	body, err := encodeJSON(payload)
+	return Request{URL: url, Header: http.Header{"Content-Type": {"application/json"}}, Body: body}, err
+}
+
+// jsonRequestUpTo returns errTooLong for a body of more than limit bytes.
+func jsonRequestUpTo(limit int, url string, payload any) (Request, error) {
+	r, err := jsonRequest(url, payload)
+	if len(r.Body) > limit {
+		return Request{}, errTooLong
+	}
+	return r, err
+}
+
+// encodeJSON leaves <, > and & as they are: escaped, each would count six
+// times against a service's limit.
+func encodeJSON(value any) ([]byte, error) {
+	var buf bytes.Buffer
+	encoder := json.NewEncoder(&buf)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
+}
+
+// listOrEmpty keeps a list from being encoded as null.
+func listOrEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// timeOrNull formats t in UTC. An unknown time is encoded as null.
+func timeOrNull(t time.Time, layout string) *string {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t.UTC().Format(layout))
+}

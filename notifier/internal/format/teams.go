@@ -1,0 +1,139 @@
+package format
+
+import (
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var teamsFormat = Format{
+	name:      "teams",
+	Batch:     1,
+	secretURL: true,
+	// Hosts under logic.azure.com are left out: most are Logic Apps, which take any JSON.
+	detect: func(host, _ string) bool {
+		return strings.HasSuffix(host, ".api.powerplatform.com") || strings.HasSuffix(host, ".webhook.office.com")
+	},
+	pace:         paced(4, 15*time.Second), // the Flow bot may post 25 times in 300 seconds
+	render:       renderTeams,
+	renderDigest: renderTeamsDigest,
+	markup:       &markup{escape: escapeTeams, link: encoding("()[]"), post: postTeams},
+	reply:        readTeams,
+}
+
+type teamsPayload struct {
+	Type        string            `json:"type"`
+	Attachments []teamsAttachment `json:"attachments"`
+}
+
+type teamsAttachment struct {
+	ContentType string    `json:"contentType"`
+	Content     teamsCard `json:"content"`
+}
+
+type teamsCard struct {
+	Schema  string         `json:"$schema"`
+	Type    string         `json:"type"`
+	Version string         `json:"version"`
+	Body    []teamsElement `json:"body"`
+}
+
+// A teamsElement is any of the Adaptive Card elements and actions that we use.
+type teamsElement struct {
+	Type         string         `json:"type"`
+	Inlines      []teamsElement `json:"inlines,omitempty"`
+	Text         string         `json:"text,omitempty"`
+	URL          string         `json:"url,omitempty"`
+	AltText      string         `json:"altText,omitempty"`
+	Size         string         `json:"size,omitempty"`
+	Weight       string         `json:"weight,omitempty"`
+	IsSubtle     bool           `json:"isSubtle,omitempty"`
+	Spacing      string         `json:"spacing,omitempty"`
+	Wrap         bool           `json:"wrap,omitempty"`
+	SelectAction *teamsElement  `json:"selectAction,omitempty"`
+}
+
+// A TextRun is not read as Markdown, but is for <at> and {{DATE()}}.
+var teamsCommands = strings.NewReplacer("<", "<"+zeroWidth, "{", "{"+zeroWidth)
+
+func teamsParagraph(run teamsElement) teamsElement {
+	run.Type, run.Text = "TextRun", teamsCommands.Replace(run.Text)
+	return teamsElement{Type: "RichTextBlock", Inlines: []teamsElement{run}}
+}
+
+func renderTeams(d draft) (Request, error) {
+	m := d.chatMessage()
+	title := teamsElement{Text: m.title, Size: "Medium", Weight: "Bolder"}
+	if m.link != "" {
+		title.SelectAction = &teamsElement{Type: "Action.OpenUrl", URL: m.link}
+	}
+	body := []teamsElement{teamsParagraph(title)}
+	if m.summary != "" {
+		body = append(body, teamsParagraph(teamsElement{Text: m.summary}))
+	}
+	if strings.HasPrefix(m.image, "https:") {
+		body = append(body, teamsElement{Type: "Image", URL: m.image, AltText: "Image"})
+	}
+	body = append(body, teamsParagraph(teamsElement{Text: m.byline(), Size: "Small", IsSubtle: true}))
+	return teamsRequest(d, body)
+}
+
+func renderTeamsDigest(d draft) (Request, error) {
+	var body []teamsElement
+	for _, line := range d.digestLines() {
+		if line.heading {
+			body = append(body, teamsParagraph(teamsElement{Text: line.text, Weight: "Bolder"}))
+			continue
+		}
+		run := teamsElement{Text: bullet + line.text}
+		if line.link != "" {
+			run.SelectAction = &teamsElement{Type: "Action.OpenUrl", URL: line.link}
+		}
+		paragraph := teamsParagraph(run)
+		paragraph.Spacing = "Small"
+		body = append(body, paragraph)
+	}
+	return teamsRequest(d, body)
+}
+
+// The Markdown of a TextBlock has no escape that all the apps know.
+var (
+	teamsBrackets   = strings.NewReplacer("[", "［", "]", "］", `\`, "∖")
+	teamsBlockStart = regexp.MustCompile(`^([-+#>]|\d+[.)] )`)
+)
+
+func escapeTeams(s string) string {
+	return teamsBlockStart.ReplaceAllString(teamsCommands.Replace(teamsBrackets.Replace(replaceMarkers(s))), zeroWidth+"$0")
+}
+
+func postTeams(d draft, marked string) (Request, error) {
+	return teamsRequest(d, []teamsElement{{Type: "TextBlock", Text: marked, Wrap: true}})
+}
+
+// teamsBodyLimit is in bytes. Teams takes 28 KB, with what a workflow adds.
+const teamsBodyLimit = 26_000
+
+func teamsRequest(d draft, body []teamsElement) (Request, error) {
+	card := teamsCard{"http://adaptivecards.io/schemas/adaptive-card.json", "AdaptiveCard", "1.2", body}
+	return jsonRequestUpTo(teamsBodyLimit, d.webhook.URL, teamsPayload{"message", []teamsAttachment{{"application/vnd.microsoft.card.adaptive", card}}})
+}
+
+var teamsInnerStatus = regexp.MustCompile(`endpoint returned HTTP error ([45]\d\d)`)
+
+// readTeams knows that a connector, unlike a workflow, reports its errors in the text of a 200.
+func readTeams(code int, header http.Header, body []byte) Hint {
+	if code != http.StatusOK {
+		return nestedErrorReply(code, header, body)
+	}
+	reason, _, _ := strings.Cut(string(body), " with ContextId")
+	if match := teamsInnerStatus.FindStringSubmatch(reason); match != nil {
+		status, _ := strconv.Atoi(match[1])
+		return Hint{Status: status, Final: refusal(status, http.StatusNotFound), Reason: reason}
+	}
+	if strings.Contains(reason, "delivery failed") {
+		return Hint{Status: http.StatusBadGateway, Reason: reason}
+	}
+	return Hint{}
+}

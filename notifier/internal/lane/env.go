@@ -1,0 +1,55 @@
+package lane
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/notifier/internal/send"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// LongestSleep bounds every wait for a time of day, because timers notice
+// neither a clock that is set nor a machine that is suspended.
+const LongestSleep = 30 * time.Second
+
+// BackOff returns how long to wait after a fault of our own, given the last such wait.
+func BackOff(last time.Duration) time.Duration {
+	return min(max(2*last, time.Second), LongestSleep)
+}
+
+// A Store is the operations of store.Store that lanes use.
+type Store interface {
+	Webhook(id int64) (model.WebhookInfo, error)
+	Event(number int64) (model.Event, error)
+	Verdicts(feedID int64) ([]model.Verdict, error)
+	Delivery(model.DeliveryID) (model.Job, []model.Attempt, error)
+	Claim(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error)
+	ClaimProbe(webhookID int64, busy func(event int64) bool) (model.Job, error)
+	Unbatch(model.DeliveryID) error
+	Pending(webhookID, from int64) (page []model.Job, more bool, err error)
+	Gather(private.Gathering) error
+	FinishAt(url string, r model.Result) <-chan error
+	Release(ctx context.Context, webhookID int64) error
+}
+
+// Settings are what a reload can change.
+type Settings struct {
+	Client    send.Client
+	Retries   []time.Duration // for webhooks without their own; nil if not set
+	Logger    *slog.Logger
+	OnAttempt func(model.Result) // may be nil
+}
+
+// An Env is what all lanes share. It must not be copied once in use.
+type Env struct {
+	Store    Store
+	Settings func() *Settings // the present ones
+
+	// Mentions returns whom a webhook pings for events.
+	Mentions func(model.Webhook, []model.Event) []string
+
+	memory budget
+	paces  paces
+}

@@ -1,0 +1,317 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/feedlatch/feedlatch/notifier/internal/format"
+	"github.com/feedlatch/feedlatch/notifier/internal/send"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// unsavedPerSlot, times the concurrency, bounds what a crash can make a lane send again.
+const unsavedPerSlot = 32
+
+// A lane sends the deliveries of one webhook. Its caller's loop calls step and
+// await in turn, from one goroutine at a time.
+type lane struct {
+	env  *Env
+	id   int64
+	wake chan struct{} // ends an await early
+
+	state  state
+	target *send.Target // nil until the webhook is first read
+	stale  bool         // the webhook must be read again
+
+	gathering gathering
+
+	receiver    model.Lane // ahead of the stored one by the unsaved results
+	lastAttempt time.Time
+
+	// busy has the deliveries that are in flight or unsaved, which the store
+	// still takes for due. So a failing disk never causes a resend.
+	busy    map[int64]bool
+	senders senders
+	results results
+	waiting *reservation // of memory, for the next delivery
+
+	fault fault
+	log   reporter
+}
+
+// A fault is trouble of our own, with the store or with open files.
+type fault struct {
+	err     error // nil while all works
+	backoff time.Duration
+	until   time.Time
+}
+
+// A delay is how long until a lane may have more to do. The zero value means
+// that only a signal, a reply or a commit can bring that.
+type delay struct {
+	time.Duration
+	forPace bool // the receiver works, and deliveries wait only for their turn
+}
+
+func newLane(env *Env, id int64) *lane {
+	return &lane{
+		env: env, id: id, wake: make(chan struct{}, 1),
+		busy: map[int64]bool{}, log: reporter{env: env, webhook: id},
+	}
+}
+
+func (l *lane) handle(in input) { l.state = transition(l.state, in) }
+
+func (l *lane) ending() bool { return l.state == stopping || l.state == stopped }
+
+// idle reports whether the lane has nothing under way, and so needs no goroutine.
+func (l *lane) idle() bool { return len(l.busy) == 0 && l.waiting == nil }
+
+// poke ends the present or the next await. Any goroutine may call it.
+func (l *lane) poke() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+}
+
+// step does all that can be done now. It leaves out the deliveries in skip.
+func (l *lane) step(ctx context.Context, skip map[int64]bool) delay {
+	for {
+		if ctx.Err() != nil {
+			l.handle(stop)
+		}
+		if l.state != sending {
+			l.waiting.release()
+			l.waiting = nil
+		}
+		if left := time.Until(l.fault.until); left > 0 && !l.ending() {
+			return delay{Duration: left}
+		}
+		before := l.state
+		next, err := l.act(ctx, skip)
+		switch {
+		case err != nil && ctx.Err() == nil:
+			l.noteFault(err)
+		case err == nil && l.state == before:
+			return next
+		}
+	}
+}
+
+// act does the work of the present state, and may move on to another.
+func (l *lane) act(ctx context.Context, skip map[int64]bool) (delay, error) {
+	if l.state == loading || l.stale && !l.ending() {
+		before := l.state
+		if err := l.load(); err != nil || l.state != before {
+			return delay{}, err
+		}
+	}
+	switch l.state {
+	case sending:
+		return l.startDue(ctx, skip)
+	case flushing, recovering, stopping:
+		l.flush()
+	case requeuing:
+		if err := l.env.Store.Release(ctx, l.id); err != nil {
+			return delay{}, fmt.Errorf("making the queue due: %w", err)
+		}
+		l.saveRecovery()
+		l.handle(requeued)
+	}
+	return delay{}, nil
+}
+
+// load reads the webhook.
+func (l *lane) load() error {
+	info, err := l.env.Store.Webhook(l.id)
+	if errors.Is(err, model.ErrNotFound) {
+		l.handle(stop)
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("reading the webhook: %w", err)
+	}
+	switch old := l.target; {
+	case old == nil:
+		l.receiver, l.lastAttempt = info.Health.Lane, info.Health.LastAttemptedAt
+		l.gathering.begin(info, time.Now())
+	case old.Webhook.URL != info.URL:
+		l.receiver = model.Lane{}
+		l.handle(mended)
+	case !old.Webhook.Active() && info.Active():
+		l.handle(mended)
+	}
+	if info.Active() {
+		l.handle(foundActive)
+	} else {
+		l.handle(foundInactive)
+	}
+	l.target, l.stale = send.NewTarget(info.Webhook), false
+	l.log.name = info.Name
+	l.gathering.configure(info)
+	return nil
+}
+
+// startDue starts as many requests as the lane may.
+func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error) {
+	if l.waiting != nil && !l.waiting.granted() {
+		return delay{}, nil
+	}
+	granted := l.waiting
+	l.waiting = nil
+	defer func() { granted.release() }()
+
+	slots := max(l.target.Webhook.Concurrency, 1)
+	for ctx.Err() == nil && l.senders.inFlight < slots && len(l.busy) < unsavedPerSlot*slots {
+		if err := l.review(time.Now()); err != nil {
+			return delay{}, fmt.Errorf("looking over the entries that wait: %w", err)
+		}
+		now := time.Now()
+		if left := holdLeft(l.receiver, now); left > 0 {
+			// A pause that came with a success is not counted in Holds.
+			return delay{left, l.receiver.Holds == 0}, nil
+		}
+		next, wait, err := l.claim(now, skip)
+		if err != nil {
+			return delay{}, fmt.Errorf("reading the queue: %w", err)
+		}
+		if len(next.events) == 0 {
+			return delay{Duration: wait}, nil
+		}
+		if next.probe && isEntry(next.events[0]) && !l.gathering.hours.Contain(now) {
+			return delay{Duration: min(wait, probeInterval)}, nil
+		}
+		ready, err := l.prepare(model.Job{Delivery: next.delivery, Events: next.events}, now)
+		if err != nil && !errors.Is(err, model.ErrStale) {
+			return delay{}, fmt.Errorf("preparing a delivery: %w", err)
+		}
+		if !ready {
+			continue
+		}
+		if next.mayEdit() && len(l.busy) > 0 {
+			// The message to edit is looked up in the store, which must have every result first.
+			break
+		}
+
+		size := format.Size(next.events)
+		if granted.covers(size) {
+			next.memory, granted = granted, nil
+		} else {
+			next.memory = l.env.memory.reserve(l.target.Webhook.UserID, size, l.poke)
+		}
+		if !next.memory.granted() {
+			l.waiting = next.memory // The events are dropped, and read again when there is room.
+			break
+		}
+
+		if wait := l.env.paces.take(l.target, now); wait > 0 {
+			next.memory.release()
+			return delay{wait, true}, nil
+		}
+		if l.gathering.isDoubtful(next.delivery) {
+			l.gathering.doubtful--
+		}
+		l.busy[next.delivery.ID.Event] = true
+		l.senders.start(ctx, l.env, next)
+	}
+	return delay{}, nil
+}
+
+// claim returns the next request. Without one it returns how long until there
+// may be one, or zero if the queue is empty.
+func (l *lane) claim(now time.Time, skip map[int64]bool) (request, time.Duration, error) {
+	taken := func(event int64) bool { return l.busy[event] || skip[event] }
+	job, due, err := l.env.Store.Claim(l.id, now, taken)
+	if err != nil || len(job.Events) > 0 || due.IsZero() {
+		return request{target: l.target, delivery: job.Delivery, events: job.Events}, 0, err
+	}
+	wait := max(due.Sub(now), time.Millisecond)
+	if !isDown(l.receiver) || len(l.busy) > 0 {
+		return request{}, wait, nil
+	}
+	if untilProbe := probeLeft(l.lastAttempt, now); untilProbe > 0 {
+		return request{}, min(wait, untilProbe), nil
+	}
+	job, err = l.env.Store.ClaimProbe(l.id, taken)
+	return request{target: l.target, delivery: job.Delivery, events: job.Events, probe: true}, wait, err
+}
+
+// await waits for one thing to happen, or for wait if that is not zero. If an
+// attempt ended, it returns the verdict.
+func (l *lane) await(ctx context.Context, wait time.Duration) *verdict {
+	var timeout <-chan time.Time
+	if wait > 0 {
+		timeout = time.After(min(wait, LongestSleep))
+	}
+	var cancelled <-chan struct{}
+	if !l.ending() {
+		cancelled = ctx.Done()
+	}
+	select {
+	case a := <-l.senders.ended:
+		return l.settle(a)
+	case <-l.results.holdEnds:
+		l.submitHeld()
+	case err := <-l.results.nextCommit():
+		l.committed(err)
+	case <-l.wake:
+	case <-timeout:
+	case <-cancelled:
+	}
+	return nil
+}
+
+// A verdict is a judged attempt, with the receiver's condition around it.
+type verdict struct {
+	result
+	timedOut      bool
+	before, after model.Lane
+	at            time.Time
+}
+
+// settle judges an attempt, and has the result saved.
+func (l *lane) settle(a attempt) *verdict {
+	l.senders.inFlight--
+	if a.Kind == send.Unsent {
+		delete(l.busy, a.delivery.ID.Event)
+		l.noteFault(errors.New(a.Attempt.Error))
+		return nil
+	}
+	a.outdated = a.url != l.target.Webhook.URL
+	v := &verdict{result: result{url: a.url}, timedOut: a.TimedOut, before: l.receiver, at: time.Now()}
+	v.Result, v.after = judge(a, v.before, policyOf(l.target, l.env.Settings().Retries), v.at)
+	l.receiver, l.lastAttempt = v.after, v.at
+
+	switch {
+	case isDown(v.before) && !isDown(v.after) && l.results.recovery == nil:
+		l.results.recovery = &v.result
+		l.handle(mended)
+		return v
+	case v.Status == model.Pending && v.NextAttemptAt.Equal(a.delivery.NextAttemptAt):
+		l.handle(keptPlace)
+	}
+	l.save(v.result)
+	return v
+}
+
+// noteFault makes the lane wait, longer each time until a result is saved.
+// Faults of requests that were in flight together count as one.
+func (l *lane) noteFault(err error) {
+	if l.fault.err == nil {
+		l.log.logger().Error("deliveries wait for a fault on this machine to pass", "error", err)
+	}
+	if now := time.Now(); !now.Before(l.fault.until) {
+		backoff := BackOff(l.fault.backoff)
+		l.fault = fault{err, backoff, now.Add(backoff)}
+	}
+	l.handle(faulted)
+}
+
+// rest frees what an idle lane does not need.
+func (l *lane) rest() {
+	l.senders.dismiss()
+	l.log.countUnlogged()
+}

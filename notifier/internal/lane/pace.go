@@ -1,0 +1,81 @@
+package lane
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/feedlatch/feedlatch/notifier/internal/send"
+)
+
+// turnKept is how long a request is kept for the lane whose turn it is, which may have nothing left to send.
+const turnKept = 100 * time.Millisecond
+
+// paces keep the lanes to the rates of their services. A user's webhooks that
+// share a URL share its rate, and take turns.
+type paces struct {
+	mu  sync.Mutex
+	all map[paceKey]*pace
+}
+
+type paceKey struct {
+	user int64
+	url  string
+	rate rate.Limit
+}
+
+type pace struct {
+	limiter *rate.Limiter
+	turns   []turn // of the lanes that were told to wait, in order
+}
+
+// A turn is a lane's place in the line, which it loses unless it comes back in time.
+type turn struct {
+	webhook int64
+	until   time.Time
+}
+
+// take counts a request to t and returns zero, or else returns how long to wait before asking again.
+func (ps *paces) take(t *send.Target, now time.Time) time.Duration {
+	unused := t.Format.Limiter(t.Webhook)
+	if unused == nil {
+		return 0
+	}
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	key := paceKey{t.Webhook.UserID, t.Webhook.URL, unused.Limit()}
+	if ps.all[key] == nil {
+		ps.add(key, unused, now)
+	}
+	return ps.all[key].take(t.Webhook.ID, now)
+}
+
+// add also forgets the paces that are as good as new.
+func (ps *paces) add(key paceKey, limiter *rate.Limiter, now time.Time) {
+	if ps.all == nil {
+		ps.all = map[paceKey]*pace{}
+	}
+	maps.DeleteFunc(ps.all, func(_ paceKey, p *pace) bool { return p.limiter.TokensAt(now) >= float64(p.limiter.Burst()) })
+	ps.all[key] = &pace{limiter: limiter}
+}
+
+func (p *pace) take(webhook int64, now time.Time) time.Duration {
+	p.turns = slices.DeleteFunc(p.turns, func(t turn) bool { return t.webhook != webhook && t.until.Before(now) })
+	place := slices.IndexFunc(p.turns, func(t turn) bool { return t.webhook == webhook })
+	if place < 0 {
+		place = len(p.turns)
+		p.turns = append(p.turns, turn{webhook: webhook})
+	}
+	missing := max(float64(place+1)-p.limiter.TokensAt(now), 0)
+	wait := time.Duration(missing / float64(p.limiter.Limit()) * float64(time.Second))
+	if wait > 0 {
+		p.turns[place].until = now.Add(wait + turnKept)
+		return wait
+	}
+	p.turns = slices.Delete(p.turns, place, place+1)
+	p.limiter.ReserveN(now, 1)
+	return 0
+}

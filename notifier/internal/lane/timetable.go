@@ -1,0 +1,82 @@
+package lane
+
+import (
+	"slices"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/timespec"
+	"github.com/feedlatch/feedlatch/notifier/internal/format"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// A timetable is a webhook's digest, limit and hours. The zero value lets everything go at once.
+type timetable struct {
+	digest *timespec.Schedule // nil without one
+	limit  timespec.Limit
+	hours  timespec.Hours
+}
+
+// Check returns what is wrong with a webhook's digest, limit and hours.
+func Check(w model.Webhook) []format.Problem {
+	_, problems := timetableOf(w)
+	return problems
+}
+
+// timetableOf leaves out a setting that it cannot read, so that entries go early and not never.
+func timetableOf(w model.Webhook) (t timetable, problems []format.Problem) {
+	var err error
+	note := func(field string) {
+		if err != nil {
+			problems = append(problems, format.Problem{Field: field, Message: err.Error()})
+		}
+	}
+	if w.Digest != "" {
+		t.digest, err = timespec.ParseSchedule(w.Digest)
+		note("digest")
+	}
+	if w.Limit != "" {
+		t.limit, err = timespec.ParseLimit(w.Limit)
+		note("limit")
+	}
+	t.hours, err = timespec.ParseHours(w.Hours)
+	note("hours")
+	return t, problems
+}
+
+func (t timetable) isSet() bool { return t.digest != nil || t.limit.Count > 0 || len(t.hours) > 0 }
+
+// opens returns when entries may go, of which the oldest was queued at a time.
+// That is now if they need not wait. counted are the times of earlier messages.
+func (t timetable) opens(queued time.Time, counted []time.Time, now time.Time) time.Time {
+	at := now
+	if t.digest != nil {
+		turn := t.digest.Next(notAfter(queued, now))
+		if turn.After(now) {
+			at = turn
+		}
+	}
+	return t.hours.From(t.limit.From(at, counted))
+}
+
+// joinsOthers reports whether a delivery that may go takes all later ones with it.
+func (t timetable) joinsOthers(d model.Delivery) bool {
+	return t.digest != nil || d.Waiting || !t.hours.Contain(d.QueuedAt)
+}
+
+// count returns the times that the limit must know of after a message at now.
+func (t timetable) count(counted []time.Time, now time.Time) []time.Time {
+	if t.limit.Count == 0 {
+		return nil
+	}
+	counted = slices.Concat(counted, []time.Time{now})
+	counted = slices.DeleteFunc(counted, func(at time.Time) bool { return now.Sub(at) >= t.limit.Window })
+	return counted[max(len(counted)-t.limit.Count, 0):]
+}
+
+// notAfter moves a time out of the future, where a clock that went back has left it.
+func notAfter(t, now time.Time) time.Time {
+	if t.After(now) {
+		return now
+	}
+	return t
+}

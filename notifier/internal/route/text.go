@@ -1,0 +1,150 @@
+package route
+
+import (
+	"net/url"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// An entryField is a part of an entry that a rule can look at.
+type entryField int
+
+const (
+	titleField entryField = iota
+	textField
+	authorField
+	categoryField
+	urlField
+)
+
+var entryFieldNames = [...]string{"title", "text", "author", "category", "url"}
+
+// defaultFields leave out the URL, or a word of a site's name would match all
+// its entries. The longest comes last.
+var defaultFields = []entryField{titleField, categoryField, authorField, textField}
+
+// A candidate is an entry before the filters. Each of its fields is prepared
+// when a rule first needs it, and then serves every webhook.
+type candidate struct {
+	event         *model.Event
+	meter         *meter // its owner's
+	plain, folded [len(entryFieldNames)][]string
+	tags          []string
+}
+
+func (c *candidate) values(field entryField) []string {
+	if c.plain[field] == nil {
+		c.plain[field] = mapStrings(rawValues(&c.event.Entry, field), tidy)
+		for _, s := range c.plain[field] {
+			c.meter.prepare(prepareSteps * int64(len(s)))
+		}
+	}
+	return c.plain[field]
+}
+
+func (c *candidate) foldedValues(field entryField) []string {
+	if c.folded[field] == nil {
+		c.folded[field] = mapStrings(c.values(field), foldTidy)
+	}
+	return c.folded[field]
+}
+
+func (c *candidate) feedTags() []string {
+	if c.tags == nil {
+		c.tags = mapStrings(c.event.Feed.Tags, foldCase)
+	}
+	return c.tags
+}
+
+func mapStrings(list []string, f func(string) string) []string {
+	mapped := make([]string, len(list))
+	for i, s := range list {
+		mapped[i] = f(s)
+	}
+	return mapped
+}
+
+func rawValues(entry *model.Entry, field entryField) []string {
+	switch field {
+	case titleField:
+		return []string{entry.Title}
+	case authorField:
+		return []string{entry.Author}
+	case categoryField:
+		return entry.Categories
+	case urlField:
+		if readable, err := url.PathUnescape(entry.URL); err == nil && readable != entry.URL {
+			return []string{entry.URL, readable}
+		}
+		return []string{entry.URL}
+	}
+	if entry.ContentHTML == "" {
+		return []string{entry.Summary}
+	}
+	return []string{entry.Summary, text.Visible(entry.ContentHTML)}
+}
+
+// tidy removes the differences that a reader cannot see: of spacing, of soft
+// hyphens and of Unicode composition.
+func tidy(s string) string {
+	return norm.NFC.String(text.Line(strings.ReplaceAll(s, "\u00ad", "")))
+}
+
+// foldCase returns the same string for all spellings that differ only in case.
+func foldCase(s string) string { return foldTidy(tidy(s)) }
+
+func foldTidy(s string) string {
+	return norm.NFC.String(sameLetters.Replace(cases.Fold().String(s)))
+}
+
+// sameLetters joins what Unicode's folding keeps apart: the Turkish İ and ı,
+// whose other case is a plain i or I, and the two apostrophes.
+var sameLetters = strings.NewReplacer("i\u0307", "i", "ı", "i", "’", "'")
+
+// containsWords reports whether words occur in s other than as part of a longer word.
+func containsWords(m *meter, s, words string) bool {
+	const bytesPerStep, stepsPerHit = 8, 5
+	if !m.spend(int64(1 + len(s)/bytesPerStep)) {
+		return false
+	}
+	first, width := utf8.DecodeRuneInString(words)
+	last, _ := utf8.DecodeLastRuneInString(words)
+	for from := 0; ; {
+		i := strings.Index(s[from:], words)
+		if i < 0 || !m.spend(int64(stepsPerHit+len(words)/bytesPerStep)) {
+			return false
+		}
+		start := from + i
+		before, _ := utf8.DecodeLastRuneInString(s[:start])
+		after, _ := utf8.DecodeRuneInString(s[start+len(words):])
+		if !sameWord(before, first) && !sameWord(last, after) {
+			return true
+		}
+		from = start + width
+	}
+}
+
+func sameWord(a, b rune) bool { return inSpacedWord(a) && inSpacedWord(b) }
+
+// unspacedScripts do not mark where a word ends. Korean has spaces, but joins
+// its particles to the word before them.
+var unspacedScripts = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Bopomofo, unicode.Yi,
+	unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan, unicode.Javanese, unicode.Balinese,
+}
+
+func inSpacedWord(r rune) bool {
+	if r < utf8.RuneSelf {
+		return unicode.IsLetter(r) || unicode.IsDigit(r)
+	}
+	const longVowel = 'ー' // Japanese, though Unicode gives it no script
+	return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && r != longVowel &&
+		!unicode.In(r, unspacedScripts...) && !unicode.Is(unicode.Variation_Selector, r)
+}

@@ -1,0 +1,82 @@
+package notifier
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/lease"
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/notifier/internal/lane"
+)
+
+// ownedLanes are the lanes that this node runs: a group for each slot that it has.
+type ownedLanes struct {
+	mu     sync.Mutex
+	groups []*lane.Group // by slot; nil where another node has it
+}
+
+func (o *ownedLanes) set(slot int, g *lane.Group) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.groups[slot] = g
+}
+
+// Wake is [lane.Group.Wake], if this node runs the webhook's lane.
+func (o *ownedLanes) Wake(webhookID int64, why lane.Signal) {
+	o.mu.Lock()
+	g := o.groups[lease.SlotOf(uint64(webhookID), len(o.groups))]
+	o.mu.Unlock()
+	if g != nil {
+		g.Wake(webhookID, why)
+	}
+}
+
+// startLanes runs the lanes of newly taken slots. Each slot is given back only
+// when its requests have ended and their results are saved.
+func (n *Notifier) startLanes(ctx context.Context, env *lane.Env, lanes *ownedLanes, taken []*lease.Lease) {
+	for _, l := range taken {
+		group := lane.NewGroup(l, env)
+		lanes.set(l.Slot, group)
+		l.ReleaseAfter(func() {
+			lanes.set(l.Slot, nil)
+			group.Close()
+		})
+	}
+	for pause := time.Duration(0); ctx.Err() == nil; {
+		webhooks, err := n.store.Webhooks(0)
+		if err == nil {
+			for _, w := range webhooks {
+				lanes.Wake(w.ID, lane.Queued)
+			}
+			return
+		}
+		if pause == 0 {
+			n.log().Error("deliveries wait until the webhooks can be read", "error", err)
+		}
+		pause = lane.BackOff(pause)
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+// ifFree does work that has one slot, unless another node has that.
+func (n *Notifier) ifFree(ctx context.Context, kind lease.Kind, work func(context.Context) error) error {
+	borrowed, giveBack, err := lease.Borrow(ctx, n.leases, kind, n.log())
+	if err != nil {
+		return err
+	}
+	defer giveBack()
+	if borrowed[0] == nil {
+		return nil
+	}
+	return work(borrowed[0])
+}
+
+// saveRouting saves under the lease that ctx descends from.
+func (n *Notifier) saveRouting(ctx context.Context, userID, through int64, r private.Routing) error {
+	r.Epoch = lease.From(ctx).Epoch()
+	return n.store.SaveRouting(userID, through, r)
+}

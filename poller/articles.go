@@ -1,0 +1,162 @@
+package poller
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/poller/internal/parse"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// With full_text, a poll reads its new entries' pages before it is recorded. So an
+// entry and its event are still saved together, and the memory knows only what the
+// feed itself says.
+
+const (
+	// maxArticleWait is for all the pages of one poll. Twice that, for a poll that
+	// is repeated after a crash, is still under a minute.
+	maxArticleWait = 25 * time.Second
+	maxOneArticle  = 10 * time.Second
+	maxArticles    = 100 // of one poll
+)
+
+var (
+	errSlowPage     = errors.New("the page was too slow")
+	errManyArticles = errors.New("the poll has more than 100 new entries")
+)
+
+// recordWithArticles records polls that have been read. If ctx ends meanwhile,
+// the entries are recorded as they are.
+func (p *Poller) recordWithArticles(ctx context.Context, reports []*report) {
+	ctx, cancel := context.WithTimeoutCause(ctx, maxArticleWait, errSlowPage)
+	defer cancel()
+	eachUnfailed(reports, p.oweIfCutShort)
+	pages := map[string]page{} // followers have the same permit, and no credentials
+	for _, r := range reports {
+		if r.unsaved == nil {
+			p.addArticles(ctx, r, pages)
+		}
+	}
+	eachUnfailed(reports, p.record)
+}
+
+// eachUnfailed saves for all reports at once, so that they share the store's commits.
+func eachUnfailed(reports []*report, save func(*report) error) {
+	var saving errgroup.Group
+	saving.SetLimit(maxRecording)
+	for _, r := range reports {
+		if r.unsaved == nil {
+			saving.Go(func() error {
+				r.unsaved = save(r)
+				return nil
+			})
+		}
+	}
+	_ = saving.Wait() // each report has its own error
+}
+
+// oweIfCutShort notes that the feed is owed a poll, so that a crash during the wait
+// for pages does not leave its posts until the next turn. Recording takes the note back.
+// The revision stays, or two polls could go on making each other stale.
+func (p *Poller) oweIfCutShort(r *report) error {
+	if r.counts[store.VerdictNew] == 0 {
+		return nil
+	}
+	status, n := *r.before, unpackNote(r.before.Fetch)
+	n.postponed = true
+	status.Fetch = n.pack()
+	owing := store.Poll{FeedID: r.feed.ID, URL: r.feed.URL, Version: r.poll.Version, FromRevision: &r.before.Revision, Status: status}
+	if err := p.store.RecordPoll(owing); err != nil {
+		return errNotSaved(err)
+	}
+	return nil
+}
+
+// A page is how the request for one article ended.
+type page struct {
+	article parse.Article
+	err     error
+}
+
+// addArticles reads one page at a time, which leaves the site's other slots to polls.
+func (p *Poller) addArticles(ctx context.Context, r *report, pages map[string]page) {
+	var failures []error
+	for i := range r.poll.Events {
+		e := &r.poll.Events[i]
+		if e.Type != store.ItemCreated || !hasOwnPage(e.Entry.URL, r.feed.URL, r.status.SiteURL) {
+			continue
+		}
+		read, tried := pages[e.Entry.URL]
+		switch {
+		case tried:
+		case len(pages) == maxArticles:
+			read.err = errManyArticles
+		default:
+			read.article, read.err = p.readArticle(ctx, r.feed, e.Entry.URL)
+			pages[e.Entry.URL] = read
+		}
+		if read.err != nil {
+			failures = append(failures, read.err)
+			continue
+		}
+		e.Entry = read.article.Fill(e.Entry)
+	}
+	if len(failures) > 0 {
+		p.log().Warn("entries are announced without their full text", r.attrs("entries", len(failures), "error", clip(failures[0].Error(), maxError))...)
+	}
+}
+
+// hasOwnPage is false for a link to the list that the entry is on, as in a changelog.
+func hasOwnPage(link, feedURL, siteURL string) bool {
+	_, isWeb := weburl.Parse(link)
+	key := weburl.Key(link)
+	return isWeb && key != weburl.Key(feedURL) && key != weburl.Key(siteURL)
+}
+
+// readArticle returns when ctx ends, even if the page is still being parsed.
+func (p *Poller) readArticle(ctx context.Context, f *store.Feed, link string) (parse.Article, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, maxOneArticle, errSlowPage)
+	defer cancel()
+	if ctx.Err() != nil {
+		return parse.Article{}, context.Cause(ctx)
+	}
+
+	// As after a redirect, the feed's credentials go only to its own origin.
+	request := requestFor(f, link)
+	request.Permit.Private = request.Permit.Private && sameHost(f.URL, link)
+	response, err := p.download(ctx, request, validators{})
+	if err != nil {
+		return parse.Article{}, err
+	}
+	select {
+	case p.pageParsers <- struct{}{}:
+	case <-ctx.Done():
+		response.Body.Release()
+		return parse.Article{}, context.Cause(ctx)
+	}
+	parsed := make(chan page, 1)
+	go func() {
+		article, err := parse.ReadArticle(response.Body.Bytes, response.ContentType, response.URL)
+		response.Body.Release()
+		<-p.pageParsers
+		parsed <- page{article, err}
+	}()
+	select {
+	case read := <-parsed:
+		return read.article, read.err
+	case <-ctx.Done():
+		return parse.Article{}, context.Cause(ctx)
+	}
+}
+
+func sameHost(a, b string) bool {
+	first, firstErr := url.Parse(a)
+	second, secondErr := url.Parse(b)
+	return firstErr == nil && secondErr == nil && netguard.Hostname(first) == netguard.Hostname(second)
+}

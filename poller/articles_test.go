@@ -1,0 +1,153 @@
+package poller
+
+import (
+	"fmt"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/diskfault"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// A teaserSite has a feed without content. A page that is named "hangs…" or "missing" does that.
+type teaserSite struct {
+	mu    sync.Mutex
+	feed  string
+	pages []string // that were asked for, each with any credentials
+}
+
+func (s *teaserSite) list(feed string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.feed = feed
+}
+
+func (s *teaserSite) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	feed := s.feed
+	if r.URL.Path != "/feed" {
+		_, password, _ := r.BasicAuth()
+		s.pages = append(s.pages, r.URL.Host+r.URL.Path+password+r.Header.Get("X-Key"))
+	}
+	s.mu.Unlock()
+	switch {
+	case r.URL.Path == "/feed":
+		fmt.Fprint(w, feed)
+	case strings.HasPrefix(r.URL.Path, "/hangs"):
+		<-r.Context().Done()
+	case r.URL.Path == "/missing":
+		http.NotFound(w, r)
+	default:
+		fmt.Fprintf(w, "<html><article><p>%s</p></article>", strings.Repeat("The whole story, at length. ", 30))
+	}
+}
+
+func followTeasers(t *testing.T, f store.Feed) (*rig, *teaserSite, int64) {
+	site := &teaserSite{feed: rssOf("old")}
+	r := newRig(t, Options{}, site.ServeHTTP)
+	f.URL, f.FullText, f.Schedule = "https://example.org/feed", true, "24h"
+	id := r.add(f)
+	r.expect(id, Changed)
+	return r, site, id
+}
+
+// told returns the titles since the last call, with a + for each that has its article.
+func (r *rig) told() (titles []string) {
+	for _, e := range r.events() {
+		if strings.Contains(e.Entry.ContentHTML, "The whole story") {
+			e.Entry.Title += "+"
+		}
+		titles = append(titles, e.Entry.Title)
+	}
+	return titles
+}
+
+func TestFullText(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, site, id := followTeasers(t, store.Feed{})
+		site.list(rssOf("b", "hangs", "missing", "a", "old"))
+		r.expect(id, Changed)
+		equal(t, "announced", r.told(), []string{"a+", "missing", "hangs", "b+"})
+		contains(t, r.logs.take(), "without their full text")
+
+		site.list(strings.ReplaceAll(site.feed, "<item>", "<item> "))
+		equal(t, "verdicts", r.expect(id, Changed).Verdicts, map[store.VerdictKind]int{"unchanged": 5})
+		equal(t, "pages", len(site.pages), 4)
+
+		began := time.Now()
+		site.list(rssOf("last", "hangs4", "hangs3", "hangs2", "hangs1", "b"))
+		r.expect(id, Changed)
+		equal(t, "announced", r.told(), []string{"hangs1", "hangs2", "hangs3", "hangs4", "last"})
+		equal(t, "wait", time.Since(began), maxArticleWait)
+	})
+}
+
+func TestFullTextKeepsCredentialsAtHome(t *testing.T) {
+	r, site, id := followTeasers(t, store.Feed{Password: " pw", Headers: map[string]string{"X-Key": " key"}})
+	var items string
+	for _, link := range []string{"https://example.org/a", "https://other.example/b", "http://example.org/c", "https://example.org/#d"} {
+		items += fmt.Sprintf("<item><title>%s</title><link>%[1]s</link></item>", link)
+	}
+	site.list(channel(items))
+	r.expect(id, Changed)
+	equal(t, "pages", slices.Sorted(slices.Values(site.pages)), []string{"example.org/a pw key", "example.org/c", "other.example/b"})
+}
+
+func TestFullTextKeepsAllowPrivateAtHome(t *testing.T) {
+	site := &teaserSite{}
+	home := serve(t, site.ServeHTTP)
+	otherHost := strings.Replace(home, "127.0.0.1", "localhost", 1)
+	site.list(channel(fmt.Sprintf("<item><title>a</title><link>%s/a</link></item><item><title>b</title><link>%s/b</link></item>", home, otherHost)))
+	r := newRig(t, Options{AllowNetworks: []netip.Prefix{}}, nil)
+	r.expect(r.add(store.Feed{URL: home + "/feed", AllowPrivate: true, FullText: true, Backfill: 2}), Changed)
+	equal(t, "announced", r.told(), []string{"b", "a+"})
+}
+
+func TestFullTextThroughARestart(t *testing.T) {
+	for _, crashes := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			r, site, id := followTeasers(t, store.Feed{})
+			site.list(rssOf("hangs", "a", "old"))
+			var polling sync.WaitGroup
+			polling.Go(func() { _ = r.Poll(t.Context(), []int64{id}, nil) }) // the restart ends it
+			time.Sleep(9 * time.Second)
+			if crashes {
+				check(t, diskfault.FailWrites(store.Path(r.dir)))
+			}
+			check(t, r.Close())
+			polling.Wait()
+			_ = r.store.Close() // after a crash it cannot write
+			r.open()
+
+			stop := r.run()
+			time.Sleep(maxArticleWait)
+			equal(t, "announced", r.told(), []string{"a+", "hangs"})
+			time.Sleep(48 * time.Hour)
+			equal(t, "announced later", r.told(), nil)
+			stop()
+		})
+	}
+}
+
+func TestFollowersShareAnArticle(t *testing.T) {
+	r, site, id := followTeasers(t, store.Feed{})
+	ann, err := r.store.AddUser("ann")
+	check(t, err)
+	bob, err := r.store.AddUser("bob")
+	check(t, err)
+	ids := []int64{id}
+	for _, user := range []int64{ann.ID, bob.ID} {
+		ids = append(ids, r.add(store.Feed{UserID: user, URL: "https://example.org/feed", FullText: true}))
+	}
+	check(t, r.Poll(t.Context(), ids, nil))
+	site.list(rssOf("a", "old"))
+	check(t, r.Poll(t.Context(), ids, nil))
+	equal(t, "announced", r.told(), []string{"a+", "a+", "a+"})
+	equal(t, "pages, for admin and for the users", len(site.pages), 2)
+}

@@ -1,0 +1,113 @@
+package poller
+
+import (
+	"context"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/poller/internal/packed"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// Followers are feeds that would make the same request. Those that are due
+// together, or named by one call of Poll, share it. No feed is ever polled
+// because another is, so none can tell that it has company.
+
+// A requestKey is equal for feeds that may share a request and its parse. It is
+// no hash, so that no URL can be made to collide with another.
+type requestKey struct {
+	url, movedTo string
+	permit       netguard.Permit
+	selectors    store.Selectors
+	fullText     bool // so that no feed waits for pages that it does not want
+}
+
+// requestKeyOf reports false for a feed that shares with no other. Every setting
+// that changes the request, or how its body is read, must be in the key or rule
+// sharing out.
+func requestKeyOf(f *store.Feed, status *store.FeedStatus) (key requestKey, shares bool) {
+	if f.Username != "" || f.Password != "" || len(f.Headers) > 0 || hasUserinfo(f.URL) {
+		return requestKey{}, false
+	}
+	return requestKey{url: f.URL, movedTo: status.MovedTo, permit: permitOf(f), selectors: f.Select, fullText: f.FullText}, true
+}
+
+// hasUserinfo costs less than parsing the URL.
+func hasUserinfo(url string) bool {
+	_, rest, _ := strings.Cut(url, "//")
+	end := strings.IndexAny(rest, "@/?#")
+	return end >= 0 && rest[end] == '@'
+}
+
+// submit queues jobs at their feeds' sites, in order, and followers as one. It
+// takes over the slice, and needs mu.
+func (p *Poller) submit(jobs []*job, urgent bool) {
+	type key struct {
+		requestKey
+		call *call
+	}
+	leaders := map[key]*job{}
+	queue := jobs[:0]
+	for _, j := range jobs {
+		f := p.feeds[j.feedID]
+		if f == nil {
+			j.call.results <- Result{FeedID: j.feedID, Outcome: Failed, Err: store.ErrNotFound}
+			continue
+		}
+		info := f.info.expand()
+		request, shares := requestKeyOf(&info.Feed, &info.Status)
+		if shares && len(jobs) > 1 {
+			if leader := leaders[key{request, j.call}]; leader != nil {
+				leader.followers = append(leader.followers, j)
+				continue
+			}
+			leaders[key{request, j.call}] = j
+		}
+		j.site = firstSite(&info)
+		queue = append(queue, j)
+	}
+	for _, j := range queue {
+		p.sites.Go(j.call.ctx, j.site, urgent, func(ctx context.Context) { p.runJob(ctx, j) })
+	}
+}
+
+// splitFollowers returns the first report with those that can share its request,
+// and the rest. There is a rest if a feed was edited while it was queued.
+func splitFollowers(reports []*report) (followers, rest []*report) {
+	if len(reports) == 1 {
+		return reports, nil
+	}
+	first, shares := reports[0].requestKey()
+	if !shares {
+		return reports[:1], reports[1:]
+	}
+	for _, r := range reports {
+		if key, shares := r.requestKey(); shares && key == first {
+			followers = append(followers, r)
+		} else {
+			rest = append(rest, r)
+		}
+	}
+	return followers, rest
+}
+
+func (r *report) requestKey() (key requestKey, shares bool) {
+	key, shares = requestKeyOf(r.feed, &r.status)
+	return key, shares && r.ownHold() == nil
+}
+
+// sharedValidators returns the validators to send, and the hash of the body that
+// every follower has seen last, or zero. Without such a body a 304 would be of no
+// use to some, so the request asks for the whole document.
+func sharedValidators(reports []*report) (toSend validators, seen packed.Hash) {
+	toSend, seen = reports[0].note.validators, reports[0].note.body
+	for _, r := range reports {
+		if r.note.body != seen {
+			return validators{}, 0
+		}
+		if r.note.refresh {
+			toSend = validators{}
+		}
+	}
+	return toSend, seen
+}

@@ -1,0 +1,82 @@
+// Package change says what an update did to an entry: which earlier event it
+// follows, and what its text has gained since.
+//
+// It does no I/O, and may import store/model and internal/lib.
+package change
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+const (
+	maxText = 2000 // characters
+
+	// A changed sentence with more than longLeadIn unchanged words at its start keeps only leadIn of them.
+	longLeadIn = 20
+	leadIn     = 6
+)
+
+// Text returns the sentences of after that before lacks, in order and on one line.
+func Text(before, after model.Entry) string {
+	if before.Truncated || after.Truncated {
+		before.ContentHTML, after.ContentHTML = "", "" // only the summaries can be compared
+	}
+	old := sentences(before)
+	unmatched := map[string]int{}
+	for _, sentence := range old {
+		unmatched[sentence]++
+	}
+	var added []string
+	for _, sentence := range sentences(after) {
+		if unmatched[sentence] > 0 {
+			unmatched[sentence]--
+		} else {
+			added = append(added, sentence)
+		}
+	}
+	// What is shown may be cut short, so the change must come early in it.
+	firstRemoved := slices.IndexFunc(old, func(sentence string) bool { return unmatched[sentence] > 0 })
+	if len(added) > 0 && firstRemoved >= 0 {
+		added[0] = withoutLongLeadIn(old[firstRemoved], added[0])
+	}
+	return text.Cut(strings.Join(added, " "), maxText)
+}
+
+var (
+	blockEdge   = regexp.MustCompile(`(?i)</?(p|div|li|br|hr|tr|h[1-6]|dt|dd|pre|blockquote)\b[^>]*>`)
+	sentenceEnd = regexp.MustCompile(`[.!?…]+["”’)]* |[。！？]+`)
+)
+
+func sentences(e model.Entry) []string {
+	blocks := []string{e.Summary}
+	if e.ContentHTML != "" {
+		blocks = blockEdge.Split(e.ContentHTML, -1)
+		for i, block := range blocks {
+			blocks[i] = text.Visible(block)
+		}
+	}
+	var all []string
+	for _, block := range blocks {
+		for sentence := range strings.Lines(sentenceEnd.ReplaceAllString(text.Line(block), "$0\n")) {
+			all = append(all, strings.TrimSpace(sentence))
+		}
+	}
+	return all
+}
+
+func withoutLongLeadIn(before, after string) string {
+	old, words := strings.Fields(before), strings.Fields(after)
+	same := 0
+	for same < min(len(old), len(words)) && old[same] == words[same] {
+		same++
+	}
+	if same <= longLeadIn {
+		return after
+	}
+	return "… " + strings.Join(words[same-leadIn:], " ")
+}

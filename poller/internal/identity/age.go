@@ -1,0 +1,168 @@
+package identity
+
+import (
+	"cmp"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+const (
+	day    = 24 * 60 * 60 // seconds
+	recent = 30 * day     // a post dated this long ago is news,
+	grace  = 14 * day     // unless that is more than this before the first poll
+	maxAge = 90 * day     // the feed's latest post, or one just revised, may be this old
+)
+
+// A history is what tells an unknown entry that is news from one that is old.
+type history struct {
+	x                        *matcher
+	now, baseline, forgotten int64
+
+	newest       int64 // the date of the latest known entry, or zero
+	newestListed int64 // the same, of those that this document lists
+	floor        int64 // the earliest date in the document before, or zero
+	listedBefore int   // entries in the document before
+	left         int   // those of them that this one lacks
+	unknown      int   // entries that match nothing
+	archived     int   // those of them dated before floor and baseline
+	sorted       bool  // the document is in date order
+
+	redated    bool           // a known entry that is not held has another date
+	buildTimes map[int64]bool // the minutes in which known entries were modified
+}
+
+func newHistory(m *Memory, x *matcher, now int64) *history {
+	h := &history{x: x, now: now, baseline: min(m.baseline, now), forgotten: m.forgotten, buildTimes: map[int64]bool{}}
+	for i := range m.records {
+		r := &m.records[i]
+		// A date in the future must not hide what is to come.
+		h.newest = max(h.newest, min(r.date(), r.seen))
+		if !r.listed() {
+			continue
+		}
+		h.listedBefore++
+		if x.matched[r] == nil {
+			h.left++
+		}
+		if date := r.date(); date != 0 && !isPinned(m.records, i) {
+			h.floor = min(cmp.Or(h.floor, date), date)
+		}
+	}
+	for i, p := range x.pairings {
+		if p.record == nil {
+			continue
+		}
+		e := x.entries[i]
+		h.newestListed = max(h.newestListed, min(cmp.Or(p.record.date(), e.date), p.record.seen))
+		if !p.record.held && !p.record.has(e.keys, dateKey) {
+			h.redated = true
+		}
+		if e.modified > e.date {
+			h.buildTimes[e.modified/60] = true
+		}
+	}
+	for i := range x.pairings {
+		if !x.pairings[i].open() {
+			continue
+		}
+		h.unknown++
+		if h.inArchive(i) {
+			h.archived++
+		}
+	}
+	h.sorted = h.archived > 0 && inDateOrder(x.entries)
+	return h
+}
+
+// isPinned reports whether record i is on top of a list whose newest is below it.
+func isPinned(records []record, i int) bool {
+	return i == 0 && len(records) > 2 && records[1].date() > max(records[0].date(), records[2].date())
+}
+
+// latest returns when entry i was published or revised, or zero. A revision in
+// the same minute as a known entry's is only the site's build.
+func (h *history) latest(i int) int64 {
+	e := h.x.entries[i]
+	if h.buildTimes[e.modified/60] {
+		return e.date
+	}
+	return max(e.date, e.modified)
+}
+
+func (h *history) inArchive(i int) bool {
+	date := h.latest(i)
+	return date != 0 && date < min(h.floor, h.baseline)
+}
+
+// showsArchive reports whether the feed now reaches further back. A ranking
+// takes in earlier posts too, but is in no date order and keeps its length.
+func (h *history) showsArchive() bool {
+	if h.sorted {
+		return h.archived > 1 || h.left > 0
+	}
+	return h.archived >= 3 && len(h.x.entries) > h.listedBefore
+}
+
+// judgeUnknown judges an entry that matches nothing.
+func (h *history) judgeUnknown(i int) (model.VerdictKind, string) {
+	published, date := h.x.entries[i].date, h.latest(i)
+	isLatest := h.newest != 0 && date > h.newest
+	switch {
+	case date == 0:
+	case published < h.now-maxAge:
+		return model.VerdictOld, "dated more than 90 days ago"
+	case date < h.now-recent && !isLatest:
+		return model.VerdictOld, "dated more than 30 days ago, and no later than the entries seen before"
+	case date < h.baseline-grace && !isLatest:
+		return model.VerdictOld, "dated more than 14 days before the first poll"
+	case date < h.forgotten:
+		return model.VerdictOld, "dated before entries that are no longer remembered"
+	case h.inArchive(i) && h.showsArchive():
+		return model.VerdictOld, "dated before the first poll and all that was listed: the feed now lists more of its archive"
+	}
+	return model.VerdictNew, "matches nothing seen before"
+}
+
+// dateMended reports whether an entry that was held back as old now has the
+// date that it should have had. If other entries' dates moved too, it is a rebuild.
+func (h *history) dateMended(e Entry, known *record) bool {
+	due := known.seen - grace
+	return known.held && !h.redated && known.date() < due && e.date >= due && h.now-known.seen <= maxAge
+}
+
+// listsOlder reports whether the document has unknown entries from before the
+// newest known one in it. Without dates, that takes several, and one below a known entry.
+func (h *history) listsOlder() bool {
+	for i, e := range h.x.entries {
+		switch {
+		case !h.x.pairings[i].open():
+		case e.date != 0 && e.date < h.newestListed, e.date == 0 && h.unknown > 1 && !h.justPosted(i):
+			return true
+		}
+	}
+	return false
+}
+
+// justPosted reports whether entry i is from the last day, and later than all
+// known ones. One without a date must be above them.
+func (h *history) justPosted(i int) bool {
+	date := h.x.entries[i].date
+	if date == 0 {
+		return h.x.stayed().now.side(i) == above
+	}
+	return date > max(h.newestListed, h.now-day)
+}
+
+// postedSince reports whether entry i has appeared since the page was last read.
+// One without a date can show that only by its place, which is good enough when
+// the selectors were mended, but not when they may have been widened.
+func (h *history) postedSince(i int, p Policy) bool {
+	date := h.x.entries[i].date
+	switch {
+	case date != 0 && p.Failing:
+		return date >= max(h.newest, p.LastRead-2*day) // a date without a time is a midnight, in some zone
+	case date != 0:
+		return date > p.LastRead
+	}
+	return p.Failing && h.x.stayed().now.side(i) == above
+}

@@ -1,0 +1,95 @@
+// Package packed has the hashes and the byte encoding in which the poller stores
+// what it knows of a feed. It imports nothing of feedlatch.
+package packed
+
+import (
+	"encoding/binary"
+	"errors"
+)
+
+// The errors of a [Reader].
+var (
+	ErrDamaged = errors.New("the stored data is damaged")
+	ErrNewer   = errors.New("this feed was last polled by a newer feedlatch; upgrade this one")
+)
+
+// AppendHash appends what [Reader.Hash] reads.
+func AppendHash(b []byte, h Hash) []byte {
+	return binary.LittleEndian.AppendUint64(b, uint64(h))[:len(b)+HashSize]
+}
+
+// AppendString appends what [Reader.Text] reads.
+func AppendString(b []byte, s string) []byte {
+	return append(binary.AppendVarint(b, int64(len(s))), s...)
+}
+
+// A Reader reads stored bytes. After an error it returns zero values.
+type Reader struct {
+	rest []byte
+	err  error
+}
+
+// NewReader checks the version byte that stored data starts with.
+func NewReader(data []byte, format byte) Reader {
+	switch {
+	case len(data) == 0 || data[0] == 0:
+		return Reader{err: ErrDamaged}
+	case data[0] > format:
+		return Reader{err: ErrNewer}
+	}
+	return Reader{rest: data[1:]}
+}
+
+// Err returns the first error.
+func (r *Reader) Err() error { return r.err }
+
+// Len returns how many bytes are left.
+func (r *Reader) Len() int { return len(r.rest) }
+
+// Fail marks the data as damaged.
+func (r *Reader) Fail() {
+	r.rest = nil
+	if r.err == nil {
+		r.err = ErrDamaged
+	}
+}
+
+// Int reads what [binary.AppendVarint] wrote.
+func (r *Reader) Int() int64 {
+	n, size := binary.Varint(r.rest)
+	if size <= 0 {
+		r.Fail()
+		return 0
+	}
+	r.rest = r.rest[size:]
+	return n
+}
+
+// Count reads how many things follow, each of at least size bytes.
+func (r *Reader) Count(size int) int {
+	n := r.Int()
+	if n < 0 || n > int64(len(r.rest)/size) {
+		r.Fail()
+		return 0
+	}
+	return int(n)
+}
+
+// Hash reads a hash.
+func (r *Reader) Hash() Hash {
+	b := r.rest
+	if len(b) < HashSize {
+		r.Fail()
+		return 0
+	}
+	r.rest = b[HashSize:]
+	return Hash(binary.LittleEndian.Uint32(b)) | Hash(binary.LittleEndian.Uint16(b[4:]))<<32
+}
+
+// Text reads a string.
+func (r *Reader) Text() string {
+	n := r.Count(1)
+	s := string(r.rest[:n])
+	r.rest = r.rest[n:]
+	return s
+}

@@ -1,0 +1,32 @@
+package parse
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Hints are what a document says of how to follow it.
+type Hints struct {
+	TTL       time.Duration // RSS's <ttl>, or zero
+	Hub, Self string        // its first WebSub hub and its own URL, absolute or empty
+}
+
+func (f *xmlFeed) hints() (h Hints) {
+	minutes, err := strconv.ParseUint(f.head.first("ttl").text(), 10, 24)
+	if err == nil {
+		h.TTL = time.Duration(minutes) * time.Minute
+	}
+	for link := range f.head.all("link", "atom:link") {
+		relations := strings.Fields(strings.ToLower(link.attr("rel")))
+		if slices.Contains(relations, "hub") {
+			h.Hub = cmp.Or(h.Hub, link.address("href"))
+		}
+		if slices.Contains(relations, "self") {
+			h.Self = cmp.Or(h.Self, link.address("href"))
+		}
+	}
+	return h
+}

@@ -1,0 +1,126 @@
+package parse
+
+import (
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// picture returns the image that stands for the post, or "".
+func (p *post) picture() string {
+	if p.image != "" {
+		return p.image
+	}
+	for _, m := range p.media {
+		if isImage(m) && !isOrnamentURL(m.URL) {
+			return m.URL
+		}
+	}
+	if p.thumbnail != "" {
+		return p.thumbnail
+	}
+	for _, fragment := range [...]string{p.content, p.summary} {
+		if link := firstPicture(fragment, p.base); link != "" {
+			return link
+		}
+	}
+	return p.lastImage
+}
+
+var (
+	imageExtensions     = strings.Fields(".avif .gif .jpeg .jpg .png .webp")
+	recordingExtensions = strings.Fields(".aac .m4a .m4v .mp3 .mp4 .ogg .opus")
+)
+
+func isImage(m model.Media) bool {
+	return strings.HasPrefix(m.Type, "image") || m.Type == "" && slices.Contains(imageExtensions, extension(m.URL))
+}
+
+func isRecording(m model.Media) bool {
+	return strings.HasPrefix(m.Type, "audio") || strings.HasPrefix(m.Type, "video") || slices.Contains(recordingExtensions, extension(m.URL))
+}
+
+// extension returns that of a URL's path, in lower case.
+func extension(link string) string {
+	if end := strings.IndexAny(link, "?#"); end >= 0 {
+		link = link[:end]
+	}
+	return strings.ToLower(path.Ext(link))
+}
+
+// firstPicture returns the first image in HTML that is no ornament.
+func firstPicture(fragment string, base *url.URL) string {
+	if !strings.Contains(fragment, "<img") && !strings.Contains(fragment, "<IMG") {
+		return ""
+	}
+	z := html.NewTokenizer(strings.NewReader(fragment[:min(len(fragment), maxContent)]))
+	for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
+		if kind != html.StartTagToken && kind != html.SelfClosingTagToken {
+			continue
+		}
+		t := z.Token()
+		if kind == html.SelfClosingTagToken || t.Data == "noscript" {
+			z.NextIsNotRawText()
+		}
+		if t.Data != "img" {
+			continue
+		}
+		link := absolute(base, imageSource(t))
+		if isWebURL(link) && !isOrnament(t) && !isOrnamentURL(link) {
+			return link
+		}
+	}
+	return ""
+}
+
+// imageSource returns the address of an img. One that a script is to load has
+// a placeholder in src.
+func imageSource(img html.Token) string {
+	for _, key := range [...]string{"data-src", "data-lazy-src", "data-original", "src", "data-srcset", "srcset"} {
+		value := strings.TrimSpace(attr(img, key))
+		if value == "" || hasScheme(value, "data:") {
+			continue
+		}
+		if strings.HasSuffix(key, "srcset") {
+			return strings.TrimSuffix(strings.Fields(value)[0], ",")
+		}
+		return value
+	}
+	return ""
+}
+
+// maxOrnament is the size, in pixels, up to which an image is an icon or a tracker.
+const maxOrnament = 64
+
+var (
+	ornamentClass = regexp.MustCompile(`(?i)\b(emoji|emojione|emoticon|smiley|avatar|gravatar|icon)\b`)
+
+	// Whole folders and file names only, since a post may well be about an avatar.
+	ornamentURL = regexp.MustCompile(`(?i)[/.](emojis?|twemoji|emoticons|smilies|smileys|(user_|gr)?avatars?|~ff)(/|\.[a-z.]+/)|` +
+		`/(avatar|spinner|loading|spacer|blank|pixel|placeholder)\.(gif|png|svg|jpg)($|\?)`)
+)
+
+func isOrnament(img html.Token) bool {
+	for _, key := range [...]string{"width", "height"} {
+		size, err := strconv.Atoi(strings.TrimSuffix(attr(img, key), "px"))
+		isPlaceholderSize := size <= 1 && imageSource(img) != strings.TrimSpace(attr(img, "src"))
+		if err == nil && size <= maxOrnament && !isPlaceholderSize {
+			return true
+		}
+	}
+	alt := attr(img, "alt")
+	first, _ := utf8.DecodeRuneInString(alt)
+	isEmoji := alt != "" && unicode.Is(unicode.So, first) && !strings.ContainsFunc(alt, unicode.IsLetter)
+	return isEmoji || ornamentClass.MatchString(attr(img, "class"))
+}
+
+func isOrnamentURL(link string) bool { return ornamentURL.MatchString(link) }

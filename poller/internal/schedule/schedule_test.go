@@ -1,0 +1,115 @@
+package schedule
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+	_ "time/tzdata"
+)
+
+const epoch = 1_800_000_000
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func TestCronAtTheChangeOfClocks(t *testing.T) {
+	s, err := Parse("CRON_TZ=Europe/Oslo 30 2 * * *")
+	check(t, err)
+	for from, want := range map[string]string{
+		"2026-03-28T00:00:00Z": "28 01:30, 29 01:30, 30 00:30",
+		"2026-10-25T00:00:00Z": "25 01:30, 26 01:30, 27 01:30",
+	} {
+		at, _ := time.Parse(time.RFC3339, from)
+		var turns []string
+		for range 3 {
+			at = s.after(1, at)
+			turns = append(turns, at.UTC().Format("02 15:04"))
+		}
+		equal(t, from, strings.Join(turns, ", "), want)
+	}
+}
+
+func TestIntervalsAreSpread(t *testing.T) {
+	s, from := &Schedule{shortest: 15 * time.Minute}, time.Unix(epoch, 0)
+	perSecond := map[int64]int{}
+	for i := range 100_000 {
+		place := PlaceOf(fmt.Sprintf("https://example.org/%d.xml", i))
+		turn := s.after(place, from)
+		perSecond[turn.Unix()]++
+		if perSecond[turn.Unix()] > 160 || s.after(place, turn).Sub(turn) != s.shortest { // 111 on average
+			t.Fatalf("feed %d: %d turns at %v, and the next at %v", i, perSecond[turn.Unix()], turn, s.after(place, turn))
+		}
+	}
+}
+
+func TestSlowerTurnsFallOnFasterOnes(t *testing.T) {
+	fast, place := &Schedule{shortest: 5 * time.Minute}, PlaceOf("https://example.org/feed.xml")
+	for _, interval := range []time.Duration{15 * time.Minute, time.Hour, 7 * 24 * time.Hour} {
+		turn := (&Schedule{shortest: interval}).after(place, time.Unix(epoch, 0))
+		equal(t, interval.String(), fast.after(place, turn.Add(-time.Second)), turn)
+	}
+}
+
+func TestBackoff(t *testing.T) {
+	for spec, want := range map[string]string{
+		"15m":               "15m0s 15m0s 30m0s 1h0m0s 2h0m0s 4h0m0s 6h0m0s 6h0m0s",
+		"TZ=UTC 0 * * * *":  "1h0m0s 1h0m0s 2h0m0s 4h0m0s 6h0m0s 6h0m0s 6h0m0s 6h0m0s",
+		"TZ=UTC 0 12 * * *": strings.TrimSpace(strings.Repeat("24h0m0s ", 8)),
+	} {
+		s, err := Parse(spec)
+		check(t, err)
+		last := s.after(7, time.Unix(epoch, 0))
+		var waits []string
+		for _, failures := range []int{1, 2, 3, 4, 5, 6, 7, 1000} {
+			next := s.Due(7, last, failures, last)
+			waits, last = append(waits, next.Sub(last).String()), next
+		}
+		equal(t, spec, strings.Join(waits, " "), want)
+	}
+}
+
+func FuzzSchedule(f *testing.F) {
+	for _, spec := range []string{"@every 90s", "TZ=UTC */10 1-3 ? jan mon", "3d", "@daily"} {
+		f.Add(spec)
+	}
+	f.Fuzz(func(t *testing.T, spec string) {
+		now := time.Unix(epoch, 0)
+		if s, err := Parse(spec); err == nil && (s.shortest < time.Second || !s.after(1, now).After(now)) {
+			t.Fatalf("every %v, next at %v", s.shortest, s.after(1, now))
+		}
+	})
+}
+
+func TestAgendaOrder(t *testing.T) {
+	var agenda Agenda[string]
+	at := func(seconds int64) time.Time { return time.Unix(epoch+seconds, 0) }
+	entries := map[string]*Entry[string]{}
+	for _, name := range []string{"moved", "late", "removed", "recent", "starved"} {
+		entries[name] = &Entry[string]{Value: name}
+		agenda.Set(entries[name], at(2), at(0))
+	}
+	agenda.Set(entries["moved"], at(1), at(0))
+	agenda.Set(entries["late"], at(3), at(0))
+	agenda.Set(entries["starved"], at(2), at(-100))
+	agenda.Remove(entries["removed"])
+	agenda.Remove(entries["removed"])
+	var order []string
+	for e := agenda.First(); e != nil; e = agenda.First() {
+		agenda.Remove(e)
+		equal(t, "listed after its removal", e.Listed(), false)
+		order = append(order, e.Value)
+	}
+	equal(t, "order", strings.Join(order, " "), "moved starved recent late")
+}

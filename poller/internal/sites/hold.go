@@ -1,0 +1,63 @@
+package sites
+
+import (
+	"fmt"
+	"time"
+)
+
+// clockSlack is how far the clock may be set back before a hold no longer counts.
+const clockSlack = 5 * time.Second
+
+// A Hold is a pause that a site has asked for. Its times are by the wall clock,
+// so that it can be stored.
+type Hold struct {
+	Site        string
+	From, Until time.Time
+	Implied     bool // the site named no time, so Until is a guess
+}
+
+// Covers reports whether the hold is in force. One from the future is not, so
+// that setting the clock back does not prolong it.
+func (h Hold) Covers(now time.Time) bool {
+	return now.Before(h.Until) && now.After(h.From.Add(-clockSlack))
+}
+
+// A HeldError says that no request was made because of a hold.
+type HeldError struct{ Hold }
+
+func (e *HeldError) Error() string {
+	return fmt.Sprintf("%s asked for a pause; try again after %s", e.Site, e.Until.UTC().Format(time.RFC3339))
+}
+
+// Hold makes [Limiter.Acquire] refuse the site while h covers the time, unless a
+// longer hold is in force. Call it before releasing the slot of the request that
+// was answered so, and no other request starts in between.
+func (l *Limiter) Hold(h Hold) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now, old := time.Now(), l.holds[h.Site]
+	if h.Covers(now) && (!old.Covers(now) || h.Until.After(old.Until)) {
+		l.holds[h.Site] = h
+	}
+}
+
+// HoldOn returns the hold that is in force for a site, if there is one.
+func (l *Limiter) HoldOn(site string) (Hold, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h, ok := l.holds[site]
+	return h, ok && h.Covers(time.Now())
+}
+
+// HoldsAny reports whether a hold is in force for any site.
+func (l *Limiter) HoldsAny() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now()
+	for _, h := range l.holds {
+		if h.Covers(now) {
+			return true
+		}
+	}
+	return false
+}

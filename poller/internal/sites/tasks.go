@@ -1,0 +1,179 @@
+package sites
+
+import (
+	"context"
+	"time"
+)
+
+// A few tasks keep the processors and the disk busy, and more would only fill
+// memory. But a task that a slow server keeps waiting uses neither, so it is
+// stalled and lets another start.
+const (
+	MaxActive = 128                    // tasks that run and are not stalled
+	MaxTasks  = 2048                   // with the stalled ones; slow sites start none past half of it
+	SlowAfter = 500 * time.Millisecond // from a task's start until it can count as stalled
+
+	rememberSlow = 24 * time.Hour
+)
+
+// A task is one call of [Limiter.Go].
+type task struct {
+	ctx context.Context
+	run func(context.Context)
+
+	site     string
+	started  time.Time
+	reserved *slot // that it was started with, until Acquire hands it out
+}
+
+type taskKey struct{}
+
+// A backlog is a site's tasks that have not started.
+type backlog struct{ urgent, other []*task }
+
+func (b *backlog) len() int { return len(b.urgent) + len(b.other) }
+
+func (b *backlog) push(t *task, urgent bool) {
+	if urgent {
+		b.urgent = append(b.urgent, t)
+	} else {
+		b.other = append(b.other, t)
+	}
+}
+
+func (b *backlog) pop() *task {
+	queue := &b.other
+	if len(b.urgent) > 0 {
+		queue = &b.urgent
+	}
+	t := (*queue)[0]
+	(*queue)[0] = nil
+	*queue = (*queue)[1:]
+	return t
+}
+
+// Go calls run on a new goroutine once the site has a free slot, unless ctx has
+// ended by then. The slot is kept for run's first call of [Limiter.Acquire] with
+// the context that it is given.
+//
+// Sites take turns. The tasks of one start in order, the urgent ones first.
+func (l *Limiter) Go(ctx context.Context, site string, urgent bool, run func(context.Context)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s := l.site(site)
+	s.backlog.push(&task{ctx: ctx, run: run, site: site}, urgent)
+	l.update(s)
+	if urgent && s.line != nil {
+		s.line.MoveToFront(s.place)
+	}
+	l.dispatch()
+}
+
+func (l *Limiter) runTask(t *task) {
+	growStack(0)
+	t.run(context.WithValue(t.ctx, taskKey{}, t))
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if t.reserved != nil {
+		l.free(t.reserved)
+	}
+	delete(l.running, t)
+	l.dispatch()
+}
+
+// The methods below need mu.
+
+// dispatch starts as many tasks as the limits allow.
+func (l *Limiter) dispatch() {
+	for s := l.nextSite(); s != nil; s = l.nextSite() {
+		t := s.backlog.pop()
+		if t.ctx.Err() == nil {
+			t.started, t.reserved = time.Now(), &slot{site: s}
+			s.slots = append(s.slots, t.reserved)
+			l.running[t] = struct{}{}
+			go l.runTask(t)
+		}
+		s.leaveLine()
+		l.update(s)
+	}
+}
+
+// nextSite returns the site whose turn it is to start a task, or nil.
+func (l *Limiter) nextSite() *site {
+	if len(l.running) >= l.maxTasks || len(l.running)-len(l.stalled) >= MaxActive {
+		return nil
+	}
+	slowMayStart := l.slowLine.Len() > 0 && len(l.running) < l.maxTasks/2
+	switch {
+	case slowMayStart && (l.slowLineNext || l.fastLine.Len() == 0):
+		l.slowLineNext = false
+		return l.slowLine.Front().Value.(*site)
+	case l.fastLine.Len() > 0:
+		l.slowLineNext = true
+		return l.fastLine.Front().Value.(*site)
+	}
+	return nil
+}
+
+func (l *Limiter) joinLine(s *site) {
+	s.line = &l.fastLine
+	if _, slow := l.slowAt[s.name]; slow {
+		s.line = &l.slowLine
+	}
+	s.place = s.line.PushBack(s)
+}
+
+func (s *site) leaveLine() {
+	if s.line != nil {
+		s.line.Remove(s.place)
+		s.line, s.place = nil, nil
+	}
+}
+
+// A stallWatch marks a task as stalled if one of its requests is still going on
+// after [SlowAfter]. That makes the task's site slow, until it answers in time again.
+type stallWatch struct {
+	task  *task // nil once the request has ended
+	timer *time.Timer
+}
+
+// watch returns nil for a nil task.
+func (l *Limiter) watch(t *task, now time.Time) *stallWatch {
+	if t == nil {
+		return nil
+	}
+	w := &stallWatch{task: t}
+	w.timer = time.AfterFunc(SlowAfter-now.Sub(t.started), func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if w.task != nil {
+			l.stalled[t] = struct{}{}
+			l.slowAt[t.site] = time.Now()
+			l.dispatch()
+		}
+	})
+	return w
+}
+
+func (l *Limiter) unwatch(w *stallWatch) {
+	if w == nil || w.task == nil {
+		return
+	}
+	w.timer.Stop()
+	if _, stalled := l.stalled[w.task]; !stalled {
+		delete(l.slowAt, w.task.site)
+	}
+	delete(l.stalled, w.task)
+	w.task = nil
+}
+
+// growStack enlarges a new goroutine's stack in one step, while it is nearly
+// empty. Doubling it several times on the way costs a fifth of an unchanged poll.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [6 << 10]byte
+	frame[i] = 1
+	return frame[len(frame)-1-i]
+}

@@ -1,0 +1,79 @@
+package websub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/httpfail"
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/poller/internal/fetch"
+)
+
+const maxRedirects = 5
+
+// request asks the hub to subscribe or unsubscribe. The guard treats the hub as a
+// place that the feed has redirected to. The error holds no URL, and nothing of
+// the hub's reply but its status.
+func (s *Subscriber) request(ctx context.Context, client *fetch.Client, sub *subscription, mode string) error {
+	form := url.Values{"hub.mode": {mode}, "hub.topic": {sub.Topic}, "hub.callback": {sub.callback()}}
+	if mode == modeSubscribe {
+		form.Set("hub.secret", sub.Secret)
+		form.Set("hub.lease_seconds", strconv.Itoa(int(wantedLease/time.Second)))
+	}
+	from, err := url.Parse(sub.Feed)
+	if err != nil {
+		return errors.New("the feed's URL is not valid")
+	}
+	permit, location := sub.Permit, sub.Hub
+	for range 1 + maxRedirects {
+		hub := webURL(from, location)
+		if hub == nil {
+			return errors.New("the hub redirected to no http or https address")
+		}
+		permit = client.Network.AfterRedirect(ctx, permit, from, hub)
+		var status int
+		status, location, err = s.post(ctx, client, permit, hub, form)
+		switch {
+		case err != nil:
+			return err
+		case status >= 200 && status <= 299:
+			return nil
+		case status < 300 || status > 399 || status == http.StatusSeeOther:
+			return fmt.Errorf("the hub answered with status %d", status)
+		}
+		from = hub
+	}
+	return errors.New("the hub redirected too many times")
+}
+
+func (s *Subscriber) post(ctx context.Context, client *fetch.Client, permit netguard.Permit, hub *url.URL, form url.Values) (status int, location string, err error) {
+	release, err := s.env.Sites.Acquire(ctx, hub)
+	if err != nil {
+		return 0, "", err
+	}
+	defer release()
+	ctx, cancel := context.WithTimeout(ctx, client.Timeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, hub.String(), strings.NewReader(form.Encode()))
+	if err != nil {
+		return 0, "", errors.New("the hub's address is not valid")
+	}
+	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	req.Header.Set("User-Agent", client.UserAgent)
+	resp, err := client.Network.For(permit).RoundTrip(req)
+	if blocked, ok := errors.AsType[*netguard.BlockedError](err); ok {
+		return 0, "", fmt.Errorf("the hub's address is refused: %w", blocked)
+	}
+	if err != nil {
+		cause, _ := httpfail.Describe(err, "hub")
+		return 0, "", errors.New(cause)
+	}
+	resp.Body.Close()
+	return resp.StatusCode, resp.Header.Get("Location"), nil
+}

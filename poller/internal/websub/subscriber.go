@@ -1,0 +1,284 @@
+package websub
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/poller/internal/fetch"
+	"github.com/feedlatch/feedlatch/poller/internal/sites"
+)
+
+// maxIdle bounds how long a jump of the clock, or another node's change, goes unnoticed.
+const maxIdle = time.Hour
+
+// Env is what a Subscriber works with. Its functions are called without a lock.
+type Env struct {
+	Store    private.Store
+	Sites    *sites.Limiter
+	Settings func() Settings
+
+	// Poll polls feeds now, and reports whether each found something.
+	Poll func(ctx context.Context, feedIDs []int64, refresh bool) (found bool)
+	// Wants reports whether the stored feed is active and has that target.
+	Wants func(feedID int64, t Target) (bool, error)
+}
+
+// Settings can change while a Subscriber runs.
+type Settings struct {
+	PublicURL string // without a slash at its end; empty turns WebSub off
+	Client    *fetch.Client
+	Logger    *slog.Logger
+}
+
+// A Subscriber keeps the subscriptions of the feeds that this node polls, and
+// serves the callbacks of all. It is safe for concurrent use.
+type Subscriber struct {
+	env Env
+
+	mu      sync.Mutex
+	ctx     context.Context // nil unless it runs
+	work    sync.WaitGroup
+	topics  map[string]*topic // by the target's id
+	ofFeed  map[int64]*topic
+	inboxes *time.Timer // that reads the inbox; nil while there is no topic
+}
+
+// A topic is a subscription that this node tends, guarded by Subscriber.mu.
+type topic struct {
+	id        string
+	target    Target
+	followers map[int64]time.Time // when each joined; none while it is being given up
+
+	timer          *time.Timer // of the next tend
+	tending, again bool
+
+	pushes
+}
+
+// New returns a Subscriber that does not run yet.
+func New(env Env) *Subscriber { return &Subscriber{env: env} }
+
+// Start lets s work until stop is called, which waits for what is under way.
+// Subscriptions stay in force at their hubs.
+func (s *Subscriber) Start(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ctx, s.topics, s.ofFeed = ctx, map[string]*topic{}, map[int64]*topic{}
+	return func() {
+		cancel()
+		s.mu.Lock()
+		for _, t := range s.topics {
+			s.drop(t)
+		}
+		s.ctx, s.ofFeed = nil, nil
+		s.mu.Unlock()
+		s.work.Wait()
+	}
+}
+
+// Follow says which target a feed has, or the zero one if it has none or this
+// node does not poll it. It does no I/O, and nothing unless s runs.
+func (s *Subscriber) Follow(feedID int64, target Target) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old := s.ofFeed[feedID]
+	if s.ctx == nil || old != nil && old.target == target {
+		return
+	}
+	if old != nil {
+		delete(s.ofFeed, feedID)
+		delete(old.followers, feedID)
+		s.tendSoon(old)
+	}
+	if target.Hub == "" {
+		return
+	}
+	t := s.topicOf(target)
+	s.ofFeed[feedID] = t
+	t.followers[feedID] = time.Now()
+	if len(t.followers) == 1 {
+		s.tendSoon(t)
+	}
+}
+
+// JoinedAt returns since when a feed has had its target, or zero unless this node polls it.
+func (s *Subscriber) JoinedAt(feedID int64) time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := s.ofFeed[feedID]
+	if t == nil {
+		return time.Time{}
+	}
+	return t.followers[feedID]
+}
+
+// Review has every subscription looked at, as after a change of the public URL.
+func (s *Subscriber) Review() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.topics {
+		s.tendSoon(t)
+	}
+}
+
+// topicOf returns the target's topic, which it makes if need be. It needs mu.
+func (s *Subscriber) topicOf(target Target) *topic {
+	id := target.id()
+	t := s.topics[id]
+	if t == nil {
+		t = &topic{id: id, target: target, followers: map[int64]time.Time{}}
+		t.limit = rate.NewLimiter(rate.Every(pushEvery), pushBurst)
+		s.topics[id] = t
+	}
+	if s.inboxes == nil {
+		s.inboxes = time.AfterFunc(inboxDelay, s.readInbox)
+	}
+	return t
+}
+
+// drop forgets a topic. It needs mu.
+func (s *Subscriber) drop(t *topic) {
+	delete(s.topics, t.id)
+	if t.timer != nil {
+		t.timer.Stop()
+	}
+	if len(s.topics) == 0 && s.inboxes != nil {
+		s.inboxes.Stop()
+		s.inboxes = nil
+	}
+}
+
+// tendSoon has a topic tended when its hub's site has a turn. It needs mu.
+func (s *Subscriber) tendSoon(t *topic) {
+	switch {
+	case s.topics[t.id] != t:
+	case t.tending:
+		t.again = true
+	default:
+		t.tending = true
+		var site string
+		if hub, err := url.Parse(t.target.Hub); err == nil {
+			site = sites.Name(hub)
+		}
+		s.env.Sites.Go(s.ctx, site, false, func(ctx context.Context) { s.runTend(ctx, t) })
+	}
+}
+
+func (s *Subscriber) runTend(ctx context.Context, t *topic) {
+	s.mu.Lock()
+	if s.topics[t.id] != t {
+		s.mu.Unlock()
+		return
+	}
+	s.work.Add(1)
+	defer s.work.Done()
+	t.again = false
+	followers := slices.Sorted(maps.Keys(t.followers))
+	s.mu.Unlock()
+
+	next, err := s.tend(ctx, t.target, followers)
+	if err != nil { // The store reports its own failures.
+		next = time.Now().Add(firstRetry)
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t.tending = false
+	if t.timer != nil {
+		t.timer.Stop()
+	}
+	switch {
+	case s.topics[t.id] != t:
+	case t.again:
+		s.tendSoon(t)
+	case next.IsZero() && len(t.followers) == 0:
+		s.drop(t)
+	default:
+		t.timer = time.AfterFunc(min(max(time.Until(next), time.Second), maxIdle), func() { s.wake(t.id) })
+	}
+}
+
+// wake has a subscription tended, if this node does that.
+func (s *Subscriber) wake(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t := s.topics[id]; t != nil {
+		s.tendSoon(t)
+	}
+}
+
+// tend makes the request that is due for a target, if any, and returns when to
+// look again. That is zero if this node has no more to do with it.
+func (s *Subscriber) tend(ctx context.Context, target Target, followers []int64) (next time.Time, err error) {
+	id, settings, now := target.id(), s.env.Settings(), time.Now().Round(0)
+	if settings.PublicURL == "" { // No hub could verify a request, so the lease runs out.
+		return time.Time{}, nil
+	}
+	if len(followers) == 0 {
+		wanted, err := s.wantedElsewhere(target)
+		if wanted || err != nil {
+			return time.Time{}, err
+		}
+	}
+
+	// The request is saved first, since the hub may call back before it answers.
+	var mode, oldError string
+	sub, err := s.update(id, func(sub *subscription) {
+		oldError = sub.Error
+		if len(followers) == 0 {
+			mode = sub.leave(now)
+		} else {
+			mode = sub.keep(target, followers[0], settings.PublicURL, now)
+		}
+	})
+	if err != nil || mode == "" {
+		return sub.NextAt, err
+	}
+
+	failure := s.request(ctx, settings.Client, &sub, mode)
+	if failure != nil && ctx.Err() == nil {
+		sub, err = s.update(id, func(sub *subscription) {
+			if sub.Asked == mode {
+				sub.Refused, sub.Error = true, failure.Error()
+			}
+		})
+	}
+	if sub.Error != oldError && sub.Asked == modeSubscribe && sub.Error != "" {
+		settings.Logger.Warn("cannot subscribe to a feed's hub; it is still polled", "hub", redact.Origin(target.Hub), "error", sub.Error)
+	}
+	return sub.NextAt, err
+}
+
+// wantedElsewhere reports whether a feed that another node polls needs the subscription.
+func (s *Subscriber) wantedElsewhere(target Target) (bool, error) {
+	sub, err := s.load(target.id())
+	if err != nil || !sub.exists() {
+		return false, err
+	}
+	return s.env.Wants(sub.Follower, target)
+}
+
+// Status reports whether a target's lease is in force, and if not, why. There is
+// no reason while the hub is being asked.
+func (s *Subscriber) Status(target Target) (active bool, reason string) {
+	sub, err := s.load(target.id())
+	switch {
+	case err != nil:
+		return false, "the subscription cannot be read from the database"
+	case sub.Asked == modeUnsubscribe:
+		return false, ""
+	case time.Now().Before(sub.LeaseUntil):
+		return true, ""
+	}
+	return false, sub.Error
+}

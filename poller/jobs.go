@@ -1,0 +1,222 @@
+package poller
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/httpfail"
+	"github.com/feedlatch/feedlatch/internal/lib/lease"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// maxRepeats is how often a poll that was asked for is made again because it was stale.
+const maxRepeats = 5
+
+var errClosed = errors.New("the poller is closed")
+
+// A call is one call of Run, Poll, Refresh or Preview.
+type call struct {
+	ctx     context.Context
+	cancel  context.CancelFunc
+	polls   sync.WaitGroup // that have started
+	results chan Result    // with space for all; nil if nobody waits for them
+}
+
+func (p *Poller) begin(ctx context.Context) (*call, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return nil, errClosed
+	}
+	c := &call{}
+	c.ctx, c.cancel = context.WithCancel(ctx)
+	p.calls[c] = struct{}{}
+	return c, nil
+}
+
+// end drops a call's waiting jobs, abandons its fetches and waits for its commits.
+func (p *Poller) end(c *call) {
+	p.mu.Lock()
+	c.cancel() // under mu, so that no poll starts after it
+	p.mu.Unlock()
+	c.polls.Wait()
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.calls, c)
+}
+
+// A job is the wish for one poll. It has no goroutine until its site has a slot.
+type job struct {
+	call   *call
+	feedID int64
+	due    time.Time // zero unless it is scheduled
+	site   string    // at which it is queued
+
+	refresh     bool // send no validators
+	pushed      bool // a hub asked for it, so it is only for a feed that is still active
+	firstOfSite bool // among the jobs of its call of Poll
+	repeats     int8 // after stale polls
+
+	followers []*job // of the same call, that share its request
+}
+
+func (j *job) scheduled() bool { return !j.due.IsZero() }
+
+// repeatsAfter decides whether a poll that was not recorded is made again at once.
+// Another node's poll or an edit may have come first, which is no failure of the
+// feed, and whoever asked for the poll has no next turn to wait for.
+func (j *job) repeatsAfter(unsaved error) bool {
+	return errors.Is(unsaved, store.ErrStale) && !j.scheduled() && j.repeats < maxRepeats
+}
+
+// runJob polls a job's feed and those of its followers.
+func (p *Poller) runJob(ctx context.Context, j *job) {
+	if lease.From(ctx).Await() != nil {
+		return
+	}
+	reports := p.lockFeeds(j)
+	if len(reports) == 0 {
+		return
+	}
+	defer j.call.polls.Done()
+
+	for _, r := range reports {
+		r.start(wallClock())
+		if p.settings.Load().PublicURL != "" {
+			r.startWithWebSub()
+		}
+	}
+	for rest := reports; len(rest) > 0; {
+		var followers []*report
+		followers, rest = splitFollowers(rest)
+		p.poll(ctx, followers)
+	}
+	for _, r := range reports {
+		p.conclude(ctx, r)
+	}
+	p.unlockFeeds(reports)
+	for _, r := range reports {
+		if j.call.results != nil && r.result.Outcome != "" {
+			j.call.results <- r.result
+		}
+	}
+}
+
+// conclude tells of a poll, and sets what its feed goes on from. One that was
+// abandoned, or is made again, gets no outcome.
+func (p *Poller) conclude(ctx context.Context, r *report) {
+	switch {
+	case r.unsaved == nil:
+		r.result.Outcome, r.result.Err, r.result.Verdicts = r.outcome, r.err, r.counts
+		r.stored = &r.status
+		r.log(p.log())
+	case ctx.Err() != nil:
+		r.stored = r.before
+		return
+	case r.job.repeatsAfter(r.unsaved):
+		r.stored, r.retry = p.recoverFrom(r.unsaved, r)
+		r.job.repeats++
+		r.again = true
+		return
+	default:
+		r.result.Outcome, r.result.Err = Failed, r.unsaved
+		r.stored, r.retry = p.recoverFrom(r.unsaved, r)
+	}
+	if r.poll.Disable != "" {
+		p.syncFeeds() // or the feed would be on the agenda until Run hears from the store
+	}
+	if onPoll := p.settings.Load().OnPoll; onPoll != nil {
+		onPoll(r.result)
+	}
+}
+
+// recoverFrom deals with a poll that was not recorded. It returns the status to go
+// on from, and whether to repeat the poll soon rather than at the feed's next turn.
+func (p *Poller) recoverFrom(err error, r *report) (status *store.FeedStatus, retry bool) {
+	switch {
+	case errors.Is(err, store.ErrStale):
+		synced := p.syncFeeds()
+		current, err := p.store.Feed(r.feed.ID)
+		if err == nil {
+			overtaken := current.Status.Revision != r.before.Revision // by a poll that may have seen an older document
+			return &current.Status, overtaken || !synced
+		}
+	case errors.Is(err, store.ErrNotFound):
+	case httpfail.IsShortage(err):
+		if last := p.shortageLogged.Load(); last == nil || time.Since(*last) > time.Hour {
+			p.shortageLogged.Store(new(time.Now()))
+			p.log().Error("polls are put off, and repeated until they can be made", "error", err)
+		}
+	case !p.storeFailing.Swap(true):
+		p.log().Error("polls cannot be saved; they are repeated until they can", "feed", r.feed.Name, "error", errors.Unwrap(err))
+	}
+	return r.before, true
+}
+
+// lockFeeds returns a report for each feed of a job and its followers that
+// lockFeed gives. Unless there is none, the call now has one more poll.
+func (p *Poller) lockFeeds(leader *job) (reports []*report) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, j := range append([]*job{leader}, leader.followers...) {
+		if f := p.lockFeed(j); f != nil {
+			reports = append(reports, newReport(f, j))
+		}
+	}
+	leader.followers = nil // it may have to wait, and be submitted again
+	if len(reports) > 0 {
+		leader.call.polls.Add(1)
+	}
+	return reports
+}
+
+// lockFeed makes j the one poll of its feed. It returns nil if j is no longer
+// wanted, or has to wait for another poll of the feed to end. It needs mu.
+func (p *Poller) lockFeed(j *job) *feed {
+	f := p.feeds[j.feedID]
+	switch {
+	case j.call.ctx.Err() != nil:
+	case j.scheduled() && (f == nil || f.queued != j):
+	case f == nil, j.pushed && !f.info.expand().Active():
+		j.call.results <- Result{FeedID: j.feedID, Outcome: Failed, Err: store.ErrNotFound}
+	case f.polling:
+		p.waiting[f] = append(p.waiting[f], j)
+	default:
+		f.polling, f.queued = true, nil
+		p.agenda.Remove(&f.entry)
+		return f
+	}
+	return nil
+}
+
+// unlockFeeds ends the polls of the reports' feeds.
+func (p *Poller) unlockFeeds(reports []*report) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := wallClock() // one time for all, so that followers stay together
+	var waiting []*job
+	for _, r := range reports {
+		f := r.locked
+		info := r.info
+		if f.info != r.found { // It was edited meanwhile.
+			info = f.info.expand()
+		}
+		info.Status = *r.stored
+		f.info, f.polling = compact(&info), false
+		if r.retry {
+			f.retries++
+		} else {
+			f.retries = 0
+		}
+		p.plan(f, &info, now)
+		if r.again {
+			waiting = append(waiting, r.job)
+		}
+		waiting = append(waiting, p.waiting[f]...)
+		delete(p.waiting, f)
+	}
+	p.submit(waiting, true)
+}

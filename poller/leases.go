@@ -1,0 +1,129 @@
+package poller
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/feedlatch/feedlatch/internal/lib/lease"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// Pollers that share a database divide its feeds by site. Each knows the settings
+// of every feed, but keeps up only with the statuses of its own: it reads the
+// others again when it takes them over, or is asked to poll them.
+
+// maxRereadSingly is the most feeds that are read again by a query each.
+const maxRereadSingly = 100
+
+// slotOf goes by the feed's own URL, on which all nodes agree, and not by where it has moved to.
+func (p *Poller) slotOf(f *store.Feed) uint8 {
+	if p.leases == nil {
+		return 0
+	}
+	site := siteOf(f, &store.FeedStatus{})
+	return uint8(lease.SlotOf(xxhash.Sum64String(site), lease.Sites.Slots()))
+}
+
+// runnerOf returns the call that makes f's scheduled polls, or nil if they are not ours. It needs mu.
+func (p *Poller) runnerOf(f *feed) *call {
+	if p.leases == nil {
+		return p.runner
+	}
+	return p.owned[f.slot]
+}
+
+// shareSites has this node's share of the sites, in the background, until ctx ends.
+func (p *Poller) shareSites(ctx context.Context) *sync.WaitGroup {
+	var keeping sync.WaitGroup
+	if p.leases != nil {
+		keeping.Go(func() {
+			lease.Keep(ctx, p.leases, lease.Sites, p.log(), func(taken []*lease.Lease) { p.startSlots(ctx, taken) })
+		})
+	}
+	return &keeping
+}
+
+// startSlots puts the feeds of newly taken slots on the agenda. Each slot is
+// given back only when its polls have ended.
+func (p *Poller) startSlots(ctx context.Context, taken []*lease.Lease) {
+	for ctx.Err() == nil && p.rereadAll() != nil {
+		select {
+		case <-ctx.Done():
+		case <-time.After(rereadAfter):
+		}
+	}
+	started := make([]*call, len(p.owned))
+	for _, l := range taken {
+		started[l.Slot], _ = p.begin(l) // nil if the poller is closed
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, l := range taken {
+		p.owned[l.Slot] = started[l.Slot]
+		l.ReleaseAfter(func() { p.stopSlot(l.Slot) })
+	}
+	now := wallClock()
+	for _, f := range p.feeds {
+		if started[f.slot] != nil {
+			f.queued, f.retries = nil, 0
+			p.plan(f, new(f.info.expand()), now)
+		}
+	}
+}
+
+// stopSlot leaves the slot's feeds on the agenda, from which each is dropped when it is due.
+func (p *Poller) stopSlot(slot int) {
+	p.mu.Lock()
+	c := p.owned[slot]
+	p.owned[slot] = nil
+	p.mu.Unlock()
+	if c != nil {
+		p.end(c)
+	}
+}
+
+func (p *Poller) rereadAll() error {
+	p.syncing.Lock()
+	defer p.syncing.Unlock()
+	return p.store.EachFeed(p.putFeed)
+}
+
+// markStale has the next syncFeeds bring these feeds up to date with other nodes' polls.
+func (p *Poller) markStale(feedIDs []int64) error {
+	if p.leases == nil {
+		return nil
+	}
+	if len(feedIDs) > maxRereadSingly {
+		return p.rereadAll()
+	}
+	p.syncing.Lock()
+	defer p.syncing.Unlock()
+	p.unread = append(p.unread, feedIDs...)
+	return nil
+}
+
+// adoptsStatus reports whether what another node's poll may have stored replaces
+// the known status. It takes over a hold in any case, and needs syncing and mu.
+func (p *Poller) adoptsStatus(f *feed, known *store.FeedStatus, stored *store.FeedInfo) bool {
+	s, _ := stateOf(stored)
+	if h := s.note.hold; h.Site != "" && !h.own {
+		p.sites.Hold(h.Hold)
+	}
+	// The time only orders polls that found nothing, which are not counted.
+	order := cmp.Or(cmp.Compare(stored.Status.Revision, known.Revision), stored.Status.LastPollAt.Compare(known.LastPollAt))
+	if f.polling && order > 0 {
+		p.unread = append(p.unread, stored.ID) // The poll would undo it.
+	}
+	return !f.polling && (p.owned[f.slot] == nil || order >= 0)
+}
+
+// concernsOthers reports whether other nodes must hear of a poll: the feed's owner of
+// one that was asked for, and all of a site's hold.
+func (p *Poller) concernsOthers(r *report) bool {
+	return p.leases != nil && (!r.job.scheduled() || r.outcome == Failed && r.note.hold.Site != "")
+}

@@ -1,0 +1,63 @@
+package poller
+
+import (
+	"log/slog"
+
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// log says what changed, and nothing if nothing did.
+func (r *report) log(log *slog.Logger) {
+	switch {
+	case r.status.Error == r.before.Error:
+	case r.status.Error != "":
+		log.Warn("poll failed", r.attrs("error", r.status.Error)...)
+	default:
+		log.Info("feed works again", r.attrs("failures", r.before.Failures)...)
+	}
+	if r.outcome == Failed && r.note.hold.own {
+		log.Warn("site asked for a pause; this feed alone is held, since it sends credentials", r.attrs("site", r.note.hold.Site, "until", r.note.hold.Until)...)
+	}
+	if r.outcome == Changed && r.memoryDamaged {
+		log.Error("the memory of the feed's entries is damaged; taking a new silent baseline", r.attrs()...)
+	}
+	if r.status.MovedTo != r.before.MovedTo && r.status.MovedTo != "" {
+		log.Info("feed has moved for good, and is now fetched from its new address", r.attrs("to", redact.Origin(r.status.MovedTo))...)
+	}
+
+	fresh := r.counts[store.VerdictNew]
+	switch {
+	case r.baseline:
+		attrs := r.attrs("entries", r.counts[store.VerdictBaseline])
+		if fresh > 0 {
+			attrs = append(attrs, "backfill", fresh)
+		}
+		log.Info("first poll is a silent baseline: entries that appear from now on are announced", attrs...)
+	case fresh > 0 || r.withheld > 0:
+		message, attrs := "new entries", r.attrs("new", fresh)
+		if fresh == 0 {
+			message = "entries held back"
+		}
+		for _, kind := range []store.VerdictKind{store.VerdictUpdated, store.VerdictDuplicate, store.VerdictOld} {
+			if n := r.counts[kind]; n > 0 {
+				attrs = append(attrs, string(kind), n)
+			}
+		}
+		if r.withheld > 0 {
+			attrs = append(attrs, "why", r.withheldWhy)
+		}
+		log.Info(message, attrs...)
+	}
+	if r.gap {
+		log.Warn("no entry in common with the poll before, so posts may have been missed; a shorter schedule would help", r.attrs()...)
+	}
+}
+
+func (r *report) attrs(more ...any) []any {
+	attrs := []any{slog.String("feed", r.feed.Name)}
+	if r.feed.UserID != store.AdminID {
+		attrs = append(attrs, slog.Int64("user", r.feed.UserID))
+	}
+	return append(attrs, more...)
+}

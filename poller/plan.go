@@ -1,0 +1,119 @@
+package poller
+
+import (
+	"strings"
+	"time"
+
+	"github.com/feedlatch/feedlatch/poller/internal/schedule"
+	"github.com/feedlatch/feedlatch/poller/internal/websub"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// maxRetryWait bounds the wait before a poll that could not be made or saved is repeated.
+const maxRetryWait = 5 * time.Minute
+
+// NextPoll returns when f is to be polled, which is now if it is overdue, or the
+// zero time if it is not active. It works without [Poller.Run].
+func (p *Poller) NextPoll(f store.FeedInfo) time.Time {
+	if !f.Active() {
+		return time.Time{}
+	}
+	now := wallClock()
+	earliest := schedule.Later(now, p.heldUntil(f))
+	s, owed := stateOf(&f)
+	if owed {
+		return earliest
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if known := p.feeds[f.ID]; known != nil && known.entry.Listed() {
+		if planned := known.info.expand(); planned.URL == f.URL && planned.Schedule == f.Schedule {
+			return schedule.Later(earliest, known.entry.Due())
+		}
+	}
+	return schedule.Later(earliest, p.nextTurn(&f.Feed, &s, now))
+}
+
+// The methods below need mu.
+
+func (p *Poller) planAll() {
+	now := wallClock() // one time for all, so that followers stay together
+	var info store.FeedInfo
+	for _, f := range p.feeds {
+		info = f.info.expand()
+		p.plan(f, &info, now)
+	}
+}
+
+// plan puts f on the agenda for its next poll, or takes it off. It alone decides
+// which feeds Run polls, and so which are subscribed to their hubs. info is f's, expanded.
+func (p *Poller) plan(f *feed, info *store.FeedInfo, now time.Time) {
+	if p.runnerOf(f) == nil || p.feeds[info.ID] != f || !info.Active() {
+		p.agenda.Remove(&f.entry)
+		f.queued = nil
+		p.subscriber.Follow(info.ID, websub.Target{})
+		return
+	}
+	if f.polling || f.queued != nil {
+		return
+	}
+
+	s, owed := stateOf(info)
+	p.subscriber.Follow(info.ID, p.targetOf(&info.Feed, &s))
+	var due time.Time
+	switch {
+	case f.retries > 0:
+		due = now.Add(min(time.Second<<min(f.retries, 10), maxRetryWait))
+	case owed:
+		due = now
+	default:
+		due = p.nextTurn(&info.Feed, &s, now)
+		if due.Before(now) {
+			due = p.scheduleOf(&info.Feed).CatchUp(schedule.PlaceOf(info.URL), len(p.feeds), now)
+		}
+	}
+	if s.note.hold.Covers(now) {
+		due = schedule.Later(due, s.note.hold.Until)
+	}
+
+	p.agenda.Set(&f.entry, due, s.waitingSince())
+	if p.agenda.First() == &f.entry {
+		select {
+		case p.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// nextTurn returns the feed's next turn, which is in the past if it was missed.
+// The publisher's wish counts unless the feed has a schedule of its own.
+func (p *Poller) nextTurn(f *store.Feed, s *state, now time.Time) time.Time {
+	turns, place := p.scheduleOf(f), schedule.PlaceOf(f.URL)
+	due := turns.Due(place, s.status.LastPollAt, s.status.Failures, now)
+	if wish := s.note.hints.wish(); wish > 0 && f.Schedule == "" && s.status.Failures == 0 {
+		return schedule.Later(due, turns.Rested(place, s.status.LastPollAt, wish, now))
+	}
+	return due
+}
+
+func (p *Poller) scheduleOf(f *store.Feed) *schedule.Schedule {
+	if f.Schedule == "" {
+		return p.settings.Load().schedule
+	}
+	s, parsed := p.schedules[f.Schedule]
+	if !parsed {
+		var err error
+		s, err = schedule.Parse(f.Schedule)
+		if err != nil {
+			p.log().Warn("using the default schedule in place of the feed's own", "feed", f.Name, "error", err)
+		}
+		if len(p.schedules) > len(p.feeds)+64 { // some are no longer used
+			clear(p.schedules)
+		}
+		p.schedules[strings.Clone(f.Schedule)] = s
+	}
+	if s == nil {
+		return p.settings.Load().schedule
+	}
+	return s
+}

@@ -1,0 +1,153 @@
+package poller
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// cards returns an element of a class for each title. "title@date" gives it a date.
+func cards(class string, titles ...string) (page string) {
+	for _, title := range titles {
+		title, date, _ := strings.Cut(title, "@")
+		page += fmt.Sprintf(`<div class=%q><h2><a href="/%s">%[2]s</a></h2><time>%s</time><p>In a %[1]s.</p></div>`, class, title, date)
+	}
+	return page
+}
+
+// followPage follows the "post"s of a page that has an ETag, and takes its baseline.
+func followPage(t *testing.T, page *string) (r *rig, id int64) {
+	r = newRig(t, Options{}, func(w http.ResponseWriter, req *http.Request) {
+		w.Header().Set("ETag", fmt.Sprintf(`"%x"`, *page))
+		http.ServeContent(w, req, "news.html", time.Time{}, strings.NewReader(*page))
+	})
+	id = r.add(store.Feed{URL: "https://example.org/news", Select: store.Selectors{Item: ".post"}})
+	r.expect(id, Changed)
+	return r, id
+}
+
+func TestMendingASelectorAnnouncesOnlyWhatWasMissed(t *testing.T) {
+	for name, dates := range map[string][4]string{"undated": {}, "dated": {"@1999-12-28", "@1999-12-30", "@1999-12-31", "@2000-01-02"}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				older, a, b, missed := "older"+dates[0], "a"+dates[1], "b"+dates[2], "missed"+dates[3]
+				page := cards("post", a)
+				r, id := followPage(t, &page)
+				page = cards("post", b, a)
+				r.expect(id, Changed)
+				equal(t, "announced", r.announced(), []string{"b"})
+
+				page = cards("tile", b, a, older)
+				contains(t, r.expect(id, Failed).Err, "select.item matches nothing")
+				time.Sleep(5 * 24 * time.Hour)
+				page = cards("tile", missed, b, a, older)
+				r.edit(id, func(f *store.Feed) { f.Select.Item = ".tile" })
+				equal(t, "verdicts", r.expect(id, Changed).Verdicts, map[store.VerdictKind]int{"new": 1, "unchanged": 2, "baseline": 1})
+				equal(t, "announced", r.announced(), []string{"missed"})
+			})
+		})
+	}
+}
+
+func TestAWiderSelectorAppliesToTheSameBytesInSilence(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		page := cards("job", "cook", "mate@1999-12-31") + cards("post", "b@1999-12-20", "a@1999-12-10")
+		r, id := followPage(t, &page)
+		r.expect(id, Unchanged)
+		r.edit(id, func(f *store.Feed) { f.Select = store.Selectors{Item: ".post, .job", Text: "time"} })
+		equal(t, "verdicts", r.expect(id, Changed).Verdicts, map[store.VerdictKind]int{"unchanged": 2, "baseline": 2})
+
+		page = cards("job", "pilot") + page
+		r.expect(id, Changed)
+		equal(t, "announced", r.announced(), []string{"pilot"})
+	})
+}
+
+func TestFeedsWithOtherSelectorsShareNoParse(t *testing.T) {
+	page := cards("job", "cook") + cards("post", "b", "a")
+	r, posts := followPage(t, &page)
+	ann, err := r.store.AddUser("ann")
+	check(t, err)
+	jobs := r.add(store.Feed{UserID: ann.ID, URL: "https://example.org/news", Select: store.Selectors{Item: ".job"}})
+	page += " "
+	check(t, r.Poll(t.Context(), []int64{posts, jobs}, nil))
+	equal(t, "entries", []int{r.info(posts).Status.Entries, r.info(jobs).Status.Entries}, []int{2, 1})
+}
+
+func TestPartsOfAPageAreKnownByTheirWords(t *testing.T) {
+	// Each is given a part's place, its title and the number of the poll.
+	for name, part := range map[string]string{
+		"anchors that number the places": `<div class=post id=item-%[1]d><h2>%[2]s</h2></div>`,
+		"such anchors, and no headings":  `<div class=post id=item-%[1]d>%[2]s</div>`,
+		"text that ages":                 `<div class=post><h2>%[2]s</h2>%[3]d hours ago</div>`,
+		"both":                           `<div class=post><h2><a href="#%[1]d">%[2]s</a></h2>%[3]d hours ago</div>`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			titles := []string{"f", "e", "d", "c", "b", "a"}
+			pageAt := func(poll int) (page string) {
+				for place, title := range titles[3-poll:][:3] {
+					page += fmt.Sprintf(part, place, title, poll)
+				}
+				return page
+			}
+			page := pageAt(0)
+			r, id := followPage(t, &page)
+			for poll := 1; poll <= 3; poll++ {
+				page = pageAt(poll)
+				r.expect(id, Changed)
+				equal(t, "announced", r.announced(), []string{titles[3-poll]})
+			}
+		})
+	}
+}
+
+func TestAPartCanRepeatAHeading(t *testing.T) {
+	notice := func(title, text string) string { return "<div class=post><h2>" + title + "</h2>" + text + "</div>" }
+	for name, between := range map[string]string{"alone": "", "in a list": notice("Fares", "Up") + notice("Locks", "Open")} {
+		t.Run(name, func(t *testing.T) {
+			page := between + notice("Closed", "On Monday")
+			r, id := followPage(t, &page)
+			page = notice("Closed", "On Friday") + between
+			r.expect(id, Changed)
+			equal(t, "announced", r.announced(), []string{"Closed"})
+		})
+	}
+}
+
+func TestARedesignThatKeepsOnlyTheTitlesLosesNothing(t *testing.T) {
+	page := cards("post", "b", "a")
+	r, id := followPage(t, &page)
+	page = strings.ReplaceAll(cards("tile", "missed", "b", "a", "older"), `href="`, `href="/blog`)
+	r.expect(id, Failed)
+	r.edit(id, func(f *store.Feed) { f.Select.Item = ".tile" })
+	r.expect(id, Changed)
+	equal(t, "announced", r.announced(), []string{"missed"})
+}
+
+func TestMovingFromAPageToItsFeedAnnouncesNothingOld(t *testing.T) {
+	page := cards("post", "b")
+	r, id := followPage(t, &page)
+	page = `<rss version="2.0"><channel>`
+	for age, title := range []string{"new", "b", "older"} {
+		date := time.Now().Add(-time.Duration(age) * time.Hour).Format(time.RFC1123Z)
+		page += fmt.Sprintf(`<item><title>%s</title><link>/%[1]s</link><pubDate>%s</pubDate></item>`, title, date)
+	}
+	page += `</channel></rss>`
+	r.edit(id, func(f *store.Feed) { f.URL, f.Select = "https://example.org/feed", store.Selectors{} })
+	r.expect(id, Changed)
+	equal(t, "announced", r.announced(), []string{"new"})
+}
+
+func TestAFreshTokenInAPagesURLLosesNothing(t *testing.T) {
+	page := cards("post", "b", "a")
+	r, id := followPage(t, &page)
+	page = cards("post", "c", "b", "a")
+	r.edit(id, func(f *store.Feed) { f.URL += "?token=fresh" })
+	r.expect(id, Changed)
+	equal(t, "announced", r.announced(), []string{"c"})
+}

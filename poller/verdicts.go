@@ -1,0 +1,103 @@
+package poller
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/poller/internal/identity"
+	"github.com/feedlatch/feedlatch/poller/internal/packed"
+	"github.com/feedlatch/feedlatch/poller/internal/parse"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+const (
+	maxVerdicts    = 200 // of one poll with an event, and as many without
+	maxVerdictText = 300
+)
+
+// A verdictSummary is what the result and the log say of a classified document.
+type verdictSummary struct {
+	counts        map[store.VerdictKind]int // nil unless a document was classified
+	memoryDamaged bool
+	baseline      bool
+	gap           bool
+	withheld      int    // entries that were not announced, as duplicates or as old
+	withheldWhy   string // of the newest of those
+}
+
+func (r *report) policy() identity.Policy {
+	policy := identity.Policy{Source: r.note.source, ByGUID: r.feed.ByGUID, Backfill: r.feed.Backfill}
+	if r.feed.Select.Item != "" {
+		policy.Source = identity.PageSource(r.note.source, packed.HashOf(selectorsKey(r.feed.Select)))
+		policy.Selected, policy.Failing = true, r.before.Failures > 0
+		policy.LastRead = cmp.Or(r.before.FailingSince, r.before.LastPollAt).Unix()
+	}
+	if r.memoryDamaged {
+		policy.Backfill = 0 // it was announced long ago
+	}
+	return policy
+}
+
+// addVerdicts turns verdicts into events, and into rows that explain them.
+// updates says whether any webhook wants to hear of edits.
+func (r *report) addVerdicts(doc *parse.Document, c identity.Classification, updates bool) {
+	r.status.Title, r.status.SiteURL, r.status.Entries = doc.Title, doc.SiteURL, len(doc.Entries)
+	r.baseline, r.gap, r.counts = c.Baseline, c.Gap, map[store.VerdictKind]int{}
+
+	var template store.Event
+	eventOf := make([]int64, len(c.Verdicts)) // its position in the poll's events, counted from one
+	for i, v := range c.Verdicts {
+		r.counts[v.Kind]++
+		switch {
+		case v.Kind == store.VerdictNew, v.Kind == store.VerdictUpdated && updates:
+			if template.Type == "" {
+				template = r.event(store.ItemCreated)
+			}
+			e := template
+			e.Entry = doc.Entry(v.Index)
+			if v.Kind == store.VerdictUpdated {
+				e.Type = store.ItemUpdated
+			}
+			r.poll.Events = append(r.poll.Events, e)
+			eventOf[i] = int64(len(r.poll.Events))
+		case v.Reason != "" && (v.Kind == store.VerdictDuplicate || v.Kind == store.VerdictOld):
+			r.withheld++
+			r.withheldWhy = v.Reason
+		}
+	}
+
+	rows := map[bool]int{} // with an event, and without
+	for i, v := range slices.Backward(c.Verdicts) {
+		announced := eventOf[i] > 0
+		if v.Reason == "" || rows[announced] == maxVerdicts {
+			continue
+		}
+		rows[announced]++
+		title, link, guid := doc.Label(v.Index)
+		r.poll.Verdicts = append(r.poll.Verdicts, store.Verdict{
+			Kind:   v.Kind,
+			Reason: v.Reason,
+			At:     r.now,
+			Title:  text.Cut(title, maxVerdictText),
+			URL:    text.Cut(link, 2*maxVerdictText),
+			GUID:   clip(guid, maxVerdictText),
+			Event:  eventOf[i],
+		})
+	}
+	slices.Reverse(r.poll.Verdicts)
+
+	if c.Baseline {
+		r.status.BaselineAt, r.status.GapAt = r.now, time.Time{}
+	}
+	if r.status.BaselineAt.IsZero() { // A dry run in the first release could erase it.
+		r.status.BaselineAt = r.now
+	}
+	if c.Gap {
+		r.status.GapAt = r.now
+	}
+	if r.counts[store.VerdictNew] > 0 {
+		r.status.LastNewAt = r.now
+	}
+}

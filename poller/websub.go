@@ -1,0 +1,106 @@
+package poller
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/poller/internal/fetch"
+	"github.com/feedlatch/feedlatch/poller/internal/parse"
+	"github.com/feedlatch/feedlatch/poller/internal/websub"
+	"github.com/feedlatch/feedlatch/store"
+)
+
+// newSubscriberFor is how long a user's feed shows no outcome of subscribing. One
+// that came at once would tell that somebody else had subscribed before.
+const newSubscriberFor = time.Minute
+
+// WebSub returns the handler of the callbacks that hubs are given. It must get
+// the requests for /websub/ below [Options].PublicURL, with that path.
+func (p *Poller) WebSub() http.Handler { return p.subscriber }
+
+// push returns the state of f's subscription.
+func (p *Poller) push(f store.FeedInfo) private.Push {
+	s, _ := stateOf(&f)
+	target := p.targetOf(&f.Feed, &s)
+	if target.Hub == "" {
+		return private.Push{}
+	}
+	push := private.Push{Hub: target.Hub}
+	if s.note.hints.pushedAt != 0 {
+		push.LastAt = time.Unix(s.note.hints.pushedAt, 0)
+	}
+	subscribedFor := min(time.Since(f.Status.BaselineAt), time.Since(p.subscriber.JoinedAt(f.ID)))
+	if target.Permit.Admin || subscribedFor >= newSubscriberFor {
+		push.Active, push.Error = p.subscriber.Status(target)
+	}
+	return push
+}
+
+func (p *Poller) newSubscriber() *websub.Subscriber {
+	return websub.New(websub.Env{
+		Store: p.store.Internal(), Sites: p.sites, Poll: p.pollPushed, Wants: p.wants,
+		Settings: func() websub.Settings {
+			s := p.settings.Load()
+			return websub.Settings{PublicURL: s.PublicURL, Client: s.client, Logger: s.Logger}
+		},
+	})
+}
+
+// targetOf returns what a feed is to be subscribed to, or the zero target.
+func (p *Poller) targetOf(f *store.Feed, s *state) websub.Target {
+	if s.note.hints.hub == "" || !f.Active() || p.settings.Load().PublicURL == "" {
+		return websub.Target{}
+	}
+	permit := netguard.Permit{Admin: permitOf(f).Admin, Private: f.AllowPrivate} // and nothing that is for the feed's own server
+	return websub.Target{Feed: f.URL, Hub: s.note.hints.hub, Topic: s.note.hints.topic, Permit: permit}
+}
+
+func (p *Poller) wants(feedID int64, target websub.Target) (bool, error) {
+	f, err := p.store.Feed(feedID)
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	}
+	s, _ := stateOf(&f)
+	return p.targetOf(&f.Feed, &s) == target, err
+}
+
+// pollPushed polls the feeds that a push was for, and reports whether each found something.
+func (p *Poller) pollPushed(ctx context.Context, feedIDs []int64, refresh bool) (found bool) {
+	found = true
+	err := p.pollNow(ctx, feedIDs, job{refresh: refresh, pushed: true}, func(r Result) {
+		found = found && r.Verdicts[store.VerdictNew]+r.Verdicts[store.VerdictUpdated] > 0
+	})
+	return found && err == nil
+}
+
+// startWithWebSub notes a push. It also makes the poll read the whole document, if
+// the last was read while WebSub was off.
+func (r *report) startWithWebSub() {
+	r.webSub = true
+	if r.job.pushed && !r.job.refresh { // the first poll for that push
+		r.note.hints.pushedAt = r.now.Unix()
+	}
+	if !r.note.hubSought {
+		r.note.body, r.note.refresh = 0, true
+	}
+}
+
+// takeHub notes the hub that a document, or its headers, name.
+func (r *report) takeHub(response *fetch.Response, h parse.Hints) {
+	r.note.hints.hub, r.note.hints.topic, r.note.hubSought = "", "", r.webSub
+	if !r.webSub || r.feed.MaskedURL != "" { // Its topic would hold the token, and be stored.
+		return
+	}
+	if r.feed.AllowPrivate { // which is not for a host that the feed has redirected to
+		home, err := url.Parse(r.feed.URL)
+		if err != nil || netguard.Hostname(home) != netguard.Hostname(response.URL) {
+			return
+		}
+	}
+	r.note.hints.hub, r.note.hints.topic = websub.Discover(response.URL, response.Header, h.Hub, h.Self)
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestTokensOfVariablesAreNotStored(t *testing.T) {
+	const token, hook = "t0ken-of-the-feed", "https://chat.test/hooks/k3y-of-the-hook"
+	t.Setenv("FEED_TOKEN", token)
+	t.Setenv("HOOK_URL", hook)
+	t.Setenv("PASSWORD", "plain words")
+	s := open(t)
+	ok := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	url := "https://a.test/" + token + "/feed"
+	apply := func() []Change {
+		changes, err := s.ApplyFile(
+			[]Feed{{ID: 1, Name: "private", URL: url, Password: "plain words"}, {ID: 2, Name: "public", URL: "https://b.test/"}},
+			[]Webhook{{Name: "chat", URL: hook, Headers: map[string]string{"X-Key": token}}})
+		ok(err)
+		return changes
+	}
+	s.Internal().ConcealVariables("FEED_TOKEN", "HOOK_URL", "PASSWORD")
+	apply()
+	if changes := apply(); len(changes) > 0 {
+		t.Errorf("the same file changes %v", changes)
+	}
+	_, err := s.AddFeed(Feed{Name: "again", URL: url}, 0)
+	if _, conflict := errors.AsType[*ConflictError](err); !conflict {
+		t.Errorf("adding the same URL gave %v", err)
+	}
+
+	f, err := s.FeedByName(AdminID, "private")
+	ok(err)
+	link := "https://a.test/1.mp3?t=" + token
+	ok(s.RecordPoll(Poll{
+		FeedID: f.ID, URL: f.URL, Status: FeedStatus{MovedTo: url + "/new", Fetch: []byte("etag " + token)},
+		Events: []Event{{Type: ItemCreated, Feed: Source{URL: url}, Entry: Entry{ContentHTML: link, Media: []Media{{URL: link}}}}},
+	}))
+	webhooks, err := s.Webhooks(AdminID)
+	ok(err)
+	backlog, err := s.Backlog(10)
+	ok(err)
+	e := &backlog.Events[0]
+	ok(s.FanOut(e.Number, []Route{{Webhook: webhooks[0].ID, Events: []*Event{e}}}))
+	job, _, err := s.Claim(webhooks[0].ID, time.Now(), func(int64) bool { return false })
+	ok(err)
+	ok(<-s.Finish(Result{ID: job.ID, Status: Failed, Alert: hook, Attempt: Attempt{At: time.Now(), Status: Failed, Reply: hook}}))
+
+	f, err = s.Feed(f.ID)
+	ok(err)
+	if f.URL != url || f.MaskedURL == "" || f.Password != "plain words" || f.Status.MovedTo != url+"/new" || webhooks[0].URL != hook || job.Events[0].Entry.Media[0].URL != link {
+		t.Errorf("read back %+v, %+v and %+v", f, webhooks[0], job)
+	}
+	var backup bytes.Buffer
+	ok(s.Backup(&backup))
+	decoded := strings.Join(items(s.Store), "\n") // since events are compressed
+	equal(t, "an entry has a reference", strings.Contains(decoded, "1.mp3?t=$(FEED_TOKEN."), true)
+	for _, secret := range []string{token, "k3y-of-the-hook", "plain words"} {
+		if strings.Contains(backup.String()+decoded, secret) {
+			t.Errorf("the database holds %q", secret)
+		}
+	}
+
+	// A publisher who has seen the database writes one of its references into a post.
+	_, rest, _ := strings.Cut(backup.String(), "$(HOOK_URL.")
+	public, err := s.FeedByName(AdminID, "public")
+	ok(err)
+	ok(s.RecordPoll(Poll{FeedID: public.ID, Events: []Event{{Type: ItemCreated, Entry: Entry{Title: "$(HOOK_URL." + rest[:9]}}}}))
+	backlog, err = s.Backlog(10)
+	ok(err)
+	if title := backlog.Events[len(backlog.Events)-1].Entry.Title; title != "$(HOOK_URL)" {
+		t.Errorf("the title reads %q", title)
+	}
+}

@@ -1,0 +1,129 @@
+package bolt
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"go.etcd.io/bbolt"
+)
+
+// Backup implements store.Store.Backup.
+func (db *DB) Backup(w io.Writer) error {
+	spool, err := os.CreateTemp(db.dir, "backup-")
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	if err := os.Remove(spool.Name()); err != nil {
+		return err
+	}
+	if err := snapshot(db.file, spool); err != nil {
+		return fmt.Errorf("cannot copy the database, which needs its size in free space in %s: %w", db.dir, err)
+	}
+	if _, err := spool.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	_, err = io.Copy(w, spool)
+	return err
+}
+
+func snapshot(db *bbolt.DB, w io.Writer) error {
+	return inspect(db, func(t *txn) error {
+		_, err := t.tx.WriteTo(w)
+		return err
+	})
+}
+
+// Restore implements store.Restore.
+func Restore(dir, backup string) (kept string, err error) {
+	kept, err = restore(dir, backup)
+	if damage, ok := errors.AsType[*damageError](err); ok {
+		err = fmt.Errorf("%s is not a whole backup (%w); unpack it if it is compressed, or use another", backup, damage.cause)
+	}
+	return kept, err
+}
+
+func restore(dir, backup string) (kept string, err error) {
+	if err := Check(backup); err != nil {
+		return "", err
+	}
+	lock, err := LockDir(dir)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	path := Path(dir)
+	err = install(path, func(draft *os.File) error {
+		if err := copyInLatestFormat(backup, draft); err != nil {
+			return err
+		}
+		if err := edit(draft.Name(), advanceEventCounter); err != nil {
+			return err
+		}
+		kept = path + ".replaced-" + time.Now().UTC().Format("20060102T150405.000Z")
+		err := os.Link(path, kept)
+		if errors.Is(err, fs.ErrNotExist) {
+			kept, err = "", nil
+		}
+		return err
+	})
+	return kept, err
+}
+
+func copyInLatestFormat(backup string, draft *os.File) error {
+	source, version, err := openChecked(backup, true)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if version == latestFormat {
+		return snapshot(source, draft)
+	}
+	if err := convertFormat1(source, draft); err != nil {
+		return err
+	}
+	return Check(draft.Name())
+}
+
+// Compact implements store.Compact.
+func Compact(dir string) (before, after int64, err error) {
+	path := Path(dir)
+	old, err := os.Stat(path)
+	if err != nil {
+		return 0, 0, err
+	}
+	lock, err := LockDir(dir)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer lock.Close()
+	source, _, err := openChecked(path, true)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer source.Close()
+	err = install(path, func(draft *os.File) error {
+		target, err := bbolt.Open(draft.Name(), 0o600, nil)
+		if err != nil {
+			return err
+		}
+		err = catchPanic(path, func() error { return bbolt.Compact(target, source, 64<<20) })
+		used := inspect(target, func(t *txn) error {
+			after = t.tx.Size()
+			return nil
+		})
+		if err := errors.Join(err, used, target.Close()); err != nil {
+			return err
+		}
+		return draft.Truncate(after)
+	})
+	return old.Size(), after, err
+}
+
+// Path implements store.Path.
+func Path(dir string) string { return filepath.Join(dir, fileName) }

@@ -1,0 +1,127 @@
+package bolt
+
+import (
+	"iter"
+
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/store/internal/rules"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// Backlog implements store.Store.Backlog.
+func (db *DB) Backlog(limit int) (model.Backlog, error) {
+	return view(db, func(t *txn) (model.Backlog, error) {
+		return t.backlog(limit, t.scan(events, nil, key(t.counter(metaCursor)+1))), nil
+	})
+}
+
+func (t *txn) backlog(limit int, records iter.Seq2[[]byte, []byte]) model.Backlog {
+	backlog := model.Backlog{Revision: t.counter(metaRevision)}
+	size := 0
+	for _, record := range records {
+		e := decodeEvent(record)
+		if rules.BacklogEndsBefore(e, len(backlog.Events), size, limit) {
+			break
+		}
+		backlog.Events = append(backlog.Events, e)
+		size += rules.EventSize(e)
+	}
+	return backlog
+}
+
+// SaveRouting implements private.Store.SaveRouting.
+func (db *DB) SaveRouting(userID, through int64, r private.Routing) error {
+	return db.commit(func(t *txn) error {
+		if userID != 0 {
+			t.fanOutDeferred(userID, through, r)
+			return nil
+		}
+		cursor := t.counter(metaCursor)
+		if through <= cursor {
+			return nil
+		}
+		t.setCounter(metaCursor, through)
+		for _, e := range r.Deferred {
+			t.deferFrom(e)
+		}
+		t.saveRoutes(r, cursor)
+		return nil
+	})
+}
+
+// saveRoutes makes the deliveries of the routed events that are numbered above cursor.
+func (t *txn) saveRoutes(r private.Routing, cursor int64) {
+	owed, announcements := rules.FanOut(r.Routes, t.fanOutState(r.Routes, cursor), t.now)
+	t.inKeyOrder(func() {
+		for link, a := range announcements {
+			t.put(announced, linkKey(link), encode(a))
+		}
+		for _, d := range owed {
+			t.saveDelivery(model.Delivery{}, d)
+			t.putBatch(d)
+		}
+	})
+	for _, d := range rules.FanOutUndecided(r, t.fanOutState(r.Undecided, cursor), t.now) {
+		t.saveDelivery(model.Delivery{}, d)
+		t.alertOfLoss(d)
+	}
+}
+
+func (t *txn) fanOutState(routes []model.Route, cursor int64) rules.FanOutState {
+	settings := map[int64]rules.FanOutSettings{}
+	for _, route := range routes {
+		if _, loaded := settings[route.Webhook]; loaded {
+			continue
+		}
+		if s, found := load[rules.FanOutSettings](t, webhooks, key(route.Webhook)); found {
+			settings[route.Webhook] = s
+		}
+	}
+	return rules.FanOutState{
+		Cursor:    cursor,
+		Settings:  settings,
+		HasEvent:  func(number int64) bool { return t.has(events, key(number)) },
+		Announced: t.announcement,
+	}
+}
+
+func linkKey(link rules.Link) []byte { return key(link.Webhook, int64(link.Key)) }
+
+func (t *txn) announcement(link rules.Link) rules.Announcement {
+	a, _ := load[rules.Announcement](t, announced, linkKey(link))
+	return a
+}
+
+// Fate implements store.Store.Fate.
+func (db *DB) Fate(webhookID int64, e model.Event) (model.Fate, error) {
+	return view(db, func(t *txn) (model.Fate, error) {
+		fate := model.Fate{FannedOut: e.Number <= t.counter(metaCursor) && !t.isDeferred(e.UserID, e.Number)}
+		id := model.DeliveryID{Webhook: webhookID, Event: e.Number}
+		if first := t.get(batched, deliveryKey(id)); first != nil {
+			id.Event = part(first, 0)
+		}
+		if d, err := t.delivery(id); err == nil {
+			fate.Delivery = &d
+			return fate, nil
+		}
+		fate.DuplicateOf = rules.DuplicateOf(webhookID, &e, t.announcement)
+		return fate, nil
+	})
+}
+
+// Unbatch implements store.Store.Unbatch.
+func (db *DB) Unbatch(id model.DeliveryID) error {
+	return db.commit(func(t *txn) error {
+		batch, err := t.delivery(id)
+		if err != nil || batch.Status != model.Pending {
+			return nil //nolint:nilerr // It was cancelled or removed meanwhile.
+		}
+		first, rest := rules.Unbatch(batch)
+		t.saveDelivery(batch, first)
+		for _, d := range rest {
+			t.delete(batched, deliveryKey(d.ID))
+			t.saveDelivery(model.Delivery{}, d)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,50 @@
+package bolt
+
+import (
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/store/internal/rules"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// Pending implements private.Store.Pending.
+func (db *DB) Pending(webhookID, from int64) (page []model.Job, more bool, err error) {
+	err = db.inspect(func(t *txn) error {
+		prefix, bytes := statusPrefix(webhookID, model.Pending), 0
+		for k := range t.scan(byStatus, prefix, append(statusPrefix(webhookID, model.Pending), key(from)...)) {
+			more = rules.PendingPageIsFull(page, bytes)
+			if more {
+				break
+			}
+			job := t.queuedJob(webhookID, part(k, 2))
+			page = append(page, job)
+			bytes += rules.TextSize(job)
+		}
+		return nil
+	})
+	return page, more, err
+}
+
+// Gather implements private.Store.Gather.
+func (db *DB) Gather(g private.Gathering) error {
+	return db.commit(func(t *txn) error {
+		changes, err := rules.Gather(g, t.delivery, t.counter(metaRestored), t.now)
+		if err != nil {
+			return err
+		}
+		// An event may pass from one batch to another, so all leave before any joins.
+		for _, c := range changes {
+			t.deleteBatch(c.Old)
+		}
+		for _, c := range changes {
+			if c.New.Status == "" {
+				t.delete(deliveries, deliveryKey(c.Old.ID))
+				t.reindex(c.Old, c.New)
+				continue
+			}
+			t.saveDelivery(c.Old, c.New)
+			t.putBatch(c.New)
+		}
+		t.health(g.Webhook).Counted = g.Counted
+		return nil
+	})
+}

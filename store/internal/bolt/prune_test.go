@@ -1,0 +1,84 @@
+package bolt
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store/internal/backend"
+	"github.com/feedlatch/feedlatch/store/internal/rules"
+	"github.com/feedlatch/feedlatch/store/internal/storetest"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+func TestFileStopsGrowingUnderSteadyLoad(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t)
+		feed, hook := storetest.AddFeed(s, "blog"), storetest.AddWebhook(s, "ci")
+		run := func(hours int) int64 {
+			for hour := range hours {
+				// A large memory needs a run of free pages, which small records must not break up.
+				storetest.Must(s.RecordPoll(model.Poll{FeedID: feed, Entries: make([]byte, 300_000+hour%10*5000)}))
+				var last <-chan error
+				for _, number := range storetest.Publish(s, feed, storetest.Posts(100), hook) {
+					last = s.Finish(model.Result{ID: model.DeliveryID{Webhook: hook, Event: number}, Status: model.Success})
+				}
+				storetest.Must(<-last)
+				time.Sleep(time.Hour)
+				storetest.Must(s.Prune(t.Context(), 10*time.Hour))
+			}
+			return ok(s.Stats()).Size
+		}
+		if settled, later := run(25), run(75); later > settled*5/4 {
+			t.Errorf("the file grew from %d to %d bytes", settled, later)
+		}
+	})
+}
+
+func TestRemovingAUserRemovesWhatTheyOwn(t *testing.T) {
+	s := open(t)
+	user := ok(s.AddUser("team")).ID
+	f, w := storetest.FeedNamed("blog"), storetest.WebhookNamed("ci")
+	f.UserID, w.UserID = user, user
+	f, w = ok(s.AddFeed(f, 1)), ok(s.AddWebhook(w, 1))
+	ok(s.AddKey(model.Key{UserID: user, Hash: []byte("hash")}))
+	storetest.Refuse(s, model.DeliveryID{Webhook: w.ID, Event: storetest.Publish(s, f.ID, storetest.Posts(backend.Chunk+1), w.ID)[0]}, time.Hour)
+	_, err := s.AddFeed(model.Feed{UserID: user, Name: "second"}, 1)
+	equal(t, "past the quota", err, model.ErrQuota)
+
+	storetest.Must(s.SetUserDisabled(user, true))
+	equal(t, "active", ok(s.Feed(f.ID)).Active() || ok(s.Webhook(w.ID)).Active(), false)
+	storetest.Must(s.SetUserDisabled(user, false))
+	equal(t, "active again", ok(s.Feed(f.ID)).Active() && ok(s.Webhook(w.ID)).Active(), true)
+
+	storetest.Must(s.RemoveUser(user))
+	for b := range bucketCount {
+		if b != meta && b != users && b != userList && b != activity {
+			equal(t, bucketNames[b], size(s, b), 0)
+		}
+	}
+	equal(t, "removing admin", s.RemoveUser(model.AdminID), rules.ErrAdminStays)
+}
+
+func TestPruneEmptiesTheIndexesToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t)
+		feed, hook := storetest.AddFeed(s, "blog"), storetest.AddWebhook(s, "ci")
+		n := storetest.Publish(s, feed, storetest.Posts(3), hook)
+		storetest.Publish(s, feed, storetest.Posts(1))
+		storetest.Must(s.RecordPoll(model.Poll{FeedID: feed, Events: storetest.Posts(1)})) // never fanned out, so it stays
+		storetest.Succeed(s, model.DeliveryID{Webhook: hook, Event: n[0]})
+		storetest.Refuse(s, model.DeliveryID{Webhook: hook, Event: n[1]}, time.Hour)
+		for range 2 {
+			time.Sleep(30 * time.Hour)
+			storetest.Must(s.Prune(t.Context(), 10*time.Hour))
+		}
+		equal(t, "events, with the alert of the expiries", size(s, events), 2)
+		for _, b := range []bucket{feedEvents, userEvents} {
+			equal(t, bucketNames[b], size(s, b), 1)
+		}
+		for _, b := range []bucket{deliveries, attempts, activity} {
+			equal(t, bucketNames[b], size(s, b), 0)
+		}
+	})
+}

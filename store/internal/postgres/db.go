@@ -1,0 +1,104 @@
+// Package postgres keeps the store in a PostgreSQL database that any number of
+// processes share. It is the only package of the product that imports pgx. An
+// operation locks, loads, asks package rules what follows, and writes; the
+// tables are in migrations.
+//
+// A transaction takes locks in this order, and rows in the order of their ids:
+//
+//  1. the catalog: alone to edit it, and shared for every other write
+//  2. the fan-out cursor, or a record's key
+//  3. feeds
+//  4. webhooks; that row guards all the webhook's deliveries
+//  5. the counter "swept", which guards the deletion of events
+//  6. the event counter, and then the change counter
+//
+// Leases stand outside this order: whoever takes one waits for no lock afterwards.
+//
+// The counters of 6 are held until the commit, so events and changes become visible
+// in the order of their numbers, and a reader that keeps a cursor misses none.
+//
+// Package store documents what each exported operation guarantees. This one
+// imports model, private, rules, record, backend and internal/lib.
+package postgres
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/feedlatch/feedlatch/store/internal/backend"
+)
+
+// A DB is one process's use of a database.
+type DB struct {
+	pool  *pgxpool.Pool
+	place string // for messages; it has no password
+	hooks backend.Hooks
+
+	openedAt time.Time
+	renewals *pgxpool.Pool // one connection, so that no amount of work makes a lease late
+
+	id     int64 // in the table writers
+	serial int64 // of the last transaction; only the writer's goroutine uses it
+
+	writer    backend.Writer[operation]
+	unchanged backend.Unchanged
+	follower  follower
+	claimed   claimed
+}
+
+// Open implements store.Open.
+func Open(url string, hooks backend.Hooks) (*DB, error) {
+	config, err := parseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	db, err := open(config, schema, hooks)
+	if err != nil {
+		return nil, err
+	}
+	if err := db.initialise(); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+// open uses the tables of a schema, which it creates or upgrades.
+func open(config *pgxpool.Config, schemaName string, hooks backend.Hooks) (*DB, error) {
+	db := &DB{place: placeOf(config), hooks: hooks, openedAt: time.Now(), id: rand.Int64()}
+	config = config.Copy()
+	config.AfterConnect = prepareSession(schemaName)
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	if err != nil {
+		return nil, db.explain(err)
+	}
+	db.pool = pool
+	single := config.Copy()
+	single.MinConns, single.MinIdleConns, single.MaxConns = 0, 0, 1
+	db.renewals, err = pgxpool.NewWithConfig(context.Background(), single)
+	if err != nil {
+		pool.Close()
+		return nil, db.explain(err)
+	}
+	if err := db.migrate(schemaName); err != nil {
+		pool.Close()
+		db.renewals.Close()
+		return nil, err
+	}
+	db.writer.Start(backend.Work[operation]{Commit: db.commitGroup, SaveUnchanged: db.saveUnchanged, Probe: db.probe})
+	return db, nil
+}
+
+// Close implements store.Store.Close.
+func (db *DB) Close() error {
+	if !db.writer.Stop() {
+		return nil
+	}
+	db.follower.stop()
+	db.pool.Close()
+	db.renewals.Close()
+	return nil
+}

@@ -1,0 +1,134 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/feedlatch/feedlatch/store/internal/backend"
+	"github.com/feedlatch/feedlatch/store/internal/record"
+	"github.com/feedlatch/feedlatch/store/internal/rules"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// draftSchema is filled by a restore, and then takes the place of the real one.
+const draftSchema = schema + "_draft"
+
+// Restore makes the exported items the contents of a database that no process
+// is using. It returns the schema that has the replaced tables, or "".
+func Restore(url string, export backend.Exporter) (kept string, err error) {
+	config, err := parseURL(url)
+	if err != nil {
+		return "", err
+	}
+	named := &DB{place: placeOf(config)}
+	ctx := context.Background()
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	if err != nil {
+		return "", named.explain(err)
+	}
+	defer conn.Close(ctx)
+
+	// The wait is for the sessions of a process that has just ended.
+	_, err = conn.Exec(ctx, fmt.Sprintf(`SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_lock(%d, %d)`, lockClass, lockInUse))
+	if hasCode(err, "55P03") {
+		return "", fmt.Errorf("the %s is %w", named.place, model.ErrLocked)
+	}
+	if err != nil {
+		return "", named.explain(err)
+	}
+	defer conn.Exec(ctx, `SELECT pg_advisory_unlock_all()`) //nolint:errcheck // Closing does it too, but not at once.
+	if _, err := conn.Exec(ctx, `DROP SCHEMA IF EXISTS `+draftSchema+` CASCADE`); err != nil {
+		return "", named.explain(err)
+	}
+
+	draft, err := open(config, draftSchema, backend.Hooks{})
+	if err != nil {
+		return "", err
+	}
+	err = backend.InGroups(export, func(items []backend.Item) error {
+		return draft.commitAlone(func(t *txn) error {
+			for _, item := range items {
+				t.put(item)
+			}
+			return nil
+		})
+	})
+	draft.Close()
+	if err != nil {
+		return "", err
+	}
+	kept, err = replaceSchema(ctx, conn)
+	if err != nil {
+		return "", named.explain(err)
+	}
+	return kept, nil
+}
+
+func replaceSchema(ctx context.Context, conn *pgx.Conn) (kept string, err error) {
+	var exists bool
+	if err := conn.QueryRow(ctx, `SELECT to_regnamespace($1) IS NOT NULL`, schema).Scan(&exists); err != nil {
+		return "", err
+	}
+	renames := `ALTER SCHEMA ` + draftSchema + ` RENAME TO ` + schema
+	if exists {
+		now := time.Now().UTC()
+		kept = fmt.Sprintf("%s_replaced_%s_%03d", schema, now.Format("20060102_150405"), now.UnixMilli()%1000)
+		renames = `ALTER SCHEMA ` + schema + ` RENAME TO ` + kept + `; ` + renames
+	}
+	_, err = conn.Exec(ctx, renames) // One message is one transaction.
+	return kept, err
+}
+
+// put writes an item that the database does not have yet.
+func (t *txn) put(item backend.Item) {
+	switch v := item.(type) {
+	case model.User:
+		t.saveUser(model.User{}, v)
+	case model.Key:
+		t.addKey(v)
+	case backend.StoredFeed:
+		row := &feedRow{record: encode(v.Feed), status: encode(v.Status), version: rules.MemoryVersion(nil)}
+		t.saveMemory(v.ID, row, v.Entries)
+		t.writeFeed(v.Feed, row)
+		t.countListed(model.Feed{}, v.Feed)
+	case backend.VerdictBatch:
+		t.write(`INSERT INTO verdicts VALUES ($1, $2, $3, $4)`, v.FeedID, v.Ring, v.Total, record.EncodeVerdicts(v.Verdicts))
+	case model.Event:
+		t.writeEvent(v)
+	case backend.Deferral:
+		t.write(`INSERT INTO deferred VALUES ($1, $2)`, v.UserID, v.First)
+	case model.Delivery:
+		t.writeDelivery(v)
+		t.writeBatch(v)
+	case backend.LoggedAttempt:
+		t.writeAttempt(v.ID, v.Attempt)
+	case backend.AnnouncedLink:
+		t.writeAnnouncement(v.Link, v.Announcement)
+	case backend.UserHour:
+		t.addToHour(v)
+	case backend.NamedRecord:
+		t.writeRecord(v.Key, v.Record)
+	case backend.RemovedWebhook:
+		t.write(`INSERT INTO removed VALUES ($1)`, int64(v))
+	case model.WebhookInfo:
+		t.saveWebhook(model.Webhook{}, v.Webhook)
+		t.webhooks[v.ID].health = v.Health
+	case backend.Counters:
+		t.atEnd(func() { t.putCounters(v) })
+	default:
+		panic(fmt.Sprintf("an item of type %T", item))
+	}
+}
+
+func (t *txn) putCounters(c backend.Counters) {
+	for name, value := range countersOf(&c) {
+		*t.lockCounter(name) = *value
+	}
+	// A process that was cut off during the restore must find everything changed.
+	serial := backend.Micros(t.now)
+	*t.lockCounter(counterChange) = serial
+	t.write(`UPDATE changes SET serial = $1`, serial)
+}

@@ -1,0 +1,89 @@
+package record
+
+import (
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// An event's record is its packed head and then a Zstandard frame of its packed body.
+
+// An EventHead is the part of an event that indexes and pruning need.
+type EventHead struct {
+	Number    int64
+	CreatedAt time.Time
+	UserID    int64
+	FeedID    int64
+	Test      bool
+}
+
+func (h *EventHead) fields() []any {
+	return []any{&h.Number, &h.CreatedAt, &h.UserID, &h.FeedID, &h.Test}
+}
+
+// The order of these fields is the stored format.
+func bodyFields(e *model.Event) []any {
+	feed, entry, alert := &e.Feed, &e.Entry, &e.Alert
+	return []any{
+		(*string)(&e.Type), &e.Poll, &e.Previous, &e.ChangedText,
+		&alert.Reason, &alert.Since, &alert.Silence, &alert.WebhookID, &alert.WebhookName,
+		&feed.Name, &feed.Title, &feed.URL, &feed.SiteURL, &feed.Tags,
+		&entry.GUID, &entry.URL, &entry.Title, &entry.Author, &entry.Summary, &entry.ContentHTML, &entry.Truncated,
+		&entry.ImageURL, &entry.PublishedAt, &entry.Categories, &entry.Media, &entry.LinkKey,
+	}
+}
+
+func mediaFields(m *model.Media) []any { return []any{&m.URL, &m.Type, &m.Length} }
+
+// maxEventSize is far above any real event. It bounds what a damaged frame can claim.
+const maxEventSize = 1 << 30
+
+var (
+	compressor = sync.OnceValues(func() (*zstd.Encoder, error) {
+		return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest),
+			zstd.WithAllLitEntropyCompression(true), zstd.WithEncoderCRC(false),
+			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(128<<10), zstd.WithLowerEncoderMem(true))
+	})
+	decompressor = sync.OnceValues(func() (*zstd.Decoder, error) {
+		return zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxEventSize))
+	})
+)
+
+// EncodeEvent returns the record of an event.
+func EncodeEvent(e model.Event) ([]byte, error) {
+	zip, err := compressor()
+	if err != nil {
+		return nil, err
+	}
+	head := EventHead{e.Number, e.CreatedAt, e.UserID, e.FeedID, e.Test}
+	return zip.EncodeAll(pack(bodyFields(&e)), pack(head.fields())), nil
+}
+
+// DecodeEvent reads what [EncodeEvent] wrote.
+func DecodeEvent(data []byte) (model.Event, error) {
+	unzip, err := decompressor()
+	if err != nil {
+		return model.Event{}, err
+	}
+	var head EventHead
+	frame, err := unpack(data, head.fields())
+	if err != nil {
+		return model.Event{}, err
+	}
+	plain, err := unzip.DecodeAll(frame, nil)
+	if err != nil {
+		return model.Event{}, err
+	}
+	e := model.Event{Number: head.Number, CreatedAt: head.CreatedAt, UserID: head.UserID, FeedID: head.FeedID, Test: head.Test}
+	_, err = unpack(plain, bodyFields(&e))
+	return e, err
+}
+
+// DecodeHead reads the head of what [EncodeEvent] wrote, and decompresses nothing.
+func DecodeHead(data []byte) (head EventHead, err error) {
+	_, err = unpack(data, head.fields())
+	return head, err
+}

@@ -1,0 +1,114 @@
+// Package record is the one place that turns stored values into bytes and back.
+// Every backend keeps these bytes whole, and copies out only what it searches by.
+//
+// What is stored for each poll or post is compact: statuses, deliveries, attempts,
+// events and verdicts are packed, and the last two also compressed. All else is JSON.
+//
+// Of feedlatch it imports only model.
+package record
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+
+	"github.com/klauspost/compress/snappy"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// Encode returns the record of any value but an event or a list of verdicts.
+func Encode(v any) ([]byte, error) {
+	switch v := v.(type) {
+	case model.Delivery:
+		return pack(deliveryFields(&v)), nil
+	case model.FeedStatus:
+		return packStatus(&v), nil
+	case model.Attempt:
+		return pack(attemptFields(&v)), nil
+	}
+	var b bytes.Buffer
+	e := json.NewEncoder(&b)
+	e.SetEscapeHTML(false)
+	err := e.Encode(v)
+	return b.Bytes(), err
+}
+
+// Decode reads what [Encode] wrote. It keeps no reference to data.
+func Decode[T any](data []byte) (v T, err error) {
+	switch target := any(&v).(type) {
+	case *model.Delivery:
+		_, err = unpack(data, deliveryFields(target))
+	case *model.FeedStatus:
+		err = unpackStatus(data, target)
+	case *model.Attempt:
+		_, err = unpack(data, attemptFields(target))
+	default:
+		err = json.Unmarshal(data, target)
+	}
+	return v, err
+}
+
+// packStatus puts a revision, if there is one, first and negated. That tells it
+// from the length with which the other fields begin.
+func packStatus(s *model.FeedStatus) []byte {
+	b := make([]byte, 0, 64)
+	if s.Revision > 0 {
+		b = binary.AppendVarint(b, -s.Revision)
+	}
+	return appendPacked(b, statusFields(s)...)
+}
+
+func unpackStatus(data []byte, s *model.FeedStatus) error {
+	if first, size := binary.Varint(data); first < 0 {
+		s.Revision = -first
+		data = data[size:]
+	}
+	_, err := unpack(data, statusFields(s))
+	return err
+}
+
+// The order of these fields is the stored format.
+
+func deliveryFields(d *model.Delivery) []any {
+	return []any{
+		(*string)(&d.Status), &d.Reason, &d.Dismissed, &d.Batch, &d.Digest, &d.Waiting, (*string)(&d.Stage),
+		&d.QueuedAt, &d.NextAttemptAt, &d.EndedAt,
+		&d.Attempts, &d.Spent, &d.LastAttemptAt, &d.LastCode, &d.LastError, &d.Restored,
+	}
+}
+
+func statusFields(s *model.FeedStatus) []any {
+	return []any{
+		&s.Title, &s.SiteURL, &s.MovedTo, &s.Entries, &s.BaselineAt, &s.LastPollAt, &s.LastNewAt, &s.GapAt,
+		&s.Error, &s.Failures, &s.FailingSince, &s.WorkedAt, &s.SilentSince, &s.Fetch,
+	}
+}
+
+func attemptFields(a *model.Attempt) []any {
+	return []any{&a.Number, &a.At, (*string)(&a.Status), &a.Code, &a.Reply, &a.Error, (*int64)(&a.Duration), &a.Posted}
+}
+
+func verdictFields(v *model.Verdict) []any {
+	return []any{(*string)(&v.Kind), &v.Reason, &v.At, &v.Title, &v.URL, &v.GUID, &v.Event}
+}
+
+// EncodeVerdicts returns the record of one poll's verdicts.
+func EncodeVerdicts(batch []model.Verdict) []byte {
+	var plain []byte
+	for i := range batch {
+		plain = append(plain, pack(verdictFields(&batch[i]))...)
+	}
+	return snappy.Encode(nil, plain)
+}
+
+// DecodeVerdicts reads what [EncodeVerdicts] wrote.
+func DecodeVerdicts(data []byte) (batch []model.Verdict, err error) {
+	rest, err := snappy.Decode(nil, data)
+	for err == nil && len(rest) > 0 {
+		var v model.Verdict
+		rest, err = unpack(rest, verdictFields(&v))
+		batch = append(batch, v)
+	}
+	return batch, err
+}

@@ -1,0 +1,134 @@
+package rules
+
+import (
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// Why the store, and not an attempt, failed a delivery.
+const (
+	ReasonCancelled = private.ReasonCancelled
+	ReasonExpired   = "still pending at the end of the retention period"
+)
+
+// NewDelivery returns a delivery of the events, of which there is at least one, that is due at once.
+func NewDelivery(webhookID int64, events []int64, queuedAt time.Time) model.Delivery {
+	d := model.Delivery{
+		ID:       model.DeliveryID{Webhook: webhookID, Event: events[0]},
+		Status:   model.Pending,
+		QueuedAt: queuedAt,
+	}
+	if len(events) > 1 {
+		d.Batch = events[1:]
+	}
+	return d
+}
+
+// Retry makes a delivery due at once. One that had ended starts its retry
+// schedule and its retention period afresh.
+func Retry(d model.Delivery, now time.Time) model.Delivery {
+	if d.Status != model.Pending {
+		d.Status = model.Pending
+		d.Reason = ""
+		d.Dismissed = false
+		d.QueuedAt = now
+		d.EndedAt = time.Time{}
+		d.Spent = 0
+	}
+	d.NextAttemptAt = time.Time{}
+	d.Waiting = false
+	d.Stage = model.StageForced
+	return d
+}
+
+// RetryInBulk is Retry for one of many. An entry that ended while it waited for
+// its webhook's digest, limit or hours waits again, or they would all go singly.
+func RetryInBulk(d model.Delivery, now time.Time) model.Delivery {
+	retried := Retry(d, now)
+	if d.Stage == model.StageLoose {
+		retried.Stage = model.StageLoose
+	}
+	return retried
+}
+
+// RetriedInBulk reports whether retrying all that failed since a time includes
+// the failed delivery d. isTest is called only if it is needed. The reason is
+// asked too, since older versions did not dismiss what they cancelled.
+func RetriedInBulk(d model.Delivery, since time.Time, isTest func() bool) bool {
+	return !d.Dismissed && d.Reason != ReasonCancelled && !d.EndedAt.Before(since) && !isTest()
+}
+
+// EditUndelivered returns what an edit makes of d, and whether it applies to d.
+func EditUndelivered(d model.Delivery, e private.UndeliveredEdit, now time.Time, isTest func() bool) (_ model.Delivery, changed bool) {
+	inBulk := e.Event == 0
+	switch {
+	case d.Status == model.Success, inBulk && d.EndedAt.Before(e.Since):
+		return d, false
+	case e.Dismiss && d.Status == model.Failed && !d.Dismissed:
+		d.Dismissed = true
+		return d, true
+	case e.Dismiss, inBulk && isTest():
+		return d, false
+	case inBulk:
+		return RetryInBulk(d, now), true
+	}
+	return Retry(d, now), true
+}
+
+// Cancel fails and dismisses a pending delivery, and reports whether it was one.
+func Cancel(d model.Delivery, now time.Time) (_ model.Delivery, changed bool) {
+	if d.Status != model.Pending {
+		return d, false
+	}
+	d.Dismissed = true
+	return end(d, model.Failed, ReasonCancelled, now), true
+}
+
+// Expire fails a delivery that has been pending since before cutoff, and reports whether it was one.
+func Expire(d model.Delivery, cutoff, now time.Time) (_ model.Delivery, changed bool) {
+	if d.Status != model.Pending || !overdueSince(d).Before(cutoff) {
+		return d, false
+	}
+	return end(d, model.Failed, ReasonExpired, now), true
+}
+
+// overdueSince returns since when a pending delivery should have been sent.
+// Waiting for its first attempt, as its webhook asks, does not count.
+func overdueSince(d model.Delivery) time.Time {
+	if d.Waiting && d.Attempts == 0 && d.NextAttemptAt.After(d.QueuedAt) {
+		return d.NextAttemptAt
+	}
+	return d.QueuedAt
+}
+
+// Unbatch splits a pending batch. Its first event keeps the id and the attempts,
+// and each other gets a new delivery. All are due at once.
+func Unbatch(batch model.Delivery) (first model.Delivery, rest []model.Delivery) {
+	first = batch
+	first.Batch = nil
+	first.Digest = false
+	first.Restored = false
+	first.NextAttemptAt = time.Time{}
+	for _, event := range batch.Batch {
+		d := NewDelivery(batch.ID.Webhook, []int64{event}, batch.QueuedAt)
+		d.Stage = batch.Stage
+		d.Waiting = batch.Waiting
+		rest = append(rest, d)
+	}
+	return first, rest
+}
+
+func end(d model.Delivery, status model.Status, reason string, now time.Time) model.Delivery {
+	d.Status = status
+	d.Reason = reason
+	d.Dismissed = d.Dismissed && status == model.Failed
+	d.EndedAt = now
+	d.Waiting = false
+	if d.Stage != model.StageLoose { // RetryInBulk needs to know.
+		d.Stage = ""
+	}
+	d.NextAttemptAt = time.Time{}
+	return d
+}

@@ -1,0 +1,60 @@
+package rules
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+func TestRetryCancelAndExpire(t *testing.T) {
+	waiting := model.Delivery{Status: model.Pending, QueuedAt: earlier, NextAttemptAt: later, Attempts: 3, Spent: 2}
+	failed := func(reason string) model.Delivery {
+		return model.Delivery{Status: model.Failed, Reason: reason, Dismissed: reason == ReasonCancelled, QueuedAt: earlier, EndedAt: now, Attempts: 3, Spent: 2}
+	}
+	same(t, "retry of a pending one", Retry(waiting, now), model.Delivery{Status: model.Pending, Stage: model.StageForced, QueuedAt: earlier, Attempts: 3, Spent: 2})
+	same(t, "retry of a failed one", Retry(failed("no"), now), model.Delivery{Status: model.Pending, Stage: model.StageForced, QueuedAt: now, Attempts: 3})
+
+	cancel := func(d model.Delivery) (model.Delivery, bool) { return Cancel(d, now) }
+	expire := func(cutoff time.Time) func(model.Delivery) (model.Delivery, bool) {
+		return func(d model.Delivery) (model.Delivery, bool) { return Expire(d, cutoff, now) }
+	}
+	for name, c := range map[string]struct {
+		rule         func(model.Delivery) (model.Delivery, bool)
+		before, want model.Delivery
+		changed      bool
+	}{
+		"cancel":               {cancel, waiting, failed(ReasonCancelled), true},
+		"cancel an ended one":  {cancel, failed("no"), failed("no"), false},
+		"expire":               {expire(now), waiting, failed(ReasonExpired), true},
+		"expire at the cutoff": {expire(earlier), waiting, waiting, false},
+		"expire an ended one":  {expire(now), failed("no"), failed("no"), false},
+	} {
+		got, changed := c.rule(c.before)
+		same(t, name, got, c.want)
+		same(t, name+", changed", changed, c.changed)
+	}
+}
+
+func TestRetriedInBulk(t *testing.T) {
+	for _, c := range []struct {
+		endedAt      time.Time
+		isTest, want bool
+	}{{earlier, false, false}, {now, false, true}, {later, false, true}, {later, true, false}} {
+		got := RetriedInBulk(model.Delivery{EndedAt: c.endedAt}, now, func() bool { return c.isTest })
+		same(t, fmt.Sprint(c), got, c.want)
+	}
+	for name, d := range map[string]model.Delivery{"dismissed": {Dismissed: true}, "cancelled by an older version": {Reason: ReasonCancelled}} {
+		same(t, name, RetriedInBulk(d, time.Time{}, func() bool { return false }), false)
+	}
+}
+
+func TestUnbatch(t *testing.T) {
+	batch, want := NewDelivery(1, []int64{5, 6, 7}, earlier), NewDelivery(1, []int64{5}, earlier)
+	batch.NextAttemptAt = later
+	batch.Attempts, want.Attempts = 2, 2
+	first, rest := Unbatch(batch)
+	same(t, "first", first, want)
+	same(t, "rest", rest, []model.Delivery{NewDelivery(1, []int64{6}, earlier), NewDelivery(1, []int64{7}, earlier)})
+}

@@ -1,0 +1,70 @@
+package rules
+
+import (
+	"testing"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+func TestFanOut(t *testing.T) {
+	const plain, deduping, removed = 1, 2, 3
+	const cursor, pruned, knownLink = 10, 99, 77
+	state := FanOutState{
+		Cursor:   cursor,
+		Settings: map[int64]FanOutSettings{plain: {}, deduping: {Dedupe: time.Hour}},
+		HasEvent: func(number int64) bool { return number != pruned },
+		Announced: func(link Link) Announcement {
+			return map[uint64]Announcement{knownLink: {Event: 4, FeedID: 1, Until: later}}[link.Key]
+		},
+	}
+	post := func(number, feed int64, link uint64) *model.Event {
+		return &model.Event{Number: number, FeedID: feed, Type: model.ItemCreated, CreatedAt: now, Entry: model.Entry{LinkKey: link}}
+	}
+	update, late := post(11, 2, knownLink), post(11, 2, knownLink)
+	update.Type = model.ItemUpdated
+	late.CreatedAt = later
+
+	for name, c := range map[string]struct {
+		webhook int64
+		events  []*model.Event
+		owed    []int64
+		noted   int // rows: two for a link that goes out, and one for a copy that does not
+	}{
+		"a batch":                {plain, []*model.Event{post(11, 1, 5), post(12, 2, 5)}, []int64{11, 12}, 0},
+		"fanned out before":      {plain, []*model.Event{post(cursor, 1, 5), post(11, 1, 6)}, []int64{11}, 0},
+		"event is gone":          {plain, []*model.Event{post(pruned, 1, 5)}, nil, 0},
+		"webhook is gone":        {removed, []*model.Event{post(11, 1, 5)}, nil, 0},
+		"link of another feed":   {deduping, []*model.Event{post(11, 2, knownLink)}, nil, 1},
+		"link of the same feed":  {deduping, []*model.Event{post(11, 1, knownLink)}, []int64{11}, 2},
+		"twice in one fan-out":   {deduping, []*model.Event{post(11, 1, 5), post(12, 2, 5)}, []int64{11}, 3},
+		"no link":                {deduping, []*model.Event{post(11, 1, 0), post(12, 2, 0)}, []int64{11, 12}, 0},
+		"update of a known link": {deduping, []*model.Event{update}, []int64{11}, 0},
+		"after the window":       {deduping, []*model.Event{late}, []int64{11}, 2},
+	} {
+		var want []model.Delivery
+		if c.owed != nil {
+			want = append(want, NewDelivery(c.webhook, c.owed, now))
+		}
+		got, announced := FanOut([]model.Route{{Webhook: c.webhook, Events: c.events}}, state, now)
+		same(t, name, got, want)
+		same(t, name+", links noted", len(announced), c.noted)
+	}
+}
+
+func TestBacklogEndsBefore(t *testing.T) {
+	for name, c := range map[string]struct {
+		event       model.Event
+		count, size int
+		want        bool
+	}{
+		"room left":          {model.Event{Number: 50, Poll: 50}, 9, 0, false},
+		"at a new poll":      {model.Event{Number: 50, Poll: 50}, 10, 0, true},
+		"at an alert":        {model.Event{Number: 50}, 10, 0, true},
+		"within a batch":     {model.Event{Number: 149, Poll: 50}, 99, 0, false},
+		"between two":        {model.Event{Number: 150, Poll: 50}, 100, 0, true},
+		"few, but too large": {model.Event{Number: 50, Poll: 50}, 1, backlogBytes + 1, true},
+	} {
+		same(t, name, BacklogEndsBefore(c.event, c.count, c.size, 10), c.want)
+	}
+}

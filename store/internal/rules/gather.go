@@ -1,0 +1,135 @@
+package rules
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// PendingPage is the most deliveries that one page of the queue has.
+const PendingPage = 500
+
+var (
+	errOtherEvents = errors.New("the digests do not hold exactly the events of their deliveries")
+	errMayBeSent   = errors.New("a delivery that may have been sent cannot be joined to another")
+)
+
+// PendingPageIsFull reports whether a page of the queue takes no further delivery.
+func PendingPageIsFull(page []model.Job, bytes int) bool {
+	return len(page) == PendingPage || bytes > backlogBytes
+}
+
+// TextSize returns about how much memory the events of a job take.
+func TextSize(job model.Job) (bytes int) {
+	for _, e := range job.Events {
+		bytes += len(e.Entry.Title) + len(e.Entry.Summary) + len(e.Entry.ContentHTML)
+	}
+	return bytes
+}
+
+// EventsOf returns the numbers of a delivery's events.
+func EventsOf(d model.Delivery) []int64 { return append([]int64{d.ID.Event}, d.Batch...) }
+
+// A Replacement turns one delivery into another with the same id. Old has no
+// status if New is added, and New has none if Old is deleted. No event is lost.
+type Replacement struct{ Old, New model.Delivery }
+
+// Gather returns what a gathering changes. stored returns a delivery as it is now,
+// and the events up to restored came from a backup.
+func Gather(g private.Gathering, stored func(model.DeliveryID) (model.Delivery, error), restored int64, now time.Time) ([]Replacement, error) {
+	var from []model.Delivery
+	for _, read := range g.From {
+		d, err := stored(read.ID)
+		unchanged := d.Attempts == read.Attempts && d.Stage == read.Stage && slices.Equal(d.Batch, read.Batch)
+		if err != nil || d.ID.Webhook != g.Webhook || d.Status != model.Pending || !unchanged {
+			return nil, model.ErrStale
+		}
+		from = append(from, d)
+	}
+	if g.Until.IsZero() && g.Digests != nil {
+		return intoDigests(g.Webhook, from, g.Digests, restored, now)
+	}
+	changes := make([]Replacement, len(from))
+	for i, d := range from {
+		if g.Until.IsZero() {
+			changes[i] = Replacement{d, fix(d, now)}
+		} else {
+			changes[i] = Replacement{d, wait(d, g.Until, now)}
+		}
+	}
+	return changes, nil
+}
+
+// wait makes a delivery due at until. Its times are moved out of the future,
+// where a clock that went back has left them, or it would never seem to have waited.
+func wait(d model.Delivery, until, now time.Time) model.Delivery {
+	if d.Stage == "" && d.Attempts == 0 {
+		d.Stage = model.StageLoose
+	}
+	d.Waiting = true
+	d.NextAttemptAt = until
+	if d.QueuedAt.After(now) {
+		d.QueuedAt = now
+	}
+	if d.LastAttemptAt.After(now) {
+		d.LastAttemptAt = now
+	}
+	return d
+}
+
+// fix makes a delivery due at once. Its retention period begins afresh if it has only waited so far.
+func fix(d model.Delivery, now time.Time) model.Delivery {
+	if d.Attempts == 0 {
+		d.Stage = model.StageFixed
+		d.QueuedAt = now
+	}
+	d.Waiting = false
+	d.NextAttemptAt = time.Time{}
+	return d
+}
+
+// intoDigests joins deliveries that were never sent, or divides one, whose first part keeps its attempts.
+func intoDigests(webhookID int64, from []model.Delivery, digests [][]int64, restored int64, now time.Time) ([]Replacement, error) {
+	var events []int64
+	old := map[model.DeliveryID]model.Delivery{}
+	for _, d := range from {
+		if len(from) > 1 && (d.Attempts > 0 || d.Stage == model.StageFixed || d.Stage == model.StageForced) {
+			return nil, errMayBeSent
+		}
+		events = append(events, EventsOf(d)...)
+		old[d.ID] = d
+	}
+	slices.Sort(events)
+	gathered := slices.Concat(digests...)
+	slices.Sort(gathered)
+	malformed := func(digest []int64) bool { return len(digest) == 0 || !slices.IsSorted(digest) }
+	if !slices.Equal(events, gathered) || slices.ContainsFunc(digests, malformed) {
+		return nil, errOtherEvents
+	}
+
+	var changes []Replacement
+	for _, numbers := range digests {
+		d := NewDelivery(webhookID, numbers, now)
+		before, existed := old[d.ID]
+		if existed {
+			delete(old, d.ID)
+			batch := d.Batch
+			d = before
+			d.Batch = batch
+		}
+		d.Digest = true
+		if keepsID := existed && len(from) == 1; !keepsID {
+			d.Restored = d.ID.Event <= restored
+		}
+		changes = append(changes, Replacement{before, fix(d, now)})
+	}
+	for _, d := range from {
+		if _, left := old[d.ID]; left {
+			changes = append(changes, Replacement{d, model.Delivery{ID: d.ID}})
+		}
+	}
+	return changes, nil
+}

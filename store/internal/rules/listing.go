@@ -1,0 +1,65 @@
+package rules
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// PageSize returns how many objects a page has when limit were asked for.
+func PageSize(limit int) int { return cmp.Or(limit, 50) }
+
+// A FeedState is what listings filter and count a feed by.
+type FeedState int
+
+// The states of a feed. Where several apply, the last of them holds.
+const (
+	FeedWorking FeedState = iota
+	FeedFailing
+	FeedPaused
+	FeedRetired
+)
+
+// StateOfFeed returns the state of a feed.
+func StateOfFeed(f model.Feed, status model.FeedStatus) FeedState {
+	switch {
+	case !f.RetiredAt.IsZero():
+		return FeedRetired
+	case f.Paused:
+		return FeedPaused
+	case f.Disabled != "" || status.Error != "" || f.ExpectEvery > 0 && !status.SilentSince.IsZero():
+		return FeedFailing
+	}
+	return FeedWorking
+}
+
+// FeedsInTotal returns what a feed adds to the total: 0 if it is retired or the zero Feed, else 1.
+func FeedsInTotal(f model.Feed) int64 {
+	if f.ID == 0 || !f.RetiredAt.IsZero() {
+		return 0
+	}
+	return 1
+}
+
+// SearchText returns the text in which a feed is searched for. The URL's
+// secrets are masked, so that a search cannot confirm a guess at one.
+func SearchText(f model.Feed, status model.FeedStatus) string {
+	// Only tags stand between tabs.
+	words := strings.ReplaceAll(f.Name+"\n"+redact.URL(f.URL)+"\n"+status.Title, "\t", " ")
+	return strings.ToLower(words + "\t" + strings.Join(f.Tags, "\t") + "\t")
+}
+
+// SearchTerms returns the strings that the [SearchText] of each feed of a query contains.
+func SearchTerms(q model.FeedQuery) (search, tag string) {
+	if q.Tag != "" {
+		tag = "\t" + strings.ToLower(q.Tag) + "\t"
+	}
+	return strings.ToLower(q.Search), tag
+}
+
+// CompareIDs orders the delivery log, oldest first.
+func CompareIDs(a, b model.DeliveryID) int {
+	return cmp.Or(cmp.Compare(a.Event, b.Event), cmp.Compare(a.Webhook, b.Webhook))
+}

@@ -1,0 +1,120 @@
+package rules
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// Dismissed takes the place of Failed in indexes for the deliveries that are
+// dismissed, so that a cancelled flood does not slow the search for the others.
+const Dismissed model.Status = "dismissed"
+
+// ListedStatus returns the status under which indexes list a delivery.
+func ListedStatus(d model.Delivery) model.Status {
+	if d.Dismissed {
+		return Dismissed
+	}
+	return d.Status
+}
+
+// StatusCode returns the number that stands for a listed status in stored indexes.
+func StatusCode(status model.Status) int64 {
+	return int64(1 + slices.Index([]model.Status{model.Pending, model.Success, model.Failed, Dismissed}, status))
+}
+
+// A LogRange is a query of the delivery log in terms of indexes.
+type LogRange struct {
+	Statuses []model.Status   // listed ones
+	Lowest   int64            // event
+	Before   model.DeliveryID // not included
+	Limit    int
+}
+
+// NewLogRange returns the range of a query. firstSince is [FirstEventSince] on the store.
+func NewLogRange(q model.DeliveryQuery, firstSince func(time.Time) int64) LogRange {
+	r := LogRange{
+		Statuses: []model.Status{model.Pending, model.Success, model.Failed},
+		Before:   cmp.Or(q.Before, model.DeliveryID{Event: math.MaxInt64 - 1}),
+		Limit:    PageSize(q.Limit),
+	}
+	if q.Status != "" {
+		r.Statuses = []model.Status{q.Status}
+	}
+	if slices.Contains(r.Statuses, model.Failed) && !q.Undismissed {
+		r.Statuses = append(r.Statuses, Dismissed)
+	}
+	if !q.Since.IsZero() {
+		r.Lowest = firstSince(q.Since)
+	}
+	if !q.Until.IsZero() {
+		until := firstSince(q.Until)
+		if until <= r.Before.Event {
+			r.Before = model.DeliveryID{Event: until}
+		}
+	}
+	return r
+}
+
+// Page cuts the ids that were found, newest first, to a page. The cursor of the
+// next one is resume, unless there were more than the limit.
+func (r LogRange) Page(ids []model.DeliveryID, resume model.DeliveryID) (page []model.DeliveryID, next model.DeliveryID) {
+	if len(ids) > r.Limit {
+		return ids[:r.Limit], ids[r.Limit-1]
+	}
+	return ids, resume
+}
+
+// FirstEventSince bisects for the lowest number that no event before at has
+// reached. Events are numbered in the order of their creation, from first, which
+// is zero if there are none, to last. createdFrom returns when the first stored
+// event from a number on was created.
+func FirstEventSince(at time.Time, first, last int64, createdFrom func(number int64) (_ time.Time, found bool)) int64 {
+	if first == 0 {
+		return math.MaxInt64
+	}
+	return first + int64(sort.Search(int(last+1-first), func(i int) bool {
+		created, found := createdFrom(first + int64(i))
+		return !found || !created.Before(at)
+	}))
+}
+
+// FeedCursor returns the cursor of the page that begins with a feed.
+func FeedCursor(foldedName string, id int64) string {
+	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64([]byte(foldedName+"\x00"), uint64(id)))
+}
+
+// ParseFeedCursor reads what [FeedCursor] wrote. The empty cursor is that of the first page.
+func ParseFeedCursor(cursor string) (foldedName string, id int64, err error) {
+	if cursor == "" {
+		return "", 0, nil
+	}
+	data, err := base64.RawURLEncoding.DecodeString(cursor)
+	idStart := max(len(data)-8, 0)
+	foldedName, isWhole := strings.CutSuffix(string(data[:idStart]), "\x00")
+	if err != nil || !isWhole {
+		return "", 0, fmt.Errorf("cursor %q: %w", cursor, model.ErrNotFound)
+	}
+	return foldedName, int64(binary.BigEndian.Uint64(data[idStart:])), nil
+}
+
+// A feed has two rings of verdicts; see [KeptVerdicts].
+const (
+	RingSilent int64 = iota
+	RingAnnounced
+)
+
+// NewestFirst sorts a feed's verdicts, which are given ring by ring in the order of their polls.
+func NewestFirst(all []model.Verdict) []model.Verdict {
+	slices.Reverse(all)
+	slices.SortStableFunc(all, func(a, b model.Verdict) int { return b.At.Compare(a.At) })
+	return all
+}

@@ -1,0 +1,60 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// MemoryVersion returns the version of a feed's memory, which is never zero. It
+// follows from the bytes, so it is the same on every node and after a restore.
+func MemoryVersion(entries []byte) uint64 {
+	return max(xxhash.Sum64(entries), 1)
+}
+
+// CheckPoll refuses a poll that was made from another URL, status or memory than
+// the feed has now. A backend calls it under the lock that it saves the poll under.
+// version is called only if it is needed.
+func CheckPoll(p model.Poll, f model.Feed, revision int64, version func() uint64) error {
+	otherURL := p.URL != "" && p.URL != f.URL
+	otherStatus := p.FromRevision != nil && *p.FromRevision != revision
+	if otherURL || otherStatus || p.Version != 0 && p.Version != version() {
+		return fmt.Errorf("feed %d: %w", f.ID, model.ErrStale)
+	}
+	return nil
+}
+
+// PollEvents returns a poll's events as those of feed f. first is the number
+// that the first of them will get.
+func PollEvents(p model.Poll, f model.Feed, first int64) []model.Event {
+	events := slices.Clone(p.Events)
+	for i := range events {
+		events[i].Poll = first
+		events[i].UserID = f.UserID
+		events[i].FeedID = f.ID
+	}
+	return events
+}
+
+// KeptVerdicts is how many of a feed's verdicts are kept of those that caused an
+// event, and of those that did not. They are counted apart, so that a feed which
+// changes its guids at every poll cannot push out what was announced.
+const KeptVerdicts = 200
+
+// PollVerdicts returns the verdicts to keep of a poll whose first event has the
+// number first, with their events' numbers filled in.
+func PollVerdicts(p model.Poll, first int64) (silent, announced []model.Verdict) {
+	for _, v := range p.Verdicts {
+		if v.Event > 0 {
+			v.Event += first - 1
+			announced = append(announced, v)
+		} else {
+			silent = append(silent, v)
+		}
+	}
+	last := func(all []model.Verdict) []model.Verdict { return all[max(0, len(all)-KeptVerdicts):] }
+	return last(silent), last(announced)
+}

@@ -1,0 +1,35 @@
+package rules
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+func TestCheckPoll(t *testing.T) {
+	current := func() uint64 { return MemoryVersion([]byte("ab")) }
+	for name, c := range map[string]struct {
+		poll  model.Poll
+		stale bool
+	}{
+		"names neither":   {model.Poll{}, false},
+		"current":         {model.Poll{URL: "new", Version: current()}, false},
+		"old URL":         {model.Poll{URL: "old", Version: current()}, true},
+		"old memory":      {model.Poll{URL: "new", Version: MemoryVersion([]byte("a"))}, true},
+		"found no memory": {model.Poll{Version: MemoryVersion(nil)}, true},
+		"current status":  {model.Poll{FromRevision: new(int64(7))}, false},
+		"old status":      {model.Poll{FromRevision: new(int64(6))}, true},
+		"found no status": {model.Poll{FromRevision: new(int64(0))}, true},
+	} {
+		err := CheckPoll(c.poll, model.Feed{URL: "new"}, 7, current)
+		same(t, name, errors.Is(err, model.ErrStale), c.stale)
+	}
+}
+
+func TestPollVerdictsKeepsTheLastOfEachKind(t *testing.T) {
+	verdicts := append([]model.Verdict{{Event: 2}, {Title: "too old"}}, make([]model.Verdict, KeptVerdicts)...)
+	silent, announced := PollVerdicts(model.Poll{Verdicts: verdicts}, 50)
+	same(t, "silent", silent, verdicts[2:])
+	same(t, "announced", announced, []model.Verdict{{Event: 51}})
+}

@@ -1,0 +1,38 @@
+package rules
+
+import (
+	"time"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// retirement is how long an object that left the file keeps its state.
+const retirement = 7 * 24 * time.Hour
+
+// RetirementIsOver reports whether a feed or webhook left the file long enough ago to be removed.
+func RetirementIsOver(s model.Standing, now time.Time) bool {
+	return !s.RetiredAt.IsZero() && s.RetiredAt.Before(now.Add(-retirement))
+}
+
+// An Age is what pruning, which passes the events in order, makes of one.
+type Age int
+
+// The ages of an event.
+const (
+	Old      Age = iota // it goes as soon as no delivery refers to it
+	Recent              // it stays, and so do all after it
+	Misdated            // it stays, but a wrong clock must not end pruning for years
+)
+
+// EventAge returns the age of an event. One that awaits fan-out is never old.
+func EventAge(createdAt time.Time, fannedOut bool, cutoff, now time.Time) Age {
+	switch {
+	case !fannedOut:
+		return Recent
+	case createdAt.After(now.Add(clockSlack)):
+		return Misdated
+	case createdAt.Before(cutoff):
+		return Old
+	}
+	return Recent
+}

@@ -1,0 +1,94 @@
+package rules
+
+import (
+	"time"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// KeptAttempts bounds the log of a delivery that a receiver puts off for ever.
+const KeptAttempts = 1000
+
+// DeliveryAfter returns a delivery as a result leaves it. d has no status if it
+// is a test, which is never queued. One that was cancelled during the attempt
+// stays so unless the attempt succeeded.
+func DeliveryAfter(d model.Delivery, r model.Result, now time.Time) model.Delivery {
+	if d.Status == "" {
+		d.Status = model.Pending
+		d.QueuedAt = r.Attempt.At
+		d.Dismissed = r.Status == model.Failed // whoever sent it has seen the result
+	}
+	d.Attempts++
+	d.Waiting = false
+	d.Stage = ""
+	d.LastAttemptAt = r.Attempt.At
+	d.LastCode = r.Attempt.Code
+	d.LastError = r.Attempt.Error
+	if r.Spent {
+		d.Spent++
+	}
+	switch {
+	case r.Status == model.Success:
+		return end(d, model.Success, r.Reason, now)
+	case d.Status != model.Pending:
+		return d
+	case r.Status == model.Failed:
+		return end(d, model.Failed, r.Reason, now)
+	case !r.NextAttemptAt.IsZero():
+		d.NextAttemptAt = r.NextAttemptAt
+	}
+	return d
+}
+
+// HealthAfter returns a webhook's health as a result leaves it, and whether to
+// raise [FailingAlert]. That is done once, until the next success. The counts
+// of deliveries are left to [Count].
+func HealthAfter(h model.Health, r model.Result) (_ model.Health, alert bool) {
+	h.LastAttemptedAt = r.Attempt.At
+	h.LastCode = r.Attempt.Code
+	h.LastError = r.Attempt.Error
+	if r.Status == model.Success {
+		h.LastSucceededAt = r.Attempt.At
+		h.Alerted = false
+	}
+	if r.Lane != nil {
+		h.Lane = *r.Lane
+	}
+	if r.Alert == "" || h.Alerted {
+		return h, false
+	}
+	h.Alerted = true
+	return h, true
+}
+
+// ResultFor returns what an attempt that was sent to url says of its webhook. A
+// reply from an earlier URL neither holds, disables nor raises an alert.
+// presentURL is called only if it is needed.
+func ResultFor(r model.Result, url string, presentURL func() string) model.Result {
+	troubled := r.Lane != nil && (r.Lane.Holds > 0 || !r.Lane.HoldUntil.IsZero() || !r.Lane.DownSince.IsZero() || len(r.Lane.Unanswered) > 0)
+	if url != "" && (troubled || r.Disable != "" || r.Alert != "") && url != presentURL() {
+		r.Lane = nil
+		r.Disable = ""
+		r.Alert = ""
+	}
+	return r
+}
+
+// AlertsOfLoss reports whether to raise [FailingAlert] for a delivery that failed
+// other than by an attempt. An owner who stopped the webhook knows of it already.
+func AlertsOfLoss(w model.Webhook, h model.Health) bool { return w.Active() && !h.Alerted }
+
+// FailingAlert returns the event that tells a webhook's owner of trouble seen at
+// a time. The trouble dates from when the webhook went down, if it did.
+func FailingAlert(w model.Webhook, h model.Health, reason string, at time.Time) model.Event {
+	alert := model.Alert{Reason: reason, Since: at, WebhookID: w.ID, WebhookName: w.Name}
+	if !h.Lane.DownSince.IsZero() {
+		alert.Since = h.Lane.DownSince
+	}
+	return model.Event{Type: model.WebhookFailing, UserID: w.UserID, Alert: alert}
+}
+
+// LossAlert is [FailingAlert] for a delivery that failed other than by an attempt.
+func LossAlert(w model.Webhook, h model.Health, d model.Delivery, now time.Time) model.Event {
+	return FailingAlert(w, h, "a delivery failed: "+d.Reason, now)
+}

@@ -1,0 +1,28 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+)
+
+var (
+	// ErrNotFound means that no such object is stored.
+	ErrNotFound = errors.New("not found")
+	// ErrLocked means that another process has the data directory open.
+	ErrLocked = errors.New("in use by another process")
+	// ErrQuota means that the user already has as many objects as the quota allows.
+	ErrQuota = errors.New("quota reached")
+	// ErrStale means that a poll was not saved, because its feed has had another
+	// poll or a new URL since it began; or a gathering, because a delivery has changed.
+	ErrStale = errors.New("the feed changed during the poll")
+)
+
+// A ConflictError means that a name or URL is already in use.
+type ConflictError struct {
+	Field string // "name" or "url"
+	Name  string // of the object that has it
+}
+
+func (e *ConflictError) Error() string {
+	return fmt.Sprintf("that %s is already used by %q", e.Field, e.Name)
+}

@@ -1,0 +1,83 @@
+package model
+
+import "time"
+
+// An EventType is a kind of thing to announce.
+type EventType string
+
+// The types of event.
+const (
+	ItemCreated    EventType = "item.created"
+	ItemUpdated    EventType = "item.updated"
+	FeedFailing    EventType = "feed.failing"
+	FeedSilent     EventType = "feed.silent"
+	FeedRecovered  EventType = "feed.recovered"
+	WebhookFailing EventType = "webhook.failing"
+	Ping           EventType = "ping"
+)
+
+// An Event is something to announce. It is stored once, however many
+// webhooks it goes to, and never changes.
+type Event struct {
+	Number    int64     `json:"number"` // never names another event, even after a restore
+	Type      EventType `json:"type"`
+	CreatedAt time.Time `json:"created"` // the store fills in a zero one
+	UserID    int64     `json:"user"`
+	FeedID    int64     `json:"feedId,omitempty"`
+	Poll      int64     `json:"poll,omitempty"` // the number of the first event of the same poll
+	Test      bool      `json:"test,omitempty"` // made by RecordTest, and never fanned out
+
+	Feed  Source `json:"feed,omitzero"`  // for item and feed events
+	Entry Entry  `json:"entry,omitzero"` // for item events
+	Alert Alert  `json:"alert,omitzero"` // for feed and webhook events
+
+	// For ItemUpdated, if the entry's last event was still stored: its number,
+	// and the sentences that the entry has gained or changed since.
+	Previous    int64  `json:"previous,omitempty"`
+	ChangedText string `json:"changed,omitempty"`
+}
+
+// A Source is a feed as it was when an event happened.
+type Source struct {
+	Name    string   `json:"name"`
+	Title   string   `json:"title,omitempty"`
+	URL     string   `json:"url,omitempty"` // with its secrets masked
+	SiteURL string   `json:"site,omitempty"`
+	Tags    []string `json:"tags,omitempty"`
+}
+
+// An Entry is one post. Its URLs are absolute, ContentHTML is sanitised, and
+// all else is plain text.
+type Entry struct {
+	GUID        string    `json:"guid,omitempty"`
+	URL         string    `json:"url,omitempty"`
+	Title       string    `json:"title,omitempty"`
+	Author      string    `json:"author,omitempty"`
+	Summary     string    `json:"summary,omitempty"`
+	ContentHTML string    `json:"html,omitempty"`
+	Truncated   bool      `json:"truncated,omitempty"` // the content was too large to keep
+	ImageURL    string    `json:"image,omitempty"`
+	PublishedAt time.Time `json:"published,omitzero"`
+	Categories  []string  `json:"categories,omitempty"`
+	Media       []Media   `json:"media,omitempty"`
+
+	// LinkKey is equal for URLs that differ only in scheme, "www.", a trailing
+	// slash or tracking parameters. It is zero without a URL.
+	LinkKey uint64 `json:"linkKey,omitempty"`
+}
+
+// Media is a file attached to an entry.
+type Media struct {
+	URL    string `json:"url"`
+	Type   string `json:"type,omitempty"`
+	Length int64  `json:"length,omitempty"`
+}
+
+// An Alert describes trouble with a feed or webhook, or its end.
+type Alert struct {
+	Reason      string    `json:"reason,omitempty"`
+	Since       time.Time `json:"since,omitzero"`
+	Silence     bool      `json:"silence,omitempty"` // the trouble is, or was, that a feed had nothing new
+	WebhookID   int64     `json:"webhook,omitempty"`
+	WebhookName string    `json:"webhookName,omitempty"`
+}

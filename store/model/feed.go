@@ -1,0 +1,156 @@
+package model
+
+import "time"
+
+// A Feed is a URL that a user follows.
+type Feed struct {
+	ID     int64  `json:"id"`
+	UserID int64  `json:"user"` // zero means AdminID when adding
+	Name   string `json:"name"`
+	URL    string `json:"url"`
+
+	Schedule     string            `json:"schedule,omitempty"` // empty for the poller's default
+	Tags         []string          `json:"tags,omitempty"`
+	Backfill     int               `json:"backfill,omitempty"` // how many entries the first poll announces
+	ByGUID       bool              `json:"byGuid,omitempty"`   // tell entries apart by guid alone
+	Headers      map[string]string `json:"headers,omitempty"`
+	Username     string            `json:"username,omitempty"`
+	Password     string            `json:"password,omitempty"`
+	AllowPrivate bool              `json:"allowPrivate,omitempty"`
+	TLS          *TLS              `json:"tls,omitempty"`
+
+	ExpectEvery  time.Duration `json:"expectEvery,omitempty"`  // without a new entry for so long, it is silent; zero for never
+	FailingAfter time.Duration `json:"failingAfter,omitempty"` // how long it fails before FeedFailing; zero for an hour
+
+	Select   Selectors `json:"select,omitzero"`    // with an Item, the URL is a web page and not a feed
+	FullText bool      `json:"fullText,omitempty"` // a new entry's content is the article on its page
+
+	Standing
+}
+
+// Selectors pick a web page's entries out, in CSS. All but Item may be empty.
+type Selectors struct {
+	Item  string `json:"item,omitempty"`
+	Title string `json:"title,omitempty"`
+	Link  string `json:"link,omitempty"`
+	Date  string `json:"date,omitempty"`
+	Text  string `json:"text,omitempty"`
+}
+
+// Standing is what feeds and webhooks have besides their settings.
+type Standing struct {
+	CreatedAt time.Time `json:"created"`
+	FromFile  bool      `json:"fromFile,omitempty"`  // the configuration file owns it
+	RetiredAt time.Time `json:"retired,omitzero"`    // when it left the file
+	Paused    bool      `json:"paused,omitempty"`    // by its owner
+	Disabled  string    `json:"disabled,omitempty"`  // why feedlatch stopped using it, such as a 410
+	Suspended bool      `json:"suspended,omitempty"` // its owner is disabled
+
+	// MissingVariable names an environment variable that its settings need, and that
+	// this process lacks or has with another value. It is not stored.
+	MissingVariable string `json:"-"`
+	// MaskedURL is set if part of its URL comes from a variable. It is the URL with
+	// a mask for each such part that may be a key. It is not stored.
+	MaskedURL string `json:"-"`
+}
+
+// Active reports whether a feed is to be polled, or a webhook sent to.
+func (s Standing) Active() bool {
+	return !s.Paused && !s.Suspended && s.Disabled == "" && s.RetiredAt.IsZero() && s.MissingVariable == ""
+}
+
+// FeedStatus is what the polls so far have learnt about a feed.
+type FeedStatus struct {
+	Title   string `json:"title,omitempty"`
+	SiteURL string `json:"site,omitempty"`
+	MovedTo string `json:"movedTo,omitempty"` // a permanent redirect that is followed in place of the URL
+	Entries int    `json:"entries,omitempty"` // how many the last document listed
+
+	BaselineAt time.Time `json:"baseline,omitzero"` // zero until the first successful poll
+	LastPollAt time.Time `json:"polled,omitzero"`
+	LastNewAt  time.Time `json:"lastNew,omitzero"`
+	GapAt      time.Time `json:"gap,omitzero"` // when a poll last shared no entry with the one before
+
+	Error        string    `json:"error,omitempty"` // of the last poll
+	Failures     int       `json:"failures,omitempty"`
+	FailingSince time.Time `json:"failingSince,omitzero"`
+	WorkedAt     time.Time `json:"worked,omitzero"` // the last poll before those that failed
+
+	// SilentSince is set from FeedSilent until its FeedRecovered, to when there was last anything new.
+	SilentSince time.Time `json:"silentSince,omitzero"`
+
+	// Fetch is the poller's own note for its next request, such as validators.
+	Fetch []byte `json:"fetch,omitempty"`
+
+	// Revision is one higher with each poll that the poller records.
+	Revision int64 `json:"revision,omitempty"`
+}
+
+// FeedInfo is a feed with its status.
+type FeedInfo struct {
+	Feed
+	Status FeedStatus
+}
+
+// Memory is what classifying a feed's document needs from the store.
+type Memory struct {
+	Entries []byte // as last given to RecordPoll; nil before that
+	Updates bool   // whether any webhook of the feed's owner asks for ItemUpdated
+
+	// Version stands for Entries in a [Poll]. It is never zero, and only its
+	// equality with another has a meaning.
+	Version uint64
+}
+
+// A Poll is all that one poll of a feed changes.
+type Poll struct {
+	FeedID  int64
+	Status  FeedStatus
+	Entries []byte // the poller's memory of the feed's entries; nil keeps the stored one
+	Disable string // a reason to stop polling the feed
+	Notify  bool   // watchers of TopicFeeds hear of it, as of an edit
+
+	// URL and Version say what the poll was made from: the feed's URL, and the
+	// version of the [Memory] that its entries were classified against. If either
+	// has changed, the poll is [ErrStale]. A zero one is not compared.
+	URL     string
+	Version uint64
+
+	// FromRevision is the revision of the status that the poll started from. If the
+	// stored one has another, the poll is [ErrStale]. Nil is not compared.
+	FromRevision *int64
+
+	// Events are numbered in this order. The store fills in Number, Poll,
+	// UserID and FeedID.
+	Events []Event
+
+	// Verdicts are those worth explaining, oldest entry first.
+	Verdicts []Verdict
+}
+
+// A VerdictKind is the class of an entry in one poll.
+type VerdictKind string
+
+// The classes of an entry.
+const (
+	VerdictNew       VerdictKind = "new"
+	VerdictUpdated   VerdictKind = "updated"
+	VerdictUnchanged VerdictKind = "unchanged"
+	VerdictDuplicate VerdictKind = "duplicate"
+	VerdictBaseline  VerdictKind = "baseline" // listed at the first poll, so remembered in silence
+	VerdictOld       VerdictKind = "old"      // not seen before, but too old to be news
+)
+
+// A Verdict records how an entry was classified, and why.
+type Verdict struct {
+	Kind   VerdictKind `json:"kind"`
+	Reason string      `json:"reason"`
+	At     time.Time   `json:"at"`
+	Title  string      `json:"title,omitempty"`
+	URL    string      `json:"url,omitempty"`
+	GUID   string      `json:"guid,omitempty"`
+
+	// Event is the number of the event that the verdict caused, or zero. In a
+	// Poll it is that event's position in Events, counted from one.
+	Event int64 `json:"event,omitempty"`
+}

@@ -1,0 +1,34 @@
+package model
+
+import "time"
+
+// AdminID is the user that always exists.
+const AdminID int64 = 1
+
+// A User owns feeds, webhooks and keys.
+type User struct {
+	ID        int64     `json:"id"`
+	Name      string    `json:"name"`
+	Disabled  bool      `json:"disabled,omitempty"`
+	CreatedAt time.Time `json:"created"`
+	Quota     Quota     `json:"quota,omitzero"`
+}
+
+// A Quota holds the limits that are set for one user. A zero stands for the
+// daemon's default. The store only keeps them.
+type Quota struct {
+	MaxFeeds          int           `json:"maxFeeds,omitempty"`
+	MaxWebhooks       int           `json:"maxWebhooks,omitempty"`
+	MinSchedule       time.Duration `json:"minSchedule,omitempty"`
+	RequestsPerMinute int           `json:"requestsPerMinute,omitempty"`
+}
+
+// A Key is what is kept of an API key.
+type Key struct {
+	ID        int64     `json:"id"`
+	UserID    int64     `json:"user"`
+	Name      string    `json:"name,omitempty"`
+	Prefix    string    `json:"prefix"` // enough of the key to recognise it by
+	Hash      []byte    `json:"hash"`
+	CreatedAt time.Time `json:"created"`
+}

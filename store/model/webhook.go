@@ -1,0 +1,118 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// A Webhook is a user's receiver, and what it wants to hear of.
+type Webhook struct {
+	ID     int64  `json:"id"`
+	UserID int64  `json:"user"` // zero means AdminID when adding
+	Name   string `json:"name"`
+	Label  string `json:"label,omitempty"`
+	URL    string `json:"url"`
+
+	Format      string            `json:"format,omitempty"` // empty means "item"
+	Options     map[string]string `json:"options,omitempty"`
+	Template    string            `json:"template,omitempty"`
+	ContentType string            `json:"contentType,omitempty"` // of the template's output
+	Method      string            `json:"method,omitempty"`      // of the template's request; empty means POST
+	Headers     map[string]string `json:"headers,omitempty"`
+
+	// For the chat formats.
+	Text        string    `json:"text,omitempty"` // a template for the message, in place of the format's wording
+	Mentions    []Mention `json:"mentions,omitempty"`
+	EditUpdates bool      `json:"editUpdates,omitempty"` // an update changes the entry's message in place
+
+	Secret         string    `json:"secret"`
+	SecretGiven    bool      `json:"secretGiven,omitempty"` // by the configuration, not generated
+	OldSecret      string    `json:"oldSecret,omitempty"`
+	OldSecretUntil time.Time `json:"oldSecretUntil,omitzero"`
+
+	// A webhook wants all its owner's feeds, or those listed and those with any
+	// of the tags. The ids of removed feeds stay listed and match nothing.
+	AllFeeds bool          `json:"allFeeds,omitempty"`
+	FeedIDs  []int64       `json:"feeds,omitempty"`
+	Tags     []string      `json:"tags,omitempty"`
+	Events   []EventType   `json:"events,omitempty"` // empty means ItemCreated
+	Include  []Rule        `json:"include,omitempty"`
+	Exclude  []Rule        `json:"exclude,omitempty"`
+	Dedupe   time.Duration `json:"dedupe,omitempty"`   // for how long a link is not announced from a second feed
+	DedupeBy []string      `json:"dedupeBy,omitempty"` // "link", "title" or both; empty means "link"
+
+	// These make entries wait, and go together. Each is written as in the configuration file.
+	Digest string   `json:"digest,omitempty"`
+	Limit  string   `json:"limit,omitempty"`
+	Hours  []string `json:"hours,omitempty"`
+
+	Concurrency  int             `json:"concurrency,omitempty"` // zero means one
+	Retries      []time.Duration `json:"retries,omitzero"`      // nil for the default, empty for none
+	AllowPrivate bool            `json:"allowPrivate,omitempty"`
+	TLS          *TLS            `json:"tls,omitempty"`
+
+	// SecretURL hides the URL's path whatever the format is now: it was given for
+	// a chat format, whose URL is its password.
+	SecretURL bool `json:"secretUrl,omitempty"`
+
+	// After is the last event number at the webhook's creation. The webhook
+	// gets only higher ones.
+	After int64 `json:"after"`
+
+	Standing
+}
+
+// Wants reports whether w asks for events of type t.
+func (w Webhook) Wants(t EventType) bool {
+	return slices.Contains(w.Events, t) || len(w.Events) == 0 && t == ItemCreated
+}
+
+// A Rule is one line of a webhook's filter.
+type Rule struct {
+	Match  string `json:"match"`           // words, or a /regular expression/
+	Field  string `json:"field,omitempty"` // title, text, author, category or url
+	FeedID int64  `json:"feed,omitempty"`  // the rule is for this feed only
+	Tag    string `json:"tag,omitempty"`   // the rule is for feeds with this tag only
+}
+
+// A Mention pings someone for the entries that match its rule.
+type Mention struct {
+	Rule
+	Who string `json:"who"` // as the format's own option would name them
+}
+
+// Health is kept in step with a webhook's deliveries, so reading it never
+// reads the log.
+type Health struct {
+	LastAttemptedAt time.Time `json:"attempted,omitzero"`
+	LastSucceededAt time.Time `json:"succeeded,omitzero"`
+	LastCode        int       `json:"code,omitempty"`
+	LastError       string    `json:"error,omitempty"`
+
+	// The deliveries that have not been pruned, by status.
+	Pending   int64 `json:"pending,omitempty"`
+	Succeeded int64 `json:"successes,omitempty"`
+	Failed    int64 `json:"failures,omitempty"`
+	Dismissed int64 `json:"dismissed,omitempty"` // of those that failed
+	Waiting   int64 `json:"waiting,omitempty"`   // of those that are pending
+
+	// Counted are the times of the last messages that count against Limit, oldest first.
+	Counted []time.Time `json:"counted,omitempty"`
+
+	Lane    Lane `json:"lane,omitzero"`
+	Alerted bool `json:"alerted,omitempty"` // WebhookFailing was raised since the last success
+}
+
+// Lane is the part of a sender's state that survives a restart.
+type Lane struct {
+	HoldUntil  time.Time `json:"holdUntil,omitzero"`   // the receiver asked for a pause
+	Holds      int       `json:"holds,omitempty"`      // how many pauses in a row
+	Unanswered []int64   `json:"unanswered,omitempty"` // the deliveries that got a 5xx or no reply, in a row
+	DownSince  time.Time `json:"downSince,omitzero"`
+}
+
+// WebhookInfo is a webhook with its health.
+type WebhookInfo struct {
+	Webhook
+	Health Health
+}

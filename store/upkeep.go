@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store/internal/backend"
+	"github.com/feedlatch/feedlatch/store/internal/bolt"
+	"github.com/feedlatch/feedlatch/store/internal/postgres"
+)
+
+// Health reports whether writes work, without making one. Once anything is
+// watched, it also reports a server that cannot be reached.
+func (s *Store) Health() Condition {
+	return s.db.Health()
+}
+
+// Stats reads one counter and one delivery for each webhook that has any pending.
+func (s *Store) Stats() (Stats, error) {
+	return s.db.Stats()
+}
+
+// Prune fails the deliveries that have been pending for longer than retention,
+// and deletes those that ended longer ago, old events that are fanned out and
+// that no delivery refers to, and feeds and webhooks retired seven days ago.
+// It works in small commits, and can be stopped and run again at any point.
+func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
+	return s.db.Prune(ctx, retention)
+}
+
+// Backup writes a consistent copy of the database to w, as a bbolt file whichever
+// kind it is. The copy is first made in the data directory, or without one in
+// the temporary directory, so a slow w keeps no transaction open.
+func (s *Store) Backup(w io.Writer) error {
+	if file, isFile := s.concealed.Backend.(*bolt.DB); isFile {
+		return file.Backup(w)
+	}
+	dir, err := scratchDir(s.dir)
+	if err != nil {
+		return err
+	}
+	return bolt.WriteBackup(dir, s.db.Export, w)
+}
+
+func scratchDir(dir string) (string, error) {
+	if dir == "" {
+		return os.TempDir(), nil
+	}
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+// RestoreTo is [Restore] for the database that o names. One in PostgreSQL that
+// any store has open is [ErrLocked], and kept is the schema that has its replaced tables.
+func RestoreTo(o Options, backup string) (kept string, err error) {
+	if o.URL == "" {
+		return Restore(o.Dir, backup)
+	}
+	dir, err := scratchDir(o.Dir)
+	if err != nil {
+		return "", err
+	}
+	err = bolt.ReadBackup(dir, backup, func(export backend.Exporter) (err error) {
+		kept, err = postgres.Restore(o.URL, export)
+		return err
+	})
+	return kept, err
+}
+
+// Restore checks a backup and makes a copy of it the database of dir, which
+// must not be in use. It returns where the replaced file is kept, or "" if
+// there was none. After an error or a crash, the old database is still in place.
+func Restore(dir, backup string) (kept string, err error) {
+	return bolt.Restore(dir, backup)
+}
+
+// Compact rewrites the database of dir, which must not be in use, without its
+// free pages, and returns its size before and after. After an error or a crash,
+// the old file is still in place.
+func Compact(dir string) (before, after int64, err error) {
+	return bolt.Compact(dir)
+}
+
+// Check reads all of a database or backup that is not in use, and reports the
+// first thing wrong with its pages, its records or how they refer to each other.
+func Check(file string) error {
+	return bolt.Check(file)
+}
+
+// Path returns where the database of a data directory is.
+func Path(dir string) string {
+	return bolt.Path(dir)
+}

@@ -1,0 +1,59 @@
+package store
+
+import (
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store/internal/rules"
+	"github.com/feedlatch/feedlatch/store/internal/storetest"
+)
+
+func TestPrune(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t)
+		feed, hook := storetest.AddFeed(s, "blog"), storetest.AddWebhook(s, "ci")
+		after := func(d time.Duration) { time.Sleep(d); must(s.Prune(t.Context(), 10*time.Hour)) }
+		n := storetest.Publish(s, feed, storetest.Posts(3), hook)
+		done, late, stuck := DeliveryID{Webhook: hook, Event: n[0]}, DeliveryID{Webhook: hook, Event: n[1]}, DeliveryID{Webhook: hook, Event: n[2]}
+		unwanted := storetest.Publish(s, feed, storetest.Posts(1))[0]
+		must(s.RecordPoll(Poll{FeedID: feed, Events: storetest.Posts(1)}))
+		storetest.Succeed(s, done)
+
+		after(9 * time.Hour)
+		equal(t, "events within the retention", len(ok(s.Events(AdminID, 0, 10))), 5)
+		storetest.Succeed(s, late)
+
+		after(2 * time.Hour)
+		_, _, err := s.Delivery(done)
+		equal(t, "ended long ago", errors.Is(err, ErrNotFound), true)
+		_, err = s.Event(unwanted)
+		equal(t, "event without deliveries", errors.Is(err, ErrNotFound), true)
+		equal(t, "ended recently", storetest.Delivery(s, late).Status, Success)
+		equal(t, "pending for too long", storetest.Delivery(s, stuck).Reason, rules.ReasonExpired)
+
+		ok(s.Retry(stuck))
+		after(9 * time.Hour)
+		equal(t, "replayed", storetest.Delivery(s, stuck).Status, Pending)
+
+		after(2 * time.Hour)
+		after(30 * time.Hour)
+		equal(t, "not fanned out: a post, and one alert of the expiries", len(ok(s.Backlog(10)).Events), 2)
+		before := s.commits.Load()
+		after(time.Hour)
+		equal(t, "commits with nothing to prune", s.commits.Load(), before)
+	})
+}
+
+func TestPruningPassesAnEventFromTheFuture(t *testing.T) {
+	s, events := open(t), storetest.Posts(3)
+	events[0].CreatedAt = time.Now().AddDate(10, 0, 0)
+	events[1].CreatedAt = time.Now().Add(-48 * time.Hour)
+	numbers := storetest.Publish(s, storetest.AddFeed(s, "news"), events)
+	must(s.Prune(t.Context(), 24*time.Hour))
+	for i, kept := range []bool{true, false, true} {
+		_, err := s.Event(numbers[i])
+		equal(t, events[i].Entry.Title+" is kept", err == nil, kept)
+	}
+}
