@@ -1,0 +1,225 @@
+package simulation
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+// attemptBegan checks that a request is owed, under its one id, and goes where it may.
+func (s *sim) attemptBegan(a *attempt, at time.Time) {
+	w, p := a.endpoint.webhook, a.payload
+	if carried := w.withID(p.ID); len(carried) > 0 && carried[0].hungUpAt.Equal(at) {
+		// A request whose connection broke just now is repeated within the attempt, whatever has changed since.
+		a.carry(carried)
+		return
+	}
+	repeat := s.ids[p.ID] != ""
+	s.checkEnvelope(a)
+	switch {
+	case slices.Contains(w.tests, p.ID):
+		return
+	case a.endpoint != w.endpoint || !w.enabled():
+		s.failf("%s gets a request, but it is no active webhook's URL", a.endpoint.url())
+	case w.gone && at.After(w.excused):
+		s.failf("%s gets a request after it answered 410", w)
+	case at.Before(w.heldUntil) && at.After(w.excused):
+		s.failf("%s gets a request %v before its Retry-After ends", w, w.heldUntil.Sub(at))
+	case w.isPager() && repeat: // after a crash
+		return
+	case w.isPager():
+		s.alertArrived(w.owner, p)
+		return
+	}
+
+	var carried []*delivery
+	for _, item := range p.items() {
+		d := w.deliveries[w.subject(item.Feed.Name, item.Item.Title, item.Type == "item.updated")]
+		switch {
+		case d == nil:
+			s.failf("%s gets what it is not owed: %v, in %s", w, item, p.ID)
+		case d.id != "" && d.id != p.ID:
+			s.failf("%s comes under two ids, %s and %s", d, d.id, p.ID)
+		case d.state == ended, slices.Contains(carried, d):
+			s.failf("%s is sent again after it was accepted or cancelled", d)
+		}
+		s.checkSent(d, at)
+		carried = append(carried, d)
+	}
+	s.checkTiming(w, carried, p.Type == "digest", at)
+	for _, d := range carried {
+		if d.state == untried {
+			d.state = tried
+		}
+		d.id, d.firstTriedAt = p.ID, cmp.Or(d.firstTriedAt, at)
+	}
+	a.carry(carried)
+	w.mayWaitUntil = time.Time{}
+}
+
+func (a *attempt) carry(carried []*delivery) {
+	for _, d := range carried {
+		d.inFlight = true
+	}
+	a.carried = carried
+	a.delivery = slices.MinFunc(carried, func(a, b *delivery) int { return cmp.Compare(a.String(), b.String()) })
+	a.endpoint.webhook.inFlight++
+}
+
+func (s *sim) checkEnvelope(a *attempt) {
+	w, p := a.endpoint.webhook, a.payload
+	s.checkCredential(a.credential, a.endpoint.host)
+	if a.credential != w.credential {
+		s.failf("%s gets the credential %q, not %q", w, a.credential, w.credential)
+	}
+	verifier, err := standardwebhooks.NewWebhook(w.secret)
+	s.must(err)
+	if err := verifier.VerifyIgnoringTimestamp(a.body, a.header); err != nil {
+		s.failf("%s gets a request that its secret did not sign: %v", w, err)
+	}
+	if header := a.header.Get("Webhook-Id"); header != p.ID {
+		s.failf("the delivery %s has %q in its header", p.ID, header)
+	}
+	if named := s.ids[p.ID]; named != "" && named != fmt.Sprint(p) {
+		s.failf("one id names both %s and %v", named, p)
+	}
+	s.ids[p.ID] = fmt.Sprint(p)
+}
+
+// attemptEnded tells the model what a reply, or the lack of one, means.
+func (s *sim) attemptEnded(a *attempt, answered bool, at time.Time) {
+	w := a.endpoint.webhook
+	w.lastAt = at
+	accepted := answered && a.manner.works()
+	if a.delivery == nil {
+		w.last = unknown
+		if accepted {
+			w.works()
+		}
+		return
+	}
+	w.inFlight--
+	w.excused = latest(w.excused, at)
+	for _, d := range a.carried {
+		d.inFlight, d.inOutage = false, false
+		if a.manner.hangsUp {
+			d.hungUpAt = at
+		}
+		switch {
+		case !accepted:
+			d.failures++
+		case s.diskBroken || d.overtaken:
+			// The result may be lost, or be overtaken by a retry.
+			d.state = optional
+		default:
+			d.state, d.cancelled = ended, false
+		}
+		d.overtaken = false
+	}
+
+	switch {
+	case a.endpoint != w.endpoint:
+		// The old URL says nothing of the new one.
+	case s.diskBroken:
+		w.unsaved(a.manner.status == http.StatusGone)
+	case accepted:
+		w.last = succeeded
+		w.works()
+	default:
+		w.refused(a, at)
+	}
+}
+
+func (w *webhook) works() {
+	w.unanswered, w.pauses = nil, 0
+	w.alerts.endSpell()
+}
+
+// unsaved is a result that is saved late or, after a restart, never.
+func (w *webhook) unsaved(gone bool) {
+	w.last, w.unanswered, w.pauses = unknown, nil, 0
+	w.mayBeGone = w.mayBeGone || gone
+	w.alerts.spellAllowed = false
+	w.alerts.allow()
+}
+
+func (w *webhook) refused(a *attempt, at time.Time) {
+	w.last = failed
+	w.alerts.allow()
+	if pause, asked := a.manner.pause(); asked {
+		w.throttled(a, pause, at)
+		return
+	}
+	w.pauses = 0
+	switch status := a.manner.status; {
+	case status == http.StatusGone:
+		w.gone = true
+		w.alerts.owe()
+	case status != 0 && status < http.StatusInternalServerError:
+		w.unanswered = nil
+	case !slices.Contains(w.unanswered, a.delivery):
+		w.unanswered = append(w.unanswered, a.delivery)
+	}
+	if len(w.unanswered) >= unansweredToDown {
+		w.alerts.owe()
+		for _, d := range a.carried {
+			d.inOutage = true
+		}
+	}
+}
+
+// throttled is a request for a pause. A receiver that makes no other is in trouble too.
+func (w *webhook) throttled(a *attempt, pause time.Duration, at time.Time) {
+	if at.Sub(w.pausedAt) > time.Second { // Requests that were in flight together count once.
+		w.pauses++
+	}
+	w.heldUntil, w.pausedAt, w.unanswered = latest(w.heldUntil, at.Add(pause)), at, nil
+	if pause == 0 {
+		w.mayWaitUntil = at.Add(longestPause)
+	}
+	waited := at.Sub(a.delivery.since)
+	if w.mayGather {
+		waited = at.Sub(latest(a.delivery.since, a.delivery.firstTriedAt)) // Waiting to be gathered does not count.
+	}
+	if w.pauses > unansweredToDown && waited > throttledToDown+time.Minute && !a.delivery.cancelled {
+		w.alerts.owe()
+	}
+}
+
+// checkSent checks that a delivery does not wait, but for its own receiver.
+func (s *sim) checkSent(d *delivery, now time.Time) {
+	w := d.webhook
+	if !d.owed() || !w.active() || w.mayBeGone || w.inFlight > 0 || s.diskBroken || s.once {
+		return
+	}
+	waited := now.Sub(w.timing.longestWait(latest(s.excused, w.excused, w.heldUntil, w.mayWaitUntil, w.timedAt, d.since)))
+	if d.state == untried && !w.alerts.spellAllowed && waited > slack {
+		s.failf("%s has waited %v for a receiver that works", d, waited)
+	}
+}
+
+// givenUp returns what w is owed but is shown as failed, and checks that each had all its attempts.
+func (s *sim) givenUp(w *webhook) (deliveries []*delivery) {
+	attempts := cmp.Or(w.attempts, defaultAttempts)
+	for _, shown := range get[wire.List[wire.Delivery]](s, w.owner, w.path()+"/events?status=failed&limit=1000").Data {
+		for _, d := range w.withID(shown.ID) {
+			if !d.owed() {
+				continue
+			}
+			if d.failures < attempts {
+				s.failf("%s is given up after %d of %d attempts: %s", d, d.failures, attempts, shown.Reason)
+			}
+			if d.inOutage && w.attempts == 0 {
+				s.failf("%s is given up during an outage, though its owner set no retries", d)
+			}
+			deliveries = append(deliveries, d)
+		}
+	}
+	return deliveries
+}

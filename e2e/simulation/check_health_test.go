@@ -1,0 +1,144 @@
+package simulation
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+// checkTimeliness checks that nothing is overdue, and that nothing was done too often.
+func (s *sim) checkTimeliness() {
+	now := time.Now()
+	for _, h := range s.hosts {
+		s.checkPerHost(h.site, s.checked)
+	}
+	for _, f := range s.feeds {
+		s.checkPolled(f, now)
+		// Besides its turns, a step may ask for a poll, cause one, and meet a late one.
+		turns := 4 + f.madeUp + int(now.Sub(s.checked)/f.schedule)
+		if f.polls > turns && !s.diskBroken && s.checked.After(s.excused) {
+			s.failf("%s was polled %d times in %v, on a schedule of %v", f, f.polls, now.Sub(s.checked), f.schedule)
+		}
+		f.polls, f.madeUp = 0, 0
+	}
+	for _, d := range s.deliveries {
+		s.checkSent(d, now)
+	}
+	s.checked = now
+}
+
+// checkHealth holds what each user is shown to the model.
+func (s *sim) checkHealth() {
+	for _, u := range s.users {
+		if u.removed {
+			continue
+		}
+		feeds := get[wire.List[wire.Feed]](s, u, "/v1/feeds").Data
+		feeds = slices.DeleteFunc(feeds, func(f wire.Feed) bool { return f.Health == wire.HealthRetired })
+		matchListing(s, u, s.feeds, feeds, func(f wire.Feed) string { return f.Name }, s.checkFeed)
+
+		webhooks := get[wire.List[wire.Webhook]](s, u, "/v1/webhooks").Data
+		webhooks = slices.DeleteFunc(webhooks, func(w wire.Webhook) bool { return w.Health == wire.HealthRetired })
+		matchListing(s, u, s.webhooks, webhooks, func(w wire.Webhook) string { return w.Name }, s.checkWebhook)
+	}
+	if !s.diskBroken {
+		s.call(request{route: "GET /healthz"})
+	}
+}
+
+// matchListing checks that a user is shown just their own objects, and checks each.
+func matchListing[T interface{ common() *standing }, V any](s *sim, u *user, objects []T, shown []V, name func(V) string, check func(T, V)) {
+	for _, object := range objects {
+		o := object.common()
+		if o.owner != u || !o.listed() {
+			continue
+		}
+		i := slices.IndexFunc(shown, func(v V) bool { return name(v) == o.name })
+		if i < 0 {
+			s.failf("%s is not shown %s", u, o)
+		}
+		check(object, shown[i])
+		shown = slices.Delete(shown, i, i+1)
+	}
+	if len(shown) > 0 {
+		s.failf("%s is shown %s, and has no such thing", u, name(shown[0]))
+	}
+}
+
+func (o *standing) common() *standing { return o }
+
+// checkStanding reports whether o is active, so that its health tells how it fares.
+func (s *sim) checkStanding(o *standing, health wire.Health) bool {
+	stopped := health == wire.HealthPaused || health == wire.HealthDisabled
+	if stopped == o.active() {
+		s.failf("%s is shown as %s; paused: %t, gone: %t, owner disabled: %t", o, health, o.paused, o.gone, o.owner.disabled)
+	}
+	s.checkAlerts(o, "failing", o.alerts)
+	return o.active()
+}
+
+func (s *sim) checkFeed(f *feed, shown wire.Feed) {
+	s.checkAlerts(&f.standing, "recovered", f.recoveries)
+	s.checkAlerts(&f.standing, "silent", f.silences)
+	if !s.checkStanding(&f.standing, shown.Health) {
+		return
+	}
+	now, site := time.Now(), f.address.host.site
+	held := now.Before(site.closedUntil) && len(f.address.sites) == 1
+	mayBeHeld := now.Before(f.heldUntil)
+	for site := range f.address.sites {
+		mayBeHeld = mayBeHeld || now.Before(site.heldUntil)
+	}
+	switch well := shown.Health == wire.HealthOK || shown.Health == wire.HealthNew; {
+	case shown.Health == wire.HealthSilent:
+		if !f.silences.spellOwed || f.last == failed {
+			s.failf("%s is shown as silent; its last news was at %v", f, f.lastNews)
+		}
+	case well && f.silences.spellOwed:
+		s.failf("%s is shown as %s, though it is silent", f, shown.Health)
+	case well && f.last == failed:
+		s.failf("%s is shown as %s, though its last poll failed", f, shown.Health)
+	case well && held:
+		s.failf("%s is shown as %s, though its site is held", f, shown.Health)
+	case !well && f.last == succeeded && !mayBeHeld:
+		s.failf("%s is shown as %s, though its last poll worked: %s", f, shown.Health, shown.HealthDetail)
+	}
+}
+
+func (s *sim) checkWebhook(w *webhook, shown wire.Webhook) {
+	ids := map[string]bool{}
+	for _, d := range w.deliveries {
+		switch {
+		case !d.owed():
+		case w.mayGather: // Those that were never tried may be one digest.
+			ids[d.id] = true
+		default:
+			ids[d.String()+fmt.Sprint(d.update)] = true
+		}
+	}
+	owed := len(ids)
+	if n := shown.Deliveries; int(n.Pending+n.Failed) < owed {
+		s.failf("%s is owed %d deliveries, and is shown %d pending and %d failed", w, owed, n.Pending, n.Failed)
+	}
+	const savedWithin = 20 * time.Millisecond // A busy lane saves its results in groups.
+	if w.mayBeGone || !s.checkStanding(&w.standing, shown.Health) {
+		return
+	}
+	switch well := shown.Health == wire.HealthOK || shown.Health == wire.HealthNew; {
+	case shown.Health == wire.HealthIdle:
+		if owed > 0 {
+			s.failf("%s is shown as idle, though it is owed %d deliveries", w, owed)
+		}
+	case time.Since(w.lastAt) < savedWithin: // The cases below go by the last attempt.
+	case well && w.last == failed:
+		s.failf("%s is shown as %s, though its last attempt failed", w, shown.Health)
+	case shown.Health != wire.HealthDown && len(w.unanswered) >= unansweredToDown:
+		s.failf("%s is shown as %s, though %d deliveries in a row got no answer", w, shown.Health, len(w.unanswered))
+	case shown.Health == wire.HealthDown && !w.alerts.spellAllowed:
+		s.failf("%s is shown as down, though its URL has not failed since it last worked", w)
+	case shown.Health.Troubled() && w.last == succeeded:
+		s.failf("%s is shown as %s, though its last attempt worked: %s", w, shown.Health, shown.HealthDetail)
+	}
+}

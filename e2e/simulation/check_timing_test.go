@@ -1,0 +1,38 @@
+package simulation
+
+import (
+	"slices"
+	"time"
+)
+
+// checkTiming checks that a request keeps to its webhook's digest, limit and hours.
+func (s *sim) checkTiming(w *webhook, carried []*delivery, isDigest bool, at time.Time) {
+	oldest, t := carried[0], w.timing
+	if isDigest && !w.mayGather {
+		s.failf("%s gets a digest, and never had a setting that gathers", w)
+	}
+	lastDigestAt := w.lastDigestAt
+	if isDigest {
+		w.lastDigestAt = at // What one digest has no room for follows it at once.
+	}
+	if oldest.retried {
+		return
+	}
+	if !t.isOpen(at) {
+		s.failf("%s is sent outside the hours", oldest)
+	}
+	if oldest.id != "" || !oldest.since.After(w.timedAt) {
+		return // It is a retry, or earlier settings may have fixed it.
+	}
+	switch {
+	case t.digest > 0 && !isDigest:
+		s.failf("%s is sent alone, and not in a digest", oldest)
+	case t.digest > 0 && at.Before(t.turnAfter(oldest.since)) && lastDigestAt.Before(oldest.since):
+		s.failf("%s is sent before the digest's turn", oldest)
+	case !isDigest && t.limit > 0:
+		w.singles = slices.DeleteFunc(append(w.singles, at), func(sent time.Time) bool { return at.Sub(sent) >= limitWindow })
+		if len(w.singles) > t.limit {
+			s.failf("%s gets %d single messages in %v, with a limit of %d", w, len(w.singles), limitWindow, t.limit)
+		}
+	}
+}

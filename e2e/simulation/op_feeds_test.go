@@ -1,0 +1,201 @@
+package simulation
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+const tag = "chosen"
+
+func (s *sim) pickUser() *user { return pick(s, s.users, (*user).exists) }
+
+func (s *sim) pickFeed(suits func(*standing) bool) *feed {
+	return pick(s, s.feeds, func(f *feed) bool { return suits(&f.standing) })
+}
+
+func (s *sim) drawAddress() *address {
+	return s.newAddress(pick(s, s.hosts, nil), pick(s, s.blogs, nil))
+}
+
+func (s *sim) drawSchedule() time.Duration {
+	return oneOf(s, 2*time.Minute, 5*time.Minute, 15*time.Minute, 15*time.Minute)
+}
+
+func (s *sim) drawFeed(owner *user) *feed {
+	needRoom(s.feeds, 7)
+	f := &feed{address: s.drawAddress(), schedule: s.drawSchedule(), seen: map[*post]int{}}
+	f.name, f.owner, f.excused = s.newName("feed"), owner, time.Now()
+	return f
+}
+
+// follow makes f part of the model.
+func (s *sim) follow(f *feed) {
+	f.address.feed = f
+	s.feeds = append(s.feeds, f)
+}
+
+func tagsIf(tagged bool) []string {
+	if tagged {
+		return []string{tag}
+	}
+	return nil
+}
+
+// previewing makes a request that reads an address once, apart from any poll.
+func (s *sim) previewing(a *address, r request) {
+	s.locked(func() { a.previewing = true })
+	defer s.locked(func() { a.previewing = false })
+	r.mayGet = append(r.mayGet, wire.CodeUnreadableFeed)
+	s.call(r)
+}
+
+func (s *sim) addFeed() {
+	f := s.drawFeed(s.pickUser())
+	f.tagged, f.backfill, f.credential = s.chance(2), oneOf(s, 0, 0, 1), s.drawCredential(f.address.host.name)
+	// No schedule divides these, so no poll falls on the very moment.
+	f.expectEvery, f.failingAfter = oneOf(s, 0, 1013*time.Second), oneOf(s, 0, 613*time.Second)
+	in := wire.AddFeed{Force: s.chance(2), FeedInput: wire.FeedInput{
+		Name: f.name, URL: f.address.url(), Schedule: f.schedule.String(), Tags: tagsIf(f.tagged), Backfill: f.backfill,
+		ExpectEvery: wire.Duration(f.expectEvery), FailingAfter: wire.Duration(f.failingAfter),
+	}}
+	if s.chance(2) && f.credential != "" {
+		in.Username, in.Password = f.owner.name, f.credential
+	} else {
+		in.Headers = headersWith(f.credential)
+	}
+	s.say("%s adds %s", f.owner, asJSON(in))
+	s.previewing(f.address, request{as: f.owner, route: "POST /v1/feeds", body: in})
+
+	// The feed may be there although its first poll outlasted the request.
+	var shown wire.Feed
+	if s.call(request{as: f.owner, route: "GET " + f.path(), reply: &shown, mayGet: []wire.Code{wire.CodeNotFound}}) {
+		f.id, f.excused, f.asked = shown.ID, time.Now(), true
+		s.follow(f)
+		s.settle()
+		f.asked = false
+	}
+}
+
+func (s *sim) importFeed() {
+	f := s.drawFeed(s.pickUser())
+	f.schedule = 15 * time.Minute
+	s.say("%s imports %s as %s", f.owner, f.address.url(), f)
+	file := fmt.Appendf(nil, `<opml version="2.0"><body><outline text=%q xmlUrl=%q/></body></opml>`, f, f.address.url())
+	if s.call(request{as: f.owner, route: "POST /v1/opml", body: file}) {
+		s.follow(f)
+	}
+}
+
+func (s *sim) preview() {
+	u, a := s.pickUser(), s.drawAddress()
+	in := wire.FeedInput{URL: a.url(), Headers: headersWith(s.drawCredential(a.host.name))}
+	s.say("%s previews %s", u, asJSON(in))
+	s.previewing(a, request{as: u, route: "POST /v1/preview", body: in})
+}
+
+func (s *sim) pollFeed() {
+	f := s.pickFeed((*standing).listed)
+	s.say("%s polls %s", f.owner, f)
+	s.polling(func(other *feed) bool { return other == f }, func() {
+		s.call(request{as: f.owner, route: "POST " + f.path() + "/poll"})
+	})
+}
+
+func (s *sim) pollAll() {
+	u := s.pickUser()
+	s.say("%s polls all feeds", u)
+	s.polling(func(f *feed) bool { return f.owner == u && f.active() }, func() {
+		s.call(request{as: u, route: "POST /v1/poll"})
+	})
+}
+
+// polling runs do, which asks for polls of the feeds that suit.
+func (s *sim) polling(suits func(*feed) bool, do func()) {
+	for _, f := range s.feeds {
+		f.asked = suits(f)
+	}
+	do()
+	s.settle()
+	for _, f := range s.feeds {
+		f.asked = false
+	}
+}
+
+// pause resumes a feed or webhook that has stopped, and pauses any other.
+func (s *sim) pause(o *standing, path string) (resumed bool) {
+	paused := !o.paused && !o.gone
+	return s.setPaused(o, path, paused) && !paused
+}
+
+func (s *sim) setPaused(o *standing, path string, paused bool) bool {
+	s.say("%s sets paused: %t on %s", o.owner, paused, o)
+	if !s.call(request{as: o.owner, route: "PATCH " + path, body: wire.FeedPatch{Paused: wire.Set(paused)}}) {
+		return false
+	}
+	o.paused, o.gone, o.excused = paused, o.gone && paused, time.Now()
+	return true
+}
+
+// stoppedOrAny prefers what has stopped, so that most things run most of the time.
+func (s *sim) stoppedOrAny() func(*standing) bool {
+	if s.chance(2) {
+		return (*standing).listed
+	}
+	return func(o *standing) bool { return o.listed() && (o.paused || o.gone) }
+}
+
+func (s *sim) pauseFeed() {
+	f := s.pickFeed(s.stoppedOrAny())
+	s.pause(&f.standing, f.path())
+}
+
+func (s *sim) patchFeed(f *feed, patch wire.FeedPatch, mayGet ...wire.Code) bool {
+	s.say("%s changes %s: %s", f.owner, f, asJSON(patch))
+	f.excused = time.Now()
+	return s.call(request{as: f.owner, route: "PATCH " + f.path(), body: patch, mayGet: mayGet})
+}
+
+func setCredential(patch *wire.FeedPatch, credential string) {
+	patch.Headers, patch.Username, patch.Password = wire.Set(headersWith(credential)), wire.Set(""), wire.Set("")
+}
+
+func (s *sim) editFeed() {
+	f := s.pickFeed((*standing).editable)
+	schedule, tagged, credential := s.drawSchedule(), s.chance(2), f.credential
+	patch := wire.FeedPatch{Schedule: wire.Set(schedule.String()), Tags: wire.Set(tagsIf(tagged))}
+	if s.chance(2) {
+		credential = s.drawCredential(f.address.host.name)
+		setCredential(&patch, credential)
+	}
+	if s.patchFeed(f, patch) {
+		f.schedule, f.tagged, f.credential = schedule, tagged, credential
+	}
+}
+
+// moveFeed gives a feed another URL, mostly of the same blog.
+func (s *sim) moveFeed() {
+	f := s.pickFeed((*standing).editable)
+	h, b := pick(s, s.hosts, nil), pick(s, s.blogs, nil)
+	if !s.chance(3) {
+		b = f.address.blog
+	}
+	to, m := s.newAddress(h, b), s.drawMove(f.credential, f.address.host.name, h.name)
+	patch := wire.FeedPatch{URL: wire.Set(to.url()), KeepCredentials: m.kept}
+	if m.given {
+		setCredential(&patch, m.credential)
+	}
+	s.locked(func() { to.previewing = true }) // The edit reads the address, to discover its feed.
+	defer s.locked(func() { to.previewing = false })
+	if s.patchFeed(f, patch, m.mayGet...) {
+		to.feed, f.address.leftAt = f, time.Now()
+		f.address, f.credential, f.gone, f.last = to, m.credential, false, unknown
+	}
+}
+
+func (s *sim) removeFeed() {
+	f := s.pickFeed((*standing).editable)
+	s.say("%s removes %s", f.owner, f)
+	f.removed = s.call(request{as: f.owner, route: "DELETE " + f.path()})
+}

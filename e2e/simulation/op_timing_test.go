@@ -1,0 +1,82 @@
+package simulation
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+const limitWindow = 20 * time.Minute
+
+// A timing is a webhook's digest, limit and hours.
+type timing struct {
+	digest   time.Duration
+	limit    int  // messages in limitWindow
+	oddHours bool // of the day, in UTC
+}
+
+func (s *sim) drawTiming() timing {
+	return timing{oneOf(s, 0, 0, 5*time.Minute, time.Hour), oneOf(s, 0, 1, 3), s.chance(3)}
+}
+
+func (t timing) apply(in *wire.WebhookInput) {
+	if t.digest > 0 {
+		in.Digest = t.digest.String()
+	}
+	if t.limit > 0 {
+		in.Limit = fmt.Sprintf("%d/%v", t.limit, limitWindow)
+	}
+	for hour := 1; t.oddHours && hour < 24; hour += 2 {
+		in.Hours = append(in.Hours, fmt.Sprintf("%02d:00-%02d:00 UTC", hour, hour+1))
+	}
+}
+
+func (t timing) isOpen(at time.Time) bool { return !t.oddHours || at.UTC().Hour()%2 == 1 }
+
+func (t timing) turnAfter(at time.Time) time.Time { return at.Truncate(t.digest).Add(t.digest) }
+
+// longestWait returns by when an entry must go that could have gone at a time.
+func (t timing) longestWait(from time.Time) time.Time {
+	if t.digest > 0 {
+		from = t.turnAfter(from)
+	}
+	if t.limit > 0 {
+		from = from.Add(limitWindow)
+	}
+	if !t.isOpen(from) {
+		from = from.Truncate(time.Hour).Add(time.Hour)
+	}
+	return from
+}
+
+func (w *webhook) setTiming(t timing) {
+	w.timing, w.timedAt, w.singles = t, time.Now(), nil
+	w.mayGather = w.mayGather || t != timing{}
+}
+
+func (s *sim) changeTiming() {
+	w, t := s.pickWebhook((*standing).editable), s.drawTiming()
+	var in wire.WebhookInput
+	t.apply(&in)
+	if s.patchWebhook(w, wire.WebhookPatch{Digest: wire.Set(in.Digest), Limit: wire.Set(in.Limit), Hours: wire.Set(in.Hours)}) {
+		w.setTiming(t)
+	}
+}
+
+// listTiming changes the timing of one of the file's webhooks.
+func (s *sim) listTiming() (undo func()) {
+	w := s.pickWebhook(func(o *standing) bool { return o.inFile && o.listed() })
+	before := w.timing
+	w.setTiming(s.drawTiming())
+	s.say("the file gives %s the timing %+v", w, w.timing)
+	return func() { w.setTiming(before) }
+}
+
+// yaml returns the timing as keys of a flow mapping.
+func (t timing) yaml() string {
+	var in wire.WebhookInput
+	t.apply(&in)
+	return fmt.Sprintf("digest: %s, limit: %s, hours: %s", cmp.Or(in.Digest, "off"), cmp.Or(in.Limit, "off"), asJSON(append([]string{}, in.Hours...)))
+}

@@ -1,0 +1,101 @@
+package simulation
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+// join adds a user with a pager.
+func (s *sim) join(name string) {
+	u := &user{name: name}
+	if name != "admin" && !s.call(request{route: "POST /v1/users", body: wire.UserInput{Name: name}}) {
+		return
+	}
+	s.users = append(s.users, u)
+	u.pager = s.newWebhook(u, name+"-pager", receiverHosts[0])
+	s.register(u.pager, wire.WebhookInput{
+		Name: u.pager.name, URL: u.pager.endpoint.url(), Events: []string{"feed.failing", "feed.silent", "feed.recovered", "webhook.failing"},
+	})
+}
+
+func (s *sim) admin() *user { return s.users[0] }
+
+func (s *sim) pickOtherUser() *user {
+	return pick(s, s.users, func(u *user) bool { return u.exists() && u != s.admin() })
+}
+
+func (s *sim) addUser() {
+	needRoom(s.users, 3)
+	name := s.newName("user")
+	s.say("admin adds %s", name)
+	s.join(name)
+}
+
+func (s *sim) disableUser() {
+	u := s.pickOtherUser()
+	s.setDisabled(u, !u.disabled)
+}
+
+func (s *sim) setDisabled(u *user, disabled bool) {
+	s.say("admin sets disabled: %t on %s", disabled, u)
+	if s.call(request{route: "PATCH /v1/users/" + u.name, body: wire.UserPatch{Disabled: wire.Set(disabled)}}) {
+		u.disabled = disabled
+		for _, o := range s.objects() {
+			if o.owner == u {
+				o.excused = time.Now()
+			}
+		}
+	}
+}
+
+func (m *model) objects() (all []*standing) {
+	for _, f := range m.feeds {
+		all = append(all, &f.standing)
+	}
+	for _, w := range m.webhooks {
+		all = append(all, &w.standing)
+	}
+	return all
+}
+
+func (s *sim) removeUser() {
+	u, force := s.pickOtherUser(), s.chance(2)
+	s.say("admin removes %s, force: %t", u, force)
+	u.removed = s.call(request{route: fmt.Sprintf("DELETE /v1/users/%s?force=%t", u, force), mayGet: refusalsWithout(force)})
+}
+
+func (s *sim) replaceKey() {
+	u := s.pickUser()
+	s.say("%s makes a key, and revokes the others", u)
+	old := get[wire.List[wire.Key]](s, u, "/v1/keys")
+	s.call(request{as: u, route: "POST /v1/keys"})
+	for _, key := range old.Data {
+		s.call(request{as: u, route: fmt.Sprint("DELETE /v1/keys/", key.ID)})
+	}
+}
+
+// lookAround reads what checkHealth does not. Reading must work, and change nothing.
+func (s *sim) lookAround() {
+	f := s.pickFeed((*standing).listed)
+	s.say("%s looks around, and admin takes a backup", f.owner)
+	for _, path := range []string{"/v1/status", "/v1/items", "/v1/deliveries", "/v1/opml", f.path() + "/explain"} {
+		s.call(request{as: f.owner, route: "GET " + path})
+	}
+	s.call(request{route: "GET /v1/backup"})
+}
+
+// reachForAnothers gives the id of another user's feed or webhook.
+func (s *sim) reachForAnothers() {
+	u := s.pickOtherUser()
+	others := func(o *standing) bool { return o.exists() && o.owner != u && o.id != 0 }
+	feed := fmt.Sprint("/v1/feeds/", s.pickFeed(others).id)
+	webhook := fmt.Sprint("/v1/webhooks/", s.pickWebhook(others).id)
+	route := oneOf(s, "DELETE "+feed, "POST "+feed+"/poll", "DELETE "+webhook+"?force=true",
+		"POST "+webhook+"/ping", "POST "+webhook+"/cancel-pending", "POST "+webhook+"/rotate-secret")
+	s.say("%s asks for %s, which is another's", u, route)
+	if s.call(request{as: u, route: route, mayGet: []wire.Code{wire.CodeNotFound}}) {
+		s.failf("%s may %s", u, route)
+	}
+}

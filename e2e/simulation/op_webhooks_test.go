@@ -1,0 +1,199 @@
+package simulation
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+const mostWebhooks = 9 // with the pagers
+
+func (s *sim) pickWebhook(suits func(*standing) bool) *webhook {
+	return pick(s, s.webhooks, func(w *webhook) bool { return suits(&w.standing) && !w.isPager() })
+}
+
+func (s *sim) newWebhook(owner *user, name, host string) *webhook {
+	w := &webhook{deliveries: map[subject]*delivery{}}
+	w.name, w.owner, w.endpoint = name, owner, s.newEndpoint(w, name, host)
+	return w
+}
+
+// register adds w to the daemon and the model, or to neither.
+func (s *sim) register(w *webhook, in wire.WebhookInput) {
+	var added wire.AddedWebhook
+	if !s.call(request{as: w.owner, route: "POST /v1/webhooks", body: in, reply: &added}) {
+		return
+	}
+	w.id, w.secret = added.ID, added.Secret
+	s.webhooks = append(s.webhooks, w)
+}
+
+func (s *sim) drawSelection(owner *user) selection {
+	chosen := selection{NoAds: s.chance(3), Updates: s.chance(2)}
+	switch s.rand.IntN(6) {
+	case 0:
+		chosen.Tagged = true
+	case 1:
+		chosen.Feed = s.pickFeed(func(o *standing) bool { return o.owner == owner && o.listed() })
+	}
+	return chosen
+}
+
+func (c selection) input() (in wire.WebhookInput) {
+	in.Tags, in.Events = tagsIf(c.Tagged), []string{"item.created"}
+	if c.Feed != nil {
+		in.Feeds = []wire.Ref{wire.Ref(c.Feed.name)}
+	}
+	if c.NoAds {
+		in.Exclude = []wire.Rule{{Match: "sponsored"}}
+	}
+	if c.Updates {
+		in.Events = append(in.Events, "item.updated")
+	}
+	return in
+}
+
+func (s *sim) addWebhook() {
+	needRoom(s.webhooks, mostWebhooks)
+	w := s.newWebhook(s.pickUser(), s.newName("hook"), oneOf(s, receiverHosts...))
+	s.drawAndRegister(w, oneOf(s, 1, 1, 4))
+}
+
+// shareURL adds a webhook with the URL of another. Only such a one has a
+// concurrency of 2, so no edit makes their settings equal.
+func (s *sim) shareURL() {
+	needRoom(s.webhooks, mostWebhooks)
+	first := pick(s, s.webhooks, func(w *webhook) bool { return w.editable() && !w.isPager() && !w.shares })
+	w := s.newWebhook(first.owner, s.newName("twin"), first.endpoint.host)
+	first.shares, w.shares = true, true
+	s.locked(func() { w.endpoint.name, first.endpoint.twin = first.endpoint.name, w.endpoint })
+	s.drawAndRegister(w, 2)
+}
+
+func (s *sim) drawAndRegister(w *webhook, concurrency int) {
+	w.selection, w.credential = s.drawSelection(w.owner), s.drawCredential(w.endpoint.host)
+	w.dedupe, w.attempts = s.chance(4), oneOf(s, 0, 0, 1, 3)
+	in := w.input()
+	in.Name, in.URL, in.Headers, in.Concurrency = w.name, w.endpoint.url(), headersWith(w.credential), concurrency
+	if w.dedupe {
+		in.Dedupe = wire.Duration(30 * 24 * time.Hour)
+		// The posts' titles are too short to count, so comparing them must change nothing.
+		in.DedupeBy = oneOf(s, nil, []string{"link", "title"})
+	}
+	if w.attempts > 0 {
+		in.Retries = []wire.Duration{wire.Duration(15 * time.Second), wire.Duration(time.Minute)}[:w.attempts-1]
+	}
+	if s.chance(3) {
+		w.setTiming(s.drawTiming())
+		w.timing.apply(&in)
+	}
+	s.say("%s adds %s", w.owner, asJSON(in))
+	s.register(w, in)
+}
+
+func (s *sim) testWebhook() {
+	w := s.pickWebhook((*standing).listed)
+	in := wire.Test{DryRun: s.chance(2)}
+	var f *feed
+	if !s.chance(3) {
+		f = s.pickFeed(func(o *standing) bool { return o.owner == w.owner && o.listed() })
+		in.Feed = wire.Ref(f.name)
+	}
+	s.say("%s tests %s: %s", w.owner, w, asJSON(in))
+	var result wire.TestResult
+	r := request{as: w.owner, route: "POST " + w.path() + "/ping", body: in, reply: &result}
+	began := time.Now()
+	if f != nil {
+		s.previewing(f.address, r)
+	} else {
+		s.call(r)
+	}
+	if in.DryRun {
+		return
+	}
+	if time.Since(began) >= longestRequest { // The reply was lost, but the log has the id.
+		for _, d := range get[wire.List[wire.Delivery]](s, w.owner, w.path()+"/events").Data {
+			if d.Test {
+				w.tests = append(w.tests, d.ID)
+			}
+		}
+	}
+	w.tests = append(w.tests, string(result.ID))
+}
+
+func (s *sim) pauseWebhook() {
+	w := s.pickWebhook(s.stoppedOrAny())
+	if s.pause(&w.standing, w.path()) {
+		w.resumed()
+	}
+}
+
+// resumed forgets what the owner's word may override.
+func (w *webhook) resumed() {
+	w.mayBeGone, w.heldUntil, w.last = false, time.Time{}, unknown
+	w.unanswered, w.pauses = nil, 0
+}
+
+func (s *sim) patchWebhook(w *webhook, patch wire.WebhookPatch, mayGet ...wire.Code) bool {
+	s.say("%s changes %s: %s", w.owner, w, asJSON(patch))
+	return s.call(request{as: w.owner, route: "PATCH " + w.path(), body: patch, mayGet: mayGet})
+}
+
+func (s *sim) editWebhook() {
+	w := s.pickWebhook((*standing).editable)
+	chosen, credential := s.drawSelection(w.owner), s.drawCredential(w.endpoint.host)
+	in := chosen.input()
+	patch := wire.WebhookPatch{
+		Feeds: wire.Set(in.Feeds), Tags: wire.Set(in.Tags), AllFeeds: wire.Set(in.Feeds == nil && in.Tags == nil),
+		Events: wire.Set(in.Events), Exclude: wire.Set(in.Exclude), Headers: wire.Set(headersWith(credential)),
+	}
+	if s.patchWebhook(w, patch) {
+		w.selection, w.credential = chosen, credential
+	}
+}
+
+// moveWebhook gives a webhook another URL, whose receiver works.
+func (s *sim) moveWebhook() {
+	w := s.pickWebhook((*standing).editable)
+	to := s.newEndpoint(w, s.newName("moved"), oneOf(s, receiverHosts...))
+	m := s.drawMove(w.credential, w.endpoint.host, to.host)
+	patch := wire.WebhookPatch{URL: wire.Set(to.url()), KeepCredentials: m.kept}
+	if m.given {
+		patch.Headers = wire.Set(headersWith(m.credential))
+	}
+	if s.patchWebhook(w, patch, m.mayGet...) {
+		w.endpoint, w.credential, w.gone, w.excused = to, m.credential, false, time.Now()
+		w.resumed()
+		w.works()
+	}
+}
+
+func (s *sim) rotateSecret() {
+	w := s.pickWebhook((*standing).editable)
+	in := wire.RotateSecret{Overlap: new(wire.Duration(oneOf(s, 0, time.Hour)))}
+	s.say("%s rotates the secret of %s: %s", w.owner, w, asJSON(in))
+	var rotated wire.AddedWebhook
+	if s.call(request{as: w.owner, route: "POST " + w.path() + "/rotate-secret", body: in, reply: &rotated}) {
+		w.secret = rotated.Secret
+	}
+}
+
+func (s *sim) removeWebhook() {
+	w, force := s.pickWebhook((*standing).editable), s.chance(2)
+	s.say("%s removes %s, force: %t", w.owner, w, force)
+	route := fmt.Sprintf("DELETE %s?force=%t", w.path(), force)
+	w.removed = s.call(request{as: w.owner, route: route, mayGet: refusalsWithout(force)})
+	for _, d := range w.deliveries {
+		if w.removed && !force && d.state == untried {
+			s.failf("%s is removed without force, though it is owed %s", w, d)
+		}
+	}
+}
+
+func refusalsWithout(force bool) []wire.Code {
+	if force {
+		return nil
+	}
+	return []wire.Code{wire.CodePending}
+}

@@ -1,0 +1,86 @@
+package simulation
+
+import "math/rand/v2"
+
+// operations are what a step can be, each with how often it is drawn.
+//
+// An operation makes its choices first, with pick, oneOf and chance. It then
+// says what it does, does it, and changes the model if the daemon agreed.
+var operations = []struct {
+	weight int
+	do     func(*sim)
+}{
+	{8, (*sim).wait},
+	{16, (*sim).publish},
+	{3, (*sim).editPost},
+	{5, (*sim).changeHost},
+	{2, (*sim).moveBlog},
+	{1, (*sim).closeBlog},
+	{6, (*sim).changeReceiver},
+
+	{6, (*sim).addFeed},
+	{1, (*sim).importFeed},
+	{3, (*sim).preview},
+	{3, (*sim).pollFeed},
+	{1, (*sim).pollAll},
+	{3, (*sim).pauseFeed},
+	{2, (*sim).editFeed},
+	{2, (*sim).moveFeed},
+	{2, (*sim).removeFeed},
+	{1, (*sim).followGazette},
+
+	{3, (*sim).addFollower},
+	{2, (*sim).pauseFollower},
+	{1, (*sim).removeFollower},
+	{4, (*sim).publishPopular},
+
+	{5, (*sim).tellStory},
+	{5, (*sim).reviseStory},
+	{5, (*sim).changeChannel},
+	{1, (*sim).deleteMessage},
+
+	{5, (*sim).addWebhook},
+	{1, (*sim).shareURL},
+	{3, (*sim).testWebhook},
+	{3, (*sim).pauseWebhook},
+	{2, (*sim).editWebhook},
+	{2, (*sim).changeTiming},
+	{2, (*sim).moveWebhook},
+	{1, (*sim).rotateSecret},
+	{1, (*sim).removeWebhook},
+	{2, (*sim).retryDelivery},
+	{3, (*sim).cancelDelivery},
+	{1, (*sim).retryFailed},
+	{1, (*sim).cancelPending},
+	{1, (*sim).dismissFailed},
+
+	{4, (*sim).addUser},
+	{1, (*sim).disableUser},
+	{1, (*sim).removeUser},
+	{1, (*sim).replaceKey},
+	{1, (*sim).lookAround},
+	{1, (*sim).reachForAnothers},
+	{4, (*sim).reload},
+	{2, (*sim).restart},
+	{1, (*sim).runOnce},
+	{2, (*sim).breakDisk},
+}
+
+// drawWeights gives each seed its own mix, since some faults show only where
+// one operation is frequent and another absent.
+func drawWeights(r *rand.Rand) (indexes []int) {
+	for i, o := range operations {
+		factor := r.IntN(3)
+		if o.weight > 3 {
+			factor++ // The others need these to have anything to act on.
+		}
+		for range o.weight * factor {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+func drawOperation(r *rand.Rand, indexes []int) func(*sim) {
+	return operations[indexes[r.IntN(len(indexes))]].do
+}
