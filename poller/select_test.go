@@ -54,6 +54,33 @@ func TestMendingASelectorAnnouncesOnlyWhatWasMissed(t *testing.T) {
 	}
 }
 
+func TestMendingASelectorThatMatchedTheWrongThingsLosesNothing(t *testing.T) {
+	for name, dates := range map[string][4]string{"undated": {}, "dated": {"@1999-12-28", "@1999-12-31", "@2000-01-02", "@2000-01-05"}} {
+		for tries, selectors := range map[string][]string{"at once": {".post"}, "after one that fails": {".none", ".post"}} {
+			t.Run(name+", "+tries, func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					older, a, missed, job := "older"+dates[0], "a"+dates[1], "missed"+dates[2], "cook"+dates[3]
+					page := cards("job", "mate") + cards("post", a)
+					r, id := followPage(t, &page)
+					r.edit(id, func(f *store.Feed) { f.Select.Item = ".job" })
+					r.expect(id, Changed)
+
+					time.Sleep(5 * 24 * time.Hour)
+					page = cards("job", job, "mate") + cards("post", missed, a, older)
+					r.expect(id, Changed)
+					equal(t, "announced by the wrong selector", r.announced(), []string{"cook"})
+
+					for _, item := range selectors {
+						r.edit(id, func(f *store.Feed) { f.Select.Item = item })
+						check(t, r.Poll(t.Context(), []int64{id}, nil))
+					}
+					equal(t, "announced", r.announced(), []string{"missed"})
+				})
+			})
+		}
+	}
+}
+
 func TestAWiderSelectorAppliesToTheSameBytesInSilence(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		page := cards("job", "cook", "mate@1999-12-31") + cards("post", "b@1999-12-20", "a@1999-12-10")

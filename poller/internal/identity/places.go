@@ -60,6 +60,27 @@ func (x *matcher) stayed() *survivors {
 	return s
 }
 
+// A comeback is the known entries of a document, if the one before listed none of them.
+type comeback struct {
+	first int   // the place of the first in this document
+	left  int64 // when the last of them left; zero if there is no comeback
+}
+
+func (x *matcher) cameBack() comeback {
+	var c comeback
+	for i, p := range slices.Backward(x.pairings) {
+		if p.record == nil {
+			continue
+		}
+		if p.record.listed() {
+			return comeback{}
+		}
+		c.first = i
+		c.left = max(c.left, p.record.left)
+	}
+	return c
+}
+
 // grewAtEnd reports whether the document starts with two known entries and ends with an unknown one.
 func (x *matcher) grewAtEnd() bool {
 	p := x.pairings
