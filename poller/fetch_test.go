@@ -152,6 +152,28 @@ func TestPermanentRedirectIsRemembered(t *testing.T) {
 	equal(t, "moved after an edit", r.info(id).Status.MovedTo, "")
 }
 
+func TestARememberedRedirectThatIsGoneIsForgotten(t *testing.T) {
+	moved := true
+	r := newRig(t, Options{}, func(w http.ResponseWriter, req *http.Request) {
+		switch {
+		case moved && req.URL.Path == "/old":
+			http.Redirect(w, req, "/new", http.StatusMovedPermanently)
+		case !moved && req.URL.Path == "/new":
+			w.WriteHeader(http.StatusGone)
+		default:
+			fmt.Fprint(w, rssOf("a"))
+		}
+	})
+	id := r.add(store.Feed{URL: "https://a.test/old"})
+	for range movesToRemember {
+		r.pollOne(id)
+	}
+	moved = false
+	contains(t, r.expect(id, Failed).Err, "410")
+	r.edit(id, func(f *store.Feed) { f.Disabled = "" })
+	r.expect(id, Unchanged)
+}
+
 func TestFailuresSayWhatHappened(t *testing.T) {
 	raw := func(w http.ResponseWriter, reply string) {
 		conn, _, _ := http.NewResponseController(w).Hijack()

@@ -123,6 +123,23 @@ func TestHoldIsStoredWithEachFeedThatItStops(t *testing.T) {
 	})
 }
 
+func TestARequestedPollOfAFailingFeedIsMadeUpAfterAHold(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, requests := newThrottler(t, Options{Schedule: "TZ=UTC @daily"})
+		id := r.add(store.Feed{URL: "https://a.test/500/"})
+		r.expect(id, Failed)
+		r.run()
+		_, err := r.Preview(t.Context(), store.Feed{URL: "https://a.test/503/3600"})
+		contains(t, err, "503")
+		r.expect(id, Held)
+
+		time.Sleep(time.Hour - time.Second)
+		equal(t, "requests while held", requests.Load(), 2)
+		time.Sleep(time.Hour)
+		equal(t, "requests afterwards", requests.Load(), 3)
+	})
+}
+
 func TestHoldOfTheFirstReleaseIsKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, _ := newThrottler(t, Options{})

@@ -162,6 +162,20 @@ func TestAlertsComeOncePerEpisode(t *testing.T) {
 	})
 }
 
+func TestTheTurnAtTheEndOfFailingAfterAlerts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStage(t, rssOf("a"))
+		s.expect(s.id, Changed)
+		s.status = http.StatusInternalServerError
+		for range failuresToAlert {
+			s.expect(s.id, Failed)
+		}
+		time.Sleep(time.Hour - 30*time.Second) // as if the first had timed out
+		s.expect(s.id, Failed)
+		equal(t, "announced", s.announced(), []string{string(store.FeedFailing)})
+	})
+}
+
 func TestGoneFeedRecoversOnlyOnceItIsResumed(t *testing.T) {
 	s := newStage(t, rssOf("a"))
 	s.expect(s.id, Changed)

@@ -20,6 +20,9 @@ const (
 	failingToAlert  = time.Hour
 	movesToRemember = 3
 
+	// maxAlertSlack is a little more than a poll that meets the default timeout takes.
+	maxAlertSlack = 45 * time.Second
+
 	maxError = 500 // characters
 
 	// serverClockSlack is how far a server's clock may run ahead of ours.
@@ -163,7 +166,8 @@ func (r *report) fail(err error) {
 	if held, ok := errors.AsType[*sites.HeldError](err); ok {
 		r.outcome = Held
 		r.note.hold = hold{Hold: held.Hold, own: r.ownHold() != nil}
-		r.note.postponed = r.owed || r.job.scheduled()
+		// A failing feed's next turn may be hours away, so a request for it is made up too.
+		r.note.postponed = r.owed || r.job.scheduled() || r.status.Failures > 0 && r.feed.Active()
 		return
 	}
 	r.outcome = Failed
@@ -187,18 +191,27 @@ func (r *report) fail(err error) {
 	r.note.moving, r.note.moves = 0, 0
 	r.note.postponed, r.note.hold = false, hold{}
 
+	gone := answered && answer.Code == http.StatusGone
 	if throttled, ok := errors.AsType[*throttledError](err); ok {
 		r.note.hold = throttled.hold
-	} else if s.Failures >= failuresToAlert {
+	} else if gone || s.Failures >= failuresToAlert {
 		s.MovedTo = "" // the feed's own URL may lead somewhere better by now
 	}
-	if answered && answer.Code == http.StatusGone {
+	if gone {
 		r.poll.Disable = s.Error
 	}
-	lasting := s.Failures >= failuresToAlert && r.now.Sub(s.FailingSince) >= cmp.Or(r.feed.FailingAfter, failingToAlert)
-	if !r.note.alerted && (lasting || r.poll.Disable != "") {
+	if !r.note.alerted && (gone || r.failedForLong()) {
 		r.alert(store.FeedFailing)
 	}
+}
+
+// failedForLong allows some slack, because a turn often falls exactly on the end of
+// the time. If that poll is quicker than the first was, the alert would wait for
+// the next, which the backoff puts twice as late.
+func (r *report) failedForLong() bool {
+	after := cmp.Or(r.feed.FailingAfter, failingToAlert)
+	slack := min(after/10, maxAlertSlack)
+	return r.status.Failures >= failuresToAlert && r.now.Sub(r.status.FailingSince) >= after-slack
 }
 
 // keepsPlace decides whether a feed whose poll failed keeps its place in line at

@@ -142,7 +142,7 @@ func (f *feed) pollFailed(gone bool, at time.Time) {
 	f.failures++
 	f.last = failed
 	f.gone = f.gone || gone
-	if gone || f.failures >= failuresToAlert && at.Sub(f.failingSince) >= cmp.Or(f.failingAfter, failingToAlert) {
+	if gone || f.failures >= failuresToAlert && at.Sub(f.failingSince) >= cmp.Or(f.failingAfter, failingToAlert)-alertSlack {
 		f.alerts.owe()
 	}
 }

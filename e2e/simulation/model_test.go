@@ -18,6 +18,7 @@ const (
 
 	failuresToAlert  = 3 // polls in a row; the backoff starts there too
 	failingToAlert   = time.Hour
+	alertSlack       = 45 * time.Second
 	unansweredToDown = 5 // different deliveries, or pauses, in a row
 	throttledToDown  = time.Hour
 )

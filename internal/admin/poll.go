@@ -38,7 +38,7 @@ func (a *Admin) PollFeed(ctx context.Context, c Caller, ref string) (wire.PollRe
 func (a *Admin) pollIfMended(ctx context.Context, c Caller, old store.FeedInfo, f store.Feed) {
 	sameRequest := f.URL == old.URL && f.Select == old.Select && f.AllowPrivate == old.AllowPrivate &&
 		f.Username == old.Username && f.Password == old.Password && maps.Equal(f.Headers, old.Headers)
-	if old.Status.Error != "" && f.Active() && (!sameRequest || old.Disabled != "") {
+	if old.Status.Error != "" && f.Active() && (!sameRequest || !old.Active()) {
 		_, _ = a.poll(ctx, c, a.poller.Poll, []wire.PollResult{{FeedID: f.ID}})
 	}
 }

@@ -158,7 +158,7 @@ What it has published meanwhile, and still lists, is announced.`,
 				a.warnIfStopped(f.Health, f.HealthDetail)
 			})
 		},
-		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("it is not polled") },
+		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("nothing is sent, and it is not polled on its schedule") },
 	}
 }
 

@@ -76,6 +76,10 @@ func TestAFailingFeed(t *testing.T) {
 	resumed := ask[wire.Feed](r.keyed, "PATCH /v1/feeds/news", `{"paused":false}`)
 	equal(t, resumed.NextPollAt.IsZero(), false)
 	contains(t, resumed.LastError, "404")
+
+	ask[any](r.keyed, "PATCH /v1/feeds/news", `{"paused":true}`)
+	r.site.answer("/feeds/news", http.StatusForbidden)
+	contains(t, ask[wire.Feed](r.keyed, "PATCH /v1/feeds/news", `{"paused":false}`).LastError, "403")
 }
 
 func TestGapWarning(t *testing.T) {
