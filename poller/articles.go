@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/poller/internal/parse"
 	"github.com/feedlatch/feedlatch/store"
@@ -108,7 +109,7 @@ func (p *Poller) addArticles(ctx context.Context, r *report, pages map[string]pa
 		e.Entry = read.article.Fill(e.Entry)
 	}
 	if len(failures) > 0 {
-		p.log().Warn("entries are announced without their full text", r.attrs("entries", len(failures), "error", clip(failures[0].Error(), maxError))...)
+		p.log().Warn("entries are announced without their full text", r.attrs("entries", len(failures), "error", text.Clip(failures[0].Error(), maxError))...)
 	}
 }
 

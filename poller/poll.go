@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -217,15 +216,14 @@ func permitOf(f *store.Feed) netguard.Permit {
 	return permit
 }
 
-// acquireParser waits until one more document may be parsed. A second call of
-// release does nothing.
+// acquireParser waits until one more document may be parsed.
 func (p *Poller) acquireParser(f *store.Feed) (release func()) {
 	slots := p.parsers
 	if f.Select.Item != "" {
 		slots = p.pageParsers
 	}
 	slots <- struct{}{}
-	return sync.OnceFunc(func() { <-slots })
+	return func() { <-slots }
 }
 
 // record saves a report. It spends no transaction on a poll that found nothing,

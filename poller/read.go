@@ -4,16 +4,10 @@ import (
 	"errors"
 	"net/url"
 
-	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/parse"
 	"github.com/feedlatch/feedlatch/store"
 )
-
-// clip makes untrusted text fit for one line of at most limit characters.
-func clip(s string, limit int) string {
-	return text.Cut(text.Line(text.Cut(s, 4*limit)), limit)
-}
 
 // A Document is what a feed lists at one moment.
 type Document struct {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/poller/internal/schedule"
@@ -186,7 +187,7 @@ func (r *report) fail(err error) {
 	if s.Failures == 0 || s.FailingSince.After(r.now) {
 		s.FailingSince = r.now
 	}
-	s.LastPollAt, s.Error = r.now, clip(err.Error(), maxError)
+	s.LastPollAt, s.Error = r.now, text.Clip(err.Error(), maxError)
 	s.Failures++
 	r.note.moving, r.note.moves = 0, 0
 	r.note.postponed, r.note.hold = false, hold{}

@@ -82,7 +82,7 @@ func (r *report) addVerdicts(doc *parse.Document, c identity.Classification, upd
 			At:     r.now,
 			Title:  text.Cut(title, maxVerdictText),
 			URL:    text.Cut(link, 2*maxVerdictText),
-			GUID:   clip(guid, maxVerdictText),
+			GUID:   text.Clip(guid, maxVerdictText),
 			Event:  eventOf[i],
 		})
 	}

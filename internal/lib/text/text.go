@@ -20,6 +20,12 @@ func Line(s string) string {
 	}, s)), " ")
 }
 
+// Clip makes untrusted text fit for one line of at most limit characters. It reads
+// only the start of s, however long that is.
+func Clip(s string, limit int) string {
+	return Cut(Line(Cut(s, 4*limit)), limit)
+}
+
 // Cut returns at most limit characters of s, ending in "…" if any were dropped.
 func Cut(s string, limit int) string {
 	if limit <= 0 {

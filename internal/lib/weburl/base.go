@@ -21,3 +21,9 @@ func Base(raw string) (string, error) {
 	}
 	return strings.TrimRight(raw, "/"), nil
 }
+
+// WithoutSecrets returns u without its credentials, query and fragment, so that
+// they cannot end up in the links that are resolved against it.
+func WithoutSecrets(u *url.URL) *url.URL {
+	return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}
+}

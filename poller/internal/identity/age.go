@@ -26,7 +26,6 @@ type history struct {
 	unknown      int   // entries that match nothing
 	archived     int   // those of them dated before floor and baseline
 	sorted       bool  // the document is in date order
-	back         comeback
 
 	redated    bool           // a known entry that is not held has another date
 	buildTimes map[int64]bool // the minutes in which known entries were modified
@@ -72,7 +71,6 @@ func newHistory(m *Memory, x *matcher, now int64) *history {
 		}
 	}
 	h.sorted = h.archived > 0 && inDateOrder(x.entries)
-	h.back = x.cameBack()
 	return h
 }
 
@@ -159,14 +157,14 @@ func (h *history) justPosted(i int) bool {
 // One without a date can show that only by its place, which is good enough when
 // the selectors were mended, but not when they may have been widened. Selectors
 // that bring known entries back mend ones that matched the wrong elements.
-func (h *history) postedSince(i int, p Policy) bool {
+func (h *history) postedSince(i int, p Policy, back comeback) bool {
 	date := h.x.entries[i].date
 	const slack = 2 * day // a date without a time is a midnight, in some zone
 	switch {
-	case h.back.left != 0 && date != 0:
-		return date >= max(h.newestListed, h.back.left-slack)
-	case h.back.left != 0:
-		return i < h.back.first
+	case back.left != 0 && date != 0:
+		return date >= max(h.newestListed, back.left-slack)
+	case back.left != 0:
+		return i < back.first
 	case date != 0 && p.Failing:
 		return date >= max(h.newest, p.LastRead-slack)
 	case date != 0:

@@ -62,6 +62,10 @@ func Classify(m *Memory, entries []Entry, p Policy, now int64) Classification {
 	}
 	history := newHistory(m, x, now)
 	fuller := moved && history.listsOlder()
+	var back comeback
+	if reselected {
+		back = x.cameBack()
+	}
 
 	unknown := history.unknown // that are still to be judged
 	for _, i := range oldestFirst(entries, x.grewAtEnd()) {
@@ -80,7 +84,7 @@ func Classify(m *Memory, entries []Entry, p Policy, now int64) Classification {
 			v.Kind, v.Reason = model.VerdictNew, "among the newest at the first poll, which backfill announces"
 		case first:
 			v.Kind, v.Reason = model.VerdictBaseline, "listed at the first poll"
-		case reselected && (c.Baseline || !history.postedSince(i, p)):
+		case reselected && (c.Baseline || !history.postedSince(i, p, back)):
 			v.Kind, v.Reason = model.VerdictBaseline, "listed at the first poll with these selectors"
 		case c.Baseline, fuller && !reselected && !history.justPosted(i):
 			v.Kind, v.Reason = model.VerdictBaseline, "listed at the first poll of a new URL"

@@ -88,7 +88,7 @@ func (a Article) Fill(e model.Entry) model.Entry {
 		return e
 	}
 	e.ContentHTML, e.Truncated = a.html, false
-	e.Summary = cmp.Or(e.Summary, clip(a.words, maxSummary))
+	e.Summary = cmp.Or(e.Summary, text.Clip(a.words, maxSummary))
 	e.ImageURL = cmp.Or(e.ImageURL, a.picture)
 	return e
 }

@@ -3,6 +3,7 @@ package parse
 import (
 	"slices"
 
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -31,7 +32,7 @@ type Document struct {
 func newDocument(o *outline, m *identity.Memory, former formerReading) *Document {
 	d := &Document{
 		Format:  o.format,
-		Title:   clip(o.title, maxName),
+		Title:   text.Clip(o.title, maxName),
 		SiteURL: o.siteURL,
 		Hints:   o.hints,
 		outline: o,
@@ -107,7 +108,7 @@ func (d *Document) Entry(i int) model.Entry {
 // Label returns just what names the entry at index i, which costs less.
 func (d *Document) Label(i int) (title, link, guid string) {
 	p := d.post(d.items[i])
-	return p.headline(), safeURL(p.link), clip(p.guid, maxGUID)
+	return p.headline(), safeURL(p.link), text.Clip(p.guid, maxGUID)
 }
 
 // Distinct returns the entries without their copies, newest first.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 )
 
 // A PageError is the error for an HTML page that came in place of a feed.
@@ -38,7 +40,7 @@ func linkedFeeds(page []byte, base *url.URL) (feeds []Link) {
 			base = rebase(base, attr(t, "href"))
 		case "link":
 			mediaType, _, _ := strings.Cut(strings.ToLower(attr(t, "type")), ";")
-			link := Link{URL: absolute(base, attr(t, "href")), Title: clip(attr(t, "title"), maxName)}
+			link := Link{URL: absolute(base, attr(t, "href")), Title: text.Clip(attr(t, "title"), maxName)}
 			if slices.Contains(feedTypes, strings.TrimSpace(mediaType)) && isWebURL(link.URL) &&
 				!slices.ContainsFunc(feeds, func(l Link) bool { return l.URL == link.URL }) {
 				feeds = append(feeds, link)

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 )
@@ -41,12 +42,7 @@ var (
 var ErrCutOff = errors.New("the document is cut off before its end" + askPublisher)
 
 func malformed(cause error) error {
-	return fmt.Errorf("the document is malformed (%s)%s", clip(cause.Error(), 200), askPublisher)
-}
-
-// clip makes untrusted text fit for one line of at most limit characters.
-func clip(s string, limit int) string {
-	return text.Cut(text.Line(text.Cut(s, 4*limit)), limit)
+	return fmt.Errorf("the document is malformed (%s)%s", text.Clip(cause.Error(), 200), askPublisher)
 }
 
 // Feed reads a feed that came from the given URL. An entry that m has seen byte
@@ -56,8 +52,7 @@ func clip(s string, limit int) string {
 // must not change while the document is in use.
 func Feed(data []byte, contentType string, from *url.URL, m *identity.Memory) (doc *Document, err error) {
 	defer recoverAsMalformed(&doc, &err)
-	// The feed's own credentials must not end up in the links that it is a base for.
-	base := &url.URL{Scheme: from.Scheme, Host: from.Host, Path: from.Path, RawPath: from.RawPath}
+	base := weburl.WithoutSecrets(from)
 	data = skipWarnings(data)
 	labels := findCharsets(data, contentType)
 

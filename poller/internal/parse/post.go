@@ -50,7 +50,7 @@ type post struct {
 func (p *post) attach(link, mediaType string, length int64) {
 	listed := slices.ContainsFunc(p.media, func(m model.Media) bool { return m.URL == link })
 	if link != "" && !listed && len(p.media) < maxListItems {
-		p.media = append(p.media, model.Media{URL: link, Type: clip(mediaType, maxName), Length: max(length, 0)})
+		p.media = append(p.media, model.Media{URL: link, Type: text.Clip(mediaType, maxName), Length: max(length, 0)})
 	}
 }
 
@@ -83,11 +83,11 @@ func (p *post) fields() identity.Fields {
 
 // headline returns the title, or the first words of a post that has none.
 func (p *post) headline() string {
-	if title := clip(p.title, maxTitle); title != "" {
+	if title := text.Clip(p.title, maxTitle); title != "" {
 		return title
 	}
-	words := clip(p.opening, maxStandIn)
-	if whole := clip(p.opening, maxStandIn+1); whole != words {
+	words := text.Clip(p.opening, maxStandIn)
+	if whole := text.Clip(p.opening, maxStandIn+1); whole != words {
 		// End on a whole word, unless the script has no spaces to tell by.
 		if space := strings.LastIndexByte(strings.TrimSuffix(whole, "…"), ' '); space > len(words)/2 {
 			return whole[:space] + "…"
@@ -99,17 +99,17 @@ func (p *post) headline() string {
 // entry does the costly work, which only what is announced or previewed needs.
 func (p *post) entry() model.Entry {
 	e := model.Entry{
-		GUID:        clip(p.guid, maxGUID),
+		GUID:        text.Clip(p.guid, maxGUID),
 		URL:         safeURL(p.link),
 		Title:       p.headline(),
-		Author:      clip(strings.Join(names(p.authors, maxAuthors), ", "), maxName),
-		Summary:     clip(p.opening, maxSummary),
+		Author:      text.Clip(strings.Join(names(p.authors, maxAuthors), ", "), maxName),
+		Summary:     text.Clip(p.opening, maxSummary),
 		PublishedAt: cmp.Or(p.published, p.updated),
 		Categories:  names(p.categories, maxListItems),
 		Media:       p.media,
 	}
 	if p.content != "" && p.summary != "" {
-		e.Summary = cmp.Or(clip(text.Visible(p.summary), maxSummary), e.Summary)
+		e.Summary = cmp.Or(text.Clip(text.Visible(p.summary), maxSummary), e.Summary)
 	}
 	if e.URL != "" {
 		e.LinkKey = identity.LinkKey(e.URL)
@@ -124,7 +124,7 @@ func (p *post) entry() model.Entry {
 // names returns the distinct ones among the first limit, as plain text.
 func names(raw []string, limit int) (list []string) {
 	for _, name := range raw[:min(len(raw), limit)] {
-		name = clip(plainTitle(name[:min(len(name), 8*maxName)]), maxName)
+		name = text.Clip(plainTitle(name[:min(len(name), 8*maxName)]), maxName)
 		if name != "" && !slices.Contains(list, name) {
 			list = append(list, name)
 		}

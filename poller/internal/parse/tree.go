@@ -15,6 +15,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
+
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 )
 
 // The limits on a web page.
@@ -69,8 +71,7 @@ func parseTree(ctx context.Context, data []byte, contentType string, from *url.U
 		undisguise(n)
 	}
 
-	// The feed's own credentials must not end up in the links.
-	base := &url.URL{Scheme: from.Scheme, Host: from.Host, Path: from.Path, RawPath: from.RawPath}
+	base := weburl.WithoutSecrets(from)
 	return tree{root, rebase(base, valueOf(first(root, isElement(atom.Base)), "href"))}, nil
 }
 

@@ -68,7 +68,7 @@ func (s *Subscriber) serveVerification(w http.ResponseWriter, query url.Values, 
 			agree = false
 		case mode == modeDenied:
 			agree = true
-			sub.deny(text.Cut(text.Line(text.Cut(query.Get("hub.reason"), 4*maxReason)), maxReason), now)
+			sub.deny(text.Clip(query.Get("hub.reason"), maxReason), now)
 		default:
 			agree = sub.verify(mode, time.Duration(seconds)*time.Second, now)
 		}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 )
 
 const maxURL = 2000 // bytes
@@ -24,7 +26,7 @@ func Discover(from *url.URL, header http.Header, documentHub, documentSelf strin
 	if hub == "" {
 		return unadvertised(from)
 	}
-	base := &url.URL{Scheme: from.Scheme, Host: from.Host, Path: from.Path, RawPath: from.RawPath} // without the feed's secrets
+	base := weburl.WithoutSecrets(from)
 	hubURL, topicURL := webURL(base, hub), webURL(base, topic)
 	if hubURL == nil || topicURL == nil {
 		return "", ""
