@@ -52,7 +52,6 @@ func Borrow(ctx context.Context, table Table, kind Kind, log *slog.Logger) (bySl
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	k := newKeeper(ctx, table, kind, log)
-	k.borrows = true
 	taken, err := k.renew(kind.Slots())
 	if err != nil {
 		cancel()
@@ -81,12 +80,11 @@ func soleLease(ctx context.Context) *Lease {
 
 // A keeper takes, renews and gives back one kind of lease, from one goroutine.
 type keeper struct {
-	ctx     context.Context
-	table   Table
-	kind    Kind
-	log     *slog.Logger
-	start   func([]*Lease) // nil if it borrows
-	borrows bool
+	ctx   context.Context
+	table Table
+	kind  Kind
+	log   *slog.Logger
+	start func([]*Lease) // nil if it borrows
 
 	tenure    *tenure
 	term      time.Duration
@@ -150,7 +148,9 @@ func (k *keeper) collect(l *Lease) {
 	k.giveBack[l.Slot] = l.epoch
 }
 
-func (k *keeper) wantsShare() bool { return !k.borrows && k.ctx.Err() == nil }
+func (k *keeper) borrows() bool { return k.start == nil }
+
+func (k *keeper) wantsShare() bool { return !k.borrows() && k.ctx.Err() == nil }
 
 // round renews if that is due, and then takes or gives up slots to reach the node's share.
 func (k *keeper) round() error {
@@ -189,7 +189,7 @@ func (k *keeper) renewAndStart(take int) error {
 	if len(taken) > 0 {
 		k.log.Debug("took leases", "slots", len(taken))
 	}
-	if k.borrows {
+	if k.borrows() {
 		for _, l := range taken {
 			l.release()
 		}

@@ -33,7 +33,7 @@ type chatMessage struct {
 func (d draft) chatMessage() chatMessage {
 	e := &d.events[0]
 	m := chatMessage{kind: e.Type, at: e.CreatedAt, feed: "feedlatch"}
-	if isEntryEvent(e.Type) {
+	if IsEntryEvent(e.Type) {
 		m.title, m.feed, m.author = e.Entry.Title, chatFeed(e), e.Entry.Author
 		m.summary = cmp.Or(e.ChangedText, e.Entry.Summary)
 		m.link, m.image = webLink(e.Entry.URL), webLink(e.Entry.ImageURL)

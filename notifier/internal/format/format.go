@@ -194,7 +194,8 @@ func (f *Format) Read(code int, header http.Header, body []byte) Hint {
 	return f.reply(code, header, body)
 }
 
-func isEntryEvent(t model.EventType) bool { return t == model.ItemCreated || t == model.ItemUpdated }
+// IsEntryEvent reports whether an event is about an entry, and so is no alert or ping.
+func IsEntryEvent(t model.EventType) bool { return t == model.ItemCreated || t == model.ItemUpdated }
 
 // paced allows a burst of requests, and then one in each interval.
 func paced(burst int, interval time.Duration) func(model.Webhook) *rate.Limiter {

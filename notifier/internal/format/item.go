@@ -94,7 +94,7 @@ func itemDataOf(w model.Webhook, e *model.Event) (data itemData) {
 		data.TrackerID = &e.FeedID
 		data.Feed = &itemFeed{e.Feed.Name, e.Feed.Title, e.Feed.SiteURL, listOrEmpty(e.Feed.Tags)}
 	}
-	if isEntryEvent(e.Type) {
+	if IsEntryEvent(e.Type) {
 		data.Item = itemEntryOf(e)
 	}
 	data.Alert = alertJSONOf(e, itemTimeLayout)

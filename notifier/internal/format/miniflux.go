@@ -55,7 +55,7 @@ func renderMiniflux(d draft) (Request, error) {
 	}
 	body := minifluxPayload{batchEventNames[first.Type], feed, []payload.MinifluxEntry{}, alertJSONOf(first, time.RFC3339)}
 	for i := range d.events {
-		if e := &d.events[i]; isEntryEvent(e.Type) {
+		if e := &d.events[i]; IsEntryEvent(e.Type) {
 			body.Entries = append(body.Entries, minifluxEntryOf(e, user))
 		}
 	}

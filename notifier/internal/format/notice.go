@@ -39,7 +39,7 @@ type alertJSON struct {
 
 // alertJSONOf returns nil for an event that is no alert.
 func alertJSONOf(e *model.Event, timeLayout string) *alertJSON {
-	if isEntryEvent(e.Type) || e.Type == model.Ping {
+	if IsEntryEvent(e.Type) || e.Type == model.Ping {
 		return nil
 	}
 	headline, _ := noticeOf(e)

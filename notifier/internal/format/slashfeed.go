@@ -67,7 +67,7 @@ func renderSlashfeed(d draft) (Request, error) {
 	payload.Data.Alert = alertJSONOf(first, time.RFC3339)
 	payload.Data.Entries = []slashfeedEntry{}
 	for _, e := range d.events {
-		if isEntryEvent(e.Type) {
+		if IsEntryEvent(e.Type) {
 			payload.Data.Entries = append(payload.Data.Entries, slashfeedEntry{
 				ID:          strconv.FormatInt(e.Number, 10),
 				Title:       e.Entry.Title,

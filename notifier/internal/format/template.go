@@ -66,16 +66,20 @@ type templateAlert struct {
 }
 
 func templateDataOf(d draft) templateData {
-	var data templateData
-	for i := range d.events {
-		data.Items = append(data.Items, templateItemOf(d.id(), &d.events[i]))
-	}
+	data := templateData{Items: templateItemsOf(d)}
 	data.templateItem = data.Items[0]
 	if d.digest {
 		data.templateItem = templateItemOf(d.id(), &model.Event{Type: digestType, CreatedAt: d.events[len(d.events)-1].CreatedAt})
 		data.Title, data.Summary = d.headline(), d.plainDigest(verbatim, verbatim)
 	}
 	return data
+}
+
+func templateItemsOf(d draft) (items []templateItem) {
+	for i := range d.events {
+		items = append(items, templateItemOf(d.id(), &d.events[i]))
+	}
+	return items
 }
 
 func templateItemOf(id string, e *model.Event) templateItem {
@@ -98,7 +102,7 @@ func templateItemOf(id string, e *model.Event) templateItem {
 		Feed:        templateFeed{e.FeedID, e.Feed.Name, e.Feed.Title, e.Feed.SiteURL, listOrEmpty(e.Feed.Tags)},
 		Alert:       templateAlert{e.Alert.Reason, timeOrEmpty(e.Alert.Since), e.Alert.WebhookName},
 	}
-	if !isEntryEvent(e.Type) {
+	if !IsEntryEvent(e.Type) {
 		data.Title, data.Summary = noticeOf(e)
 		data.URL = e.Feed.SiteURL
 	}
@@ -137,7 +141,7 @@ func templateSamples(w model.Webhook) []templateSample {
 	filled := func(kind model.EventType, s string) model.Event {
 		link, list := "https://example.org/?q="+s, []string{s, s}
 		e := model.Event{Number: 1, Type: kind, CreatedAt: at, FeedID: 1, Feed: model.Source{Name: s, Title: s, SiteURL: link, Tags: list}}
-		if !isEntryEvent(kind) {
+		if !IsEntryEvent(kind) {
 			e.Alert = model.Alert{Reason: s, Since: at, WebhookName: s}
 			return e
 		}
@@ -161,7 +165,7 @@ func templateSamples(w model.Webhook) []templateSample {
 		}
 		add(preface, filled(kind, "Sample"))
 		add(preface+"for text with quotes and line breaks: ", filled(kind, "\"},\\ <b>'&\n\x00 é 😀"))
-		if isEntryEvent(kind) {
+		if IsEntryEvent(kind) {
 			add(preface+"for an entry with nothing but a title (put {{with}} around what may be missing): ",
 				model.Event{Number: 1, Type: kind, CreatedAt: at, Entry: model.Entry{Title: "Sample"}})
 		}

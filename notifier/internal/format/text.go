@@ -84,13 +84,13 @@ var usesItems = regexp.MustCompile(`\.Items\b`)
 // run fills in the webhook's text. One that does not use .Items knows of one
 // entry only, so a digest has it once for each.
 func (m *markup) run(d draft, valueLength int) (string, error) {
-	data := templateDataOf(d)
-	runs := []templateData{data}
+	var runs []templateData
 	if d.digest && !usesItems.MatchString(d.webhook.Text) {
-		runs = nil
-		for _, item := range data.Items {
+		for _, item := range templateItemsOf(d) {
 			runs = append(runs, templateData{item, []templateItem{item}})
 		}
+	} else {
+		runs = []templateData{templateDataOf(d)}
 	}
 	var parts []string
 	for _, data := range runs {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -64,7 +65,7 @@ func (g *gathering) isDoubtful(d model.Delivery) bool {
 }
 
 func isEntry(e model.Event) bool {
-	return !e.Test && (e.Type == model.ItemCreated || e.Type == model.ItemUpdated)
+	return !e.Test && format.IsEntryEvent(e.Type)
 }
 
 // prepare reports whether a due delivery can be sent as it is. If not, it has

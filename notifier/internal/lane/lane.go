@@ -178,13 +178,13 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 		if err != nil {
 			return delay{}, fmt.Errorf("reading the queue: %w", err)
 		}
-		if len(next.events) == 0 {
+		if len(next.job.Events) == 0 {
 			return delay{Duration: wait}, nil
 		}
-		if next.probe && isEntry(next.events[0]) && !l.gathering.hours.Contain(now) {
+		if next.probe && isEntry(next.job.Events[0]) && !l.gathering.hours.Contain(now) {
 			return delay{Duration: min(wait, probeInterval)}, nil
 		}
-		ready, err := l.prepare(model.Job{Delivery: next.delivery, Events: next.events}, now)
+		ready, err := l.prepare(next.job, now)
 		if err != nil && !errors.Is(err, model.ErrStale) {
 			return delay{}, fmt.Errorf("preparing a delivery: %w", err)
 		}
@@ -196,7 +196,7 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 			break
 		}
 
-		size := format.Size(next.events)
+		size := format.Size(next.job.Events)
 		if granted.covers(size) {
 			next.memory, granted = granted, nil
 		} else {
@@ -211,10 +211,10 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 			next.memory.release()
 			return delay{wait, true}, nil
 		}
-		if l.gathering.isDoubtful(next.delivery) {
+		if l.gathering.isDoubtful(next.job.Delivery) {
 			l.gathering.doubtful--
 		}
-		l.busy[next.delivery.ID.Event] = true
+		l.busy[next.job.ID.Event] = true
 		l.senders.start(ctx, l.env, next)
 	}
 	return delay{}, nil
@@ -226,7 +226,7 @@ func (l *lane) claim(now time.Time, skip map[int64]bool) (request, time.Duration
 	taken := func(event int64) bool { return l.busy[event] || skip[event] }
 	job, due, err := l.env.Store.Claim(l.id, now, taken)
 	if err != nil || len(job.Events) > 0 || due.IsZero() {
-		return request{target: l.target, delivery: job.Delivery, events: job.Events}, 0, err
+		return request{target: l.target, job: job}, 0, err
 	}
 	wait := max(due.Sub(now), time.Millisecond)
 	if !isDown(l.receiver) || len(l.busy) > 0 {
@@ -236,7 +236,7 @@ func (l *lane) claim(now time.Time, skip map[int64]bool) (request, time.Duration
 		return request{}, min(wait, untilProbe), nil
 	}
 	job, err = l.env.Store.ClaimProbe(l.id, taken)
-	return request{target: l.target, delivery: job.Delivery, events: job.Events, probe: true}, wait, err
+	return request{target: l.target, job: job, probe: true}, wait, err
 }
 
 // await waits for one thing to happen, or for wait if that is not zero. If an

@@ -13,9 +13,9 @@ const maxSkippedUpdates = 50
 // messageOf returns what a request has to say.
 func (env *Env) messageOf(r request) format.Message {
 	w := r.target.Webhook
-	m := format.Message{Events: r.events, Digest: r.delivery.Digest, Restored: r.delivery.Restored}
+	m := format.Message{Events: r.job.Events, Digest: r.job.Digest, Restored: r.job.Restored}
 	if r.mayEdit() {
-		update, posted := laterPosted(env.Store, w.ID, r.events[0])
+		update, posted := laterPosted(env.Store, w.ID, r.job.Events[0])
 		if posted == "" {
 			posted = env.toEdit(w, update)
 		}
@@ -29,11 +29,11 @@ func (env *Env) messageOf(r request) format.Message {
 // mayEdit reports whether the request is to change the entry's message, if it has
 // one: it is an update, or a new entry whose updates may have overtaken it.
 func (r request) mayEdit() bool {
-	if !r.target.Webhook.EditUpdates || r.delivery.Digest || !isEntry(r.events[0]) {
+	if !r.target.Webhook.EditUpdates || r.job.Digest || !isEntry(r.job.Events[0]) {
 		return false
 	}
-	isRetry := r.delivery.Attempts > 0 || r.delivery.Stage == model.StageForced
-	return r.events[0].Previous != 0 || isRetry
+	isRetry := r.job.Attempts > 0 || r.job.Stage == model.StageForced
+	return r.job.Events[0].Previous != 0 || isRetry
 }
 
 // toEdit returns the message that an update is to change, or "" if it is to be

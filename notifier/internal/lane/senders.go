@@ -18,11 +18,10 @@ type senders struct {
 
 // A request is a delivery that is to be attempted.
 type request struct {
-	target   *send.Target
-	delivery model.Delivery
-	events   []model.Event
-	probe    bool
-	memory   *reservation
+	target *send.Target
+	job    model.Job
+	probe  bool
+	memory *reservation
 }
 
 // start hands a request to an idle sender, or to a new one.
@@ -48,7 +47,7 @@ func (s *senders) dismiss() {
 
 func sendEach(ctx context.Context, env *Env, requests <-chan request, ended chan<- attempt) {
 	for r := range requests {
-		a := attempt{delivery: r.delivery, url: r.target.Webhook.URL, probe: r.probe}
+		a := attempt{delivery: r.job.Delivery, url: r.target.Webhook.URL, probe: r.probe}
 		a.Outcome = env.attempt(ctx, r.target, env.messageOf(r))
 		r.memory.release()
 		r = request{} // An idle sender must not keep the events alive.

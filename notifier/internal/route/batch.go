@@ -24,7 +24,7 @@ type openBatch struct {
 }
 
 func (rs *routes) add(s *subscriber, e *model.Event) {
-	if s.batch > 1 && isEntryEvent(e.Type) {
+	if s.batch > 1 && format.IsEntryEvent(e.Type) {
 		if rs.open == nil {
 			rs.open = map[batchKey]openBatch{}
 		}

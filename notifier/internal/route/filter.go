@@ -166,7 +166,7 @@ type ruling struct {
 
 // apply returns an error if the candidate's meter ended the work.
 func (f *filter) apply(c *candidate) (ruling, error) {
-	if !isEntryEvent(c.event.Type) {
+	if !format.IsEntryEvent(c.event.Type) {
 		return ruling{passes: true}, nil
 	}
 	c.meter.onEntry = 0
@@ -220,5 +220,3 @@ func (f *filter) explain(c *candidate) string {
 	}
 	return "no include rule matches it: " + strings.Join(missed, ", ")
 }
-
-func isEntryEvent(t model.EventType) bool { return t == model.ItemCreated || t == model.ItemUpdated }

@@ -3,6 +3,7 @@ package route
 import (
 	"slices"
 
+	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -12,7 +13,7 @@ const mentionSteps = entrySteps / 10
 
 // Mentions returns whom w's mentions name, of those whose rule matches any of the entries.
 func Mentions(w model.Webhook, events []model.Event) (who []string) {
-	if len(w.Mentions) == 0 || len(events) == 0 || !isEntryEvent(events[0].Type) {
+	if len(w.Mentions) == 0 || len(events) == 0 || !format.IsEntryEvent(events[0].Type) {
 		return nil
 	}
 	m, done := costlyMeter(func() error { return nil })

@@ -92,13 +92,13 @@ func (r *Router) Route(events []model.Event, deferred []int64) private.Routing {
 	meters, stopped := map[int64]*meter{}, map[int64]bool{}
 	for i := range events {
 		e := &events[i]
-		if e.Test || stopped[e.UserID] && isEntryEvent(e.Type) {
+		if e.Test || stopped[e.UserID] && format.IsEntryEvent(e.Type) {
 			continue
 		}
 		if meters[e.UserID] == nil {
 			meters[e.UserID] = &meter{pause: func() error { return errSliceUsed }}
 		}
-		behind := isEntryEvent(e.Type) && slices.Contains(deferred, e.UserID)
+		behind := format.IsEntryEvent(e.Type) && slices.Contains(deferred, e.UserID)
 		if behind || r.routeEvent(&out, e, meters[e.UserID]) != nil {
 			stopped[e.UserID] = true
 			out.Deferred = append(out.Deferred, e)
@@ -177,12 +177,12 @@ func Withheld(w model.Webhook, e model.Event) string {
 	return reason
 }
 
-// WithheldContext implements notifier.WithheldContext.
+// WithheldContext is Withheld, but gives up when ctx ends.
 func WithheldContext(ctx context.Context, w model.Webhook, e model.Event) (string, error) {
 	if reason := whyNotFollowed(w, e); reason != "" {
 		return reason, nil
 	}
-	if !isEntryEvent(e.Type) || len(w.Include)+len(w.Exclude) == 0 {
+	if !format.IsEntryEvent(e.Type) || len(w.Include)+len(w.Exclude) == 0 {
 		return "", nil
 	}
 	if err := ctx.Err(); err != nil {
