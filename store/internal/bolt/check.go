@@ -129,8 +129,7 @@ func (t *txn) checkDeliveries(sizes [bucketCount]int) error {
 			}
 		}
 		h := counts[d.ID.Webhook]
-		rules.Count(&h, "", d.Status)
-		rules.CountMarked(&h, model.Delivery{}, d)
+		rules.Count(&h, model.Delivery{}, d)
 		counts[d.ID.Webhook] = h
 	}
 	for _, b := range deliveryIndexes {

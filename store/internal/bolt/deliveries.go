@@ -89,8 +89,7 @@ func (t *txn) reindex(old, d model.Delivery) {
 			t.put(b, after[i], nil)
 		}
 	}
-	rules.Count(t.health(d.ID.Webhook), old.Status, d.Status)
-	rules.CountMarked(t.health(d.ID.Webhook), old, d)
+	rules.Count(t.health(d.ID.Webhook), old, d)
 }
 
 // dropDelivery deletes a delivery, its attempts, and the old events that only it kept.

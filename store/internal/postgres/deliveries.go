@@ -134,8 +134,7 @@ func (t *txn) count(old, d model.Delivery) {
 	if w == nil {
 		return
 	}
-	rules.Count(&w.health, old.Status, d.Status)
-	rules.CountMarked(&w.health, old, d)
+	rules.Count(&w.health, old, d)
 	t.addActivity(w.user, rules.Activity(old, d))
 }
 
@@ -147,7 +146,7 @@ func (t *txn) dropDeliveries(all []model.Delivery) {
 		t.deleteBatch(d)
 		t.write(`DELETE FROM attempts WHERE event = $1 AND webhook = $2`, d.ID.Event, d.ID.Webhook)
 		t.count(d, model.Delivery{ID: d.ID})
-		events = append(append(events, d.ID.Event), d.Batch...)
+		events = append(events, rules.EventsOf(d)...)
 	}
 	t.dropSweptEvents(events)
 }

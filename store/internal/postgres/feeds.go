@@ -87,13 +87,8 @@ func (t *txn) saveFeed(old, f model.Feed) bool {
 // countListed keeps the total of feeds. Either feed is zero if there is none. The
 // total changes only while the catalog is held alone, so it needs no place in the order of locks.
 func (t *txn) countListed(old, f model.Feed) {
-	wasListed := old.ID != 0 && old.RetiredAt.IsZero()
-	isListed := f.ID != 0 && f.RetiredAt.IsZero()
-	switch {
-	case isListed && !wasListed:
-		*t.lockCounter(counterListed)++
-	case wasListed && !isListed:
-		*t.lockCounter(counterListed)--
+	if change := rules.FeedsInTotal(f) - rules.FeedsInTotal(old); change != 0 {
+		*t.lockCounter(counterListed) += change
 	}
 }
 

@@ -11,9 +11,9 @@ const ActivityHours = 24
 
 // Count moves one delivery between the counts of a webhook's health. A delivery
 // that is new has no status before, and one that is deleted has none after.
-func Count(h *model.Health, before, after model.Status) {
-	add := func(status model.Status, n int64) {
-		switch status {
+func Count(h *model.Health, before, after model.Delivery) {
+	add := func(d model.Delivery, n int64) {
+		switch d.Status {
 		case model.Pending:
 			h.Pending += n
 		case model.Success:
@@ -21,14 +21,6 @@ func Count(h *model.Health, before, after model.Status) {
 		case model.Failed:
 			h.Failed += n
 		}
-	}
-	add(before, -1)
-	add(after, 1)
-}
-
-// CountMarked is [Count] for the deliveries that are dismissed, and those that are waiting.
-func CountMarked(h *model.Health, before, after model.Delivery) {
-	add := func(d model.Delivery, n int64) {
 		if d.Dismissed {
 			h.Dismissed += n
 		}

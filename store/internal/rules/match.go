@@ -62,7 +62,8 @@ func pair(stored, listed []Identity) []int64 {
 		free := map[string][]int64{}
 		for _, s := range stored {
 			if s.Retired == pass.retired && !taken[s.ID] {
-				free[pass.key(s)] = append(free[pass.key(s)], s.ID)
+				key := pass.key(s)
+				free[key] = append(free[key], s.ID)
 			}
 		}
 		for i, l := range listed {
