@@ -181,7 +181,6 @@ linters:
           <<: *only
           allow:
             - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/notifier$
             - github.com/feedlatch/feedlatch/internal/wire
             - github.com/feedlatch/feedlatch/internal/admin
         daemon:

@@ -1,10 +1,10 @@
 package admin
 
 import (
-	"cmp"
 	"net/url"
 	"strings"
 
+	"github.com/feedlatch/feedlatch/internal/lib/netguard"
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -19,14 +19,7 @@ func sameOrigin(fromURL, toURL string) bool {
 	if fromErr != nil || toErr != nil || !strings.EqualFold(from.Hostname(), to.Hostname()) {
 		return false
 	}
-	before, after := schemeAndPort(from), schemeAndPort(to)
-	return before == after || before == "http:80" && after == "https:443"
-}
-
-var defaultPorts = map[string]string{"http": "80", "https": "443"}
-
-func schemeAndPort(u *url.URL) string {
-	return u.Scheme + ":" + cmp.Or(u.Port(), defaultPorts[u.Scheme])
+	return netguard.SameSchemeAndPort(from, to)
 }
 
 // keepsHeaders reports whether a patch leaves a stored header's value in force

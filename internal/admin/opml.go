@@ -56,9 +56,11 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 		return wire.ImportResult{}, err
 	}
 
+	outcomes := make([]importOutcome, len(outlines))
 	unfollowed := 0
-	for _, outline := range outlines {
-		if followed[weburl.Key(outline.URL)] == "" {
+	for i, outline := range outlines {
+		outcomes[i].feed = followed[weburl.Key(outline.URL)]
+		if outcomes[i].feed == "" {
 			unfollowed++
 		}
 	}
@@ -66,7 +68,6 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 		return wire.ImportResult{}, err
 	}
 
-	outcomes := make([]importOutcome, len(outlines))
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(importers)
 	for i, outline := range outlines {
@@ -74,8 +75,7 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 			break
 		}
 		outcome := &outcomes[i]
-		if name, ok := followed[weburl.Key(outline.URL)]; ok {
-			outcome.feed = name
+		if outcome.feed != "" {
 			continue
 		}
 		f := k.Feed(wire.FeedInput{

@@ -26,8 +26,6 @@ const ruleHelp = `A RULE is words or a /regular expression/. Prefixes narrow it 
 (title: text: author: category: url:), one feed (feed=NAME:) or the feeds with
 a tag (tag=TAG:), as in 'feed=go-blog:title:/^Go 1\.\d+/'.`
 
-var eventTypes = []string{"item.created", "item.updated", "feed.failing", "feed.silent", "feed.recovered", "webhook.failing"}
-
 func (a *app) webhooksAdd() *cobra.Command {
 	var in wire.WebhookPatch // its fields are spelt like those of a new webhook
 	cmd := &cobra.Command{

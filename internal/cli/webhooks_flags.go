@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
 )
@@ -38,7 +39,7 @@ func (a *app) webhookFlags(cmd *cobra.Command, p *wire.WebhookPatch) {
 	flags.Var(listSetting(&p.Feeds, words[wire.Ref]), "feed", "announce this `FEED` (repeatable)")
 	flags.Var(listSetting(&p.Tags, words[string]), "tag", "announce the feeds with this `TAG` (repeatable)")
 	switchFlag(flags, &p.AllFeeds, "all-feeds", "announce every feed, as a new webhook does without --feed and --tag")
-	flags.Var(listSetting(&p.Events, words[string]), "event", "send this `EVENT` (repeatable): "+strings.Join(eventTypes, ", "))
+	flags.Var(listSetting(&p.Events, words[string]), "event", "send this `EVENT` (repeatable): "+strings.Join(admin.Events(), ", "))
 	flags.Var(listSetting(&p.Include, rules), "include", "send only entries that match a `RULE` (repeatable)")
 	flags.Var(listSetting(&p.Exclude, rules), "exclude", "send no entry that matches this `RULE` (repeatable)")
 	flags.Var(setting(&p.Dedupe, dedupe), "dedupe", "announce a link only once in this `DURATION`, such as 7d, or off")
@@ -55,7 +56,7 @@ func (a *app) webhookFlags(cmd *cobra.Command, p *wire.WebhookPatch) {
 	completeFlag(cmd, "method", oneOf("POST", "PUT", "PATCH"))
 	completeFlag(cmd, "updates", oneOf(wire.UpdatesPost, wire.UpdatesEdit))
 	completeFlag(cmd, "dedupe-by", oneOf("link", "title", "link,title"))
-	completeFlag(cmd, "event", oneOf(eventTypes...))
+	completeFlag(cmd, "event", oneOf(admin.Events()...))
 	completeFlag(cmd, "feed", a.feedNames)
 	completeFlag(cmd, "template-file", anyFile)
 }

@@ -47,8 +47,13 @@ func (d *Daemon) Once(ctx context.Context) (r Round, err error) {
 		r.NewEntries += p.Verdicts[store.VerdictNew]
 		if p.Outcome == poller.Failed {
 			r.FailedFeeds++
-			d.logRepeatedFailure(p.FeedID, oldErrors[p.FeedID])
-			r.FailingFor = max(r.FailingFor, d.pollFailingFor(p.FeedID))
+			f, err := d.store.Feed(p.FeedID)
+			if err != nil {
+				r.FailingFor = forGood
+				return
+			}
+			d.logRepeatedFailure(f, oldErrors[f.ID])
+			r.FailingFor = max(r.FailingFor, pollFailingFor(f))
 		}
 	}); err != nil {
 		return r, err
@@ -76,16 +81,14 @@ func (d *Daemon) Once(ctx context.Context) (r Round, err error) {
 
 // logRepeatedFailure logs what the poller leaves out as no news. Each round has a
 // log of its own, which must say why it failed.
-func (d *Daemon) logRepeatedFailure(feedID int64, oldError string) {
-	f, err := d.store.Feed(feedID)
-	if err == nil && oldError != "" && f.Status.Error == oldError {
+func (d *Daemon) logRepeatedFailure(f store.FeedInfo, oldError string) {
+	if oldError != "" && f.Status.Error == oldError {
 		d.log.Warn("poll failed again", "feed", f.Name, "failures", f.Status.Failures, "error", oldError)
 	}
 }
 
-func (d *Daemon) pollFailingFor(feedID int64) time.Duration {
-	f, err := d.store.Feed(feedID)
-	if err != nil || f.Disabled != "" || f.Status.Error == "" { // the last if the poll could not be saved
+func pollFailingFor(f store.FeedInfo) time.Duration {
+	if f.Disabled != "" || f.Status.Error == "" { // the last if the poll could not be saved
 		return forGood
 	}
 	return time.Since(f.Status.FailingSince)

@@ -51,9 +51,11 @@ func needsEscape(r rune) bool {
 // SameOrigin reports whether u may get the credentials that were given for home.
 // It also accepts the step from http to https on the usual ports.
 func SameOrigin(home, u *url.URL) bool {
-	if Hostname(home) != Hostname(u) {
-		return false
-	}
+	return Hostname(home) == Hostname(u) && SameSchemeAndPort(home, u)
+}
+
+// SameSchemeAndPort is the part of [SameOrigin] that does not look at the host.
+func SameSchemeAndPort(home, u *url.URL) bool {
 	if home.Scheme == u.Scheme {
 		return port(home) == port(u)
 	}

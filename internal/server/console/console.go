@@ -4,8 +4,8 @@
 // Every link and redirect is relative, so a proxy may serve them under any
 // prefix. Links name an object by its id, since a name may be that of a page.
 //
-// It may import admin, wire and the packages of lib, and notifier for the list
-// of formats. It never imports store or poller.
+// It may import admin, wire and the packages of lib. It never imports store,
+// poller or notifier.
 package console
 
 import (

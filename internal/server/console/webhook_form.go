@@ -102,9 +102,7 @@ func (f *form) webhook() (wire.WebhookInput, error) {
 			in.Feeds = append(in.Feeds, wire.Ref(name))
 		}
 	}
-	if dedupe := f.duration("dedupe"); dedupe != nil {
-		in.Dedupe = *dedupe
-	}
+	in.Dedupe = f.durationOrZero("dedupe")
 	if strings.EqualFold(f.trimmed("retries"), noRetries) {
 		in.Retries = []wire.Duration{}
 	} else {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/notifier"
 )
 
 var functions = template.FuncMap{
@@ -36,7 +36,7 @@ var functions = template.FuncMap{
 	"join":       join[string],
 	"future":     func(t wire.Time) bool { return t.After(time.Now()) },
 	"retries":    retriesText,
-	"formats":    notifier.Formats,
+	"formats":    admin.Formats,
 	"events":     func() []event { return events },
 }
 
