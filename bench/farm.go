@@ -39,6 +39,12 @@ type farmOptions struct {
 // A tally counts the replies to requests for feeds.
 type tally struct{ documents, notModified int }
 
+func (t tally) since(before tally) tally {
+	return tally{t.documents - before.documents, t.notModified - before.notModified}
+}
+
+func (t tally) polls() int { return t.documents + t.notModified }
+
 var documentBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // newFarm spreads feeds over at most so many hosts. It must be closed.

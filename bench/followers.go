@@ -58,7 +58,7 @@ func (b *bench) followers(ctx context.Context) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		requests = append(requests, count(after.documents+after.notModified-before.documents-before.notModified))
+		requests = append(requests, count(after.since(before).polls()))
 		waits = append(waits, per(queued.Sub(replied), 1))
 		costs = append(costs, per(spent.CPU, users))
 	}

@@ -100,9 +100,8 @@ func (r *rig) watchTurn(ctx context.Context, name string, every time.Duration) (
 	if err != nil {
 		return nil, err
 	}
-	after := r.tally()
-	notModified := after.notModified - before.notModified
-	polls := notModified + after.documents - before.documents
+	replies := r.tally().since(before)
+	notModified, polls := replies.notModified, replies.polls()
 	rows = []row{
 		atMost(name+"not polled in a whole turn", count(len(unpolled)), 0),
 		plain(name+"polls answered 304", 100*percent(notModified)/percent(max(polls, 1))),

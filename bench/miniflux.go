@@ -137,8 +137,7 @@ func (m *miniflux) reader(ctx context.Context) reader {
 				return err
 			}
 			return m.await(ctx, 5*time.Millisecond, func() error {
-				now := m.tally()
-				if polled := now.documents + now.notModified - before.documents - before.notModified; polled < m.feeds() {
+				if polled := m.tally().since(before).polls(); polled < m.feeds() {
 					return fmt.Errorf("only %d of %d feeds were polled", polled, m.feeds())
 				}
 				return m.missing()

@@ -42,8 +42,8 @@ func (f *farm) round(kind pollKind, read reader) (seconds, error) {
 	if err != nil {
 		return 0, err
 	}
-	after := f.tally()
-	got, other := after.documents-before.documents, after.notModified-before.notModified
+	replies := f.tally().since(before)
+	got, other := replies.documents, replies.notModified
 	if kind == notModified {
 		got, other = other, got
 	}
