@@ -14,6 +14,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Taking a million baselines would last about as long as the turn that is to be
@@ -99,7 +100,7 @@ func (r *rig) storeCopies(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
-	baselines := make([]store.Poll, r.originals)
+	baselines := make([]model.Poll, r.originals)
 	for feed := range baselines {
 		if baselines[feed], err = readBaseline(st, feedName(feed)); err != nil {
 			return err
@@ -110,23 +111,23 @@ func (r *rig) storeCopies(ctx context.Context) (err error) {
 			return context.Cause(ctx)
 		}
 		feed := r.originals + i
-		return storeCopy(st, store.Feed{Name: feedName(feed), URL: r.url(feed)}, baselines[feed%r.originals])
+		return storeCopy(st, model.Feed{Name: feedName(feed), URL: r.url(feed)}, baselines[feed%r.originals])
 	})
 }
 
 // readBaseline returns what a feed's one poll recorded.
-func readBaseline(st *store.Store, name string) (store.Poll, error) {
-	info, err := st.FeedByName(store.AdminID, name)
+func readBaseline(st *store.Store, name string) (model.Poll, error) {
+	info, err := st.FeedByName(model.AdminID, name)
 	if err != nil {
-		return store.Poll{}, err
+		return model.Poll{}, err
 	}
 	memory, memoryErr := st.Memory(info.ID)
 	verdicts, err := st.Verdicts(info.ID)
 	slices.Reverse(verdicts)
-	return store.Poll{URL: info.URL, Status: info.Status, Entries: memory.Entries, Verdicts: verdicts}, errors.Join(memoryErr, err)
+	return model.Poll{URL: info.URL, Status: info.Status, Entries: memory.Entries, Verdicts: verdicts}, errors.Join(memoryErr, err)
 }
 
-func storeCopy(st *store.Store, f store.Feed, baseline store.Poll) error {
+func storeCopy(st *store.Store, f model.Feed, baseline model.Poll) error {
 	f, err := st.AddFeed(f, 0)
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 var writeFixture = flag.String("write-fixture", "", "the name of a database to write in testdata/upgrade")
@@ -90,7 +91,7 @@ func TestWriteFixture(t *testing.T) {
 		m.Secrets[w.Name] = w.Secret
 	}
 	for _, d := range everyDelivery(t, s) {
-		if d.Status == store.Pending {
+		if d.Status == model.Pending {
 			m.Pending = append(m.Pending, d.ID.String())
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	inspector "github.com/feedlatch/feedlatch/internal/cli/receiver"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A fixture names the files of a database that a release wrote. See upgrade_fixture_test.go.
@@ -218,11 +219,11 @@ func contents(t *testing.T, dir string, at time.Time) []byte {
 		succeed(t, err)
 		hours, err := s.Activity(u.ID, at)
 		succeed(t, err)
-		hours = slices.DeleteFunc(hours, func(h store.Hour) bool { return h.Succeeded+h.Retried+h.Failed == 0 })
+		hours = slices.DeleteFunc(hours, func(h model.Hour) bool { return h.Succeeded+h.Retried+h.Failed == 0 })
 		all["user "+u.Name] = []any{u, orFail(t, s.Keys)(u.ID), events, hours}
 	}
-	var feeds []store.FeedInfo
-	succeed(t, s.EachFeed(func(f store.FeedInfo) { feeds = append(feeds, f) }))
+	var feeds []model.FeedInfo
+	succeed(t, s.EachFeed(func(f model.FeedInfo) { feeds = append(feeds, f) }))
 	for _, f := range feeds {
 		f.Status.Fetch = nil // the poller's own, which it may repack
 		all["feed "+f.Name] = []any{f, orFail(t, s.Verdicts)(f.ID)}
@@ -235,9 +236,9 @@ func contents(t *testing.T, dir string, at time.Time) []byte {
 	return orFail(t, json.Marshal)(all)
 }
 
-func everyDelivery(t *testing.T, s *store.Store) (all []store.Job) {
+func everyDelivery(t *testing.T, s *store.Store) (all []model.Job) {
 	for _, w := range orFail(t, s.Webhooks)(0) {
-		page, _, err := s.Deliveries(store.DeliveryQuery{WebhookID: w.ID, Limit: 100})
+		page, _, err := s.Deliveries(model.DeliveryQuery{WebhookID: w.ID, Limit: 100})
 		succeed(t, err)
 		all = append(all, page...)
 	}

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // The entries of a user whose filters are costly are deferred: the store notes
@@ -57,12 +57,12 @@ func (n *Notifier) catchUpAllDeferred(ctx context.Context, users []int64, until 
 // entries after until, unless that is zero.
 func (n *Notifier) catchUpDeferred(ctx context.Context, r *routing, userID int64, until time.Time) (err error) {
 	defer func() { err = r.explainFault(recover(), err) }()
-	edits := n.store.Watch(store.TopicWebhooks)
+	edits := n.store.Watch(model.TopicWebhooks)
 	defer edits.Close()
 	// Disabling a user counts as an edit of their webhooks.
 	interrupted := func() error {
 		edited := edits.Take()
-		if slices.ContainsFunc(r.webhooks, func(w store.WebhookInfo) bool { return slices.Contains(edited, w.ID) }) {
+		if slices.ContainsFunc(r.webhooks, func(w model.WebhookInfo) bool { return slices.Contains(edited, w.ID) }) {
 			return errEdited
 		}
 		return ctx.Err()
@@ -72,7 +72,7 @@ func (n *Notifier) catchUpDeferred(ctx context.Context, r *routing, userID int64
 	for ctx.Err() == nil && (until.IsZero() || time.Now().Before(until)) {
 		edits.Take() // What is read from here on has them.
 		user, err := n.store.User(userID)
-		if errors.Is(err, store.ErrNotFound) || user.Disabled {
+		if errors.Is(err, model.ErrNotFound) || user.Disabled {
 			return nil
 		}
 		if err != nil {

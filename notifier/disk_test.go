@@ -9,16 +9,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // fillDisk makes the lanes' writes fail until full is cleared.
 func (r *rig) fillDisk() (full *atomic.Bool) {
 	full = new(atomic.Bool)
 	full.Store(true)
-	r.store.finish = func(url string, result store.Result) <-chan error {
+	r.store.finish = func(url string, result model.Result) <-chan error {
 		if !full.Load() {
-			return r.store.wholeStore.FinishAt(url, result)
+			return r.store.Store.SaveResult(url, result)
 		}
 		done := make(chan error, 1)
 		done <- syscall.ENOSPC
@@ -40,7 +40,7 @@ func TestLaneRunsAheadOfTheDiskByABoundedAmount(t *testing.T) {
 	for _, concurrency := range []int{1, 3} {
 		t.Run(fmt.Sprint(concurrency), func(t *testing.T) {
 			inBubble(t, delayed(time.Millisecond, answering(200)), func(t *testing.T, r *rig) {
-				id := r.addWebhook(store.Webhook{Concurrency: concurrency})
+				id := r.addWebhook(model.Webhook{Concurrency: concurrency})
 				r.publish(200)
 				r.start()
 				r.pass(0)
@@ -60,7 +60,7 @@ func TestLaneRunsAheadOfTheDiskByABoundedAmount(t *testing.T) {
 
 func TestResultIsSavedThoughOtherRequestsHang(t *testing.T) {
 	inBubble(t, nil, func(_ *testing.T, r *rig) {
-		serial, parallel := r.addWebhook(store.Webhook{}), r.addWebhook(store.Webhook{Name: "parallel", Concurrency: 2})
+		serial, parallel := r.addWebhook(model.Webhook{}), r.addWebhook(model.Webhook{Name: "parallel", Concurrency: 2})
 		first := r.publish(3)[0]
 		r.receive(when(func(a arrival) bool { return a.id.Event != first }, hanging))
 		r.start()
@@ -73,7 +73,7 @@ func TestResultIsSavedThoughOtherRequestsHang(t *testing.T) {
 
 func TestFullDiskCausesNoResendAndLosesNothing(t *testing.T) {
 	inBubble(t, answering(200), func(t *testing.T, r *rig) {
-		id, events, full := r.addWebhook(store.Webhook{}), r.publish(100), r.fillDisk()
+		id, events, full := r.addWebhook(model.Webhook{}), r.publish(100), r.fillDisk()
 		r.start()
 		r.pass(time.Hour)
 		if sent := len(r.sent(id)); sent == 0 || sent > unsavedPerSlot {
@@ -92,7 +92,7 @@ func TestShutdownWithAFullDisk(t *testing.T) {
 	for name, roomAtLast := range map[string]bool{"still full": false, "room at the last moment": true} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, answering(200), func(_ *testing.T, r *rig) {
-				id, events, full := r.addWebhook(store.Webhook{}), r.publish(1), r.fillDisk()
+				id, events, full := r.addWebhook(model.Webhook{}), r.publish(1), r.fillDisk()
 				r.start()
 				r.pass(time.Minute)
 				full.Store(!roomAtLast)
@@ -114,7 +114,7 @@ func TestShutdownWithAFullDisk(t *testing.T) {
 func TestStopBetweenRecoveryAndReleaseStrandsNothing(t *testing.T) {
 	inBubble(t, unreachable, func(_ *testing.T, r *rig) {
 		r.store.release = func(context.Context, int64) error { return syscall.ENOSPC }
-		id, events := r.goDown(store.Webhook{})
+		id, events := r.goDown(model.Webhook{})
 		r.receive(answering(200))
 		r.pass(10 * time.Minute)
 		r.equal("arrived before the release", r.accepted(id), events[:1])
@@ -127,16 +127,16 @@ func TestStopBetweenRecoveryAndReleaseStrandsNothing(t *testing.T) {
 
 func TestOnAttemptHearsOfWhatIsOnDisk(t *testing.T) {
 	inBubble(t, inTurn(answering(500)), func(_ *testing.T, r *rig) {
-		saved := make(chan store.Status, 3)
-		r.configure(Options{OnAttempt: func(result store.Result) {
+		saved := make(chan model.Status, 3)
+		r.configure(Options{OnAttempt: func(result model.Result) {
 			job, _, _ := r.store.Delivery(result.ID)
 			saved <- job.Status
 		}})
-		id := r.addWebhook(store.Webhook{})
+		id := r.addWebhook(model.Webhook{})
 		r.publish(1)
 		r.start()
 		r.pass(2 * time.Minute)
 		r.ping(id)
-		r.equal("states", []store.Status{<-saved, <-saved, <-saved}, []store.Status{store.Pending, store.Success, store.Success})
+		r.equal("states", []model.Status{<-saved, <-saved, <-saved}, []model.Status{model.Pending, model.Success, model.Success})
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func (r *rig) drain(want Summary) (took time.Duration) {
@@ -23,20 +23,20 @@ func (r *rig) drain(want Summary) (took time.Duration) {
 
 func TestDrainTriesEachDeliveryOnceAndSendsItsAlerts(t *testing.T) {
 	inBubble(t, nil, func(_ *testing.T, r *rig) {
-		good, pager := r.addWebhook(store.Webhook{Name: "good"}), r.addPager()
-		bad := r.addWebhook(store.Webhook{Name: "bad", Retries: slices.Repeat([]time.Duration{time.Second}, 5)})
+		good, pager := r.addWebhook(model.Webhook{Name: "good"}), r.addPager()
+		bad := r.addWebhook(model.Webhook{Name: "bad", Retries: slices.Repeat([]time.Duration{time.Second}, 5)})
 		r.receive(when(func(a arrival) bool { return a.id.Webhook == bad }, delayed(time.Second, answering(500))))
 		events := r.publish(10)
 		r.drain(Summary{Succeeded: 11, Failed: 10})
 		r.equal("sent", [][]int64{r.sent(good), r.sent(bad)}, [][]int64{events, events})
 		r.equal("alerts", len(r.sent(pager)), 1)
-		r.contains("the log", r.logged(), "webhook=bad id="+store.DeliveryID{Webhook: bad, Event: events[9]}.String())
+		r.contains("the log", r.logged(), "webhook=bad id="+model.DeliveryID{Webhook: bad, Event: events[9]}.String())
 	})
 }
 
 func TestDrainLeavesAReceiverThatHangs(t *testing.T) {
 	inBubble(t, hanging, func(_ *testing.T, r *rig) {
-		id, events := r.addWebhook(store.Webhook{}), r.publish(100)
+		id, events := r.addWebhook(model.Webhook{}), r.publish(100)
 		r.equal("took", r.drain(Summary{Failed: downAfter}), downAfter*defaultTimeout)
 		r.equal("took, once down", r.drain(Summary{Failed: 1}), defaultTimeout)
 		r.receive(answering(200))
@@ -47,7 +47,7 @@ func TestDrainLeavesAReceiverThatHangs(t *testing.T) {
 
 func TestDrainHonoursAHoldWithoutWaitingForIt(t *testing.T) {
 	inBubble(t, answering(http.StatusTooManyRequests, "Retry-After", "90"), func(_ *testing.T, r *rig) {
-		id, events := r.addWebhook(store.Webhook{}), r.publish(3)
+		id, events := r.addWebhook(model.Webhook{}), r.publish(3)
 		r.equal("took", r.drain(Summary{Failed: 1}), time.Duration(0))
 		r.receive(answering(200))
 		r.pass(time.Minute)
@@ -61,7 +61,7 @@ func TestDrainHonoursAHoldWithoutWaitingForIt(t *testing.T) {
 
 func TestDrainProbes(t *testing.T) {
 	inBubble(t, unreachable, func(_ *testing.T, r *rig) {
-		r.goDown(store.Webhook{})
+		r.goDown(model.Webhook{})
 		r.stop()
 		r.drain(Summary{})
 		r.pass(probeInterval)
@@ -74,7 +74,7 @@ func TestDrainProbes(t *testing.T) {
 
 func TestDrainPrunes(t *testing.T) {
 	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
-		id := r.addWebhook(store.Webhook{})
+		id := r.addWebhook(model.Webhook{})
 		r.publish(1)
 		r.drain(Summary{Succeeded: 1})
 		r.pass(defaultRetention + time.Hour)
@@ -91,7 +91,7 @@ func TestDrainErrors(t *testing.T) {
 	} {
 		t.Run(want.Error(), func(t *testing.T) {
 			inBubble(t, delayed(time.Second, answering(200)), func(t *testing.T, r *rig) {
-				r.addWebhook(store.Webhook{})
+				r.addWebhook(model.Webhook{})
 				r.publish(100)
 				prepare(r)
 				ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)

@@ -8,13 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
-var editingWebhook = store.Webhook{
+var editingWebhook = model.Webhook{
 	URL: "https://chat.test/_matrix/client/v3/rooms/!a:chat.test/send/m.room.message", Format: "matrix",
 	Headers: map[string]string{"Authorization": "Bearer token"},
-	Events:  []store.EventType{store.ItemCreated, store.ItemUpdated}, EditUpdates: true,
+	Events:  []model.EventType{model.ItemCreated, model.ItemUpdated}, EditUpdates: true,
 }
 
 func matrixRoom(arrival) (*http.Response, error) {
@@ -25,13 +25,13 @@ func matrixRoom(arrival) (*http.Response, error) {
 // revise records an entry's next event, or a new entry if previous is zero.
 func (r *rig) revise(previous int64, text string) (event int64) {
 	r.t.Helper()
-	e := store.Event{Type: store.ItemCreated, Entry: store.Entry{Title: "Outage", Summary: text}, Previous: previous}
-	verdict := store.Verdict{Kind: store.VerdictNew, Title: "Outage", At: time.Now(), Event: 1}
+	e := model.Event{Type: model.ItemCreated, Entry: model.Entry{Title: "Outage", Summary: text}, Previous: previous}
+	verdict := model.Verdict{Kind: model.VerdictNew, Title: "Outage", At: time.Now(), Event: 1}
 	if previous != 0 {
-		e.Type, verdict.Kind = store.ItemUpdated, store.VerdictUpdated
+		e.Type, verdict.Kind = model.ItemUpdated, model.VerdictUpdated
 	}
-	r.must(r.store.RecordPoll(store.Poll{FeedID: r.feed, Events: []store.Event{e}, Verdicts: []store.Verdict{verdict}}))
-	events, err := r.store.Events(store.AdminID, r.newest, 1)
+	r.must(r.store.RecordPoll(model.Poll{FeedID: r.feed, Events: []model.Event{e}, Verdicts: []model.Verdict{verdict}}))
+	events, err := r.store.Events(model.AdminID, r.newest, 1)
 	r.must(err)
 	r.newest = events[0].Number
 	return r.newest
@@ -89,7 +89,7 @@ func TestARetriedEntryDoesNotFollowItsUpdate(t *testing.T) {
 func TestAnUpdateThatFirstMentionsSomeoneIsPosted(t *testing.T) {
 	inBubble(t, matrixRoom, func(t *testing.T, r *rig) {
 		w := editingWebhook
-		w.Mentions = []store.Mention{{Rule: store.Rule{Match: "severe"}, Who: "room"}}
+		w.Mentions = []model.Mention{{Rule: model.Rule{Match: "severe"}, Who: "room"}}
 		r.addWebhook(w)
 		r.revise(r.revise(r.revise(r.revise(0, "Looking"), "Found"), "Severe"), "Still severe")
 		_, err := r.Drain(t.Context())
@@ -100,9 +100,9 @@ func TestAnUpdateThatFirstMentionsSomeoneIsPosted(t *testing.T) {
 
 func TestAnUpdateRightBehindItsEntryEditsIt(t *testing.T) {
 	inBubble(t, delayed(time.Second, matrixRoom), func(t *testing.T, r *rig) {
-		r.store.finish = func(url string, result store.Result) <-chan error {
+		r.store.finish = func(url string, result model.Result) <-chan error {
 			saved := make(chan error, 1)
-			time.AfterFunc(time.Second, func() { saved <- <-r.store.Internal().FinishAt(url, result) })
+			time.AfterFunc(time.Second, func() { saved <- <-r.store.Store.SaveResult(url, result) })
 			return saved
 		}
 		r.addWebhook(editingWebhook)

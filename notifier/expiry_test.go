@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const day = 24 * time.Hour
 
 func TestDrainCountsWhatExpiresAndSendsItsAlert(t *testing.T) {
 	inBubble(t, answering(http.StatusOK), func(_ *testing.T, r *rig) {
-		r.addWebhook(store.Webhook{Standing: store.Standing{Paused: true}})
+		r.addWebhook(model.Webhook{Standing: model.Standing{Paused: true}})
 		pager := r.addPager()
 		r.publish(3)
 		r.drain(Summary{})
@@ -26,13 +27,13 @@ func TestDrainCountsWhatExpiresAndSendsItsAlert(t *testing.T) {
 
 func TestWhatWaitsExpiresAlikeFromBeforeAPauseAndDuringIt(t *testing.T) {
 	for name, c := range map[string]struct {
-		webhook store.Webhook
+		webhook model.Webhook
 		due     time.Duration
 	}{
-		"monthly digest": {store.Webhook{Digest: "TZ=UTC 0 0 1 * *"}, 31 * day},
-		"yearly digest":  {store.Webhook{Digest: "TZ=UTC 0 0 1 1 *"}, 366 * day},
-		"limit":          {store.Webhook{Limit: "1/90d"}, 90 * day},
-		"hours":          {store.Webhook{Hours: []string{"Fri 00:00-01:00 UTC"}}, 6 * day},
+		"monthly digest": {model.Webhook{Digest: "TZ=UTC 0 0 1 * *"}, 31 * day},
+		"yearly digest":  {model.Webhook{Digest: "TZ=UTC 0 0 1 1 *"}, 366 * day},
+		"limit":          {model.Webhook{Limit: "1/90d"}, 90 * day},
+		"hours":          {model.Webhook{Hours: []string{"Fri 00:00-01:00 UTC"}}, 6 * day},
 	} {
 		for _, outcome := range []string{"arrives", "arrives without the setting", "expires"} {
 			t.Run(name+" "+outcome, func(t *testing.T) {
@@ -45,13 +46,13 @@ func TestWhatWaitsExpiresAlikeFromBeforeAPauseAndDuringIt(t *testing.T) {
 					hook := r.addWebhook(c.webhook)
 					r.publish(2)
 					drain()
-					r.edit(hook, func(w *store.Webhook) { w.Paused = true })
+					r.edit(hook, func(w *model.Webhook) { w.Paused = true })
 					r.publish(2)
 					drain()
 					waiting := int(r.webhook(hook).Health.Pending)
 					r.pass(c.due + defaultRetention - time.Minute)
 					if outcome == "arrives without the setting" {
-						r.edit(hook, func(w *store.Webhook) { w.Digest, w.Limit, w.Hours = "", "", nil })
+						r.edit(hook, func(w *model.Webhook) { w.Digest, w.Limit, w.Hours = "", "", nil })
 					}
 					r.equal("lost within the retention", drain(), 0)
 					if outcome == "expires" {
@@ -60,7 +61,7 @@ func TestWhatWaitsExpiresAlikeFromBeforeAPauseAndDuringIt(t *testing.T) {
 						return
 					}
 					r.pass(5*day + 2*time.Minute) // a Friday, for the hours
-					r.edit(hook, func(w *store.Webhook) { w.Paused = false })
+					r.edit(hook, func(w *model.Webhook) { w.Paused = false })
 					drain()
 					health := r.webhook(hook).Health
 					r.equal("pending and failed", []int64{health.Pending, health.Failed}, []int64{0, 0})
@@ -72,7 +73,7 @@ func TestWhatWaitsExpiresAlikeFromBeforeAPauseAndDuringIt(t *testing.T) {
 
 func TestEntriesThatOnceNeverMeetsWithinTheHoursAreReported(t *testing.T) {
 	inBubble(t, answering(http.StatusOK), func(_ *testing.T, r *rig) {
-		r.addWebhook(store.Webhook{Hours: []string{"08:00-09:00 UTC"}})
+		r.addWebhook(model.Webhook{Hours: []string{"08:00-09:00 UTC"}})
 		r.publish(1)
 		r.drain(Summary{})
 		r.pass(defaultRetention + day)

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A tenant is a user other than admin, with one feed.
@@ -20,17 +20,17 @@ type tenant struct {
 func (r *rig) addTenant() tenant {
 	user, err := r.store.AddUser("ada")
 	r.must(err)
-	feed, err := r.store.AddFeed(store.Feed{UserID: user.ID, Name: "long", URL: "https://long.test/feed"}, 0)
+	feed, err := r.store.AddFeed(model.Feed{UserID: user.ID, Name: "long", URL: "https://long.test/feed"}, 0)
 	r.must(err)
 	return tenant{r, user.ID, feed.ID}
 }
 
 // publishLong records a poll with an entry of about size bytes for each title.
 func (u tenant) publishLong(size int, titles ...string) (numbers []int64) {
-	poll := store.Poll{FeedID: u.feed}
+	poll := model.Poll{FeedID: u.feed}
 	for _, title := range titles {
-		entry := store.Entry{Title: title, ContentHTML: strings.Repeat("word ", size/5)}
-		poll.Events = append(poll.Events, store.Event{Type: store.ItemCreated, Entry: entry})
+		entry := model.Entry{Title: title, ContentHTML: strings.Repeat("word ", size/5)}
+		poll.Events = append(poll.Events, model.Event{Type: model.ItemCreated, Entry: entry})
 	}
 	u.must(u.store.RecordPoll(poll))
 	events, err := u.store.Events(u.user, 0, 1000)
@@ -41,9 +41,9 @@ func (u tenant) publishLong(size int, titles ...string) (numbers []int64) {
 	return numbers
 }
 
-func costlyRules(count int) (rules []store.Rule) {
+func costlyRules(count int) (rules []model.Rule) {
 	for i := range count {
-		rules = append(rules, store.Rule{Match: fmt.Sprintf(`/(\w+ ){20}sponsor%d/`, i)})
+		rules = append(rules, model.Rule{Match: fmt.Sprintf(`/(\w+ ){20}sponsor%d/`, i)})
 	}
 	return rules
 }
@@ -58,8 +58,8 @@ func TestCostlyFiltersHoldUpNeitherOthersNorAShutdown(t *testing.T) {
 	}
 	r.configure(Options{})
 	ada := r.addTenant()
-	r.addWebhook(store.Webhook{Name: "costly", UserID: ada.user, Exclude: costlyRules(200)})
-	id := r.addWebhook(store.Webhook{})
+	r.addWebhook(model.Webhook{Name: "costly", UserID: ada.user, Exclude: costlyRules(200)})
+	id := r.addWebhook(model.Webhook{})
 	waiting := ada.publishLong(900<<10, slices.Repeat([]string{"Long"}, 8)...)
 	events := r.publish(1)
 	r.start()
@@ -75,7 +75,7 @@ func TestDeferredEntriesAreFilteredInOrderOnceTheirOwnerIsEnabled(t *testing.T) 
 	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
 		r.configure(Options{Retention: time.Hour})
 		ada := r.addTenant()
-		id := r.addWebhook(store.Webhook{UserID: ada.user, Exclude: append(costlyRules(1), store.Rule{Match: "advert"})})
+		id := r.addWebhook(model.Webhook{UserID: ada.user, Exclude: append(costlyRules(1), model.Rule{Match: "advert"})})
 		events := ada.publishLong(60<<10, "First", "An advert", "Third")
 		events = append(events, ada.publishLong(10, "Short")...)
 		r.must(r.store.SetUserDisabled(ada.user, true))
@@ -86,7 +86,7 @@ func TestDeferredEntriesAreFilteredInOrderOnceTheirOwnerIsEnabled(t *testing.T) 
 		r.must(err)
 		fate, err := r.store.Fate(id, last)
 		r.must(err)
-		r.equal("fate", fate, store.Fate{})
+		r.equal("fate", fate, model.Fate{})
 
 		r.reopen()
 		r.must(r.store.SetUserDisabled(ada.user, false))
@@ -105,17 +105,18 @@ func TestEntryThatFiltersCannotFinishFailsOpenly(t *testing.T) {
 	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
 		ada := r.addTenant()
 		// The pattern is counted as costly, but is quick on this text.
-		rules := slices.Repeat([]store.Rule{{Match: "/z{1000}y{900}/"}}, 3)
-		id := r.addWebhook(store.Webhook{UserID: ada.user, Exclude: rules})
-		plain := r.addWebhook(store.Webhook{Name: "plain", UserID: ada.user})
-		pager := r.addWebhook(store.Webhook{Name: "pager", UserID: ada.user, Events: []store.EventType{store.WebhookFailing}})
+		rules := slices.Repeat([]model.Rule{{Match: "/z{1000}y{900}/"}}, 3)
+		id := r.addWebhook(model.Webhook{UserID: ada.user, Exclude: rules})
+		plain := r.addWebhook(model.Webhook{Name: "plain", UserID: ada.user})
+		pager := r.addWebhook(model.Webhook{Name: "pager", UserID: ada.user, Events: []model.EventType{model.WebhookFailing}})
 		long := ada.publishLong(200<<10, "Long")
 		r.start()
 		r.pass(0)
 		job, _ := r.delivery(id, long[0])
-		r.equal("status", job.Status, store.Failed)
+		r.equal("status", job.Status, model.Failed)
 		r.contains("reason", job.Reason, "filters need too much work")
-		r.equal("Withheld", Withheld(r.webhook(id).Webhook, job.Events[0]), job.Reason)
+		reason, _ := WhyWithheld(t.Context(), r.webhook(id).Webhook, job.Events[0]) // That context outlasts the call.
+		r.equal("WhyWithheld", reason, job.Reason)
 		r.equal("alerts", len(r.sent(pager)), 1)
 		r.equal("sent to the owner's other webhook", r.sent(plain), long)
 
@@ -131,9 +132,9 @@ func TestBytesInFlightAreBoundedAndStarveNobody(t *testing.T) {
 		ada := r.addTenant()
 		var slow []int64
 		for i := range 8 {
-			slow = append(slow, r.addWebhook(store.Webhook{Name: fmt.Sprint("slow", i), UserID: ada.user, Format: "miniflux"}))
+			slow = append(slow, r.addWebhook(model.Webhook{Name: fmt.Sprint("slow", i), UserID: ada.user, Format: "miniflux"}))
 		}
-		healthy := r.addWebhook(store.Webhook{})
+		healthy := r.addWebhook(model.Webhook{})
 		r.receive(when(func(a arrival) bool { return a.id.Webhook != healthy }, delayed(5*time.Second, answering(200))))
 		ada.publishLong(1000<<10, slices.Repeat([]string{"Long"}, 5)...)
 		r.start()
@@ -146,7 +147,7 @@ func TestBytesInFlightAreBoundedAndStarveNobody(t *testing.T) {
 			t.Errorf("%d bytes are in flight", inFlight)
 		}
 
-		large := tenant{r, store.AdminID, r.feed}.publishLong(1000<<10, "Long")
+		large := tenant{r, model.AdminID, r.feed}.publishLong(1000<<10, "Long")
 		r.pass(0)
 		r.equal("arrived for another user", r.accepted(healthy), large)
 		r.pass(time.Minute)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/notifier/internal/lane"
 	"github.com/feedlatch/feedlatch/notifier/internal/route"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // One transaction fans out about this much, so that polls never wait long for it.
@@ -20,7 +20,7 @@ const (
 // routing is a router, with what tells whether it is out of date.
 type routing struct {
 	router   *route.Router
-	webhooks []store.WebhookInfo
+	webhooks []model.WebhookInfo
 	revision int64
 	limit    int // events a transaction
 }
@@ -40,7 +40,7 @@ func (r *routing) refresh(st storage, userID, revision int64) error {
 
 // keepFanningOut follows the events until ctx ends.
 func (n *Notifier) keepFanningOut(ctx context.Context) {
-	events := n.store.Watch(store.TopicEvents)
+	events := n.store.Watch(model.TopicEvents)
 	defer events.Close()
 	defer n.progressed.Store(nil)
 	workers := deferredWorkers{wake: map[int64]chan struct{}{}}
@@ -123,7 +123,7 @@ func (r *routing) explainFault(panicked any, err error) error {
 
 // fanOutLimit returns how many events fit a transaction if each goes to all of
 // its owner's webhooks.
-func fanOutLimit(webhooks []store.WebhookInfo) int {
+func fanOutLimit(webhooks []model.WebhookInfo) int {
 	owned, most := map[int64]int{}, 1
 	for _, w := range webhooks {
 		owned[w.UserID]++

@@ -8,8 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestFanOutFaultIsMadeUpFor(t *testing.T) {
@@ -20,13 +19,13 @@ func TestFanOutFaultIsMadeUpFor(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, answering(500), func(_ *testing.T, r *rig) {
 				var broken atomic.Bool
-				r.store.fanOut = func(userID, through int64, routing private.Routing) error {
+				r.store.fanOut = func(userID, through int64, routing model.Routing) error {
 					if broken.Load() {
 						return fault()
 					}
-					return r.store.wholeStore.SaveRouting(userID, through, routing)
+					return r.store.Store.SaveRouting(userID, through, routing)
 				}
-				id, events := r.addWebhook(store.Webhook{}), r.publish(1)
+				id, events := r.addWebhook(model.Webhook{}), r.publish(1)
 				r.start()
 				r.pass(0)
 				broken.Store(true)
@@ -49,11 +48,11 @@ func TestFanOutFaultIsMadeUpFor(t *testing.T) {
 
 func TestWebhookGetsOnlyEventsAfterItsCreation(t *testing.T) {
 	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
-		first, early := r.addWebhook(store.Webhook{Name: "first"}), r.publish(2)
-		second, middle := r.addWebhook(store.Webhook{Name: "second"}), r.publish(2)
+		first, early := r.addWebhook(model.Webhook{Name: "first"}), r.publish(2)
+		second, middle := r.addWebhook(model.Webhook{Name: "second"}), r.publish(2)
 		r.start()
 		r.pass(0)
-		third, late := r.addWebhook(store.Webhook{Name: "third"}), r.publish(2)
+		third, late := r.addWebhook(model.Webhook{Name: "third"}), r.publish(2)
 		r.pass(0)
 		r.equal("third", r.sent(third), late)
 		r.equal("second", r.sent(second), append(middle, late...))
@@ -64,18 +63,18 @@ func TestWebhookGetsOnlyEventsAfterItsCreation(t *testing.T) {
 func TestFanOutKeepsItsTransactionsSmall(t *testing.T) {
 	inBubble(t, nil, func(t *testing.T, r *rig) {
 		for i := range 50 {
-			r.addWebhook(store.Webhook{Name: fmt.Sprint("hook", i)})
+			r.addWebhook(model.Webhook{Name: fmt.Sprint("hook", i)})
 		}
 		for range 20 {
 			r.publish(20)
 		}
 		total := 0
-		r.store.fanOut = func(userID, through int64, routing private.Routing) error {
+		r.store.fanOut = func(userID, through int64, routing model.Routing) error {
 			total += len(routing.Routes)
 			if len(routing.Routes) > fanOutDeliveries+20*50 {
 				t.Errorf("%d deliveries in one transaction", len(routing.Routes))
 			}
-			return r.store.wholeStore.SaveRouting(userID, through, private.Routing{})
+			return r.store.Store.SaveRouting(userID, through, model.Routing{})
 		}
 		r.must(r.FanOut(t.Context()))
 		r.equal("deliveries", total, 20*20*50)
@@ -84,7 +83,7 @@ func TestFanOutKeepsItsTransactionsSmall(t *testing.T) {
 
 func TestStalledBehindADiskThatHangs(t *testing.T) {
 	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
-		r.addWebhook(store.Webhook{})
+		r.addWebhook(model.Webhook{})
 		r.publish(1)
 		r.equal("before Run", r.Stalled(), false)
 		resume := r.hangDisk()
@@ -103,8 +102,8 @@ func TestStalledBehindADiskThatHangs(t *testing.T) {
 
 func TestPruningFollowsTheRetention(t *testing.T) {
 	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
-		id := r.addWebhook(store.Webhook{})
-		paused := r.addWebhook(store.Webhook{Name: "paused", Standing: store.Standing{Paused: true}})
+		id := r.addWebhook(model.Webhook{})
+		paused := r.addWebhook(model.Webhook{Name: "paused", Standing: model.Standing{Paused: true}})
 		event := r.publish(1)[0]
 		r.start()
 		r.pass(time.Minute)
@@ -115,6 +114,6 @@ func TestPruningFollowsTheRetention(t *testing.T) {
 		r.pass(3 * time.Minute)
 		r.equal("successes left", r.webhook(id).Health.Succeeded, int64(0))
 		expired, _ := r.delivery(paused, event)
-		r.equal("what stayed pending", expired.Status, store.Failed)
+		r.equal("what stayed pending", expired.Status, model.Failed)
 	})
 }

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A fakeRoom is a chat room of a formattest.Service. Its requests come one at a time.
@@ -68,14 +68,14 @@ func sendBurst(r *rig, name string, service formattest.Service) int {
 	w.Retries = []time.Duration{} // slowing down must not need a retry
 	id := r.addWebhook(w)
 
-	var events []store.Event
+	var events []model.Event
 	var want []string
 	for i := range 100 {
 		want = append(want, fmt.Sprint("Post ", i))
 		filler := []string{"", formattest.HostileText, strings.Repeat(formattest.LongUnit, 500)}[i%3]
 		events = append(events, formattest.EventSaying(want[i]+" "+filler, "https://example.org/77"))
 	}
-	r.must(r.store.RecordPoll(store.Poll{FeedID: r.feed, Events: events}))
+	r.must(r.store.RecordPoll(model.Poll{FeedID: r.feed, Events: events}))
 	r.start()
 	r.pass(3 * time.Hour)
 	r.stop()

@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/testkit/memnet"
 	"github.com/feedlatch/feedlatch/internal/testkit/smtptest"
 	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A fakeRelay takes one mail in a second and thirty in a minute, as SES and Microsoft do.
@@ -75,7 +75,7 @@ func (r *rig) startWithMail() *fakeRelay {
 
 func (r *rig) addInboxes(count int) {
 	for i := range count {
-		r.addWebhook(store.Webhook{Name: fmt.Sprint("inbox", i), Format: "mail", URL: fmt.Sprintf("mailto:%d@example.org", i)})
+		r.addWebhook(model.Webhook{Name: fmt.Sprint("inbox", i), Format: "mail", URL: fmt.Sprintf("mailto:%d@example.org", i)})
 	}
 }
 
@@ -84,15 +84,15 @@ func TestAllMailKeepsOnePaceAndUsersTakeTurns(t *testing.T) {
 		r.addInboxes(20)
 		ada, err := r.store.AddUser("ada")
 		r.must(err)
-		feed, err := r.store.AddFeed(store.Feed{UserID: ada.ID, Name: "blog", URL: "https://blog.test/feed"}, 0)
+		feed, err := r.store.AddFeed(model.Feed{UserID: ada.ID, Name: "blog", URL: "https://blog.test/feed"}, 0)
 		r.must(err)
-		r.addWebhook(store.Webhook{UserID: ada.ID, Format: "mail", URL: "mailto:ada@example.org"})
+		r.addWebhook(model.Webhook{UserID: ada.ID, Format: "mail", URL: "mailto:ada@example.org"})
 		r.publish(2)
 		relay := r.startWithMail()
 		r.pass(time.Second)
 		e := formattest.Event()
 		e.UserID, e.FeedID = ada.ID, feed.ID
-		r.must(r.store.RecordPoll(store.Poll{FeedID: feed.ID, Events: []store.Event{e, e, e}}))
+		r.must(r.store.RecordPoll(model.Poll{FeedID: feed.ID, Events: []model.Event{e, e, e}}))
 		r.pass(100 * time.Second)
 		r.stop()
 		r.equal("mails, and those told to slow down", []int{len(relay.recipients), relay.throttled}, []int{43, 0})
@@ -126,7 +126,7 @@ func TestTheAccountsTroubleKeepsTheMail(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, nil, func(_ *testing.T, r *rig) {
-				id := r.addWebhook(store.Webhook{Format: "mail", URL: "mailto:team@example.org", Retries: []time.Duration{}})
+				id := r.addWebhook(model.Webhook{Format: "mail", URL: "mailto:team@example.org", Retries: []time.Duration{}})
 				pager := r.addPager()
 				relay := r.startWithMail()
 				relay.refuse(c.refusal)
@@ -136,7 +136,7 @@ func TestTheAccountsTroubleKeepsTheMail(t *testing.T) {
 				r.equal("pending, alerts, disabled", []any{w.Health.Pending, len(r.sent(pager)), w.Disabled != ""}, []any{int64(3), c.alerts, c.disabled})
 				relay.refuse(nil)
 				if c.disabled {
-					r.edit(id, func(w *store.Webhook) { w.Disabled = "" })
+					r.edit(id, func(w *model.Webhook) { w.Disabled = "" })
 				}
 				r.pass(90 * time.Second)
 				r.equal("mails", r.webhook(id).Health.Succeeded, int64(3))

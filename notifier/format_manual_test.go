@@ -21,7 +21,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/lib/signature"
 	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // manualBlocks returns the code in one language that a page of the manual prints.
@@ -53,7 +53,7 @@ func TestManualPrintsRealPayloads(t *testing.T) {
 	var sent []string
 	for _, sample := range formattest.Samples() {
 		for _, name := range []string{"item", "slashfeed"} {
-			r, err := Render(formattest.Webhook(name), []store.Event{sample.Event})
+			r, err := Render(formattest.Webhook(name), model.Job{Events: []model.Event{sample.Event}})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -76,7 +76,7 @@ func TestManualHasAValidRecipeForEachService(t *testing.T) {
 			Webhooks []struct {
 				Name, URL, Format, Template, Secret string
 				Text, Updates                       string
-				Events                              []store.EventType
+				Events                              []model.EventType
 				Mentions                            []struct{ Match, Field, Mention string }
 				ContentType                         string `yaml:"content_type"`
 				Options, Headers                    map[string]string
@@ -87,13 +87,13 @@ func TestManualHasAValidRecipeForEachService(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, recipe := range file.Webhooks {
-			w := store.Webhook{
+			w := model.Webhook{
 				URL: recipe.URL, Format: cmp.Or(recipe.Format, DetectFormat(recipe.URL)), Secret: recipe.Secret,
 				Template: recipe.Template, ContentType: recipe.ContentType, Options: recipe.Options, Headers: recipe.Headers,
 			}
 			w.Text, w.Events, w.EditUpdates = recipe.Text, recipe.Events, recipe.Updates == "edit"
 			for _, m := range recipe.Mentions {
-				w.Mentions = append(w.Mentions, store.Mention{Rule: store.Rule{Match: m.Match, Field: m.Field}, Who: m.Mention})
+				w.Mentions = append(w.Mentions, model.Mention{Rule: model.Rule{Match: m.Match, Field: m.Field}, Who: m.Mention})
 			}
 			if problems := Check(w); problems != nil {
 				t.Errorf("%s: %v", recipe.Name, problems)
@@ -108,7 +108,7 @@ func TestManualHasAValidRecipeForEachService(t *testing.T) {
 
 // deliveredTo sends a hostile entry through a real store and notifier, and
 // returns what a receiver on loopback got.
-func deliveredTo(t *testing.T, w store.Webhook) Request {
+func deliveredTo(t *testing.T, w model.Webhook) Request {
 	t.Helper()
 	arrived := make(chan Request, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
@@ -125,9 +125,9 @@ func deliveredTo(t *testing.T, w store.Webhook) Request {
 }
 
 // drainEvents records events as one poll, and expects each to be delivered at the first attempt.
-func drainEvents(r *rig, events ...store.Event) {
+func drainEvents(r *rig, events ...model.Event) {
 	r.t.Helper()
-	r.must(r.store.RecordPoll(store.Poll{FeedID: r.feed, Events: events}))
+	r.must(r.store.RecordPoll(model.Poll{FeedID: r.feed, Events: events}))
 	summary, err := r.Drain(r.t.Context())
 	if err != nil || summary != (Summary{Succeeded: len(events)}) {
 		r.t.Fatalf("%+v of %d events, %v\n%s", summary, len(events), err, r.logged())

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // startNtfy runs a real server on loopback, and returns its URL. It reads
@@ -83,16 +83,16 @@ func TestRealNtfyServer(t *testing.T) {
 	proxy := httptest.NewServer(http.StripPrefix("/push", httputil.NewSingleHostReverseProxy(server)))
 	defer proxy.Close()
 
-	id := r.addWebhook(store.Webhook{
+	id := r.addWebhook(model.Webhook{
 		Format: "ntfy", URL: proxy.URL + "/push/harbour-news", AllowPrivate: true,
 		Options: map[string]string{"priority": "high", "tags": "newspaper,ship"},
-		Events:  []store.EventType{store.ItemCreated, store.FeedFailing},
+		Events:  []model.EventType{model.ItemCreated, model.FeedFailing},
 	})
 	plain := formattest.Event()
 	plain.Entry.ImageURL = proxy.URL + "/77.jpg"
 	const awkward = `"Quoted" \n {{.x}} *b* <i>é😀</i> =?UTF-8?Q?x?=`
 	longLink := proxy.URL + "/?" + strings.Repeat("a&", 980)
-	failing := store.Event{Type: store.FeedFailing, CreatedAt: formattest.Time, Feed: store.Source{Name: "harbour"}, Alert: store.Alert{Reason: "410 Gone"}}
+	failing := model.Event{Type: model.FeedFailing, CreatedAt: formattest.Time, Feed: model.Source{Name: "harbour"}, Alert: model.Alert{Reason: "410 Gone"}}
 	drainEvents(r, plain, formattest.EventSaying(awkward, ""), formattest.EventSaying(strings.Repeat("😀", 5000), longLink), failing)
 
 	got := readNtfyTopic(r, server.String()+"/harbour-news")
@@ -108,7 +108,7 @@ func TestRealNtfyServer(t *testing.T) {
 	r.contains("the alert", got[3].Title+": "+got[3].Message, "Feed harbour is failing: 410 Gone")
 
 	// The server keeps this topic's name for itself.
-	r.edit(id, func(w *store.Webhook) { w.URL = server.String() + "/docs" })
+	r.edit(id, func(w *model.Webhook) { w.URL = server.String() + "/docs" })
 	r.publish(1)
 	_, err := r.Drain(t.Context())
 	r.must(err)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestTelegramGetsThePostWithoutARefusedPreview(t *testing.T) {
@@ -55,7 +55,7 @@ func TestAChannelsFaultKeepsTheQueue(t *testing.T) {
 				r.start()
 				r.pass(time.Hour)
 				r.equal("disabled", r.webhook(id).Disabled != "", c.disabled)
-				r.edit(id, func(w *store.Webhook) { w.Disabled = "" })
+				r.edit(id, func(w *model.Webhook) { w.Disabled = "" })
 				r.pass(time.Hour)
 				r.equal("deliveries that succeeded", r.webhook(id).Health.Succeeded, int64(3))
 			})
@@ -66,12 +66,12 @@ func TestAChannelsFaultKeepsTheQueue(t *testing.T) {
 func TestAStoredDigestThatIsTooLargeIsDivided(t *testing.T) {
 	inBubble(t, answering(500), func(_ *testing.T, r *rig) {
 		// As an item's it has no limit, and so stands for one that an earlier version made.
-		id := r.addWebhook(store.Webhook{Digest: "1h"})
+		id := r.addWebhook(model.Webhook{Digest: "1h"})
 		e := formattest.EventSaying(strings.Repeat("潮", 150), "https://example.org/77")
-		r.must(r.store.RecordPoll(store.Poll{FeedID: r.feed, Events: slices.Repeat([]store.Event{e}, 30)}))
+		r.must(r.store.RecordPoll(model.Poll{FeedID: r.feed, Events: slices.Repeat([]model.Event{e}, 30)}))
 		r.start()
 		r.pass(2 * time.Hour)
-		r.edit(id, func(w *store.Webhook) { w.Format = "discord" })
+		r.edit(id, func(w *model.Webhook) { w.Format = "discord" })
 		posts := 0
 		r.receive(func(a arrival) (*http.Response, error) {
 			body, _ := io.ReadAll(a.Body)

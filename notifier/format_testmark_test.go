@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestARetriedTestStaysMarkedAndJoinsNoDigest(t *testing.T) {
 	inBubble(t, answering(500), func(t *testing.T, r *rig) {
-		id := r.addWebhook(store.Webhook{Digest: "1h"})
+		id := r.addWebhook(model.Webhook{Digest: "1h"})
 		delivery, _, err := r.Test(t.Context(), id, formattest.Event())
 		r.must(err)
 		r.receive(answering(200))

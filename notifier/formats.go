@@ -1,13 +1,14 @@
 package notifier
 
 import (
+	"context"
 	"net/http"
 	"slices"
 
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/notifier/internal/lane"
 	"github.com/feedlatch/feedlatch/notifier/internal/route"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Formats returns the names of the formats, the default first.
@@ -22,7 +23,7 @@ func NewSecret(formatName string) string { return format.NewSecret(formatName) }
 
 // DisplayURL returns a webhook's URL as a listing may show it. Of a chat
 // service's URL, which is its password, that is only the scheme and host.
-func DisplayURL(w store.Webhook) string { return format.DisplayURL(w) }
+func DisplayURL(w model.Webhook) string { return format.DisplayURL(w) }
 
 // A Request is the HTTP request that carries a delivery.
 type Request struct {
@@ -32,14 +33,10 @@ type Request struct {
 	Method string
 }
 
-// Render returns the request that would carry events to a webhook, to show to
+// Render returns the request that would carry a delivery to a webhook, to show to
 // its owner. It is unsigned, and tokens and the values of the webhook's own
 // headers are masked.
-func Render(w store.Webhook, events []store.Event) (Request, error) {
-	return renderJob(w, store.Job{Events: events})
-}
-
-func renderJob(w store.Webhook, job store.Job) (Request, error) {
+func Render(w model.Webhook, job model.Job) (Request, error) {
 	message := newMessage(w, job.Events)
 	message.Digest = job.Digest
 	message.Restored = job.Restored
@@ -48,7 +45,7 @@ func renderJob(w store.Webhook, job store.Job) (Request, error) {
 }
 
 // newMessage returns the message for events that edits no earlier one.
-func newMessage(w store.Webhook, events []store.Event) format.Message {
+func newMessage(w model.Webhook, events []model.Event) format.Message {
 	return format.Message{Events: events, Mentions: route.Mentions(w, events)}
 }
 
@@ -61,7 +58,7 @@ type Problem struct {
 // Check returns what is wrong with a webhook's format, options, template, text,
 // mentions, filters, digest, limit, hours and secret, and with what its format needs of the URL and headers.
 // Whether the URL may be reached is not its concern.
-func Check(w store.Webhook) []Problem {
+func Check(w model.Webhook) []Problem {
 	var found []Problem
 	for _, p := range slices.Concat(format.Check(w), route.Check(w), lane.Check(w)) {
 		found = append(found, Problem(p))
@@ -69,9 +66,18 @@ func Check(w store.Webhook) []Problem {
 	return found
 }
 
-// Withheld says why a webhook, as it is now set up, does not get an event, or
+// WhyWithheld says why a webhook, as it is now set up, does not get an event, or
 // returns "" if it does. To ask about an entry that has no stored event, leave
 // Number and UserID zero.
 //
 // It does not know of Dedupe, which depends on what was announced before.
-func Withheld(w store.Webhook, e store.Event) string { return route.Withheld(w, e) }
+//
+// Costly filters take many seconds on a long entry. If the answer depends on them
+// and ctx ends before they do, it returns ctx's error.
+func WhyWithheld(ctx context.Context, w model.Webhook, e model.Event) (string, error) {
+	return route.WhyWithheld(ctx, w, e)
+}
+
+// Wording returns a chat webhook's Text as it is filled in for an event, in the
+// service's markup. It is empty if the event gets the format's usual message.
+func Wording(w model.Webhook, e model.Event) string { return format.Wording(w, e) }

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A bubble's clock begins on a Saturday, at midnight UTC.
@@ -50,11 +50,11 @@ func (r *rig) carried(webhook int64) (events []int64) {
 
 func TestADigestGoesAtItsTurnAndAlertsAtOnce(t *testing.T) {
 	inBubble(t, answering(http.StatusOK), func(_ *testing.T, r *rig) {
-		hook := r.addWebhook(store.Webhook{Digest: "TZ=UTC 0 9 * * *", Events: []store.EventType{store.ItemCreated, store.FeedFailing}})
+		hook := r.addWebhook(model.Webhook{Digest: "TZ=UTC 0 9 * * *", Events: []model.EventType{model.ItemCreated, model.FeedFailing}})
 		nine := time.Now().Add(9 * time.Hour)
 		r.start()
 		events := r.publish(3)
-		r.must(r.store.RecordPoll(store.Poll{FeedID: r.feed, Events: []store.Event{{Type: store.FeedFailing}}}))
+		r.must(r.store.RecordPoll(model.Poll{FeedID: r.feed, Events: []model.Event{{Type: model.FeedFailing}}}))
 		r.pass(9*time.Hour - time.Second)
 		r.equal("before the turn", r.sizes(hook), []int{-1})
 		job, attempts := r.delivery(hook, events[2])
@@ -73,7 +73,7 @@ func TestADigestGoesAtItsTurnAndAlertsAtOnce(t *testing.T) {
 
 func TestAMissedTurnIsMadeUpOnceByDrain(t *testing.T) {
 	inBubble(t, answering(http.StatusOK), func(t *testing.T, r *rig) {
-		hook := r.addWebhook(store.Webhook{Digest: "1h"})
+		hook := r.addWebhook(model.Webhook{Digest: "1h"})
 		drain := func() {
 			r.reopen()
 			_, err := r.Drain(t.Context())
@@ -93,7 +93,7 @@ func TestAMissedTurnIsMadeUpOnceByDrain(t *testing.T) {
 
 func TestALimitTurnsAFloodIntoDigests(t *testing.T) {
 	inBubble(t, answering(http.StatusOK), func(_ *testing.T, r *rig) {
-		hook := r.addWebhook(store.Webhook{Limit: "10/1h"})
+		hook := r.addWebhook(model.Webhook{Limit: "10/1h"})
 		r.start()
 		events := r.publish(5000)
 		r.pass(time.Minute)
@@ -111,7 +111,7 @@ func TestALimitTurnsAFloodIntoDigests(t *testing.T) {
 
 func TestOneWaitingEntryGoesAsUsual(t *testing.T) {
 	inBubble(t, answering(http.StatusOK), func(_ *testing.T, r *rig) {
-		hook := r.addWebhook(store.Webhook{Limit: "1/1h"})
+		hook := r.addWebhook(model.Webhook{Limit: "1/1h"})
 		r.start()
 		r.publish(2)
 		r.pass(time.Hour)
@@ -121,7 +121,7 @@ func TestOneWaitingEntryGoesAsUsual(t *testing.T) {
 
 func TestARetryKeepsItsEntriesAndTheHours(t *testing.T) {
 	inBubble(t, answering(http.StatusBadRequest), func(_ *testing.T, r *rig) {
-		hook := r.addWebhook(store.Webhook{Hours: []string{"08:00-09:00 UTC"}, Retries: []time.Duration{2 * time.Hour}})
+		hook := r.addWebhook(model.Webhook{Hours: []string{"08:00-09:00 UTC"}, Retries: []time.Duration{2 * time.Hour}})
 		r.start()
 		events := r.publish(3)
 		r.pass(9 * time.Hour)
@@ -137,28 +137,28 @@ func TestARetryKeepsItsEntriesAndTheHours(t *testing.T) {
 
 func TestNewSettingsApplyToWhatWaits(t *testing.T) {
 	inBubble(t, answering(http.StatusOK), func(_ *testing.T, r *rig) {
-		hook := r.addWebhook(store.Webhook{Digest: "7d"})
+		hook := r.addWebhook(model.Webhook{Digest: "7d"})
 		r.start()
 		r.publish(3)
 		r.pass(time.Minute)
-		r.edit(hook, func(w *store.Webhook) { w.Digest = "1h" })
+		r.edit(hook, func(w *model.Webhook) { w.Digest = "1h" })
 		r.pass(time.Hour)
 		r.equal("on the new schedule", r.sizes(hook), []int{3})
 
 		r.publish(2)
 		r.pass(time.Minute)
 		r.stop()
-		r.edit(hook, func(w *store.Webhook) { w.Digest = "" })
+		r.edit(hook, func(w *model.Webhook) { w.Digest = "" })
 		r.reopen()
 		r.start()
 		r.pass(time.Second)
 		r.equal("without one", r.sizes(hook), []int{3, 2})
 
-		r.edit(hook, func(w *store.Webhook) { w.Paused = true })
+		r.edit(hook, func(w *model.Webhook) { w.Paused = true })
 		r.pass(time.Second)
 		r.publish(50)
 		r.pass(time.Second)
-		r.edit(hook, func(w *store.Webhook) { w.Paused, w.Digest = false, "1h" })
+		r.edit(hook, func(w *model.Webhook) { w.Paused, w.Digest = false, "1h" })
 		r.pass(time.Hour)
 		r.equal("with what was queued before", r.sizes(hook), []int{3, 2, 50})
 	})
@@ -166,10 +166,10 @@ func TestNewSettingsApplyToWhatWaits(t *testing.T) {
 
 func TestWhatACrashMayHaveSentKeepsItsID(t *testing.T) {
 	inBubble(t, answering(http.StatusOK), func(t *testing.T, r *rig) {
-		hook := r.addWebhook(store.Webhook{})
+		hook := r.addWebhook(model.Webhook{})
 		r.publish(unsavedPerSlot + 5)
 		r.must(r.FanOut(t.Context()))
-		r.edit(hook, func(w *store.Webhook) { w.Digest, w.Hours = "1h", []string{"08:00-09:00 UTC"} })
+		r.edit(hook, func(w *model.Webhook) { w.Digest, w.Hours = "1h", []string{"08:00-09:00 UTC"} })
 		r.start()
 		r.pass(9 * time.Hour)
 		r.equal("messages", r.sizes(hook), append(slices.Repeat([]int{-1}, unsavedPerSlot), 5))
@@ -179,7 +179,7 @@ func TestWhatACrashMayHaveSentKeepsItsID(t *testing.T) {
 func TestWaitingDoesNotExpire(t *testing.T) {
 	inBubble(t, answering(http.StatusOK), func(_ *testing.T, r *rig) {
 		r.configure(Options{Retention: time.Hour})
-		hook := r.addWebhook(store.Webhook{Digest: "5h"})
+		hook := r.addWebhook(model.Webhook{Digest: "5h"})
 		r.start()
 		r.publish(2)
 		r.pass(5 * time.Hour)
@@ -189,7 +189,7 @@ func TestWaitingDoesNotExpire(t *testing.T) {
 
 func TestAnOutageDoesNotEndInSingleMessages(t *testing.T) {
 	inBubble(t, unreachable, func(_ *testing.T, r *rig) {
-		hook := r.addWebhook(store.Webhook{Limit: "10/1h"})
+		hook := r.addWebhook(model.Webhook{Limit: "10/1h"})
 		r.start()
 		var events []int64
 		for range 20 {
@@ -205,14 +205,14 @@ func TestAnOutageDoesNotEndInSingleMessages(t *testing.T) {
 
 func TestADigestIsDividedForANewFormat(t *testing.T) {
 	inBubble(t, answering(http.StatusBadRequest), func(_ *testing.T, r *rig) {
-		hook := r.addWebhook(store.Webhook{Digest: "1h"})
+		hook := r.addWebhook(model.Webhook{Digest: "1h"})
 		r.start()
 		events := r.publish(100)
 		r.pass(time.Hour)
 		r.receive(answering(http.StatusOK))
-		r.edit(hook, func(w *store.Webhook) { w.Format, w.URL = "ntfy", "https://ntfy.test/topic" })
+		r.edit(hook, func(w *model.Webhook) { w.Format, w.URL = "ntfy", "https://ntfy.test/topic" })
 		r.pass(10 * time.Minute)
-		parts, _, err := r.store.Deliveries(store.DeliveryQuery{WebhookID: hook, Status: store.Success})
+		parts, _, err := r.store.Deliveries(model.DeliveryQuery{WebhookID: hook, Status: model.Success})
 		r.must(err)
 		var carried []int64
 		for _, part := range slices.Backward(parts) {
@@ -226,11 +226,11 @@ func TestADigestIsDividedForANewFormat(t *testing.T) {
 
 func TestWebhooksThatShareAURLShareItsPace(t *testing.T) {
 	inBubble(t, answering(http.StatusOK), func(_ *testing.T, r *rig) {
-		busy := r.addWebhook(store.Webhook{Name: "busy", URL: "https://chat.test/", Format: "slack"})
+		busy := r.addWebhook(model.Webhook{Name: "busy", URL: "https://chat.test/", Format: "slack"})
 		r.start()
 		r.publish(100)
 		r.pass(10 * time.Second)
-		late := r.addWebhook(store.Webhook{Name: "late", URL: "https://chat.test/", Format: "slack", Concurrency: 2})
+		late := r.addWebhook(model.Webhook{Name: "late", URL: "https://chat.test/", Format: "slack", Concurrency: 2})
 		before := len(r.arrived(func(arrival) bool { return true }))
 		r.publish(5)
 		r.pass(11 * time.Second)
@@ -242,13 +242,13 @@ func TestWebhooksThatShareAURLShareItsPace(t *testing.T) {
 
 func TestRetryingACancelledFloodKeepsToTheLimit(t *testing.T) {
 	inBubble(t, answering(http.StatusOK), func(_ *testing.T, r *rig) {
-		hook := r.addWebhook(store.Webhook{Limit: "1/1h"})
+		hook := r.addWebhook(model.Webhook{Limit: "1/1h"})
 		r.start()
 		events := r.publish(30)
 		r.pass(time.Minute)
 		_, err := r.store.CancelPending(hook, 0)
 		r.must(err)
-		_, _, err = r.store.EditUndelivered(private.UndeliveredEdit{WebhookID: hook})
+		_, _, err = r.store.EditUndelivered(model.UndeliveredEdit{WebhookID: hook})
 		r.must(err)
 		r.pass(time.Minute)
 		r.equal("while the window is full", r.sizes(hook), []int{-1})
@@ -261,7 +261,7 @@ func TestRetryingACancelledFloodKeepsToTheLimit(t *testing.T) {
 // The receiver knows the id of what went before the restore, and would drop other entries under it.
 func TestAfterARestoreADigestHasAnIDOfItsOwn(t *testing.T) {
 	inBubble(t, answering(http.StatusOK), func(t *testing.T, r *rig) {
-		hook := r.addWebhook(store.Webhook{Digest: "1h"})
+		hook := r.addWebhook(model.Webhook{Digest: "1h"})
 		r.start()
 		old := r.publish(2)
 		r.pass(time.Minute)
@@ -269,14 +269,14 @@ func TestAfterARestoreADigestHasAnIDOfItsOwn(t *testing.T) {
 		r.must(r.store.Backup(&backup))
 		file := filepath.Join(t.TempDir(), "backup")
 		r.must(os.WriteFile(file, backup.Bytes(), 0o600))
-		first := store.DeliveryID{Webhook: hook, Event: old[0]}
+		first := model.DeliveryID{Webhook: hook, Event: old[0]}
 		_, err := r.store.Retry(first)
 		r.must(err)
 		r.pass(time.Hour)
 
 		r.stop()
 		r.must(r.store.Close())
-		_, err = store.Restore(r.dir, file)
+		_, err = store.Restore(store.Options{Dir: r.dir}, file)
 		r.must(err)
 		r.open(r.opts)
 		fresh := r.publish(3)
@@ -290,6 +290,6 @@ func TestAfterARestoreADigestHasAnIDOfItsOwn(t *testing.T) {
 		idOf := func(request int) string { return r.requests(hook)[request].Header.Get("Webhook-Id") }
 		r.equal("id before", idOf(0), first.String())
 		r.equal("id after", idOf(2), fmt.Sprintf("%s_to_%d", first, fresh[2]))
-		r.equal("id of newer entries", idOf(3), store.DeliveryID{Webhook: hook, Event: later[0]}.String())
+		r.equal("id of newer entries", idOf(3), model.DeliveryID{Webhook: hook, Event: later[0]}.String())
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // BenchmarkBacklog sends a queue to one webhook with fsync on, and reports the
@@ -20,13 +20,13 @@ func BenchmarkBacklog(b *testing.B) {
 		b.Run(fmt.Sprint(concurrency), func(b *testing.B) {
 			server := serveLoopback(b, func(_ http.ResponseWriter, req *http.Request) { _, _ = io.Copy(io.Discard, req.Body) })
 			r := newRig(b, Options{Logger: slog.New(slog.NewTextHandler(io.Discard, nil))})
-			id := r.addWebhook(store.Webhook{URL: server.URL, AllowPrivate: true, Concurrency: concurrency})
+			id := r.addWebhook(model.Webhook{URL: server.URL, AllowPrivate: true, Concurrency: concurrency})
 			for left := b.N; left > 0; left -= 1000 {
 				r.publish(min(left, 1000))
 			}
 			r.must(r.FanOut(b.Context()))
 			job, _ := r.delivery(id, r.newest)
-			sample, err := Render(r.webhook(id).Webhook, job.Events)
+			sample, err := Render(r.webhook(id).Webhook, job)
 			r.must(err)
 			floor := plainPosts(b, sample, concurrency)
 

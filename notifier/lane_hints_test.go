@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // The tests in this file show that a lane acts on what a format tells it.
 
 func (r *rig) addDiscord() int64 {
-	return r.addWebhook(store.Webhook{Format: "discord", URL: "https://discord.test/api/webhooks/1/token"})
+	return r.addWebhook(model.Webhook{Format: "discord", URL: "https://discord.test/api/webhooks/1/token"})
 }
 
 // inTurn gives the replies one after another, and then a 200 for ever.
@@ -50,12 +50,12 @@ func (r *rig) gaps() (gaps []time.Duration) {
 func TestLaneKeepsItsFormatsPaceThroughEdits(t *testing.T) {
 	inBubble(t, answering(200), func(t *testing.T, r *rig) {
 		id := r.addDiscord()
-		pace := format.Of(r.webhook(id).Webhook).Limiter(store.Webhook{})
+		pace := format.Of(r.webhook(id).Webhook).Limiter(model.Webhook{})
 		interval := time.Duration(float64(time.Second) / float64(pace.Limit()))
 		r.publish(100)
 		r.start()
 		r.pass(interval / 2)
-		r.edit(id, func(w *store.Webhook) { w.Label = "edited" })
+		r.edit(id, func(w *model.Webhook) { w.Label = "edited" })
 		r.pass(100 * interval)
 		r.equal("successes", r.webhook(id).Health.Succeeded, int64(100))
 		for i, gap := range r.gaps()[pace.Burst()-1:] {
@@ -83,7 +83,7 @@ func TestPauseInTheBodyHoldsTheLane(t *testing.T) {
 		r.pass(time.Minute)
 		r.equal("gaps", r.gaps(), []time.Duration{12500 * time.Millisecond})
 		job, _ := r.delivery(id, event)
-		r.equal("status", job.Status, store.Success)
+		r.equal("status", job.Status, model.Success)
 	})
 }
 
@@ -103,10 +103,10 @@ func TestFinalReplies(t *testing.T) {
 
 func TestRenderFaultFailsItsDeliveryAtOnce(t *testing.T) {
 	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
-		id, events := r.addWebhook(store.Webhook{Format: "from-the-future"}), r.publish(downAfter)
+		id, events := r.addWebhook(model.Webhook{Format: "from-the-future"}), r.publish(downAfter)
 		r.drain(Summary{Failed: downAfter})
 		job, _ := r.delivery(id, events[0])
 		r.contains("reason", job.Reason, "cannot make the request: unknown format")
-		r.equal("lane", r.webhook(id).Health.Lane, store.Lane{})
+		r.equal("lane", r.webhook(id).Health.Lane, model.Lane{})
 	})
 }

@@ -9,11 +9,12 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestDeliversInOrderAndThenRests(t *testing.T) {
 	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
-		id := r.addWebhook(store.Webhook{})
+		id := r.addWebhook(model.Webhook{})
 		events := r.publish(100)
 		r.start()
 		events = append(events, r.publish(100)...)
@@ -30,7 +31,7 @@ func TestDeliversInOrderAndThenRests(t *testing.T) {
 
 func TestConcurrency(t *testing.T) {
 	inBubble(t, delayed(time.Second, answering(200)), func(_ *testing.T, r *rig) {
-		id := r.addWebhook(store.Webhook{Concurrency: 4})
+		id := r.addWebhook(model.Webhook{Concurrency: 4})
 		events := r.publish(10)
 		r.start()
 		for _, started := range []int{4, 8, 10} {
@@ -43,7 +44,7 @@ func TestConcurrency(t *testing.T) {
 
 func TestRetriesFollowTheScheduleAcrossRestarts(t *testing.T) {
 	inBubble(t, answering(500), func(t *testing.T, r *rig) {
-		id, pager := r.addWebhook(store.Webhook{}), r.addPager()
+		id, pager := r.addWebhook(model.Webhook{}), r.addPager()
 		event := r.publish(1)[0]
 		for range 8 {
 			r.start()
@@ -61,7 +62,7 @@ func TestRetriesFollowTheScheduleAcrossRestarts(t *testing.T) {
 			}
 		}
 		job, attempts := r.delivery(id, event)
-		r.equal("status", job.Status, store.Failed)
+		r.equal("status", job.Status, model.Failed)
 		r.equal("reason", job.Reason, "gave up after 8 attempts: the receiver answered 500 Internal Server Error")
 		r.equal("rows", len(attempts), 8)
 		r.equal("alerts", len(r.sent(pager)), 1)
@@ -77,7 +78,7 @@ func TestRetriesFollowTheScheduleAcrossRestarts(t *testing.T) {
 
 func TestDeliveriesThatFailedInOrderAreRetriedInOrder(t *testing.T) {
 	inBubble(t, delayed(time.Millisecond, answering(404)), func(_ *testing.T, r *rig) {
-		id := r.addWebhook(store.Webhook{})
+		id := r.addWebhook(model.Webhook{})
 		events := r.publish(30)
 		r.start()
 		r.pass(10 * time.Minute)
@@ -87,7 +88,7 @@ func TestDeliveriesThatFailedInOrderAreRetriedInOrder(t *testing.T) {
 
 func TestSixHoursDown(t *testing.T) {
 	inBubble(t, unreachable, func(t *testing.T, r *rig) {
-		id, pager := r.addWebhook(store.Webhook{}), r.addPager()
+		id, pager := r.addWebhook(model.Webhook{}), r.addPager()
 		r.start()
 		var events []int64
 		for range 50 {
@@ -105,12 +106,12 @@ func TestSixHoursDown(t *testing.T) {
 		accepted := r.accepted(id)
 		r.equal("arrived", len(accepted), 1000)
 		r.equal("after the probe", accepted[1:], slices.DeleteFunc(events, func(e int64) bool { return e == accepted[0] }))
-		r.equal("lane", r.webhook(id).Health.Lane, store.Lane{})
+		r.equal("lane", r.webhook(id).Health.Lane, model.Lane{})
 	})
 }
 
 // goDown publishes enough to a receiver that fails to take its lane down.
-func (r *rig) goDown(w store.Webhook) (id int64, events []int64) {
+func (r *rig) goDown(w model.Webhook) (id int64, events []int64) {
 	w.Retries = []time.Duration{24 * time.Hour}
 	id, events = r.addWebhook(w), r.publish(downAfter)
 	r.start()
@@ -121,7 +122,7 @@ func (r *rig) goDown(w store.Webhook) (id int64, events []int64) {
 
 func TestProbesTakeTurnsAndSpendNothing(t *testing.T) {
 	inBubble(t, delayed(time.Millisecond, answering(502)), func(_ *testing.T, r *rig) {
-		id, events := r.goDown(store.Webhook{})
+		id, events := r.goDown(model.Webhook{})
 		before, _ := r.delivery(id, events[0])
 		r.pass(4*time.Minute + 30*time.Second)
 		r.reopen()
@@ -136,7 +137,7 @@ func TestProbesTakeTurnsAndSpendNothing(t *testing.T) {
 
 func TestRecoveryReleasesWhatWasStillHanging(t *testing.T) {
 	inBubble(t, unreachable, func(_ *testing.T, r *rig) {
-		id, _ := r.goDown(store.Webhook{Concurrency: 2})
+		id, _ := r.goDown(model.Webhook{Concurrency: 2})
 		r.receive(hanging)
 		r.publish(1)
 		r.pass(time.Second)
@@ -150,9 +151,9 @@ func TestRecoveryReleasesWhatWasStillHanging(t *testing.T) {
 func TestHangingReceiversAndAPoisonDeliveryHoldUpNothing(t *testing.T) {
 	inBubble(t, nil, func(_ *testing.T, r *rig) {
 		for i := range 50 {
-			r.addWebhook(store.Webhook{Name: fmt.Sprint("hanging", i)})
+			r.addWebhook(model.Webhook{Name: fmt.Sprint("hanging", i)})
 		}
-		id := r.addWebhook(store.Webhook{Name: "healthy"})
+		id := r.addWebhook(model.Webhook{Name: "healthy"})
 		events := r.publish(20)
 		r.receive(func(a arrival) (*http.Response, error) {
 			if a.id.Webhook != id {
@@ -168,7 +169,7 @@ func TestHangingReceiversAndAPoisonDeliveryHoldUpNothing(t *testing.T) {
 		later := r.publish(1)
 		r.pass(0)
 		r.equal("arrived", r.accepted(id), append(events[1:], later...))
-		r.equal("lane", r.webhook(id).Health.Lane, store.Lane{})
+		r.equal("lane", r.webhook(id).Health.Lane, model.Lane{})
 		r.equal("stalled", r.Stalled(), false)
 	})
 }
@@ -177,7 +178,7 @@ func TestHoldKeepsOrderSpendsNothingAndSurvivesARestart(t *testing.T) {
 	for _, code := range []int{429, 503} {
 		t.Run(fmt.Sprint(code), func(t *testing.T) {
 			inBubble(t, answering(code, "Retry-After", "600"), func(_ *testing.T, r *rig) {
-				id := r.addWebhook(store.Webhook{Retries: []time.Duration{}})
+				id := r.addWebhook(model.Webhook{Retries: []time.Duration{}})
 				events := r.publish(3)
 				r.start()
 				r.pass(15 * time.Minute)
@@ -188,7 +189,7 @@ func TestHoldKeepsOrderSpendsNothingAndSurvivesARestart(t *testing.T) {
 				r.equal("sent during the holds", r.sent(id), []int64{events[0], events[0]})
 				r.pass(time.Second)
 				r.equal("arrived", r.accepted(id), events)
-				r.equal("lane", r.webhook(id).Health.Lane, store.Lane{})
+				r.equal("lane", r.webhook(id).Health.Lane, model.Lane{})
 			})
 		})
 	}
@@ -196,7 +197,7 @@ func TestHoldKeepsOrderSpendsNothingAndSurvivesARestart(t *testing.T) {
 
 func TestGoneDisablesAndKeepsTheQueue(t *testing.T) {
 	inBubble(t, answering(410), func(_ *testing.T, r *rig) {
-		id, pager := r.addWebhook(store.Webhook{}), r.addPager()
+		id, pager := r.addWebhook(model.Webhook{}), r.addPager()
 		r.start()
 		events := r.publish(3)
 		r.pass(time.Hour)
@@ -208,7 +209,7 @@ func TestGoneDisablesAndKeepsTheQueue(t *testing.T) {
 		r.equal("alerts", len(r.sent(pager)), 1)
 
 		r.receive(answering(200))
-		r.edit(id, func(w *store.Webhook) { w.Disabled = "" })
+		r.edit(id, func(w *model.Webhook) { w.Disabled = "" })
 		r.pass(0)
 		r.equal("arrived", r.accepted(id), events)
 	})
@@ -226,13 +227,13 @@ func TestMendingAWebhookMendsItsQueue(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, when(isOld, old), func(_ *testing.T, r *rig) {
-				id, events := r.addWebhook(store.Webhook{}), r.publish(6)
+				id, events := r.addWebhook(model.Webhook{}), r.publish(6)
 				r.start()
 				r.pass(time.Second)
-				r.edit(id, func(w *store.Webhook) { w.URL = "https://mended.test/" })
+				r.edit(id, func(w *model.Webhook) { w.URL = "https://mended.test/" })
 				r.pass(time.Second)
 				r.equal("arrived", r.accepted(id), events)
-				r.equal("lane", r.webhook(id).Health.Lane, store.Lane{})
+				r.equal("lane", r.webhook(id).Health.Lane, model.Lane{})
 			})
 		})
 	}
@@ -240,18 +241,18 @@ func TestMendingAWebhookMendsItsQueue(t *testing.T) {
 
 func TestPausedWebhookCollectsAndResumes(t *testing.T) {
 	inBubble(t, answering(404), func(_ *testing.T, r *rig) {
-		id, events := r.addWebhook(store.Webhook{Retries: []time.Duration{time.Hour}}), r.publish(2)
+		id, events := r.addWebhook(model.Webhook{Retries: []time.Duration{time.Hour}}), r.publish(2)
 		r.start()
 		r.pass(time.Second)
-		r.edit(id, func(w *store.Webhook) { w.Label = "an edit that mends nothing" })
+		r.edit(id, func(w *model.Webhook) { w.Label = "an edit that mends nothing" })
 		r.pass(time.Second)
-		r.edit(id, func(w *store.Webhook) { w.Paused = true })
+		r.edit(id, func(w *model.Webhook) { w.Paused = true })
 		events = append(events, r.publish(2)...)
 		r.pass(time.Minute)
 		r.equal("sent", r.sent(id), events[:2])
 
 		r.receive(answering(200))
-		r.edit(id, func(w *store.Webhook) { w.Paused, w.Headers = false, map[string]string{"X-Token": "new"} })
+		r.edit(id, func(w *model.Webhook) { w.Paused, w.Headers = false, map[string]string{"X-Token": "new"} })
 		r.pass(0)
 		r.equal("arrived", r.accepted(id), events)
 		r.equal("header", r.requests(id)[2].Header.Get("X-Token"), "new")
@@ -260,11 +261,11 @@ func TestPausedWebhookCollectsAndResumes(t *testing.T) {
 
 func TestRemovalAndCancellationDuringARequest(t *testing.T) {
 	inBubble(t, delayed(time.Second, answering(500)), func(t *testing.T, r *rig) {
-		removed, cancelled := r.addWebhook(store.Webhook{Name: "removed"}), r.addWebhook(store.Webhook{Name: "cancelled"})
+		removed, cancelled := r.addWebhook(model.Webhook{Name: "removed"}), r.addWebhook(model.Webhook{Name: "cancelled"})
 		events := r.publish(3)
 		r.start()
 		r.pass(0)
-		r.must(r.store.RemoveWebhook(removed))
+		r.must(r.store.RemoveWebhook(removed, nil))
 		_, err := r.store.CancelPending(cancelled, 0)
 		r.must(err)
 		r.pass(time.Hour)
@@ -278,7 +279,7 @@ func TestRemovalAndCancellationDuringARequest(t *testing.T) {
 
 func TestShutdownFinishesWhatIsInFlightAndStartsNothing(t *testing.T) {
 	inBubble(t, nil, func(_ *testing.T, r *rig) {
-		slow, stuck := r.addWebhook(store.Webhook{Name: "slow"}), r.addWebhook(store.Webhook{Name: "stuck"})
+		slow, stuck := r.addWebhook(model.Webhook{Name: "slow"}), r.addWebhook(model.Webhook{Name: "stuck"})
 		r.receive(delayed(2*time.Second, when(func(a arrival) bool { return a.id.Webhook == stuck }, hanging)))
 		events, began := r.publish(3), time.Now()
 		r.start()
@@ -293,12 +294,12 @@ func TestShutdownFinishesWhatIsInFlightAndStartsNothing(t *testing.T) {
 
 func TestStateFromBeforeTheClockWentBackStallsNothing(t *testing.T) {
 	inBubble(t, answering(200), func(t *testing.T, r *rig) {
-		id, events := r.addWebhook(store.Webhook{}), r.publish(2)
+		id, events := r.addWebhook(model.Webhook{}), r.publish(2)
 		r.must(r.FanOut(t.Context()))
 		then := time.Now().AddDate(1, 0, 0)
-		r.must(<-r.store.Finish(store.Result{
-			ID: store.DeliveryID{Webhook: id, Event: events[0]}, Attempt: store.Attempt{At: then, Status: store.Failed},
-			Status: store.Pending, Spent: true, NextAttemptAt: then.Add(time.Minute), Lane: &store.Lane{HoldUntil: then.Add(time.Minute)},
+		r.must(<-r.store.Store.SaveResult("", model.Result{
+			ID: model.DeliveryID{Webhook: id, Event: events[0]}, Attempt: model.Attempt{At: then, Status: model.Failed},
+			Status: model.Pending, Spent: true, NextAttemptAt: then.Add(time.Minute), Lane: &model.Lane{HoldUntil: then.Add(time.Minute)},
 		}))
 		r.start()
 		r.pass(0)
@@ -308,14 +309,14 @@ func TestStateFromBeforeTheClockWentBackStallsNothing(t *testing.T) {
 
 func TestBatchIsDividedForAFormatWithoutBatches(t *testing.T) {
 	inBubble(t, answering(http.StatusNotFound), func(_ *testing.T, r *rig) {
-		id := r.addWebhook(store.Webhook{Format: "slashfeed"})
+		id := r.addWebhook(model.Webhook{Format: "slashfeed"})
 		r.start()
 		events := r.publish(3)
 		r.pass(time.Second)
 		r.equal("requests for the batch", r.sent(id), events[:1])
 
 		r.receive(answering(http.StatusOK))
-		r.edit(id, func(w *store.Webhook) { w.Format = "item" })
+		r.edit(id, func(w *model.Webhook) { w.Format = "item" })
 		r.pass(time.Minute)
 		r.equal("accepted", r.accepted(id), events)
 		r.equal("successes", r.webhook(id).Health.Succeeded, int64(3))

@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/lease"
-	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/notifier/internal/lane"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // ownedLanes are the lanes that this node runs: a group for each slot that it has.
@@ -76,7 +76,7 @@ func (n *Notifier) ifFree(ctx context.Context, kind lease.Kind, work func(contex
 }
 
 // saveRouting saves under the lease that ctx descends from.
-func (n *Notifier) saveRouting(ctx context.Context, userID, through int64, r private.Routing) error {
+func (n *Notifier) saveRouting(ctx context.Context, userID, through int64, r model.Routing) error {
 	r.Epoch = lease.From(ctx).Epoch()
 	if err := n.store.SaveRouting(userID, through, r); err != nil {
 		return err

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // acceptedAt returns when the requests came that a receiver took, from a time on.
@@ -19,15 +19,15 @@ func (r *rig) acceptedAt(host string, since time.Time) (times []time.Duration) {
 
 func TestALimitCountsFromTheRequestThatWasNotPutOff(t *testing.T) {
 	for name, c := range map[string]struct {
-		webhook  store.Webhook
+		webhook  model.Webhook
 		restarts bool
 		want     []time.Duration
 	}{
-		"one":            {store.Webhook{Limit: "1/1h"}, false, []time.Duration{40, 100}},
-		"restarts":       {store.Webhook{Limit: "1/1h"}, true, []time.Duration{40, 100}},
-		"a short window": {store.Webhook{Limit: "1/10m"}, true, []time.Duration{40, 50}},
-		"side by side":   {store.Webhook{Limit: "2/1h", Concurrency: 4}, true, []time.Duration{40, 40, 100}},
-		"counted once":   {store.Webhook{Limit: "3/1h"}, true, []time.Duration{40, 40, 40}},
+		"one":            {model.Webhook{Limit: "1/1h"}, false, []time.Duration{40, 100}},
+		"restarts":       {model.Webhook{Limit: "1/1h"}, true, []time.Duration{40, 100}},
+		"a short window": {model.Webhook{Limit: "1/10m"}, true, []time.Duration{40, 50}},
+		"side by side":   {model.Webhook{Limit: "2/1h", Concurrency: 4}, true, []time.Duration{40, 40, 100}},
+		"counted once":   {model.Webhook{Limit: "3/1h"}, true, []time.Duration{40, 40, 40}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, delayed(time.Second, answering(http.StatusTooManyRequests, "Retry-After", "2399")), func(_ *testing.T, r *rig) {
@@ -56,7 +56,7 @@ func TestALimitCountsFromTheRequestThatWasNotPutOff(t *testing.T) {
 func TestALimitHoldsBehindASlowRetry(t *testing.T) {
 	inBubble(t, answering(http.StatusBadRequest), func(_ *testing.T, r *rig) {
 		began := time.Now()
-		hook := r.addWebhook(store.Webhook{Limit: "1/1m", Retries: []time.Duration{time.Second}})
+		hook := r.addWebhook(model.Webhook{Limit: "1/1m", Retries: []time.Duration{time.Second}})
 		r.start()
 		first := r.publish(1)[0]
 		r.pass(0)
@@ -76,11 +76,11 @@ func TestALimitHoldsBehindASlowRetry(t *testing.T) {
 
 func TestALimitHoldsBehindThePaceOfASharedURL(t *testing.T) {
 	inBubble(t, answering(http.StatusOK), func(_ *testing.T, r *rig) {
-		r.addWebhook(store.Webhook{Name: "busy", URL: "https://chat.test/", Format: "slack"})
+		r.addWebhook(model.Webhook{Name: "busy", URL: "https://chat.test/", Format: "slack"})
 		r.start()
 		r.publish(20)
 		r.pass(5 * time.Second)
-		hook := r.addWebhook(store.Webhook{Name: "limited", URL: "https://chat.test/", Format: "slack", Limit: "1/1m"})
+		hook := r.addWebhook(model.Webhook{Name: "limited", URL: "https://chat.test/", Format: "slack", Limit: "1/1m"})
 		events := r.publish(2)
 		r.pass(time.Hour)
 		_, first := r.delivery(hook, events[0])
@@ -93,12 +93,12 @@ func TestARetryDuringAnAttemptIsMadeAfterIt(t *testing.T) {
 	for name, retries := range map[string][]time.Duration{"the last": {}, "not the last": {time.Hour}} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, delayed(5*time.Second, answering(http.StatusBadRequest)), func(_ *testing.T, r *rig) {
-				hook, pager := r.addWebhook(store.Webhook{Retries: retries}), r.addPager()
+				hook, pager := r.addWebhook(model.Webhook{Retries: retries}), r.addPager()
 				r.start()
 				events := r.publish(1)
 				r.pass(time.Second)
 				r.receive(answering(http.StatusOK))
-				_, err := r.store.Retry(store.DeliveryID{Webhook: hook, Event: events[0]})
+				_, err := r.store.Retry(model.DeliveryID{Webhook: hook, Event: events[0]})
 				r.must(err)
 				r.pass(5 * time.Second)
 				r.equal("sent", r.sent(hook), slices.Repeat(events, 2))

@@ -20,18 +20,18 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/lease"
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
-	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/internal/lease"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/notifier/internal/lane"
 	"github.com/feedlatch/feedlatch/notifier/internal/route"
 	"github.com/feedlatch/feedlatch/notifier/internal/send"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
 	defaultTimeout   = 10 * time.Second
-	defaultRetention = private.DefaultRetention
+	defaultRetention = model.DefaultRetention
 
 	// How long Drain and FanOut go on with the entries of users whose filters are costly.
 	drainDeferredFor  = time.Minute
@@ -65,7 +65,7 @@ type Options struct {
 
 	// OnAttempt is told of each attempt once it is on disk. It is called from
 	// many goroutines, and the webhook's lane waits for it.
-	OnAttempt func(store.Result)
+	OnAttempt func(model.Result)
 }
 
 // settings are options with their defaults filled in. They never change.
@@ -77,24 +77,17 @@ type settings struct {
 // storage is the operations of [store.Store] that a notifier uses.
 type storage interface {
 	lane.Store
-	Watch(store.Topic) *store.Watcher
-	User(id int64) (store.User, error)
-	Webhooks(userID int64) ([]store.WebhookInfo, error)
-	Backlog(limit int) (store.Backlog, error)
+	Watch(model.Topic) *store.Watcher
+	User(id int64) (model.User, error)
+	Webhooks(userID int64) ([]model.WebhookInfo, error)
+	Backlog(limit int) (model.Backlog, error)
 	DeferredUsers() ([]int64, error)
-	DeferredBacklog(userID int64, limit int) (store.Backlog, error)
-	SaveRouting(userID, through int64, r private.Routing) error
-	RecordTest(webhookID int64, e store.Event) (store.Job, error)
-	private.Upkeep
+	DeferredBacklog(userID int64, limit int) (model.Backlog, error)
+	SaveRouting(userID, through int64, r model.Routing) error
+	RecordTest(webhookID int64, e model.Event) (model.Job, error)
+	Prune(ctx context.Context, retention time.Duration) (expired int, err error)
+	SaveRetention(retention time.Duration) error
 }
-
-// wholeStore has a store's public operations and its private ones.
-type wholeStore struct {
-	*store.Store
-	privateStore
-}
-
-type privateStore = private.Store
 
 // A Notifier delivers the events of one store. It is safe for concurrent use.
 type Notifier struct {
@@ -110,11 +103,11 @@ type Notifier struct {
 // New returns a notifier for st. It reads nothing and starts nothing. From
 // now on st is pruned by Run and Drain, and no longer by itself.
 func New(st *store.Store, opts Options) (*Notifier, error) {
-	n := &Notifier{store: wholeStore{st, st.Internal()}, leases: st.Internal().Leases()}
+	n := &Notifier{store: st, leases: st.Leases()}
 	if err := n.Configure(opts); err != nil {
 		return nil, err
 	}
-	n.store.TakeOverPruning()
+	st.TakeOverPruning()
 	return n, nil
 }
 
@@ -177,7 +170,7 @@ func (n *Notifier) Run(ctx context.Context) error {
 		return err
 	}
 	defer n.end()
-	edits, queues := n.store.Watch(store.TopicWebhooks), n.store.Watch(store.TopicQueues)
+	edits, queues := n.store.Watch(model.TopicWebhooks), n.store.Watch(model.TopicQueues)
 	defer edits.Close()
 	defer queues.Close()
 	lanes := &ownedLanes{groups: make([]*lane.Group, lease.Lanes.SlotsIn(n.leases))}

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const weekend = 4 * 24 * time.Hour
@@ -20,7 +20,7 @@ func TestReceiverThatOnlyAsksForPausesIsDown(t *testing.T) {
 	for code, within := range map[int]time.Duration{503: 5 * time.Minute, 429: 61 * time.Minute} {
 		t.Run(fmt.Sprint(code), func(t *testing.T) {
 			inBubble(t, answering(code, "Retry-After", "60"), func(_ *testing.T, r *rig) {
-				id, pager := r.addWebhook(store.Webhook{}), r.addPager()
+				id, pager := r.addWebhook(model.Webhook{}), r.addPager()
 				events := r.publish(2)
 				r.start()
 				r.pass(within - 2*time.Minute)
@@ -33,7 +33,7 @@ func TestReceiverThatOnlyAsksForPausesIsDown(t *testing.T) {
 				r.receive(answering(200))
 				r.pass(time.Minute)
 				r.equal("arrived", r.accepted(id), events)
-				r.equal("lane", r.webhook(id).Health.Lane, store.Lane{})
+				r.equal("lane", r.webhook(id).Health.Lane, model.Lane{})
 			})
 		})
 	}
@@ -51,7 +51,7 @@ func TestDeliveriesOutlastAnOutage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, tc.receiver, func(_ *testing.T, r *rig) {
-				id, pager := r.addWebhook(store.Webhook{}), r.addPager()
+				id, pager := r.addWebhook(model.Webhook{}), r.addPager()
 				events := r.publish(tc.count)
 				r.start()
 				r.pass(30 * time.Hour)
@@ -75,7 +75,7 @@ func TestRetriesThatWereSetHoldDuringAnOutage(t *testing.T) {
 	for _, own := range []bool{true, false} {
 		t.Run(fmt.Sprint("own=", own), func(t *testing.T) {
 			inBubble(t, unreachable, func(_ *testing.T, r *rig) {
-				w := store.Webhook{Retries: retries}
+				w := model.Webhook{Retries: retries}
 				if !own {
 					w.Retries = nil
 					r.configure(Options{Retries: retries})
@@ -92,7 +92,7 @@ func TestRetriesThatWereSetHoldDuringAnOutage(t *testing.T) {
 
 func TestDeliveryThatAWorkingReceiverCannotTakeIsGivenUp(t *testing.T) {
 	inBubble(t, nil, func(_ *testing.T, r *rig) {
-		id, poison := r.addWebhook(store.Webhook{}), r.publish(1)[0]
+		id, poison := r.addWebhook(model.Webhook{}), r.publish(1)[0]
 		r.receive(when(isEvent(poison), hanging))
 		r.start()
 		for range 5 {
@@ -100,15 +100,15 @@ func TestDeliveryThatAWorkingReceiverCannotTakeIsGivenUp(t *testing.T) {
 			r.publish(1)
 		}
 		job, attempts := r.delivery(id, poison)
-		r.equal("status and attempts", []any{job.Status, len(attempts)}, []any{store.Failed, 8})
+		r.equal("status and attempts", []any{job.Status, len(attempts)}, []any{model.Failed, 8})
 	})
 }
 
 func TestExpiryRaisesAnAlertForEachWebhook(t *testing.T) {
 	inBubble(t, answering(404), func(_ *testing.T, r *rig) {
 		r.configure(Options{Retention: time.Hour})
-		id, pager := r.addWebhook(store.Webhook{}), r.addPager()
-		r.addWebhook(store.Webhook{Name: "paused", Standing: store.Standing{Paused: true}})
+		id, pager := r.addWebhook(model.Webhook{}), r.addPager()
+		r.addWebhook(model.Webhook{Name: "paused", Standing: model.Standing{Paused: true}})
 		r.publish(3)
 		r.start()
 		r.pass(70 * time.Minute)
@@ -120,11 +120,11 @@ func TestExpiryRaisesAnAlertForEachWebhook(t *testing.T) {
 func TestNewURLEndsAnOutageBeforeAnythingIsSent(t *testing.T) {
 	inBubble(t, unreachable, func(_ *testing.T, r *rig) {
 		pager := r.addPager()
-		id, _ := r.goDown(store.Webhook{})
+		id, _ := r.goDown(model.Webhook{})
 		r.stop()
-		r.edit(id, func(w *store.Webhook) { w.URL = "https://other.test/" })
-		r.equal("lane", r.webhook(id).Health.Lane, store.Lane{})
-		r.edit(id, func(w *store.Webhook) { w.Retries = nil })
+		r.edit(id, func(w *model.Webhook) { w.URL = "https://other.test/" })
+		r.equal("lane", r.webhook(id).Health.Lane, model.Lane{})
+		r.edit(id, func(w *model.Webhook) { w.Retries = nil })
 		r.start()
 		r.pass(time.Minute)
 		r.equal("alerts, one for each URL", len(r.sent(pager)), 2)
@@ -133,10 +133,10 @@ func TestNewURLEndsAnOutageBeforeAnythingIsSent(t *testing.T) {
 
 func TestResultThatIsSavedAfterANewURLSaysNothingOfIt(t *testing.T) {
 	inBubble(t, inTurn(answering(410)), func(_ *testing.T, r *rig) {
-		id, events, full := r.addWebhook(store.Webhook{}), r.publish(1), r.fillDisk()
+		id, events, full := r.addWebhook(model.Webhook{}), r.publish(1), r.fillDisk()
 		r.start()
 		r.pass(time.Minute)
-		r.edit(id, func(w *store.Webhook) { w.URL = "https://mended.test/" })
+		r.edit(id, func(w *model.Webhook) { w.URL = "https://mended.test/" })
 		full.Store(false)
 		r.pass(longestSleep)
 		r.equal("disabled", r.webhook(id).Disabled, "")
@@ -150,17 +150,17 @@ func outOfFiles(arrival) (*http.Response, error) {
 
 func TestOurShortageOfFilesIsNoFailureOfTheReceiver(t *testing.T) {
 	inBubble(t, outOfFiles, func(t *testing.T, r *rig) {
-		id, pager := r.addWebhook(store.Webhook{Retries: []time.Duration{}}), r.addPager()
+		id, pager := r.addWebhook(model.Webhook{Retries: []time.Duration{}}), r.addPager()
 		events := r.publish(10)
 		if summary, err := r.Drain(t.Context()); err == nil || summary != (Summary{}) {
 			t.Errorf("Drain: got %+v and %v", summary, err)
 		}
-		if _, _, err := r.Test(t.Context(), id, store.Event{Type: store.Ping}); err == nil {
+		if _, _, err := r.Test(t.Context(), id, model.Event{Type: model.Ping}); err == nil {
 			t.Error("Test blamed the receiver")
 		}
 		r.start()
 		r.pass(time.Hour)
-		r.equal("health", r.webhook(id).Health, store.Health{Pending: 10})
+		r.equal("health", r.webhook(id).Health, model.Health{Pending: 10})
 		r.equal("alerts", len(r.sent(pager)), 0)
 		r.equal("complaints, of Drain and Run", strings.Count(r.logged(), "level=ERROR"), 2)
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/notifier/internal/lane"
 	"github.com/feedlatch/feedlatch/notifier/internal/send"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Test sends e, a ping or an item event, to a webhook as a real event would be
@@ -17,22 +17,22 @@ import (
 // attempt, and neither holds, disables nor raises an alert. An error means that
 // there is no such webhook, that the store failed, or that the process ran out
 // of open files.
-func (n *Notifier) Test(ctx context.Context, webhookID int64, e store.Event) (store.DeliveryID, store.Attempt, error) {
+func (n *Notifier) Test(ctx context.Context, webhookID int64, e model.Event) (model.DeliveryID, model.Attempt, error) {
 	info, err := n.store.Webhook(webhookID)
 	if err != nil {
-		return store.DeliveryID{}, store.Attempt{}, err
+		return model.DeliveryID{}, model.Attempt{}, err
 	}
 	job, err := n.store.RecordTest(webhookID, e)
 	if err != nil {
-		return store.DeliveryID{}, store.Attempt{}, err
+		return model.DeliveryID{}, model.Attempt{}, err
 	}
 	outcome := n.settings.Load().Client.Attempt(ctx, send.NewTarget(info.Webhook), newMessage(info.Webhook, job.Events))
 	if outcome.Kind == send.Unsent {
-		return store.DeliveryID{}, store.Attempt{}, fmt.Errorf("the test was not sent: %s", outcome.Attempt.Error)
+		return model.DeliveryID{}, model.Attempt{}, fmt.Errorf("the test was not sent: %s", outcome.Attempt.Error)
 	}
 	a := outcome.Attempt
 	a.Number = 1
-	r := store.Result{ID: job.ID, Attempt: a, Status: a.Status, Reason: a.Error, Spent: true}
+	r := model.Result{ID: job.ID, Attempt: a, Status: a.Status, Reason: a.Error, Spent: true}
 	if err := n.saveTest(ctx, r, info.URL); err != nil {
 		return r.ID, a, fmt.Errorf("saving the result of the test: %w", err)
 	}
@@ -43,20 +43,20 @@ func (n *Notifier) Test(ctx context.Context, webhookID int64, e store.Event) (st
 }
 
 // saveTest saves the result of a test that was sent to url.
-func (n *Notifier) saveTest(ctx context.Context, r store.Result, url string) error {
+func (n *Notifier) saveTest(ctx context.Context, r model.Result, url string) error {
 	info, err := n.store.Webhook(r.ID.Webhook)
 	if err != nil {
 		return err
 	}
-	if r.Status != store.Success || info.URL != url || info.Health.Lane.DownSince.IsZero() {
-		return <-n.store.FinishAt(url, r)
+	if r.Status != model.Success || info.URL != url || info.Health.Lane.DownSince.IsZero() {
+		return <-n.store.SaveResult(url, r)
 	}
 	// The release comes first: a lane that is no longer down would not make up for it.
 	if err := n.store.Release(ctx, info.ID); err != nil {
 		return err
 	}
 	r.Lane = new(lane.Up(info.Health.Lane))
-	if err := <-n.store.FinishAt(url, r); err != nil {
+	if err := <-n.store.SaveResult(url, r); err != nil {
 		return err
 	}
 	n.log().Info("the receiver is back; sending all that waits", "webhook", info.Name)

@@ -36,7 +36,7 @@ func (n *Notifier) keepPruning(ctx context.Context) {
 }
 
 func (n *Notifier) prune(ctx context.Context) error {
-	expired, err := n.store.PruneAndCount(ctx, n.settings.Load().retention)
+	expired, err := n.store.Prune(ctx, n.settings.Load().retention)
 	n.lost.Add(int64(expired))
 	if expired > 0 {
 		n.log().Warn("deliveries expired unsent; `feedlatch deliveries list --status failed` has them", "count", expired)

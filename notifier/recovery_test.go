@@ -5,12 +5,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestASuccessDuringAStopEndsTheOutage(t *testing.T) {
 	inBubble(t, unreachable, func(_ *testing.T, r *rig) {
-		hook := r.addWebhook(store.Webhook{Retries: []time.Duration{}})
+		hook := r.addWebhook(model.Webhook{Retries: []time.Duration{}})
 		r.start()
 		r.publish(downAfter)
 		r.pass(time.Second)

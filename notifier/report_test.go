@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestBacklogIsCountedInTheLogAndNotListed(t *testing.T) {
 	inBubble(t, delayed(10*time.Millisecond, answering(200)), func(_ *testing.T, r *rig) {
-		r.addWebhook(store.Webhook{})
+		r.addWebhook(model.Webhook{})
 		r.publish(250)
 		r.start()
 		r.pass(time.Minute)

@@ -17,9 +17,9 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
-	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A rig is a notifier on a real store, with one feed.
@@ -53,24 +53,24 @@ const (
 
 // A faultyStore is a real store, of which a test can make one kind of write fail.
 type faultyStore struct {
-	wholeStore
-	fanOut  func(userID, through int64, r private.Routing) error
-	finish  func(url string, r store.Result) <-chan error
+	*store.Store
+	fanOut  func(userID, through int64, r model.Routing) error
+	finish  func(url string, r model.Result) <-chan error
 	release func(ctx context.Context, webhookID int64) error
 }
 
-func (s *faultyStore) SaveRouting(userID, through int64, r private.Routing) error {
+func (s *faultyStore) SaveRouting(userID, through int64, r model.Routing) error {
 	return s.fanOut(userID, through, r)
 }
 
-func (s *faultyStore) FinishAt(url string, r store.Result) <-chan error { return s.finish(url, r) }
+func (s *faultyStore) SaveResult(url string, r model.Result) <-chan error { return s.finish(url, r) }
 
 func (s *faultyStore) Release(ctx context.Context, id int64) error { return s.release(ctx, id) }
 
 // An arrival is a request, as a receiver saw it.
 type arrival struct {
 	*http.Request
-	id   store.DeliveryID
+	id   model.DeliveryID
 	at   time.Time
 	code int // of the reply
 }
@@ -85,7 +85,7 @@ func newRig(t testing.TB, opts Options) *rig {
 		r.stop()
 		r.must(r.store.Close())
 	})
-	feed, err := r.store.AddFeed(store.Feed{Name: "news", URL: "https://news.test/feed"}, 0)
+	feed, err := r.store.AddFeed(model.Feed{Name: "news", URL: "https://news.test/feed"}, 0)
 	r.must(err)
 	r.feed = feed.ID
 	return r
@@ -115,7 +115,7 @@ func (r *rig) open(opts Options) {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.NewTextHandler(r, nil)))
 	r.Notifier, err = New(st, opts)
 	r.must(err)
-	r.store = &faultyStore{wholeStore{st, st.Internal()}, st.Internal().SaveRouting, st.Internal().FinishAt, st.Release}
+	r.store = &faultyStore{st, st.SaveRouting, st.SaveResult, st.Release}
 	r.Notifier.store = r.store
 	r.configure(opts)
 }
@@ -175,7 +175,7 @@ func (r *rig) contains(what, got, want string) {
 	}
 }
 
-func (r *rig) addWebhook(w store.Webhook) int64 {
+func (r *rig) addWebhook(w model.Webhook) int64 {
 	r.t.Helper()
 	w.Name = cmp.Or(w.Name, "hook")
 	w.URL = cmp.Or(w.URL, "https://"+w.Name+".test/")
@@ -187,25 +187,25 @@ func (r *rig) addWebhook(w store.Webhook) int64 {
 
 // addPager adds a webhook for alerts alone, which always answers.
 func (r *rig) addPager() int64 {
-	return r.addWebhook(store.Webhook{Name: "pager", Events: []store.EventType{store.WebhookFailing}})
+	return r.addWebhook(model.Webhook{Name: "pager", Events: []model.EventType{model.WebhookFailing}})
 }
 
-func (r *rig) edit(id int64, change func(*store.Webhook)) {
+func (r *rig) edit(id int64, change func(*model.Webhook)) {
 	r.t.Helper()
-	_, err := r.store.UpdateWebhook(id, func(w *store.Webhook) error { change(w); return nil })
+	_, err := r.store.UpdateWebhook(id, func(w *model.Webhook) error { change(w); return nil })
 	r.must(err)
 }
 
-func (r *rig) webhook(id int64) store.WebhookInfo {
+func (r *rig) webhook(id int64) model.WebhookInfo {
 	r.t.Helper()
 	info, err := r.store.Webhook(id)
 	r.must(err)
 	return info
 }
 
-func (r *rig) delivery(webhook, event int64) (store.Job, []store.Attempt) {
+func (r *rig) delivery(webhook, event int64) (model.Job, []model.Attempt) {
 	r.t.Helper()
-	job, attempts, err := r.store.Delivery(store.DeliveryID{Webhook: webhook, Event: event})
+	job, attempts, err := r.store.Delivery(model.DeliveryID{Webhook: webhook, Event: event})
 	r.must(err)
 	return job, attempts
 }
@@ -213,11 +213,11 @@ func (r *rig) delivery(webhook, event int64) (store.Job, []store.Attempt) {
 // publish records a poll with count new entries, and returns their event numbers.
 func (r *rig) publish(count int) (numbers []int64) {
 	r.t.Helper()
-	entry := store.Entry{Title: "Tide tables", URL: "https://news.test/tides", Summary: "Now online.", ContentHTML: "<p>Now online.</p>"}
-	event := store.Event{Type: store.ItemCreated, Feed: store.Source{Name: "news"}, Entry: entry}
-	r.must(r.store.RecordPoll(store.Poll{FeedID: r.feed, Events: slices.Repeat([]store.Event{event}, count)}))
+	entry := model.Entry{Title: "Tide tables", URL: "https://news.test/tides", Summary: "Now online.", ContentHTML: "<p>Now online.</p>"}
+	event := model.Event{Type: model.ItemCreated, Feed: model.Source{Name: "news"}, Entry: entry}
+	r.must(r.store.RecordPoll(model.Poll{FeedID: r.feed, Events: slices.Repeat([]model.Event{event}, count)}))
 	for len(numbers) < count {
-		events, err := r.store.Events(store.AdminID, r.newest, count)
+		events, err := r.store.Events(model.AdminID, r.newest, count)
 		r.must(err)
 		for _, e := range events {
 			numbers, r.newest = append(numbers, e.Number), e.Number
@@ -244,7 +244,7 @@ func (r *rig) For(netguard.Permit) http.RoundTripper { return r }
 func (r *rig) CloseIdleConnections() {}
 
 func (r *rig) RoundTrip(req *http.Request) (*http.Response, error) {
-	id, _ := store.ParseDeliveryID(req.Header.Get("Webhook-Id"))
+	id, _ := model.ParseDeliveryID(req.Header.Get("Webhook-Id"))
 	a := arrival{Request: req, id: id, at: time.Now()}
 	r.mu.Lock()
 	receiver, index := r.receiver, len(r.arrivals)

@@ -15,7 +15,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // The tests in this file send over real sockets, to servers of their own on loopback.
@@ -83,8 +83,8 @@ func TestReplies(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, Options{Timeout: tc.timeout})
-			_, a := r.ping(r.addWebhook(store.Webhook{URL: serveLoopback(t, tc.handler).URL + "/" + pathToken, AllowPrivate: true}))
-			r.equal("success, code and reply", []any{a.Status == store.Success, a.Code, a.Reply}, []any{tc.error == "", tc.code, tc.reply})
+			_, a := r.ping(r.addWebhook(model.Webhook{URL: serveLoopback(t, tc.handler).URL + "/" + pathToken, AllowPrivate: true}))
+			r.equal("success, code and reply", []any{a.Status == model.Success, a.Code, a.Reply}, []any{tc.error == "", tc.code, tc.reply})
 			r.contains("the error", a.Error, tc.error)
 			if strings.Contains(a.Error, pathToken) {
 				t.Errorf("the error holds the URL: %s", a.Error)
@@ -108,14 +108,14 @@ func TestConnectionErrorsAreReadable(t *testing.T) {
 		secure.URL: "the receiver's certificate is not accepted: ",
 		strings.Replace(plain.URL, "http", "https", 1): "the receiver does not speak TLS on this port",
 	} {
-		_, a := r.ping(r.addWebhook(store.Webhook{Name: want, URL: url + "/" + pathToken, AllowPrivate: true}))
+		_, a := r.ping(r.addWebhook(model.Webhook{Name: want, URL: url + "/" + pathToken, AllowPrivate: true}))
 		if !strings.HasPrefix(a.Error, want) {
 			t.Errorf("got %q, want %q", a.Error, want)
 		}
 	}
 
 	r.configure(Options{Proxy: closed.URL})
-	_, a := r.ping(r.addWebhook(store.Webhook{URL: plain.URL, AllowPrivate: true}))
+	_, a := r.ping(r.addWebhook(model.Webhook{URL: plain.URL, AllowPrivate: true}))
 	r.equal("through a proxy", a.Error, "cannot reach the proxy: connection refused")
 }
 
@@ -130,7 +130,7 @@ func TestEchoedSecretsAreMasked(t *testing.T) {
 			`{"ok":true,"webhooks":1}`)
 	})
 	r := newRig(t, Options{UserAgent: "tester/1"})
-	_, a := r.ping(r.addWebhook(store.Webhook{
+	_, a := r.ping(r.addWebhook(model.Webhook{
 		URL:     strings.Replace(server.URL, "//", "//me:passw0rd@", 1) + "/webhooks/" + pathToken + "?key=in+the%2Fquery&wait=true",
 		Headers: map[string]string{"X-Token": "Bearer in-a-header", "Host": "virtual.test"},
 		Secret:  secret, AllowPrivate: true,
@@ -142,7 +142,7 @@ func TestSecretAtTheCutIsMaskedWhole(t *testing.T) {
 	t.Parallel()
 	server := serveLoopback(t, writeRaw("HTTP/1.1 200 OK\r\n\r\n"+strings.Repeat(".", replyKept-8)+pathToken+"€€€"))
 	r := newRig(t, Options{})
-	_, a := r.ping(r.addWebhook(store.Webhook{URL: server.URL + "/" + pathToken, AllowPrivate: true}))
+	_, a := r.ping(r.addWebhook(model.Webhook{URL: server.URL + "/" + pathToken, AllowPrivate: true}))
 	r.equal("the reply's end", []any{strings.TrimLeft(a.Reply, "."), utf8.ValidString(a.Reply)}, []any{"***€", true})
 }
 
@@ -153,8 +153,8 @@ func TestGuardJudgesEachAttemptByItsOwnerAndThePresentOptions(t *testing.T) {
 	r := newRig(t, Options{})
 	user, err := r.store.AddUser("ada")
 	r.must(err)
-	admins := r.addWebhook(store.Webhook{URL: server.URL})
-	users := r.addWebhook(store.Webhook{URL: server.URL, UserID: user.ID, AllowPrivate: true})
+	admins := r.addWebhook(model.Webhook{URL: server.URL})
+	users := r.addWebhook(model.Webhook{URL: server.URL, UserID: user.ID, AllowPrivate: true})
 
 	loopback := []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
 	for _, tc := range []struct {
@@ -196,11 +196,11 @@ func TestPostOnAConnectionThatTheReceiverClosesIsRepeatedAtOnce(t *testing.T) {
 			return
 		}
 		used[req.RemoteAddr] = true
-		id, _ := store.ParseDeliveryID(req.Header.Get("Webhook-Id"))
+		id, _ := model.ParseDeliveryID(req.Header.Get("Webhook-Id"))
 		accepted = append(accepted, id.Event)
 	})
 	r := newRig(t, Options{})
-	r.addWebhook(store.Webhook{URL: server.URL, AllowPrivate: true})
+	r.addWebhook(model.Webhook{URL: server.URL, AllowPrivate: true})
 	events := r.publish(6)
 	r.drain(Summary{Succeeded: 6})
 	mu.Lock()

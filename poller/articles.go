@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/poller/internal/parse"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // With full_text, a poll reads its new entries' pages before it is recorded. So an
@@ -55,7 +55,7 @@ func readersOf(reports []*report) map[string]party {
 	readers := map[string]party{}
 	for _, r := range reports {
 		for _, e := range r.poll.Events {
-			if e.Type == store.ItemCreated {
+			if e.Type == model.ItemCreated {
 				readers[e.Entry.URL] = party{users: append(readers[e.Entry.URL].users, r.feed.UserID)}
 			}
 		}
@@ -82,13 +82,13 @@ func eachUnfailed(reports []*report, save func(*report) error) {
 // for pages does not leave its posts until the next turn. Recording takes the note back.
 // The revision stays, or two polls could go on making each other stale.
 func (p *Poller) oweIfCutShort(r *report) error {
-	if r.counts[store.VerdictNew] == 0 {
+	if r.counts[model.VerdictNew] == 0 {
 		return nil
 	}
 	status, n := *r.before, unpackNote(r.before.Fetch)
 	n.postponed = true
 	status.Fetch = n.pack()
-	owing := store.Poll{FeedID: r.feed.ID, URL: r.feed.URL, Version: r.poll.Version, FromRevision: &r.before.Revision, Status: status}
+	owing := model.Poll{FeedID: r.feed.ID, URL: r.feed.URL, Version: r.poll.Version, FromRevision: r.before.Revision, Status: status}
 	if err := p.store.RecordPoll(owing); err != nil {
 		return errNotSaved(err)
 	}
@@ -107,7 +107,7 @@ func (p *Poller) addArticles(ctx context.Context, r *report, pages map[string]pa
 	var failures []error
 	for i := range r.poll.Events {
 		e := &r.poll.Events[i]
-		if e.Type != store.ItemCreated || !hasOwnPage(e.Entry.URL, r.feed.URL, r.status.SiteURL) {
+		if e.Type != model.ItemCreated || !hasOwnPage(e.Entry.URL, r.feed.URL, r.status.SiteURL) {
 			continue
 		}
 		read, tried := pages[e.Entry.URL]
@@ -145,7 +145,7 @@ func hasOwnPage(link, feedURL, siteURL string) bool {
 }
 
 // readArticle returns when ctx ends, even if the page is still being parsed.
-func (p *Poller) readArticle(ctx context.Context, f *store.Feed, link string, who *party) (parse.Article, error) {
+func (p *Poller) readArticle(ctx context.Context, f *model.Feed, link string, who *party) (parse.Article, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxOneArticle, errSlowPage)
 	defer cancel()
 	if ctx.Err() != nil {

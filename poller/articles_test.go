@@ -13,6 +13,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/testkit/diskfault"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A teaserSite has a feed without content. A page that is named "hangs…" or "missing" does that.
@@ -48,7 +49,7 @@ func (s *teaserSite) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func followTeasers(t *testing.T, f store.Feed) (*rig, *teaserSite, int64) {
+func followTeasers(t *testing.T, f model.Feed) (*rig, *teaserSite, int64) {
 	site := &teaserSite{feed: rssOf("old")}
 	r := newRig(t, Options{}, site.ServeHTTP)
 	f.URL, f.FullText, f.Schedule = "https://example.org/feed", true, "24h"
@@ -70,14 +71,14 @@ func (r *rig) told() (titles []string) {
 
 func TestFullText(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, site, id := followTeasers(t, store.Feed{})
+		r, site, id := followTeasers(t, model.Feed{})
 		site.list(rssOf("b", "hangs", "missing", "a", "old"))
 		r.expect(id, Changed)
 		equal(t, "announced", r.told(), []string{"a+", "missing", "hangs", "b+"})
 		contains(t, r.logs.take(), "without their full text")
 
 		site.list(strings.ReplaceAll(site.feed, "<item>", "<item> "))
-		equal(t, "verdicts", r.expect(id, Changed).Verdicts, map[store.VerdictKind]int{"unchanged": 5})
+		equal(t, "verdicts", r.expect(id, Changed).Verdicts, map[model.VerdictKind]int{"unchanged": 5})
 		equal(t, "pages", len(site.pages), 4)
 
 		began := time.Now()
@@ -89,7 +90,7 @@ func TestFullText(t *testing.T) {
 }
 
 func TestFullTextKeepsCredentialsAtHome(t *testing.T) {
-	r, site, id := followTeasers(t, store.Feed{Password: " pw", Headers: map[string]string{"X-Key": " key"}})
+	r, site, id := followTeasers(t, model.Feed{Password: " pw", Headers: map[string]string{"X-Key": " key"}})
 	var items string
 	for _, link := range []string{"https://example.org/a", "https://other.example/b", "http://example.org/c", "https://example.org/#d"} {
 		items += fmt.Sprintf("<item><title>%s</title><link>%[1]s</link></item>", link)
@@ -105,14 +106,14 @@ func TestFullTextKeepsAllowPrivateAtHome(t *testing.T) {
 	otherHost := strings.Replace(home, "127.0.0.1", "localhost", 1)
 	site.list(channel(fmt.Sprintf("<item><title>a</title><link>%s/a</link></item><item><title>b</title><link>%s/b</link></item>", home, otherHost)))
 	r := newRig(t, Options{AllowNetworks: []netip.Prefix{}}, nil)
-	r.expect(r.add(store.Feed{URL: home + "/feed", AllowPrivate: true, FullText: true, Backfill: 2}), Changed)
+	r.expect(r.add(model.Feed{URL: home + "/feed", AllowPrivate: true, FullText: true, Backfill: 2}), Changed)
 	equal(t, "announced", r.told(), []string{"b", "a+"})
 }
 
 func TestFullTextThroughARestart(t *testing.T) {
 	for _, crashes := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
-			r, site, id := followTeasers(t, store.Feed{})
+			r, site, id := followTeasers(t, model.Feed{})
 			site.list(rssOf("hangs", "a", "old"))
 			var polling sync.WaitGroup
 			polling.Go(func() { _ = r.Poll(t.Context(), []int64{id}, nil) }) // the restart ends it
@@ -136,14 +137,14 @@ func TestFullTextThroughARestart(t *testing.T) {
 }
 
 func TestFollowersShareAnArticle(t *testing.T) {
-	r, site, id := followTeasers(t, store.Feed{})
+	r, site, id := followTeasers(t, model.Feed{})
 	ann, err := r.store.AddUser("ann")
 	check(t, err)
 	bob, err := r.store.AddUser("bob")
 	check(t, err)
 	ids := []int64{id}
 	for _, user := range []int64{ann.ID, bob.ID} {
-		ids = append(ids, r.add(store.Feed{UserID: user, URL: "https://example.org/feed", FullText: true}))
+		ids = append(ids, r.add(model.Feed{UserID: user, URL: "https://example.org/feed", FullText: true}))
 	}
 	check(t, r.Poll(t.Context(), ids, nil))
 	site.list(rssOf("a", "old"))

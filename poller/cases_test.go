@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 type casePoll struct {
@@ -71,7 +71,7 @@ func TestCases(t *testing.T) {
 			base := serve(t, func(w http.ResponseWriter, req *http.Request) { current.Load().ServeHTTP(w, req) }) + "/c"
 			r := newRig(t, Options{}, nil)
 			start := time.Now().Truncate(time.Minute).Add(-time.Second) // a time on the hour would pass for a day's date
-			id := r.add(store.Feed{URL: base + "/feed"})
+			id := r.add(model.Feed{URL: base + "/feed"})
 			for i, poll := range c.Polls {
 				if poll.File != "" {
 					body, err := os.ReadFile(filepath.Join(dir, poll.File))
@@ -84,7 +84,7 @@ func TestCases(t *testing.T) {
 				equal(t, "gap at "+what, result.Gap, poll.Gap)
 				var titles, urls []string
 				for _, e := range r.events() {
-					if e.Type == store.FeedGap {
+					if e.Type == model.FeedGap {
 						continue
 					}
 					titles, urls = append(titles, e.Entry.Title), append(urls, strings.Replace(e.Entry.URL, base, "{{BASE}}", 1))

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A compactFeed is a feed's settings and status in one string, which takes a
@@ -19,7 +19,7 @@ const maskSize = 8
 
 var writers = sync.Pool{New: func() any { return &coder{written: make([]byte, maskSize)} }}
 
-func compact(info *store.FeedInfo) compactFeed {
+func compact(info *model.FeedInfo) compactFeed {
 	c := writers.Get().(*coder)
 	defer writers.Put(c)
 	*c = coder{writing: true, written: c.written[:maskSize]}
@@ -30,7 +30,7 @@ func compact(info *store.FeedInfo) compactFeed {
 }
 
 // expand returns what was given to compact, with its times in UTC.
-func (f compactFeed) expand() (info store.FeedInfo) {
+func (f compactFeed) expand() (info model.FeedInfo) {
 	c := coder{mask: binary.LittleEndian.Uint64([]byte(f[:maskSize])), unread: string(f[maskSize:])}
 	c.feed(&info.Feed)
 	c.status(&info.Status)
@@ -46,7 +46,7 @@ type coder struct {
 	unread  string
 }
 
-func (c *coder) feed(f *store.Feed) {
+func (c *coder) feed(f *model.Feed) {
 	number(c, &f.ID)
 	number(c, &f.UserID)
 	c.text(&f.Name)
@@ -79,12 +79,12 @@ func (c *coder) feed(f *store.Feed) {
 	c.text(&f.MaskedURL)
 }
 
-func (c *coder) tls(t **store.TLS) {
+func (c *coder) tls(t **model.TLS) {
 	if !c.has(*t != nil) {
 		return
 	}
 	if !c.writing {
-		*t = new(store.TLS)
+		*t = new(model.TLS)
 	}
 	c.text(&(*t).CAFile)
 	c.text(&(*t).CertFile)
@@ -92,7 +92,7 @@ func (c *coder) tls(t **store.TLS) {
 	c.flag(&(*t).Legacy)
 }
 
-func (c *coder) status(s *store.FeedStatus) {
+func (c *coder) status(s *model.FeedStatus) {
 	c.text(&s.Title)
 	c.text(&s.SiteURL)
 	c.text(&s.MovedTo)

@@ -5,13 +5,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // fillFields gives each field below v a value of its own, and calls filled after each.
 func fillFields(t *testing.T, v reflect.Value, path string, filled func(path string)) {
 	switch field := v.Addr().Interface().(type) {
-	case *store.Listing: // The store returns none.
+	case *model.Listing: // The store returns none.
 	case *time.Time:
 		*field = time.Date(1700+30*len(path), 1, 2, 3, 4, 5, len(path), time.UTC)
 	case *[]byte:
@@ -44,7 +44,7 @@ func fillFields(t *testing.T, v reflect.Value, path string, filled func(path str
 
 // A field that is added to a feed or its status fails this until the coder lists it.
 func TestCompactFeedKeepsEveryField(t *testing.T) {
-	var info store.FeedInfo
+	var info model.FeedInfo
 	equal(t, "an empty feed", compact(&info).expand(), info)
 	fillFields(t, reflect.ValueOf(&info).Elem(), "FeedInfo", func(path string) {
 		if !reflect.DeepEqual(compact(&info).expand(), info) {

@@ -14,21 +14,22 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/testkit/memnet"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestPreviewLeavesNothingToPoll(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{Schedule: "2s"})
-		id := f.add(store.Feed{URL: "https://a.test/"})
+		id := f.add(model.Feed{URL: "https://a.test/"})
 		f.run()
 		_, err := f.Preview(t.Context(), f.info(id).Feed)
 		check(t, err)
 		f.during(10 * time.Second)
 		equal(t, "polls", len(f.during(20*time.Second)), 10)
-		f.edit(id, func(f *store.Feed) { f.Paused = true })
+		f.edit(id, func(f *model.Feed) { f.Paused = true })
 		equal(t, "polls while paused", f.during(time.Minute), nil)
 	})
 }
@@ -44,7 +45,7 @@ func TestTwoPollsOfOneMemoryAnnounceOnce(t *testing.T) {
 	s.poll(t.Context(), []*report{late})
 	check(t, late.unsaved)
 	equal(t, "the version that the poll names", late.poll.Version, before.Version)
-	if err := s.record(late); !errors.Is(err, store.ErrStale) {
+	if err := s.record(late); !errors.Is(err, model.ErrStale) {
 		t.Fatalf("got %v", err)
 	}
 	s.expect(s.id, Unchanged)
@@ -52,9 +53,9 @@ func TestTwoPollsOfOneMemoryAnnounceOnce(t *testing.T) {
 }
 
 func TestLateAnswerIsDroppedAfterAnEdit(t *testing.T) {
-	for name, mend := range map[string]func(*store.Feed){
-		"URL":      func(f *store.Feed) { f.URL += "&mended" },
-		"password": func(f *store.Feed) { f.Password = "mended" },
+	for name, mend := range map[string]func(*model.Feed){
+		"URL":      func(f *model.Feed) { f.URL += "&mended" },
+		"password": func(f *model.Feed) { f.Password = "mended" },
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			s := newStage(t, rssOf("a"))
@@ -78,7 +79,7 @@ func TestLateAnswerIsDroppedAfterAnEdit(t *testing.T) {
 func TestEditThatCannotBeReadIsReadLater(t *testing.T) {
 	s := newStage(t, rssOf("a"))
 	s.expect(s.id, Changed)
-	s.edit(s.id, func(f *store.Feed) { f.URL = "https://a.test/new" })
+	s.edit(s.id, func(f *model.Feed) { f.URL = "https://a.test/new" })
 	check(t, s.store.Close())
 	check(t, s.Poll(t.Context(), nil, nil))
 	contains(t, s.logs.take(), "cannot read a changed feed")
@@ -93,7 +94,7 @@ func TestEditThatCannotBeReadIsReadLater(t *testing.T) {
 func TestCloseEndsEveryCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{})
-		id := f.add(store.Feed{URL: "https://hang.test/"})
+		id := f.add(model.Feed{URL: "https://hang.test/"})
 		calls := []func() error{
 			func() error { return f.Run(t.Context()) },
 			func() error { return f.Poll(t.Context(), []int64{id}, nil) },
@@ -115,8 +116,8 @@ func TestCloseEndsEveryCall(t *testing.T) {
 			contains(t, calls[i](), "closed")
 		}
 		equal(t, "time to close", time.Since(start), 0)
-		equal(t, "status", f.info(id).Status, store.FeedStatus{})
-		f.edit(id, func(f *store.Feed) { f.Paused = true })
+		equal(t, "status", f.info(id).Status, model.FeedStatus{})
+		f.edit(id, func(f *model.Feed) { f.Paused = true })
 		equal(t, "changes still collected", f.changes.Take(), nil)
 		check(t, f.Close())
 	})
@@ -143,7 +144,7 @@ func TestOurShortageIsNoFailureOfTheFeed(t *testing.T) {
 		s.settings.Load().client.Network = unguarded{network}
 		s.run()
 		time.Sleep(10 * time.Second)
-		equal(t, "status", s.info(s.id).Status, store.FeedStatus{})
+		equal(t, "status", s.info(s.id).Status, model.FeedStatus{})
 		equal(t, "log lines", strings.Count(s.logs.take(), "short of open files"), 1)
 		network.short.Store(false)
 		time.Sleep(5 * time.Second)
@@ -158,7 +159,7 @@ func TestRefreshSeesThroughAFrozenETag(t *testing.T) {
 		s.expect(s.id, Changed)
 		s.body = rssOf("b", "a")
 		s.expect(s.id, Unchanged)
-		check(t, s.Internal().Refresh(t.Context(), []int64{s.id}, nil))
+		check(t, s.Refresh(t.Context(), []int64{s.id}, nil))
 		equal(t, "announced", s.announced(), []string{"b"})
 	})
 }
@@ -170,7 +171,7 @@ func TestLastModifiedAheadHidesNothing(t *testing.T) {
 			r := newRig(t, Options{}, func(w http.ResponseWriter, req *http.Request) {
 				http.ServeContent(w, req, "feed.xml", modified, strings.NewReader(body))
 			})
-			id := r.add(store.Feed{URL: "https://a.test/"})
+			id := r.add(model.Feed{URL: "https://a.test/"})
 			r.expect(id, Changed)
 			body = rssOf("b", "a")
 			time.Sleep(time.Hour)
@@ -198,16 +199,16 @@ func TestAllowPrivateIsNotForRedirectsFromPublicHosts(t *testing.T) {
 			check(t, r.Poll(ctx, []int64{id}, func(result Result) { err = result.Err }))
 			return err
 		}
-		public := r.add(store.Feed{URL: "http://public.test/", AllowPrivate: true})
+		public := r.add(model.Feed{URL: "http://public.test/", AllowPrivate: true})
 		contains(t, poll(public), "does not cover a redirect")
 
-		moved := r.add(store.Feed{URL: "http://public.test/moved", AllowPrivate: true})
+		moved := r.add(model.Feed{URL: "http://public.test/moved", AllowPrivate: true})
 		known := note{access: accessHash(new(r.info(moved).Feed))}
-		check(t, r.store.RecordPoll(store.Poll{FeedID: moved, Status: store.FeedStatus{MovedTo: "http://inside.test/", Fetch: known.pack()}}))
+		check(t, r.store.RecordPoll(model.Poll{FeedID: moved, Status: model.FeedStatus{MovedTo: "http://inside.test/", Fetch: known.pack()}}))
 		r.restart()
 		contains(t, poll(moved), "does not cover a redirect")
 		equal(t, "requests inside", reached.Load(), 0)
 
-		check(t, poll(r.add(store.Feed{URL: "http://nas.test/", AllowPrivate: true})))
+		check(t, poll(r.add(model.Feed{URL: "http://nas.test/", AllowPrivate: true})))
 	})
 }

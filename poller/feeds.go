@@ -9,7 +9,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/poller/internal/schedule"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A feed is the poller's copy of a stored feed, guarded by Poller.mu. While Run
@@ -27,7 +27,7 @@ type feed struct {
 }
 
 // firstSite returns the site that a feed's first request goes to.
-func firstSite(f *store.FeedInfo) string {
+func firstSite(f *model.FeedInfo) string {
 	if f.Status.MovedTo == "" {
 		return siteOf(&f.Feed, &f.Status)
 	}
@@ -35,7 +35,7 @@ func firstSite(f *store.FeedInfo) string {
 	return siteOf(&f.Feed, &s.status)
 }
 
-func siteOf(f *store.Feed, status *store.FeedStatus) string {
+func siteOf(f *model.Feed, status *model.FeedStatus) string {
 	u, err := url.Parse(cmp.Or(status.MovedTo, f.URL))
 	if err != nil {
 		return ""
@@ -50,7 +50,7 @@ func (p *Poller) load() error {
 	if p.changes != nil {
 		return nil
 	}
-	changes := p.store.Watch(store.TopicFeeds)
+	changes := p.store.Watch(model.TopicFeeds)
 	err := p.store.EachFeed(p.putFeed)
 
 	p.mu.Lock()
@@ -82,7 +82,7 @@ func (p *Poller) syncFeeds() (complete bool) {
 		switch {
 		case err == nil:
 			p.putFeed(info)
-		case errors.Is(err, store.ErrNotFound):
+		case errors.Is(err, model.ErrNotFound):
 			p.removeFeed(id)
 		default:
 			if !failedBefore && p.unread == nil {
@@ -95,7 +95,7 @@ func (p *Poller) syncFeeds() (complete bool) {
 }
 
 // putFeed adds a feed, or takes over its new settings.
-func (p *Poller) putFeed(info store.FeedInfo) {
+func (p *Poller) putFeed(info model.FeedInfo) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	f := p.feeds[info.ID]

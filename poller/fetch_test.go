@@ -19,8 +19,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/internal/netguard"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestValidatorsGoBackByteForByte(t *testing.T) {
@@ -37,13 +37,13 @@ func TestValidatorsGoBackByteForByte(t *testing.T) {
 		fmt.Fprint(w, rssOf("a"))
 	})
 	r := newRig(t, Options{}, nil)
-	id := r.add(store.Feed{URL: base})
+	id := r.add(model.Feed{URL: base})
 	r.expect(id, Changed)
 	r.restart()
 	r.expect(id, Unchanged)
 	equal(t, "validators", sent.Load(), any(etag+modified))
 
-	r.edit(id, func(f *store.Feed) { f.URL += "/other" })
+	r.edit(id, func(f *model.Feed) { f.URL += "/other" })
 	r.expect(id, Changed)
 	equal(t, "validators at another URL", sent.Load(), any(""))
 }
@@ -73,13 +73,13 @@ func TestGzipOverOneHTTP2Connection(t *testing.T) {
 	})
 
 	r := newRig(t, Options{UserAgent: "tester"}, nil)
-	id := r.add(store.Feed{URL: server.URL, Backfill: 1, Headers: map[string]string{"accept-encoding": "br"}})
+	id := r.add(model.Feed{URL: server.URL, Backfill: 1, Headers: map[string]string{"accept-encoding": "br"}})
 	r.expect(id, Changed)
 	r.expect(id, Unchanged)
 	equal(t, "request", r.announced(), []string{"HTTP/2.0 gzip tester"})
 	equal(t, "connections", connections.Load(), 1)
 
-	misnamed := r.add(store.Feed{URL: strings.Replace(server.URL, "127.0.0.1", "localhost", 1), AllowPrivate: true})
+	misnamed := r.add(model.Feed{URL: strings.Replace(server.URL, "127.0.0.1", "localhost", 1), AllowPrivate: true})
 	contains(t, r.expect(misnamed, Failed).Err, "certificate is not accepted")
 }
 
@@ -99,7 +99,7 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 			fmt.Fprint(w, rssOf("a"))
 		}
 	})
-	id := r.add(store.Feed{URL: "http://ann:pw@a.test/feed", Headers: map[string]string{"x-key": "k", "user-agent": "mine"}})
+	id := r.add(model.Feed{URL: "http://ann:pw@a.test/feed", Headers: map[string]string{"x-key": "k", "user-agent": "mine"}})
 	chain := []string{"http://a.test/feed ann pw k mine", "https://a.test/feed ann pw k gate=open mine", "https://cdn.a.test/moved mine"}
 	for poll, want := range [][]string{chain, chain, chain, chain[2:]} {
 		seen = nil
@@ -125,7 +125,7 @@ func TestPermanentRedirectIsRemembered(t *testing.T) {
 			http.NotFound(w, req)
 		}
 	})
-	id := r.add(store.Feed{URL: "https://a.test/old"})
+	id := r.add(model.Feed{URL: "https://a.test/old"})
 	for i, s := range []int{301, 301, 302, 308, 301, 301} {
 		equal(t, fmt.Sprint("moved before poll ", i+1), r.info(id).Status.MovedTo, "")
 		status = s
@@ -147,7 +147,7 @@ func TestPermanentRedirectIsRemembered(t *testing.T) {
 	r.pollOne(id)
 	r.pollOne(id)
 	equal(t, "moved again", r.info(id).Status.MovedTo, "https://a.test/newer")
-	r.edit(id, func(f *store.Feed) { f.URL = "https://a.test/edited" })
+	r.edit(id, func(f *model.Feed) { f.URL = "https://a.test/edited" })
 	r.expect(id, Changed)
 	equal(t, "moved after an edit", r.info(id).Status.MovedTo, "")
 }
@@ -164,13 +164,13 @@ func TestARememberedRedirectThatIsGoneIsForgotten(t *testing.T) {
 			fmt.Fprint(w, rssOf("a"))
 		}
 	})
-	id := r.add(store.Feed{URL: "https://a.test/old"})
+	id := r.add(model.Feed{URL: "https://a.test/old"})
 	for range movesToRemember {
 		r.pollOne(id)
 	}
 	moved = false
 	contains(t, r.expect(id, Failed).Err, "410")
-	r.edit(id, func(f *store.Feed) { f.Disabled = "" })
+	r.edit(id, func(f *model.Feed) { f.Disabled = "" })
 	r.expect(id, Unchanged)
 }
 
@@ -214,7 +214,7 @@ func TestFailuresSayWhatHappened(t *testing.T) {
 	}
 	r := newRig(t, Options{MaxBody: 2_000_000}, nil)
 	for want, handler := range cases {
-		id := r.add(store.Feed{URL: serve(t, handler) + "/hunter2?token=hunter2"})
+		id := r.add(model.Feed{URL: serve(t, handler) + "/hunter2?token=hunter2"})
 		contains(t, r.expect(id, Failed).Err, want)
 		contains(t, r.info(id).Status.Error, want)
 		logged := r.logs.take()
@@ -229,7 +229,7 @@ func TestFailuresSayWhatHappened(t *testing.T) {
 func TestServersThatNeverFinish(t *testing.T) {
 	r := newRig(t, Options{Timeout: 100 * time.Millisecond}, nil)
 	for _, start := range []string{"", "<rss>"} {
-		id := r.add(store.Feed{URL: serve(t, func(w http.ResponseWriter, req *http.Request) {
+		id := r.add(model.Feed{URL: serve(t, func(w http.ResponseWriter, req *http.Request) {
 			if start != "" {
 				fmt.Fprint(w, start)
 				w.(http.Flusher).Flush()
@@ -249,9 +249,9 @@ func TestGuard(t *testing.T) {
 	r := newRig(t, Options{AllowNetworks: []netip.Prefix{}}, nil)
 	user, err := r.store.AddUser("ann")
 	check(t, err)
-	r.expect(r.add(store.Feed{URL: base + "/1", AllowPrivate: true}), Changed)
-	theirs := r.add(store.Feed{URL: base + "/2", AllowPrivate: true, UserID: user.ID})
-	for _, id := range []int64{r.add(store.Feed{URL: base + "/3"}), theirs} {
+	r.expect(r.add(model.Feed{URL: base + "/1", AllowPrivate: true}), Changed)
+	theirs := r.add(model.Feed{URL: base + "/2", AllowPrivate: true, UserID: user.ID})
+	for _, id := range []int64{r.add(model.Feed{URL: base + "/3"}), theirs} {
 		if _, blocked := errors.AsType[*netguard.BlockedError](r.expect(id, Failed).Err); !blocked {
 			t.Errorf("feed %d was not blocked", id)
 		}
@@ -266,7 +266,7 @@ func TestGuard(t *testing.T) {
 func TestProxy(t *testing.T) {
 	direct := serve(t, http.NotFound)
 	r := newRig(t, Options{Proxy: serve(t, func(w http.ResponseWriter, req *http.Request) { fmt.Fprint(w, rssOf(req.RequestURI)) })}, nil)
-	doc, err := r.Preview(t.Context(), store.Feed{URL: direct + "/feed"})
+	doc, err := r.Preview(t.Context(), model.Feed{URL: direct + "/feed"})
 	check(t, err)
 	equal(t, "what the proxy was asked for", doc.Entries[0].Title, direct+"/feed")
 }

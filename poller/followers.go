@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Followers are feeds that would make the same request. Those that are due
@@ -18,14 +18,14 @@ import (
 type requestKey struct {
 	url, movedTo string
 	permit       netguard.Permit
-	selectors    store.Selectors
+	selectors    model.Selectors
 	fullText     bool // so that no feed waits for pages that it does not want
 }
 
 // requestKeyOf reports false for a feed that shares with no other. Every setting
 // that changes the request, or how its body is read, must be in the key or rule
 // sharing out.
-func requestKeyOf(f *store.Feed, status *store.FeedStatus) (key requestKey, shares bool) {
+func requestKeyOf(f *model.Feed, status *model.FeedStatus) (key requestKey, shares bool) {
 	if f.Username != "" || f.Password != "" || len(f.Headers) > 0 || hasUserinfo(f.URL) {
 		return requestKey{}, false
 	}
@@ -51,7 +51,7 @@ func (p *Poller) submit(jobs []*job, urgent bool) {
 	for _, j := range jobs {
 		f := p.feeds[j.feedID]
 		if f == nil {
-			j.call.results <- Result{FeedID: j.feedID, Outcome: Failed, Err: store.ErrNotFound}
+			j.call.results <- Result{FeedID: j.feedID, Outcome: Failed, Err: model.ErrNotFound}
 			continue
 		}
 		info := f.info.expand()

@@ -12,7 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const blogURL = "https://blog.test/feed.xml"
@@ -61,7 +61,7 @@ func (b *blog) take() []string {
 }
 
 // follow adds a user who has f.
-func (r *rig) follow(f store.Feed) int64 {
+func (r *rig) follow(f model.Feed) int64 {
 	user, err := r.store.AddUser(fmt.Sprint("user-", r.added))
 	check(r.t, err)
 	f.UserID = user.ID
@@ -96,7 +96,7 @@ func TestFollowersShareEachTurn(t *testing.T) {
 		want := map[int64][]string{}
 		var id int64
 		for range 20 {
-			id = r.follow(store.Feed{URL: blogURL})
+			id = r.follow(model.Feed{URL: blogURL})
 			want[id] = []string{"new"}
 			pass(70 * time.Second)
 		}
@@ -121,19 +121,19 @@ func TestFollowersKeepTheirOwnPlace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := &blog{titles: []string{"a"}}
 		r := newRig(t, Options{}, b.ServeHTTP)
-		fast, slow := r.follow(store.Feed{URL: blogURL}), r.follow(store.Feed{URL: blogURL, Schedule: "1h"})
-		paused := r.follow(store.Feed{URL: blogURL})
+		fast, slow := r.follow(model.Feed{URL: blogURL}), r.follow(model.Feed{URL: blogURL, Schedule: "1h"})
+		paused := r.follow(model.Feed{URL: blogURL})
 		r.run()
 		r.passTurn(slow)
 		r.passTurn(slow)
-		r.edit(paused, func(f *store.Feed) { f.Paused = true })
+		r.edit(paused, func(f *model.Feed) { f.Paused = true })
 
 		b.publish("b")
 		pass(15 * time.Minute)
 		equal(t, "after a fast turn", r.announcedTo(), map[int64][]string{fast: {"b"}})
 
 		before := r.info(fast).Status.LastPollAt
-		joined := r.follow(store.Feed{URL: blogURL})
+		joined := r.follow(model.Feed{URL: blogURL})
 		pass(time.Minute)
 		equal(t, "another's poll when one joins", r.info(fast).Status.LastPollAt, before)
 		b.take()
@@ -144,7 +144,7 @@ func TestFollowersKeepTheirOwnPlace(t *testing.T) {
 		equal(t, "after a slow turn", r.announcedTo(), map[int64][]string{slow: {"b"}})
 
 		b.publish("c")
-		r.edit(paused, func(f *store.Feed) { f.Paused = false })
+		r.edit(paused, func(f *model.Feed) { f.Paused = false })
 		pass(time.Hour)
 		equal(t, "in the end", r.announcedTo(), map[int64][]string{fast: {"c"}, slow: {"c"}, joined: {"c"}, paused: {"b", "c"}})
 	})
@@ -152,25 +152,25 @@ func TestFollowersKeepTheirOwnPlace(t *testing.T) {
 
 func TestWhoSharesARequest(t *testing.T) {
 	for name, c := range map[string]struct {
-		feed store.Feed
+		feed model.Feed
 		want int
 	}{
-		"the same":        {store.Feed{URL: blogURL, ByGUID: true, Schedule: "1d"}, 1},
-		"another query":   {store.Feed{URL: blogURL + "?by=a@b"}, 2},
-		"private network": {store.Feed{URL: blogURL, AllowPrivate: true}, 2},
-		"password":        {store.Feed{URL: blogURL, Username: "ann", Password: "x"}, 3},
-		"user in the URL": {store.Feed{URL: "https://ann:x@blog.test/feed.xml"}, 3},
-		"header":          {store.Feed{URL: blogURL, Headers: map[string]string{"Accept-Language": "nb"}}, 3},
+		"the same":        {model.Feed{URL: blogURL, ByGUID: true, Schedule: "1d"}, 1},
+		"another query":   {model.Feed{URL: blogURL + "?by=a@b"}, 2},
+		"private network": {model.Feed{URL: blogURL, AllowPrivate: true}, 2},
+		"password":        {model.Feed{URL: blogURL, Username: "ann", Password: "x"}, 3},
+		"user in the URL": {model.Feed{URL: "https://ann:x@blog.test/feed.xml"}, 3},
+		"header":          {model.Feed{URL: blogURL, Headers: map[string]string{"Accept-Language": "nb"}}, 3},
 	} {
 		b := &blog{titles: []string{"a"}}
 		r := newRig(t, Options{}, b.ServeHTTP)
-		ids := []int64{r.follow(store.Feed{URL: blogURL}), r.follow(c.feed), r.follow(c.feed)}
+		ids := []int64{r.follow(model.Feed{URL: blogURL}), r.follow(c.feed), r.follow(c.feed)}
 		var changed int
-		check(t, r.Poll(t.Context(), ids, func(result Result) { changed += result.Verdicts[store.VerdictBaseline] }))
+		check(t, r.Poll(t.Context(), ids, func(result Result) { changed += result.Verdicts[model.VerdictBaseline] }))
 		equal(t, name+": baselines", changed, 3)
 		equal(t, name+": requests", len(b.take()), c.want)
 
-		check(t, r.Poll(t.Context(), []int64{ids[0], r.add(store.Feed{URL: blogURL})}, nil))
+		check(t, r.Poll(t.Context(), []int64{ids[0], r.add(model.Feed{URL: blogURL})}, nil))
 		equal(t, name+": requests with admin, who may reach other addresses", len(b.take()), 2)
 	}
 }
@@ -181,12 +181,12 @@ func TestFollowerEditedWhileQueued(t *testing.T) {
 		r := newRig(t, Options{PerHost: 1}, b.ServeHTTP)
 		release, err := r.sites.Acquire(t.Context(), &url.URL{Host: "blog.test"})
 		check(t, err)
-		first := r.follow(store.Feed{URL: blogURL})
-		r.follow(store.Feed{URL: blogURL})
-		r.follow(store.Feed{URL: blogURL})
+		first := r.follow(model.Feed{URL: blogURL})
+		r.follow(model.Feed{URL: blogURL})
+		r.follow(model.Feed{URL: blogURL})
 		r.run()
 		synctest.Wait()
-		r.edit(first, func(f *store.Feed) { f.Username = "ann" })
+		r.edit(first, func(f *model.Feed) { f.Username = "ann" })
 		synctest.Wait()
 		release()
 		synctest.Wait()
@@ -211,7 +211,7 @@ func TestPublishersWishes(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			b := &blog{titles: []string{"a"}, head: c.head, header: http.Header{"Cache-Control": {c.cacheControl}}}
 			r := newRig(t, Options{}, b.ServeHTTP)
-			id := r.add(store.Feed{URL: blogURL, Schedule: c.schedule})
+			id := r.add(model.Feed{URL: blogURL, Schedule: c.schedule})
 			stop := r.run()
 			r.passTurn(id)
 			r.passTurn(id)

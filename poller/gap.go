@@ -3,7 +3,7 @@ package poller
 import (
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -22,7 +22,7 @@ func (r *report) noteGap() {
 	if !last.IsZero() && last.Equal(r.before.LastNewAt) && r.workedAt().Sub(last) < gapSpellEnds {
 		return
 	}
-	e := r.event(store.FeedGap)
-	e.Alert = store.Alert{Reason: gapReason, Since: r.workedAt()}
+	e := r.event(model.FeedGap)
+	e.Alert = model.Alert{Reason: gapReason, Since: r.workedAt()}
 	r.poll.Events = append(r.poll.Events, e)
 }

@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // listOf returns a feed with an entry for each word. "a@-2h" is dated two hours
@@ -56,7 +56,7 @@ func TestWhatIsAGap(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s, start := newStage(t, ""), time.Now()
-				s.edit(s.id, func(f *store.Feed) { f.ByGUID = c.byGUID })
+				s.edit(s.id, func(f *model.Feed) { f.ByGUID = c.byGUID })
 				var got []string
 				for _, words := range c.polls {
 					s.body = listOf(words, start)
@@ -64,7 +64,7 @@ func TestWhatIsAGap(t *testing.T) {
 					equal(t, "noted", s.info(s.id).Status.GapAt.Equal(time.Now()), gap)
 					equal(t, "logged", strings.Contains(s.logs.take(), "may have been missed"), gap)
 					switch {
-					case slices.Contains(s.announced(), string(store.FeedGap)):
+					case slices.Contains(s.announced(), string(model.FeedGap)):
 						got = append(got, "alert")
 					case gap:
 						got = append(got, "gap")
@@ -95,7 +95,7 @@ func TestAGapIsCountedFromTheLastGoodPoll(t *testing.T) {
 			s.expect(s.id, Changed)
 			events := s.events()
 			equal(t, "events", len(events), 3)
-			equal(t, "alert", events[2].Alert, store.Alert{Reason: gapReason, Since: worked})
+			equal(t, "alert", events[2].Alert, model.Alert{Reason: gapReason, Since: worked})
 		}
 	})
 }
@@ -122,7 +122,7 @@ func TestFirstPollOfANewURL(t *testing.T) {
 				time.Sleep(48 * time.Hour)
 				s.body = "broken"
 				s.expect(s.id, Failed)
-				s.edit(s.id, func(f *store.Feed) { f.URL = "https://example.org/other.xml" })
+				s.edit(s.id, func(f *model.Feed) { f.URL = "https://example.org/other.xml" })
 				s.body = listOf(c.after, start)
 				equal(t, "gap", s.expect(s.id, Changed).Gap, false)
 				equal(t, "events", s.announced(), c.want)
@@ -139,7 +139,7 @@ func TestABaselineLeavesOutWhatWasPostedMeanwhile(t *testing.T) {
 		},
 		"the memory is damaged": func(t *testing.T, s *stage) {
 			s.expect(s.id, Changed)
-			check(t, s.store.RecordPoll(store.Poll{FeedID: s.id, Status: s.info(s.id).Status, Entries: []byte{1}}))
+			check(t, s.store.RecordPoll(model.Poll{FeedID: s.id, Status: s.info(s.id).Status, Entries: []byte{1}}))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

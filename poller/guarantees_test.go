@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestChangedPollIsOneCommit(t *testing.T) {
@@ -27,7 +28,7 @@ func TestPollThatIsReadButNotSavedIsForgotten(t *testing.T) {
 
 		// A store that is closing behind a slow write still reads, but takes no more writes.
 		proceed := make(chan struct{})
-		go s.edit(s.id, func(*store.Feed) { <-proceed })
+		go s.edit(s.id, func(*model.Feed) { <-proceed })
 		synctest.Wait()
 		go s.store.Close()
 		synctest.Wait()
@@ -65,8 +66,8 @@ func TestUnchangedPollCostsTheSameAtAnySize(t *testing.T) {
 func TestRunPlansOnlyTheFeedsThatWereDue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, Options{}, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, rssOf("a")) })
-		busy := r.add(store.Feed{URL: "https://busy.test/", Schedule: "10s"})
-		idle := r.add(store.Feed{URL: "https://idle.test/", Schedule: "0 0 1 7 *"})
+		busy := r.add(model.Feed{URL: "https://busy.test/", Schedule: "10s"})
+		idle := r.add(model.Feed{URL: "https://idle.test/", Schedule: "0 0 1 7 *"})
 		r.expect(idle, Changed)
 		r.run()
 		synctest.Wait()

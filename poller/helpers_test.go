@@ -19,8 +19,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A rig is a poller on a real store.
@@ -132,7 +133,7 @@ func (r *rig) run() (stop func()) {
 	return stop
 }
 
-func (r *rig) add(f store.Feed) int64 {
+func (r *rig) add(f model.Feed) int64 {
 	r.added++
 	f.Name = fmt.Sprint("feed-", r.added)
 	f, err := r.store.AddFeed(f, 0)
@@ -142,13 +143,13 @@ func (r *rig) add(f store.Feed) int64 {
 
 // addMany adds n feeds in one transaction. The pattern has a %d for their number.
 func (r *rig) addMany(n int, pattern, schedule string) (ids []int64) {
-	feeds := make([]store.Feed, n)
+	feeds := make([]model.Feed, n)
 	for i := range feeds {
-		feeds[i] = store.Feed{ID: int64(i + 1), Name: fmt.Sprint("many-", i), URL: fmt.Sprintf(pattern, i), Schedule: schedule}
+		feeds[i] = model.Feed{ID: int64(i + 1), Name: fmt.Sprint("many-", i), URL: fmt.Sprintf(pattern, i), Schedule: schedule}
 	}
 	_, err := r.store.ApplyFile(feeds, nil)
 	check(r.t, err)
-	check(r.t, r.store.EachFeed(func(f store.FeedInfo) {
+	check(r.t, r.store.EachFeed(func(f model.FeedInfo) {
 		if f.FromFile {
 			ids = append(ids, f.ID)
 		}
@@ -156,12 +157,12 @@ func (r *rig) addMany(n int, pattern, schedule string) (ids []int64) {
 	return ids
 }
 
-func (r *rig) edit(id int64, change func(*store.Feed)) {
-	_, err := r.store.UpdateFeed(id, func(f *store.Feed) error { change(f); return nil })
+func (r *rig) edit(id int64, change func(*model.Feed)) {
+	_, err := r.store.UpdateFeed(id, func(f *model.Feed) error { change(f); return nil })
 	check(r.t, err)
 }
 
-func (r *rig) info(id int64) store.FeedInfo {
+func (r *rig) info(id int64) model.FeedInfo {
 	info, err := r.store.Feed(id)
 	check(r.t, err)
 	return info
@@ -183,10 +184,10 @@ func (r *rig) expect(id int64, want Outcome) Result {
 }
 
 // events returns those recorded since the last call.
-func (r *rig) events() []store.Event {
+func (r *rig) events() []model.Event {
 	backlog, err := r.store.Backlog(100_000)
 	check(r.t, err)
-	events := slices.DeleteFunc(backlog.Events, func(e store.Event) bool { return e.Number <= r.cursor })
+	events := slices.DeleteFunc(backlog.Events, func(e model.Event) bool { return e.Number <= r.cursor })
 	if len(events) > 0 {
 		r.cursor = events[len(events)-1].Number
 	}
@@ -196,7 +197,7 @@ func (r *rig) events() []store.Event {
 // announced returns the events since the last call: a new entry's title, or else the type.
 func (r *rig) announced() (titles []string) {
 	for _, e := range r.events() {
-		if e.Type == store.ItemCreated {
+		if e.Type == model.ItemCreated {
 			titles = append(titles, e.Entry.Title)
 		} else {
 			titles = append(titles, string(e.Type))

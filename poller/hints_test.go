@@ -6,8 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestAgeIsTakenOffMaxAge(t *testing.T) {
@@ -32,11 +31,11 @@ func TestAgeIsTakenOffMaxAge(t *testing.T) {
 			check(t, s.pollOne(s.id).Err)
 			s.restart()
 			next := s.NextPoll(s.info(s.id))
-			var want private.Wish
+			var want Wish
 			if reply.want > 0 {
-				want = private.Wish{Until: next, Wait: reply.want, Source: "Cache-Control: max-age"}
+				want = Wish{Until: next, Wait: reply.want, Source: "Cache-Control: max-age"}
 			}
-			equal(t, "wish at the age of "+reply.age, s.Internal().Wish(s.info(s.id)), want)
+			equal(t, "wish at the age of "+reply.age, s.Wish(s.info(s.id)), want)
 			equal(t, "a turn is skipped at the age of "+reply.age, time.Until(next) > 16*time.Minute, reply.want > 0)
 		}
 	})
@@ -46,7 +45,7 @@ func TestAWishIsShownWhileItSlowsTheFeed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, channel("<ttl>60</ttl>"))
 		s.expect(s.id, Changed)
-		source := func(f store.FeedInfo) string { return s.Internal().Wish(f).Source }
+		source := func(f model.FeedInfo) string { return s.Wish(f).Source }
 		f := s.info(s.id)
 		equal(t, "at first", source(f), "<ttl>")
 		scheduled := f

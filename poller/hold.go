@@ -11,7 +11,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // impliedHold follows a 429 that names no time, or none worth waiting.
@@ -54,7 +54,7 @@ type party struct {
 	readOnly bool            // a hold that they meet is not saved
 }
 
-func ownerOf(f *store.Feed) int64 { return cmp.Or(f.UserID, store.AdminID) }
+func ownerOf(f *model.Feed) int64 { return cmp.Or(f.UserID, model.AdminID) }
 
 // send calls request when the site of u has a slot for it, unless the site holds
 // the whole party. If its error asks for a pause, that holds those who are left,
@@ -114,7 +114,7 @@ func (p *Poller) dropHeld(who *party, site string) (err error) {
 
 // restoreHold puts the hold that a feed was stored with back in force. One whose
 // length was only a guess ends with the process that made it.
-func (p *Poller) restoreHold(f *store.FeedInfo) {
+func (p *Poller) restoreHold(f *model.FeedInfo) {
 	s, _ := stateOf(f)
 	switch h := s.note.hold; {
 	case h.Implied:
@@ -126,10 +126,10 @@ func (p *Poller) restoreHold(f *store.FeedInfo) {
 	}
 }
 
-// heldUntil returns until when f is not fetched because a site has asked for a
+// HeldUntil returns until when f is not fetched because a site has asked for a
 // pause, or the zero time if it is not held. It works without [Poller.Run], from
 // f's stored status.
-func (p *Poller) heldUntil(f store.FeedInfo) time.Time {
+func (p *Poller) HeldUntil(f model.FeedInfo) time.Time {
 	var until time.Time
 	s, _ := stateOf(&f)
 	if s.note.hold.Covers(wallClock()) {
@@ -140,3 +140,6 @@ func (p *Poller) heldUntil(f store.FeedInfo) time.Time {
 	}
 	return until
 }
+
+// HoldsAny reports whether this process is keeping to any site's pause.
+func (p *Poller) HoldsAny() bool { return p.sites.HoldsAny() }

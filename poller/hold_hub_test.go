@@ -6,7 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestAHubsHold(t *testing.T) {
@@ -17,14 +17,14 @@ func TestAHubsHold(t *testing.T) {
 			w.WriteHeader(http.StatusTooManyRequests)
 		})))
 		r.start()
-		contains(t, r.push(r.info(r.id)).Error, "429")
+		contains(t, r.Push(r.info(r.id)).Error, "429")
 		r.atHub.Store(nil)
 		pass(59 * time.Minute)
 		equal(t, "requests while held", r.hub.TakeRequests(), nil)
-		r.follow(store.Feed{URL: blogURL})
+		r.follow(model.Feed{URL: blogURL})
 		synctest.Wait()
 		equal(t, "another user's", r.hub.TakeRequests(), []string{"subscribe"})
 		pass(10 * time.Minute)
-		equal(t, "subscribed afterwards", r.push(r.info(r.id)).Active, true)
+		equal(t, "subscribed afterwards", r.Push(r.info(r.id)).Active, true)
 	})
 }

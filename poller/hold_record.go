@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // The latest holds are kept in one record, so that other processes know of those
@@ -25,13 +25,13 @@ type savedHold struct {
 	Users []int64
 }
 
-func holdsIn(r private.Record) (holds []savedHold) {
+func holdsIn(r model.Record) (holds []savedHold) {
 	_ = json.Unmarshal(r.Value, &holds)
 	return slices.DeleteFunc(holds, func(h savedHold) bool { return h.Until.Before(wallClock()) })
 }
 
 func (p *Poller) saveHold(h savedHold) {
-	_ = p.store.Internal().UpdateRecord(holdsKey, func(r *private.Record) (err error) {
+	_ = p.store.UpdateRecord(holdsKey, func(r *model.Record) (err error) {
 		holds := append(holdsIn(*r), h)
 		r.Value, err = json.Marshal(holds[max(len(holds)-maxSavedHolds, 0):])
 		r.ExpiresAt = h.From.Add(fetch.MaxRetryAfter)
@@ -41,7 +41,7 @@ func (p *Poller) saveHold(h savedHold) {
 
 // loadHolds puts the saved holds in force.
 func (p *Poller) loadHolds() {
-	r, _ := p.store.Internal().Record(holdsKey)
+	r, _ := p.store.Record(holdsKey)
 	for _, h := range holdsIn(r) {
 		for _, user := range h.Users {
 			p.sites.Hold(user, h.Hold)

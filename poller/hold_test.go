@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // newThrottler answers /STATUS/SECONDS with that status and Retry-After, ?to=URL
@@ -35,20 +35,20 @@ func newThrottler(t *testing.T, o Options) (*rig, *atomic.Int32) {
 
 func TestWhatAnAnswerHolds(t *testing.T) {
 	for name, c := range map[string]struct {
-		feed         store.Feed
+		feed         model.Feed
 		itself, a, b time.Duration // the hold on the feed, and on others of a.test and b.test
 	}{
-		"429":              {store.Feed{URL: "https://a.test/429/90"}, 90 * time.Second, 90 * time.Second, 0},
-		"503":              {store.Feed{URL: "https://a.test/503/90"}, 90 * time.Second, 90 * time.Second, 0},
-		"429 and zero":     {store.Feed{URL: "https://a.test/429/0"}, time.Minute, time.Minute, 0},
-		"503 and no time":  {store.Feed{URL: "https://a.test/503/"}, 0, 0, 0},
-		"another status":   {store.Feed{URL: "https://a.test/404/90"}, 0, 0, 0},
-		"after a redirect": {store.Feed{URL: "https://a.test/?to=https://b.test/503/3600"}, time.Hour, 0, time.Hour},
-		"a password":       {store.Feed{URL: "https://a.test/429/3600", Password: "p"}, time.Hour, 0, 0},
-		"one in the URL":   {store.Feed{URL: "https://ann:p@a.test/429/3600"}, time.Hour, 0, 0},
-		"a header":         {store.Feed{URL: "https://a.test/429/3600", Headers: map[string]string{"X-Key": "k"}}, time.Hour, 0, 0},
+		"429":              {model.Feed{URL: "https://a.test/429/90"}, 90 * time.Second, 90 * time.Second, 0},
+		"503":              {model.Feed{URL: "https://a.test/503/90"}, 90 * time.Second, 90 * time.Second, 0},
+		"429 and zero":     {model.Feed{URL: "https://a.test/429/0"}, time.Minute, time.Minute, 0},
+		"503 and no time":  {model.Feed{URL: "https://a.test/503/"}, 0, 0, 0},
+		"another status":   {model.Feed{URL: "https://a.test/404/90"}, 0, 0, 0},
+		"after a redirect": {model.Feed{URL: "https://a.test/?to=https://b.test/503/3600"}, time.Hour, 0, time.Hour},
+		"a password":       {model.Feed{URL: "https://a.test/429/3600", Password: "p"}, time.Hour, 0, 0},
+		"one in the URL":   {model.Feed{URL: "https://ann:p@a.test/429/3600"}, time.Hour, 0, 0},
+		"a header":         {model.Feed{URL: "https://a.test/429/3600", Headers: map[string]string{"X-Key": "k"}}, time.Hour, 0, 0},
 		"a password that was not sent": {
-			store.Feed{URL: "https://a.test/?to=https://b.test/429/3600", Password: "p"}, time.Hour, 0, time.Hour,
+			model.Feed{URL: "https://a.test/?to=https://b.test/429/3600", Password: "p"}, time.Hour, 0, time.Hour,
 		},
 	} {
 		for _, preview := range []bool{false, true} {
@@ -57,13 +57,13 @@ func TestWhatAnAnswerHolds(t *testing.T) {
 					r, _ := newThrottler(t, Options{})
 					expectHold := func(id int64, want time.Duration, otherwise Outcome) {
 						t.Helper()
-						equal(t, "hold", max(time.Until(r.heldUntil(r.info(id))), 0), want)
+						equal(t, "hold", max(time.Until(r.HeldUntil(r.info(id))), 0), want)
 						if want > 0 {
 							otherwise = Held
 						}
 						r.expect(id, otherwise)
 					}
-					a, b := r.add(store.Feed{URL: "https://www.a.test/"}), r.add(store.Feed{URL: "https://www.b.test/"})
+					a, b := r.add(model.Feed{URL: "https://www.a.test/"}), r.add(model.Feed{URL: "https://www.b.test/"})
 					if preview {
 						_, err := r.Preview(t.Context(), c.feed)
 						contains(t, err, "the server answered")
@@ -88,7 +88,7 @@ func TestWhatAnAnswerHolds(t *testing.T) {
 
 func TestAPreviewTellsOfThePauseThatItMet(t *testing.T) {
 	r, _ := newThrottler(t, Options{})
-	_, err := r.Preview(t.Context(), store.Feed{URL: "https://a.test/503/3600"})
+	_, err := r.Preview(t.Context(), model.Feed{URL: "https://a.test/503/3600"})
 	contains(t, err, "503 Service Unavailable, and asked for a pause")
 }
 
@@ -104,32 +104,32 @@ func TestRetryAfterZeroStopsTheSitesOtherFeeds(t *testing.T) {
 func TestHoldIsStoredWithEachFeedThatItStops(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, requests := newThrottler(t, Options{Schedule: "TZ=UTC @daily"})
-		_, err := r.Preview(t.Context(), store.Feed{URL: "https://a.test/503/3600"})
+		_, err := r.Preview(t.Context(), model.Feed{URL: "https://a.test/503/3600"})
 		contains(t, err, "503")
-		id := r.add(store.Feed{URL: "https://a.test/"})
+		id := r.add(model.Feed{URL: "https://a.test/"})
 		stop := r.run()
 		synctest.Wait()
 		stop()
 
 		r.restart()
-		equal(t, "held, by the store alone", time.Until(r.heldUntil(r.info(id))), time.Hour)
+		equal(t, "held, by the store alone", time.Until(r.HeldUntil(r.info(id))), time.Hour)
 		equal(t, "failures", r.info(id).Status.Failures, 0)
 		r.run()
 		time.Sleep(time.Hour - time.Second)
 		equal(t, "requests while held", requests.Load(), 1)
 		time.Sleep(2 * time.Second)
 		equal(t, "requests afterwards", requests.Load(), 2)
-		equal(t, "held", r.heldUntil(r.info(id)), time.Time{})
+		equal(t, "held", r.HeldUntil(r.info(id)), time.Time{})
 	})
 }
 
 func TestARequestedPollOfAFailingFeedIsMadeUpAfterAHold(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, requests := newThrottler(t, Options{Schedule: "TZ=UTC @daily"})
-		id := r.add(store.Feed{URL: "https://a.test/500/"})
+		id := r.add(model.Feed{URL: "https://a.test/500/"})
 		r.expect(id, Failed)
 		r.run()
-		_, err := r.Preview(t.Context(), store.Feed{URL: "https://a.test/503/3600"})
+		_, err := r.Preview(t.Context(), model.Feed{URL: "https://a.test/503/3600"})
 		contains(t, err, "503")
 		r.expect(id, Held)
 
@@ -143,9 +143,9 @@ func TestARequestedPollOfAFailingFeedIsMadeUpAfterAHold(t *testing.T) {
 func TestHoldOfTheFirstReleaseIsKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, _ := newThrottler(t, Options{})
-		id, sibling := r.add(store.Feed{URL: "https://a.test/x"}), r.add(store.Feed{URL: "https://a.test/y"})
+		id, sibling := r.add(model.Feed{URL: "https://a.test/x"}), r.add(model.Feed{URL: "https://a.test/y"})
 		old := note{access: accessHash(new(r.info(id).Feed)), oldHold: time.Hour}
-		check(t, r.store.RecordPoll(store.Poll{FeedID: id, Status: store.FeedStatus{LastPollAt: time.Now(), Fetch: old.pack()}}))
+		check(t, r.store.RecordPoll(model.Poll{FeedID: id, Status: model.FeedStatus{LastPollAt: time.Now(), Fetch: old.pack()}}))
 		r.expect(sibling, Held)
 		time.Sleep(time.Hour)
 		r.expect(sibling, Changed)

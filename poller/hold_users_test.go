@@ -8,14 +8,14 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // hold has a.test ask the owner of a feed for a pause, in its answer to a preview.
 func (r *rig) hold(id int64, d time.Duration) {
 	r.t.Helper()
 	url := fmt.Sprintf("https://a.test/429/%.0f", d.Seconds())
-	_, err := r.Preview(r.t.Context(), store.Feed{UserID: r.info(id).UserID, URL: url})
+	_, err := r.Preview(r.t.Context(), model.Feed{UserID: r.info(id).UserID, URL: url})
 	contains(r.t, err, "429")
 }
 
@@ -33,7 +33,7 @@ func TestAHoldStopsOnlyItsUser(t *testing.T) {
 	for _, url := range []string{"https://a.test/", "https://b.test/?to=https://a.test/"} {
 		synctest.Test(t, func(t *testing.T) {
 			r, requests := newThrottler(t, Options{Schedule: "10m"})
-			ann, bob := r.follow(store.Feed{URL: url}), r.follow(store.Feed{URL: url})
+			ann, bob := r.follow(model.Feed{URL: url}), r.follow(model.Feed{URL: url})
 			r.hold(ann, 6*time.Hour)
 			equal(t, "outcomes", r.outcomes(ann, bob), []Outcome{Held, Changed})
 			r.restart()
@@ -41,7 +41,7 @@ func TestAHoldStopsOnlyItsUser(t *testing.T) {
 			pass(5 * time.Hour)
 			equal(t, "ann's feed is unread", r.info(ann).Status.LastPollAt, time.Time{})
 			equal(t, "bob's is up to date", time.Since(r.info(bob).Status.LastPollAt) <= 10*time.Minute, true)
-			equal(t, "bob's hold", r.heldUntil(r.info(bob)), time.Time{})
+			equal(t, "bob's hold", r.HeldUntil(r.info(bob)), time.Time{})
 			equal(t, "requests are only for bob's turns", int(requests.Load()) <= 1+31*strings.Count(url, "https"), true)
 			pass(time.Hour)
 			equal(t, "ann's is read when the hold ends", r.info(ann).Status.BaselineAt, time.Now())
@@ -54,9 +54,9 @@ func TestASharedRequestHoldsEachOfItsUsers(t *testing.T) {
 		r, requests := newThrottler(t, Options{})
 		var shared, others []int64
 		for range 3 {
-			id := r.follow(store.Feed{URL: "https://a.test/429/3600"})
+			id := r.follow(model.Feed{URL: "https://a.test/429/3600"})
 			shared = append(shared, id)
-			others = append(others, r.add(store.Feed{UserID: r.info(id).UserID, URL: "https://a.test/other"}))
+			others = append(others, r.add(model.Feed{UserID: r.info(id).UserID, URL: "https://a.test/other"}))
 		}
 		equal(t, "outcomes", r.outcomes(shared[:2]...), []Outcome{Failed, Failed})
 		equal(t, "requests", requests.Load(), 1)
@@ -68,7 +68,7 @@ func TestASharedRequestHoldsEachOfItsUsers(t *testing.T) {
 func TestAPreviewsHoldIsSavedOnlyDuringRun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, _ := newThrottler(t, Options{Schedule: "TZ=UTC @daily"})
-		id := r.add(store.Feed{URL: "https://a.test/"})
+		id := r.add(model.Feed{URL: "https://a.test/"})
 		r.hold(id, time.Hour)
 		r.restart()
 		r.expect(id, Changed)
@@ -87,13 +87,13 @@ func TestAPreviewsHoldIsSavedOnlyDuringRun(t *testing.T) {
 
 func TestAHoldCountsTowardsFailingAfter(t *testing.T) {
 	for name, c := range map[string]struct {
-		feed   store.Feed
+		feed   model.Feed
 		itself bool // it gets the 429
 	}{
-		"another request met it": {feed: store.Feed{URL: "https://a.test/"}},
-		"its own did":            {store.Feed{URL: "https://a.test/"}, true},
-		"after a redirect":       {store.Feed{URL: "https://b.test/"}, true},
-		"with credentials":       {store.Feed{URL: "https://a.test/", Password: "p"}, true},
+		"another request met it": {feed: model.Feed{URL: "https://a.test/"}},
+		"its own did":            {model.Feed{URL: "https://a.test/"}, true},
+		"after a redirect":       {model.Feed{URL: "https://b.test/"}, true},
+		"with credentials":       {model.Feed{URL: "https://a.test/", Password: "p"}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -128,7 +128,7 @@ func TestAHoldCountsTowardsFailingAfter(t *testing.T) {
 				pass(time.Second)
 				events := r.events()
 				equal(t, "alerts", len(events), 1)
-				equal(t, "alert", events[0].Type, store.FeedFailing)
+				equal(t, "alert", events[0].Type, model.FeedFailing)
 				equal(t, "since", events[0].Alert.Since, since)
 				contains(t, events[0].Alert.Reason, map[bool]string{true: "429", false: "asked for a pause"}[c.itself])
 				pass(4*time.Hour - time.Second)
@@ -144,7 +144,7 @@ func TestAHoldCountsTowardsFailingAfter(t *testing.T) {
 func TestHoldsThatEndInTimeRaiseNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, _ := newThrottler(t, Options{Schedule: "10m"})
-		id := r.add(store.Feed{URL: "https://a.test/"})
+		id := r.add(model.Feed{URL: "https://a.test/"})
 		r.run()
 		for range 3 {
 			pass(time.Minute)
@@ -169,8 +169,8 @@ func TestAnArticlesHold(t *testing.T) {
 				w.Header().Set("Retry-After", "3600")
 				w.WriteHeader(http.StatusTooManyRequests)
 			})
-			f := store.Feed{URL: "https://example.org/feed", FullText: true, Password: password}
-			ann, bob, cat := r.follow(f), r.follow(f), r.follow(store.Feed{URL: f.URL})
+			f := model.Feed{URL: "https://example.org/feed", FullText: true, Password: password}
+			ann, bob, cat := r.follow(f), r.follow(f), r.follow(model.Feed{URL: f.URL})
 			r.outcomes(ann, bob, cat)
 			titles = []string{"c", "b", "a"}
 			r.expect(ann, Changed)
@@ -187,11 +187,11 @@ func TestAnArticlesHold(t *testing.T) {
 func TestANewURLEndsTheBackoff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, requests := newThrottler(t, Options{Schedule: "10m"})
-		id := r.add(store.Feed{URL: "https://a.test/500/"})
+		id := r.add(model.Feed{URL: "https://a.test/500/"})
 		r.run()
 		pass(48 * time.Hour)
 		requests.Store(0)
-		r.edit(id, func(f *store.Feed) { f.URL = "https://a.test/502/" })
+		r.edit(id, func(f *model.Feed) { f.URL = "https://a.test/502/" })
 		pass(25 * time.Minute)
 		equal(t, "requests", requests.Load(), 2)
 		equal(t, "alerts", r.announced(), []string{"feed.failing"})
@@ -201,12 +201,12 @@ func TestANewURLEndsTheBackoff(t *testing.T) {
 func TestANodeFollowsTheHoldsThatOthersSave(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, _ := newThrottler(t, Options{})
-		sibling := r.info(r.add(store.Feed{URL: "https://a.test/"}))
+		sibling := r.info(r.add(model.Feed{URL: "https://a.test/"}))
 		other, err := New(r.store, r.options)
 		check(t, err)
 		go other.followHolds(t.Context())
-		r.expect(r.add(store.Feed{URL: "https://a.test/429/3600"}), Failed)
+		r.expect(r.add(model.Feed{URL: "https://a.test/429/3600"}), Failed)
 		pass(10 * time.Second)
-		equal(t, "held", time.Until(other.heldUntil(sibling)), time.Hour-10*time.Second)
+		equal(t, "held", time.Until(other.HeldUntil(sibling)), time.Hour-10*time.Second)
 	})
 }

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/lib/httpfail"
-	"github.com/feedlatch/feedlatch/internal/lib/lease"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // maxRepeats is how often a poll that was asked for is made again because it was stale.
@@ -69,7 +69,7 @@ func (j *job) scheduled() bool { return !j.due.IsZero() }
 // Another node's poll or an edit may have come first, which is no failure of the
 // feed, and whoever asked for the poll has no next turn to wait for.
 func (j *job) repeatsAfter(unsaved error) bool {
-	return errors.Is(unsaved, store.ErrStale) && !j.scheduled() && j.repeats < maxRepeats
+	return errors.Is(unsaved, model.ErrStale) && !j.scheduled() && j.repeats < maxRepeats
 }
 
 // runJob polls a job's feed and those of its followers.
@@ -136,16 +136,16 @@ func (p *Poller) conclude(ctx context.Context, r *report) {
 
 // recoverFrom deals with a poll that was not recorded. It returns the status to go
 // on from, and whether to repeat the poll soon rather than at the feed's next turn.
-func (p *Poller) recoverFrom(err error, r *report) (status *store.FeedStatus, retry bool) {
+func (p *Poller) recoverFrom(err error, r *report) (status *model.FeedStatus, retry bool) {
 	switch {
-	case errors.Is(err, store.ErrStale):
+	case errors.Is(err, model.ErrStale):
 		synced := p.syncFeeds()
 		current, err := p.store.Feed(r.feed.ID)
 		if err == nil {
 			overtaken := current.Status.Revision != r.before.Revision // by a poll that may have seen an older document
 			return &current.Status, overtaken || !synced
 		}
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, model.ErrNotFound):
 	case httpfail.IsShortage(err):
 		if last := p.shortageLogged.Load(); last == nil || time.Since(*last) > time.Hour {
 			p.shortageLogged.Store(new(time.Now()))
@@ -182,7 +182,7 @@ func (p *Poller) lockFeed(j *job) *feed {
 	case j.call.ctx.Err() != nil:
 	case j.scheduled() && (f == nil || f.queued != j):
 	case f == nil, j.pushed && !f.info.expand().Active():
-		j.call.results <- Result{FeedID: j.feedID, Outcome: Failed, Err: store.ErrNotFound}
+		j.call.results <- Result{FeedID: j.feedID, Outcome: Failed, Err: model.ErrNotFound}
 	case f.polling:
 		p.waiting[f] = append(p.waiting[f], j)
 	default:

@@ -8,8 +8,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/feedlatch/feedlatch/internal/lib/lease"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/internal/lease"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Pollers that share a database divide its feeds by site. Each knows the settings
@@ -20,11 +20,11 @@ import (
 const maxRereadSingly = 100
 
 // slotOf goes by the feed's own URL, on which all nodes agree, and not by where it has moved to.
-func (p *Poller) slotOf(f *store.Feed) uint8 {
+func (p *Poller) slotOf(f *model.Feed) uint8 {
 	if p.leases == nil {
 		return 0
 	}
-	site := siteOf(f, &store.FeedStatus{})
+	site := siteOf(f, &model.FeedStatus{})
 	return uint8(lease.SlotOf(xxhash.Sum64String(site), lease.Sites.Slots()))
 }
 
@@ -110,7 +110,7 @@ func (p *Poller) markStale(feedIDs []int64) error {
 
 // adoptsStatus reports whether what another node's poll may have stored replaces
 // the known status. It takes over a hold in any case, and needs syncing and mu.
-func (p *Poller) adoptsStatus(f *feed, known *store.FeedStatus, stored *store.FeedInfo) bool {
+func (p *Poller) adoptsStatus(f *feed, known *model.FeedStatus, stored *model.FeedInfo) bool {
 	s, _ := stateOf(stored)
 	if h := s.note.hold; h.Site != "" && !h.own {
 		p.sites.Hold(stored.UserID, h.Hold)

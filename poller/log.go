@@ -4,7 +4,7 @@ import (
 	"log/slog"
 
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // log says what changed, and nothing if nothing did.
@@ -26,10 +26,10 @@ func (r *report) log(log *slog.Logger) {
 		log.Info("feed has moved for good, and is now fetched from its new address", r.attrs("to", redact.Origin(r.status.MovedTo))...)
 	}
 
-	fresh := r.counts[store.VerdictNew]
+	fresh := r.counts[model.VerdictNew]
 	switch {
 	case r.baseline:
-		attrs := r.attrs("entries", r.counts[store.VerdictBaseline])
+		attrs := r.attrs("entries", r.counts[model.VerdictBaseline])
 		if fresh > 0 {
 			attrs = append(attrs, "new", fresh)
 		}
@@ -39,7 +39,7 @@ func (r *report) log(log *slog.Logger) {
 		if fresh == 0 {
 			message = "entries held back"
 		}
-		for _, kind := range []store.VerdictKind{store.VerdictUpdated, store.VerdictDuplicate, store.VerdictOld} {
+		for _, kind := range []model.VerdictKind{model.VerdictUpdated, model.VerdictDuplicate, model.VerdictOld} {
 			if n := r.counts[kind]; n > 0 {
 				attrs = append(attrs, string(kind), n)
 			}
@@ -56,7 +56,7 @@ func (r *report) log(log *slog.Logger) {
 
 func (r *report) attrs(more ...any) []any {
 	attrs := []any{slog.String("feed", r.feed.Name)}
-	if r.feed.UserID != store.AdminID {
+	if r.feed.UserID != model.AdminID {
 		attrs = append(attrs, slog.Int64("user", r.feed.UserID))
 	}
 	return append(attrs, more...)

@@ -13,7 +13,7 @@ import (
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const noteFormat = 1
@@ -60,7 +60,7 @@ func (v validators) forURL(u *url.URL) fetch.Validators {
 }
 
 // accessHash covers the settings that decide what a request is answered, and how that is read.
-func accessHash(f *store.Feed) packed.Hash {
+func accessHash(f *model.Feed) packed.Hash {
 	text := append(make([]byte, 0, 256), f.URL...)
 	add := func(parts ...string) {
 		for _, part := range parts {
@@ -145,14 +145,14 @@ func unpackNote(data []byte) (n note) {
 
 // A state is all that a poll starts from, and leaves behind.
 type state struct {
-	status store.FeedStatus
+	status model.FeedStatus
 	note   note
 }
 
 // stateOf returns a feed's state without what was learnt under other settings.
 // owed says that it is to be polled at once: it has not been under these
 // settings, or a hold stopped its last poll.
-func stateOf(f *store.FeedInfo) (s state, owed bool) {
+func stateOf(f *model.FeedInfo) (s state, owed bool) {
 	s = state{f.Status, unpackNote(f.Status.Fetch)}
 	if s.note.oldHold > 0 {
 		from := s.status.LastPollAt

@@ -18,7 +18,7 @@ const maxUrgent = 16
 // Feeds with one URL and no credentials share a request.
 //
 // each, unless nil, gets one result for each id, one at a time; an id that names
-// no feed fails with [store.ErrNotFound]. If ctx ends first, Poll abandons its
+// no feed fails with [model.ErrNotFound]. If ctx ends first, Poll abandons its
 // fetches, lets its commits end and returns ctx's error.
 func (p *Poller) Poll(ctx context.Context, feedIDs []int64, each func(Result)) error {
 	return p.pollNow(ctx, feedIDs, job{}, each)
@@ -87,4 +87,10 @@ func (p *Poller) longestWaitingFirst(feedIDs []int64) []int64 {
 		p.mu.Unlock()
 	}
 	return slices.SortedStableFunc(slices.Values(feedIDs), func(a, b int64) int { return cmp.Compare(since[a], since[b]) })
+}
+
+// Refresh is Poll without ETag and Last-Modified, so it also finds what a
+// server hides behind a wrong 304.
+func (p *Poller) Refresh(ctx context.Context, feedIDs []int64, each func(Result)) error {
+	return p.pollNow(ctx, feedIDs, job{refresh: true}, each)
 }

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // overtakeAt has another poller, as on another node, poll a feed while the next
@@ -49,7 +49,7 @@ func TestOvertakenPollLeavesTheOthersStatus(t *testing.T) {
 
 func TestOverlappingPollsAlertOnce(t *testing.T) {
 	s := newStage(t, rssOf("a"))
-	s.edit(s.id, func(f *store.Feed) { f.FailingAfter = time.Nanosecond })
+	s.edit(s.id, func(f *model.Feed) { f.FailingAfter = time.Nanosecond })
 	s.status = http.StatusInternalServerError
 	for range failuresToAlert - 1 {
 		s.expect(s.id, Failed)
@@ -60,11 +60,11 @@ func TestOverlappingPollsAlertOnce(t *testing.T) {
 	s.status = http.StatusOK
 	s.overtakeAt("/feed", s.id, func() {})
 	s.expect(s.id, Unchanged)
-	equal(t, "alerts", s.announced(), []string{string(store.FeedFailing), string(store.FeedRecovered)})
+	equal(t, "alerts", s.announced(), []string{string(model.FeedFailing), string(model.FeedRecovered)})
 }
 
 func TestPollThatIsOvertakenAtAnArticleSucceeds(t *testing.T) {
-	r, site, id := followTeasers(t, store.Feed{})
+	r, site, id := followTeasers(t, model.Feed{})
 	site.list(rssOf("new", "old"))
 	r.overtakeAt("/new", id, func() {})
 	r.expect(id, Unchanged)
@@ -74,7 +74,7 @@ func TestPollThatIsOvertakenAtAnArticleSucceeds(t *testing.T) {
 func TestOvertakenScheduledPollDoesNotWaitForItsNextTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
-		s.edit(s.id, func(f *store.Feed) { f.Schedule = "24h" })
+		s.edit(s.id, func(f *model.Feed) { f.Schedule = "24h" })
 		s.expect(s.id, Changed)
 		var requests int
 		s.before = func(*http.Request) {
@@ -99,7 +99,7 @@ func TestPollThatIsAskedForFollowsEditsOnlySoOften(t *testing.T) {
 		s.before = func(*http.Request) {
 			requests++
 			if requests <= edits {
-				s.edit(s.id, func(f *store.Feed) { f.URL += "x" })
+				s.edit(s.id, func(f *model.Feed) { f.URL += "x" })
 			}
 		}
 		s.expect(s.id, want)

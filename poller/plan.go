@@ -4,10 +4,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/poller/internal/schedule"
 	"github.com/feedlatch/feedlatch/poller/internal/websub"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // maxRetryWait bounds the wait before a poll that could not be made or saved is repeated.
@@ -15,12 +14,12 @@ const maxRetryWait = 5 * time.Minute
 
 // NextPoll returns when f is to be polled, which is now if it is overdue, or the
 // zero time if it is not active. It works without [Poller.Run].
-func (p *Poller) NextPoll(f store.FeedInfo) time.Time {
+func (p *Poller) NextPoll(f model.FeedInfo) time.Time {
 	if !f.Active() {
 		return time.Time{}
 	}
 	now := wallClock()
-	earliest := schedule.Later(now, p.heldUntil(f))
+	earliest := schedule.Later(now, p.HeldUntil(f))
 	s, owed := stateOf(&f)
 	if owed {
 		return earliest
@@ -35,8 +34,15 @@ func (p *Poller) NextPoll(f store.FeedInfo) time.Time {
 	return schedule.Later(earliest, p.nextTurn(&f.Feed, &s, now))
 }
 
-// wishOf returns the publisher's wish, if it makes f skip a turn after its last poll.
-func (p *Poller) wishOf(f store.FeedInfo) private.Wish {
+// A Wish is a publisher's request to be left alone for longer than the schedule would.
+type Wish struct {
+	Until  time.Time     // the turn that the feed is put off to
+	Wait   time.Duration // that was asked for, from the last poll on
+	Source string        // "Cache-Control: max-age" or "<ttl>"
+}
+
+// Wish returns the publisher's wish, if it makes f skip a turn after its last poll.
+func (p *Poller) Wish(f model.FeedInfo) Wish {
 	now := wallClock()
 	s, owed := stateOf(&f)
 	hints := s.note.hints
@@ -46,18 +52,18 @@ func (p *Poller) wishOf(f store.FeedInfo) private.Wish {
 	s.note.hints.maxAge, s.note.hints.ttl = 0, 0
 	switch {
 	case owed, !f.Active(), !until.After(now), until.Equal(p.nextTurn(&f.Feed, &s, now)):
-		return private.Wish{}
+		return Wish{}
 	case hints.ttl > hints.maxAge:
-		return private.Wish{Until: until, Wait: hints.ttl, Source: "<ttl>"}
+		return Wish{Until: until, Wait: hints.ttl, Source: "<ttl>"}
 	}
-	return private.Wish{Until: until, Wait: hints.maxAge, Source: "Cache-Control: max-age"}
+	return Wish{Until: until, Wait: hints.maxAge, Source: "Cache-Control: max-age"}
 }
 
 // The methods below need mu.
 
 func (p *Poller) planAll() {
 	now := wallClock() // one time for all, so that followers stay together
-	var info store.FeedInfo
+	var info model.FeedInfo
 	for _, f := range p.feeds {
 		info = f.info.expand()
 		p.plan(f, &info, now)
@@ -66,7 +72,7 @@ func (p *Poller) planAll() {
 
 // plan puts f on the agenda for its next poll, or takes it off. It alone decides
 // which feeds Run polls, and so which are subscribed to their hubs. info is f's, expanded.
-func (p *Poller) plan(f *feed, info *store.FeedInfo, now time.Time) {
+func (p *Poller) plan(f *feed, info *model.FeedInfo, now time.Time) {
 	if p.runnerOf(f) == nil || p.feeds[info.ID] != f || !info.Active() {
 		p.agenda.Remove(&f.entry)
 		f.queued = nil
@@ -110,7 +116,7 @@ func (p *Poller) plan(f *feed, info *store.FeedInfo, now time.Time) {
 
 // nextTurn returns the feed's next turn, which is in the past if it was missed.
 // The publisher's wish counts unless the feed has a schedule of its own.
-func (p *Poller) nextTurn(f *store.Feed, s *state, now time.Time) time.Time {
+func (p *Poller) nextTurn(f *model.Feed, s *state, now time.Time) time.Time {
 	turns, place := p.scheduleOf(f), schedule.PlaceOf(f.URL)
 	due := turns.Due(place, s.status.LastPollAt, s.status.Failures, now)
 	if wish := s.note.hints.wish(); wish > 0 && f.Schedule == "" && s.status.Failures == 0 {
@@ -119,7 +125,7 @@ func (p *Poller) nextTurn(f *store.Feed, s *state, now time.Time) time.Time {
 	return due
 }
 
-func (p *Poller) scheduleOf(f *store.Feed) *schedule.Schedule {
+func (p *Poller) scheduleOf(f *model.Feed) *schedule.Schedule {
 	if f.Schedule == "" {
 		return p.settings.Load().schedule
 	}

@@ -9,14 +9,14 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/lib/httpfail"
-	"github.com/feedlatch/feedlatch/internal/lib/lease"
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/poller/internal/parse"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // maxRecording is how many followers' polls wait for the store at once, so that
@@ -145,7 +145,7 @@ type reply struct {
 }
 
 // documentFor parses the body the first time that it is called.
-func (a *reply) documentFor(f *store.Feed, m *identity.Memory) (*parse.Document, error) {
+func (a *reply) documentFor(f *model.Feed, m *identity.Memory) (*parse.Document, error) {
 	if a.document != nil {
 		return a.document.For(m)
 	}
@@ -159,7 +159,7 @@ func (a *reply) documentFor(f *store.Feed, m *identity.Memory) (*parse.Document,
 // same limits for each site as a poll, and to the pauses that f's owner was asked
 // for. It writes nothing to the store but such a pause, and that only during Run.
 // For an HTML page without f.Select the error is a *[PageError].
-func (p *Poller) Preview(ctx context.Context, f store.Feed) (Document, error) {
+func (p *Poller) Preview(ctx context.Context, f model.Feed) (Document, error) {
 	c, err := p.begin(ctx)
 	if err != nil {
 		return Document{}, err
@@ -208,7 +208,7 @@ func (p *Poller) download(ctx context.Context, request fetch.Request, v validato
 	}
 }
 
-func requestFor(f *store.Feed, movedTo string) fetch.Request {
+func requestFor(f *model.Feed, movedTo string) fetch.Request {
 	return fetch.Request{
 		URL: f.URL, MovedTo: movedTo,
 		Username: f.Username, Password: f.Password, Headers: f.Headers,
@@ -216,8 +216,8 @@ func requestFor(f *store.Feed, movedTo string) fetch.Request {
 	}
 }
 
-func permitOf(f *store.Feed) netguard.Permit {
-	permit := netguard.Permit{Admin: ownerOf(f) == store.AdminID, Private: f.AllowPrivate}
+func permitOf(f *model.Feed) netguard.Permit {
+	permit := netguard.Permit{Admin: ownerOf(f) == model.AdminID, Private: f.AllowPrivate}
 	if f.TLS != nil {
 		return permit.WithTLS(netguard.TLS(*f.TLS), f.URL)
 	}
@@ -225,7 +225,7 @@ func permitOf(f *store.Feed) netguard.Permit {
 }
 
 // acquireParser waits until one more document may be parsed.
-func (p *Poller) acquireParser(f *store.Feed) (release func()) {
+func (p *Poller) acquireParser(f *model.Feed) (release func()) {
 	slots := p.parsers
 	if f.Select.Item != "" {
 		slots = p.pageParsers
@@ -256,15 +256,15 @@ func (p *Poller) record(r *report) error {
 	if r.poll.Disable != "" {
 		current, err := p.store.Feed(r.feed.ID)
 		if err == nil && accessHash(&current.Feed) != r.note.access {
-			return errNotSaved(store.ErrStale)
+			return errNotSaved(model.ErrStale)
 		}
 	}
 	r.status.Revision++
 	r.poll.FeedID, r.poll.URL, r.poll.Status = r.feed.ID, r.feed.URL, r.status
-	r.poll.FromRevision = &r.before.Revision
+	r.poll.FromRevision = r.before.Revision
 	r.poll.Notify = p.concernsOthers(r)
 	if r.job.scheduled() && lease.From(r.job.call.ctx).Expired() { // The next owner may have seen a later document.
-		return errNotSaved(store.ErrStale)
+		return errNotSaved(model.ErrStale)
 	}
 	if err := p.store.RecordPoll(r.poll); err != nil {
 		return errNotSaved(err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A stage is a rig with one feed, whose answer the test sets between polls.
@@ -32,7 +33,7 @@ func newStage(t *testing.T, body string) *stage {
 		maps.Copy(w.Header(), s.header)
 		(&casePoll{Status: s.status, body: []byte(s.body), Headers: map[string]string{"ETag": s.header.Get("ETag")}}).ServeHTTP(w, req)
 	})
-	s.id = s.add(store.Feed{URL: "https://news.example.org/feed?token=hunter2", Tags: []string{"sea"}})
+	s.id = s.add(model.Feed{URL: "https://news.example.org/feed?token=hunter2", Tags: []string{"sea"}})
 	return s
 }
 
@@ -42,10 +43,10 @@ func TestPollExplainsItself(t *testing.T) {
 	contains(t, s.logs.take(), `silent baseline: entries that appear from now on are announced" feed=feed-1 entries=2`)
 
 	s.body = strings.Replace(rssOf("c", "c", "b", "a"), "id-a", "other", 1)
-	equal(t, "counts", s.expect(s.id, Changed).Verdicts, map[store.VerdictKind]int{"new": 1, "duplicate": 2, "unchanged": 1})
+	equal(t, "counts", s.expect(s.id, Changed).Verdicts, map[model.VerdictKind]int{"new": 1, "duplicate": 2, "unchanged": 1})
 	contains(t, s.logs.take(), `msg="new entries" feed=feed-1 new=1 duplicate=2 why="listed twice`)
 	event := s.events()[0]
-	equal(t, "source", event.Feed, store.Source{
+	equal(t, "source", event.Feed, model.Source{
 		Name: "feed-1", Title: "Harbour", URL: "https://news.example.org/feed?token=***", SiteURL: "https://example.org/", Tags: []string{"sea"},
 	})
 
@@ -94,7 +95,7 @@ func TestUpdatesOnlyForThoseWhoAsk(t *testing.T) {
 	}
 	s.expect(s.id, Changed)
 	equal(t, "unasked", edit("<title>a", "<title>A"), nil)
-	_, err := s.store.AddWebhook(store.Webhook{Name: "w", URL: "https://example.org/hook", Secret: "s", Events: []store.EventType{store.ItemUpdated}}, 0)
+	_, err := s.store.AddWebhook(model.Webhook{Name: "w", URL: "https://example.org/hook", Secret: "s", Events: []model.EventType{model.ItemUpdated}}, 0)
 	check(t, err)
 	equal(t, "a new title", edit("<title>A", "<title>B"), []string{"item.updated"})
 	equal(t, "a title seen before", edit("<title>B", "<title>a"), nil)
@@ -105,7 +106,7 @@ func TestAnotherURL(t *testing.T) {
 	s := newStage(t, rssOf("b", "a"))
 	s.expect(s.id, Changed)
 	move := func(to string, titles ...string) []string {
-		s.edit(s.id, func(f *store.Feed) { f.URL, f.Backfill = to, 5 })
+		s.edit(s.id, func(f *model.Feed) { f.URL, f.Backfill = to, 5 })
 		s.body = rssOf(titles...)
 		s.expect(s.id, Changed)
 		return s.announced()
@@ -158,7 +159,7 @@ func TestTheTurnAtTheEndOfFailingAfterAlerts(t *testing.T) {
 		}
 		time.Sleep(time.Hour - 30*time.Second) // as if the first had timed out
 		s.expect(s.id, Failed)
-		equal(t, "announced", s.announced(), []string{string(store.FeedFailing)})
+		equal(t, "announced", s.announced(), []string{string(model.FeedFailing)})
 	})
 }
 
@@ -169,13 +170,13 @@ func TestGoneFeedRecoversOnlyOnceItIsResumed(t *testing.T) {
 	s.expect(s.id, Failed)
 	s.status, s.body = http.StatusOK, rssOf("b", "a")
 	s.expect(s.id, Changed)
-	equal(t, "while it is disabled", s.announced(), []string{string(store.FeedFailing), "b"})
+	equal(t, "while it is disabled", s.announced(), []string{string(model.FeedFailing), "b"})
 
-	s.edit(s.id, func(f *store.Feed) { f.Disabled = "" })
+	s.edit(s.id, func(f *model.Feed) { f.Disabled = "" })
 	s.expect(s.id, Unchanged)
 	events := s.events()
 	equal(t, "events", len(events), 1)
-	equal(t, "type", events[0].Type, store.FeedRecovered)
+	equal(t, "type", events[0].Type, model.FeedRecovered)
 	contains(t, events[0].Alert.Reason, "410")
 }
 
@@ -185,7 +186,7 @@ func TestGoneDoesNotStopAnEditedFeed(t *testing.T) {
 		s.status = http.StatusOK
 		if req.URL.Path != "/new" {
 			s.status = http.StatusGone
-			s.edit(s.id, func(f *store.Feed) { f.URL = "https://a.test/new" })
+			s.edit(s.id, func(f *model.Feed) { f.URL = "https://a.test/new" })
 		}
 	}
 	s.expect(s.id, Changed)
@@ -195,7 +196,7 @@ func TestGoneDoesNotStopAnEditedFeed(t *testing.T) {
 func TestRetryAfterHoldsTheSiteAcrossRestarts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
-		sibling, stranger := s.add(store.Feed{URL: "https://blog.example.org/"}), s.add(store.Feed{URL: "https://example.net/"})
+		sibling, stranger := s.add(model.Feed{URL: "https://blog.example.org/"}), s.add(model.Feed{URL: "https://example.net/"})
 		s.status = http.StatusTooManyRequests
 		s.header.Set("Retry-After", "999999")
 		s.expect(s.id, Failed)
@@ -282,10 +283,10 @@ func TestNothingIsLostWhenTheStoreFails(t *testing.T) {
 
 func TestDamagedMemoryCausesNoFlood(t *testing.T) {
 	s := newStage(t, rssOf("b", "a"))
-	s.edit(s.id, func(f *store.Feed) { f.Backfill = 5 })
-	check(t, s.store.RecordPoll(store.Poll{FeedID: s.id, Entries: []byte{99}}))
+	s.edit(s.id, func(f *model.Feed) { f.Backfill = 5 })
+	check(t, s.store.RecordPoll(model.Poll{FeedID: s.id, Entries: []byte{99}}))
 	contains(t, s.expect(s.id, Failed).Err, "newer feedlatch")
-	check(t, s.store.RecordPoll(store.Poll{FeedID: s.id, Entries: []byte{1}}))
+	check(t, s.store.RecordPoll(model.Poll{FeedID: s.id, Entries: []byte{1}}))
 	s.expect(s.id, Changed)
 	contains(t, s.logs.take(), "damaged")
 	equal(t, "announced", s.announced(), nil)
@@ -294,7 +295,7 @@ func TestDamagedMemoryCausesNoFlood(t *testing.T) {
 func TestAnErasedBaselineTimeComesBack(t *testing.T) {
 	s := newStage(t, rssOf("a"))
 	s.expect(s.id, Changed)
-	check(t, s.store.RecordPoll(store.Poll{FeedID: s.id}))
+	check(t, s.store.RecordPoll(model.Poll{FeedID: s.id}))
 	s.restart()
 	s.body = rssOf("b", "a")
 	s.expect(s.id, Changed)
@@ -312,15 +313,15 @@ func TestPreviewTouchesNothing(t *testing.T) {
 	if _, ok := errors.AsType[*PageError](err); !ok {
 		t.Errorf("got %v", err)
 	}
-	equal(t, "status", s.info(s.id).Status, store.FeedStatus{})
+	equal(t, "status", s.info(s.id).Status, model.FeedStatus{})
 	equal(t, "feeds kept", len(s.feeds), 0)
 }
 
 func TestPollOfAMissingFeed(t *testing.T) {
 	s := newStage(t, rssOf("a"))
-	s.before = func(*http.Request) { check(t, s.store.RemoveFeed(s.id)) }
+	s.before = func(*http.Request) { check(t, s.store.RemoveFeed(s.id, nil)) }
 	for _, when := range []string{"removed during its poll", "removed before"} {
-		if err := s.expect(s.id, Failed).Err; !errors.Is(err, store.ErrNotFound) {
+		if err := s.expect(s.id, Failed).Err; !errors.Is(err, model.ErrNotFound) {
 			t.Errorf("%s: got %v", when, err)
 		}
 	}
@@ -334,7 +335,7 @@ func TestCancelledPollIsNoFailure(t *testing.T) {
 	if err := s.Poll(ctx, []int64{s.id, s.id}, nil); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
-	equal(t, "status", s.info(s.id).Status, store.FeedStatus{})
+	equal(t, "status", s.info(s.id).Status, model.FeedStatus{})
 	s.expect(s.id, Changed)
 }
 

@@ -25,14 +25,15 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/feedlatch/feedlatch/internal/lib/lease"
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/schedule"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/poller/internal/websub"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // DefaultSchedule is the schedule of feeds that have none, unless [Options] gives another.
@@ -87,7 +88,7 @@ type Result struct {
 	FeedID   int64
 	Outcome  Outcome
 	Err      error                     // with Failed and Held
-	Verdicts map[store.VerdictKind]int // with Changed
+	Verdicts map[model.VerdictKind]int // with Changed
 	Gap      bool                      // with Changed: posts may have come and gone since the last poll
 	Overdue  bool                      // with Held: the feed has not been read for its FailingAfter
 	Lag      time.Duration             // how long after it was due a scheduled poll started
@@ -141,7 +142,7 @@ type Poller struct {
 func New(st *store.Store, o Options) (*Poller, error) {
 	p := &Poller{
 		store:     st,
-		leases:    st.Internal().Leases(),
+		leases:    st.Leases(),
 		sites:     sites.New(1, netguard.MaxConnections()*3/4), // the rest is for previews, and for reuse
 		bodies:    fetch.NewBudget(),
 		parsers:   make(chan struct{}, runtime.GOMAXPROCS(0)+3), // the three largest bodies cannot take them all

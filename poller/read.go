@@ -6,7 +6,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/parse"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A Document is what a feed lists at one moment.
@@ -14,7 +14,7 @@ type Document struct {
 	Format  string // "rss", "atom", "json", or "html" for a page that is read by selectors
 	Title   string
 	SiteURL string
-	Entries []store.Entry // the distinct ones, newest first
+	Entries []model.Entry // the distinct ones, newest first
 }
 
 // A PageError is the error for an HTML page that came in place of a feed.

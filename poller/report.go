@@ -13,7 +13,7 @@ import (
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/poller/internal/schedule"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -33,25 +33,25 @@ const (
 // A report works out what one poll changes. It does no I/O. A poll ends with one
 // call of succeed or fail.
 type report struct {
-	info   store.FeedInfo // as the poll found it; feed and before are its parts
-	feed   *store.Feed
+	info   model.FeedInfo // as the poll found it; feed and before are its parts
+	feed   *model.Feed
 	job    *job
 	now    time.Time
-	before *store.FeedStatus
+	before *model.FeedStatus
 	owed   bool // see stateOf
 	webSub bool // is on
 	state
 
 	outcome Outcome
 	err     error // with Failed and Held
-	poll    store.Poll
+	poll    model.Poll
 	verdictSummary
 
 	// What the job needs to end the poll.
 	locked  *feed
 	found   compactFeed       // that info was expanded from
 	unsaved error             // why nothing was recorded
-	stored  *store.FeedStatus // that the feed goes on from
+	stored  *model.FeedStatus // that the feed goes on from
 	retry   bool              // soon, rather than at its next turn
 	again   bool              // its job is queued again
 	result  Result
@@ -103,8 +103,8 @@ func validatorsOf(response *fetch.Response, now time.Time) validators {
 	return v
 }
 
-func (r *report) event(t store.EventType) store.Event {
-	return store.Event{Type: t, CreatedAt: r.now, Feed: store.Source{
+func (r *report) event(t model.EventType) model.Event {
+	return model.Event{Type: t, CreatedAt: r.now, Feed: model.Source{
 		Name:    r.feed.Name,
 		Title:   r.status.Title,
 		URL:     redact.Setting(r.feed.URL, r.feed.MaskedURL),
@@ -113,11 +113,11 @@ func (r *report) event(t store.EventType) store.Event {
 	}}
 }
 
-func (r *report) alert(t store.EventType) {
+func (r *report) alert(t model.EventType) {
 	e := r.event(t)
-	e.Alert = store.Alert{Reason: r.status.Error, Since: r.status.FailingSince}
+	e.Alert = model.Alert{Reason: r.status.Error, Since: r.status.FailingSince}
 	r.poll.Events = append(r.poll.Events, e)
-	r.note.alerted = t == store.FeedFailing
+	r.note.alerted = t == model.FeedFailing
 }
 
 // succeed ends a poll that got a 304 or a document, whose hash is body.
@@ -142,7 +142,7 @@ func (r *report) succeed(response *fetch.Response, body packed.Hash) {
 
 func (r *report) endFailures() {
 	if r.note.alerted {
-		r.alert(store.FeedRecovered)
+		r.alert(model.FeedRecovered)
 	}
 	r.status.Error, r.status.Failures, r.status.FailingSince = "", 0, time.Time{}
 	r.status.WorkedAt = time.Time{}
@@ -202,7 +202,7 @@ func (r *report) fail(err error) {
 		r.poll.Disable = s.Error
 	}
 	if !r.note.alerted && (gone || (paused || s.Failures >= failuresToAlert) && r.failedForLong()) {
-		r.alert(store.FeedFailing)
+		r.alert(model.FeedFailing)
 	}
 }
 
@@ -223,7 +223,7 @@ func (r *report) postpone(held *sites.HeldError) {
 		r.status.Error = held.Error()
 	}
 	if !r.note.alerted {
-		r.alert(store.FeedFailing)
+		r.alert(model.FeedFailing)
 	}
 }
 
@@ -238,7 +238,7 @@ func (r *report) startFailing() {
 	}
 }
 
-func failingAfter(f *store.Feed) time.Duration { return cmp.Or(f.FailingAfter, failingToAlert) }
+func failingAfter(f *model.Feed) time.Duration { return cmp.Or(f.FailingAfter, failingToAlert) }
 
 // failedForLong allows some slack, because a turn often falls exactly on the end of
 // the time. If that poll is quicker than the first was, the alert would wait for

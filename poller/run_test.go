@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A farm is a rig that notes each request. Hosts named "hang" never answer, and
@@ -88,21 +88,21 @@ func TestRunFollowsTheStore(t *testing.T) {
 		f := newFarm(t, Options{Schedule: "TZ=UTC */20 * * * *"})
 		f.run()
 		f.during(time.Minute)
-		id := f.add(store.Feed{URL: "https://a.test/"})
+		id := f.add(model.Feed{URL: "https://a.test/"})
 		equal(t, "a new feed", f.during(44*time.Minute), []time.Duration{0, 19 * time.Minute, 39 * time.Minute})
 		equal(t, "next poll", time.Until(f.NextPoll(f.info(id))), 15*time.Minute)
 
-		f.edit(id, func(f *store.Feed) { f.Schedule = "CRON_TZ=Asia/Kolkata 20 * * * *" })
+		f.edit(id, func(f *model.Feed) { f.Schedule = "CRON_TZ=Asia/Kolkata 20 * * * *" })
 		equal(t, "its own schedule", f.during(time.Hour), []time.Duration{5 * time.Minute})
-		f.edit(id, func(f *store.Feed) { f.Paused = true })
+		f.edit(id, func(f *model.Feed) { f.Paused = true })
 		equal(t, "paused", f.during(3*time.Hour), nil)
-		f.edit(id, func(f *store.Feed) { f.Paused = false })
+		f.edit(id, func(f *model.Feed) { f.Paused = false })
 		equal(t, "resumed", f.during(time.Minute), []time.Duration{0})
-		f.edit(id, func(f *store.Feed) { f.Password = "right" })
+		f.edit(id, func(f *model.Feed) { f.Password = "right" })
 		equal(t, "new credentials", f.during(time.Minute), []time.Duration{0})
-		f.edit(id, func(f *store.Feed) { f.URL = "https://b.test/gone" })
+		f.edit(id, func(f *model.Feed) { f.URL = "https://b.test/gone" })
 		equal(t, "gone", f.during(3*time.Hour), []time.Duration{0})
-		check(t, f.store.RemoveFeed(id))
+		check(t, f.store.RemoveFeed(id, nil))
 		f.during(time.Second)
 		f.Poller.mu.Lock()
 		defer f.Poller.mu.Unlock()
@@ -113,7 +113,7 @@ func TestRunFollowsTheStore(t *testing.T) {
 func TestConfigureWhileRunning(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{Schedule: "TZ=UTC @daily"})
-		id := f.add(store.Feed{URL: "https://a.test/"})
+		id := f.add(model.Feed{URL: "https://a.test/"})
 		stop := f.run()
 		f.during(time.Second)
 		check(t, f.Configure(Options{Schedule: "TZ=UTC @hourly", Logger: f.options.Logger}))
@@ -183,9 +183,9 @@ func TestScheduledPollsWaitOutAHold(t *testing.T) {
 		f.addMany(5, "https://%d.a.test/", "")
 		f.run()
 		f.during(time.Second)
-		limited := f.add(store.Feed{URL: "https://a.test/limited"})
+		limited := f.add(model.Feed{URL: "https://a.test/limited"})
 		f.during(0)
-		f.edit(limited, func(f *store.Feed) { f.Paused = true })
+		f.edit(limited, func(f *model.Feed) { f.Paused = true })
 		equal(t, "polls while held", f.during(time.Hour-time.Millisecond), nil)
 		if polls := len(f.during(time.Second)); polls != 5 {
 			t.Errorf("%d polls after the hold", polls)
@@ -212,8 +212,8 @@ func TestRedirectsKeepToTheLimitsOfTheirTarget(t *testing.T) {
 		check(t, f.Poll(t.Context(), f.addMany(20, "https://%d.test/?to=https://busy.test/", ""), func(r Result) { check(t, r.Err) }))
 		equal(t, "at once", f.peak("busy.test"), 2)
 
-		f.expect(f.add(store.Feed{URL: "https://a.test/?to=https://host.test/limited"}), Failed)
-		contains(t, f.expect(f.add(store.Feed{URL: "https://b.test/?to=https://host.test/"}), Held).Err, "host.test asked")
+		f.expect(f.add(model.Feed{URL: "https://a.test/?to=https://host.test/limited"}), Failed)
+		contains(t, f.expect(f.add(model.Feed{URL: "https://b.test/?to=https://host.test/"}), Held).Err, "host.test asked")
 
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		defer cancel()
@@ -249,7 +249,7 @@ func TestSlowSitesStarveNobody(t *testing.T) {
 		f.during(70 * time.Second) // each has shown itself slow
 		equal(t, "first requests at once", f.peak(""), sites.MaxTasks)
 		for i := range 10 {
-			f.add(store.Feed{URL: fmt.Sprintf("https://quick%d.test/", i)})
+			f.add(model.Feed{URL: fmt.Sprintf("https://quick%d.test/", i)})
 			if at := f.during(time.Second); len(at) == 0 || at[0] > sites.SlowAfter {
 				t.Fatalf("a quick site was polled after %v", at)
 			}
@@ -274,7 +274,7 @@ func (l stuckLog) Write(p []byte) (int, error) {
 func TestStalled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, stuck := newFarm(t, Options{}), make(stuckLog)
-		id := f.add(store.Feed{URL: "https://a.test/", Schedule: "7d"})
+		id := f.add(model.Feed{URL: "https://a.test/", Schedule: "7d"})
 		f.expect(id, Changed)
 		f.settings.Load().Logger = slog.New(slog.NewTextHandler(stuck, nil))
 		stop := f.run()
@@ -282,7 +282,7 @@ func TestStalled(t *testing.T) {
 		equal(t, "idle", f.Stalled(), false)
 
 		// Run logs that this schedule is wrong.
-		f.edit(id, func(f *store.Feed) { f.Schedule = "often" })
+		f.edit(id, func(f *model.Feed) { f.Schedule = "often" })
 		f.during(stallAfter + time.Second)
 		equal(t, "stuck", f.Stalled(), true)
 		close(stuck)

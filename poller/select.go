@@ -6,7 +6,7 @@ import (
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/parse"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // maxPageParsers is how many web pages are parsed at once. They have slots of their
@@ -14,7 +14,7 @@ import (
 const maxPageParsers = 2
 
 // parseReply reads a body as a feed or, if f has selectors, as a page.
-func parseReply(f *store.Feed, response *fetch.Response, m *identity.Memory) (*parse.Document, error) {
+func parseReply(f *model.Feed, response *fetch.Response, m *identity.Memory) (*parse.Document, error) {
 	if f.Select.Item != "" {
 		return parse.Page(response.Body.Bytes, response.ContentType, response.URL, f.Select, m)
 	}
@@ -22,7 +22,7 @@ func parseReply(f *store.Feed, response *fetch.Response, m *identity.Memory) (*p
 }
 
 // selectorsKey is empty without selectors, so that it leaves a feed's stored hashes as they are.
-func selectorsKey(s store.Selectors) string {
+func selectorsKey(s model.Selectors) string {
 	if s.Item == "" {
 		return ""
 	}

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // cards returns an element of a class for each title. "title@date" gives it a date.
@@ -26,7 +26,7 @@ func followPage(t *testing.T, page *string) (r *rig, id int64) {
 		w.Header().Set("ETag", fmt.Sprintf(`"%x"`, *page))
 		http.ServeContent(w, req, "news.html", time.Time{}, strings.NewReader(*page))
 	})
-	id = r.add(store.Feed{URL: "https://example.org/news", Select: store.Selectors{Item: ".post"}})
+	id = r.add(model.Feed{URL: "https://example.org/news", Select: model.Selectors{Item: ".post"}})
 	r.expect(id, Changed)
 	return r, id
 }
@@ -46,8 +46,8 @@ func TestMendingASelectorAnnouncesOnlyWhatWasMissed(t *testing.T) {
 				contains(t, r.expect(id, Failed).Err, "select.item matches nothing")
 				time.Sleep(5 * 24 * time.Hour)
 				page = cards("tile", missed, b, a, older)
-				r.edit(id, func(f *store.Feed) { f.Select.Item = ".tile" })
-				equal(t, "verdicts", r.expect(id, Changed).Verdicts, map[store.VerdictKind]int{"new": 1, "unchanged": 2, "baseline": 1})
+				r.edit(id, func(f *model.Feed) { f.Select.Item = ".tile" })
+				equal(t, "verdicts", r.expect(id, Changed).Verdicts, map[model.VerdictKind]int{"new": 1, "unchanged": 2, "baseline": 1})
 				equal(t, "announced", r.announced(), []string{"missed"})
 			})
 		})
@@ -62,7 +62,7 @@ func TestMendingASelectorThatMatchedTheWrongThingsLosesNothing(t *testing.T) {
 					older, a, missed, job := "older"+dates[0], "a"+dates[1], "missed"+dates[2], "cook"+dates[3]
 					page := cards("job", "mate") + cards("post", a)
 					r, id := followPage(t, &page)
-					r.edit(id, func(f *store.Feed) { f.Select.Item = ".job" })
+					r.edit(id, func(f *model.Feed) { f.Select.Item = ".job" })
 					r.expect(id, Changed)
 
 					time.Sleep(5 * 24 * time.Hour)
@@ -71,7 +71,7 @@ func TestMendingASelectorThatMatchedTheWrongThingsLosesNothing(t *testing.T) {
 					equal(t, "announced by the wrong selector", r.announced(), []string{"cook"})
 
 					for _, item := range selectors {
-						r.edit(id, func(f *store.Feed) { f.Select.Item = item })
+						r.edit(id, func(f *model.Feed) { f.Select.Item = item })
 						check(t, r.Poll(t.Context(), []int64{id}, nil))
 					}
 					equal(t, "announced", r.announced(), []string{"missed"})
@@ -86,8 +86,8 @@ func TestAWiderSelectorAppliesToTheSameBytesInSilence(t *testing.T) {
 		page := cards("job", "cook", "mate@1999-12-31") + cards("post", "b@1999-12-20", "a@1999-12-10")
 		r, id := followPage(t, &page)
 		r.expect(id, Unchanged)
-		r.edit(id, func(f *store.Feed) { f.Select = store.Selectors{Item: ".post, .job", Text: "time"} })
-		equal(t, "verdicts", r.expect(id, Changed).Verdicts, map[store.VerdictKind]int{"unchanged": 2, "baseline": 2})
+		r.edit(id, func(f *model.Feed) { f.Select = model.Selectors{Item: ".post, .job", Text: "time"} })
+		equal(t, "verdicts", r.expect(id, Changed).Verdicts, map[model.VerdictKind]int{"unchanged": 2, "baseline": 2})
 
 		page = cards("job", "pilot") + page
 		r.expect(id, Changed)
@@ -100,7 +100,7 @@ func TestFeedsWithOtherSelectorsShareNoParse(t *testing.T) {
 	r, posts := followPage(t, &page)
 	ann, err := r.store.AddUser("ann")
 	check(t, err)
-	jobs := r.add(store.Feed{UserID: ann.ID, URL: "https://example.org/news", Select: store.Selectors{Item: ".job"}})
+	jobs := r.add(model.Feed{UserID: ann.ID, URL: "https://example.org/news", Select: model.Selectors{Item: ".job"}})
 	page += " "
 	check(t, r.Poll(t.Context(), []int64{posts, jobs}, nil))
 	equal(t, "entries", []int{r.info(posts).Status.Entries, r.info(jobs).Status.Entries}, []int{2, 1})
@@ -151,7 +151,7 @@ func TestARedesignThatKeepsOnlyTheTitlesLosesNothing(t *testing.T) {
 	r, id := followPage(t, &page)
 	page = strings.ReplaceAll(cards("tile", "missed", "b", "a", "older"), `href="`, `href="/blog`)
 	r.expect(id, Failed)
-	r.edit(id, func(f *store.Feed) { f.Select.Item = ".tile" })
+	r.edit(id, func(f *model.Feed) { f.Select.Item = ".tile" })
 	r.expect(id, Changed)
 	equal(t, "announced", r.announced(), []string{"missed"})
 }
@@ -165,7 +165,7 @@ func TestMovingFromAPageToItsFeedAnnouncesNothingOld(t *testing.T) {
 		page += fmt.Sprintf(`<item><title>%s</title><link>/%[1]s</link><pubDate>%s</pubDate></item>`, title, date)
 	}
 	page += `</channel></rss>`
-	r.edit(id, func(f *store.Feed) { f.URL, f.Select = "https://example.org/feed", store.Selectors{} })
+	r.edit(id, func(f *model.Feed) { f.URL, f.Select = "https://example.org/feed", model.Selectors{} })
 	r.expect(id, Changed)
 	equal(t, "announced", r.announced(), []string{"new"})
 }
@@ -174,7 +174,7 @@ func TestAFreshTokenInAPagesURLLosesNothing(t *testing.T) {
 	page := cards("post", "b", "a")
 	r, id := followPage(t, &page)
 	page = cards("post", "c", "b", "a")
-	r.edit(id, func(f *store.Feed) { f.URL += "?token=fresh" })
+	r.edit(id, func(f *model.Feed) { f.URL += "?token=fresh" })
 	r.expect(id, Changed)
 	equal(t, "announced", r.announced(), []string{"c"})
 }

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/poller/internal/schedule"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // noteSilence raises FeedSilent when a feed that works has had nothing new for
@@ -17,11 +17,11 @@ func (r *report) noteSilence() {
 	if silent == !s.SilentSince.IsZero() {
 		return
 	}
-	e := r.event(store.FeedRecovered)
-	e.Alert = store.Alert{Reason: "no new entry came in the time that expect_every allows", Since: s.SilentSince, Silence: true}
+	e := r.event(model.FeedRecovered)
+	e.Alert = model.Alert{Reason: "no new entry came in the time that expect_every allows", Since: s.SilentSince, Silence: true}
 	s.SilentSince = time.Time{}
 	if silent {
-		e.Type, e.Alert.Since, s.SilentSince = store.FeedSilent, lastNews, lastNews
+		e.Type, e.Alert.Since, s.SilentSince = model.FeedSilent, lastNews, lastNews
 	}
 	r.poll.Events = append(r.poll.Events, e)
 }

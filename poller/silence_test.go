@@ -6,14 +6,14 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestSilenceIsReportedOnceForEachSpell(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const day = 24 * time.Hour
 		s := newStage(t, rssOf("a"))
-		expect := func(every time.Duration) { s.edit(s.id, func(f *store.Feed) { f.ExpectEvery = every }) }
+		expect := func(every time.Duration) { s.edit(s.id, func(f *model.Feed) { f.ExpectEvery = every }) }
 		after := func(wait time.Duration, want ...string) {
 			t.Helper()
 			time.Sleep(wait)
@@ -43,7 +43,7 @@ func TestSilenceIsReportedOnceForEachSpell(t *testing.T) {
 func TestFailingAfterReplacesTheHour(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
-		s.edit(s.id, func(f *store.Feed) { f.FailingAfter, f.ExpectEvery = 10*time.Minute, time.Minute })
+		s.edit(s.id, func(f *model.Feed) { f.FailingAfter, f.ExpectEvery = 10*time.Minute, time.Minute })
 		s.expect(s.id, Changed)
 		worked := time.Now()
 		s.status = 502

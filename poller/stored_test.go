@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // These bytes are in users' databases. If a test here fails, add a format and go
@@ -18,7 +18,7 @@ const (
 func TestNoteFormat(t *testing.T) {
 	n := note{
 		source:     packed.HashOf(feedURL),
-		access:     accessHash(&store.Feed{URL: feedURL, Username: "ann", Headers: map[string]string{"B": "2", "A": "1"}}),
+		access:     accessHash(&model.Feed{URL: feedURL, Username: "ann", Headers: map[string]string{"B": "2", "A": "1"}}),
 		validators: validators{packed.HashOf("https://example.org/"), "W/\"\xff\x00\"", "yesterday"},
 		body:       1, refresh: true, moving: 2, moves: 2, oldHold: time.Hour, alerted: true,
 	}

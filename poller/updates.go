@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/feedlatch/feedlatch/poller/internal/change"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // describeUpdates adds to each of a poll's updates what it changed. A feed's
 // memory holds only hashes, so the earlier text is that of the entry's last
 // event, which the feed's verdicts lead to.
-func (p *Poller) describeUpdates(feedID int64, poll *store.Poll) error {
-	isUpdate := func(v store.Verdict) bool { return v.Kind == store.VerdictUpdated && v.Event > 0 }
+func (p *Poller) describeUpdates(feedID int64, poll *model.Poll) error {
+	isUpdate := func(v model.Verdict) bool { return v.Kind == model.VerdictUpdated && v.Event > 0 }
 	if !slices.ContainsFunc(poll.Verdicts, isUpdate) {
 		return nil
 	}
@@ -25,7 +25,7 @@ func (p *Poller) describeUpdates(feedID int64, poll *store.Poll) error {
 			continue
 		}
 		previous, err := p.store.Event(change.Previous(v, earlier))
-		if errors.Is(err, store.ErrNotFound) {
+		if errors.Is(err, model.ErrNotFound) {
 			continue
 		}
 		if err != nil {

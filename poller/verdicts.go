@@ -8,7 +8,7 @@ import (
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/poller/internal/parse"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 
 // A verdictSummary is what the result and the log say of a classified document.
 type verdictSummary struct {
-	counts        map[store.VerdictKind]int // nil unless a document was classified
+	counts        map[model.VerdictKind]int // nil unless a document was classified
 	memoryDamaged bool
 	baseline      bool
 	gap           bool
@@ -43,25 +43,25 @@ func (r *report) policy() identity.Policy {
 // updates says whether any webhook wants to hear of edits.
 func (r *report) addVerdicts(doc *parse.Document, c identity.Classification, updates bool) {
 	r.status.Title, r.status.SiteURL, r.status.Entries = doc.Title, doc.SiteURL, len(doc.Entries)
-	r.baseline, r.counts = c.Baseline, map[store.VerdictKind]int{}
+	r.baseline, r.counts = c.Baseline, map[model.VerdictKind]int{}
 
-	var template store.Event
+	var template model.Event
 	eventOf := make([]int64, len(c.Verdicts)) // its position in the poll's events, counted from one
 	for i, v := range c.Verdicts {
 		r.counts[v.Kind]++
 		switch {
-		case v.Kind == store.VerdictNew, v.Kind == store.VerdictUpdated && updates:
+		case v.Kind == model.VerdictNew, v.Kind == model.VerdictUpdated && updates:
 			if template.Type == "" {
-				template = r.event(store.ItemCreated)
+				template = r.event(model.ItemCreated)
 			}
 			e := template
 			e.Entry = doc.Entry(v.Index)
-			if v.Kind == store.VerdictUpdated {
-				e.Type = store.ItemUpdated
+			if v.Kind == model.VerdictUpdated {
+				e.Type = model.ItemUpdated
 			}
 			r.poll.Events = append(r.poll.Events, e)
 			eventOf[i] = int64(len(r.poll.Events))
-		case v.Reason != "" && (v.Kind == store.VerdictDuplicate || v.Kind == store.VerdictOld):
+		case v.Reason != "" && (v.Kind == model.VerdictDuplicate || v.Kind == model.VerdictOld):
 			r.withheld++
 			r.withheldWhy = v.Reason
 		}
@@ -75,7 +75,7 @@ func (r *report) addVerdicts(doc *parse.Document, c identity.Classification, upd
 		}
 		rows[announced]++
 		title, link, guid := doc.Label(v.Index)
-		r.poll.Verdicts = append(r.poll.Verdicts, store.Verdict{
+		r.poll.Verdicts = append(r.poll.Verdicts, model.Verdict{
 			Kind:   v.Kind,
 			Reason: v.Reason,
 			At:     r.now,
@@ -93,7 +93,7 @@ func (r *report) addVerdicts(doc *parse.Document, c identity.Classification, upd
 	if c.Gap && r.before.Entries > 0 { // The memory passes over an empty document, which nothing was pushed out of.
 		r.noteGap()
 	}
-	if r.counts[store.VerdictNew] > 0 {
+	if r.counts[model.VerdictNew] > 0 {
 		r.status.LastNewAt = r.now
 	}
 }

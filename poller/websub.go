@@ -7,12 +7,11 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
-	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/parse"
 	"github.com/feedlatch/feedlatch/poller/internal/websub"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // newSubscriberFor is how long a user's feed shows no outcome of subscribing. One
@@ -23,14 +22,22 @@ const newSubscriberFor = time.Minute
 // the requests for /websub/ below [Options].PublicURL, with that path.
 func (p *Poller) WebSub() http.Handler { return p.subscriber }
 
-// push returns the state of f's subscription.
-func (p *Poller) push(f store.FeedInfo) private.Push {
+// Push says how a feed's WebSub subscription stands.
+type Push struct {
+	Hub    string    // empty if the feed is not active or names none, or WebSub is off
+	Active bool      // the hub has confirmed a lease that is in force
+	Error  string    // why not; empty while the hub is being asked
+	LastAt time.Time // when a push last had the feed polled
+}
+
+// Push returns the state of f's subscription.
+func (p *Poller) Push(f model.FeedInfo) Push {
 	s, _ := stateOf(&f)
 	target := p.targetOf(&f.Feed, &s)
 	if target.Hub == "" {
-		return private.Push{}
+		return Push{}
 	}
-	push := private.Push{Hub: target.Hub}
+	push := Push{Hub: target.Hub}
 	if s.note.hints.pushedAt != 0 {
 		push.LastAt = time.Unix(s.note.hints.pushedAt, 0)
 	}
@@ -43,7 +50,7 @@ func (p *Poller) push(f store.FeedInfo) private.Push {
 
 func (p *Poller) newSubscriber() *websub.Subscriber {
 	return websub.New(websub.Env{
-		Store: p.store.Internal(), Sites: p.sites, Poll: p.pollPushed, Send: p.sendToHub, Wants: p.wants,
+		Store: p.store, Sites: p.sites, Poll: p.pollPushed, Send: p.sendToHub, Wants: p.wants,
 		Settings: func() websub.Settings {
 			s := p.settings.Load()
 			return websub.Settings{PublicURL: s.PublicURL, Client: s.client, Logger: s.Logger}
@@ -52,7 +59,7 @@ func (p *Poller) newSubscriber() *websub.Subscriber {
 }
 
 // targetOf returns what a feed is to be subscribed to, or the zero target.
-func (p *Poller) targetOf(f *store.Feed, s *state) websub.Target {
+func (p *Poller) targetOf(f *model.Feed, s *state) websub.Target {
 	if s.note.hints.hub == "" || !f.Active() || p.settings.Load().PublicURL == "" {
 		return websub.Target{}
 	}
@@ -62,7 +69,7 @@ func (p *Poller) targetOf(f *store.Feed, s *state) websub.Target {
 
 func (p *Poller) wants(feedID int64, target websub.Target) (bool, error) {
 	f, err := p.store.Feed(feedID)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, model.ErrNotFound) {
 		return false, nil
 	}
 	s, _ := stateOf(&f)
@@ -85,7 +92,7 @@ func (p *Poller) sendToHub(ctx context.Context, hub *url.URL, feedIDs []int64, r
 func (p *Poller) pollPushed(ctx context.Context, feedIDs []int64, refresh bool) (found bool) {
 	found = true
 	err := p.pollNow(ctx, feedIDs, job{refresh: refresh, pushed: true}, func(r Result) {
-		found = found && r.Verdicts[store.VerdictNew]+r.Verdicts[store.VerdictUpdated] > 0
+		found = found && r.Verdicts[model.VerdictNew]+r.Verdicts[model.VerdictUpdated] > 0
 	})
 	return found && err == nil
 }

@@ -12,11 +12,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
-	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/testkit/hubtest"
 	"github.com/feedlatch/feedlatch/internal/testkit/memnet"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -50,7 +49,7 @@ func newPushRig(t *testing.T) *pushRig {
 			r.hub.ServeHTTP(w, req)
 		}
 	})
-	r.id = r.add(store.Feed{URL: blogURL})
+	r.id = r.add(model.Feed{URL: blogURL})
 	return r
 }
 
@@ -90,11 +89,11 @@ func TestSubscriptionFromStartToEnd(t *testing.T) {
 		r := newPushRig(t).start()
 		first := r.subscription()
 		contains(t, first.Callback, publicURL+"/websub/")
-		equal(t, "push", r.push(r.info(r.id)), private.Push{Hub: "https://hub.test/", Active: true})
+		equal(t, "push", r.Push(r.info(r.id)), Push{Hub: "https://hub.test/", Active: true})
 
 		r.publish("b")
 		equal(t, "announced at once", r.announced(), []string{"b"})
-		equal(t, "last push", r.push(r.info(r.id)).LastAt.Unix(), time.Now().Unix())
+		equal(t, "last push", r.Push(r.info(r.id)).LastAt.Unix(), time.Now().Unix())
 		pass(10 * time.Minute)
 		equal(t, "polls", r.blog.take(), []string{"200"})
 
@@ -110,7 +109,7 @@ func TestSubscriptionFromStartToEnd(t *testing.T) {
 		r.publish("c")
 		equal(t, "announced after a restart", r.announced(), []string{"c"})
 
-		r.edit(r.id, func(f *store.Feed) { f.Paused = true })
+		r.edit(r.id, func(f *model.Feed) { f.Paused = true })
 		pass(time.Hour)
 		equal(t, "requests when paused", r.hub.TakeRequests(), []string{"unsubscribe"})
 		equal(t, "a late push", r.hub.Push(first, "x"), http.StatusGone)
@@ -123,38 +122,38 @@ func TestSubscriptionFromStartToEnd(t *testing.T) {
 func TestFollowersShareASubscription(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t)
-		check(t, r.store.RemoveFeed(r.id))
-		first := r.follow(store.Feed{URL: blogURL})
+		check(t, r.store.RemoveFeed(r.id, nil))
+		first := r.follow(model.Feed{URL: blogURL})
 		r.start().publish("b")
 		pass(time.Hour / 2)
-		second := r.follow(store.Feed{URL: blogURL})
+		second := r.follow(model.Feed{URL: blogURL})
 		synctest.Wait()
-		equal(t, "what the second learns of the first", r.push(r.info(second)), private.Push{Hub: "https://hub.test/"})
+		equal(t, "what the second learns of the first", r.Push(r.info(second)), Push{Hub: "https://hub.test/"})
 		r.blog.take()
 
 		r.publish("c")
 		equal(t, "polls", r.blog.take(), []string{"200"})
 		equal(t, "announced", r.announcedTo(), map[int64][]string{first: {"b", "c"}, second: {"c"}})
-		check(t, r.store.RemoveFeed(first))
+		check(t, r.store.RemoveFeed(first, nil))
 		pass(time.Minute)
 		equal(t, "requests", r.hub.TakeRequests(), []string{"subscribe"})
-		equal(t, "active", r.push(r.info(second)).Active, true)
+		equal(t, "active", r.Push(r.info(second)).Active, true)
 	})
 }
 
 func TestAResumedFeedDoesNotLearnOfAnotherSubscriber(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t)
-		r.follow(store.Feed{URL: blogURL})
-		id := r.follow(store.Feed{URL: blogURL})
+		r.follow(model.Feed{URL: blogURL})
+		id := r.follow(model.Feed{URL: blogURL})
 		r.start()
-		r.edit(id, func(f *store.Feed) { f.Paused = true })
+		r.edit(id, func(f *model.Feed) { f.Paused = true })
 		pass(10 * time.Minute)
-		r.edit(id, func(f *store.Feed) { f.Paused = false })
+		r.edit(id, func(f *model.Feed) { f.Paused = false })
 		pass(time.Second)
-		equal(t, "push at once", r.push(r.info(id)), private.Push{Hub: "https://hub.test/"})
+		equal(t, "push at once", r.Push(r.info(id)), Push{Hub: "https://hub.test/"})
 		pass(time.Minute)
-		equal(t, "active later", r.push(r.info(id)).Active, true)
+		equal(t, "active later", r.Push(r.info(id)).Active, true)
 	})
 }
 
@@ -199,7 +198,7 @@ func TestBadCallbacksChangeNothing(t *testing.T) {
 		pass(10 * time.Minute)
 		equal(t, "polls", r.blog.take(), nil)
 		equal(t, "commits", r.commits.Load(), commits)
-		equal(t, "active", r.push(r.info(r.id)).Active, true)
+		equal(t, "active", r.Push(r.info(r.id)).Active, true)
 	})
 }
 
@@ -224,23 +223,23 @@ func TestHubThatDoesNotSubscribe(t *testing.T) {
 		r := newPushRig(t)
 		r.atHub.Store(new(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })))
 		r.start()
-		contains(t, r.push(r.info(r.id)).Error, "status 500")
+		contains(t, r.Push(r.info(r.id)).Error, "status 500")
 
 		r.atHub.Store(new(http.HandlerFunc(http.RedirectHandler("https://other.test/", http.StatusTemporaryRedirect).ServeHTTP)))
 		r.callbacks.Store(nil)
 		pass(10 * time.Minute)
-		contains(t, r.push(r.info(r.id)).Error, "never called back")
+		contains(t, r.Push(r.info(r.id)).Error, "never called back")
 		equal(t, "requests in ten minutes", len(r.hub.TakeRequests()), 3)
 
 		r.callbacks.Store(r.Poller)
 		pass(10 * time.Minute)
 		r.hub.Ask(r.subscription().Callback, url.Values{"hub.mode": {"denied"}, "hub.topic": {topicURL}, "hub.reason": {"not\nyou"}})
-		equal(t, "denied", r.push(r.info(r.id)).Error, "the hub denied the subscription: not you")
+		equal(t, "denied", r.Push(r.info(r.id)).Error, "the hub denied the subscription: not you")
 		r.hub.TakeRequests()
 		pass(23 * time.Hour)
 		equal(t, "requests after a denial", r.hub.TakeRequests(), nil)
 		pass(61 * time.Minute)
-		equal(t, "active a day later", r.push(r.info(r.id)).Active, true)
+		equal(t, "active a day later", r.Push(r.info(r.id)).Active, true)
 	})
 }
 
@@ -248,7 +247,7 @@ func TestFeedRemovedWhileStoppedIsUnsubscribed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t).start()
 		r.stop()
-		check(t, r.store.RemoveFeed(r.id))
+		check(t, r.store.RemoveFeed(r.id, nil))
 		r.restart()
 		r.start().publish("b")
 		equal(t, "requests", r.hub.TakeRequests(), []string{"subscribe", "unsubscribe"})
@@ -286,7 +285,7 @@ func TestPublicURLChanges(t *testing.T) {
 		}
 		configure("")
 		r.start()
-		equal(t, "while it is off", r.push(r.info(r.id)), private.Push{})
+		equal(t, "while it is off", r.Push(r.info(r.id)), Push{})
 
 		configure(publicURL)
 		r.pollOne(r.id)
@@ -306,11 +305,11 @@ func TestHubIsBehindTheGuard(t *testing.T) {
 		network.Handle("blog.test", &blog{titles: []string{"a"}, head: hubLinks})
 		network.HandleAt("hub.test", netip.MustParseAddr("10.0.0.1"), http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached = true }))
 		r := newRig(t, Options{PublicURL: publicURL}, nil)
-		id := r.add(store.Feed{URL: blogURL, AllowPrivate: true})
+		id := r.add(model.Feed{URL: blogURL, AllowPrivate: true})
 		go func() { _ = r.Run(netguard.WithNetwork(t.Context(), network)) }()
 		defer r.Close()
 		pass(time.Second)
-		contains(t, r.push(r.info(id)).Error, "the hub's address is refused")
+		contains(t, r.Push(r.info(id)).Error, "the hub's address is refused")
 		equal(t, "reached", reached, false)
 	})
 }

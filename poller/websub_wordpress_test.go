@@ -5,7 +5,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestAHubLikeWordPressComs(t *testing.T) {
@@ -15,7 +15,7 @@ func TestAHubLikeWordPressComs(t *testing.T) {
 		r.start().publish("b")
 		equal(t, "announced at once", r.announced(), []string{"b"})
 
-		r.edit(r.id, func(f *store.Feed) { f.Paused = true })
+		r.edit(r.id, func(f *model.Feed) { f.Paused = true })
 		pass(time.Hour)
 		equal(t, "requests", r.hub.TakeRequests(), []string{"subscribe", "unsubscribe"})
 		equal(t, "subscriptions", len(r.hub.Subscriptions(topicURL)), 0)

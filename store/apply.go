@@ -1,5 +1,7 @@
 package store
 
+import "github.com/feedlatch/feedlatch/store/model"
+
 // ApplyFile makes these the feeds and webhooks that the configuration file owns,
 // in one transaction. Their names must be distinct, and so must the feeds' URLs.
 //
@@ -11,7 +13,7 @@ package store
 //
 // The feeds may carry any distinct ids, for the webhooks and their rules to
 // refer to. A webhook that exists keeps its secret if Secret is empty.
-func (s *Store) ApplyFile(listedFeeds []Feed, listedWebhooks []Webhook) ([]Change, error) {
+func (s *Store) ApplyFile(listedFeeds []model.Feed, listedWebhooks []model.Webhook) ([]model.Change, error) {
 	defer s.concealed.Expect(listedFeeds, listedWebhooks)()
 	return s.db.ApplyFile(listedFeeds, listedWebhooks)
 }

@@ -9,12 +9,13 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestApplyFileMatchesByURLThenName(t *testing.T) {
 	s := open(t)
 	for _, step := range []struct {
-		file    []Feed
+		file    []model.Feed
 		changes string
 		ids     string
 	}{
@@ -42,7 +43,7 @@ func TestARetiredFeedYieldsToTheLiveOneAtItsURL(t *testing.T) {
 	equal(t, "after a rename", storetest.IDOf(s, "z"), 1)
 
 	ok(s.ApplyFile(nil, nil))
-	added := ok(s.AddFeed(Feed{Name: "z", URL: storetest.Listed("z=2")[0].URL}, 0))
+	added := ok(s.AddFeed(model.Feed{Name: "z", URL: storetest.Listed("z=2")[0].URL}, 0))
 	ok(s.ApplyFile(storetest.Listed("z=2"), nil))
 	equal(t, "after it was added otherwise", storetest.IDOf(s, "z"), added.ID)
 }
@@ -50,33 +51,33 @@ func TestARetiredFeedYieldsToTheLiveOneAtItsURL(t *testing.T) {
 func TestApplyFileKeepsSecretQueueAndPauseForSevenDays(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, w := open(t), storetest.WebhookNamed("ci")
-		w.FeedIDs, w.Include = []int64{101}, []Rule{{Match: "go", FeedID: 100}}
-		ok(s.ApplyFile(storetest.Listed("a=1", "b=2"), []Webhook{w}))
-		first := ok(s.UpdateWebhook(1, func(w *Webhook) error { w.Paused = true; return nil }))
+		w.FeedIDs, w.Include = []int64{101}, []model.Rule{{Match: "go", FeedID: 100}}
+		ok(s.ApplyFile(storetest.Listed("a=1", "b=2"), []model.Webhook{w}))
+		first := ok(s.UpdateWebhook(1, func(w *model.Webhook) error { w.Paused = true; return nil }))
 		equal(t, "feed ids", [2]int64{first.FeedIDs[0], first.Include[0].FeedID}, [2]int64{storetest.IDOf(s, "b"), storetest.IDOf(s, "a")})
 		queued := storetest.Publish(s, storetest.IDOf(s, "b"), storetest.Posts(2), first.ID)
 
 		ok(s.ApplyFile(nil, nil))
 		time.Sleep(7*24*time.Hour - time.Hour)
-		must(s.Prune(t.Context(), 30*24*time.Hour))
+		ok(s.Prune(t.Context(), 30*24*time.Hour))
 		w.Name, w.Secret = "builds", ""
-		ok(s.ApplyFile(storetest.Listed("a=1", "b=2"), []Webhook{w}))
+		ok(s.ApplyFile(storetest.Listed("a=1", "b=2"), []model.Webhook{w}))
 		back := ok(s.Webhook(first.ID))
 		equal(t, "kept", [4]any{back.Name, back.Secret, back.Paused, back.Health.Pending}, [4]any{"builds", first.Secret, true, int64(2)})
 
 		w.Secret = "given" // as the embedding guide gives it
-		ok(s.ApplyFile(storetest.Listed("a=1", "b=2"), []Webhook{w}))
+		ok(s.ApplyFile(storetest.Listed("a=1", "b=2"), []model.Webhook{w}))
 		equal(t, "secret", ok(s.Webhook(first.ID)).Secret, "given")
 
 		ok(s.ApplyFile(nil, nil))
 		time.Sleep(7*24*time.Hour + time.Hour)
-		must(s.Prune(t.Context(), 30*24*time.Hour))
+		ok(s.Prune(t.Context(), 30*24*time.Hour))
 		dismissAll(s, first.ID) // Its queue has expired, which its owner must have seen.
-		must(s.Prune(t.Context(), 30*24*time.Hour))
+		ok(s.Prune(t.Context(), 30*24*time.Hour))
 		equal(t, "left", storedFeeds(s)+len(ok(s.Webhooks(0))), 0)
 		for _, event := range queued {
-			_, _, err := s.Delivery(DeliveryID{Webhook: first.ID, Event: event})
-			equal(t, "delivery is gone", errors.Is(err, ErrNotFound), true)
+			_, _, err := s.Delivery(model.DeliveryID{Webhook: first.ID, Event: event})
+			equal(t, "delivery is gone", errors.Is(err, model.ErrNotFound), true)
 		}
 	})
 }
@@ -85,8 +86,8 @@ func TestApplyFileBesideObjectsOfTheAPI(t *testing.T) {
 	s := open(t)
 	mine, other := storetest.AddFeed(s, "mine"), storetest.AddFeed(s, "other")
 	storetest.AddWebhook(s, "ci")
-	clash := Webhook{Name: "CI", URL: "https://example.org/elsewhere"}
-	if _, err := s.ApplyFile(storetest.Listed("new=1"), []Webhook{clash}); err == nil || !strings.Contains(err.Error(), `webhook "CI"`) {
+	clash := model.Webhook{Name: "CI", URL: "https://example.org/elsewhere"}
+	if _, err := s.ApplyFile(storetest.Listed("new=1"), []model.Webhook{clash}); err == nil || !strings.Contains(err.Error(), `webhook "CI"`) {
 		t.Errorf("got %v", err)
 	}
 	equal(t, "feeds after a refused file", storedFeeds(s), 2)
@@ -101,15 +102,15 @@ func TestFeedsAreListedFromTheIndex(t *testing.T) {
 	file := storetest.Listed("Delta=4", "alpha=1", "charlie=3", "bravo=2")
 	file[0].Tags, file[1].Tags = []string{"Go"}, []string{"golang"}
 	ok(s.ApplyFile(file, nil))
-	must(s.RecordPoll(Poll{FeedID: storetest.IDOf(s, "bravo"), Status: FeedStatus{Title: "Čas", Error: "HTTP 500"}}))
-	for want, q := range map[string]FeedQuery{
+	must(s.RecordPoll(model.Poll{FeedID: storetest.IDOf(s, "bravo"), Status: model.FeedStatus{Title: "Čas", Error: "HTTP 500"}}))
+	for want, q := range map[string]model.FeedQuery{
 		"alpha bravo charlie|Delta": {Limit: 3},
 		"Delta":                     {Tag: "go"},
 		"alpha|Delta":               {Search: "GO", Limit: 1},
 		"bravo":                     {Search: "čAS", Failing: true},
 	} {
 		var pages []string
-		q.UserID = AdminID
+		q.UserID = model.AdminID
 		for more := true; more; more = q.After != "" {
 			page, next, err := s.Feeds(q)
 			must(err)
@@ -121,17 +122,17 @@ func TestFeedsAreListedFromTheIndex(t *testing.T) {
 		}
 		equal(t, "pages", strings.Join(pages, "|"), want)
 	}
-	equal(t, "counts", ok(s.CountFeeds(0)), FeedCounts{Total: 4, Failing: 1})
+	equal(t, "counts", ok(s.CountFeeds(0)), model.FeedCounts{Total: 4, Failing: 1})
 }
 
 func TestWebhookOfTheFileStartsAtItsCreation(t *testing.T) {
-	s, file := open(t), []Webhook{storetest.WebhookNamed("ci")}
+	s, file := open(t), []model.Webhook{storetest.WebhookNamed("ci")}
 	feed := storetest.AddFeed(s, "news")
 	last := storetest.Publish(s, feed, storetest.Posts(1))[0]
 	ok(s.ApplyFile(nil, file))
 	equal(t, "After", ok(s.Webhook(1)).After, last)
 
-	must(s.RecordPoll(Poll{FeedID: feed, Events: storetest.Posts(1)}))
+	must(s.RecordPoll(model.Poll{FeedID: feed, Events: storetest.Posts(1)}))
 	ok(s.ApplyFile(nil, file))
 	equal(t, "After, following a reload", ok(s.Webhook(1)).After, last)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 var seeds = flag.Int("seeds", 1, "how many random histories to compare the backends on")
@@ -65,7 +65,7 @@ func movedItems(t *testing.T, s *Store, toPostgres bool) []string {
 	if toPostgres {
 		target = newOptions(t)
 	}
-	ok(RestoreTo(target, backUp(t, s)))
+	ok(Restore(target, backUp(t, s)))
 	return items(openAt(t, target).Store)
 }
 
@@ -104,7 +104,7 @@ func (g *generator) past() time.Time {
 }
 
 func (g *generator) user() int64 {
-	ids := []int64{AdminID, AdminID, AdminID, AdminID, 99}
+	ids := []int64{model.AdminID, model.AdminID, model.AdminID, model.AdminID, 99}
 	for _, u := range ok(g.reference.Users()) {
 		ids = append(ids, u.ID)
 	}
@@ -113,7 +113,7 @@ func (g *generator) user() int64 {
 
 func (g *generator) feed() int64 {
 	ids := []int64{99}
-	must(g.reference.EachFeed(func(f FeedInfo) { ids = append(ids, f.ID) }))
+	must(g.reference.EachFeed(func(f model.FeedInfo) { ids = append(ids, f.ID) }))
 	return pick(g, ids...)
 }
 
@@ -125,18 +125,18 @@ func (g *generator) webhook() int64 {
 	return pick(g, ids...)
 }
 
-func (g *generator) delivery() DeliveryID {
-	page, _, err := g.reference.Deliveries(DeliveryQuery{Status: pick(g, "", Pending, Pending, Failed), Limit: 30})
+func (g *generator) delivery() model.DeliveryID {
+	page, _, err := g.reference.Deliveries(model.DeliveryQuery{Status: pick(g, "", model.Pending, model.Pending, model.Failed), Limit: 30})
 	must(err)
 	if len(page) == 0 {
-		return DeliveryID{Webhook: 1, Event: 1}
+		return model.DeliveryID{Webhook: 1, Event: 1}
 	}
 	return pick(g, page...).ID
 }
 
-func (g *generator) newWebhook() Webhook {
-	return Webhook{UserID: g.user(), Name: g.word(), URL: g.url(), Secret: g.word(),
-		Dedupe: pick(g, 0, 5*time.Hour), Events: pick(g, nil, []EventType{ItemCreated, ItemUpdated})}
+func (g *generator) newWebhook() model.Webhook {
+	return model.Webhook{UserID: g.user(), Name: g.word(), URL: g.url(), Secret: g.word(),
+		Dedupe: pick(g, 0, 5*time.Hour), Events: pick(g, nil, []model.EventType{model.ItemCreated, model.ItemUpdated})}
 }
 
 func (g *generator) next() (name string, _ operation) {
@@ -155,37 +155,37 @@ func (g *generator) editCatalog() (string, operation) {
 	case 2:
 		return "RemoveUser", func(s *Store) []any { return results(s.RemoveUser(user)) }
 	case 3:
-		return "AddKey", func(s *Store) []any { return results(s.AddKey(Key{UserID: user, Hash: []byte(word)})) }
+		return "AddKey", func(s *Store) []any { return results(s.AddKey(model.Key{UserID: user, Hash: []byte(word)})) }
 	case 4:
 		return "RemoveKey, UpdateQuota", func(s *Store) []any {
-			return results(s.RemoveKey(feed), s.Internal().UpdateQuota(user, func(q *Quota) { q.MaxFeeds = quota }))
+			return results(s.RemoveKey(feed), s.UpdateQuota(user, func(q *model.Quota) { q.MaxFeeds = quota }))
 		}
 	case 5:
-		return "RemoveFeed", func(s *Store) []any { return results(s.RemoveFeed(feed)) }
+		return "RemoveFeed", func(s *Store) []any { return results(s.RemoveFeed(feed, nil)) }
 	case 6:
-		return "RemoveWebhook", func(s *Store) []any { return results(s.RemoveWebhook(webhook)) }
+		return "RemoveWebhook", func(s *Store) []any { return results(s.RemoveWebhook(webhook, nil)) }
 	case 7, 8:
 		return "UpdateFeed", func(s *Store) []any {
-			return results(s.UpdateFeed(feed, func(f *Feed) error { f.Name, f.Paused = word, flag; return nil }))
+			return results(s.UpdateFeed(feed, func(f *model.Feed) error { f.Name, f.Paused = word, flag; return nil }))
 		}
 	case 9, 10:
 		return "UpdateWebhook", func(s *Store) []any {
-			return results(s.UpdateWebhook(webhook, func(w *Webhook) error { w.URL, w.Paused = url, flag; return nil }))
+			return results(s.UpdateWebhook(webhook, func(w *model.Webhook) error { w.URL, w.Paused = url, flag; return nil }))
 		}
 	case 11:
-		feeds, webhooks := []Feed{{ID: 7, Name: word, URL: url}}, []Webhook{g.newWebhook()}
+		feeds, webhooks := []model.Feed{{ID: 7, Name: word, URL: url}}, []model.Webhook{g.newWebhook()}
 		return "ApplyFile", func(s *Store) []any { return results(s.ApplyFile(feeds, webhooks)) }
 	case 12, 13, 14, 15:
 		w := g.newWebhook()
 		return "AddWebhook", func(s *Store) []any { return results(s.AddWebhook(w, quota)) }
 	}
-	f := Feed{UserID: user, Name: word, URL: url, Tags: []string{g.word()}}
+	f := model.Feed{UserID: user, Name: word, URL: url, Tags: []string{g.word()}}
 	return "AddFeed", func(s *Store) []any { return results(s.AddFeed(f, quota)) }
 }
 
 func (g *generator) readCatalog() (string, operation) {
 	user, feed, webhook, word := g.user(), g.feed(), g.webhook(), g.word()
-	query := FeedQuery{UserID: user, Search: pick(g, "", "", word), Tag: pick(g, "", "", word), Failing: g.IntN(5) == 0, Limit: 2}
+	query := model.FeedQuery{UserID: user, Search: pick(g, "", "", word), Tag: pick(g, "", "", word), Failing: g.IntN(5) == 0, Limit: 2}
 	return "reading the catalog", func(s *Store) (all []any) {
 		for q := query; ; {
 			page, next, err := s.Feeds(q)
@@ -195,13 +195,13 @@ func (g *generator) readCatalog() (string, operation) {
 				break
 			}
 		}
-		must(s.EachFeed(func(f FeedInfo) { all = append(all, f) }))
+		must(s.EachFeed(func(f model.FeedInfo) { all = append(all, f) }))
 		stats := ok(s.Stats())
 		stats.Size = 0
-		return append(all, stats, results(s.User(user)), results(s.Users()), results(s.Internal().UsersByName(word, 2)), results(s.Internal().UsersByName("", 0)),
+		return append(all, stats, results(s.User(user)), results(s.Users()), results(s.UsersByName(word, 2)), results(s.UsersByName("", 0)),
 			results(s.Keys(user)), results(s.Keys(0)), results(s.KeyByHash([]byte(word))),
 			results(s.Feed(feed)), results(s.FeedByName(user, word)), results(s.CountFeeds(user)), results(s.CountFeeds(0)),
-			results(s.Memory(feed)), results(s.Verdicts(feed)), results(s.Internal().Record(word)),
+			results(s.Memory(feed)), results(s.Verdicts(feed)), results(s.Record(word)),
 			results(s.Webhook(webhook)), results(s.Webhooks(user)), results(s.Webhooks(0)))
 	}
 }
@@ -216,36 +216,36 @@ func (g *generator) poll() (string, operation) {
 		}
 	}
 	memory, _ := g.reference.Memory(feed)
-	p := Poll{
+	p := model.Poll{
 		FeedID: feed, Version: pick(g, 0, memory.Version, memory.Version, memory.Version, 5), Entries: pick(g, nil, []byte(g.word())),
-		Status: FeedStatus{Title: g.word(), LastPollAt: now, Error: pick(g, "", "", g.word())}, Disable: pick(g, "", "", "", "", "gone"),
+		Status: model.FeedStatus{Title: g.word(), LastPollAt: now, Error: pick(g, "", "", g.word())}, Disable: pick(g, "", "", "", "", "gone"),
 	}
 	for range g.IntN(4) {
-		entry := Entry{Title: g.word(), Summary: g.word(), LinkKey: pick[uint64](g, 0, 1, 2, 1<<63)}
-		p.Events = append(p.Events, Event{Type: pick(g, ItemCreated, ItemCreated, ItemCreated, ItemUpdated, FeedFailing), Entry: entry})
+		entry := model.Entry{Title: g.word(), Summary: g.word(), LinkKey: pick[uint64](g, 0, 1, 2, 1<<63)}
+		p.Events = append(p.Events, model.Event{Type: pick(g, model.ItemCreated, model.ItemCreated, model.ItemCreated, model.ItemUpdated, model.FeedFailing), Entry: entry})
 	}
 	for range pick(g, 0, 2, 90) {
-		p.Verdicts = append(p.Verdicts, Verdict{At: now, Title: g.word(), Event: g.Int64N(int64(len(p.Events)) + 1)})
+		p.Verdicts = append(p.Verdicts, model.Verdict{At: now, Title: g.word(), Event: g.Int64N(int64(len(p.Events)) + 1)})
 	}
 	return "RecordPoll", func(s *Store) []any { return results(s.RecordPoll(p)) }
 }
 
 func (g *generator) route() (string, operation) {
-	deferred := ok(g.reference.Internal().DeferredUsers())
+	deferred := ok(g.reference.DeferredUsers())
 	user, limit := pick(g, append(deferred, 0, 0)...), 1+g.IntN(12)
-	read := func(s *Store) (Backlog, error) {
+	read := func(s *Store) (model.Backlog, error) {
 		if user != 0 {
-			return s.Internal().DeferredBacklog(user, limit)
+			return s.DeferredBacklog(user, limit)
 		}
 		return s.Backlog(limit)
 	}
 	events := ok(read(g.reference)).Events
 	var through int64
-	var routed []*Event
-	r := private.Routing{Reason: g.word()}
+	var routed []*model.Event
+	r := model.Routing{Reason: g.word()}
 	for i, e := range events {
 		through = e.Number
-		isItem := !e.Test && (e.Type == ItemCreated || e.Type == ItemUpdated)
+		isItem := !e.Test && (e.Type == model.ItemCreated || e.Type == model.ItemUpdated)
 		switch {
 		case user == 0 && isItem && (slices.Contains(deferred, e.UserID) || g.IntN(25) == 0):
 			deferred = append(deferred, e.UserID)
@@ -257,36 +257,36 @@ func (g *generator) route() (string, operation) {
 	for _, webhook := range slices.Compact(slices.Sorted(slices.Values([]int64{g.webhook(), g.webhook(), g.webhook()}))) {
 		for batch := range slices.Chunk(routed, 1+g.IntN(3)) {
 			if len(batch) == 1 && g.IntN(8) == 0 {
-				r.Undecided = append(r.Undecided, Route{Webhook: webhook, Events: batch})
+				r.Undecided = append(r.Undecided, model.Route{Webhook: webhook, Events: batch})
 			} else {
-				r.Routes = append(r.Routes, Route{Webhook: webhook, Events: batch})
+				r.Routes = append(r.Routes, model.Route{Webhook: webhook, Events: batch})
 			}
 		}
 	}
 	return "SaveRouting", func(s *Store) []any {
-		return []any{results(read(s)), results(s.Internal().SaveRouting(user, through, r)), results(s.Internal().DeferredUsers())}
+		return []any{results(read(s)), results(s.SaveRouting(user, through, r)), results(s.DeferredUsers())}
 	}
 }
 
 func (g *generator) send() (string, operation) {
 	id, now, busyBit := g.delivery(), time.Now().UTC(), g.Int64N(3)
 	busy := func(event int64) bool { return event%2 == busyBit }
-	r := Result{
-		ID: id, Status: pick(g, Pending, Pending, Success, Success, Failed), Spent: g.chance(),
+	r := model.Result{
+		ID: id, Status: pick(g, model.Pending, model.Pending, model.Success, model.Success, model.Failed), Spent: g.chance(),
 		NextAttemptAt: pick(g, time.Time{}, now.Add(time.Minute), now.Add(5*time.Hour)),
-		Attempt:       Attempt{At: pick(g, now, now, now.Add(time.Hour)), Code: g.IntN(600), Reply: g.word(), Error: g.word()},
-		Lane:          pick(g, nil, &Lane{Holds: 1}), Alert: pick(g, "", "", "down"), Disable: pick(g, "", "", "", "", "", "gone"),
+		Attempt:       model.Attempt{At: pick(g, now, now, now.Add(time.Hour)), Code: g.IntN(600), Reply: g.word(), Error: g.word()},
+		Lane:          pick(g, nil, &model.Lane{Holds: 1}), Alert: pick(g, "", "", "down"), Disable: pick(g, "", "", "", "", "", "gone"),
 	}
 	url, isTest := pick(g, "", g.url()), g.IntN(10) == 0
-	return "Claim, Finish", func(s *Store) []any {
-		all := []any{results(s.Claim(id.Webhook, now, busy)), results(s.ClaimProbe(id.Webhook, busy))}
+	return "NextDue, Finish", func(s *Store) []any {
+		all := []any{results(s.NextDue(id.Webhook, now, busy)), results(s.NextProbe(id.Webhook, busy))}
 		r := r
 		if isTest {
-			job, err := s.RecordTest(id.Webhook, Event{Type: Ping})
+			job, err := s.RecordTest(id.Webhook, model.Event{Type: model.Ping})
 			all = append(all, results(job, err))
 			r.ID.Event = job.ID.Event
 		}
-		return append(all, results(<-s.Internal().FinishAt(url, r)))
+		return append(all, results(<-s.SaveResult(url, r)))
 	}
 }
 
@@ -302,27 +302,28 @@ func (g *generator) replay() (string, operation) {
 	case 3:
 		return "Release", func(s *Store) []any { return results(s.Release(g.t.Context(), id.Webhook)) }
 	case 4:
-		return "RetryFailed", func(s *Store) []any { return results(s.RetryFailed(id.Webhook, since)) }
+		e := model.UndeliveredEdit{WebhookID: id.Webhook, Since: since}
+		return "EditUndelivered of the failed", func(s *Store) []any { return results(s.EditUndelivered(e)) }
 	case 5:
 		return "CancelPending", func(s *Store) []any { return results(s.CancelPending(id.Webhook, feed)) }
 	case 6, 7:
-		e := private.UndeliveredEdit{WebhookID: id.Webhook, Event: pick(g, 0, id.Event), Since: since, Dismiss: g.chance()}
-		return "EditUndelivered", func(s *Store) []any { return results(s.Internal().EditUndelivered(e)) }
+		e := model.UndeliveredEdit{WebhookID: id.Webhook, Event: pick(g, 0, id.Event), Since: since, Dismiss: g.chance()}
+		return "EditUndelivered", func(s *Store) []any { return results(s.EditUndelivered(e)) }
 	case 8:
-		record := private.Record{Value: pick(g, nil, []byte(word), []byte(word)), ExpiresAt: time.Now().UTC().Add(30 * time.Hour)}
+		record := model.Record{Value: pick(g, nil, []byte(word), []byte(word)), ExpiresAt: time.Now().UTC().Add(30 * time.Hour)}
 		return "UpdateRecord", func(s *Store) []any {
-			return results(s.Internal().UpdateRecord(word, func(r *private.Record) error { *r = record; return nil }))
+			return results(s.UpdateRecord(word, func(r *model.Record) error { *r = record; return nil }))
 		}
 	}
 	retention := pick(g, 3*time.Hour, 24*time.Hour)
-	return "Prune", func(s *Store) []any { return results(s.Prune(g.t.Context(), retention), items(s)) }
+	return "Prune", func(s *Store) []any { return append(results(s.Prune(g.t.Context(), retention)), items(s)) }
 }
 
 func (g *generator) readLog() (string, operation) {
 	id, user, webhook := g.delivery(), g.user(), g.webhook()
-	q := DeliveryQuery{
-		UserID: pick(g, 0, user), WebhookID: pick(g, 0, 0, id.Webhook), FeedID: pick(g, 0, 0, g.feed()), Status: pick(g, "", "", Pending, Success, Failed),
-		Undismissed: g.chance(), Since: g.past(), Until: pick(g, time.Time{}, g.past()), Before: pick(g, DeliveryID{}, id), Limit: 1 + g.IntN(8),
+	q := model.DeliveryQuery{
+		UserID: pick(g, 0, user), WebhookID: pick(g, 0, 0, id.Webhook), FeedID: pick(g, 0, 0, g.feed()), Status: pick(g, "", "", model.Pending, model.Success, model.Failed),
+		Undismissed: g.chance(), Since: g.past(), Until: pick(g, time.Time{}, g.past()), Before: pick(g, model.DeliveryID{}, id), Limit: 1 + g.IntN(8),
 	}
 	return fmt.Sprintf("reading the log with %+v", q), func(s *Store) []any {
 		e, err := s.Event(id.Event + 1)

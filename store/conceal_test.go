@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestTokensOfVariablesAreNotStored(t *testing.T) {
@@ -21,10 +23,10 @@ func TestTokensOfVariablesAreNotStored(t *testing.T) {
 		}
 	}
 	url := "https://a.test/" + token + "/feed"
-	apply := func() []Change {
+	apply := func() []model.Change {
 		changes, err := s.ApplyFile(
-			[]Feed{{ID: 1, Name: "private", URL: url, Password: "plain words", Listing: using("FEED_TOKEN", "PASSWORD")}, {ID: 2, Name: "public", URL: "https://b.test/"}},
-			[]Webhook{{Name: "chat", URL: hook, Headers: map[string]string{"X-Key": token}, Listing: using("HOOK_URL", "FEED_TOKEN")}})
+			[]model.Feed{{ID: 1, Name: "private", URL: url, Password: "plain words", Listing: using("FEED_TOKEN", "PASSWORD")}, {ID: 2, Name: "public", URL: "https://b.test/"}},
+			[]model.Webhook{{Name: "chat", URL: hook, Headers: map[string]string{"X-Key": token}, Listing: using("HOOK_URL", "FEED_TOKEN")}})
 		ok(err)
 		return changes
 	}
@@ -32,27 +34,27 @@ func TestTokensOfVariablesAreNotStored(t *testing.T) {
 	if changes := apply(); len(changes) > 0 {
 		t.Errorf("the same file changes %v", changes)
 	}
-	_, err := s.AddFeed(Feed{Name: "again", URL: url}, 0)
-	if _, conflict := errors.AsType[*ConflictError](err); !conflict {
+	_, err := s.AddFeed(model.Feed{Name: "again", URL: url}, 0)
+	if _, conflict := errors.AsType[*model.ConflictError](err); !conflict {
 		t.Errorf("adding the same URL gave %v", err)
 	}
 
-	f, err := s.FeedByName(AdminID, "private")
+	f, err := s.FeedByName(model.AdminID, "private")
 	ok(err)
 	link := "https://a.test/1.mp3?t=" + token
-	ok(s.RecordPoll(Poll{
-		FeedID: f.ID, URL: f.URL, Status: FeedStatus{MovedTo: url + "/new", Fetch: []byte("etag " + token)},
-		Events: []Event{{Type: ItemCreated, Feed: Source{URL: url}, Entry: Entry{ContentHTML: link, Media: []Media{{URL: link}}}}},
+	ok(s.RecordPoll(model.Poll{
+		FeedID: f.ID, URL: f.URL, Status: model.FeedStatus{MovedTo: url + "/new", Fetch: []byte("etag " + token)},
+		Events: []model.Event{{Type: model.ItemCreated, Feed: model.Source{URL: url}, Entry: model.Entry{ContentHTML: link, Media: []model.Media{{URL: link}}}}},
 	}))
-	webhooks, err := s.Webhooks(AdminID)
+	webhooks, err := s.Webhooks(model.AdminID)
 	ok(err)
 	backlog, err := s.Backlog(10)
 	ok(err)
 	e := &backlog.Events[0]
-	ok(s.FanOut(e.Number, []Route{{Webhook: webhooks[0].ID, Events: []*Event{e}}}))
-	job, _, err := s.Claim(webhooks[0].ID, time.Now(), func(int64) bool { return false })
+	ok(s.SaveRouting(0, e.Number, model.Routing{Routes: []model.Route{{Webhook: webhooks[0].ID, Events: []*model.Event{e}}}}))
+	job, _, err := s.NextDue(webhooks[0].ID, time.Now(), func(int64) bool { return false })
 	ok(err)
-	ok(<-s.Finish(Result{ID: job.ID, Status: Failed, Alert: hook, Attempt: Attempt{At: time.Now(), Status: Failed, Reply: hook}}))
+	ok(<-s.SaveResult("", model.Result{ID: job.ID, Status: model.Failed, Alert: hook, Attempt: model.Attempt{At: time.Now(), Status: model.Failed, Reply: hook}}))
 
 	f, err = s.Feed(f.ID)
 	ok(err)
@@ -71,10 +73,10 @@ func TestTokensOfVariablesAreNotStored(t *testing.T) {
 
 	// A publisher who has seen the database writes one of its references into a post.
 	_, rest, _ := strings.Cut(backup.String(), "$(HOOK_URL.")
-	public, err := s.FeedByName(AdminID, "public")
+	public, err := s.FeedByName(model.AdminID, "public")
 	ok(err)
 	forged := "$(HOOK_URL." + rest[:9] + " $(HOOK_URL.." + rest[:9]
-	ok(s.RecordPoll(Poll{FeedID: public.ID, Status: FeedStatus{Title: forged}, Events: []Event{{Type: ItemCreated, Entry: Entry{Title: forged}}}}))
+	ok(s.RecordPoll(model.Poll{FeedID: public.ID, Status: model.FeedStatus{Title: forged}, Events: []model.Event{{Type: model.ItemCreated, Entry: model.Entry{Title: forged}}}}))
 	public, err = s.Feed(public.ID)
 	ok(err)
 	equal(t, "the feed's title", public.Status.Title, forged)

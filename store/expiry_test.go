@@ -6,46 +6,46 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // pruneAfter lets time pass in a bubble, prunes with a retention of a day, and returns how many deliveries expired.
 func pruneAfter(t *testing.T, s *testStore, d time.Duration) int {
 	time.Sleep(d)
-	return ok(s.Internal().PruneAndCount(t.Context(), 24*time.Hour))
+	return ok(s.Prune(t.Context(), 24*time.Hour))
 }
 
 // takeAlerts fans out the backlog to nobody, and counts the alerts in it.
 func takeAlerts(s *testStore) (alerts int) {
 	for _, e := range ok(s.Backlog(1000)).Events {
-		if e.Type == WebhookFailing {
+		if e.Type == model.WebhookFailing {
 			alerts++
 		}
-		must(s.FanOut(e.Number, nil))
+		must(s.SaveRouting(0, e.Number, model.Routing{}))
 	}
 	return alerts
 }
 
 func dismissAll(s *testStore, hook int64) {
-	_, _, err := s.Internal().EditUndelivered(private.UndeliveredEdit{WebhookID: hook, Dismiss: true})
+	_, _, err := s.EditUndelivered(model.UndeliveredEdit{WebhookID: hook, Dismiss: true})
 	must(err)
 }
 
 func TestAnExpiryIsToldAndShownUntilItIsDismissed(t *testing.T) {
-	for name, standing := range map[string]Standing{
+	for name, standing := range map[string]model.Standing{
 		"active": {}, "paused": {Paused: true}, "disabled": {Disabled: "HTTP 410"}, "suspended": {Suspended: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := open(t)
 				feed, hook := storetest.AddFeed(s, "blog"), storetest.AddWebhook(s, "ci")
-				ok(s.UpdateWebhook(hook, func(w *Webhook) error { w.Standing = standing; return nil }))
+				ok(s.UpdateWebhook(hook, func(w *model.Webhook) error { w.Standing = standing; return nil }))
 				for _, posts := range []int{backend.Chunk + 1, 1} {
-					first := DeliveryID{Webhook: hook, Event: storetest.Publish(s, feed, storetest.Posts(posts), hook)[0]}
-					must(<-s.Finish(Result{ID: first, Status: Pending, Alert: "down"}))
+					first := model.DeliveryID{Webhook: hook, Event: storetest.Publish(s, feed, storetest.Posts(posts), hook)[0]}
+					must(<-s.SaveResult("", model.Result{ID: first, Status: model.Pending, Alert: "down"}))
 					equal(t, "alerts of the outage", takeAlerts(s), 1)
 					equal(t, "expired", pruneAfter(t, s, 25*time.Hour), posts)
 					equal(t, "alerts of the expiry", takeAlerts(s), 1)
@@ -65,7 +65,7 @@ func TestARetiredWebhooksQueueIsNotRemovedUnseen(t *testing.T) {
 		s := open(t)
 		w := storetest.WebhookNamed("ci")
 		w.Digest = "100d"
-		ok(s.ApplyFile(nil, []Webhook{w}))
+		ok(s.ApplyFile(nil, []model.Webhook{w}))
 		feed, hook := storetest.AddFeed(s, "blog"), ok(s.Webhooks(0))[0].ID
 		storetest.Publish(s, feed, storetest.Posts(2), hook)
 		ok(s.ApplyFile(nil, nil))
@@ -86,7 +86,7 @@ func TestARetiredWebhooksQueueIsNotRemovedUnseen(t *testing.T) {
 func TestAWebhookThatLeftNoQueueGoesQuietly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t)
-		ok(s.ApplyFile(nil, []Webhook{storetest.WebhookNamed("ci")}))
+		ok(s.ApplyFile(nil, []model.Webhook{storetest.WebhookNamed("ci")}))
 		ok(s.ApplyFile(nil, nil))
 		time.Sleep(time.Hour)
 		storetest.Publish(s, storetest.AddFeed(s, "blog"), storetest.Posts(2), 1)
@@ -104,7 +104,7 @@ func TestANewDigestScheduleStartsTheRetentionAfresh(t *testing.T) {
 		hook := ok(s.AddWebhook(w, 0)).ID
 		storetest.Publish(s, storetest.AddFeed(s, "blog"), storetest.Posts(1), hook)
 		equal(t, "expired before the turn", pruneAfter(t, s, 1000*time.Hour), 0)
-		ok(s.UpdateWebhook(hook, func(w *Webhook) error { w.Digest = "1h"; return nil }))
+		ok(s.UpdateWebhook(hook, func(w *model.Webhook) error { w.Digest = "1h"; return nil }))
 		equal(t, "expired at the edit", pruneAfter(t, s, 24*time.Hour), 0)
 		equal(t, "expired a retention after the next turn", pruneAfter(t, s, 2*time.Hour), 1)
 	})
@@ -118,7 +118,7 @@ func TestAStoreThatIsOnlyPolledLevelsOff(t *testing.T) {
 		poll := func(times int) (size int64) {
 			for range times {
 				time.Sleep(8 * 24 * time.Hour)
-				must(s.RecordPoll(Poll{FeedID: feed, Events: posts}))
+				must(s.RecordPoll(model.Poll{FeedID: feed, Events: posts}))
 			}
 			return ok(s.Stats()).Size
 		}
@@ -135,25 +135,25 @@ func TestPollsPruneNothingThatANotifierMayWant(t *testing.T) {
 		"a webhook that was sent to": func(_ *testing.T, s *testStore) *testStore {
 			hook := storetest.AddWebhook(s, "ci")
 			event := storetest.Publish(s, storetest.AddFeed(s, "other"), storetest.Posts(1), hook)[0]
-			storetest.Succeed(s, DeliveryID{Webhook: hook, Event: event})
+			storetest.Succeed(s, model.DeliveryID{Webhook: hook, Event: event})
 			return s
 		},
-		"a notifier here": func(_ *testing.T, s *testStore) *testStore { s.Internal().TakeOverPruning(); return s },
+		"a notifier here": func(_ *testing.T, s *testStore) *testStore { s.TakeOverPruning(); return s },
 		"a longer retention elsewhere": func(t *testing.T, s *testStore) *testStore {
-			must(s.Prune(t.Context(), 90*24*time.Hour))
+			ok(s.Prune(t.Context(), 90*24*time.Hour))
 			return reopen(t, s)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := prepare(t, open(t))
-				poll := Poll{FeedID: storetest.AddFeed(s, "blog"), Events: storetest.Posts(1)}
+				poll := model.Poll{FeedID: storetest.AddFeed(s, "blog"), Events: storetest.Posts(1)}
 				must(s.RecordPoll(poll))
 				first := ok(s.Backlog(1)).Events[0].Number
 				time.Sleep(60 * 24 * time.Hour)
 				must(s.RecordPoll(poll))
 				_, err := s.Event(first)
-				equal(t, "pruned", errors.Is(err, ErrNotFound), false)
+				equal(t, "pruned", errors.Is(err, model.ErrNotFound), false)
 			})
 		})
 	}

@@ -7,16 +7,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func pendingOf(s *testStore, hook int64) (all []Delivery) {
+func pendingOf(s *testStore, hook int64) (all []model.Delivery) {
 	for from, more := int64(0), true; more; {
-		var page []Job
+		var page []model.Job
 		var err error
-		page, more, err = s.Internal().Pending(hook, from)
+		page, more, err = s.Pending(hook, from)
 		must(err)
 		for _, job := range page {
 			all = append(all, job.Delivery)
@@ -33,11 +32,11 @@ func TestOnlyDigestsOfRestoredEntriesAreMarked(t *testing.T) {
 	hook, feed := ok(before.AddWebhook(w, 0)).ID, storetest.AddFeed(before, "a")
 	older := storetest.Publish(before, feed, storetest.Posts(2), hook)
 	target := newOptions(t)
-	ok(RestoreTo(target, backUp(t, before.Store)))
+	ok(Restore(target, backUp(t, before.Store)))
 
 	s := openAt(t, target)
 	newer := storetest.Publish(s, feed, storetest.Posts(2), hook)
-	must(s.Internal().Gather(private.Gathering{Webhook: hook, From: pendingOf(s, hook), Digests: [][]int64{older, newer}}))
+	must(s.Gather(model.Gathering{Webhook: hook, From: pendingOf(s, hook), Digests: [][]int64{older, newer}}))
 	digests := pendingOf(s, hook)
 	equal(t, "the older", digests[0].Restored, true)
 	equal(t, "the newer", digests[1].Restored, false)
@@ -49,31 +48,31 @@ func TestGatherWaitsJoinsAndDivides(t *testing.T) {
 	w.Limit = "1/1h"
 	hook := ok(s.AddWebhook(w, 0)).ID
 	events := storetest.Publish(s, storetest.AddFeed(s, "a"), storetest.Posts(600), hook)
-	equal(t, "stage", pendingOf(s, hook)[0].Stage, model.StageLoose)
+	equal(t, "stage", pendingOf(s, hook)[0].Stage, model.StageJoinable)
 
 	until := time.Now().Add(time.Hour)
-	must(s.Internal().Gather(private.Gathering{Webhook: hook, From: pendingOf(s, hook), Until: until, Counted: []time.Time{until}}))
+	must(s.Gather(model.Gathering{Webhook: hook, From: pendingOf(s, hook), Until: until, Counted: []time.Time{until}}))
 	s = reopen(t, s)
-	must(s.Prune(t.Context(), time.Nanosecond))
-	equal(t, "due early", storetest.Claim(s, hook, time.Now()), 0)
-	equal(t, "due in time", storetest.Claim(s, hook, until), events[0])
+	ok(s.Prune(t.Context(), time.Nanosecond))
+	equal(t, "due early", storetest.NextDue(s, hook, time.Now()), 0)
+	equal(t, "due in time", storetest.NextDue(s, hook, until), events[0])
 	health := ok(s.Webhook(hook)).Health
 	equal(t, "waiting", health.Waiting, 600)
 	equal(t, "counted", len(health.Counted), 1)
 
-	joining := private.Gathering{Webhook: hook, From: pendingOf(s, hook)[:5], Digests: [][]int64{events[:4]}}
-	equal(t, "losing an event is refused", s.Internal().Gather(joining) != nil, true)
+	joining := model.Gathering{Webhook: hook, From: pendingOf(s, hook)[:5], Digests: [][]int64{events[:4]}}
+	equal(t, "losing an event is refused", s.Gather(joining) != nil, true)
 	joining.Digests = [][]int64{events[:4], events[4:5]}
-	must(s.Internal().Gather(joining))
-	equal(t, "a repeat is stale", errors.Is(s.Internal().Gather(joining), ErrStale), true)
-	equal(t, "joining digests is refused", s.Internal().Gather(private.Gathering{Webhook: hook, From: pendingOf(s, hook)[:2], Digests: [][]int64{events[:5]}}) != nil, true)
+	must(s.Gather(joining))
+	equal(t, "a repeat is stale", errors.Is(s.Gather(joining), model.ErrStale), true)
+	equal(t, "joining digests is refused", s.Gather(model.Gathering{Webhook: hook, From: pendingOf(s, hook)[:2], Digests: [][]int64{events[:5]}}) != nil, true)
 	digest := ok(s.Fate(hook, ok(s.Event(events[3])))).Delivery
 	equal(t, "the digest", fmt.Sprint(digest.ID.Event, digest.Batch, digest.Digest), fmt.Sprint(events[0], events[1:4], true))
 	health = ok(s.Webhook(hook)).Health
 	equal(t, "pending and waiting", [2]int64{health.Pending, health.Waiting}, [2]int64{597, 595})
 
 	storetest.Refuse(s, digest.ID, time.Hour)
-	must(s.Internal().Gather(private.Gathering{Webhook: hook, From: pendingOf(s, hook)[:1], Digests: [][]int64{events[:2], events[2:4]}}))
+	must(s.Gather(model.Gathering{Webhook: hook, From: pendingOf(s, hook)[:1], Digests: [][]int64{events[:2], events[2:4]}}))
 	equal(t, "the first part's attempts", storetest.Delivery(s, digest.ID).Attempts, 1)
 	equal(t, "the second part", ok(s.Fate(hook, ok(s.Event(events[3])))).Delivery.ID.Event, events[2])
 }
@@ -84,7 +83,7 @@ func TestGatherLeavesOutNothingThatWasCancelledMeanwhile(t *testing.T) {
 	events := storetest.Publish(s, storetest.AddFeed(s, "a"), storetest.Posts(2), hook)
 	read := pendingOf(s, hook)
 	ok(s.Cancel(read[1].ID))
-	equal(t, "stale", errors.Is(s.Internal().Gather(private.Gathering{Webhook: hook, From: read, Digests: [][]int64{events}}), ErrStale), true)
+	equal(t, "stale", errors.Is(s.Gather(model.Gathering{Webhook: hook, From: read, Digests: [][]int64{events}}), model.ErrStale), true)
 	equal(t, "the other is as it was", storetest.Delivery(s, read[0].ID).Digest, false)
 }
 
@@ -92,30 +91,30 @@ func TestCancellingAFeedSparesADigestWithAnotherFeed(t *testing.T) {
 	s := open(t)
 	hook, a := storetest.AddWebhook(s, "chat"), storetest.AddFeed(s, "a")
 	events := slices.Concat(storetest.Publish(s, a, storetest.Posts(3), hook), storetest.Publish(s, storetest.AddFeed(s, "b"), storetest.Posts(1), hook))
-	must(s.Internal().Gather(private.Gathering{Webhook: hook, From: pendingOf(s, hook), Digests: [][]int64{events[:2], events[2:]}}))
+	must(s.Gather(model.Gathering{Webhook: hook, From: pendingOf(s, hook), Digests: [][]int64{events[:2], events[2:]}}))
 	equal(t, "cancelled", ok(s.CancelPending(hook, a)), 1)
-	equal(t, "left", storetest.Claim(s, hook, time.Now()), events[2])
+	equal(t, "left", storetest.NextDue(s, hook, time.Now()), events[2])
 }
 
 func TestWebhooksShareAURLOnlyWithOtherSettings(t *testing.T) {
 	s := open(t)
-	at := func(name, digest string) Webhook {
-		return Webhook{Name: name, URL: "https://chat.example/", AllFeeds: true, Digest: digest, Secret: name}
+	at := func(name, digest string) model.Webhook {
+		return model.Webhook{Name: name, URL: "https://chat.example/", AllFeeds: true, Digest: digest, Secret: name}
 	}
 	conflictWith := func(_ any, err error) string {
-		if conflict, is := errors.AsType[*ConflictError](err); is {
+		if conflict, is := errors.AsType[*model.ConflictError](err); is {
 			return conflict.Name
 		}
 		return fmt.Sprint(err)
 	}
 	first, second := ok(s.AddWebhook(at("now", ""), 0)).ID, ok(s.AddWebhook(at("hourly", "1h"), 0)).ID
 	equal(t, "a twin", conflictWith(s.AddWebhook(at("twin", "1h"), 0)), "hourly")
-	equal(t, "an edit into a twin", conflictWith(s.UpdateWebhook(second, func(w *Webhook) error { w.Digest = ""; return nil })), "now")
+	equal(t, "an edit into a twin", conflictWith(s.UpdateWebhook(second, func(w *model.Webhook) error { w.Digest = ""; return nil })), "now")
 
-	apply := func(listed ...Webhook) string {
+	apply := func(listed ...model.Webhook) string {
 		ok(s.ApplyFile(nil, listed))
 		var state []string
-		for _, w := range ok(s.Webhooks(AdminID)) {
+		for _, w := range ok(s.Webhooks(model.AdminID)) {
 			state = append(state, fmt.Sprint(w.ID-first, w.Name, w.FromFile))
 		}
 		return fmt.Sprint(state)
@@ -151,8 +150,8 @@ func TestDedupeByTitle(t *testing.T) {
 		{0, "What we read this week", 0, false},
 		{0, "What we read this week", week, false}, {1, "What we read this week", week, false},
 	} {
-		e := Event{Type: ItemCreated, CreatedAt: start.Add(step.at), Entry: Entry{Title: step.title, LinkKey: uint64(i + 1)}}
-		e = ok(s.Event(storetest.Publish(s, feeds[step.feed], []Event{e}, hook, linksOnly)[0]))
+		e := model.Event{Type: model.ItemCreated, CreatedAt: start.Add(step.at), Entry: model.Entry{Title: step.title, LinkKey: uint64(i + 1)}}
+		e = ok(s.Event(storetest.Publish(s, feeds[step.feed], []model.Event{e}, hook, linksOnly)[0]))
 		equal(t, step.title, ok(s.Fate(hook, e)).DuplicateOf != 0, step.heldBack)
 		equal(t, "queued without dedupe_by", ok(s.Fate(linksOnly, e)).Delivery != nil, true)
 	}

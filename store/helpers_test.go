@@ -15,6 +15,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // The tests of this package say how a store behaves, through its exported
@@ -101,7 +102,7 @@ func check(t testing.TB, o Options) {
 	}
 	if o.URL != "" {
 		before := rowCounts(o.URL)
-		ok(RestoreTo(o, file))
+		ok(Restore(o, file))
 		if diff := cmp.Diff(before, rowCounts(o.URL)); diff != "" {
 			t.Errorf("rows after a backup and restore:\n%s", diff)
 		}
@@ -131,7 +132,7 @@ func rowCounts(url string) map[string]int {
 
 // storedFeeds counts the feeds, retired or not.
 func storedFeeds(s *testStore) (n int) {
-	must(s.EachFeed(func(FeedInfo) { n++ }))
+	must(s.EachFeed(func(model.FeedInfo) { n++ }))
 	return n
 }
 

@@ -4,14 +4,15 @@ import (
 	"testing"
 
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestHeldWatchersHearOfAChangeAfterwards(t *testing.T) {
 	s := open(t)
-	watcher := s.Watch(TopicFeeds)
+	watcher := s.Watch(model.TopicFeeds)
 	defer watcher.Close()
 	var feed int64
-	s.Internal().HoldWatchers(func() {
+	s.HoldWatchers(func() {
 		feed = storetest.AddFeed(s, "news")
 		equal(t, "changes while held", len(watcher.C)+len(watcher.Take()), 0)
 	})

@@ -8,9 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/feedlatch/feedlatch/internal/lib/lease"
-	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestWritesAreRefusedOnceTheirLeaseHasPassedOn(t *testing.T) {
@@ -32,18 +32,18 @@ func TestWritesAreRefusedOnceTheirLeaseHasPassedOn(t *testing.T) {
 		*s = opened
 	}
 	takeAll := func(s *Store, kind lease.Kind) map[int]int64 {
-		h, err := s.Internal().Leases().Renew(t.Context(), kind, lease.Request{Member: true, Take: kind.Slots()})
+		h, err := s.Leases().Renew(t.Context(), kind, lease.Request{Member: true, Take: kind.Slots()})
 		check(err)
 		return h.Epochs
 	}
-	w, err := old.AddWebhook(Webhook{UserID: AdminID, Name: "w", URL: "https://example.org/"}, 0)
+	w, err := old.AddWebhook(model.Webhook{UserID: model.AdminID, Name: "w", URL: "https://example.org/"}, 0)
 	check(err)
-	job, err := old.RecordTest(w.ID, Event{Type: Ping})
+	job, err := old.RecordTest(w.ID, model.Event{Type: model.Ping})
 	check(err)
 	slot := lease.SlotOf(uint64(w.ID), lease.Lanes.Slots())
 	write := func(s *Store, lanes, fanOut map[int]int64) (result, routing error) {
-		r := Result{ID: job.ID, Status: Pending, Attempt: Attempt{At: time.Now()}, Epoch: lanes[slot]}
-		return <-s.Finish(r), s.Internal().SaveRouting(0, job.ID.Event, private.Routing{Epoch: fanOut[0]})
+		r := model.Result{ID: job.ID, Status: model.Pending, Attempt: model.Attempt{At: time.Now()}, Epoch: lanes[slot]}
+		return <-s.SaveResult("", r), s.SaveRouting(0, job.ID.Event, model.Routing{Epoch: fanOut[0]})
 	}
 
 	lanes, fanOut := takeAll(old, lease.Lanes), takeAll(old, lease.FanOut)
@@ -51,8 +51,8 @@ func TestWritesAreRefusedOnceTheirLeaseHasPassedOn(t *testing.T) {
 		t.Fatalf("the first node took %d slots and the second %d", len(lanes), len(taken))
 	}
 	check(errors.Join(write(old, lanes, fanOut)))
-	check(old.Internal().Gather(private.Gathering{Webhook: w.ID, Epoch: lanes[slot]}))
-	held, giveBack, err := lease.Borrow(t.Context(), old.Internal().Leases(), lease.Lanes, slog.New(slog.DiscardHandler))
+	check(old.Gather(model.Gathering{Webhook: w.ID, Epoch: lanes[slot]}))
+	held, giveBack, err := lease.Borrow(t.Context(), old.Leases(), lease.Lanes, slog.New(slog.DiscardHandler))
 	check(err)
 	defer giveBack()
 	check(errors.Join(old.Unbatch(job.ID), old.Release(held[slot], w.ID)))
@@ -65,10 +65,10 @@ func TestWritesAreRefusedOnceTheirLeaseHasPassedOn(t *testing.T) {
 	check(errors.Join(write(next, takeAll(next, lease.Lanes), takeAll(next, lease.FanOut))))
 
 	result, routing := write(old, lanes, fanOut)
-	if !errors.Is(result, ErrStale) || !errors.Is(routing, ErrStale) {
+	if !errors.Is(result, model.ErrStale) || !errors.Is(routing, model.ErrStale) {
 		t.Errorf("the old owner's result gave %v, and its routing %v", result, routing)
 	}
-	if old.Internal().Gather(private.Gathering{Webhook: w.ID, Epoch: lanes[slot]}) == nil {
+	if old.Gather(model.Gathering{Webhook: w.ID, Epoch: lanes[slot]}) == nil {
 		t.Error("the old owner could gather")
 	}
 	if unbatch, release := old.Unbatch(job.ID), old.Release(held[slot], w.ID); unbatch == nil || release == nil {

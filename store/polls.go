@@ -1,9 +1,13 @@
 package store
 
-import "time"
+import (
+	"time"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
 
 // Memory returns what is remembered of a feed's entries.
-func (s *Store) Memory(feedID int64) (Memory, error) {
+func (s *Store) Memory(feedID int64) (model.Memory, error) {
 	return s.db.Memory(feedID)
 }
 
@@ -16,7 +20,7 @@ func (s *Store) Memory(feedID int64) (Memory, error) {
 //
 // A store with no notifier, and no webhook that one has served, then prunes itself now
 // and again, with the last retention that it was given, or 30 days if that is longer.
-func (s *Store) RecordPoll(p Poll) error {
+func (s *Store) RecordPoll(p model.Poll) error {
 	err := s.db.RecordPoll(p)
 	if err == nil && len(p.Events) > 0 {
 		s.pruneIfDue()
@@ -33,6 +37,6 @@ func (s *Store) NoteUnchanged(feedID int64, at time.Time, fetch []byte) {
 
 // Verdicts returns a feed's recent verdicts, newest first: at least the last
 // 200 that caused an event, and the last 200 that did not.
-func (s *Store) Verdicts(feedID int64) ([]Verdict, error) {
+func (s *Store) Verdicts(feedID int64) ([]model.Verdict, error) {
 	return s.db.Verdicts(feedID)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/testkit/diskfault"
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestOfTwoPollsOfOneMemoryOnlyOneAnnounces(t *testing.T) {
@@ -15,14 +16,14 @@ func TestOfTwoPollsOfOneMemoryOnlyOneAnnounces(t *testing.T) {
 	feed := storetest.AddFeed(s, "blog")
 	for round := range 3 { // The first has no memory yet.
 		read := ok(s.Memory(feed))
-		poll := Poll{FeedID: feed, Version: read.Version, Entries: append(read.Entries, 'x'), Events: storetest.Posts(1)}
+		poll := model.Poll{FeedID: feed, Version: read.Version, Entries: append(read.Entries, 'x'), Events: storetest.Posts(1)}
 		results := make(chan error)
 		for range 4 {
 			go func() { results <- s.RecordPoll(poll) }()
 		}
 		stale := 0
 		for range 4 {
-			if errors.Is(<-results, ErrStale) {
+			if errors.Is(<-results, model.ErrStale) {
 				stale++
 			}
 		}
@@ -34,19 +35,19 @@ func TestOfTwoPollsOfOneMemoryOnlyOneAnnounces(t *testing.T) {
 func TestAMemorysVersionOutlastsAFailedPollAndARestart(t *testing.T) {
 	s := open(t)
 	feed := storetest.AddFeed(s, "blog")
-	must(s.RecordPoll(Poll{FeedID: feed, Entries: []byte("a")}))
+	must(s.RecordPoll(model.Poll{FeedID: feed, Entries: []byte("a")}))
 	read := ok(s.Memory(feed))
-	must(s.RecordPoll(Poll{FeedID: feed, Status: FeedStatus{Error: "HTTP 500"}}))
+	must(s.RecordPoll(model.Poll{FeedID: feed, Status: model.FeedStatus{Error: "HTTP 500"}}))
 	s = reopen(t, s)
-	equal(t, "error", s.RecordPoll(Poll{FeedID: feed, Version: read.Version, Entries: []byte("ab")}), nil)
+	equal(t, "error", s.RecordPoll(model.Poll{FeedID: feed, Version: read.Version, Entries: []byte("ab")}), nil)
 }
 
 func TestAReplyFromAnOldURLIsNotSaved(t *testing.T) {
 	s := open(t)
 	old := ok(s.AddFeed(storetest.FeedNamed("blog"), 0))
-	mended := ok(s.UpdateFeed(old.ID, func(f *Feed) error { f.URL += "/new"; return nil }))
-	gone := Poll{FeedID: old.ID, URL: old.URL, Status: FeedStatus{Error: "HTTP 410"}, Disable: "gone", Events: []Event{{Type: FeedFailing}}}
-	equal(t, "stale", errors.Is(s.RecordPoll(gone), ErrStale), true)
+	mended := ok(s.UpdateFeed(old.ID, func(f *model.Feed) error { f.URL += "/new"; return nil }))
+	gone := model.Poll{FeedID: old.ID, URL: old.URL, Status: model.FeedStatus{Error: "HTTP 410"}, Disable: "gone", Events: []model.Event{{Type: model.FeedFailing}}}
+	equal(t, "stale", errors.Is(s.RecordPoll(gone), model.ErrStale), true)
 	got := ok(s.Feed(old.ID))
 	equal(t, "saved", got.Disabled+got.Status.Error, "")
 	equal(t, "events", len(ok(s.Backlog(10)).Events), 0)
@@ -62,7 +63,7 @@ func TestAPollFailsWhileTheDiskDoes(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t)
-		poll := Poll{FeedID: storetest.AddFeed(s, "blog"), Entries: []byte("seen"), Events: storetest.Posts(1)}
+		poll := model.Poll{FeedID: storetest.AddFeed(s, "blog"), Entries: []byte("seen"), Events: storetest.Posts(1)}
 		must(diskfault.FailWrites(Path(s.options.Dir)))
 		equal(t, "saved", s.RecordPoll(poll) == nil, false)
 		equal(t, "healthy", s.Health().Err == nil, false)

@@ -18,9 +18,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // What only a database that is shared, and reached over a network, has to get right.
@@ -74,11 +74,11 @@ func TestOfSeveralStoresOnlyOneWins(t *testing.T) {
 		return err
 	}), 2)
 	equal(t, "takers of a record", winners(func(_ int, s *testStore) error {
-		return s.Internal().UpdateRecord("key", func(r *private.Record) error {
+		return s.UpdateRecord("key", func(r *model.Record) error {
 			if r.Value != nil {
-				return ErrLocked
+				return model.ErrLocked
 			}
-			*r = private.Record{Value: []byte("mine"), ExpiresAt: time.Now().Add(time.Hour)}
+			*r = model.Record{Value: []byte("mine"), ExpiresAt: time.Now().Add(time.Hour)}
 			return nil
 		})
 	}), 1)
@@ -86,7 +86,7 @@ func TestOfSeveralStoresOnlyOneWins(t *testing.T) {
 	for round := range 10 {
 		version := ok(stores[0].Memory(feed)).Version
 		equal(t, "polls of one memory", winners(func(i int, s *testStore) error {
-			return s.RecordPoll(Poll{FeedID: feed, Version: version, Entries: fmt.Append(nil, round, i), Events: storetest.Posts(1)})
+			return s.RecordPoll(model.Poll{FeedID: feed, Version: version, Entries: fmt.Append(nil, round, i), Events: storetest.Posts(1)})
 		}), 1)
 	}
 }
@@ -102,14 +102,14 @@ func TestAReaderOfEventsMissesNoneWhileSeveralStoresWork(t *testing.T) {
 		feed := storetest.AddFeed(s, fmt.Sprint("feed ", i))
 		polling.Go(func() {
 			for range pollsEach {
-				must(s.RecordPoll(Poll{FeedID: feed, Events: storetest.Posts(2)}))
+				must(s.RecordPoll(model.Poll{FeedID: feed, Events: storetest.Posts(2)}))
 			}
 		})
 		working.Go(func() {
 			for last := false; !last; {
 				last = polled.Load()
 				fanOutAndSend(s, webhooks)
-				must(s.Prune(t.Context(), time.Hour))
+				ok(s.Prune(t.Context(), time.Hour))
 			}
 		})
 	}
@@ -120,7 +120,7 @@ func TestAReaderOfEventsMissesNoneWhileSeveralStoresWork(t *testing.T) {
 	var read, after int64
 	for last := false; !last; {
 		last = polled.Load()
-		for _, e := range ok(stores[0].Events(AdminID, after, 1000)) {
+		for _, e := range ok(stores[0].Events(model.AdminID, after, 1000)) {
 			read++
 			after = e.Number
 		}
@@ -136,26 +136,26 @@ func TestAReaderOfEventsMissesNoneWhileSeveralStoresWork(t *testing.T) {
 
 func fanOutAndSend(s *testStore, webhooks []int64) {
 	events := ok(s.Backlog(1 << 20)).Events
-	var routes []Route
+	var routes []model.Route
 	var through int64
 	for i, e := range events {
 		through = e.Number
 		for _, id := range webhooks {
-			routes = append(routes, Route{Webhook: id, Events: []*Event{&events[i]}})
+			routes = append(routes, model.Route{Webhook: id, Events: []*model.Event{&events[i]}})
 		}
 	}
-	must(s.FanOut(through, routes))
+	must(s.SaveRouting(0, through, model.Routing{Routes: routes}))
 	for _, id := range webhooks {
 		var saving []<-chan error
 		busy := map[int64]bool{}
 		for {
-			job, _, err := s.Claim(id, time.Now(), func(event int64) bool { return busy[event] })
+			job, _, err := s.NextDue(id, time.Now(), func(event int64) bool { return busy[event] })
 			must(err)
 			if len(job.Events) == 0 {
 				break
 			}
 			busy[job.ID.Event] = true
-			saving = append(saving, s.Finish(Result{ID: job.ID, Status: Success, Attempt: Attempt{At: time.Now(), Code: 200}}))
+			saving = append(saving, s.SaveResult("", model.Result{ID: job.ID, Status: model.Success, Attempt: model.Attempt{At: time.Now(), Code: 200}}))
 		}
 		for _, saved := range saving {
 			must(<-saved)
@@ -166,8 +166,8 @@ func fanOutAndSend(s *testStore, webhooks []int64) {
 func TestWatchersHearOfAnotherStoresChanges(t *testing.T) {
 	stores := openSeveral(t, 2)
 	watching, other := stores[0], stores[1]
-	feeds, webhooks := watching.Watch(TopicFeeds), watching.Watch(TopicWebhooks)
-	events, queues := watching.Watch(TopicEvents), watching.Watch(TopicQueues)
+	feeds, webhooks := watching.Watch(model.TopicFeeds), watching.Watch(model.TopicWebhooks)
+	events, queues := watching.Watch(model.TopicEvents), watching.Watch(model.TopicQueues)
 	hears := func(w *Watcher, want ...int64) {
 		t.Helper()
 		select {
@@ -188,7 +188,7 @@ func TestWatchersHearOfAnotherStoresChanges(t *testing.T) {
 	// This change is made while nobody listens, so its notification is lost.
 	const endSessions = `SELECT count(pg_terminate_backend(pid, 10000)) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`
 	queryNumber(connect(t, other.options.URL), endSessions)
-	must(other.RemoveFeed(feed))
+	must(other.RemoveFeed(feed, nil))
 	hears(feeds, feed)
 }
 
@@ -265,7 +265,7 @@ func TestAWriteHappensOnceWhateverBecomesOfItsCommit(t *testing.T) {
 			before := s.commits.Load()
 			r.fault.Store(&f)
 			// Without a version, nothing but the store keeps this poll from being saved twice.
-			must(s.RecordPoll(Poll{FeedID: feed, Events: storetest.Posts(1)}))
+			must(s.RecordPoll(model.Poll{FeedID: feed, Events: storetest.Posts(1)}))
 			equal(t, "the fault is still to come", r.fault.Load(), nil)
 			equal(t, "events", len(ok(s.Backlog(10)).Events), 1)
 			equal(t, "commits reported", s.commits.Load()-before, 1)
@@ -294,7 +294,7 @@ func TestAnUnchangedPollNeverHidesAnotherStoresLaterOne(t *testing.T) {
 	stores := openSeveral(t, 2)
 	feed, at := storetest.AddFeed(stores[0], "blog"), time.Now()
 	stores[0].NoteUnchanged(feed, at, []byte("old"))
-	must(stores[1].RecordPoll(Poll{FeedID: feed, Status: FeedStatus{LastPollAt: at.Add(time.Second), Fetch: []byte("new")}}))
+	must(stores[1].RecordPoll(model.Poll{FeedID: feed, Status: model.FeedStatus{LastPollAt: at.Add(time.Second), Fetch: []byte("new")}}))
 	equal(t, "while it waits", string(ok(stores[0].Feed(feed)).Status.Fetch), "new")
 	must(stores[0].Close())
 	equal(t, "once it is saved", string(ok(stores[1].Feed(feed)).Status.Fetch), "new")
@@ -304,12 +304,12 @@ func TestRestoreRefusesADatabaseInUse(t *testing.T) {
 	s := openSeveral(t, 1)[0]
 	backup := backUp(t, s.Store)
 	storetest.AddFeed(s, "blog")
-	if _, err := RestoreTo(s.options, backup); !errors.Is(err, ErrLocked) {
+	if _, err := Restore(s.options, backup); !errors.Is(err, model.ErrLocked) {
 		t.Errorf("restoring: %v", err)
 	}
 	equal(t, "feeds", storedFeeds(s), 1)
 	must(s.Close())
-	kept := ok(RestoreTo(s.options, backup))
+	kept := ok(Restore(s.options, backup))
 	equal(t, "feeds that are kept", queryNumber(connect(t, s.options.URL), `SELECT count(*) FROM `+kept+`.feeds`), 1)
 	equal(t, "feeds after the restore", storedFeeds(openAt(t, s.options)), 0)
 }
@@ -325,17 +325,17 @@ func TestTablesStopGrowingUnderSteadyLoad(t *testing.T) {
 		var link uint64
 		days := func(n int) (rows map[string]int, size int64) {
 			for range n {
-				p := Poll{FeedID: feed, Events: storetest.Posts(50)}
+				p := model.Poll{FeedID: feed, Events: storetest.Posts(50)}
 				for i := range p.Events {
 					link++
 					p.Events[i].Entry.LinkKey = link
 					p.Events[i].Entry.ContentHTML = strings.Repeat("x", 800)
-					p.Verdicts = append(p.Verdicts, Verdict{Event: int64(i + 1)})
+					p.Verdicts = append(p.Verdicts, model.Verdict{Event: int64(i + 1)})
 				}
 				must(s.RecordPoll(p))
 				fanOutAndSend(s, webhooks)
 				time.Sleep(24 * time.Hour)
-				must(s.Prune(t.Context(), 50*time.Hour))
+				ok(s.Prune(t.Context(), 50*time.Hour))
 				ok(conn.Exec(t.Context(), `VACUUM `+strings.Join(tableNames(conn), ", "))) // as autovacuum would
 			}
 			return rowCounts(s.options.URL), ok(s.Stats()).Size

@@ -18,7 +18,8 @@ type pruning struct {
 	last        atomic.Pointer[time.Time]
 }
 
-func (i internal) TakeOverPruning() { i.store.pruning.hasNotifier.Store(true) }
+// TakeOverPruning stops this store from pruning by itself. It writes nothing.
+func (s *Store) TakeOverPruning() { s.pruning.hasNotifier.Store(true) }
 
 // pruneIfDue follows each poll that adds events, so that a store without a
 // notifier levels off however it is polled. What fails is left to a later call.

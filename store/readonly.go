@@ -9,6 +9,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/bolt"
 	"github.com/feedlatch/feedlatch/store/internal/postgres"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // ErrNoDatabase means that there is nothing to open for reading: no file, or no tables.
@@ -57,7 +58,7 @@ func OpenScratch(original *Store) (*Store, error) {
 }
 
 // PlanFile returns what [Store.ApplyFile] would, and only reads.
-func (s *Store) PlanFile(listedFeeds []Feed, listedWebhooks []Webhook) ([]Change, error) {
+func (s *Store) PlanFile(listedFeeds []model.Feed, listedWebhooks []model.Webhook) ([]model.Change, error) {
 	defer s.concealed.Expect(listedFeeds, listedWebhooks)()
 	return s.db.PlanFile(listedFeeds, listedWebhooks)
 }

@@ -6,37 +6,37 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestRecordsLastUntilTheyExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t)
-		extend := func(r *private.Record) error {
-			*r = private.Record{Value: append(r.Value, 'a'), ExpiresAt: time.Now().Add(time.Hour)}
+		extend := func(r *model.Record) error {
+			*r = model.Record{Value: append(r.Value, 'a'), ExpiresAt: time.Now().Add(time.Hour)}
 			return nil
 		}
-		value := func() string { return string(ok(s.Internal().Record("key")).Value) }
-		must(s.Internal().UpdateRecord("key", extend))
-		must(s.Internal().UpdateRecord("key", extend))
+		value := func() string { return string(ok(s.Record("key")).Value) }
+		must(s.UpdateRecord("key", extend))
+		must(s.UpdateRecord("key", extend))
 		refusal := errors.New("no")
-		err := s.Internal().UpdateRecord("key", func(r *private.Record) error {
+		err := s.UpdateRecord("key", func(r *model.Record) error {
 			r.Value = []byte("refused")
 			return refusal
 		})
 		equal(t, "the edit's error", errors.Is(err, refusal), true)
 		s = reopen(t, s)
-		must(s.Prune(t.Context(), time.Second))
+		ok(s.Prune(t.Context(), time.Second))
 		equal(t, "after a restart", value(), "aa")
 
 		time.Sleep(time.Hour)
 		equal(t, "once expired", value(), "")
 		before := s.commits.Load()
-		must(s.Prune(t.Context(), time.Second))
+		ok(s.Prune(t.Context(), time.Second))
 		equal(t, "pruning deleted it", s.commits.Load() > before, true)
-		must(s.Internal().UpdateRecord("key", extend))
+		must(s.UpdateRecord("key", extend))
 		equal(t, "begun again", value(), "a")
-		must(s.Internal().UpdateRecord("key", func(r *private.Record) error { r.Value = nil; return nil }))
+		must(s.UpdateRecord("key", func(r *model.Record) error { r.Value = nil; return nil }))
 		equal(t, "once deleted", value(), "")
 	})
 }

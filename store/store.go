@@ -3,8 +3,8 @@
 // entries, events, webhooks, deliveries and attempts.
 //
 // It is the only link between polling and delivering. The hot path is four
-// operations: [Store.RecordPoll], [Store.FanOut], [Store.Claim] and
-// [Store.Finish].
+// operations: [Store.RecordPoll], [Store.SaveRouting], [Store.NextDue] and
+// [Store.SaveResult].
 //
 // All methods are safe for concurrent use. Unless its comment says otherwise, a
 // method that writes is all or nothing, and a nil error means that the change
@@ -20,10 +20,27 @@ import (
 	"os"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/bolt"
 	"github.com/feedlatch/feedlatch/store/internal/conceal"
 	"github.com/feedlatch/feedlatch/store/internal/postgres"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// The names of package model that a program needs to embed feedlatch.
+type (
+	// A Feed is a URL that a user follows.
+	Feed = model.Feed
+	// A Webhook is a user's receiver, and what it wants to hear of.
+	Webhook = model.Webhook
+)
+
+const (
+	// AdminID is the user that always exists.
+	AdminID = model.AdminID
+	// TopicEvents is the topic that says that there are new events.
+	TopicEvents = model.TopicEvents
 )
 
 // Options configure [Open].
@@ -38,9 +55,11 @@ type Options struct {
 	ReadOnly bool
 }
 
+type db = backend.Shared
+
 // A Store is an open database.
 type Store struct {
-	db       backend.Shared
+	db
 	dir      string
 	dirLock  *os.File // beside PostgreSQL; a bbolt file has its own
 	watchers watchers
@@ -98,4 +117,18 @@ func (s *Store) openPostgres(url string, hooks backend.Hooks) (err error) {
 func (s *Store) Close() error {
 	defer s.dirLock.Close() // which may be nil
 	return s.db.Close()
+}
+
+// MaskTokens hides what may be a key among the values of the variables of a feed
+// that has been read. It must not be given a user's text, since the result confirms a guess.
+func (s *Store) MaskTokens(feedID int64, text string) string {
+	return s.concealed.Mask(feedID, text)
+}
+
+// Leases returns the table of leases, or nil for a file, which has one user.
+func (s *Store) Leases() lease.Table {
+	if shared, isShared := s.concealed.Backend.(*postgres.DB); isShared {
+		return shared.Leases()
+	}
+	return nil
 }

@@ -9,16 +9,17 @@ import (
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/bolt"
 	"github.com/feedlatch/feedlatch/store/internal/postgres"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Health reports whether writes work, without making one. Once anything is
 // watched, it also reports a server that cannot be reached.
-func (s *Store) Health() Condition {
+func (s *Store) Health() model.Condition {
 	return s.db.Health()
 }
 
 // Stats reads one counter and one delivery for each webhook that has any pending.
-func (s *Store) Stats() (Stats, error) {
+func (s *Store) Stats() (model.Stats, error) {
 	return s.db.Stats()
 }
 
@@ -31,7 +32,8 @@ func (s *Store) Stats() (Stats, error) {
 // undismissed failure; old events that no delivery refers to and no webhook can
 // be owed; and feeds and webhooks retired seven days ago, unless they have such a failure.
 // It works in small commits, and can be stopped and run again at any point.
-func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
+// It returns how many deliveries it failed.
+func (s *Store) Prune(ctx context.Context, retention time.Duration) (expired int, err error) {
 	return s.db.Prune(ctx, retention)
 }
 
@@ -56,11 +58,13 @@ func scratchDir(dir string) (string, error) {
 	return dir, os.MkdirAll(dir, 0o700)
 }
 
-// RestoreTo is [Restore] for the database that o names. One in PostgreSQL that
-// any store has open is [ErrLocked], and kept is the schema that has its replaced tables.
-func RestoreTo(o Options, backup string) (kept string, err error) {
+// Restore checks a backup and makes a copy of it the database that o names. One
+// that any store has open is [model.ErrLocked]. kept is the file, or the schema, in
+// which the replaced data is kept, or "" if there was none. After an error or a
+// crash, the old database is still in place.
+func Restore(o Options, backup string) (kept string, err error) {
 	if o.URL == "" {
-		return Restore(o.Dir, backup)
+		return bolt.Restore(o.Dir, backup)
 	}
 	dir, err := scratchDir(o.Dir)
 	if err != nil {
@@ -71,13 +75,6 @@ func RestoreTo(o Options, backup string) (kept string, err error) {
 		return err
 	})
 	return kept, err
-}
-
-// Restore checks a backup and makes a copy of it the database of dir, which
-// must not be in use. It returns where the replaced file is kept, or "" if
-// there was none. After an error or a crash, the old database is still in place.
-func Restore(dir, backup string) (kept string, err error) {
-	return bolt.Restore(dir, backup)
 }
 
 // Compact rewrites the database of dir, which must not be in use, without its

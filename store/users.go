@@ -1,17 +1,19 @@
 package store
 
+import "github.com/feedlatch/feedlatch/store/model"
+
 // AddUser adds a user. Names are unique without regard to case.
-func (s *Store) AddUser(name string) (User, error) {
+func (s *Store) AddUser(name string) (model.User, error) {
 	return s.db.AddUser(name)
 }
 
 // User returns one user.
-func (s *Store) User(id int64) (User, error) {
+func (s *Store) User(id int64) (model.User, error) {
 	return s.db.User(id)
 }
 
 // Users returns every user, oldest first.
-func (s *Store) Users() ([]User, error) {
+func (s *Store) Users() ([]model.User, error) {
 	return s.db.Users()
 }
 
@@ -27,17 +29,17 @@ func (s *Store) RemoveUser(id int64) error {
 }
 
 // AddKey stores a key under its hash, and gives it an id.
-func (s *Store) AddKey(k Key) (Key, error) {
+func (s *Store) AddKey(k model.Key) (model.Key, error) {
 	return s.db.AddKey(k)
 }
 
 // KeyByHash returns the key with that hash.
-func (s *Store) KeyByHash(hash []byte) (Key, error) {
+func (s *Store) KeyByHash(hash []byte) (model.Key, error) {
 	return s.db.KeyByHash(hash)
 }
 
 // Keys returns a user's keys, or everyone's for zero, oldest first.
-func (s *Store) Keys(userID int64) ([]Key, error) {
+func (s *Store) Keys(userID int64) ([]model.Key, error) {
 	return s.db.Keys(userID)
 }
 

@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func using(variables ...string) Listing { return Listing{Variables: variables} }
+func using(variables ...string) model.Listing { return model.Listing{Variables: variables} }
 
 // setVariable unsets the variable if the value is empty.
 func setVariable(t *testing.T, name, value string) {
@@ -41,18 +42,18 @@ func TestAWaitingPostOutlivesItsVariable(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			setVariable(t, c.variable, c.value)
-			s, webhooks := open(t), []Webhook{storetest.WebhookNamed("ci")}
-			f := Feed{Name: "f", URL: "https://a.test" + c.path + c.value, Listing: using(c.variable)}
-			ok(s.ApplyFile([]Feed{f}, webhooks))
-			post := Event{Type: ItemCreated, Feed: Source{URL: ok(s.Feed(1)).MaskedURL}, Entry: Entry{URL: "https://a.test/" + c.value + "/1"}}
+			s, webhooks := open(t), []model.Webhook{storetest.WebhookNamed("ci")}
+			f := model.Feed{Name: "f", URL: "https://a.test" + c.path + c.value, Listing: using(c.variable)}
+			ok(s.ApplyFile([]model.Feed{f}, webhooks))
+			post := model.Event{Type: model.ItemCreated, Feed: model.Source{URL: ok(s.Feed(1)).MaskedURL}, Entry: model.Entry{URL: "https://a.test/" + c.value + "/1"}}
 			if !c.isSecret {
 				post.Entry.Title = c.value + " released"
 			}
-			storetest.Publish(s, 1, []Event{post}, 1)
+			storetest.Publish(s, 1, []model.Event{post}, 1)
 			equal(t, "it is stored", strings.Contains(strings.Join(items(s.Store), "\n"), c.value), !c.isSecret)
 
 			setVariable(t, c.variable, "")
-			feeds := []Feed{f}
+			feeds := []model.Feed{f}
 			switch c.later {
 			case "written out":
 				feeds[0].Listing = using()
@@ -65,7 +66,7 @@ func TestAWaitingPostOutlivesItsVariable(t *testing.T) {
 			s = reopen(t, s)
 			ok(s.ApplyFile(feeds, webhooks))
 			s = reopen(t, s)
-			job, _, err := s.Claim(1, time.Now(), nil)
+			job, _, err := s.NextDue(1, time.Now(), nil)
 			must(err)
 			e := job.Events[0]
 			equal(t, "link", e.Entry.URL, "https://a.test/"+c.want+"/1")
@@ -80,13 +81,13 @@ func TestAVariableConcernsOnlyThoseThatUseIt(t *testing.T) {
 	setVariable(t, "SECTION", "news")
 	setVariable(t, "FEED_TOKEN", key)
 	s := open(t)
-	ok(s.ApplyFile([]Feed{
+	ok(s.ApplyFile([]model.Feed{
 		{ID: 1, Name: "uses", URL: "https://a.test/news/" + key, Listing: using("SECTION", "FEED_TOKEN")},
 		{ID: 2, Name: "literal", URL: "https://b.test/news/"},
-	}, []Webhook{{Name: "ci", URL: "https://c.test/news", AllFeeds: true}}))
-	ok(s.UpdateFeed(1, func(f *Feed) error { f.Paused = true; return nil }))
+	}, []model.Webhook{{Name: "ci", URL: "https://c.test/news", AllFeeds: true}}))
+	ok(s.UpdateFeed(1, func(f *model.Feed) error { f.Paused = true; return nil }))
 	equal(t, "an edit stores the key", strings.Contains(strings.Join(items(s.Store), "\n"), key), false)
-	private := storetest.Publish(s, 1, []Event{{Type: ItemCreated, Entry: Entry{URL: "https://a.test/1?t=" + key}}}, 1)[0]
+	private := storetest.Publish(s, 1, []model.Event{{Type: model.ItemCreated, Entry: model.Entry{URL: "https://a.test/1?t=" + key}}}, 1)[0]
 	public := storetest.Publish(s, 2, storetest.Posts(1), 1)[0]
 
 	setVariable(t, "SECTION", "")
@@ -95,27 +96,27 @@ func TestAVariableConcernsOnlyThoseThatUseIt(t *testing.T) {
 	equal(t, "missing", ok(s.Feed(1)).MissingVariable, "SECTION")
 	equal(t, "the other feed is active", ok(s.Feed(2)).Active(), true)
 	equal(t, "the webhook is active", ok(s.Webhook(1)).Active(), true)
-	equal(t, "due without the key", storetest.Claim(s, 1, time.Now()), public)
-	storetest.Succeed(s, DeliveryID{Webhook: 1, Event: public})
-	job, next, err := s.Claim(1, time.Now(), nil)
+	equal(t, "due without the key", storetest.NextDue(s, 1, time.Now()), public)
+	storetest.Succeed(s, model.DeliveryID{Webhook: 1, Event: public})
+	job, next, err := s.NextDue(1, time.Now(), nil)
 	must(err)
 	equal(t, "the private post waits", job.Events == nil && !next.IsZero(), true)
 
 	setVariable(t, "FEED_TOKEN", key)
-	equal(t, "due with the key", storetest.Claim(reopen(t, s), 1, time.Now()), private)
+	equal(t, "due with the key", storetest.NextDue(reopen(t, s), 1, time.Now()), private)
 }
 
 func TestAQueueFollowsItsURLToAnotherVariable(t *testing.T) {
 	const private, public = "https://chat.test/private", "https://chat.test/public"
 	setVariable(t, "HOOK", private)
 	s, feeds := open(t), storetest.Listed("a=1")
-	ok(s.ApplyFile(feeds, []Webhook{{Name: "team", URL: private, AllFeeds: true, Listing: using("HOOK")}}))
+	ok(s.ApplyFile(feeds, []model.Webhook{{Name: "team", URL: private, AllFeeds: true, Listing: using("HOOK")}}))
 	storetest.Publish(s, 1, storetest.Posts(1), 1)
 
 	setVariable(t, "HOOK", public)
 	setVariable(t, "PRIVATE_HOOK", private)
 	s = reopen(t, s)
-	ok(s.ApplyFile(feeds, []Webhook{
+	ok(s.ApplyFile(feeds, []model.Webhook{
 		{Name: "team", URL: public, AllFeeds: true, Listing: using("HOOK")},
 		{Name: "team-private", URL: private, AllFeeds: true, Listing: using("PRIVATE_HOOK")},
 	}))
@@ -127,31 +128,31 @@ func TestWhatIsRenamedIsKnownByItsURLWithoutItsVariable(t *testing.T) {
 	setVariable(t, "FEED_TOKEN", token)
 	setVariable(t, "HOOK", hook)
 	s := open(t)
-	f := Feed{Name: "a", URL: "https://a.test/?token=" + token + "&page=1", Listing: using("FEED_TOKEN")}
-	w := Webhook{Name: "a", URL: hook, AllFeeds: true, Listing: using("HOOK")}
-	ok(s.ApplyFile([]Feed{f}, []Webhook{w}))
+	f := model.Feed{Name: "a", URL: "https://a.test/?token=" + token + "&page=1", Listing: using("FEED_TOKEN")}
+	w := model.Webhook{Name: "a", URL: hook, AllFeeds: true, Listing: using("HOOK")}
+	ok(s.ApplyFile([]model.Feed{f}, []model.Webhook{w}))
 	storetest.Publish(s, 1, storetest.Posts(1), 1)
 
 	setVariable(t, "FEED_TOKEN", "")
 	setVariable(t, "HOOK", "")
 	setVariable(t, "OTHER_TOKEN", token)
 	f.Name, f.Listing = "b", using("OTHER_TOKEN")
-	w.Name, w.Listing, w.Exclude = "b", using(), []Rule{{Match: "ad"}}
+	w.Name, w.Listing, w.Exclude = "b", using(), []model.Rule{{Match: "ad"}}
 	s = reopen(t, s)
-	equal(t, "changes", fmt.Sprint(ok(s.ApplyFile([]Feed{f}, []Webhook{w}))), "[{feed b changed} {webhook b changed}]")
+	equal(t, "changes", fmt.Sprint(ok(s.ApplyFile([]model.Feed{f}, []model.Webhook{w}))), "[{feed b changed} {webhook b changed}]")
 	equal(t, "the token is stored", strings.Contains(strings.Join(items(s.Store), "\n"), token), false)
 }
 
 func TestThoseWithNoNameAreKnownByTheirVariablesWhenAllValuesChange(t *testing.T) {
 	s := open(t)
 	apply := func(token string, variables ...string) {
-		var feeds []Feed
-		var webhooks []Webhook
+		var feeds []model.Feed
+		var webhooks []model.Webhook
 		for i, variable := range variables {
 			setVariable(t, variable, "https://a.test/"+hex.EncodeToString([]byte(variable+token)))
-			listing := Listing{NameGenerated: true, Variables: []string{variable}}
-			feeds = append(feeds, Feed{ID: int64(i + 1), Name: fmt.Sprint("a-", i), URL: os.Getenv(variable), Listing: listing})
-			webhooks = append(webhooks, Webhook{Name: fmt.Sprint("a-", i), URL: os.Getenv(variable), AllFeeds: true, Listing: listing})
+			listing := model.Listing{NameGenerated: true, Variables: []string{variable}}
+			feeds = append(feeds, model.Feed{ID: int64(i + 1), Name: fmt.Sprint("a-", i), URL: os.Getenv(variable), Listing: listing})
+			webhooks = append(webhooks, model.Webhook{Name: fmt.Sprint("a-", i), URL: os.Getenv(variable), AllFeeds: true, Listing: listing})
 		}
 		s = reopen(t, s)
 		ok(s.ApplyFile(feeds, webhooks))
@@ -168,9 +169,9 @@ func TestAnAlertQuotesNoReference(t *testing.T) {
 	const hook = "https://chat.test/hooks/k3y-of-the-hook"
 	setVariable(t, "HOOK", hook)
 	s := open(t)
-	ok(s.ApplyFile(storetest.Listed("a=1"), []Webhook{{Name: "chat", URL: hook, Listing: using("HOOK")}}))
+	ok(s.ApplyFile(storetest.Listed("a=1"), []model.Webhook{{Name: "chat", URL: hook, Listing: using("HOOK")}}))
 	ok(s.Webhook(1))
-	id := DeliveryID{Webhook: 1, Event: storetest.Publish(s, 1, storetest.Posts(1), 1)[0]}
-	must(<-s.Finish(Result{ID: id, Status: Failed, Alert: "no k3y-of-the-hook here", Attempt: Attempt{At: time.Now(), Status: Failed}}))
+	id := model.DeliveryID{Webhook: 1, Event: storetest.Publish(s, 1, storetest.Posts(1), 1)[0]}
+	must(<-s.SaveResult("", model.Result{ID: id, Status: model.Failed, Alert: "no k3y-of-the-hook here", Attempt: model.Attempt{At: time.Now(), Status: model.Failed}}))
 	equal(t, "the alert", ok(s.Backlog(1)).Events[0].Alert.Reason, "no *** here")
 }

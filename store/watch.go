@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A Watcher collects the changes to one topic. A slow one delays no commit.
@@ -11,7 +13,7 @@ type Watcher struct {
 	// C receives after a commit that changed something. Several may share a signal.
 	C <-chan struct{}
 
-	topic Topic
+	topic model.Topic
 	wake  chan struct{}
 	all   *watchers
 	ids   map[int64]struct{}
@@ -26,14 +28,14 @@ type watchers struct {
 }
 
 type change struct {
-	topic Topic
+	topic model.Topic
 	id    int64
 }
 
 // Watch starts collecting changes. Call it before the first read, and none is
 // missed. Those that other stores make in the same database arrive within two
 // seconds while it can be reached, and may be from before the call.
-func (s *Store) Watch(topic Topic) *Watcher {
+func (s *Store) Watch(topic model.Topic) *Watcher {
 	defer s.db.Follow()
 	wake := make(chan struct{}, 1)
 	w := &Watcher{C: wake, topic: topic, wake: wake, all: &s.watchers, ids: map[int64]struct{}{}}
@@ -80,7 +82,7 @@ func (all *watchers) release() {
 }
 
 // notify tells the watchers of a topic that the object with this id has changed.
-func (all *watchers) notify(topic Topic, id int64) {
+func (all *watchers) notify(topic model.Topic, id int64) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.holds > 0 {
@@ -100,3 +102,7 @@ func (all *watchers) notify(topic Topic, id int64) {
 		}
 	}
 }
+
+// HoldWatchers runs f, and tells watchers of the changes made meanwhile only
+// when it has returned. It lets f prepare for a change that may yet be refused.
+func (s *Store) HoldWatchers(f func()) { s.watchers.hold(f) }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/config"
 	"github.com/feedlatch/feedlatch/internal/daemon"
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/testkit/memnet"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 )

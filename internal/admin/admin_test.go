@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestAllowanceReturnsWithTime(t *testing.T) {
@@ -48,16 +48,16 @@ func TestLoginsAreCountedByNetwork(t *testing.T) {
 
 func TestWebhookHealth(t *testing.T) {
 	now := time.Now()
-	failed := store.Health{LastAttemptedAt: now, LastError: "HTTP 500"}
-	for want, w := range map[wire.Health]store.WebhookInfo{
+	failed := model.Health{LastAttemptedAt: now, LastError: "HTTP 500"}
+	for want, w := range map[wire.Health]model.WebhookInfo{
 		wire.HealthNew:       {},
-		wire.HealthOK:        {Health: store.Health{LastAttemptedAt: now, Lane: store.Lane{HoldUntil: now.Add(-time.Second)}}},
+		wire.HealthOK:        {Health: model.Health{LastAttemptedAt: now, Lane: model.Lane{HoldUntil: now.Add(-time.Second)}}},
 		wire.HealthFailing:   {Health: failed},
-		wire.HealthDown:      {Health: store.Health{Lane: store.Lane{DownSince: now}}},
-		wire.HealthThrottled: {Health: store.Health{Lane: store.Lane{HoldUntil: now.Add(time.Second)}}},
-		wire.HealthPaused:    {Health: failed, Webhook: store.Webhook{Standing: store.Standing{Paused: true}}},
-		wire.HealthDisabled:  {Health: failed, Webhook: store.Webhook{Standing: store.Standing{Disabled: "410"}}},
-		wire.HealthRetired:   {Webhook: store.Webhook{Standing: store.Standing{RetiredAt: now, Paused: true}}},
+		wire.HealthDown:      {Health: model.Health{Lane: model.Lane{DownSince: now}}},
+		wire.HealthThrottled: {Health: model.Health{Lane: model.Lane{HoldUntil: now.Add(time.Second)}}},
+		wire.HealthPaused:    {Health: failed, Webhook: model.Webhook{Standing: model.Standing{Paused: true}}},
+		wire.HealthDisabled:  {Health: failed, Webhook: model.Webhook{Standing: model.Standing{Disabled: "410"}}},
+		wire.HealthRetired:   {Webhook: model.Webhook{Standing: model.Standing{RetiredAt: now, Paused: true}}},
 	} {
 		if got, detail := healthOfRecord(w, now); got != want || detail == "" {
 			t.Errorf("got %s, %q; want %s", got, detail, want)
@@ -84,13 +84,13 @@ func TestParseTime(t *testing.T) {
 
 func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 	const page = "https://example.org/blog"
-	for _, f := range []store.Feed{{Password: "p"}, {Headers: map[string]string{"X-Key": "k"}}, {AllowPrivate: true}} {
+	for _, f := range []model.Feed{{Password: "p"}, {Headers: map[string]string{"X-Key": "k"}}, {AllowPrivate: true}} {
 		f.URL = page
 		if !mayFollow(f, "https://Example.org/feed") || mayFollow(f, "http://example.org/feed") || mayFollow(f, "https://example.net/feed") {
 			t.Errorf("%+v must follow links to its own origin, and no others", f)
 		}
 	}
-	if !mayFollow(store.Feed{URL: page}, "https://example.net/feed") {
+	if !mayFollow(model.Feed{URL: page}, "https://example.net/feed") {
 		t.Error("a feed with nothing to lose may follow any link")
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const failedLoginsPerMinute = 10
@@ -20,14 +20,14 @@ type Caller struct {
 	Name   string
 	KeyID  int64       // of the key that was shown, if any
 	Local  bool        // it has access to the data directory
-	Quota  store.Quota // the limits that are set for this user
+	Quota  model.Quota // the limits that are set for this user
 }
 
 // Local returns the caller at the unix socket, or in the CLI's own process.
-func Local() Caller { return Caller{UserID: store.AdminID, Name: "admin", Local: true} }
+func Local() Caller { return Caller{UserID: model.AdminID, Name: "admin", Local: true} }
 
 // IsAdmin reports whether c is admin, and is not acting as another user.
-func (c Caller) IsAdmin() bool { return c.UserID == store.AdminID }
+func (c Caller) IsAdmin() bool { return c.UserID == model.AdminID }
 
 // RequireAdmin returns an error for any caller but admin.
 func (c Caller) RequireAdmin() error {
@@ -48,7 +48,7 @@ func (a *Admin) Authenticate(key, remoteAddr string) (Caller, error) {
 	}
 	hash := hashKey(key)
 	stored, err := a.store.KeyByHash(hash)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
+	if err != nil && !errors.Is(err, model.ErrNotFound) {
 		return Caller{}, err
 	}
 	if subtle.ConstantTimeCompare(stored.Hash, hash) == 1 {
@@ -65,20 +65,20 @@ func (a *Admin) Authenticate(key, remoteAddr string) (Caller, error) {
 // for every request of a session.
 func (a *Admin) KeyCaller(userID, keyID int64) (Caller, error) {
 	keys, err := a.store.Keys(userID)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
+	if err != nil && !errors.Is(err, model.ErrNotFound) {
 		return Caller{}, err
 	}
-	i := slices.IndexFunc(keys, func(k store.Key) bool { return k.ID == keyID })
+	i := slices.IndexFunc(keys, func(k model.Key) bool { return k.ID == keyID })
 	if i < 0 {
 		return Caller{}, errBadKey()
 	}
 	return a.keyOwner(keys[i])
 }
 
-func (a *Admin) keyOwner(key store.Key) (Caller, error) {
+func (a *Admin) keyOwner(key model.Key) (Caller, error) {
 	user, err := a.store.User(key.UserID)
 	switch {
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, model.ErrNotFound):
 		return Caller{}, errBadKey()
 	case err != nil:
 		return Caller{}, err

@@ -4,11 +4,11 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // sameOrigin reports whether credentials that were given for one URL may go to
@@ -38,7 +38,7 @@ func keepsHeaders(stored map[string]string, patch wire.Optional[map[string]strin
 
 // keepsLogin is keepsHeaders for basic authentication, where a username that
 // stands alone is a token.
-func keepsLogin(stored store.Feed, p wire.FeedPatch) bool {
+func keepsLogin(stored model.Feed, p wire.FeedPatch) bool {
 	if stored.Password == "" {
 		return stored.Username != "" && !p.Username.Given
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/notifier"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Deliveries lists c's deliveries, newest first. A filtered page may be short,
@@ -25,24 +25,24 @@ func (a *Admin) Deliveries(c Caller, q wire.DeliveryQuery) (wire.List[wire.Deliv
 	if err != nil {
 		return list, err
 	}
-	webhooks := map[int64]store.WebhookInfo{}
+	webhooks := map[int64]model.WebhookInfo{}
 	for _, job := range jobs {
 		if id := job.ID.Webhook; webhooks[id].ID == 0 {
 			webhooks[id], err = a.store.Webhook(id)
-			if err != nil && !errors.Is(err, store.ErrNotFound) {
+			if err != nil && !errors.Is(err, model.ErrNotFound) {
 				return list, err
 			}
 		}
 	}
-	list.Data = each(jobs, func(job store.Job) wire.Delivery { return viewDelivery(job, webhooks[job.ID.Webhook]) })
-	if next != (store.DeliveryID{}) {
+	list.Data = each(jobs, func(job model.Job) wire.Delivery { return viewDelivery(job, webhooks[job.ID.Webhook]) })
+	if next != (model.DeliveryID{}) {
 		list.Next = wire.NullString(next.String())
 	}
 	return list, nil
 }
 
-func (a *Admin) deliveryQuery(c Caller, q wire.DeliveryQuery) (query store.DeliveryQuery, err error) {
-	query = store.DeliveryQuery{UserID: c.UserID, Status: store.Status(fold(q.Status)), Undismissed: q.Undismissed}
+func (a *Admin) deliveryQuery(c Caller, q wire.DeliveryQuery) (query model.DeliveryQuery, err error) {
+	query = model.DeliveryQuery{UserID: c.UserID, Status: model.Status(fold(q.Status)), Undismissed: q.Undismissed}
 	if q.Webhook != "" {
 		w, err := a.findWebhook(c, q.Webhook)
 		if err != nil {
@@ -50,11 +50,11 @@ func (a *Admin) deliveryQuery(c Caller, q wire.DeliveryQuery) (query store.Deliv
 		}
 		query.WebhookID = w.ID
 	}
-	if !slices.Contains([]store.Status{"", store.Pending, store.Success, store.Failed}, query.Status) {
+	if !slices.Contains([]model.Status{"", model.Pending, model.Success, model.Failed}, query.Status) {
 		return query, failField(wire.CodeInvalid, "status", "the status %s is unknown; choose from pending, success, failed", quote(q.Status))
 	}
 	if q.After != "" {
-		query.Before, err = store.ParseDeliveryID(q.After)
+		query.Before, err = model.ParseDeliveryID(q.After)
 		if err != nil {
 			return query, errCursor()
 		}
@@ -111,7 +111,7 @@ func (a *Admin) Delivery(c Caller, webhook, id string) (wire.DeliveryDetail, err
 		return wire.DeliveryDetail{}, err
 	}
 	detail := wire.DeliveryDetail{Delivery: viewDelivery(d.job, d.webhook), AttemptLog: each(d.attempts, viewAttempt), Entries: viewEntries(d.job)}
-	switch request, renderErr := a.notifier.Internal().RenderJob(d.webhook.Webhook, d.job); {
+	switch request, renderErr := notifier.Render(d.webhook.Webhook, d.job); {
 	case renderErr != nil:
 		detail.PayloadError = wire.NullString(renderErr.Error())
 	case json.Valid(request.Body):
@@ -123,14 +123,14 @@ func (a *Admin) Delivery(c Caller, webhook, id string) (wire.DeliveryDetail, err
 }
 
 type foundDelivery struct {
-	webhook  store.WebhookInfo
-	job      store.Job
-	attempts []store.Attempt
+	webhook  model.WebhookInfo
+	job      model.Job
+	attempts []model.Attempt
 }
 
 func (a *Admin) findDelivery(c Caller, webhook, ref string) (d foundDelivery, err error) {
 	missing := fail(wire.CodeNotFound, "there is no delivery %s; an id looks like evt_3_918, and old deliveries are pruned", quote(ref))
-	id, err := store.ParseDeliveryID(ref)
+	id, err := model.ParseDeliveryID(ref)
 	if err != nil {
 		return d, missing
 	}
@@ -144,28 +144,28 @@ func (a *Admin) findDelivery(c Caller, webhook, ref string) (d foundDelivery, er
 			return d, fail(wire.CodeNotFound, "the entry of %s is now part of the digest %s", id, digest)
 		}
 	}
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, model.ErrNotFound) {
 		return d, missing
 	}
 	return d, err
 }
 
 // digestHolding returns the id of the digest that has taken in a delivery, if that is why it was not found.
-func (a *Admin) digestHolding(id store.DeliveryID, notFound error) string {
-	if !errors.Is(notFound, store.ErrNotFound) {
+func (a *Admin) digestHolding(id model.DeliveryID, notFound error) string {
+	if !errors.Is(notFound, model.ErrNotFound) {
 		return ""
 	}
-	fate, err := a.store.Fate(id.Webhook, store.Event{Number: id.Event})
+	fate, err := a.store.Fate(id.Webhook, model.Event{Number: id.Event})
 	if err != nil || fate.Delivery == nil || !fate.Delivery.Digest {
 		return ""
 	}
 	return fate.Delivery.ID.String()
 }
 
-func viewEntries(job store.Job) []wire.DeliveredEntry {
+func viewEntries(job model.Job) []wire.DeliveredEntry {
 	entries := []wire.DeliveredEntry{}
 	for _, e := range job.Events {
-		if e.Type == store.ItemCreated || e.Type == store.ItemUpdated {
+		if e.Type == model.ItemCreated || e.Type == model.ItemUpdated {
 			entries = append(entries, wire.DeliveredEntry{
 				Type: string(e.Type), FeedID: e.FeedID, Feed: e.Feed.Name, Title: e.Entry.Title, URL: wire.NullString(e.Entry.URL),
 			})
@@ -174,7 +174,7 @@ func viewEntries(job store.Job) []wire.DeliveredEntry {
 	return entries
 }
 
-func viewDelivery(job store.Job, w store.WebhookInfo) wire.Delivery {
+func viewDelivery(job model.Job, w model.WebhookInfo) wire.Delivery {
 	e := job.Events[0]
 	return wire.Delivery{
 		ID: job.ID.String(), WebhookID: job.ID.Webhook, Webhook: w.Name, Type: string(e.Type), Test: e.Test,
@@ -182,7 +182,7 @@ func viewDelivery(job store.Job, w store.WebhookInfo) wire.Delivery {
 		URL: wire.NullString(e.Entry.URL), BatchSize: 1 + len(job.Batch), Digest: job.Digest,
 
 		Status: string(job.Status), Reason: wire.NullString(job.Reason), Attempts: job.Attempts,
-		Cancelled: job.Reason == private.ReasonCancelled, Dismissed: job.Dismissed, Waiting: job.Waiting,
+		Cancelled: job.Reason == model.ReasonCancelled, Dismissed: job.Dismissed, Waiting: job.Waiting,
 		LastStatus: wire.NullInt(job.LastCode), LastError: wire.NullString(job.LastError),
 		CreatedAt: wire.At(e.CreatedAt), LastAttemptedAt: wire.At(job.LastAttemptAt),
 		NextAttemptAt: wire.At(nextAttempt(job.Delivery, w)), EndedAt: wire.At(job.EndedAt),
@@ -190,14 +190,14 @@ func viewDelivery(job store.Job, w store.WebhookInfo) wire.Delivery {
 }
 
 // nextAttempt returns when d is or was due, or zero if no attempt is to come as things stand.
-func nextAttempt(d store.Delivery, w store.WebhookInfo) time.Time {
-	if d.Status != store.Pending || !w.Active() {
+func nextAttempt(d model.Delivery, w model.WebhookInfo) time.Time {
+	if d.Status != model.Pending || !w.Active() {
 		return time.Time{}
 	}
 	return slices.MaxFunc([]time.Time{d.QueuedAt, d.NextAttemptAt, w.Health.Lane.HoldUntil}, time.Time.Compare)
 }
 
-func viewAttempt(t store.Attempt) wire.Attempt {
+func viewAttempt(t model.Attempt) wire.Attempt {
 	return wire.Attempt{
 		Number: t.Number, At: wire.At(t.At), Status: string(t.Status), Code: wire.NullInt(t.Code),
 		Reply: t.Reply, Error: wire.NullString(t.Error), DurationMS: t.Duration.Milliseconds(),

@@ -11,7 +11,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/poller"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // maxGuessing is for all the usual addresses of one page together.
@@ -26,7 +26,7 @@ type discovery struct {
 // discover reads f or, if f is a page, the feed that belongs to it. The caller has
 // charged c for one request, and discover charges for each guess after that.
 // With an unreadable_feed error, the result still has the URL to add by force.
-func (a *Admin) discover(ctx context.Context, c Caller, f store.Feed) (discovery, error) {
+func (a *Admin) discover(ctx context.Context, c Caller, f model.Feed) (discovery, error) {
 	found, err := a.search(ctx, c, f)
 	_, refused := errors.AsType[*wire.Error](err)
 	switch {
@@ -38,7 +38,7 @@ func (a *Admin) discover(ctx context.Context, c Caller, f store.Feed) (discovery
 	return found, err
 }
 
-func (a *Admin) search(ctx context.Context, c Caller, f store.Feed) (discovery, error) {
+func (a *Admin) search(ctx context.Context, c Caller, f model.Feed) (discovery, error) {
 	if f.Select.Item != "" {
 		return a.readAt(ctx, f, f.URL)
 	}
@@ -63,13 +63,13 @@ func (a *Admin) search(ctx context.Context, c Caller, f store.Feed) (discovery, 
 }
 
 // readAt reads a URL with f's other settings.
-func (a *Admin) readAt(ctx context.Context, f store.Feed, url string) (discovery, error) {
+func (a *Admin) readAt(ctx context.Context, f model.Feed, url string) (discovery, error) {
 	f.URL = url
 	doc, err := a.poller.Preview(ctx, f)
 	return discovery{url, doc}, err
 }
 
-func (a *Admin) followLink(ctx context.Context, f store.Feed, advertised []poller.Link) (discovery, error) {
+func (a *Admin) followLink(ctx context.Context, f model.Feed, advertised []poller.Link) (discovery, error) {
 	links := feedguess.Narrow(f.URL, each(advertised, func(l poller.Link) feedguess.Link { return feedguess.Link(l) }))
 	if len(links) > 1 || !mayFollow(f, links[0].URL) {
 		return discovery{}, errChoose(links)
@@ -87,7 +87,7 @@ func (a *Admin) followLink(ctx context.Context, f store.Feed, advertised []polle
 }
 
 // tryUsual asks for the usual addresses, one at a time, until one is a feed.
-func (a *Admin) tryUsual(ctx context.Context, c Caller, f store.Feed) (discovery, error) {
+func (a *Admin) tryUsual(ctx context.Context, c Caller, f model.Feed) (discovery, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxGuessing)
 	defer cancel()
 	for _, guess := range feedguess.Usual(f.URL) {
@@ -113,13 +113,13 @@ func asksForPause(err error) bool {
 
 // needsDiscovery reports whether an edit gives a feed an address that may be a
 // page's: a new one, or one that is no longer read with selectors.
-func needsDiscovery(old, changed store.Feed) bool {
+func needsDiscovery(old, changed model.Feed) bool {
 	return changed.URL != old.URL || old.Select.Item != "" && changed.Select.Item == ""
 }
 
 // rediscover gives an edited feed the URL that adding it would. One that cannot
 // be read now is kept, with a warning, since an edit has no force.
-func (a *Admin) rediscover(ctx context.Context, c Caller, f *store.Feed) (warnings []string, err error) {
+func (a *Admin) rediscover(ctx context.Context, c Caller, f *model.Feed) (warnings []string, err error) {
 	found, err := a.discover(ctx, c, *f)
 	refused, ok := errors.AsType[*wire.Error](err)
 	switch {
@@ -134,7 +134,7 @@ func (a *Admin) rediscover(ctx context.Context, c Caller, f *store.Feed) (warnin
 
 // mayFollow keeps a page from sending f's credentials, or its permission to reach
 // private addresses, to another origin than the one they were given for.
-func mayFollow(f store.Feed, link string) bool {
+func mayFollow(f model.Feed, link string) bool {
 	if len(f.Headers) == 0 && f.Username == "" && f.Password == "" && !f.AllowPrivate {
 		return true
 	}

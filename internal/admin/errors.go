@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Describe returns an operation's error as c may see it. An unexpected one is
@@ -18,14 +17,14 @@ func (a *Admin) Describe(c Caller, err error) *wire.Error {
 		return known
 	}
 	switch {
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, model.ErrNotFound):
 		return fail(wire.CodeNotFound, "it was removed meanwhile")
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return fail(wire.CodeUnavailable, "the request was interrupted; try again")
 	}
 	a.options.Logger.Error("a management request failed", "user", c.Name, "error", err)
 	code := wire.CodeInternal
-	if errors.Is(err, private.ErrDatabaseServer) {
+	if errors.Is(err, model.ErrDatabaseServer) {
 		code = wire.CodeUnavailable // Another node, or this one later, may well answer.
 	}
 	if c.IsAdmin() {
@@ -50,7 +49,7 @@ func notFound(kind, ref string) *wire.Error {
 
 // refusal words the store's refusal to add or change a feed, webhook or user.
 func refusal(kind string, quota int, err error) error {
-	conflict, ok := errors.AsType[*store.ConflictError](err)
+	conflict, ok := errors.AsType[*model.ConflictError](err)
 	switch {
 	case ok && conflict.Field == "url" && kind == "webhook":
 		return failField(wire.CodeConflict, "url",
@@ -59,7 +58,7 @@ func refusal(kind string, quota int, err error) error {
 		return failField(wire.CodeConflict, "url", "the %s %s has this URL already; change that one instead", kind, quote(conflict.Name))
 	case ok:
 		return failField(wire.CodeConflict, "name", "there is a %s named %s already; choose another name", kind, quote(conflict.Name))
-	case errors.Is(err, store.ErrQuota):
+	case errors.Is(err, model.ErrQuota):
 		return fail(wire.CodeQuota, "a user may have %s; remove one, or ask the operator for a higher quota", count(quota, kind, kind+"s"))
 	}
 	return err

@@ -8,24 +8,24 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // An ETag is a hash of what a PATCH can change, so a poll, an attempt or a
 // rotation never makes an edit fail. Of the file's objects that is only the
 // pause, and so their ETag cannot confirm a guess at the file's secrets.
 
-func feedETag(f store.Feed) string {
+func feedETag(f model.Feed) string {
 	if f.FromFile {
-		f = store.Feed{ID: f.ID, Standing: f.Standing}
+		f = model.Feed{ID: f.ID, Standing: f.Standing}
 	}
 	f.Standing = editable(f.Standing)
 	return etag(f)
 }
 
-func webhookETag(w store.Webhook) string {
+func webhookETag(w model.Webhook) string {
 	if w.FromFile {
-		w = store.Webhook{ID: w.ID, Standing: w.Standing}
+		w = model.Webhook{ID: w.ID, Standing: w.Standing}
 	}
 	w.Standing = editable(w.Standing)
 	w.LostFeeds = nil
@@ -33,8 +33,8 @@ func webhookETag(w store.Webhook) string {
 	return etag(w)
 }
 
-func editable(s store.Standing) store.Standing {
-	return store.Standing{CreatedAt: s.CreatedAt, Paused: s.Paused}
+func editable(s model.Standing) model.Standing {
+	return model.Standing{CreatedAt: s.CreatedAt, Paused: s.Paused}
 }
 
 func etag(settings any) string {

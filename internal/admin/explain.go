@@ -9,9 +9,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // searchedFeeds bounds [Admin.ExplainAll], which reads the verdicts of each feed.
@@ -83,29 +82,29 @@ func (a *Admin) ExplainAll(ctx context.Context, c Caller, search string, limit i
 
 // feedsToSearch returns all of c's feeds or, if those are too many, the ones on
 // the link's host and then the first others.
-func (a *Admin) feedsToSearch(c Caller, link weburl.Address) (feeds []store.FeedInfo, complete bool, err error) {
-	first, next, err := a.store.Feeds(store.FeedQuery{UserID: c.UserID, Limit: searchedFeeds})
+func (a *Admin) feedsToSearch(c Caller, link weburl.Address) (feeds []model.FeedInfo, complete bool, err error) {
+	first, next, err := a.store.Feeds(model.FeedQuery{UserID: c.UserID, Limit: searchedFeeds})
 	if err != nil || next == "" {
 		return first, true, err
 	}
-	feeds, _, err = a.store.Feeds(store.FeedQuery{UserID: c.UserID, Search: link.Host, Limit: searchedFeeds})
+	feeds, _, err = a.store.Feeds(model.FeedQuery{UserID: c.UserID, Search: link.Host, Limit: searchedFeeds})
 	onHost := map[int64]bool{}
 	for _, f := range feeds {
 		onHost[f.ID] = true
 	}
-	others := slices.DeleteFunc(first, func(f store.FeedInfo) bool { return onHost[f.ID] })
+	others := slices.DeleteFunc(first, func(f model.FeedInfo) bool { return onHost[f.ID] })
 	return append(feeds, others...)[:searchedFeeds], false, err
 }
 
 // A feedMatch is a feed with the verdicts that a search found in it.
 type feedMatch struct {
-	feed     store.FeedInfo
-	verdicts []store.Verdict
+	feed     model.FeedInfo
+	verdicts []model.Verdict
 }
 
 // searchFeeds returns at most limit verdicts: those with the link that is
 // sought or, if no feed has it, those with its text.
-func (a *Admin) searchFeeds(feeds []store.FeedInfo, sought entrySearch, limit int) ([]feedMatch, error) {
+func (a *Admin) searchFeeds(feeds []model.FeedInfo, sought entrySearch, limit int) ([]feedMatch, error) {
 	var matches []feedMatch
 	room, linkFound := limit, false
 	for _, f := range feeds {
@@ -126,7 +125,7 @@ func (a *Admin) searchFeeds(feeds []store.FeedInfo, sought entrySearch, limit in
 	return matches, nil
 }
 
-func (a *Admin) explain(ctx context.Context, f store.FeedInfo, verdicts []store.Verdict, webhooks []store.WebhookInfo, warnings []string) (wire.Explanation, error) {
+func (a *Admin) explain(ctx context.Context, f model.FeedInfo, verdicts []model.Verdict, webhooks []model.WebhookInfo, warnings []string) (wire.Explanation, error) {
 	explanation := wire.Explanation{Feed: a.viewFeed(f), Entries: []wire.Verdict{}}
 	explanation.Feed.Warnings = append(explanation.Feed.Warnings, warnings...)
 	for _, v := range verdicts {
@@ -142,9 +141,9 @@ func (a *Admin) explain(ctx context.Context, f store.FeedInfo, verdicts []store.
 	return explanation, nil
 }
 
-func (a *Admin) fates(ctx context.Context, v store.Verdict, webhooks []store.WebhookInfo) ([]wire.Fate, error) {
+func (a *Admin) fates(ctx context.Context, v model.Verdict, webhooks []model.WebhookInfo) ([]wire.Fate, error) {
 	none := func(reason string) []wire.Fate {
-		return each(webhooks, func(w store.WebhookInfo) wire.Fate {
+		return each(webhooks, func(w model.WebhookInfo) wire.Fate {
 			return wire.Fate{WebhookID: w.ID, Webhook: w.Name, Status: wire.StatusNone, Reason: reason}
 		})
 	}
@@ -152,7 +151,7 @@ func (a *Admin) fates(ctx context.Context, v store.Verdict, webhooks []store.Web
 		return none(whyNoEvent(v.Kind)), nil
 	}
 	event, err := a.store.Event(v.Event)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, model.ErrNotFound) {
 		return none("its event is older than the retention period, and was pruned with any deliveries"), nil
 	}
 	if err != nil {
@@ -167,7 +166,7 @@ func (a *Admin) fates(ctx context.Context, v store.Verdict, webhooks []store.Web
 		if d := fate.Delivery; d != nil {
 			fates[i].Status, fates[i].DeliveryID = string(d.Status), wire.NullString(d.ID.String())
 			fates[i].Reason = deliveryState(*d, w)
-			fates[i].Cancelled = d.Reason == private.ReasonCancelled
+			fates[i].Cancelled = d.Reason == model.ReasonCancelled
 			if d.Digest {
 				fates[i].Reason = "in a digest of " + count(1+len(d.Batch), "entry", "entries") + ", " + fates[i].Reason
 			}
@@ -178,11 +177,11 @@ func (a *Admin) fates(ctx context.Context, v store.Verdict, webhooks []store.Web
 	return fates, nil
 }
 
-func whyNoEvent(kind store.VerdictKind) string {
+func whyNoEvent(kind model.VerdictKind) string {
 	switch kind {
-	case store.VerdictBaseline:
+	case model.VerdictBaseline:
 		return "entries of the baseline are not announced"
-	case store.VerdictUpdated:
+	case model.VerdictUpdated:
 		return "no webhook asked for item.updated at the time"
 	default:
 		return string(kind) + " entries are not announced"
@@ -190,8 +189,8 @@ func whyNoEvent(kind store.VerdictKind) string {
 }
 
 // whyNoDelivery judges by the webhook's present settings: earlier ones are not kept.
-func (a *Admin) whyNoDelivery(ctx context.Context, fate store.Fate, w store.Webhook, e store.Event) string {
-	reason, decided := a.withheld(ctx, w, e)
+func (a *Admin) whyNoDelivery(ctx context.Context, fate model.Fate, w model.Webhook, e model.Event) string {
+	reason, decided := withheld(ctx, w, e)
 	switch {
 	case !decided && !fate.FannedOut:
 		return "it waits for costly filters to decide"
@@ -200,18 +199,18 @@ func (a *Admin) whyNoDelivery(ctx context.Context, fate store.Fate, w store.Webh
 	case !fate.FannedOut:
 		return "it is about to be queued, as soon as the daemon gets to it"
 	case fate.DuplicateOf != 0 && slices.Contains(w.DedupeBy, "title"):
-		return "dedupe: its link or title was announced already, as " + store.DeliveryID{Webhook: w.ID, Event: fate.DuplicateOf}.String()
+		return "dedupe: its link or title was announced already, as " + model.DeliveryID{Webhook: w.ID, Event: fate.DuplicateOf}.String()
 	case fate.DuplicateOf != 0:
-		return "dedupe: its link was announced already, as " + store.DeliveryID{Webhook: w.ID, Event: fate.DuplicateOf}.String()
+		return "dedupe: its link was announced already, as " + model.DeliveryID{Webhook: w.ID, Event: fate.DuplicateOf}.String()
 	}
 	return "the webhook's settings were different at the time, or the delivery has been pruned"
 }
 
-func deliveryState(d store.Delivery, w store.WebhookInfo) string {
+func deliveryState(d model.Delivery, w model.WebhookInfo) string {
 	switch d.Status {
-	case store.Success:
+	case model.Success:
 		return "delivered at " + stamp(d.EndedAt)
-	case store.Failed:
+	case model.Failed:
 		return "failed: " + d.Reason
 	}
 	state := "waiting for its first attempt"
@@ -239,7 +238,7 @@ func deliveryState(d store.Delivery, w store.WebhookInfo) string {
 }
 
 // gatheringSettings names those of digest, limit and hours that w has.
-func gatheringSettings(w store.Webhook) string {
+func gatheringSettings(w model.Webhook) string {
 	var names []string
 	if w.Digest != "" {
 		names = append(names, "digest")

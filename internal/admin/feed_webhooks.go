@@ -6,21 +6,21 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // FeedWebhooks lists, by name, the webhooks that would lose a feed or gain a
 // warning if it were removed. One of all feeds does not count as losing it.
 func (a *Admin) FeedWebhooks(c Caller, ref string) (wire.List[wire.FeedWebhook], error) {
-	return a.webhooksAffected(c, ref, func(f *store.Feed) { f.RetiredAt = time.Now() })
+	return a.webhooksAffected(c, ref, func(f *model.Feed) { f.RetiredAt = time.Now() })
 }
 
 // FeedWebhooksIfTagged is [Admin.FeedWebhooks] for giving the feed these tags in place of its own.
 func (a *Admin) FeedWebhooksIfTagged(c Caller, ref string, tags []string) (wire.List[wire.FeedWebhook], error) {
-	return a.webhooksAffected(c, ref, func(f *store.Feed) { f.Tags = tags })
+	return a.webhooksAffected(c, ref, func(f *model.Feed) { f.Tags = tags })
 }
 
-func (a *Admin) webhooksAffected(c Caller, ref string, change func(*store.Feed)) (wire.List[wire.FeedWebhook], error) {
+func (a *Admin) webhooksAffected(c Caller, ref string, change func(*model.Feed)) (wire.List[wire.FeedWebhook], error) {
 	list := wire.List[wire.FeedWebhook]{Data: []wire.FeedWebhook{}}
 	f, err := a.findFeed(c, ref)
 	if err != nil {
@@ -43,12 +43,12 @@ func (a *Admin) webhooksAffected(c Caller, ref string, change func(*store.Feed))
 	return list, cmp.Or(err, before.err)
 }
 
-func chooses(w store.Webhook, f store.Feed) bool {
+func chooses(w model.Webhook, f model.Feed) bool {
 	listed := f.RetiredAt.IsZero() && slices.Contains(w.FeedIDs, f.ID)
 	return listed || slices.ContainsFunc(w.Tags, func(tag string) bool { return hasTag(f, tag) })
 }
 
-func choosesAny(w store.Webhook, feeds feedSet) bool {
+func choosesAny(w model.Webhook, feeds feedSet) bool {
 	exists := func(id int64) bool {
 		_, exists := feeds.feed(id)
 		return exists

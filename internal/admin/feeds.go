@@ -5,7 +5,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Feeds lists c's feeds by name.
@@ -14,10 +14,10 @@ func (a *Admin) Feeds(c Caller, q wire.FeedQuery) (wire.List[wire.Feed], error) 
 	if err != nil {
 		return wire.List[wire.Feed]{}, err
 	}
-	feeds, next, err := a.store.Feeds(store.FeedQuery{
+	feeds, next, err := a.store.Feeds(model.FeedQuery{
 		UserID: c.UserID, Search: text.Line(q.Search), Tag: text.Line(q.Tag), Failing: q.Failing, Gap: q.Gap, After: q.After, Limit: limit,
 	})
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, model.ErrNotFound) {
 		err = errCursor()
 	}
 	return wire.List[wire.Feed]{Data: each(feeds, a.viewFeed), Next: wire.NullString(next)}, err
@@ -39,7 +39,7 @@ func (a *Admin) RemoveFeed(c Caller, ref, ifMatch string) error {
 	if err != nil {
 		return err
 	}
-	return a.store.Internal().RemoveFeedIf(f.ID, func(stored store.Feed) error {
+	return a.store.RemoveFeed(f.ID, func(stored model.Feed) error {
 		if stored.FromFile && stored.RetiredAt.IsZero() {
 			return a.fromFile("feed", stored.Name)
 		}
@@ -47,21 +47,21 @@ func (a *Admin) RemoveFeed(c Caller, ref, ifMatch string) error {
 	})
 }
 
-func (a *Admin) findFeed(c Caller, ref string) (f store.FeedInfo, err error) {
+func (a *Admin) findFeed(c Caller, ref string) (f model.FeedInfo, err error) {
 	if id := parseID(ref); id != 0 {
 		f, err = a.store.Feed(id)
 	} else {
 		f, err = a.store.FeedByName(c.UserID, text.Line(ref))
 	}
-	if errors.Is(err, store.ErrNotFound) || err == nil && f.UserID != c.UserID {
-		return store.FeedInfo{}, notFound("feed", ref)
+	if errors.Is(err, model.ErrNotFound) || err == nil && f.UserID != c.UserID {
+		return model.FeedInfo{}, notFound("feed", ref)
 	}
 	return f, err
 }
 
 // eachFeed visits c's feeds by name, but for the retired, holding a page at a time.
-func (a *Admin) eachFeed(c Caller, visit func(store.FeedInfo)) error {
-	for q := (store.FeedQuery{UserID: c.UserID, Limit: wire.MaxPageSize}); ; {
+func (a *Admin) eachFeed(c Caller, visit func(model.FeedInfo)) error {
+	for q := (model.FeedQuery{UserID: c.UserID, Limit: wire.MaxPageSize}); ; {
 		feeds, next, err := a.store.Feeds(q)
 		for _, f := range feeds {
 			if f.RetiredAt.IsZero() {

@@ -10,7 +10,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/poller"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // AddFeed follows a feed, or the one that belongs to a page, and polls it
@@ -71,9 +71,9 @@ func (a *Admin) AddFeed(ctx context.Context, c Caller, in wire.AddFeed) (wire.Ad
 }
 
 // addFeed stores f under the first of the names that is free.
-func (a *Admin) addFeed(c Caller, f store.Feed, names []string) (store.Feed, error) {
+func (a *Admin) addFeed(c Caller, f model.Feed, names []string) (model.Feed, error) {
 	quota := a.quota(c).MaxFeeds
-	added, err := addNamed(names, func(name string) (store.Feed, error) {
+	added, err := addNamed(names, func(name string) (model.Feed, error) {
 		f.Name = name
 		return a.store.AddFeed(f, quota)
 	})
@@ -81,7 +81,7 @@ func (a *Admin) addFeed(c Caller, f store.Feed, names []string) (store.Feed, err
 }
 
 // prepareFetch checks a feed that is about to be fetched, and charges c for it.
-func (a *Admin) prepareFetch(ctx context.Context, c Caller, in wire.FeedInput) (store.Feed, error) {
+func (a *Admin) prepareFetch(ctx context.Context, c Caller, in wire.FeedInput) (model.Feed, error) {
 	in.URL = weburl.WithScheme(in.URL)
 	k := a.checker(c)
 	f := k.Feed(in)

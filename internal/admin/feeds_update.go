@@ -10,7 +10,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // errStale makes an update start again. Checking a change may take seconds, so
@@ -51,7 +51,7 @@ func (a *Admin) UpdateFeed(ctx context.Context, c Caller, ref string, patch wire
 				return wire.Feed{}, err
 			}
 		}
-		saved, err := a.store.UpdateFeed(old.ID, func(f *store.Feed) error { return replace(f, old.Feed, changed) })
+		saved, err := a.store.UpdateFeed(old.ID, func(f *model.Feed) error { return replace(f, old.Feed, changed) })
 		if err == nil {
 			a.pollIfMended(ctx, c, old, saved)
 			shown, err := a.Feed(c, fmt.Sprint(old.ID))
@@ -70,7 +70,7 @@ func (a *Admin) UpdateFeed(ctx context.Context, c Caller, ref string, patch wire
 // pollBeforeReselecting reads a working page once more with its old selectors, and
 // returns its status. With the new ones, a post that is waiting for its poll could
 // not be told from what they bring in, and would become part of the baseline.
-func (a *Admin) pollBeforeReselecting(ctx context.Context, c Caller, old store.FeedInfo, changed store.Feed) store.FeedStatus {
+func (a *Admin) pollBeforeReselecting(ctx context.Context, c Caller, old model.FeedInfo, changed model.Feed) model.FeedStatus {
 	reselects := old.Select.Item != "" && changed.Select != old.Select
 	if !reselects || !old.Active() || old.Status.Error != "" || a.spend(c, 1) != nil {
 		return old.Status
@@ -91,7 +91,7 @@ func replace[T any](stored *T, old, changed T) error {
 	return nil
 }
 
-func (a *Admin) patchFeed(ctx context.Context, c Caller, old store.Feed, p wire.FeedPatch) (store.Feed, error) {
+func (a *Admin) patchFeed(ctx context.Context, c Caller, old model.Feed, p wire.FeedPatch) (model.Feed, error) {
 	if reflect.DeepEqual(p, wire.FeedPatch{Paused: p.Paused, IfMatch: p.IfMatch, KeepCredentials: p.KeepCredentials}) {
 		return old, nil
 	}

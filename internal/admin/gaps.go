@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // DismissGap marks a feed's gap as needing no attention. A later one shows again.
@@ -23,8 +23,8 @@ func (a *Admin) DismissGap(c Caller, ref string) (wire.Feed, error) {
 
 // DismissGaps is [Admin.DismissGap] for all of c's feeds, and counts those that had one.
 func (a *Admin) DismissGaps(c Caller) (wire.Count, error) {
-	var found []store.FeedInfo
-	if err := a.eachFeed(c, func(f store.FeedInfo) {
+	var found []model.FeedInfo
+	if err := a.eachFeed(c, func(f model.FeedInfo) {
 		if f.HasGap() {
 			found = append(found, f)
 		}
@@ -32,15 +32,15 @@ func (a *Admin) DismissGaps(c Caller) (wire.Count, error) {
 		return wire.Count{}, err
 	}
 	for _, f := range found {
-		if err := a.dismissGap(f); err != nil && !errors.Is(err, store.ErrNotFound) {
+		if err := a.dismissGap(f); err != nil && !errors.Is(err, model.ErrNotFound) {
 			return wire.Count{}, err
 		}
 	}
 	return wire.Count{Count: len(found)}, nil
 }
 
-func (a *Admin) dismissGap(f store.FeedInfo) error {
-	_, err := a.store.UpdateFeed(f.ID, func(stored *store.Feed) error {
+func (a *Admin) dismissGap(f model.FeedInfo) error {
+	_, err := a.store.UpdateFeed(f.ID, func(stored *model.Feed) error {
 		stored.DismissedGap = f.Status.GapAt
 		return nil
 	})

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/seal"
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -73,7 +73,7 @@ func (a *Admin) Once(ctx context.Context, c Caller, r IdempotentRequest, do func
 	if err == nil {
 		saveErr = a.keepReply(c, r, reply)
 	} else {
-		saveErr = a.store.Internal().UpdateRecord(r.recordKey(c), func(record *private.Record) error {
+		saveErr = a.store.UpdateRecord(r.recordKey(c), func(record *model.Record) error {
 			record.Value = nil
 			return nil
 		})
@@ -88,7 +88,7 @@ func (a *Admin) Once(ctx context.Context, c Caller, r IdempotentRequest, do func
 func (a *Admin) reserve(ctx context.Context, c Caller, r IdempotentRequest) (*Reply, error) {
 	giveUp := time.After(repeatWait)
 	for {
-		record, err := a.store.Internal().Record(r.recordKey(c))
+		record, err := a.store.Record(r.recordKey(c))
 		if err != nil {
 			return nil, err
 		}
@@ -114,7 +114,7 @@ func (a *Admin) reserve(ctx context.Context, c Caller, r IdempotentRequest) (*Re
 }
 
 func (a *Admin) takeKey(c Caller, r IdempotentRequest) error {
-	kept, err := a.store.Internal().Record(keptBytesKey(c))
+	kept, err := a.store.Record(keptBytesKey(c))
 	if err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func (a *Admin) takeKey(c Caller, r IdempotentRequest) error {
 		return rateLimited(time.Until(kept.ExpiresAt), fmt.Sprintf("at most %d MB of replies are kept for a user's idempotency keys in a day", maxKeptBytes>>20))
 	}
 	started := r.record(keptRequest{StartedAt: time.Now()})
-	return a.store.Internal().UpdateRecord(r.recordKey(c), func(record *private.Record) error {
+	return a.store.UpdateRecord(r.recordKey(c), func(record *model.Record) error {
 		if record.Value != nil {
 			return errKeyInUse
 		}
@@ -137,14 +137,14 @@ func (a *Admin) keepReply(c Caller, r IdempotentRequest, reply Reply) error {
 		kept.Reply = &reply
 	}
 	done := r.record(kept)
-	err := a.store.Internal().UpdateRecord(r.recordKey(c), func(record *private.Record) error {
+	err := a.store.UpdateRecord(r.recordKey(c), func(record *model.Record) error {
 		*record = done
 		return nil
 	})
 	if err != nil || c.IsAdmin() {
 		return err
 	}
-	return a.store.Internal().UpdateRecord(keptBytesKey(c), func(total *private.Record) error {
+	return a.store.UpdateRecord(keptBytesKey(c), func(total *model.Record) error {
 		if total.Value == nil {
 			total.ExpiresAt = done.ExpiresAt
 		}
@@ -161,14 +161,14 @@ func (r IdempotentRequest) recordKey(c Caller) string {
 
 func (r IdempotentRequest) secret() string { return r.APIKey + "\n" + r.Key }
 
-func (r IdempotentRequest) record(kept keptRequest) private.Record {
+func (r IdempotentRequest) record(kept keptRequest) model.Record {
 	kept.Hash = r.Hash
 	plain, _ := json.Marshal(kept) // no field can fail
-	return private.Record{Value: seal.Seal(r.secret(), plain), ExpiresAt: time.Now().Add(replyRetention)}
+	return model.Record{Value: seal.Seal(r.secret(), plain), ExpiresAt: time.Now().Add(replyRetention)}
 }
 
 // replay decides what r gets when its key has a record. Nil for both means wait.
-func (r IdempotentRequest) replay(record private.Record, now time.Time) (*Reply, error) {
+func (r IdempotentRequest) replay(record model.Record, now time.Time) (*Reply, error) {
 	var kept keptRequest
 	plain, err := seal.Open(r.secret(), record.Value)
 	if err != nil {

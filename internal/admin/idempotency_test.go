@@ -9,9 +9,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestIdempotencyKeysOverTime(t *testing.T) {
@@ -54,7 +54,7 @@ func TestIdempotencyKeysOverTime(t *testing.T) {
 		expect("small", 0, "done")
 		expect("huge", maxKeptReply+1, "done")
 		expect("huge", 0, "idempotency_conflict")
-		err = s.Internal().UpdateRecord(keptBytesKey(ann), func(total *private.Record) error {
+		err = s.UpdateRecord(keptBytesKey(ann), func(total *model.Record) error {
 			total.Value = fmt.Append(nil, maxKeptBytes-1000)
 			return nil
 		})

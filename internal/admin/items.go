@@ -5,7 +5,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // One entry may have a megabyte, so a page ends early once it is large.
@@ -31,7 +31,7 @@ func (a *Admin) Items(c Caller, page wire.Page) (wire.List[wire.Item], error) {
 			return list, err
 		}
 		for _, e := range events {
-			request, err := notifier.Render(store.Webhook{UserID: c.UserID, Format: "item"}, []store.Event{e})
+			request, err := notifier.Render(model.Webhook{UserID: c.UserID, Format: "item"}, model.Job{Events: []model.Event{e}})
 			if err != nil {
 				return list, err
 			}

@@ -9,7 +9,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -35,7 +35,7 @@ func (a *Admin) AddKey(c Caller, in wire.KeyInput) (wire.AddedKey, error) {
 	random := make([]byte, 32)
 	rand.Read(random)
 	secret := keyMark + hex.EncodeToString(random)
-	key, err := a.store.AddKey(store.Key{UserID: c.UserID, Name: name, Prefix: secret[:prefixLength], Hash: hashKey(secret)})
+	key, err := a.store.AddKey(model.Key{UserID: c.UserID, Name: name, Prefix: secret[:prefixLength], Hash: hashKey(secret)})
 	if err != nil {
 		return wire.AddedKey{}, refusal("key", 0, err)
 	}
@@ -45,7 +45,7 @@ func (a *Admin) AddKey(c Caller, in wire.KeyInput) (wire.AddedKey, error) {
 // Keys lists c's keys.
 func (a *Admin) Keys(c Caller) (wire.List[wire.Key], error) {
 	keys, err := a.store.Keys(c.UserID)
-	return wire.List[wire.Key]{Data: each(keys, func(k store.Key) wire.Key { return viewKey(c, k) })}, err
+	return wire.List[wire.Key]{Data: each(keys, func(k model.Key) wire.Key { return viewKey(c, k) })}, err
 }
 
 // RevokeKey removes one of c's keys, by its id, name or prefix, or the key itself.
@@ -55,7 +55,7 @@ func (a *Admin) RevokeKey(c Caller, ref string) error {
 		return err
 	}
 	ref = strings.TrimSpace(ref)
-	keys = slices.DeleteFunc(keys, func(k store.Key) bool {
+	keys = slices.DeleteFunc(keys, func(k model.Key) bool {
 		return !refersTo(ref, k.ID, k.Name) && !strings.HasPrefix(ref, k.Prefix)
 	})
 	if strings.HasPrefix(ref, keyMark) {
@@ -70,6 +70,6 @@ func (a *Admin) RevokeKey(c Caller, ref string) error {
 	return fail(wire.CodeConflict, "%d keys are called %s; give the id of the one to revoke", len(keys), quote(ref))
 }
 
-func viewKey(c Caller, k store.Key) wire.Key {
+func viewKey(c Caller, k model.Key) wire.Key {
 	return wire.Key{ID: k.ID, Name: k.Name, Prefix: k.Prefix, User: c.Name, CreatedAt: wire.At(k.CreatedAt)}
 }

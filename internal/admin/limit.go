@@ -11,7 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const maxLimiters = 100_000
@@ -93,7 +93,7 @@ func (a *Admin) spendOnImport(c Caller, n int) error {
 }
 
 // feedEditCost is 1 for an edit after which the feed may be fetched at once.
-func feedEditCost(old, changed store.Feed) int {
+func feedEditCost(old, changed model.Feed) int {
 	if needsDiscovery(old, changed) {
 		return 1 // even a paused feed's is read, to discover it
 	}
@@ -106,7 +106,7 @@ func feedEditCost(old, changed store.Feed) int {
 
 // webhookEditCost counts the deliveries that an edit makes due at once: a new URL
 // or a resumption ends all their waits.
-func webhookEditCost(old store.WebhookInfo, changed store.Webhook) int {
+func webhookEditCost(old model.WebhookInfo, changed model.Webhook) int {
 	moved := changed.URL != old.URL
 	if moved {
 		changed.Disabled = "" // as the store will

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // userLimiters keeps an allowance a minute for each user.
@@ -18,7 +18,7 @@ type userLimiters interface {
 
 // newUserLimiters keeps the allowances in the database if other nodes may spend them too.
 func newUserLimiters(st *store.Store, name string) userLimiters {
-	if st.Internal().Leases() == nil {
+	if st.Leases() == nil {
 		return new(limiters[int64])
 	}
 	return &sharedLimiters{store: st, name: name}
@@ -37,7 +37,7 @@ func (l *sharedLimiters) key(userID int64) string {
 }
 
 func (l *sharedLimiters) take(userID int64, perMinute, n int) (wait time.Duration) {
-	err := l.store.Internal().UpdateRecord(l.key(userID), func(r *private.Record) error {
+	err := l.store.UpdateRecord(l.key(userID), func(r *model.Record) error {
 		*r, wait = afterSpending(*r, perMinute, n, time.Now())
 		return nil
 	})
@@ -48,13 +48,13 @@ func (l *sharedLimiters) take(userID int64, perMinute, n int) (wait time.Duratio
 }
 
 func (l *sharedLimiters) spent(userID int64) int {
-	r, _ := l.store.Internal().Record(l.key(userID))
+	r, _ := l.store.Record(l.key(userID))
 	perMinute, _ := strconv.Atoi(string(r.Value))
 	return int(math.Ceil(max(time.Until(r.ExpiresAt), 0).Minutes() * float64(perMinute)))
 }
 
 // afterSpending is [limiters.take] on a record.
-func afterSpending(r private.Record, perMinute, n int, now time.Time) (_ private.Record, wait time.Duration) {
+func afterSpending(r model.Record, perMinute, n int, now time.Time) (_ model.Record, wait time.Duration) {
 	size := strconv.Itoa(perMinute)
 	var owed time.Duration
 	if string(r.Value) == size {
@@ -64,5 +64,5 @@ func afterSpending(r private.Record, perMinute, n int, now time.Time) (_ private
 	if owed > time.Minute {
 		return r, owed - time.Minute
 	}
-	return private.Record{Value: []byte(size), ExpiresAt: now.Add(owed)}, 0
+	return model.Record{Value: []byte(size), ExpiresAt: now.Add(owed)}, 0
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/validate"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func fold(s string) string { return validate.Fold(s) }
@@ -34,7 +34,7 @@ func addNamed[T any](names []string, add func(name string) (T, error)) (added T,
 			continue
 		}
 		added, err = add(name)
-		if conflict, ok := errors.AsType[*store.ConflictError](err); !ok || conflict.Field != "name" {
+		if conflict, ok := errors.AsType[*model.ConflictError](err); !ok || conflict.Field != "name" {
 			break
 		}
 	}

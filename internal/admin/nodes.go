@@ -1,7 +1,7 @@
 package admin
 
 import (
-	"github.com/feedlatch/feedlatch/internal/lib/lease"
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -13,7 +13,7 @@ func (a *Admin) HasNodes() bool {
 
 // nodes lists those that share the database. A file has none.
 func (a *Admin) nodes() ([]wire.Node, error) {
-	table := a.store.Internal().Leases()
+	table := a.store.Leases()
 	if table == nil {
 		return []wire.Node{}, nil
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/seal"
-	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // noticeLifetime need only outlast a redirect.
@@ -16,8 +16,8 @@ const noticeLifetime = 10 * time.Minute
 // that it left before. The data may hold a secret, so it is stored encrypted
 // under the session's token.
 func (a *Admin) LeaveNotice(token, page string, data []byte) error {
-	left := private.Record{Value: seal.Seal(token+" "+page, data), ExpiresAt: time.Now().Add(noticeLifetime)}
-	return a.store.Internal().UpdateRecord(noticeKey(token), func(r *private.Record) error {
+	left := model.Record{Value: seal.Seal(token+" "+page, data), ExpiresAt: time.Now().Add(noticeLifetime)}
+	return a.store.UpdateRecord(noticeKey(token), func(r *model.Record) error {
 		*r = left
 		return nil
 	})
@@ -25,7 +25,7 @@ func (a *Admin) LeaveNotice(token, page string, data []byte) error {
 
 // TakeNotice returns what was left for a page, once, and otherwise nil.
 func (a *Admin) TakeNotice(token, page string) ([]byte, error) {
-	left, err := a.store.Internal().Record(noticeKey(token))
+	left, err := a.store.Record(noticeKey(token))
 	if err != nil || left.Value == nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func (a *Admin) TakeNotice(token, page string) ([]byte, error) {
 		return nil, nil // It is for another page.
 	}
 	var taken []byte
-	err = a.store.Internal().UpdateRecord(noticeKey(token), func(r *private.Record) error {
+	err = a.store.UpdateRecord(noticeKey(token), func(r *model.Record) error {
 		taken = nil
 		if bytes.Equal(r.Value, left.Value) {
 			taken, r.Value = data, nil

@@ -15,7 +15,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // importers is how many feeds are added at once, and so may share a commit.
@@ -46,7 +46,7 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 	}
 	followed, taken := map[string]string{}, map[string]bool{"": true}
 	room := a.quota(c).MaxFeeds
-	err = a.eachFeed(c, func(f store.FeedInfo) {
+	err = a.eachFeed(c, func(f model.FeedInfo) {
 		room--
 		followed[weburl.Key(f.URL)] = f.Name
 		followed[weburl.Key(redact.URL(f.URL))] = f.Name
@@ -155,7 +155,7 @@ func RepeatedOutlines(f opml.Feed, name string) []wire.ImportOutline {
 // their URLs are masked, unless c is local and could read the database anyway.
 func (a *Admin) Export(c Caller, w io.Writer) error {
 	var feeds []opml.Feed
-	err := a.eachFeed(c, func(f store.FeedInfo) {
+	err := a.eachFeed(c, func(f model.FeedInfo) {
 		f = a.maskTokens(f)
 		outline := opml.Feed{
 			Title: f.Status.Title, URL: f.URL, SiteURL: redact.URL(f.Status.SiteURL), Tags: f.Tags, Name: f.Name, Schedule: f.Schedule,

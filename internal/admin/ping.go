@@ -9,7 +9,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // dryRunEntries is how many of a feed's entries a dry run holds to the filters.
@@ -36,7 +36,7 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 		return wire.TestResult{}, err
 	}
 	result := wire.TestResult{Status: wire.StatusNone, Entries: []wire.FilterResult{}}
-	event := store.Event{Type: store.Ping, UserID: c.UserID, CreatedAt: time.Now()}
+	event := model.Event{Type: model.Ping, UserID: c.UserID, CreatedAt: time.Now()}
 	if in.Feed != "" {
 		limit := 1
 		if in.DryRun {
@@ -51,7 +51,7 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 
 	if in.DryRun {
 		event.Test = true
-		request, err := notifier.Render(w.Webhook, []store.Event{event})
+		request, err := notifier.Render(w.Webhook, model.Job{Events: []model.Event{event}})
 		if err != nil {
 			return wire.TestResult{}, fail(wire.CodeInvalid, "the request cannot be made: %v", err)
 		}
@@ -72,18 +72,18 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 	return result, nil
 }
 
-func (a *Admin) tryFilters(ctx context.Context, w store.Webhook, events []store.Event) []wire.FilterResult {
+func (a *Admin) tryFilters(ctx context.Context, w model.Webhook, events []model.Event) []wire.FilterResult {
 	ctx, cancel := context.WithTimeout(ctx, filterTime)
 	defer cancel()
-	return each(events, func(e store.Event) wire.FilterResult {
-		reason, _ := a.withheld(ctx, w, e)
+	return each(events, func(e model.Event) wire.FilterResult {
+		reason, _ := withheld(ctx, w, e)
 		return wire.FilterResult{Title: e.Entry.Title, URL: wire.NullString(e.Entry.URL), Passes: reason == "", Reason: wire.NullString(reason)}
 	})
 }
 
 // latestEvents fetches a feed, and returns the events that its newest entries
 // would cause. There is at least one.
-func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit int) ([]store.Event, error) {
+func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit int) ([]model.Event, error) {
 	f, err := a.findFeed(c, string(ref))
 	if err != nil {
 		return nil, inField("feed", err)
@@ -98,8 +98,8 @@ func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit 
 	if len(doc.Entries) == 0 {
 		return nil, failField(wire.CodeUnreadableFeed, "feed", "the feed %s has no entries to test with; choose another", quote(f.Name))
 	}
-	source := store.Source{Name: f.Name, Title: doc.Title, URL: redact.Setting(f.URL, f.MaskedURL), SiteURL: doc.SiteURL, Tags: f.Tags}
-	return each(doc.Entries[:min(limit, len(doc.Entries))], func(entry store.Entry) store.Event {
-		return store.Event{Type: store.ItemCreated, CreatedAt: time.Now(), UserID: c.UserID, FeedID: f.ID, Feed: source, Entry: entry}
+	source := model.Source{Name: f.Name, Title: doc.Title, URL: redact.Setting(f.URL, f.MaskedURL), SiteURL: doc.SiteURL, Tags: f.Tags}
+	return each(doc.Entries[:min(limit, len(doc.Entries))], func(entry model.Entry) model.Event {
+		return model.Event{Type: model.ItemCreated, CreatedAt: time.Now(), UserID: c.UserID, FeedID: f.ID, Feed: source, Entry: entry}
 	}), nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/poller"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // PollFeed polls a feed now, active or not, and waits for the result. It asks for
@@ -22,7 +22,7 @@ func (a *Admin) PollFeed(ctx context.Context, c Caller, ref string) (wire.PollRe
 	if err := checkVariables("feed", f.Name, f.Standing); err != nil {
 		return wire.PollResult{}, err
 	}
-	results, err := a.poll(ctx, c, a.poller.Internal().Refresh, []wire.PollResult{{FeedID: f.ID, Feed: f.Name}})
+	results, err := a.poll(ctx, c, a.poller.Refresh, []wire.PollResult{{FeedID: f.ID, Feed: f.Name}})
 	if err != nil {
 		return wire.PollResult{}, err
 	}
@@ -35,7 +35,7 @@ func (a *Admin) PollFeed(ctx context.Context, c Caller, ref string) (wire.PollRe
 // pollIfMended polls a failing feed at once after an edit that may have mended
 // it, so that its state does not go on describing the old settings. The edit is
 // saved already, so a poll that cannot be made is left to the schedule.
-func (a *Admin) pollIfMended(ctx context.Context, c Caller, old store.FeedInfo, f store.Feed) {
+func (a *Admin) pollIfMended(ctx context.Context, c Caller, old model.FeedInfo, f model.Feed) {
 	sameRequest := f.URL == old.URL && f.Select == old.Select && f.AllowPrivate == old.AllowPrivate &&
 		f.Username == old.Username && f.Password == old.Password && maps.Equal(f.Headers, old.Headers)
 	if old.Status.Error != "" && f.Active() && (!sameRequest || !old.Active()) {
@@ -46,7 +46,7 @@ func (a *Admin) pollIfMended(ctx context.Context, c Caller, old store.FeedInfo, 
 // PollAll polls c's active feeds now, and returns the results by name.
 func (a *Admin) PollAll(ctx context.Context, c Caller) (wire.List[wire.PollResult], error) {
 	results := []wire.PollResult{}
-	err := a.eachFeed(c, func(f store.FeedInfo) {
+	err := a.eachFeed(c, func(f model.FeedInfo) {
 		if f.Active() {
 			results = append(results, wire.PollResult{FeedID: f.ID, Feed: f.Name})
 		}
@@ -73,15 +73,15 @@ func (a *Admin) poll(ctx context.Context, c Caller, poll pollFunc, results []wir
 		ids[i], byID[results[i].FeedID] = results[i].FeedID, &results[i]
 	}
 	return results, poll(ctx, ids, func(r poller.Result) {
-		if errors.Is(r.Err, store.ErrNotFound) {
+		if errors.Is(r.Err, model.ErrNotFound) {
 			return
 		}
 		result, n := byID[r.FeedID], r.Verdicts
 		result.Outcome = string(r.Outcome)
 		result.Gap = r.Gap
 		result.Verdicts = wire.Verdicts{
-			New: n[store.VerdictNew], Updated: n[store.VerdictUpdated], Unchanged: n[store.VerdictUnchanged],
-			Duplicate: n[store.VerdictDuplicate], Baseline: n[store.VerdictBaseline], Old: n[store.VerdictOld],
+			New: n[model.VerdictNew], Updated: n[model.VerdictUpdated], Unchanged: n[model.VerdictUnchanged],
+			Duplicate: n[model.VerdictDuplicate], Baseline: n[model.VerdictBaseline], Old: n[model.VerdictOld],
 		}
 		if r.Err != nil {
 			result.Error = wire.NullString(redact.Error(r.Err).Error())

@@ -7,7 +7,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/poller"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Preview returns what would be read from a feed, or from the one that
@@ -36,7 +36,7 @@ func (a *Admin) PreviewEdit(ctx context.Context, c Caller, ref string, patch wir
 	return a.preview(ctx, c, f)
 }
 
-func (a *Admin) preview(ctx context.Context, c Caller, f store.Feed) (wire.Preview, error) {
+func (a *Admin) preview(ctx context.Context, c Caller, f model.Feed) (wire.Preview, error) {
 	found, err := a.discover(ctx, c, f)
 	if err != nil {
 		return wire.Preview{}, err
@@ -63,11 +63,11 @@ func viewDocument(doc poller.Document) wire.Preview {
 	}
 }
 
-func viewEntry(e store.Entry) wire.Entry {
+func viewEntry(e model.Entry) wire.Entry {
 	return wire.Entry{
 		ExternalID: wire.NullString(e.GUID), Title: e.Title, URL: wire.NullString(e.URL), Author: wire.NullString(e.Author),
 		Summary: e.Summary, PublishedAt: wire.At(e.PublishedAt), Categories: orEmpty(e.Categories),
-		Media: each(e.Media, func(m store.Media) wire.Media {
+		Media: each(e.Media, func(m model.Media) wire.Media {
 			return wire.Media{URL: m.URL, Type: wire.NullString(m.Type), Length: wire.NullInt(m.Length)}
 		}),
 	}

@@ -3,12 +3,12 @@ package admin
 import (
 	"net/url"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/poller"
 )
 
 // pushState says in a word and a sentence whether a feed's hub pushes.
-func pushState(p private.Push) (state, detail string) {
+func pushState(p poller.Push) (state, detail string) {
 	hub, err := url.Parse(p.Hub)
 	switch {
 	case p.Hub == "" || err != nil:

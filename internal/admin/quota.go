@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // maxLimit is far above any real quota, and keeps the arithmetic on one exact.
@@ -25,7 +25,7 @@ func (a *Admin) quota(c Caller) wire.Quota {
 	}
 }
 
-func (a *Admin) usage(userID int64, feeds store.FeedCounts, webhooks []store.WebhookInfo) wire.Usage {
+func (a *Admin) usage(userID int64, feeds model.FeedCounts, webhooks []model.WebhookInfo) wire.Usage {
 	return wire.Usage{
 		Feeds: feeds.Total, Webhooks: len(webhooks), Requests: a.requests.spent(userID),
 		PendingDeliveries: countDeliveries(webhooks).Pending,
@@ -51,11 +51,11 @@ func checkQuota(p *wire.QuotaPatch) error {
 	return nil
 }
 
-func patchQuota(q store.Quota, p *wire.QuotaPatch) store.Quota {
+func patchQuota(q model.Quota, p *wire.QuotaPatch) model.Quota {
 	if p == nil {
-		return store.Quota{}
+		return model.Quota{}
 	}
-	return store.Quota{
+	return model.Quota{
 		MaxFeeds:          patchLimit(q.MaxFeeds, p.MaxFeeds),
 		MaxWebhooks:       patchLimit(q.MaxWebhooks, p.MaxWebhooks),
 		MinSchedule:       time.Duration(patchLimit(wire.Duration(q.MinSchedule), p.MinSchedule)),

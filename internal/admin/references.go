@@ -12,27 +12,28 @@ import (
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // knownFeeds reads what one user's webhooks refer to, each thing once, for one request.
 type knownFeeds struct {
 	store  *store.Store
 	userID int64
-	feeds  map[int64]store.Feed // zero if it was removed
+	feeds  map[int64]model.Feed // zero if it was removed
 	tags   map[string]int       // nil until it is needed
 	err    error                // of the first read that failed
 }
 
 func (a *Admin) knownFeeds(userID int64) *knownFeeds {
-	return &knownFeeds{store: a.store, userID: userID, feeds: map[int64]store.Feed{}}
+	return &knownFeeds{store: a.store, userID: userID, feeds: map[int64]model.Feed{}}
 }
 
 // feed also reports whether the feed is neither removed nor retired.
-func (k *knownFeeds) feed(id int64) (f store.Feed, exists bool) {
+func (k *knownFeeds) feed(id int64) (f model.Feed, exists bool) {
 	f, known := k.feeds[id]
 	if !known {
 		info, err := k.store.Feed(id)
-		if !errors.Is(err, store.ErrNotFound) {
+		if !errors.Is(err, model.ErrNotFound) {
 			k.err = cmp.Or(k.err, err)
 		}
 		f = info.Feed
@@ -53,7 +54,7 @@ func (k *knownFeeds) ref(id int64) wire.Ref {
 // tagged counts the feeds that have a tag.
 func (k *knownFeeds) tagged(tag string) int {
 	if k.tags == nil && k.err == nil {
-		k.tags, k.err = k.store.Internal().CountTags(k.userID)
+		k.tags, k.err = k.store.CountTags(k.userID)
 	}
 	return k.tags[text.Fold(tag)]
 }
@@ -61,10 +62,10 @@ func (k *knownFeeds) tagged(tag string) int {
 // A feedSet is a user's feeds as they are, or as they would be with one of them changed.
 type feedSet struct {
 	*knownFeeds
-	old, changed store.Feed // both zero for no change; a removal is a retirement
+	old, changed model.Feed // both zero for no change; a removal is a retirement
 }
 
-func (s feedSet) feed(id int64) (f store.Feed, exists bool) {
+func (s feedSet) feed(id int64) (f model.Feed, exists bool) {
 	if id == s.changed.ID {
 		return s.changed, s.changed.RetiredAt.IsZero()
 	}
@@ -80,12 +81,12 @@ func (s feedSet) anyHas(tag string) bool {
 }
 
 // hasTag compares as routing does. A retired feed has none.
-func hasTag(f store.Feed, tag string) bool {
+func hasTag(f model.Feed, tag string) bool {
 	return f.RetiredAt.IsZero() && text.ContainsFolded(f.Tags, tag)
 }
 
 // unmatched returns a sentence for each feed or tag that w names and that matches no feed.
-func (s feedSet) unmatched(w store.Webhook) []string {
+func (s feedSet) unmatched(w model.Webhook) []string {
 	if !w.RetiredAt.IsZero() || !validate.WantsFeeds(w) {
 		return nil
 	}
@@ -109,7 +110,7 @@ func (s feedSet) unmatched(w store.Webhook) []string {
 	for _, tag := range w.Tags {
 		check("tags", 0, tag)
 	}
-	w.EachRule(func(kind string, r *store.Rule) { check(kind+" rules", r.FeedID, r.Tag) })
+	w.EachRule(func(kind string, r *model.Rule) { check(kind+" rules", r.FeedID, r.Tag) })
 	if s.err != nil { // What could not be read is not known to be gone.
 		return nil
 	}
@@ -119,7 +120,7 @@ func (s feedSet) unmatched(w store.Webhook) []string {
 }
 
 // whyNoFeed says why no feed has both an id and a tag, or returns "". Either may be absent.
-func (s feedSet) whyNoFeed(id int64, tag string, w store.Webhook) string {
+func (s feedSet) whyNoFeed(id int64, tag string, w model.Webhook) string {
 	if id == 0 {
 		if tag != "" && !s.anyHas(tag) {
 			return "No feed has the tag " + quote(tag)
@@ -136,7 +137,7 @@ func (s feedSet) whyNoFeed(id int64, tag string, w store.Webhook) string {
 }
 
 // describe gives the id too, since a rule shows that in place of a feed that is gone.
-func (s feedSet) describe(id int64, w store.Webhook) string {
+func (s feedSet) describe(id int64, w model.Webhook) string {
 	f, _ := s.feed(id)
 	for _, lost := range w.LostFeeds {
 		if lost.ID == id {

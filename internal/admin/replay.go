@@ -1,9 +1,8 @@
 package admin
 
 import (
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // RetryDelivery sends a delivery again under the same id, whatever its state.
@@ -20,18 +19,18 @@ func (a *Admin) RetryUnlessDelivered(c Caller, webhook, id string) (wire.Deliver
 	if err := a.spend(c, 1); err != nil {
 		return wire.Delivery{}, err
 	}
-	return a.editUndelivered(c, webhook, id, private.UndeliveredEdit{})
+	return a.editUndelivered(c, webhook, id, model.UndeliveredEdit{})
 }
 
 // DismissDelivery marks a failed delivery as needing no attention. Any other is left as it is.
 func (a *Admin) DismissDelivery(c Caller, webhook, id string) (wire.Delivery, error) {
-	return a.editUndelivered(c, webhook, id, private.UndeliveredEdit{Dismiss: true})
+	return a.editUndelivered(c, webhook, id, model.UndeliveredEdit{Dismiss: true})
 }
 
-func (a *Admin) editUndelivered(c Caller, webhook, ref string, e private.UndeliveredEdit) (wire.Delivery, error) {
-	return a.changeDelivery(c, webhook, ref, func(id store.DeliveryID) (store.Delivery, error) {
+func (a *Admin) editUndelivered(c Caller, webhook, ref string, e model.UndeliveredEdit) (wire.Delivery, error) {
+	return a.changeDelivery(c, webhook, ref, func(id model.DeliveryID) (model.Delivery, error) {
 		e.WebhookID, e.Event = id.Webhook, id.Event
-		d, _, err := a.store.Internal().EditUndelivered(e)
+		d, _, err := a.store.EditUndelivered(e)
 		return d, err
 	})
 }
@@ -41,7 +40,7 @@ func (a *Admin) CancelDelivery(c Caller, webhook, id string) (wire.Delivery, err
 	return a.changeDelivery(c, webhook, id, a.store.Cancel)
 }
 
-func (a *Admin) changeDelivery(c Caller, webhook, id string, change func(store.DeliveryID) (store.Delivery, error)) (wire.Delivery, error) {
+func (a *Admin) changeDelivery(c Caller, webhook, id string, change func(model.DeliveryID) (model.Delivery, error)) (wire.Delivery, error) {
 	d, err := a.findDelivery(c, webhook, id)
 	if err != nil {
 		return wire.Delivery{}, err
@@ -71,11 +70,8 @@ func (a *Admin) RetryFailed(c Caller, webhook string, in wire.RetryFailed) (wire
 	if err := a.spend(c, int(most)); err != nil {
 		return wire.Count{}, err
 	}
-	if in.Dismissed {
-		_, n, err := a.store.Internal().EditUndelivered(private.UndeliveredEdit{WebhookID: w.ID, Since: since})
-		return counted(n, err)
-	}
-	return counted(a.store.RetryFailed(w.ID, since))
+	_, n, err := a.store.EditUndelivered(model.UndeliveredEdit{WebhookID: w.ID, Since: since, Dismissed: in.Dismissed})
+	return counted(n, err)
 }
 
 // DismissFailed marks all of a webhook's failed deliveries as needing no attention.
@@ -84,7 +80,7 @@ func (a *Admin) DismissFailed(c Caller, webhook string) (wire.Count, error) {
 	if err != nil {
 		return wire.Count{}, err
 	}
-	_, n, err := a.store.Internal().EditUndelivered(private.UndeliveredEdit{WebhookID: w.ID, Dismiss: true})
+	_, n, err := a.store.EditUndelivered(model.UndeliveredEdit{WebhookID: w.ID, Dismiss: true})
 	return counted(n, err)
 }
 

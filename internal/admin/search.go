@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // An entrySearch is what a person has at hand of a post: its link, or part of
@@ -27,7 +27,7 @@ func newEntrySearch(search string) entrySearch {
 
 // filter returns the verdicts that match. If some have the very link that is
 // sought, it leaves out those that merely contain it, as /post-2 does /post.
-func (s entrySearch) filter(verdicts []store.Verdict) (found []store.Verdict, byLink bool) {
+func (s entrySearch) filter(verdicts []model.Verdict) (found []model.Verdict, byLink bool) {
 	byLink = slices.ContainsFunc(verdicts, s.hasLink)
 	for _, v := range verdicts {
 		if byLink && s.hasLink(v) || !byLink && s.hasText(v) {
@@ -37,14 +37,14 @@ func (s entrySearch) filter(verdicts []store.Verdict) (found []store.Verdict, by
 	return found, byLink
 }
 
-func (s entrySearch) hasLink(v store.Verdict) bool {
+func (s entrySearch) hasLink(v model.Verdict) bool {
 	return s.isLink && slices.ContainsFunc([]string{v.URL, v.GUID}, func(text string) bool {
 		link, ok := weburl.Parse(text)
 		return ok && link.SamePage(s.link)
 	})
 }
 
-func (s entrySearch) hasText(v store.Verdict) bool {
+func (s entrySearch) hasText(v model.Verdict) bool {
 	if s.words != "" && strings.Contains(wordsOf(v.Title), s.words) {
 		return true
 	}

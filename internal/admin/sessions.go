@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // maxSessions is for each user, so that none can crowd out another.
@@ -50,7 +50,7 @@ func (a *Admin) StartSession(kind SessionKind, c Caller) (string, error) {
 // SessionCaller returns the caller of a session. If its key was revoked or its
 // user disabled, that ends the session for good.
 func (a *Admin) SessionCaller(kind SessionKind, token string) (Caller, error) {
-	record, err := a.store.Internal().Record(kind.recordKey(tokenUser(token)))
+	record, err := a.store.Record(kind.recordKey(tokenUser(token)))
 	if err != nil {
 		return Caller{}, err
 	}
@@ -84,9 +84,9 @@ func (a *Admin) callerOf(s session, token string) (Caller, error) {
 }
 
 func (a *Admin) editSessions(kind SessionKind, userID int64, edit func([]session) []session) error {
-	return a.store.Internal().UpdateRecord(kind.recordKey(userID), func(r *private.Record) (err error) {
+	return a.store.UpdateRecord(kind.recordKey(userID), func(r *model.Record) (err error) {
 		open := edit(openSessions(*r))
-		*r = private.Record{}
+		*r = model.Record{}
 		if len(open) > 0 {
 			r.ExpiresAt = open[len(open)-1].ExpiresAt
 			r.Value, err = json.Marshal(open)
@@ -103,7 +103,7 @@ func tokenUser(token string) int64 {
 }
 
 // openSessions takes a record that is absent or unreadable for an empty one.
-func openSessions(r private.Record) []session {
+func openSessions(r model.Record) []session {
 	var all []session
 	if json.Unmarshal(r.Value, &all) != nil {
 		return nil

@@ -10,7 +10,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // statusListSize is how many of each kind of trouble a status names.
@@ -32,7 +32,7 @@ func (a *Admin) Status(c Caller) (wire.Status, error) {
 		Gaps:       feeds.Gaps,
 		Deliveries: countDeliveries(webhooks),
 		Usage:      a.usage(c.UserID, feeds, webhooks),
-		Activity: each(hours, func(h store.Hour) wire.Hour {
+		Activity: each(hours, func(h model.Hour) wire.Hour {
 			return wire.Hour{Start: wire.At(h.Start), Succeeded: h.Succeeded, Retried: h.Retried, Failed: h.Failed}
 		}),
 	}
@@ -56,9 +56,9 @@ func (a *Admin) Status(c Caller) (wire.Status, error) {
 	return s, err
 }
 
-func (a *Admin) addWebhooks(s *wire.Status, webhooks []store.WebhookInfo, feeds *knownFeeds) {
+func (a *Admin) addWebhooks(s *wire.Status, webhooks []model.WebhookInfo, feeds *knownFeeds) {
 	s.FailingWebhooks, s.DelayedWebhooks, s.WarnedWebhooks = []wire.Webhook{}, []wire.Webhook{}, []wire.Webhook{}
-	name := func(list *[]wire.Webhook, w store.WebhookInfo) {
+	name := func(list *[]wire.Webhook, w model.WebhookInfo) {
 		if len(*list) < statusListSize {
 			*list = append(*list, a.viewWebhookWith(w, feeds))
 		}
@@ -91,12 +91,12 @@ func (a *Admin) addWebhooks(s *wire.Status, webhooks []store.WebhookInfo, feeds 
 
 // leftAQueue reports whether a retired webhook has deliveries pending from before
 // it left the file. What it has collected since, in case it returns, nobody asked for.
-func (a *Admin) leftAQueue(w store.WebhookInfo) bool {
+func (a *Admin) leftAQueue(w model.WebhookInfo) bool {
 	if w.Health.Pending == 0 {
 		return false
 	}
 	until := w.RetiredAt.Add(time.Microsecond)
-	earlier, _, err := a.store.Deliveries(store.DeliveryQuery{UserID: w.UserID, WebhookID: w.ID, Status: store.Pending, Until: until, Limit: 1})
+	earlier, _, err := a.store.Deliveries(model.DeliveryQuery{UserID: w.UserID, WebhookID: w.ID, Status: model.Pending, Until: until, Limit: 1})
 	return len(earlier) > 0 || err != nil
 }
 
@@ -122,12 +122,12 @@ func (a *Admin) addFailures(s *wire.Status, c Caller) (err error) {
 // lists the held ones, so the search is bounded.
 func (a *Admin) addHeldFeeds(s *wire.Status, c Caller) error {
 	s.HeldFeeds = []wire.Feed{}
-	if !a.poller.Internal().HoldsAny() {
+	if !a.poller.HoldsAny() {
 		return nil
 	}
-	feeds, _, err := a.store.Feeds(store.FeedQuery{UserID: c.UserID, Limit: searchedFeeds})
+	feeds, _, err := a.store.Feeds(model.FeedQuery{UserID: c.UserID, Limit: searchedFeeds})
 	for _, f := range feeds {
-		health, _ := feedHealth(f, a.poller.Internal().HeldUntil(f))
+		health, _ := feedHealth(f, a.poller.HeldUntil(f))
 		if health == wire.HealthThrottled && len(s.HeldFeeds) < statusListSize {
 			s.HeldFeeds = append(s.HeldFeeds, a.viewFeed(f))
 		}
@@ -143,7 +143,7 @@ func (a *Admin) server() (wire.Server, error) {
 	}, err
 }
 
-func countDeliveries(webhooks []store.WebhookInfo) (n wire.DeliveryCounts) {
+func countDeliveries(webhooks []model.WebhookInfo) (n wire.DeliveryCounts) {
 	for _, w := range webhooks {
 		n.Pending += w.Health.Pending
 		n.Waiting += w.Health.Waiting
@@ -191,9 +191,9 @@ func (a *Admin) Reload(ctx context.Context, c Caller) (wire.ReloadResult, error)
 // unmatchedBesideFile returns the warnings of those of admin's webhooks that the
 // file does not own, and so cannot check, though they may name its feeds and tags.
 func (a *Admin) unmatchedBesideFile() (warnings []string) {
-	webhooks, _ := a.store.Webhooks(store.AdminID) // A reload does not fail for want of a warning.
-	feeds := feedSet{knownFeeds: a.knownFeeds(store.AdminID)}
-	for _, w := range slices.DeleteFunc(webhooks, func(w store.WebhookInfo) bool { return w.FromFile }) {
+	webhooks, _ := a.store.Webhooks(model.AdminID) // A reload does not fail for want of a warning.
+	feeds := feedSet{knownFeeds: a.knownFeeds(model.AdminID)}
+	for _, w := range slices.DeleteFunc(webhooks, func(w model.WebhookInfo) bool { return w.FromFile }) {
 		for _, warning := range feeds.unmatched(w.Webhook) {
 			warnings = append(warnings, "webhook "+w.Name+": "+warning)
 		}

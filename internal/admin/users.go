@@ -7,7 +7,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // AddUser adds a user, who has no key yet. Only admin may.
@@ -39,11 +39,11 @@ func (a *Admin) Users(c Caller, page wire.Page) (list wire.List[wire.User], err 
 	if err != nil {
 		return list, err
 	}
-	users, err := a.store.Internal().UsersByName(p.from, p.readLimit())
+	users, err := a.store.UsersByName(p.from, p.readLimit())
 	if err != nil {
 		return list, err
 	}
-	users, list.Next = cutPage(users, p, func(u store.User) string { return u.Name })
+	users, list.Next = cutPage(users, p, func(u model.User) string { return u.Name })
 	list.Data = make([]wire.User, len(users))
 	for i, u := range users {
 		list.Data[i], err = a.viewUser(u)
@@ -75,7 +75,7 @@ func (a *Admin) UpdateUser(c Caller, ref string, patch wire.UserPatch) (wire.Use
 		return wire.User{}, err
 	}
 	if patch.Quota.Given {
-		err = a.store.Internal().UpdateQuota(u.ID, func(q *store.Quota) { *q = patchQuota(*q, patch.Quota.Value) })
+		err = a.store.UpdateQuota(u.ID, func(q *model.Quota) { *q = patchQuota(*q, patch.Quota.Value) })
 	}
 	if patch.Disabled.Given && err == nil {
 		err = a.store.SetUserDisabled(u.ID, patch.Disabled.Value)
@@ -103,36 +103,36 @@ func (a *Admin) RemoveUser(c Caller, ref string, force bool) error {
 	return a.store.RemoveUser(u.ID)
 }
 
-func (a *Admin) findOtherUser(c Caller, ref string) (store.User, error) {
+func (a *Admin) findOtherUser(c Caller, ref string) (model.User, error) {
 	if err := c.RequireAdmin(); err != nil {
-		return store.User{}, err
+		return model.User{}, err
 	}
 	u, err := a.findUser(ref)
-	if u.ID == store.AdminID {
+	if u.ID == model.AdminID {
 		return u, fail(wire.CodeForbidden, "admin cannot be limited, disabled or removed; revoke its keys instead")
 	}
 	return u, err
 }
 
-func (a *Admin) findUser(ref string) (store.User, error) {
+func (a *Admin) findUser(ref string) (model.User, error) {
 	if id := parseID(ref); id != 0 {
 		u, err := a.store.User(id)
-		if errors.Is(err, store.ErrNotFound) {
+		if errors.Is(err, model.ErrNotFound) {
 			return u, notFound("user", ref)
 		}
 		return u, err
 	}
-	nearest, err := a.store.Internal().UsersByName(fold(ref), 1)
+	nearest, err := a.store.UsersByName(fold(ref), 1)
 	if err != nil {
-		return store.User{}, err
+		return model.User{}, err
 	}
 	if len(nearest) == 0 || fold(nearest[0].Name) != fold(ref) {
-		return store.User{}, notFound("user", ref)
+		return model.User{}, notFound("user", ref)
 	}
 	return nearest[0], nil
 }
 
-func (a *Admin) viewUser(u store.User) (wire.User, error) {
+func (a *Admin) viewUser(u model.User) (wire.User, error) {
 	feeds, feedsErr := a.store.CountFeeds(u.ID)
 	webhooks, webhooksErr := a.store.Webhooks(u.ID)
 	keys, keysErr := a.store.Keys(u.ID)
@@ -144,7 +144,7 @@ func (a *Admin) viewUser(u store.User) (wire.User, error) {
 			MinSchedule: wire.Duration(u.Quota.MinSchedule), RequestsPerMinute: u.Quota.RequestsPerMinute,
 		},
 	}
-	if u.ID != store.AdminID {
+	if u.ID != model.AdminID {
 		v.Quota = new(a.quota(Caller{UserID: u.ID, Quota: u.Quota}))
 	}
 	return v, cmp.Or(feedsErr, webhooksErr, keysErr)

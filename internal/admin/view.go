@@ -7,7 +7,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const defaultPageSize = 100
@@ -84,7 +84,7 @@ func unmaskHeaders(given, kept map[string]string) map[string]string {
 }
 
 // stopped says why a feed or webhook is not active, or returns "".
-func stopped(s store.Standing) (wire.Health, string) {
+func stopped(s model.Standing) (wire.Health, string) {
 	switch {
 	case !s.RetiredAt.IsZero():
 		return wire.HealthRetired, "It left the configuration file, and is kept for at least 7 days in case it returns."
@@ -100,19 +100,19 @@ func stopped(s store.Standing) (wire.Health, string) {
 	return "", ""
 }
 
-func needsVariable(s store.Standing) string {
+func needsVariable(s model.Standing) string {
 	return "needs the variable " + s.MissingVariable + ", with the value that it had when the configuration file was last applied"
 }
 
 // checkVariables refuses a request that would carry a reference in place of its token.
-func checkVariables(kind, name string, s store.Standing) error {
+func checkVariables(kind, name string, s model.Standing) error {
 	if s.MissingVariable == "" {
 		return nil
 	}
 	return fail(wire.CodeInvalidConfig, "%s %s %s; set it in feedlatch's environment", kind, quote(name), needsVariable(s))
 }
 
-func setPaused(s *store.Standing, paused wire.Optional[bool]) {
+func setPaused(s *model.Standing, paused wire.Optional[bool]) {
 	paused.Apply(&s.Paused)
 	if paused.Given && !paused.Value {
 		s.Disabled = ""

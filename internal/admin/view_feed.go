@@ -7,10 +7,10 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func identityOf(f store.Feed) string {
+func identityOf(f model.Feed) string {
 	if f.ByGUID {
 		return validate.IdentityGUID
 	}
@@ -19,26 +19,26 @@ func identityOf(f store.Feed) string {
 
 // maskTokens hides the tokens from the environment in a feed's username, and in
 // what its server has sent back. Only the file's feeds have any.
-func (a *Admin) maskTokens(f store.FeedInfo) store.FeedInfo {
+func (a *Admin) maskTokens(f model.FeedInfo) model.FeedInfo {
 	if !f.FromFile {
 		return f
 	}
 	s := &f.Status
 	for _, text := range []*string{&f.Username, &s.Title, &s.SiteURL, &s.MovedTo, &s.Error} {
-		*text = a.store.Internal().MaskTokens(f.ID, *text)
+		*text = a.store.MaskTokens(f.ID, *text)
 	}
 	return f
 }
 
 // movedTo hides all but the origin if the feed's own URL has a key, which a server may put anywhere.
-func movedTo(f store.FeedInfo) string {
+func movedTo(f model.FeedInfo) string {
 	if f.Status.MovedTo != "" && redact.Setting(f.URL, f.MaskedURL) != redact.URL(f.URL) {
 		return redact.Origin(f.Status.MovedTo)
 	}
 	return redact.URL(f.Status.MovedTo)
 }
 
-func (a *Admin) viewFeed(stored store.FeedInfo) wire.Feed {
+func (a *Admin) viewFeed(stored model.FeedInfo) wire.Feed {
 	f := a.maskTokens(stored)
 	s := f.Status
 	v := wire.Feed{
@@ -59,22 +59,22 @@ func (a *Admin) viewFeed(stored store.FeedInfo) wire.Feed {
 	if f.Select.Item != "" {
 		v.Select = new(wire.Selectors(f.Select))
 	}
-	v.Health, v.HealthDetail = feedHealth(f, a.poller.Internal().HeldUntil(stored))
-	push := a.poller.Internal().Push(stored)
+	v.Health, v.HealthDetail = feedHealth(f, a.poller.HeldUntil(stored))
+	push := a.poller.Push(stored)
 	v.Push, v.PushDetail = pushState(push)
 	v.LastPushAt = wire.At(push.LastAt)
 	if v.Gap {
 		v.Warnings = append(v.Warnings, "The poll of "+stamp(s.GapAt)+
 			" shared no entry with the one before, so posts may have been missed; a shorter schedule would help.")
 	}
-	if wish := a.poller.Internal().Wish(stored); !wish.Until.IsZero() {
+	if wish := a.poller.Wish(stored); !wish.Until.IsZero() {
 		v.SlowedBy = wire.NullString(fmt.Sprintf("The publisher asks for %v between polls, by its %s. Give the feed its own schedule to override that.",
 			wire.Duration(wish.Wait.Round(time.Second)), wish.Source))
 	}
 	return v
 }
 
-func feedHealth(f store.FeedInfo, heldUntil time.Time) (wire.Health, string) {
+func feedHealth(f model.FeedInfo, heldUntil time.Time) (wire.Health, string) {
 	if health, detail := stopped(f.Standing); health != "" {
 		return health, detail
 	}

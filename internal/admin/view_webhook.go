@@ -9,15 +9,15 @@ import (
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func (a *Admin) viewWebhook(w store.WebhookInfo) wire.Webhook {
+func (a *Admin) viewWebhook(w model.WebhookInfo) wire.Webhook {
 	return a.viewWebhookWith(w, a.knownFeeds(w.UserID))
 }
 
 // viewWebhookWith lets the webhooks of one listing share what is read of the feeds.
-func (a *Admin) viewWebhookWith(w store.WebhookInfo, feeds *knownFeeds) wire.Webhook {
+func (a *Admin) viewWebhookWith(w model.WebhookInfo, feeds *knownFeeds) wire.Webhook {
 	h := w.Health
 	v := wire.Webhook{
 		ID: w.ID, Name: w.Name, Label: w.Label, URL: notifier.DisplayURL(w.Webhook), Format: cmp.Or(w.Format, "item"),
@@ -53,8 +53,8 @@ func (a *Admin) viewWebhookWith(w store.WebhookInfo, feeds *knownFeeds) wire.Web
 	return v
 }
 
-func viewRules(rules []store.Rule, feedRef func(int64) wire.Ref) []wire.Rule {
-	return each(rules, func(r store.Rule) wire.Rule {
+func viewRules(rules []model.Rule, feedRef func(int64) wire.Ref) []wire.Rule {
+	return each(rules, func(r model.Rule) wire.Rule {
 		rule := wire.Rule{Match: r.Match, Field: r.Field, Tag: r.Tag}
 		if r.FeedID != 0 {
 			// A rule for a removed feed must not come back as one for all feeds.
@@ -64,13 +64,13 @@ func viewRules(rules []store.Rule, feedRef func(int64) wire.Ref) []wire.Rule {
 	})
 }
 
-func viewMentions(mentions []store.Mention, feedRef func(int64) wire.Ref) []wire.Mention {
-	return each(mentions, func(m store.Mention) wire.Mention {
-		return viewRules([]store.Rule{m.Rule}, feedRef)[0].Mentioning(m.Who)
+func viewMentions(mentions []model.Mention, feedRef func(int64) wire.Ref) []wire.Mention {
+	return each(mentions, func(m model.Mention) wire.Mention {
+		return viewRules([]model.Rule{m.Rule}, feedRef)[0].Mentioning(m.Who)
 	})
 }
 
-func viewUpdates(w store.Webhook) string {
+func viewUpdates(w model.Webhook) string {
 	if w.EditUpdates {
 		return wire.UpdatesEdit
 	}
@@ -84,10 +84,10 @@ func viewRetries(retries []time.Duration) []wire.Duration {
 	return each(retries, func(d time.Duration) wire.Duration { return wire.Duration(d) })
 }
 
-func eventNames(events []store.EventType) []string {
-	return each(events, func(t store.EventType) string { return string(t) })
+func eventNames(events []model.EventType) []string {
+	return each(events, func(t model.EventType) string { return string(t) })
 }
 
-func wantedEvents(w store.Webhook) []string {
-	return eventNames(slices.DeleteFunc(slices.Clone(validate.EventTypes), func(t store.EventType) bool { return !w.Wants(t) }))
+func wantedEvents(w model.Webhook) []string {
+	return eventNames(slices.DeleteFunc(slices.Clone(validate.EventTypes), func(t model.EventType) bool { return !w.Wants(t) }))
 }

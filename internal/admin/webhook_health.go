@@ -5,18 +5,18 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // webhookHealth reads at most one delivery, if some are pending, and one event,
 // if some are deferred.
-func (a *Admin) webhookHealth(w store.WebhookInfo) (wire.Health, string) {
+func (a *Admin) webhookHealth(w model.WebhookInfo) (wire.Health, string) {
 	health, detail := healthOfRecord(w, time.Now())
 	if health == wire.HealthRetired { // Its name may be another's by now.
 		return health, fmt.Sprintf("Its id is %d. %s", w.ID, detail)
 	}
 	if health == wire.HealthOK || health == wire.HealthNew {
-		if deferred, err := a.store.Internal().DeferredBacklog(w.UserID, 1); err == nil && len(deferred.Events) > 0 {
+		if deferred, err := a.store.DeferredBacklog(w.UserID, 1); err == nil && len(deferred.Events) > 0 {
 			return wire.HealthDelayed, "Entries since " + stamp(deferred.Events[0].CreatedAt) +
 				" wait for costly filters, of this webhook or another of yours."
 		}
@@ -30,14 +30,14 @@ func (a *Admin) webhookHealth(w store.WebhookInfo) (wire.Health, string) {
 	if health != wire.HealthOK || w.Health.Pending == 0 {
 		return health, detail
 	}
-	if tried, err := a.store.ClaimProbe(w.ID, nil); err == nil && tried.LastError != "" {
+	if tried, err := a.store.NextProbe(w.ID, nil); err == nil && tried.LastError != "" {
 		return wire.HealthRetrying, "The last attempt succeeded, but " + tried.ID.String() + " waits for a retry: " + tried.LastError
 	}
 	return health, detail
 }
 
 // healthOfRecord judges from the webhook's own record, without reading the log.
-func healthOfRecord(w store.WebhookInfo, now time.Time) (wire.Health, string) {
+func healthOfRecord(w model.WebhookInfo, now time.Time) (wire.Health, string) {
 	if health, detail := stopped(w.Standing); health != "" {
 		return health, detail
 	}

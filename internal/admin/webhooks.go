@@ -11,7 +11,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const defaultOverlap = 24 * time.Hour
@@ -19,7 +19,7 @@ const defaultOverlap = 24 * time.Hour
 // AddWebhook registers a receiver for the events from now on. It sends nothing.
 func (a *Admin) AddWebhook(ctx context.Context, c Caller, in wire.WebhookInput) (wire.AddedWebhook, error) {
 	k := a.checker(c)
-	w := k.Webhook(in, "", a.feedFinder(c, store.Webhook{}))
+	w := k.Webhook(in, "", a.feedFinder(c, model.Webhook{}))
 	if err := k.Vet(ctx, w.URL, k.Permit(w.AllowPrivate, true)); err != nil {
 		return wire.AddedWebhook{}, err
 	}
@@ -30,24 +30,24 @@ func (a *Admin) AddWebhook(ctx context.Context, c Caller, in wire.WebhookInput) 
 			return wire.AddedWebhook{}, err
 		}
 	}
-	added, err := addNamed(names, func(name string) (store.Webhook, error) {
+	added, err := addNamed(names, func(name string) (model.Webhook, error) {
 		w.Name = name
 		return a.store.AddWebhook(w, quota)
 	})
 	if err != nil {
 		return wire.AddedWebhook{}, refusal("webhook", quota, err)
 	}
-	return wire.AddedWebhook{Webhook: a.viewWebhook(store.WebhookInfo{Webhook: added}), Secret: added.Secret}, nil
+	return wire.AddedWebhook{Webhook: a.viewWebhook(model.WebhookInfo{Webhook: added}), Secret: added.Secret}, nil
 }
 
 // refuseSharedURL refuses a webhook whose URL another of its owner's has. It
 // needs no transaction: requests without a name that pass it together try the
 // same names, and the store refuses the second for its name and URL.
-func (a *Admin) refuseSharedURL(w store.Webhook) error {
+func (a *Admin) refuseSharedURL(w model.Webhook) error {
 	others, err := a.store.Webhooks(w.UserID)
 	for _, other := range others {
 		if other.URL == w.URL && other.RetiredAt.IsZero() {
-			return refusal("webhook", 0, &store.ConflictError{Field: "url", Name: other.Name})
+			return refusal("webhook", 0, &model.ConflictError{Field: "url", Name: other.Name})
 		}
 	}
 	return err
@@ -65,13 +65,13 @@ func (a *Admin) WebhookPage(c Caller, page wire.Page) (wire.List[wire.Webhook], 
 		return wire.List[wire.Webhook]{}, err
 	}
 	// A retired webhook may share its name with another.
-	place := func(w store.WebhookInfo) string { return fmt.Sprintf("%s\x00%019d", fold(w.Name), w.ID) }
+	place := func(w model.WebhookInfo) string { return fmt.Sprintf("%s\x00%019d", fold(w.Name), w.ID) }
 	webhooks, err := a.store.Webhooks(c.UserID)
-	webhooks = slices.DeleteFunc(webhooks, func(w store.WebhookInfo) bool { return place(w) < p.from })
-	slices.SortFunc(webhooks, func(a, b store.WebhookInfo) int { return strings.Compare(place(a), place(b)) })
+	webhooks = slices.DeleteFunc(webhooks, func(w model.WebhookInfo) bool { return place(w) < p.from })
+	slices.SortFunc(webhooks, func(a, b model.WebhookInfo) int { return strings.Compare(place(a), place(b)) })
 	webhooks, next := cutPage(webhooks, p, place)
 	feeds := a.knownFeeds(c.UserID)
-	view := func(w store.WebhookInfo) wire.Webhook { return a.viewWebhookWith(w, feeds) }
+	view := func(w model.WebhookInfo) wire.Webhook { return a.viewWebhookWith(w, feeds) }
 	return wire.List[wire.Webhook]{Data: each(webhooks, view), Next: next}, err
 }
 
@@ -85,12 +85,12 @@ func (a *Admin) Webhook(c Caller, ref string) (wire.Webhook, error) {
 }
 
 // feedFinder finds c's feeds, and those removed ones to which old still refers.
-func (a *Admin) feedFinder(c Caller, old store.Webhook) validate.FeedFinder {
+func (a *Admin) feedFinder(c Caller, old model.Webhook) validate.FeedFinder {
 	known := map[int64]bool{}
 	for _, id := range old.FeedIDs {
 		known[id] = true
 	}
-	old.EachRule(func(_ string, r *store.Rule) { known[r.FeedID] = true })
+	old.EachRule(func(_ string, r *model.Rule) { known[r.FeedID] = true })
 	return func(ref string) (int64, error) {
 		if id := parseID(ref); id != 0 && known[id] {
 			return id, nil
@@ -107,7 +107,7 @@ func (a *Admin) RemoveWebhook(c Caller, ref, ifMatch string, force bool) error {
 	if err != nil {
 		return err
 	}
-	return a.store.Internal().RemoveWebhookIf(w.ID, func(stored store.Webhook) error {
+	return a.store.RemoveWebhook(w.ID, func(stored model.Webhook) error {
 		if stored.FromFile && stored.RetiredAt.IsZero() {
 			return a.fromFile("webhook", stored.Name)
 		}
@@ -133,7 +133,7 @@ func (a *Admin) RotateSecret(c Caller, ref string, in wire.RotateSecret) (wire.A
 		overlap = time.Duration(*in.Overlap)
 	}
 	before := a.viewWebhook(info)
-	info.Webhook, err = a.store.UpdateWebhook(info.ID, func(w *store.Webhook) error {
+	info.Webhook, err = a.store.UpdateWebhook(info.ID, func(w *model.Webhook) error {
 		if w.SecretGiven {
 			return a.fromFile("secret of the webhook", w.Name)
 		}
@@ -153,19 +153,19 @@ func (a *Admin) RotateSecret(c Caller, ref string, in wire.RotateSecret) (wire.A
 }
 
 // findWebhook finds a retired webhook by its name only if no other has taken it.
-func (a *Admin) findWebhook(c Caller, ref string) (store.WebhookInfo, error) {
+func (a *Admin) findWebhook(c Caller, ref string) (model.WebhookInfo, error) {
 	if id := parseID(ref); id != 0 {
 		w, err := a.store.Webhook(id)
-		if errors.Is(err, store.ErrNotFound) || err == nil && w.UserID != c.UserID {
-			return store.WebhookInfo{}, notFound("webhook", ref)
+		if errors.Is(err, model.ErrNotFound) || err == nil && w.UserID != c.UserID {
+			return model.WebhookInfo{}, notFound("webhook", ref)
 		}
 		return w, err
 	}
 	webhooks, err := a.store.Webhooks(c.UserID)
 	if err != nil {
-		return store.WebhookInfo{}, err
+		return model.WebhookInfo{}, err
 	}
-	var found store.WebhookInfo
+	var found model.WebhookInfo
 	for _, w := range webhooks {
 		if refersTo(ref, w.ID, w.Name) && (found.ID == 0 || w.RetiredAt.IsZero()) {
 			found = w

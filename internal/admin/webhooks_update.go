@@ -9,7 +9,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // UpdateWebhook changes, pauses or resumes a webhook. One from the
@@ -31,7 +31,7 @@ func (a *Admin) UpdateWebhook(ctx context.Context, c Caller, ref string, patch w
 		if err := a.spend(c, webhookEditCost(old, changed)); err != nil {
 			return wire.Webhook{}, err
 		}
-		_, err = a.store.UpdateWebhook(old.ID, func(w *store.Webhook) error { return replace(w, old.Webhook, changed) })
+		_, err = a.store.UpdateWebhook(old.ID, func(w *model.Webhook) error { return replace(w, old.Webhook, changed) })
 		if err == nil {
 			w, err := a.store.Webhook(old.ID)
 			after := a.viewWebhook(w)
@@ -45,7 +45,7 @@ func (a *Admin) UpdateWebhook(ctx context.Context, c Caller, ref string, patch w
 	}
 }
 
-func (a *Admin) patchWebhook(ctx context.Context, c Caller, old store.Webhook, p wire.WebhookPatch) (store.Webhook, error) {
+func (a *Admin) patchWebhook(ctx context.Context, c Caller, old model.Webhook, p wire.WebhookPatch) (model.Webhook, error) {
 	if reflect.DeepEqual(p, wire.WebhookPatch{Paused: p.Paused, IfMatch: p.IfMatch, KeepCredentials: p.KeepCredentials}) {
 		return old, nil
 	}
@@ -72,7 +72,7 @@ func (a *Admin) patchWebhook(ctx context.Context, c Caller, old store.Webhook, p
 }
 
 // droppedWithFormat warns of the settings that a change of format has removed.
-func droppedWithFormat(old, w store.Webhook) []string {
+func droppedWithFormat(old, w model.Webhook) []string {
 	var names []string
 	note := func(name string, dropped bool) {
 		if dropped {
@@ -89,7 +89,7 @@ func droppedWithFormat(old, w store.Webhook) []string {
 }
 
 // patched returns the input that would make old with the changes of p.
-func patched(old store.Webhook, p wire.WebhookPatch) wire.WebhookInput {
+func patched(old model.Webhook, p wire.WebhookPatch) wire.WebhookInput {
 	in := wire.WebhookInput{
 		Name: old.Name, Label: old.Label, URL: old.URL, Format: old.Format, Options: old.Options,
 		Template: old.Template, ContentType: old.ContentType, Headers: old.Headers,

@@ -4,17 +4,18 @@ import (
 	"context"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/notifier"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // filterTime is how long one request may try filters. Costly ones would take
 // minutes, of the core that other users' deferred entries are waiting for.
 const filterTime = 5 * time.Second
 
-// withheld is notifier.Withheld for a request whose ctx ends after filterTime.
+// withheld is notifier.WhyWithheld for a request whose ctx ends after filterTime.
 // If that leaves the filters undecided, the reason says so.
-func (a *Admin) withheld(ctx context.Context, w store.Webhook, e store.Event) (reason string, decided bool) {
-	reason, err := a.notifier.Internal().Withheld(ctx, w, e)
+func withheld(ctx context.Context, w model.Webhook, e model.Event) (reason string, decided bool) {
+	reason, err := notifier.WhyWithheld(ctx, w, e)
 	if err != nil {
 		return "its filters take too long to try here; use fewer or shorter regular expressions, or give them a field", false
 	}

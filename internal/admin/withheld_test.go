@@ -6,12 +6,12 @@ import (
 	"testing"
 
 	"github.com/feedlatch/feedlatch/notifier"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestADryRunSaysWhatItHadNoTimeToTry(t *testing.T) {
-	w := store.Webhook{AllFeeds: true, Exclude: []store.Rule{{Match: "sponsored"}}}
-	events := []store.Event{{Type: store.ItemCreated, Entry: store.Entry{Title: "Tides"}}}
+	w := model.Webhook{AllFeeds: true, Exclude: []model.Rule{{Match: "sponsored"}}}
+	events := []model.Event{{Type: model.ItemCreated, Entry: model.Entry{Title: "Tides"}}}
 	if got := (&Admin{notifier: new(notifier.Notifier)}).tryFilters(t.Context(), w, events)[0]; !got.Passes {
 		t.Errorf("with time: got %+v", got)
 	}

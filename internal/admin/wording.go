@@ -9,7 +9,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A Wording is a webhook's text, filled in from a real entry.
@@ -22,7 +22,7 @@ type Wording struct {
 // the newest entry of a feed that it would get. It stores and sends nothing, and
 // may be called on each keystroke: the entry is fetched once in some minutes.
 func (a *Admin) PreviewText(ctx context.Context, c Caller, in wire.WebhookInput) (Wording, error) {
-	w := store.Webhook{Format: cmp.Or(fold(in.Format), notifier.DetectFormat(in.URL)), Text: in.Text}
+	w := model.Webhook{Format: cmp.Or(fold(in.Format), notifier.DetectFormat(in.URL)), Text: in.Text}
 	for _, problem := range notifier.Check(w) {
 		if problem.Field == "text" || problem.Field == "format" {
 			return Wording{}, failField(wire.CodeInvalid, problem.Field, "%s", problem.Message)
@@ -46,23 +46,23 @@ func (a *Admin) PreviewText(ctx context.Context, c Caller, in wire.WebhookInput)
 		return Wording{}, sample.err
 	}
 	e := sample.events[0]
-	return Wording{Message: a.notifier.Internal().Wording(w, e), Feed: feed.Name, Entry: e.Entry.Title}, nil
+	return Wording{Message: notifier.Wording(w, e), Feed: feed.Name, Entry: e.Entry.Title}, nil
 }
 
-func (a *Admin) firstFeedOf(c Caller, in wire.WebhookInput) (store.FeedInfo, error) {
+func (a *Admin) firstFeedOf(c Caller, in wire.WebhookInput) (model.FeedInfo, error) {
 	if len(in.Feeds) > 0 {
 		return a.findFeed(c, string(in.Feeds[0]))
 	}
-	query := store.FeedQuery{UserID: c.UserID, Limit: 1}
+	query := model.FeedQuery{UserID: c.UserID, Limit: 1}
 	if len(in.Tags) > 0 {
 		query.Tag = in.Tags[0]
 	}
 	feeds, _, err := a.store.Feeds(query)
 	if err != nil {
-		return store.FeedInfo{}, err
+		return model.FeedInfo{}, err
 	}
 	if len(feeds) == 0 {
-		return store.FeedInfo{}, fail(wire.CodeInvalid, "the text is valid; add a feed for this webhook to see it filled in")
+		return model.FeedInfo{}, fail(wire.CodeInvalid, "the text is valid; add a feed for this webhook to see it filled in")
 	}
 	return feeds[0], nil
 }
@@ -78,7 +78,7 @@ type samples struct {
 type sample struct {
 	feedID  int64
 	expires time.Time
-	events  []store.Event
+	events  []model.Event
 	err     error
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/daemon"
 	"github.com/feedlatch/feedlatch/internal/lib/durable"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // backedUp is the JSON output of backup.
@@ -85,7 +86,7 @@ func databaseName(o store.Options) string {
 // withRemedy adds what to do to an error from working on the database's file.
 func withRemedy(err error) error {
 	switch {
-	case errors.Is(err, store.ErrLocked):
+	case errors.Is(err, model.ErrLocked):
 		return fmt.Errorf("%w; stop the daemon first (sudo systemctl stop feedlatch), or wait for the other command to end", err)
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("%w; run this with sudo, or as the data directory's owner", err)

@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
-	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // start runs a daemon, and returns when it has started.
@@ -76,12 +76,12 @@ func TestANodeKnowsItsFileWhateverHashAnotherReleaseLeft(t *testing.T) {
 	s, err := store.Open(store.Options{URL: in.url})
 	in.check(err)
 	defer s.Close()
-	in.check(s.Internal().UpdateRecord("applied file", func(r *private.Record) error {
+	in.check(s.UpdateRecord("applied file", func(r *model.Record) error {
 		r.Value = []byte("another")
 		return nil
 	}))
 	in.start(in.arguments("live.yaml", "run")...)
-	if r, err := s.Internal().Record("applied file"); err != nil || string(r.Value) == "another" {
+	if r, err := s.Record("applied file"); err != nil || string(r.Value) == "another" {
 		t.Errorf("the file was left aside: %v", err)
 	}
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/feedlatch/feedlatch/internal/cli/doctor"
 	"github.com/feedlatch/feedlatch/internal/daemon"
 	"github.com/feedlatch/feedlatch/internal/lib/version"
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // diagnosis is the JSON output of doctor.
@@ -89,13 +89,13 @@ func examineServer(url string) (_ doctor.Finding, nodes int) {
 	switch {
 	case errors.Is(err, store.ErrNoDatabase):
 		return doctor.Database.Pass("there are no tables yet; the first run makes them in " + databaseName(o)), 0
-	case err != nil && !errors.Is(err, private.ErrDatabaseServer) && store.Outdated(o):
+	case err != nil && !errors.Is(err, model.ErrDatabaseServer) && store.Outdated(o):
 		return upgradeDue(databaseName(o)), 0
 	case err != nil:
 		return doctor.Database.Fail(err.Error(), "The URL is `database` in the configuration, or else $FEEDLATCH_DATABASE."), 0
 	}
 	defer s.Close()
-	running, _ := s.Internal().Leases().Nodes() // A failure shows in the copy too.
+	running, _ := s.Leases().Nodes() // A failure shows in the copy too.
 	if err := s.Health().Err; err != nil {
 		return doctor.Database.Fail(err.Error(), "Nothing is announced until the server takes writes. Work then goes on by itself."), len(running)
 	}
@@ -121,7 +121,7 @@ func (a *app) examineDatabase(ctx context.Context, dir string) []doctor.Finding 
 		return []doctor.Finding{doctor.Database.Pass("there is none yet; the first run makes " + path)}
 	case errors.Is(err, fs.ErrPermission):
 		return []doctor.Finding{doctor.Database.Fail("not checked: "+err.Error(), "Mend the permissions first.")}
-	case !errors.Is(err, store.ErrLocked):
+	case !errors.Is(err, model.ErrLocked):
 		return []doctor.Finding{consistency(path, err), doctor.Daemon.Pass("not running")}
 	}
 	return []doctor.Finding{a.examineCopy(ctx, path), a.examineDaemon(ctx)}

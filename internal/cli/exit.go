@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/config"
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // The exit statuses. A command's error gives exitFailed, unless usagef made it,
@@ -81,7 +81,7 @@ func asProblem(err error) wire.Error {
 		problem.Code = wire.CodeInvalidConfig
 	} else if _, ok := errors.AsType[usageError](err); ok {
 		problem.Code = wire.CodeInvalid
-	} else if errors.Is(err, private.ErrDatabaseServer) {
+	} else if errors.Is(err, model.ErrDatabaseServer) {
 		problem.Code = wire.CodeUnavailable
 	}
 	problem.Message = err.Error()

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const followInterval = time.Second
@@ -60,7 +60,7 @@ func (t *tail) look(ctx context.Context) ([]wire.Delivery, error) {
 
 // eventNumber returns zero for what is not a delivery's id.
 func eventNumber(id string) int64 {
-	parsed, _ := store.ParseDeliveryID(id)
+	parsed, _ := model.ParseDeliveryID(id)
 	return parsed.Event
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // restored is the JSON output of restore.
@@ -77,7 +78,7 @@ func (a *app) restore(ctx context.Context, o store.Options, file string) (kept s
 	case info.Mode()&os.ModeNamedPipe != 0:
 		return restoreStream(ctx, o, f, file)
 	}
-	kept, err = store.RestoreTo(o, file)
+	kept, err = store.Restore(o, file)
 	return kept, withRestoreRemedy(o, err)
 }
 
@@ -97,12 +98,12 @@ func restoreStream(ctx context.Context, o store.Options, r io.Reader, name strin
 	if err != nil {
 		return "", err
 	}
-	kept, err = store.RestoreTo(o, spool.Name())
+	kept, err = store.Restore(o, spool.Name())
 	return kept, asOriginal(withRestoreRemedy(o, err), spool, name)
 }
 
 func withRestoreRemedy(o store.Options, err error) error {
-	if o.URL != "" && errors.Is(err, store.ErrLocked) {
+	if o.URL != "" && errors.Is(err, model.ErrLocked) {
 		return fmt.Errorf("%w; stop every node that `feedlatch status` lists, or wait for the other command to end", err)
 	}
 	return withRemedy(err)

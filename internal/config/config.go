@@ -11,13 +11,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/poller"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A Config is a checked configuration, in the terms of the parts that use it.
@@ -44,8 +44,8 @@ type Config struct {
 
 // Objects are the feeds and webhooks that the file owns.
 type Objects struct {
-	Feeds    []store.Feed
-	Webhooks []store.Webhook
+	Feeds    []model.Feed
+	Webhooks []model.Webhook
 }
 
 // file is the shape of the YAML file. A zero value stands for the default.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const excluding = `feeds: [{name: blog, url: "https://example.org/", tags: [news]}]
@@ -17,7 +17,7 @@ webhooks:
 
 func TestARuleIsSpeltAsInTheCLI(t *testing.T) {
 	t.Setenv("BLOG", "blog")
-	for written, want := range map[string]store.Rule{
+	for written, want := range map[string]model.Rule{
 		`sponsored`:                    {Match: "sponsored"},
 		`"title:sponsored"`:            {Match: "sponsored", Field: "title"},
 		`Title:Sponsored`:              {Match: "Sponsored", Field: "title"},
@@ -30,7 +30,7 @@ func TestARuleIsSpeltAsInTheCLI(t *testing.T) {
 		`'{"match": "text: a story"}'`: {Match: "text: a story"},
 	} {
 		c := load(t, excluding+written)
-		if diff := cmp.Diff([]store.Rule{want}, c.Objects.Webhooks[0].Exclude); diff != "" || len(c.Warnings) > 0 {
+		if diff := cmp.Diff([]model.Rule{want}, c.Objects.Webhooks[0].Exclude); diff != "" || len(c.Warnings) > 0 {
 			t.Errorf("%s: %q %s", written, c.Warnings, diff)
 		}
 		if err := holdToSchema(schema(t), excluding+written); err != nil {

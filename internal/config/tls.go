@@ -8,20 +8,20 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // tlsChecks are what reading the files has found so far.
 type tlsChecks struct {
-	errors   map[store.TLS]error // an anchor may give the same settings to thousands
+	errors   map[model.TLS]error // an anchor may give the same settings to thousands
 	warnings []string
 }
 
 // addTLS gives the feeds and webhooks their TLS settings, which only the file can.
 func (d *decoder) addTLS(f file, o *Objects) (warnings []string) {
-	checked := &tlsChecks{errors: map[store.TLS]error{}}
+	checked := &tlsChecks{errors: map[model.TLS]error{}}
 	for i, in := range f.Feeds {
 		o.Feeds[i].TLS = d.clientTLS("feeds["+strconv.Itoa(i)+"].tls", in.TLS, checked)
 	}
@@ -31,7 +31,7 @@ func (d *decoder) addTLS(f file, o *Objects) (warnings []string) {
 	return checked.warnings
 }
 
-func (d *decoder) clientTLS(key string, in wire.TLS, checked *tlsChecks) *store.TLS {
+func (d *decoder) clientTLS(key string, in wire.TLS, checked *tlsChecks) *model.TLS {
 	if in == (wire.TLS{}) || d.faulty[key+".ca_file"] || d.faulty[key+".cert_file"] || d.faulty[key+".key_file"] {
 		return nil
 	}
@@ -39,7 +39,7 @@ func (d *decoder) clientTLS(key string, in wire.TLS, checked *tlsChecks) *store.
 		d.fail(key, "give both cert_file and key_file; they may name the same file")
 		return nil
 	}
-	settings := store.TLS{CAFile: d.absolute(in.CAFile), CertFile: d.absolute(in.CertFile), KeyFile: d.absolute(in.KeyFile), Legacy: in.Legacy}
+	settings := model.TLS{CAFile: d.absolute(in.CAFile), CertFile: d.absolute(in.CertFile), KeyFile: d.absolute(in.KeyFile), Legacy: in.Legacy}
 	err, known := checked.errors[settings]
 	if !known {
 		var config *tls.Config

@@ -15,6 +15,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/config"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // An access is what a request needs of the database when no daemon has it. Each includes those before it.
@@ -135,8 +136,8 @@ func scratchCopy(s *store.Store) (*store.Store, error) {
 }
 
 // isDraft reports whether a file would change what another has stored. While no path is known, one may add.
-func isDraft(path, lastPath string, changes []store.Change) bool {
-	return !isSameFile(path, lastPath) && slices.ContainsFunc(changes, func(c store.Change) bool { return lastPath != "" || c.Action != "added" })
+func isDraft(path, lastPath string, changes []model.Change) bool {
+	return !isSameFile(path, lastPath) && slices.ContainsFunc(changes, func(c model.Change) bool { return lastPath != "" || c.Action != "added" })
 }
 
 // isSameFile sees through links.
@@ -146,10 +147,10 @@ func isSameFile(a, b string) bool {
 	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-func isRetirement(c store.Change) bool { return c.Action == "retired" }
+func isRetirement(c model.Change) bool { return c.Action == "retired" }
 
 func hasNodes(s *store.Store) bool {
-	table := s.Internal().Leases()
+	table := s.Leases()
 	if table == nil {
 		return false
 	}
@@ -158,7 +159,7 @@ func hasNodes(s *store.Store) bool {
 }
 
 func howToApply(s *store.Store) string {
-	if s.Internal().Leases() != nil {
+	if s.Leases() != nil {
 		return "`feedlatch reload` on a running node applies it, and so does `feedlatch once` while none runs"
 	}
 	return "`feedlatch run` or `feedlatch once` applies it"

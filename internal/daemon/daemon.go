@@ -29,6 +29,7 @@ import (
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/poller"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -80,7 +81,7 @@ type Daemon struct {
 
 	reloading      sync.Mutex
 	first, current *config.Config
-	applied        []store.Change // by first
+	applied        []model.Change // by first
 	hasOtherFile   bool           // first's feeds and webhooks were left aside; see file.go
 	isCommand      bool           // it serves one command's requests
 	hadConflict    bool           // that command found the file in conflict with what is stored
@@ -142,7 +143,7 @@ func (d *Daemon) start(s *store.Store) (err error) {
 		d.console = console.New(d.Admin)
 	}
 	d.applied, err = d.apply(c)
-	d.logChanges(slices.DeleteFunc(slices.Clone(d.applied), func(c store.Change) bool { return !isRetirement(c) }))
+	d.logChanges(slices.DeleteFunc(slices.Clone(d.applied), func(c model.Change) bool { return !isRetirement(c) }))
 	for _, warning := range d.strandedQueues(d.applied) {
 		d.log.Warn(warning)
 	}
@@ -164,7 +165,7 @@ func openStore(ctx context.Context, o store.Options) (*store.Store, error) {
 		switch {
 		case errors.Is(err, fs.ErrPermission):
 			return nil, fmt.Errorf("%w; run this with sudo or as the directory's owner, or choose another with --data-dir", err)
-		case !errors.Is(err, store.ErrLocked):
+		case !errors.Is(err, model.ErrLocked):
 			return s, err
 		case Answers(ctx, o.Dir):
 			return nil, fmt.Errorf("%s: %w", o.Dir, ErrRunning)
@@ -197,7 +198,7 @@ func adminSettings(c *config.Config) admin.Settings {
 func userAgent() string { return "feedlatch/" + version.Version() }
 
 // apply stores the file's feeds and webhooks, and then lets go of them: there may be very many.
-func (d *Daemon) apply(c *config.Config) ([]store.Change, error) {
+func (d *Daemon) apply(c *config.Config) ([]model.Change, error) {
 	if c.Objects == nil {
 		return nil, nil
 	}
@@ -217,7 +218,7 @@ func (d *Daemon) apply(c *config.Config) ([]store.Change, error) {
 
 // asConfigError blames the file for a conflict with what is stored.
 func asConfigError(c *config.Config, err error) error {
-	if _, ok := errors.AsType[*store.ConflictError](err); ok {
+	if _, ok := errors.AsType[*model.ConflictError](err); ok {
 		return &config.Error{Path: c.Path, Problems: []config.Problem{{Message: err.Error()}}}
 	}
 	return err
@@ -225,7 +226,7 @@ func asConfigError(c *config.Config, err error) error {
 
 // Added reports whether opening the daemon stored that "feed" or "webhook" for the first time.
 func (d *Daemon) Added(kind, name string) bool {
-	return slices.Contains(d.applied, store.Change{Kind: kind, Name: name, Action: "added"})
+	return slices.Contains(d.applied, model.Change{Kind: kind, Name: name, Action: "added"})
 }
 
 // Run polls, delivers and serves until ctx ends, and reloads whenever hangups

@@ -9,6 +9,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/config"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // fileHeader has the digest of the file that a command was given, which need not be the daemon's.
@@ -41,7 +42,7 @@ func (d *Daemon) fileWarning(ctx context.Context) string {
 	if digest == "" {
 		return ""
 	}
-	applied, _ := d.store.Internal().Record(appliedFileKey) // A failure shows in the request too.
+	applied, _ := d.store.Record(appliedFileKey) // A failure shows in the request too.
 	if state := digest + string(applied.Value); state != d.fileNoteFor {
 		d.fileNote, d.fileNoteFor = d.compareFile(), state
 	}
@@ -58,7 +59,7 @@ func (d *Daemon) fileDigest(ctx context.Context) (digest string, commandHasOther
 }
 
 func (d *Daemon) compareFile() string {
-	var changes []store.Change
+	var changes []model.Change
 	c, err := d.load()
 	if err == nil {
 		changes, err = planFile(d.store, c)
@@ -73,7 +74,7 @@ func (d *Daemon) compareFile() string {
 }
 
 // planFile returns what [Daemon.apply] would, and only reads.
-func planFile(s *store.Store, c *config.Config) ([]store.Change, error) {
+func planFile(s *store.Store, c *config.Config) ([]model.Change, error) {
 	if c.Objects == nil {
 		return nil, nil
 	}
@@ -81,7 +82,7 @@ func planFile(s *store.Store, c *config.Config) ([]store.Change, error) {
 	return changes, asConfigError(c, err)
 }
 
-func describeDifference(path string, changes []store.Change) string {
+func describeDifference(path string, changes []model.Change) string {
 	counts := map[string]int{}
 	for _, c := range changes {
 		counts[c.Kind]++

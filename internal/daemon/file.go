@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/feedlatch/feedlatch/internal/config"
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Nodes with different files would retire each other's feeds and webhooks. So a
@@ -22,9 +22,9 @@ const otherFileWarning = "this file's feeds and webhooks are not those that were
 	"give every node the same file, and apply it with `feedlatch reload` on one of them"
 
 // applyFile stores the file's feeds and webhooks, unless they are to be left aside.
-func (d *Daemon) applyFile(c *config.Config, isReload bool) (changes []store.Change, err error) {
+func (d *Daemon) applyFile(c *config.Config, isReload bool) (changes []model.Change, err error) {
 	o := c.Objects
-	table := d.store.Internal().Leases()
+	table := d.store.Leases()
 	if table == nil {
 		return d.store.ApplyFile(o.Feeds, o.Webhooks)
 	}
@@ -33,7 +33,7 @@ func (d *Daemon) applyFile(c *config.Config, isReload bool) (changes []store.Cha
 		return nil, err
 	}
 	err = table.Alone(func() error {
-		applied, err := d.store.Internal().Record(appliedFileKey)
+		applied, err := d.store.Record(appliedFileKey)
 		if err != nil {
 			return err
 		}
@@ -74,7 +74,7 @@ func (d *Daemon) rememberFile(c *config.Config) {
 
 // lastFile returns the path that rememberFile noted, or "".
 func lastFile(s *store.Store) string {
-	r, _ := s.Internal().Record(filePathKey)
+	r, _ := s.Record(filePathKey)
 	return string(r.Value)
 }
 
@@ -84,8 +84,8 @@ func absolute(path string) string {
 }
 
 func (d *Daemon) saveRecord(key string, value []byte) error {
-	return d.store.Internal().UpdateRecord(key, func(r *private.Record) error {
-		*r = private.LastingRecord(value)
+	return d.store.UpdateRecord(key, func(r *model.Record) error {
+		*r = model.LastingRecord(value)
 		return nil
 	})
 }

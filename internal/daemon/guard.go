@@ -3,7 +3,7 @@ package daemon
 import (
 	"github.com/feedlatch/feedlatch/internal/config"
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // keepPermissions gives each feed and webhook the allow_private that was stored for
@@ -11,7 +11,7 @@ import (
 // would lift the guard just when a public name has come to lead somewhere private.
 func (d *Daemon) keepPermissions(o *config.Objects) error {
 	feeds, webhooks := map[string]bool{}, map[string]bool{}
-	err := d.store.EachFeed(func(f store.FeedInfo) {
+	err := d.store.EachFeed(func(f model.FeedInfo) {
 		if f.FromFile {
 			feeds[redact.Origin(f.URL)] = f.AllowPrivate
 		}
@@ -19,7 +19,7 @@ func (d *Daemon) keepPermissions(o *config.Objects) error {
 	if err != nil {
 		return err
 	}
-	stored, err := d.store.Webhooks(store.AdminID)
+	stored, err := d.store.Webhooks(model.AdminID)
 	for _, w := range stored {
 		if w.FromFile {
 			webhooks[redact.Origin(w.URL)] = w.AllowPrivate

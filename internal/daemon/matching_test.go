@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // reloadThrough starts a daemon on the first file, queues a post for its first
@@ -26,11 +26,11 @@ func reloadThrough(t *testing.T, files ...string) (_ *Daemon, warnings []string)
 	d, err := Open(t.Context(), Options{Config: c, Logger: slog.New(slog.DiscardHandler), Load: source.Load})
 	check(err)
 	t.Cleanup(func() { check(d.Close()) })
-	check(d.store.RecordPoll(store.Poll{FeedID: 1, Events: []store.Event{{Type: store.ItemCreated, Entry: store.Entry{Title: "Salaries"}}}}))
+	check(d.store.RecordPoll(model.Poll{FeedID: 1, Events: []model.Event{{Type: model.ItemCreated, Entry: model.Entry{Title: "Salaries"}}}}))
 	backlog, err := d.store.Backlog(1)
 	check(err)
 	e := &backlog.Events[0]
-	check(d.store.FanOut(e.Number, []store.Route{{Webhook: 1, Events: []*store.Event{e}}}))
+	check(d.store.SaveRouting(0, e.Number, model.Routing{Routes: []model.Route{{Webhook: 1, Events: []*model.Event{e}}}}))
 
 	for _, file := range files[1:] {
 		check(os.WriteFile(source.File, []byte(file), 0o600))

@@ -10,7 +10,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/lib/version"
 	"github.com/feedlatch/feedlatch/poller"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // metrics counts what happens. No label grows with the number of feeds or webhooks.
@@ -20,16 +20,16 @@ type metrics struct {
 }
 
 // outcomes names an attempt by what it made of its delivery.
-var outcomes = map[store.Status]string{store.Success: "succeeded", store.Pending: "retried", store.Failed: "failed"}
+var outcomes = map[model.Status]string{model.Success: "succeeded", model.Pending: "retried", model.Failed: "failed"}
 
 func newMetrics() *metrics {
 	return &metrics{
 		polls: counter("polls_total", "Polls, by outcome.", "outcome",
 			poller.Changed, poller.Unchanged, poller.Failed, poller.Held),
 		verdicts: counter("verdicts_total", "Entries classified, by verdict.", "verdict",
-			store.VerdictNew, store.VerdictUpdated, store.VerdictUnchanged, store.VerdictDuplicate, store.VerdictBaseline, store.VerdictOld),
+			model.VerdictNew, model.VerdictUpdated, model.VerdictUnchanged, model.VerdictDuplicate, model.VerdictBaseline, model.VerdictOld),
 		attempts: counter("attempts_total", "Delivery attempts, by what became of the delivery.", "outcome",
-			outcomes[store.Success], outcomes[store.Pending], outcomes[store.Failed]),
+			outcomes[model.Success], outcomes[model.Pending], outcomes[model.Failed]),
 		lag:      histogram("schedule_lag_seconds", "How late polls began.", .01, .1, .25, 1, 5, 30, 120, 900),
 		commits:  histogram("commit_duration_seconds", "How long commits took, with their fsync.", .001, .0025, .01, .025, .1, .25, 1, 10),
 		requests: histogram("attempt_duration_seconds", "How long delivery attempts took.", .01, .05, .25, 1, 2.5, 10, 30),
@@ -59,7 +59,7 @@ func (m *metrics) polled(r poller.Result) {
 	}
 }
 
-func (m *metrics) attempted(r store.Result) {
+func (m *metrics) attempted(r model.Result) {
 	m.attempts.WithLabelValues(outcomes[r.Status]).Inc()
 	m.requests.Observe(r.Attempt.Duration.Seconds())
 }

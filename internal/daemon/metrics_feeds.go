@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 var (
@@ -29,7 +29,7 @@ func (d *Daemon) collectFeeds(out chan<- prometheus.Metric) {
 		names[u.ID] = u.Name
 	}
 	if err == nil {
-		err = d.store.EachFeed(func(f store.FeedInfo) {
+		err = d.store.EachFeed(func(f model.FeedInfo) {
 			user, known := names[f.UserID]
 			if !known || f.Paused || f.Suspended || !f.RetiredAt.IsZero() {
 				return

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/config"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestMetricsForEachFeedAreOptIn(t *testing.T) {
@@ -20,14 +20,14 @@ func TestMetricsForEachFeedAreOptIn(t *testing.T) {
 	}
 	defer d.Close()
 	at := func(seconds int64) time.Time { return time.Unix(seconds, 0) }
-	for name, status := range map[string]store.FeedStatus{
+	for name, status := range map[string]model.FeedStatus{
 		"works":  {BaselineAt: at(1), LastNewAt: at(2), LastPollAt: at(3)},
 		"fails":  {BaselineAt: at(4), WorkedAt: at(5), LastPollAt: at(6), Error: "502"},
 		"paused": {},
 	} {
-		f, err := d.store.AddFeed(store.Feed{Name: name, URL: "https://a.test/" + name, Standing: store.Standing{Paused: name == "paused"}}, 0)
+		f, err := d.store.AddFeed(model.Feed{Name: name, URL: "https://a.test/" + name, Standing: model.Standing{Paused: name == "paused"}}, 0)
 		if err == nil {
-			err = d.store.RecordPoll(store.Poll{FeedID: f.ID, Status: status})
+			err = d.store.RecordPoll(model.Poll{FeedID: f.ID, Status: status})
 		}
 		if err != nil {
 			t.Fatal(err)

@@ -3,7 +3,7 @@ package daemon
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/feedlatch/feedlatch/internal/lib/lease"
+	"github.com/feedlatch/feedlatch/internal/lease"
 )
 
 var (
@@ -14,7 +14,7 @@ var (
 
 // collectNodes gives nothing unless the database is shared and can be reached.
 func (d *Daemon) collectNodes(out chan<- prometheus.Metric) {
-	table := d.store.Internal().Leases()
+	table := d.store.Leases()
 	if table == nil {
 		return
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/poller"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A Round is what [Daemon.Once] did. It is the JSON output of `feedlatch once`.
@@ -33,7 +33,7 @@ const forGood = time.Duration(math.MaxInt64)
 func (d *Daemon) Once(ctx context.Context) (r Round, err error) {
 	var ids []int64
 	oldErrors := map[int64]string{}
-	if err := d.store.EachFeed(func(f store.FeedInfo) {
+	if err := d.store.EachFeed(func(f model.FeedInfo) {
 		if f.Active() {
 			ids = append(ids, f.ID)
 			oldErrors[f.ID] = f.Status.Error
@@ -42,11 +42,11 @@ func (d *Daemon) Once(ctx context.Context) (r Round, err error) {
 		return r, err
 	}
 	if err := d.poller.Poll(ctx, ids, func(p poller.Result) {
-		if errors.Is(p.Err, store.ErrNotFound) { // It was removed meanwhile.
+		if errors.Is(p.Err, model.ErrNotFound) { // It was removed meanwhile.
 			return
 		}
 		r.Feeds++
-		r.NewEntries += p.Verdicts[store.VerdictNew]
+		r.NewEntries += p.Verdicts[model.VerdictNew]
 		if p.Gap {
 			r.Gaps++
 		}
@@ -65,8 +65,8 @@ func (d *Daemon) Once(ctx context.Context) (r Round, err error) {
 	}
 	var mu sync.Mutex
 	options := d.notifierOptions(d.current)
-	options.OnAttempt = func(result store.Result) {
-		if result.Status != store.Success {
+	options.OnAttempt = func(result model.Result) {
+		if result.Status != model.Success {
 			mu.Lock()
 			defer mu.Unlock()
 			r.FailingFor = max(r.FailingFor, d.deliveryFailingFor(result))
@@ -87,22 +87,22 @@ func (d *Daemon) Once(ctx context.Context) (r Round, err error) {
 
 // logRepeatedFailure logs what the poller leaves out as no news. Each round has a
 // log of its own, which must say why it failed.
-func (d *Daemon) logRepeatedFailure(f store.FeedInfo, oldError string) {
+func (d *Daemon) logRepeatedFailure(f model.FeedInfo, oldError string) {
 	if oldError != "" && f.Status.Error == oldError {
 		d.log.Warn("poll failed again", "feed", f.Name, "failures", f.Status.Failures, "error", oldError)
 	}
 }
 
-func pollFailingFor(f store.FeedInfo) time.Duration {
+func pollFailingFor(f model.FeedInfo) time.Duration {
 	if f.Disabled != "" || f.Status.Error == "" { // the last if the poll could not be saved
 		return forGood
 	}
 	return time.Since(f.Status.FailingSince)
 }
 
-func (d *Daemon) deliveryFailingFor(result store.Result) time.Duration {
+func (d *Daemon) deliveryFailingFor(result model.Result) time.Duration {
 	job, log, err := d.store.Delivery(result.ID)
-	if err != nil || result.Status == store.Failed || result.Disable != "" {
+	if err != nil || result.Status == model.Failed || result.Disable != "" {
 		return forGood
 	}
 	// It may have waited for a digest before its first attempt, or been replayed since.

@@ -6,7 +6,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestOnceLeavesOutAFeedThatIsRemovedMeanwhile(t *testing.T) {
@@ -22,12 +22,12 @@ func TestOnceLeavesOutAFeedThatIsRemovedMeanwhile(t *testing.T) {
 	defer d.Close()
 	ids := make(chan int64, 1)
 	site := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
-		if err := d.store.RemoveFeed(<-ids); err != nil {
+		if err := d.store.RemoveFeed(<-ids, nil); err != nil {
 			t.Error(err)
 		}
 	}))
 	defer site.Close()
-	f, err := d.store.AddFeed(store.Feed{Name: "vanishing", URL: site.URL}, 0)
+	f, err := d.store.AddFeed(model.Feed{Name: "vanishing", URL: site.URL}, 0)
 	if err != nil {
 		t.Fatal(err)
 	}

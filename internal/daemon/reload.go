@@ -12,7 +12,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/config"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Reload applies the configuration again. All that can fail comes first, so
@@ -53,8 +53,8 @@ func (d *Daemon) reload() (wire.ReloadResult, error) {
 		return r, err
 	}
 	// A new feed or webhook must not be used before the networks and the proxy that came with it.
-	var changes []store.Change
-	d.store.Internal().HoldWatchers(func() { changes, err = d.applyAndConfigure(next) })
+	var changes []model.Change
+	d.store.HoldWatchers(func() { changes, err = d.applyAndConfigure(next) })
 	if err != nil {
 		return r, err
 	}
@@ -79,7 +79,7 @@ func (d *Daemon) reload() (wire.ReloadResult, error) {
 
 // applyAndConfigure changes no setting unless the store has taken the file. The
 // settings cannot be refused then: package config has made the same checks.
-func (d *Daemon) applyAndConfigure(c *config.Config) ([]store.Change, error) {
+func (d *Daemon) applyAndConfigure(c *config.Config) ([]model.Change, error) {
 	changes, err := d.apply(c)
 	if err != nil {
 		return nil, err
@@ -103,7 +103,7 @@ func (d *Daemon) reloadOn(ctx context.Context, hangups <-chan os.Signal) {
 	}
 }
 
-func (d *Daemon) logChanges(changes []store.Change) {
+func (d *Daemon) logChanges(changes []model.Change) {
 	for _, c := range changes {
 		if isRetirement(c) {
 			d.log.Warn(c.Kind+" retired: it has left the file, and its state is kept for 7 days", c.Kind, c.Name)
@@ -114,7 +114,7 @@ func (d *Daemon) logChanges(changes []store.Change) {
 }
 
 // strandedQueues warns of each webhook that has just been retired with deliveries that are pending or have failed.
-func (d *Daemon) strandedQueues(changes []store.Change) (warnings []string) {
+func (d *Daemon) strandedQueues(changes []model.Change) (warnings []string) {
 	retired := map[string]bool{}
 	for _, c := range changes {
 		if c.Kind == "webhook" && isRetirement(c) {
@@ -124,7 +124,7 @@ func (d *Daemon) strandedQueues(changes []store.Change) (warnings []string) {
 	if len(retired) == 0 {
 		return nil
 	}
-	webhooks, err := d.store.Webhooks(store.AdminID)
+	webhooks, err := d.store.Webhooks(model.AdminID)
 	if err != nil {
 		return []string{"the queues of the retired webhooks could not be read: " + err.Error()}
 	}

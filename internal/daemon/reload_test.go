@@ -10,7 +10,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestARefusedReloadIsNeverInForce(t *testing.T) {
@@ -22,7 +22,7 @@ func TestARefusedReloadIsNeverInForce(t *testing.T) {
 	}
 	defer d.Close()
 	_, userErr := d.Admin.AddUser(admin.Local(), wire.UserInput{Name: "ann"})
-	_, feedErr := d.store.AddFeed(store.Feed{Name: "taken", URL: "http://127.0.0.1:1/a"}, 0)
+	_, feedErr := d.store.AddFeed(model.Feed{Name: "taken", URL: "http://127.0.0.1:1/a"}, 0)
 	ann, err := d.Admin.ActAs(admin.Local(), "ann")
 	conflicting := "users: {max_feeds: 7}\nfeeds: [{name: taken, url: 'http://127.0.0.1:1/b', allow_private: true}]"
 	if err := errors.Join(userErr, feedErr, err, os.WriteFile(s.File, []byte(conflicting), 0o600)); err != nil {

@@ -10,7 +10,7 @@ import (
 
 	sd "github.com/coreos/go-systemd/v22/daemon"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -27,7 +27,7 @@ func (d *Daemon) stall() error {
 	return stallOf(d.poller.Stalled(), d.notifier.Stalled(), d.store.Health(), time.Now())
 }
 
-func stallOf(pollerStalled, notifierStalled bool, writer store.Condition, now time.Time) error {
+func stallOf(pollerStalled, notifierStalled bool, writer model.Condition, now time.Time) error {
 	switch {
 	case !writer.BusySince.IsZero() && now.Sub(writer.BusySince) > longestCommit:
 		return errors.New("a commit has taken more than a minute; check the disk")
@@ -97,9 +97,9 @@ func (d *Daemon) tellSystemd(state string) {
 }
 
 type counts struct {
-	feeds                     store.FeedCounts
+	feeds                     model.FeedCounts
 	webhooks, failingWebhooks int
-	store.Stats
+	model.Stats
 }
 
 func (d *Daemon) count() (c counts, err error) {

@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestWatchdogIsFedOnlyWhileThereIsProgress(t *testing.T) {
@@ -18,7 +18,7 @@ func TestWatchdogIsFedOnlyWhileThereIsProgress(t *testing.T) {
 		var (
 			mu               sync.Mutex
 			poller, notifier bool
-			writer           store.Condition
+			writer           model.Condition
 			told, logged     []string
 		)
 		locked := func(f func()) { mu.Lock(); defer mu.Unlock(); f() }
@@ -48,7 +48,7 @@ func TestWatchdogIsFedOnlyWhileThereIsProgress(t *testing.T) {
 			{"notifier stalled", func() { poller, notifier = false, true }, false},
 			{"commit under way", func() { notifier, writer.BusySince = false, time.Now() }, true},
 			{"commit stuck", func() { writer.BusySince = time.Now().Add(-longestCommit) }, false},
-			{"disk full", func() { writer = store.Condition{Err: errors.New("full")} }, true},
+			{"disk full", func() { writer = model.Condition{Err: errors.New("full")} }, true},
 			{"room again", func() { writer.Err = nil }, true},
 		} {
 			locked(func() { told = nil; step.change() })

@@ -9,7 +9,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/poller"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // The values of a feed's identity.
@@ -46,8 +46,8 @@ func (k *Checker) schedule(schedule string) string {
 }
 
 // Feed checks a feed's settings.
-func (k *Checker) Feed(in wire.FeedInput) store.Feed {
-	f := store.Feed{
+func (k *Checker) Feed(in wire.FeedInput) model.Feed {
+	f := model.Feed{
 		UserID:       k.userID,
 		Name:         k.Name(in.Name),
 		URL:          k.URL(withoutFeedScheme(in.URL), k.Permit(in.AllowPrivate, false)),

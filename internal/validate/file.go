@@ -8,11 +8,11 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/feedlatch/feedlatch/internal/lib/feedguess"
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // maxSuggestions bounds the searches for a nearest name, each of which reads every name.
@@ -34,8 +34,8 @@ type Problem struct {
 // File checks the configuration file's feeds and webhooks, and returns
 // them for [store.Store.ApplyFile], which must not be called unless every
 // problem is a warning. It uses neither the store nor the network.
-func File(rules netguard.Rules, feeds []wire.FeedInput, webhooks []FileWebhook) ([]store.Feed, []store.Webhook, []Problem) {
-	b := fileBuilder{Checker: Checker{rules: rules, userID: store.AdminID}, ids: map[string]int64{}, tagged: map[string]bool{}}
+func File(rules netguard.Rules, feeds []wire.FeedInput, webhooks []FileWebhook) ([]model.Feed, []model.Webhook, []Problem) {
+	b := fileBuilder{Checker: Checker{rules: rules, userID: model.AdminID}, ids: map[string]int64{}, tagged: map[string]bool{}}
 	b.addFeeds(feeds)
 	built := b.webhooks(webhooks)
 	return b.feeds, built, b.found
@@ -45,14 +45,14 @@ type fileBuilder struct {
 	Checker
 	found []Problem
 
-	feeds       []store.Feed
+	feeds       []model.Feed
 	ids         map[string]int64 // of the feeds, by folded name
 	tagged      map[string]bool
 	suggestions int
 }
 
 func (b *fileBuilder) addFeeds(inputs []wire.FeedInput) {
-	b.feeds = make([]store.Feed, len(inputs))
+	b.feeds = make([]model.Feed, len(inputs))
 	ids := make([]identity, len(inputs))
 	for i, in := range inputs {
 		f := &b.feeds[i]
@@ -87,8 +87,8 @@ func fileURL(in wire.FeedInput) string {
 	return cmp.Or(feedguess.Known(address), address)
 }
 
-func (b *fileBuilder) webhooks(inputs []FileWebhook) []store.Webhook {
-	webhooks := make([]store.Webhook, len(inputs))
+func (b *fileBuilder) webhooks(inputs []FileWebhook) []model.Webhook {
+	webhooks := make([]model.Webhook, len(inputs))
 	ids := make([]identity, len(inputs))
 	namelessAt, sent := map[string]bool{}, map[[sha256.Size]byte]bool{}
 	for i, in := range inputs {
@@ -109,9 +109,9 @@ func (b *fileBuilder) webhooks(inputs []FileWebhook) []store.Webhook {
 }
 
 // sending returns a key that two webhooks share if they send the same to the same URL.
-func sending(w store.Webhook) [sha256.Size]byte {
+func sending(w model.Webhook) [sha256.Size]byte {
 	w.Name, w.Label, w.Secret, w.SecretGiven = "", "", "", false
-	w.Listing = store.Listing{}
+	w.Listing = model.Listing{}
 	return sha256.Sum256(fmt.Appendf(nil, "%#v", w))
 }
 
@@ -123,7 +123,7 @@ func (b *fileBuilder) collect(path string) {
 	b.problems = nil
 }
 
-func (b *fileBuilder) warn(path string, w store.Webhook, in wire.WebhookInput) {
+func (b *fileBuilder) warn(path string, w model.Webhook, in wire.WebhookInput) {
 	check := func(field, tag string) {
 		if Fold(tag) != "" && !b.tagged[text.Fold(tag)] {
 			b.found = append(b.found, Problem{path + "." + field, "no feed in this file has the tag " + Quote(tag), true})

@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func hook(in wire.WebhookInput) FileWebhook { return FileWebhook{WebhookInput: in} }
@@ -30,17 +30,17 @@ func TestFileIgnoresCaseAndSpaces(t *testing.T) {
 			Events: []string{"New_Entries", "item.created", " feed.failing"}, Retries: []wire.Duration{},
 			Include: []wire.Rule{{Match: " tide ", Field: "Title", Feed: "example-org"}}, Dedupe: wire.Duration(time.Hour),
 		}}})
-	fromFile, nameless := store.Standing{FromFile: true}, store.Listing{NameGenerated: true}
-	if diff := cmp.Diff([]store.Feed{
+	fromFile, nameless := model.Standing{FromFile: true}, model.Listing{NameGenerated: true}
+	if diff := cmp.Diff([]model.Feed{
 		{ID: 1, UserID: 1, Name: "example-org", URL: "http://example.org/a", Listing: nameless, Standing: fromFile},
 		{
 			ID: 2, UserID: 1, Name: "Go Blog", URL: "https://go.dev/Feed", Tags: []string{"Go"}, ByGUID: true,
 			Schedule: "@every 5m", Headers: map[string]string{"X-Key": "k"}, Standing: fromFile,
 		},
-	}, feeds) + cmp.Diff([]store.Webhook{{
+	}, feeds) + cmp.Diff([]model.Webhook{{
 		UserID: 1, Name: "ci-example-com", URL: "https://ci.example.com/hook", Format: "slashfeed", Secret: "mine", SecretGiven: true,
-		FeedIDs: []int64{2}, Tags: []string{"GO"}, Events: []store.EventType{store.ItemCreated, store.FeedFailing},
-		Include: []store.Rule{{Match: "tide", Field: "title", FeedID: 1}}, Dedupe: time.Hour, Retries: []time.Duration{}, Listing: nameless, Standing: fromFile,
+		FeedIDs: []int64{2}, Tags: []string{"GO"}, Events: []model.EventType{model.ItemCreated, model.FeedFailing},
+		Include: []model.Rule{{Match: "tide", Field: "title", FeedID: 1}}, Dedupe: time.Hour, Retries: []time.Duration{}, Listing: nameless, Standing: fromFile,
 	}}, webhooks); diff != "" || problems != nil {
 		t.Error(problems, diff)
 	}

@@ -5,13 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestMailWebhooks(t *testing.T) {
-	const admin, user = store.AdminID, store.AdminID + 1
+	const admin, user = model.AdminID, model.AdminID + 1
 	none, relay := netguard.Rules{}, netguard.Rules{HasRelay: true}
 	listed := netguard.Rules{HasRelay: true, UserMailDomains: []string{"example.org"}}
 	type in = wire.WebhookInput

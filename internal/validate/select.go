@@ -5,18 +5,18 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/lib/css"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func (k *Checker) selectors(in wire.Selectors) store.Selectors {
-	s := store.Selectors{
+func (k *Checker) selectors(in wire.Selectors) model.Selectors {
+	s := model.Selectors{
 		Item:  k.selector("select.item", in.Item),
 		Title: k.selector("select.title", in.Title),
 		Link:  k.selector("select.link", in.Link),
 		Date:  k.selector("select.date", in.Date),
 		Text:  k.selector("select.text", in.Text),
 	}
-	if s.Item == "" && s != (store.Selectors{}) {
+	if s.Item == "" && s != (model.Selectors{}) {
 		k.Invalid("select.item", "select needs item, the selector that matches each entry of the page, such as article")
 	}
 	return s

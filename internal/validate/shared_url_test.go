@@ -3,7 +3,7 @@ package validate
 import (
 	"testing"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 

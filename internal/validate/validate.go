@@ -20,12 +20,12 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/feedlatch/feedlatch/internal/lib/mailurl"
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
 	"github.com/feedlatch/feedlatch/internal/lib/opml"
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -102,12 +102,12 @@ func (k *Checker) Name(name string) string {
 
 // Permit describes the user's feed or webhook to the guard.
 func (k *Checker) Permit(private, webhook bool) netguard.Permit {
-	return netguard.Permit{Admin: k.userID == store.AdminID, Private: private, Webhook: webhook}
+	return netguard.Permit{Admin: k.userID == model.AdminID, Private: private, Webhook: webhook}
 }
 
 // Private checks that the user may ask for private addresses, if allow does.
 func (k *Checker) Private(allow bool) {
-	if allow && k.userID != store.AdminID {
+	if allow && k.userID != model.AdminID {
 		k.refuse(wire.CodeForbidden, "allow_private",
 			"only admin may allow private addresses; ask the operator to list the range in users.allow_networks")
 	}

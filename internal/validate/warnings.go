@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // longestDedupe is for how long the store remembers a link or a title. More is
@@ -32,7 +32,7 @@ func FeedWarnings(url string) []string {
 
 // WebhookWarnings returns the settings of w that are valid, but do not do what
 // they seem to. Each message reads on after "Its".
-func WebhookWarnings(w store.Webhook) (found []Problem) {
+func WebhookWarnings(w model.Webhook) (found []Problem) {
 	if len(w.DedupeBy) > 0 && w.Dedupe == 0 {
 		found = append(found, Problem{"dedupe_by", "titles are compared only when dedupe is set too, such as to 7d", true})
 	}
@@ -43,7 +43,7 @@ func WebhookWarnings(w store.Webhook) (found []Problem) {
 		found = append(found, Problem{"template",
 			"entries may go together, and then the template names none of them; list them with {{.Summary}} or {{range .Items}}", true})
 	}
-	check := func(path string, r store.Rule) {
+	check := func(path string, r model.Rule) {
 		// With a space after the colon, they may well be the words that are meant.
 		if r.Field == "" && wire.StartsWithScope(r.Match) && !strings.Contains(r.Match, ": ") {
 			found = append(found, Problem{path, "rule " + Quote(r.Match) + " looks for those very words, prefix and all; " +

@@ -10,7 +10,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -19,16 +19,16 @@ const (
 )
 
 // EventTypes are the events that a webhook can ask for.
-var EventTypes = []store.EventType{
-	store.ItemCreated, store.ItemUpdated, store.FeedFailing, store.FeedSilent, store.FeedGap, store.FeedRecovered, store.WebhookFailing,
+var EventTypes = []model.EventType{
+	model.ItemCreated, model.ItemUpdated, model.FeedFailing, model.FeedSilent, model.FeedGap, model.FeedRecovered, model.WebhookFailing,
 }
 
 // A FeedFinder returns the id of the feed that a webhook refers to.
 type FeedFinder func(ref string) (int64, error)
 
 // Webhook checks a webhook's settings. It generates a secret if it is given none.
-func (k *Checker) Webhook(in wire.WebhookInput, secret string, find FeedFinder) store.Webhook {
-	w := store.Webhook{
+func (k *Checker) Webhook(in wire.WebhookInput, secret string, find FeedFinder) model.Webhook {
+	w := model.Webhook{
 		UserID:       k.userID,
 		Name:         k.Name(in.Name),
 		Label:        k.value("label", text.Line(in.Label)),
@@ -66,7 +66,7 @@ func (k *Checker) Webhook(in wire.WebhookInput, secret string, find FeedFinder) 
 	w.Format = cmp.Or(w.Format, notifier.DetectFormat(w.URL))
 	w.Secret = cmp.Or(secret, notifier.NewSecret(w.Format))
 
-	if k.userID != store.AdminID && (w.Format == "template" || w.Template != "") {
+	if k.userID != model.AdminID && (w.Format == "template" || w.Template != "") {
 		// Checking a template runs it, so this one must not reach the notifier.
 		k.refuse(wire.CodeForbidden, "template", "only admin may use templates; choose another format")
 		return w
@@ -80,7 +80,7 @@ func (k *Checker) Webhook(in wire.WebhookInput, secret string, find FeedFinder) 
 	return w
 }
 
-func (k *Checker) subscription(w *store.Webhook, in wire.WebhookInput, find FeedFinder) {
+func (k *Checker) subscription(w *model.Webhook, in wire.WebhookInput, find FeedFinder) {
 	seen := map[int64]bool{0: true}
 	for i, ref := range in.Feeds {
 		if id := k.feedID(index("feeds", i), ref, find); !seen[id] {
@@ -105,18 +105,18 @@ func (k *Checker) feedID(field string, ref wire.Ref, find FeedFinder) int64 {
 	return id
 }
 
-func (k *Checker) events(in []string) []store.EventType {
+func (k *Checker) events(in []string) []model.EventType {
 	if in == nil {
-		return []store.EventType{store.ItemCreated}
+		return []model.EventType{model.ItemCreated}
 	}
 	if len(in) == 0 {
 		k.Invalid("events", "list at least one event, or leave events out for item.created")
 	}
-	var events []store.EventType
+	var events []model.EventType
 	for i, name := range in {
-		event := store.EventType(Fold(name))
+		event := model.EventType(Fold(name))
 		if event == "new_entries" {
-			event = store.ItemCreated
+			event = model.ItemCreated
 		}
 		if !slices.Contains(EventTypes, event) {
 			k.Invalid(index("events", i), "the event %s is unknown; choose from %s", Quote(name), eventChoices())
@@ -135,11 +135,11 @@ func eventChoices() string {
 	return strings.Join(names, ", ")
 }
 
-func (k *Checker) filter(field string, in []wire.Rule, find FeedFinder) []store.Rule {
-	var rules []store.Rule
+func (k *Checker) filter(field string, in []wire.Rule, find FeedFinder) []model.Rule {
+	var rules []model.Rule
 	for i, r := range in {
 		at := index(field, i)
-		rule := store.Rule{Match: k.value(at, strings.TrimSpace(r.Match)), Field: Fold(r.Field), Tag: k.tag(at+".tag", r.Tag)}
+		rule := model.Rule{Match: k.value(at, strings.TrimSpace(r.Match)), Field: Fold(r.Field), Tag: k.tag(at+".tag", r.Tag)}
 		if r.Feed != "" {
 			rule.FeedID = k.feedID(at+".feed", r.Feed, find)
 		}
@@ -148,14 +148,14 @@ func (k *Checker) filter(field string, in []wire.Rule, find FeedFinder) []store.
 	return rules
 }
 
-func (k *Checker) mentions(in []wire.Mention, find FeedFinder) []store.Mention {
+func (k *Checker) mentions(in []wire.Mention, find FeedFinder) []model.Mention {
 	var rules []wire.Rule
 	for _, m := range in {
 		rules = append(rules, m.Rule())
 	}
-	var mentions []store.Mention
+	var mentions []model.Mention
 	for i, rule := range k.filter("mentions", rules, find) {
-		mentions = append(mentions, store.Mention{Rule: rule, Who: strings.TrimSpace(in[i].Mention)})
+		mentions = append(mentions, model.Mention{Rule: rule, Who: strings.TrimSpace(in[i].Mention)})
 	}
 	return mentions
 }
@@ -232,6 +232,6 @@ func (k *Checker) retries(in []wire.Duration) []time.Duration {
 }
 
 // WantsFeeds reports whether w asks for any event that comes from a feed.
-func WantsFeeds(w store.Webhook) bool {
-	return !slices.Equal(w.Events, []store.EventType{store.WebhookFailing})
+func WantsFeeds(w model.Webhook) bool {
+	return !slices.Equal(w.Events, []model.EventType{model.WebhookFailing})
 }

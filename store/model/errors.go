@@ -26,3 +26,6 @@ type ConflictError struct {
 func (e *ConflictError) Error() string {
 	return fmt.Sprintf("that %s is already used by %q", e.Field, e.Name)
 }
+
+// ErrDatabaseServer matches trouble with a database's server or the way to it, which is no fault of the operation.
+var ErrDatabaseServer = errors.New("the database's server cannot be used")

@@ -138,8 +138,8 @@ type Poll struct {
 	Version uint64
 
 	// FromRevision is the revision of the status that the poll started from. If the
-	// stored one has another, the poll is [ErrStale]. Nil is not compared.
-	FromRevision *int64
+	// stored one has another, the poll is [ErrStale].
+	FromRevision int64
 
 	// Events are numbered in this order. The store fills in Number, Poll,
 	// UserID and FeedID.

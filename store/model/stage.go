@@ -7,7 +7,7 @@ type Stage string
 
 // The stages of a delivery.
 const (
-	StageLoose  Stage = "loose"  // it has certainly not been sent, and may become part of a digest
-	StageFixed  Stage = "fixed"  // its id and its entries stay; only Hours can keep it back
-	StageForced Stage = "forced" // its owner retried it, so nothing keeps it back
+	StageJoinable Stage = "loose"  // it has certainly not been sent, and may become part of a digest
+	StageFinal    Stage = "fixed"  // its id and its entries stay; only Hours can keep it back
+	StageRetried  Stage = "forced" // its owner retried it, so nothing keeps it back
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/lib/signature"
 	"github.com/feedlatch/feedlatch/notifier"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestVerdicts(t *testing.T) {
@@ -43,13 +43,13 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestEveryFormatShowsItsTitle(t *testing.T) {
-	event := store.Event{
-		Number: 2, Type: store.ItemCreated, CreatedAt: time.Now(), FeedID: 1,
-		Feed:  store.Source{Name: "harbour", Title: "Harbour office"},
-		Entry: store.Entry{Title: "Tide tables", URL: "https://example.org/77", Summary: "Now online."},
+	event := model.Event{
+		Number: 2, Type: model.ItemCreated, CreatedAt: time.Now(), FeedID: 1,
+		Feed:  model.Source{Name: "harbour", Title: "Harbour office"},
+		Entry: model.Entry{Title: "Tide tables", URL: "https://example.org/77", Summary: "Now online."},
 	}
 	for _, format := range notifier.Formats() {
-		w := store.Webhook{ID: 1, Format: format, URL: "https://example.org/topic?chat_id=1", Secret: "s"}
+		w := model.Webhook{ID: 1, Format: format, URL: "https://example.org/topic?chat_id=1", Secret: "s"}
 		switch format {
 		case "template":
 			w.Template, w.ContentType = "Tide tables", "text/plain"
@@ -60,7 +60,7 @@ func TestEveryFormatShowsItsTitle(t *testing.T) {
 		case "telegram":
 			w.URL = "https://api.telegram.org/bot1:token/sendMessage?chat_id=1"
 		}
-		request, err := notifier.Render(w, []store.Event{event})
+		request, err := notifier.Render(w, model.Job{Events: []model.Event{event}})
 		if err != nil {
 			t.Fatalf("%s: %v", format, err)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestBadBodies(t *testing.T) {
@@ -101,10 +102,10 @@ func TestABackupRestores(t *testing.T) {
 	r.addFeed(r.keyed, "news", "")
 	file, dir := filepath.Join(t.TempDir(), "backup"), t.TempDir()
 	equal(t, os.WriteFile(file, r.local.send("GET /v1/backup", nil).body, 0o600), nil)
-	must(store.Restore(dir, file))
+	must(store.Restore(store.Options{Dir: dir}, file))
 	restored := must(store.Open(store.Options{Dir: dir}))
 	defer restored.Close()
-	equal(t, must(restored.FeedByName(store.AdminID, "news")).Status.Title, "News of news")
+	equal(t, must(restored.FeedByName(model.AdminID, "news")).Status.Title, "News of news")
 }
 
 func TestRepliesOutlastTheServersWriteTimeout(t *testing.T) {

@@ -5,9 +5,8 @@ import (
 	"testing"
 
 	"github.com/feedlatch/feedlatch/internal/admin"
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // deferPost gives admin a post that fan-out has set aside, as it does for costly filters.
@@ -17,7 +16,7 @@ func (r *rig) deferPost() {
 	r.site.publish("a", "post")
 	ask[any](r.keyed, "POST /v1/feeds/a/poll", "")
 	event := must(r.Store.Backlog(1)).Events[0]
-	if err := r.Store.Internal().SaveRouting(0, event.Number, private.Routing{Deferred: []*store.Event{&event}}); err != nil {
+	if err := r.Store.SaveRouting(0, event.Number, model.Routing{Deferred: []*model.Event{&event}}); err != nil {
 		r.t.Fatal(err)
 	}
 }

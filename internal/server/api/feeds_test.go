@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestAddFeedReportsItsBaseline(t *testing.T) {
@@ -218,12 +218,12 @@ func TestFeedThatIsRemovedDuringItsPollHasNotFailed(t *testing.T) {
 	addVanishing := func() {
 		var id atomic.Int64
 		url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-			if err := r.Store.RemoveFeed(id.Load()); err != nil {
+			if err := r.Store.RemoveFeed(id.Load(), nil); err != nil {
 				t.Error(err)
 			}
 			r.site.ServeHTTP(w, req)
 		}))
-		id.Store(must(r.Store.AddFeed(store.Feed{UserID: store.AdminID, Name: "vanishing", URL: url + "/feeds/vanishing"}, 0)).ID)
+		id.Store(must(r.Store.AddFeed(model.Feed{UserID: model.AdminID, Name: "vanishing", URL: url + "/feeds/vanishing"}, 0)).ID)
 	}
 	r.addFeed(r.keyed, "staying", "")
 

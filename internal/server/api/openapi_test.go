@@ -19,7 +19,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/feedlatch/feedlatch/notifier"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/openapi.json")
@@ -110,16 +110,16 @@ func TestTheContractCanFail(t *testing.T) {
 // TestPayloadsAreAsDescribed holds what the notifier renders to the document's webhooks.
 func TestPayloadsAreAsDescribed(t *testing.T) {
 	now := time.Now()
-	full := store.Entry{
+	full := model.Entry{
 		GUID: "1", Title: "Tides", URL: "https://example.org/1", ContentHTML: "<p>High</p>", PublishedAt: now,
-		Categories: []string{"sea"}, Media: []store.Media{{URL: "https://example.org/1.mp3"}},
+		Categories: []string{"sea"}, Media: []model.Media{{URL: "https://example.org/1.mp3"}},
 	}
 	for _, eventType := range enums["Delivery.type"] {
-		for _, entry := range []store.Entry{full, {Truncated: true}} {
-			event := store.Event{Number: 1, Type: store.EventType(eventType), CreatedAt: now, Entry: entry}
+		for _, entry := range []model.Entry{full, {Truncated: true}} {
+			event := model.Event{Number: 1, Type: model.EventType(eventType), CreatedAt: now, Entry: entry}
 			subject, _, _ := strings.Cut(eventType, ".")
 			for format, webhook := range map[string]string{"item": subject, "slashfeed": "slashfeed", "miniflux": "miniflux"} {
-				request := must(notifier.Render(store.Webhook{Format: format}, []store.Event{event}))
+				request := must(notifier.Render(model.Webhook{Format: format}, model.Job{Events: []model.Event{event}}))
 				if err := theContract().validate(request.Body, "webhooks", webhook, "post", "requestBody", "content", jsonType, "schema"); err != nil {
 					t.Errorf("%s as %s: %v", eventType, format, err)
 				}

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/feedlatch/feedlatch/internal/admin"
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/testkit/memnet"
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"

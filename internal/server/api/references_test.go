@@ -7,7 +7,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // warned returns the warnings of the webhook "ci", having checked that every listing agrees.
@@ -86,7 +86,7 @@ func TestAReloadWarnsOfWebhooksBesideTheFile(t *testing.T) {
 			return wire.ReloadResult{}, err
 		}
 	})
-	must(r.Store.ApplyFile([]store.Feed{{ID: 1, Name: "news", URL: r.site.url + "/feeds/news", Tags: []string{"go"}}}, nil))
+	must(r.Store.ApplyFile([]model.Feed{{ID: 1, Name: "news", URL: r.site.url + "/feeds/news", Tags: []string{"go"}}}, nil))
 	r.addWebhook(r.keyed, "ci", `,"tags":["go"],"exclude":[{"match":"a","feed":"news"}]`)
 	told := ask[wire.ReloadResult](r.keyed, "POST /v1/reload", "").Warnings
 	equal(t, len(told), 2)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const allIsWell = "All is well"
@@ -15,7 +15,7 @@ const allIsWell = "All is well"
 func (s *site) recordGap(feedID int64) {
 	status := must(s.store.Feed(feedID)).Status
 	status.GapAt = time.Now()
-	check(s.store.RecordPoll(store.Poll{FeedID: feedID, Status: status}))
+	check(s.store.RecordPoll(model.Poll{FeedID: feedID, Status: status}))
 }
 
 func TestTheOverviewShowsAGapUntilItIsDismissed(t *testing.T) {
@@ -34,7 +34,7 @@ func TestTheOverviewShowsAGapUntilItIsDismissed(t *testing.T) {
 func TestARetiredWebhookWithAQueueNeedsAttention(t *testing.T) {
 	s, v := signedInAdmin(t)
 	s.follow(admin.Local())
-	listed := []store.Webhook{{Name: "left", URL: s.receiver + "/left", AllFeeds: true}}
+	listed := []model.Webhook{{Name: "left", URL: s.receiver + "/left", AllFeeds: true}}
 	must(s.store.ApplyFile(nil, listed))
 	must(s.store.ApplyFile(nil, nil))
 	s.announce(admin.Local(), "Spring tides", "https://example.org/spring")

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestBrowserFromSignInToARetry(t *testing.T) {
@@ -59,7 +59,7 @@ func TestBrowserFromSignInToARetry(t *testing.T) {
 	b.press("harbour")
 	b.press("Poll now")
 	b.expect("main", "Fog warning")
-	for s.nextAttempt().Status != store.Failed {
+	for s.nextAttempt().Status != model.Failed {
 		continue // past the test
 	}
 
@@ -99,10 +99,10 @@ func TestBrowserKeepsMarkupAsText(t *testing.T) {
 	must(s.admin.UpdateWebhook(t.Context(), c, "pipeline", wire.WebhookPatch{Label: wire.Set(markup)}))
 	// It goes straight to the store, so that nothing has cleaned it on the way.
 	const script = "javascript:alert(3)"
-	check(s.store.RecordPoll(store.Poll{
-		FeedID: feed.ID, Status: store.FeedStatus{Title: markup, SiteURL: script, Error: markup, LastPollAt: time.Now()},
-		Events:   []store.Event{{Type: store.ItemCreated, Entry: store.Entry{Title: markup, URL: script, ContentHTML: markup}}},
-		Verdicts: []store.Verdict{{Kind: store.VerdictNew, Title: markup, URL: script, Event: 1}},
+	check(s.store.RecordPoll(model.Poll{
+		FeedID: feed.ID, Status: model.FeedStatus{Title: markup, SiteURL: script, Error: markup, LastPollAt: time.Now()},
+		Events:   []model.Event{{Type: model.ItemCreated, Entry: model.Entry{Title: markup, URL: script, ContentHTML: markup}}},
+		Verdicts: []model.Verdict{{Kind: model.VerdictNew, Title: markup, URL: script, Event: 1}},
 	}))
 	s.run(s.send)
 	id := s.nextAttempt().ID.String()

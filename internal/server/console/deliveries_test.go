@@ -7,7 +7,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestUntilIncludesItsDay(t *testing.T) {
@@ -31,7 +31,7 @@ func TestRetryOnAStalePage(t *testing.T) {
 	s.queue(1, 1, 1)
 	path := "/deliveries/" + s.deliveries()[0].ID
 	v.refute(v.expect(v.get(path), http.StatusOK, "Retry now"), `name="again"`)
-	s.finish(store.Result{Status: store.Success})
+	s.finish(model.Result{Status: model.Success})
 	v.expect(v.post(path+"/retry"), http.StatusOK, "has arrived meanwhile", `name="again"`)
 	if d := s.deliveries()[0]; d.Status != wire.StatusSuccess {
 		t.Errorf("it is %s again", d.Status)
@@ -48,8 +48,8 @@ func TestOnlyRealFailuresRaiseAnAlarm(t *testing.T) {
 	v.refute(v.expect(v.get("/"), http.StatusOK, "All is well"), "Failing", "Healthy")
 
 	s.queue(1, 1, 30)
-	one := s.finish(store.Result{Status: store.Failed, Reason: "refused"})
-	s.finish(store.Result{Status: store.Failed, Reason: "refused"})
+	one := s.finish(model.Result{Status: model.Failed, Reason: "refused"})
+	s.finish(model.Result{Status: model.Failed, Reason: "refused"})
 	v.post("/webhooks/1/cancel")
 	v.refute(v.expect(v.get("/"), http.StatusOK, "Needs attention", "2 failed deliveries", "<strong>3</strong>failed"), "ancelled")
 	v.expect(v.get("/deliveries"), http.StatusOK, `idle">Cancelled`, "Retry 2 failed")

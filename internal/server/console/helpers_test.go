@@ -18,11 +18,12 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/admin"
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/poller"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func must[T any](v T, err error) T {
@@ -54,20 +55,20 @@ type site struct {
 	receiver string
 	code     atomic.Int64
 	reply    string
-	attempts chan store.Result
+	attempts chan model.Result
 }
 
 // newSite polls and sends nothing by itself until run is called.
 func newSite(t testing.TB) *site { return openSite(t, t.TempDir()) }
 
 func openSite(t testing.TB, dir string) *site {
-	s := &site{t: t, attempts: make(chan store.Result, 100), reply: "the database is busy"}
+	s := &site{t: t, attempts: make(chan model.Result, 100), reply: "the database is busy"}
 	s.store = must(store.Open(store.Options{Dir: dir}))
 	t.Cleanup(func() { check(s.store.Close()) })
 	quiet, loopback := slog.New(slog.DiscardHandler), []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
 	p := must(poller.New(s.store, poller.Options{UserNetworks: loopback, Logger: quiet}))
 	n := must(notifier.New(s.store, notifier.Options{
-		UserNetworks: loopback, Logger: quiet, Retries: []time.Duration{}, OnAttempt: func(r store.Result) { s.attempts <- r },
+		UserNetworks: loopback, Logger: quiet, Retries: []time.Duration{}, OnAttempt: func(r model.Result) { s.attempts <- r },
 	}))
 	s.poll, s.send, s.notifier = p.Run, n.Run, n
 	s.admin = admin.New(admin.Options{
@@ -122,14 +123,14 @@ func (s *site) publish(title, link string) {
 		link, title, "More about "+link, time.Now().Format(time.RFC3339)))
 }
 
-func (s *site) nextAttempt() store.Result {
+func (s *site) nextAttempt() model.Result {
 	s.t.Helper()
 	select {
 	case r := <-s.attempts:
 		return r
 	case <-time.After(time.Minute):
 		s.t.Fatal("no attempt was made")
-		return store.Result{}
+		return model.Result{}
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func signedInAdmin(t *testing.T) (*site, *visitor) {
@@ -107,8 +108,8 @@ func TestANoticeWaitsForItsPage(t *testing.T) {
 
 func TestObjectsFromTheFile(t *testing.T) {
 	s, v := signedInAdmin(t)
-	must(s.store.ApplyFile([]store.Feed{{ID: 1, Name: "harbour", URL: s.publisher}},
-		[]store.Webhook{{Name: "pipeline", URL: s.receiver, Secret: "given", SecretGiven: true}}))
+	must(s.store.ApplyFile([]model.Feed{{ID: 1, Name: "harbour", URL: s.publisher}},
+		[]model.Webhook{{Name: "pipeline", URL: s.receiver, Secret: "given", SecretGiven: true}}))
 	for _, list := range []string{"/feeds", "/webhooks"} {
 		v.expect(v.get(list), http.StatusOK, "config file")
 		v.refute(v.expect(v.get(list+"/1/edit"), http.StatusOK, "config file", "feedlatch reload"), "/edit", "/remove", "/rotate")
@@ -123,28 +124,28 @@ func TestObjectsFromTheFile(t *testing.T) {
 
 // queue makes n pending deliveries of a feed to a webhook.
 func (s *site) queue(feedID, webhookID int64, n int) {
-	events := make([]store.Event, n)
+	events := make([]model.Event, n)
 	for i := range events {
-		events[i] = store.Event{Type: store.ItemCreated, Entry: store.Entry{Title: fmt.Sprint("Post ", i)}}
+		events[i] = model.Event{Type: model.ItemCreated, Entry: model.Entry{Title: fmt.Sprint("Post ", i)}}
 	}
-	check(s.store.RecordPoll(store.Poll{FeedID: feedID, Events: events}))
-	fanOut(s.store, func(store.Event) []int64 { return []int64{webhookID} })
+	check(s.store.RecordPoll(model.Poll{FeedID: feedID, Events: events}))
+	fanOut(s.store, func(model.Event) []int64 { return []int64{webhookID} })
 }
 
-func fanOut(db *store.Store, webhooks func(store.Event) []int64) (ids []store.DeliveryID) {
+func fanOut(db *store.Store, webhooks func(model.Event) []int64) (ids []model.DeliveryID) {
 	for {
 		events := must(db.Backlog(10000)).Events
 		if len(events) == 0 {
 			return ids
 		}
-		var routes []store.Route
+		var routes []model.Route
 		for _, e := range events {
 			for _, w := range webhooks(e) {
-				routes = append(routes, store.Route{Webhook: w, Events: []*store.Event{&e}})
-				ids = append(ids, store.DeliveryID{Webhook: w, Event: e.Number})
+				routes = append(routes, model.Route{Webhook: w, Events: []*model.Event{&e}})
+				ids = append(ids, model.DeliveryID{Webhook: w, Event: e.Number})
 			}
 		}
-		check(db.FanOut(events[len(events)-1].Number, routes))
+		check(db.SaveRouting(0, events[len(events)-1].Number, model.Routing{Routes: routes}))
 	}
 }
 
@@ -180,7 +181,7 @@ func TestPagingKeepsTheFilter(t *testing.T) {
 func TestCancelAndRetryAll(t *testing.T) {
 	s, v := signedInAdmin(t)
 	feed, webhook := s.follow(admin.Local())
-	other := must(s.store.AddWebhook(store.Webhook{Name: "other", URL: s.receiver + "/other"}, 0))
+	other := must(s.store.AddWebhook(model.Webhook{Name: "other", URL: s.receiver + "/other"}, 0))
 	for _, path := range []string{"/deliveries/retry?webhook=1", "/deliveries/retry"} {
 		s.queue(feed.ID, webhook.ID, 2)
 		s.queue(feed.ID, other.ID, 1)

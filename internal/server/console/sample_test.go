@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 var sampleFeeds = []struct{ name, title, tag, posts string }{
@@ -42,7 +44,7 @@ func sampleSite(t *testing.T) *site {
 		status := must(db.Feed(6)).Status
 		status.Title, status.Entries = sampleFeeds[5].title, 12
 		status.Error, status.Failures, status.FailingSince, status.LastPollAt = "the server answered 404 Not Found", 7, end.Add(-3*time.Hour), end.Add(-9*time.Minute)
-		check(db.RecordPoll(store.Poll{FeedID: 6, Status: status}))
+		check(db.RecordPoll(model.Poll{FeedID: 6, Status: status}))
 		for id := range int64(5) {
 			db.NoteUnchanged(id+1, end, nil)
 		}
@@ -51,16 +53,16 @@ func sampleSite(t *testing.T) *site {
 }
 
 func addSampleObjects(db *store.Store) {
-	var feeds []store.Feed
+	var feeds []model.Feed
 	for i, f := range sampleFeeds {
-		feeds = append(feeds, store.Feed{ID: int64(i + 1), Name: f.name, URL: "https://" + f.name + ".example.org/feed.xml", Tags: []string{f.tag}})
+		feeds = append(feeds, model.Feed{ID: int64(i + 1), Name: f.name, URL: "https://" + f.name + ".example.org/feed.xml", Tags: []string{f.tag}})
 	}
-	webhooks := []store.Webhook{
+	webhooks := []model.Webhook{
 		{Name: "search-index", Label: "Feeds the intranet search", URL: "https://search.example.org/hooks/feeds", AllFeeds: true},
-		{Name: "deploy-bot", Label: "Opens upgrade tickets", URL: "https://ci.example.org/hooks/feeds", FeedIDs: []int64{1, 2, 3}, Exclude: []store.Rule{{Match: "sponsored", Field: "title"}}},
+		{Name: "deploy-bot", Label: "Opens upgrade tickets", URL: "https://ci.example.org/hooks/feeds", FeedIDs: []int64{1, 2, 3}, Exclude: []model.Rule{{Match: "sponsored", Field: "title"}}},
 		{Name: "team-chat", Label: "#reading", URL: "https://chat.example.org/hooks/T0", Format: "slack", Tags: []string{"blogs", "releases"}, Dedupe: 7 * 24 * time.Hour},
 		{Name: "on-call", URL: "https://ntfy.example.org/on-call", Format: "ntfy", Options: map[string]string{"priority": "high"}, Tags: []string{"security", "status"}},
-		{Name: "old-archive", URL: "https://archive.example.org/in", Tags: []string{"archive"}, Standing: store.Standing{Paused: true}},
+		{Name: "old-archive", URL: "https://archive.example.org/in", Tags: []string{"archive"}, Standing: model.Standing{Paused: true}},
 	}
 	for i := range webhooks {
 		webhooks[i].Secret = notifier.NewSecret("item")
@@ -81,44 +83,44 @@ func addSamplePost(db *store.Store, random *rand.Rand, left time.Duration) {
 	titles := strings.Split(f.posts, "|")
 	home := "https://" + f.name + ".example.org/"
 	title, link := titles[len(must(db.Verdicts(int64(index+1))))%len(titles)], fmt.Sprint(home, "posts/", 100+random.IntN(900))
-	check(db.RecordPoll(store.Poll{
+	check(db.RecordPoll(model.Poll{
 		FeedID: int64(index + 1),
-		Status: store.FeedStatus{Title: f.title, SiteURL: home, Entries: 20, BaselineAt: now, LastPollAt: now, LastNewAt: now},
-		Events: []store.Event{{
-			Type: store.ItemCreated, Feed: store.Source{Name: f.name, Title: f.title, SiteURL: home, Tags: []string{f.tag}},
-			Entry: store.Entry{GUID: link, URL: link, Title: title, Author: f.title, Summary: "What changed, and what to do about it.", PublishedAt: now},
+		Status: model.FeedStatus{Title: f.title, SiteURL: home, Entries: 20, BaselineAt: now, LastPollAt: now, LastNewAt: now},
+		Events: []model.Event{{
+			Type: model.ItemCreated, Feed: model.Source{Name: f.name, Title: f.title, SiteURL: home, Tags: []string{f.tag}},
+			Entry: model.Entry{GUID: link, URL: link, Title: title, Author: f.title, Summary: "What changed, and what to do about it.", PublishedAt: now},
 		}},
-		Verdicts: []store.Verdict{{Kind: store.VerdictNew, Reason: "its guid was not seen before", At: now, Title: title, URL: link, Event: 1}},
+		Verdicts: []model.Verdict{{Kind: model.VerdictNew, Reason: "its guid was not seen before", At: now, Title: title, URL: link, Event: 1}},
 	}))
-	for _, id := range fanOut(db, func(e store.Event) (ids []int64) {
+	for _, id := range fanOut(db, func(e model.Event) (ids []int64) {
 		for _, w := range must(db.Webhooks(0)) {
-			if notifier.Withheld(w.Webhook, e) == "" {
+			if reason, _ := notifier.WhyWithheld(context.Background(), w.Webhook, e); reason == "" {
 				ids = append(ids, w.ID)
 			}
 		}
 		return ids
 	}) {
-		attempt := func(code int, reply string, r store.Result) {
-			r.ID, r.Attempt = id, store.Attempt{At: time.Now(), Status: store.Success, Code: code, Reply: reply, Duration: time.Duration(40+random.IntN(200)) * time.Millisecond}
-			if r.Status != store.Success {
-				r.Attempt.Status, r.Attempt.Error = store.Failed, fmt.Sprint("the receiver answered ", code, " ", http.StatusText(code))
+		attempt := func(code int, reply string, r model.Result) {
+			r.ID, r.Attempt = id, model.Attempt{At: time.Now(), Status: model.Success, Code: code, Reply: reply, Duration: time.Duration(40+random.IntN(200)) * time.Millisecond}
+			if r.Status != model.Success {
+				r.Attempt.Status, r.Attempt.Error = model.Failed, fmt.Sprint("the receiver answered ", code, " ", http.StatusText(code))
 			}
-			check(<-db.Finish(r))
+			check(<-db.SaveResult("", r))
 			time.Sleep(15 * time.Second)
 		}
-		retry := store.Result{Status: store.Pending, NextAttemptAt: now.Add(3 * time.Hour)}
+		retry := model.Result{Status: model.Pending, NextAttemptAt: now.Add(3 * time.Hour)}
 		switch hours := int(left.Hours()); {
 		case id.Webhook == 2 && hours < 2:
 			attempt(http.StatusBadGateway, "upstream connect error", retry)
-			retry.Lane = &store.Lane{DownSince: now.Add(left - 100*time.Minute)}
+			retry.Lane = &model.Lane{DownSince: now.Add(left - 100*time.Minute)}
 			attempt(http.StatusServiceUnavailable, `{"error":"no healthy upstream"}`, retry)
 		case id.Webhook == 3 && left/(80*time.Minute) == 5:
-			attempt(http.StatusBadRequest, "invalid_blocks", store.Result{Status: store.Failed, Reason: "the receiver answered 400 Bad Request: invalid_blocks"})
+			attempt(http.StatusBadRequest, "invalid_blocks", model.Result{Status: model.Failed, Reason: "the receiver answered 400 Bad Request: invalid_blocks"})
 		case id.Webhook == 1 && hours/2 == 6:
 			attempt(http.StatusBadGateway, "", retry)
 			fallthrough
 		default:
-			attempt(http.StatusOK, "ok", store.Result{Status: store.Success})
+			attempt(http.StatusOK, "ok", model.Result{Status: model.Success})
 		}
 	}
 }

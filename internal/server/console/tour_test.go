@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 var screenshots = flag.String("screenshots", "", "a `folder` for pictures of every page, wide and narrow, light and dark")
@@ -64,7 +64,7 @@ func TestBrowserTourOfEveryPage(t *testing.T) {
 	_, newcomer := s.user("newsroom")
 	s.user("support")
 	must(s.admin.AddKey(c, wire.KeyInput{Name: "terraform"}))
-	waiting, _, err := s.store.Deliveries(store.DeliveryQuery{Status: store.Pending})
+	waiting, _, err := s.store.Deliveries(model.DeliveryQuery{Status: model.Pending})
 	check(err)
 
 	b := s.browser(t)

@@ -8,7 +8,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestBrowserPreviewsTheTextAsItIsTyped(t *testing.T) {
@@ -46,7 +46,7 @@ func TestBrowserPreviewsTheTextAsItIsTyped(t *testing.T) {
 	shows("https://example.org/fog")
 	b.press("Save")
 	saved := must(s.store.Webhook(2))
-	want := []store.Mention{{Rule: store.Rule{Match: "storm"}, Who: "1122334455"}}
+	want := []model.Mention{{Rule: model.Rule{Match: "storm"}, Who: "1122334455"}}
 	if !cmp.Equal(saved.Mentions, want) || !strings.HasPrefix(saved.Text, "**") {
 		t.Errorf("saved %+v", saved.Webhook)
 	}

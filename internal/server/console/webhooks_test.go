@@ -12,7 +12,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/lib/signature"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A chatService answers as its documentation says, to a test and to a URL that it does not know.
@@ -121,14 +121,14 @@ func TestATestWithoutAFeedOffersSome(t *testing.T) {
 }
 
 // finish records an attempt of the first webhook's oldest delivery that was never tried.
-func (s *site) finish(r store.Result) store.DeliveryID {
-	job, _, err := s.store.Claim(1, time.Now(), nil)
+func (s *site) finish(r model.Result) model.DeliveryID {
+	job, _, err := s.store.NextDue(1, time.Now(), nil)
 	check(err)
-	r.ID, r.Attempt = job.ID, store.Attempt{At: time.Now(), Status: store.Success, Code: http.StatusOK}
-	if r.Status != store.Success {
-		r.Attempt = store.Attempt{At: time.Now(), Status: store.Failed, Code: http.StatusBadGateway, Error: "the receiver answered 502"}
+	r.ID, r.Attempt = job.ID, model.Attempt{At: time.Now(), Status: model.Success, Code: http.StatusOK}
+	if r.Status != model.Success {
+		r.Attempt = model.Attempt{At: time.Now(), Status: model.Failed, Code: http.StatusBadGateway, Error: "the receiver answered 502"}
 	}
-	check(<-s.store.Finish(r))
+	check(<-s.store.SaveResult("", r))
 	return job.ID
 }
 
@@ -136,10 +136,10 @@ func TestTheOverviewTellsOfDelays(t *testing.T) {
 	later := time.Now().Add(time.Hour)
 	for word, delay := range map[string]func(*site){
 		"Retrying": func(s *site) {
-			s.finish(store.Result{Status: store.Pending, NextAttemptAt: later})
-			s.finish(store.Result{Status: store.Success})
+			s.finish(model.Result{Status: model.Pending, NextAttemptAt: later})
+			s.finish(model.Result{Status: model.Success})
 		},
-		"Throttled": func(s *site) { s.finish(store.Result{Status: store.Pending, Lane: &store.Lane{HoldUntil: later}}) },
+		"Throttled": func(s *site) { s.finish(model.Result{Status: model.Pending, Lane: &model.Lane{HoldUntil: later}}) },
 		"Paused": func(s *site) {
 			must(s.admin.UpdateWebhook(t.Context(), admin.Local(), "1", wire.WebhookPatch{Paused: wire.Set(true)}))
 		},
@@ -147,7 +147,7 @@ func TestTheOverviewTellsOfDelays(t *testing.T) {
 		s, v := signedInAdmin(t)
 		s.follow(admin.Local())
 		s.queue(1, 1, 3)
-		s.finish(store.Result{Status: store.Success})
+		s.finish(model.Result{Status: model.Success})
 		v.expect(v.get("/"), http.StatusOK, "All is well")
 		delay(s)
 		v.refute(v.expect(v.get("/"), http.StatusOK, "Needs attention", word), "All is well")

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func (v *visitor) why(search string) reply { return v.get("/why?search=" + url.QueryEscape(search)) }
@@ -19,10 +19,10 @@ func TestWhyFindsThePost(t *testing.T) {
 		"ferries": {{"First boat", "https://port.example.org/?p=1"}, {"Twelfth boat", "https://port.example.org/?p=12&utm_source=rss"}},
 		"relay":   {{"The café’s new hours — at last", "https://xn--bcher-kva.example/caf%C3%A9/"}, {"Low water", "https://elsewhere.example/low"}},
 	} {
-		feed := must(s.store.AddFeed(store.Feed{Name: name, URL: "https://port.example.org/" + name + ".xml"}, 0))
-		poll := store.Poll{FeedID: feed.ID}
+		feed := must(s.store.AddFeed(model.Feed{Name: name, URL: "https://port.example.org/" + name + ".xml"}, 0))
+		poll := model.Poll{FeedID: feed.ID}
 		for _, post := range posts {
-			poll.Verdicts = append(poll.Verdicts, store.Verdict{Kind: store.VerdictOld, At: time.Now(), Title: post[0], URL: post[1]})
+			poll.Verdicts = append(poll.Verdicts, model.Verdict{Kind: model.VerdictOld, At: time.Now(), Title: post[0], URL: post[1]})
 		}
 		check(s.store.RecordPoll(poll))
 	}
@@ -44,14 +44,14 @@ func TestWhyFindsThePost(t *testing.T) {
 
 func TestWhySearchesTheLinksHostFirst(t *testing.T) {
 	s, v := signedInAdmin(t)
-	feeds := make([]store.Feed, 1001)
+	feeds := make([]model.Feed, 1001)
 	for i := range feeds {
-		feeds[i] = store.Feed{ID: int64(i + 1), Name: fmt.Sprintf("feed-%04d", i), URL: fmt.Sprintf("https://site-%d.example.org/feed", i)}
+		feeds[i] = model.Feed{ID: int64(i + 1), Name: fmt.Sprintf("feed-%04d", i), URL: fmt.Sprintf("https://site-%d.example.org/feed", i)}
 	}
 	must(s.store.ApplyFile(feeds, nil))
 	const link = "https://site-1000.example.org/fog"
-	last := must(s.store.FeedByName(store.AdminID, "feed-1000"))
-	check(s.store.RecordPoll(store.Poll{FeedID: last.ID, Verdicts: []store.Verdict{{Kind: store.VerdictOld, Title: "Fog warning", URL: link}}}))
+	last := must(s.store.FeedByName(model.AdminID, "feed-1000"))
+	check(s.store.RecordPoll(model.Poll{FeedID: last.ID, Verdicts: []model.Verdict{{Kind: model.VerdictOld, Title: "Fog warning", URL: link}}}))
 	v.expect(v.why(link), http.StatusOK, "Fog warning")
 	v.expect(v.why("Fog"), http.StatusOK, "Only 1,000 of your feeds were searched")
 }

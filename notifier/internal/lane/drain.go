@@ -5,7 +5,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/feedlatch/feedlatch/internal/lib/lease"
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 

@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/notifier/internal/send"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -25,12 +24,12 @@ type Store interface {
 	Event(number int64) (model.Event, error)
 	Verdicts(feedID int64) ([]model.Verdict, error)
 	Delivery(model.DeliveryID) (model.Job, []model.Attempt, error)
-	Claim(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error)
-	ClaimProbe(webhookID int64, busy func(event int64) bool) (model.Job, error)
+	NextDue(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error)
+	NextProbe(webhookID int64, busy func(event int64) bool) (model.Job, error)
 	Unbatch(model.DeliveryID) error
 	Pending(webhookID, from int64) (page []model.Job, more bool, err error)
-	Gather(private.Gathering) error
-	FinishAt(url string, r model.Result) <-chan error
+	Gather(model.Gathering) error
+	SaveResult(url string, r model.Result) <-chan error
 	Release(ctx context.Context, webhookID int64) error
 }
 

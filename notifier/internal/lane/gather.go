@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -55,7 +54,7 @@ func (g *gathering) configure(w model.WebhookInfo) {
 // isLoose reports whether a delivery is still to be fixed, and so may be joined to others.
 func (g *gathering) isLoose(job model.Job) bool {
 	if job.Stage != "" {
-		return job.Stage == model.StageLoose
+		return job.Stage == model.StageJoinable
 	}
 	return g.isSet() && job.Attempts == 0 && isEntry(job.Events[0]) && !g.isDoubtful(job.Delivery)
 }
@@ -84,18 +83,18 @@ func (l *lane) prepare(job model.Job, now time.Time) (ready bool, err error) {
 		return false, l.env.Store.Unbatch(job.ID) // The format has changed.
 	case g.isLoose(job):
 		return false, l.gather(job, now)
-	case isEntry(job.Events[0]) && job.Stage != model.StageForced && !g.hours.Contain(now):
+	case isEntry(job.Events[0]) && job.Stage != model.StageRetried && !g.hours.Contain(now):
 		if g.isDoubtful(job.Delivery) {
 			g.doubtful--
-			return false, l.saveGathering(private.Gathering{}, job) // Or waiting would make it loose.
+			return false, l.saveGathering(model.Gathering{}, job) // Or waiting would make it loose.
 		}
-		return false, l.saveGathering(private.Gathering{Until: g.hours.From(now)}, job)
+		return false, l.saveGathering(model.Gathering{Until: g.hours.From(now)}, job)
 	case job.Waiting:
-		return false, l.saveGathering(private.Gathering{}, job)
+		return false, l.saveGathering(model.Gathering{}, job)
 	case job.Digest:
 		// The format or the wording may have changed.
 		if digests := l.split(job); len(digests) > 1 {
-			return false, l.saveGathering(private.Gathering{Digests: digests}, job)
+			return false, l.saveGathering(model.Gathering{Digests: digests}, job)
 		}
 	}
 	return true, nil
@@ -139,7 +138,7 @@ func (l *lane) reviewWaiting(now time.Time) error {
 		if opens := l.gathering.hours.From(now); opens.After(now) {
 			return l.wait(fixed, opens)
 		}
-		return l.saveGathering(private.Gathering{}, fixed...)
+		return l.saveGathering(model.Gathering{}, fixed...)
 	})
 	if err != nil || oldestLoose == nil {
 		return err
@@ -156,7 +155,7 @@ func (l *lane) gather(oldest model.Job, now time.Time) error {
 	if !until.After(now) && g.isSet() && isDown(l.receiver) {
 		// They would pile up as single messages, and all arrive at its recovery.
 		// But some delivery must be left to probe with.
-		probe, err := l.env.Store.ClaimProbe(l.id, nil)
+		probe, err := l.env.Store.NextProbe(l.id, nil)
 		if err != nil {
 			return err
 		}
@@ -178,7 +177,7 @@ func (l *lane) wait(jobs []model.Job, until time.Time) error {
 	// The queue keeps microseconds, and must not make them due before until.
 	until = until.Add(time.Microsecond - 1).Truncate(time.Microsecond)
 	jobs = slices.DeleteFunc(jobs, func(job model.Job) bool { return job.Waiting && job.NextAttemptAt.Equal(until) })
-	return l.saveGathering(private.Gathering{Until: until}, jobs...)
+	return l.saveGathering(model.Gathering{Until: until}, jobs...)
 }
 
 // join makes digests of the loose deliveries from an event on, in one commit for
@@ -213,7 +212,7 @@ func (l *lane) letThrough(earlier tally, m message, digests [][]int64, jobs ...m
 	m.last = lastJob.Events[len(lastJob.Events)-1].Number
 	before := l.gathering.counted
 	l.gathering.counted = earlier.with(m, l.gathering.limit)
-	err := l.saveGathering(private.Gathering{Digests: digests}, jobs...)
+	err := l.saveGathering(model.Gathering{Digests: digests}, jobs...)
 	if err != nil {
 		l.gathering.counted = before
 	}
@@ -270,7 +269,7 @@ func (l *lane) eachPage(from int64, wanted func(model.Job) bool, visit func(page
 }
 
 // saveGathering saves a change to jobs, if there are any, with the limit's tally.
-func (l *lane) saveGathering(change private.Gathering, jobs ...model.Job) error {
+func (l *lane) saveGathering(change model.Gathering, jobs ...model.Job) error {
 	if len(jobs) == 0 {
 		return nil
 	}

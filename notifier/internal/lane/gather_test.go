@@ -26,7 +26,7 @@ func TestAClockThatGoesBackShortensTheWait(t *testing.T) {
 	backlog, err := st.Backlog(1)
 	must(err)
 	e := &backlog.Events[0]
-	must(st.FanOut(e.Number, []model.Route{{Webhook: w.ID, Events: []*model.Event{e}}}))
+	must(st.SaveRouting(0, e.Number, model.Routing{Routes: []model.Route{{Webhook: w.ID, Events: []*model.Event{e}}}}))
 	waitsUntil := func() time.Time {
 		job, _, err := st.Delivery(model.DeliveryID{Webhook: w.ID, Event: e.Number})
 		must(err)
@@ -35,11 +35,11 @@ func TestAClockThatGoesBackShortensTheWait(t *testing.T) {
 
 	now := time.Now().Truncate(time.Second)
 	wrong := now.AddDate(1, 0, 0)
-	l := newLane(&Env{Store: whole(st)}, w.ID)
+	l := newLane(&Env{Store: st}, w.ID)
 	must(l.load())
 	l.gathering.counted = tally{{at: wrong}}
 	must(l.review(wrong))
-	job, _, err := st.Claim(w.ID, wrong, nil)
+	job, _, err := st.NextDue(w.ID, wrong, nil)
 	must(err)
 	_, err = l.prepare(job, wrong)
 	must(err)

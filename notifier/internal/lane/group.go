@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/lease"
+	"github.com/feedlatch/feedlatch/internal/lease"
 )
 
 // A Signal is a set of reasons to wake a lane.

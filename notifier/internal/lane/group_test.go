@@ -5,8 +5,8 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestIdleLaneHasNoGoroutineAndARemovedOneIsForgotten(t *testing.T) {
@@ -16,11 +16,11 @@ func TestIdleLaneHasNoGoroutineAndARemovedOneIsForgotten(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer st.Close()
-		w, err := st.AddWebhook(store.Webhook{Name: "hook", URL: "https://hook.test/"}, 0)
+		w, err := st.AddWebhook(model.Webhook{Name: "hook", URL: "https://hook.test/"}, 0)
 		if err != nil {
 			t.Fatal(err)
 		}
-		g := NewGroup(t.Context(), &Env{Store: whole(st), Settings: func() *Settings { return &Settings{Logger: slog.Default()} }})
+		g := NewGroup(t.Context(), &Env{Store: st, Settings: func() *Settings { return &Settings{Logger: slog.Default()} }})
 		defer g.Close()
 
 		g.Wake(w.ID, Edited)
@@ -28,7 +28,7 @@ func TestIdleLaneHasNoGoroutineAndARemovedOneIsForgotten(t *testing.T) {
 		if m := g.members[w.ID]; m.isRunning || m.lane.state != sending {
 			t.Errorf("an idle lane is %v, and running is %t", m.lane.state, m.isRunning)
 		}
-		if err := st.RemoveWebhook(w.ID); err != nil {
+		if err := st.RemoveWebhook(w.ID, nil); err != nil {
 			t.Fatal(err)
 		}
 		g.Wake(w.ID, Edited)
@@ -37,13 +37,4 @@ func TestIdleLaneHasNoGoroutineAndARemovedOneIsForgotten(t *testing.T) {
 			t.Error("the lane of a removed webhook is kept")
 		}
 	})
-}
-
-type privateStore = private.Store
-
-func whole(st *store.Store) Store {
-	return struct {
-		*store.Store
-		privateStore
-	}{st, st.Internal()}
 }

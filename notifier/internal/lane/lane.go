@@ -227,7 +227,7 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 // may be one, or zero if the queue is empty.
 func (l *lane) claim(now time.Time, skip map[int64]bool) (request, time.Duration, error) {
 	taken := func(event int64) bool { return l.busy[event] || skip[event] }
-	job, due, err := l.env.Store.Claim(l.id, now, taken)
+	job, due, err := l.env.Store.NextDue(l.id, now, taken)
 	if err != nil || len(job.Events) > 0 || due.IsZero() {
 		return request{target: l.target, job: job}, 0, err
 	}
@@ -238,7 +238,7 @@ func (l *lane) claim(now time.Time, skip map[int64]bool) (request, time.Duration
 	if untilProbe := probeLeft(l.lastAttempt, now); untilProbe > 0 {
 		return request{}, min(wait, untilProbe), nil
 	}
-	job, err = l.env.Store.ClaimProbe(l.id, taken)
+	job, err = l.env.Store.NextProbe(l.id, taken)
 	return request{target: l.target, job: job, probe: true}, wait, err
 }
 

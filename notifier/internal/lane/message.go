@@ -32,7 +32,7 @@ func (r request) mayEdit() bool {
 	if !r.target.Webhook.EditUpdates || r.job.Digest || !isEntry(r.job.Events[0]) {
 		return false
 	}
-	isRetry := r.job.Attempts > 0 || r.job.Stage == model.StageForced
+	isRetry := r.job.Attempts > 0 || r.job.Stage == model.StageRetried
 	return r.job.Events[0].Previous != 0 || isRetry
 }
 

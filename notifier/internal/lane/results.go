@@ -69,7 +69,7 @@ func (l *lane) submitHeld() {
 	for _, r := range rs.held {
 		// Only now, or it could replace the newer tally of a gathering.
 		r.Tally = new(l.gathering.counted.stored())
-		rs.committing = append(rs.committing, commit{r, l.env.Store.FinishAt(r.url, r.Result)})
+		rs.committing = append(rs.committing, commit{r, l.env.Store.SaveResult(r.url, r.Result)})
 	}
 	rs.held, rs.holdEnds = nil, nil
 }

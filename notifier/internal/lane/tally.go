@@ -67,5 +67,5 @@ func (t tally) requested(event int64, limit timespec.Limit, now time.Time) tally
 // since it was let through, or the repeat of one that the receiver put off.
 func counts(job model.Job) bool {
 	putOff := job.Stage == "" && job.Attempts > 0 && job.Spent == 0
-	return isEntry(job.Events[0]) && (job.Stage == model.StageFixed || putOff)
+	return isEntry(job.Events[0]) && (job.Stage == model.StageFinal || putOff)
 }

@@ -1,14 +1,13 @@
 package route
 
 import (
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // routes collects routes, and joins the entries that a format sends together.
 type routes struct {
-	private.Routing
+	model.Routing
 	open map[batchKey]openBatch
 }
 

@@ -14,7 +14,7 @@ func ruleMatches(t *testing.T, r model.Rule, entry model.Entry) bool {
 	if problems := Check(w); problems != nil {
 		t.Fatal(problems)
 	}
-	return Withheld(w, e) == ""
+	return withheld(w, e) == ""
 }
 
 func TestRuleMatching(t *testing.T) {

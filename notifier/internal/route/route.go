@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -88,7 +87,7 @@ func appendTags(interests []interest, user int64, tags []string) []interest {
 // It takes little time for each user. Where a user's filters need more, or the
 // user is among deferred already, the rest of that user's entries are
 // deferred. They are then for [Router.RouteDeferred].
-func (r *Router) Route(events []model.Event, deferred []int64) private.Routing {
+func (r *Router) Route(events []model.Event, deferred []int64) model.Routing {
 	var out routes
 	meters, stopped := map[int64]*meter{}, map[int64]bool{}
 	for i := range events {
@@ -111,14 +110,14 @@ func (r *Router) Route(events []model.Event, deferred []int64) private.Routing {
 // RouteDeferred routes the first few of one user's events, at least one, and
 // says how many. It may take long, but it asks interrupted many times a second,
 // and returns its error at once.
-func (r *Router) RouteDeferred(events []model.Event, interrupted func() error) (_ private.Routing, count int, _ error) {
+func (r *Router) RouteDeferred(events []model.Event, interrupted func() error) (_ model.Routing, count int, _ error) {
 	const enough = 20 * sliceSteps // for the first entries not to wait for the last
 	m, done := costlyMeter(interrupted)
 	defer done()
 	var out routes
 	for ; count < len(events) && m.total < enough; count++ {
 		if err := r.routeEvent(&out, &events[count], m); err != nil {
-			return private.Routing{}, 0, err
+			return model.Routing{}, 0, err
 		}
 	}
 	return out.Routing, count, nil
@@ -172,14 +171,8 @@ func (s *subscriber) declines(e *model.Event) string {
 	return ""
 }
 
-// Withheld implements notifier.Withheld.
-func Withheld(w model.Webhook, e model.Event) string {
-	reason, _ := WithheldContext(context.Background(), w, e) // That context never ends.
-	return reason
-}
-
-// WithheldContext is Withheld, but gives up when ctx ends.
-func WithheldContext(ctx context.Context, w model.Webhook, e model.Event) (string, error) {
+// WhyWithheld implements notifier.WhyWithheld.
+func WhyWithheld(ctx context.Context, w model.Webhook, e model.Event) (string, error) {
 	if reason := whyNotFollowed(w, e); reason != "" {
 		return reason, nil
 	}

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,9 +22,14 @@ func routerOf(webhooks ...model.Webhook) *Router {
 }
 
 // expectWithheld checks that fan-out and Withheld agree, and on what.
+func withheld(w model.Webhook, e model.Event) string {
+	reason, _ := WhyWithheld(context.Background(), w, e) // That context never ends.
+	return reason
+}
+
 func expectWithheld(t *testing.T, w model.Webhook, e model.Event, want string) {
 	t.Helper()
-	reason, routes := Withheld(w, e), routerOf(w).Route([]model.Event{e}, nil).Routes
+	reason, routes := withheld(w, e), routerOf(w).Route([]model.Event{e}, nil).Routes
 	if want == "" && (reason != "" || len(routes) != 1) || want != "" && (!strings.Contains(reason, want) || len(routes) != 0) {
 		t.Errorf("got %d routes and %q, want %q", len(routes), reason, want)
 	}
@@ -81,7 +87,7 @@ func TestSubscriptions(t *testing.T) {
 func TestWithheldJudgesAnEntryWithoutAnEvent(t *testing.T) {
 	e := formattest.Event()
 	e.Number, e.UserID = 0, 0
-	if reason := Withheld(model.Webhook{UserID: 2, AllFeeds: true, After: 5000}, e); reason != "" {
+	if reason := withheld(model.Webhook{UserID: 2, AllFeeds: true, After: 5000}, e); reason != "" {
 		t.Error(reason)
 	}
 }

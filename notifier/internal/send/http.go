@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/httpfail"
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/store/model"
 )

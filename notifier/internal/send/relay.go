@@ -13,8 +13,8 @@ import (
 	"github.com/wneessen/go-mail"
 
 	"github.com/feedlatch/feedlatch/internal/lib/mailurl"
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 )
 

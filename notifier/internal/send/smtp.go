@@ -14,7 +14,7 @@ import (
 	"github.com/wneessen/go-mail/smtp"
 
 	"github.com/feedlatch/feedlatch/internal/lib/mailurl"
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/store/model"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/store/model"
 )

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const maxEntries = 50_000
@@ -115,7 +115,7 @@ func TestRules(t *testing.T) {
 		got := Classify(m, listing(c.after...), p, epoch+3*day)
 		equal(t, c.name, kinds(got), c.want)
 		for _, v := range got.Verdicts {
-			equal(t, c.name+": has a reason", v.Reason != "", v.Kind != store.VerdictUnchanged)
+			equal(t, c.name+": has a reason", v.Reason != "", v.Kind != model.VerdictUnchanged)
 		}
 	}
 }
@@ -174,15 +174,15 @@ func TestFiftyThousandShareAKey(t *testing.T) {
 			t.Parallel()
 			m := &Memory{}
 			Classify(m, sharing(shared, 0, maxEntries), Policy{}, epoch)
-			counts := map[store.VerdictKind]int{}
+			counts := map[model.VerdictKind]int{}
 			for _, v := range Classify(m, sharing(shared, maxEntries/2, maxEntries), Policy{}, epoch).Verdicts {
 				counts[v.Kind]++
 			}
-			strangers := store.VerdictNew
+			strangers := model.VerdictNew
 			if shared&dateKey != 0 {
-				strangers = store.VerdictUpdated
+				strangers = model.VerdictUpdated
 			}
-			equal(t, "verdicts", counts, map[store.VerdictKind]int{store.VerdictUnchanged: maxEntries / 2, strangers: maxEntries / 2})
+			equal(t, "verdicts", counts, map[model.VerdictKind]int{model.VerdictUnchanged: maxEntries / 2, strangers: maxEntries / 2})
 		})
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/mmcdole/gofeed"
 
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // window returns a feed of about 22 KB, with the 20 entries that end at newest.
@@ -44,7 +44,7 @@ func BenchmarkChangedPoll(b *testing.B) {
 				doc, err := Feed(data, "", testBase, m)
 				check(b, err)
 				for _, v := range identity.Classify(m, doc.Entries, identity.Policy{}, epoch).Verdicts {
-					if v.Kind == store.VerdictNew {
+					if v.Kind == model.VerdictNew {
 						doc.Entry(v.Index)
 					}
 				}

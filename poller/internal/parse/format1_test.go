@@ -11,7 +11,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // testdata/format1/memories.json has what feedlatch stored, in format 1, after
@@ -73,7 +73,7 @@ func changesIn(t *testing.T, stored []byte, body, contentType string, from *url.
 	doc, err := Feed([]byte(body), contentType, from, m)
 	check(t, err)
 	for _, v := range identity.Classify(m, doc.Entries, identity.Policy{Source: packed.HashOf(from.String())}, now).Verdicts {
-		if v.Kind != store.VerdictUnchanged {
+		if v.Kind != model.VerdictUnchanged {
 			changes = append(changes, string(v.Kind)+" "+doc.Entry(v.Index).Title)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // rssOf returns a feed with an entry for each title, the first on top.
@@ -52,7 +52,7 @@ const epoch = 1_800_000_000
 
 type readDocument struct {
 	Format, Title, SiteURL string
-	Entries                []store.Entry
+	Entries                []model.Entry
 }
 
 // read returns all that a document lists.

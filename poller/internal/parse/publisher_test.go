@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A publisher acts at random, changing one thing between two polls.
@@ -90,7 +90,7 @@ func TestEachPostIsAnnouncedOnce(t *testing.T) {
 			doc, err := Feed(document, "", testBase, m)
 			check(t, err)
 			for _, v := range identity.Classify(m, doc.Entries, identity.Policy{Backfill: 4}, p.now).Verdicts {
-				if v.Kind == store.VerdictNew {
+				if v.Kind == model.VerdictNew {
 					announced[strings.Fields(doc.Entry(v.Index).Title)[0]]++
 				}
 			}

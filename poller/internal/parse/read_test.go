@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const feedURL = "https://ann:hunter2@example.org/news/feed.xml?token=hunter2"
@@ -32,7 +32,7 @@ func jsonItem(fields string) string {
 	return `{"version": "https://jsonfeed.org/version/1.1", "items": [{` + fields + `}]}`
 }
 
-func readOne(t *testing.T, document string) store.Entry {
+func readOne(t *testing.T, document string) model.Entry {
 	t.Helper()
 	doc, err := read([]byte(document), feedURL)
 	check(t, err)
@@ -127,7 +127,7 @@ func TestLinks(t *testing.T) {
 
 func TestWholeEntries(t *testing.T) {
 	published := time.Date(2026, 3, 2, 8, 0, 0, 0, time.UTC)
-	for document, want := range map[string]store.Entry{
+	for document, want := range map[string]model.Entry{
 		rssItem(`<title>Tides</title><guid>77</guid><author>office@example.org (Harbour office)</author>
 			<category>sea</category><category>sea</category><pubDate>Mon, 02 Mar 2026 03:00:00 EST</pubDate>
 			<description><![CDATA[<p onclick="x()">Now <a href="../77">online</a>: Vec<T></p><script>x()</script><img width="1" src="spy.gif"><img src="chart.png"><a href="javascript:x()">!</a>]]></description>
@@ -136,13 +136,13 @@ func TestWholeEntries(t *testing.T) {
 			Summary:     "Now online: Vec<T> !",
 			ContentHTML: `<p>Now <a href="https://example.org/77">online</a>: Vec&lt;T&gt;</p><img width="1" src="https://example.org/news/spy.gif"><img src="https://example.org/news/chart.png">!`,
 			ImageURL:    "https://example.org/news/chart.png",
-			Media:       []store.Media{{URL: "https://example.org/news/77.mp3", Type: "audio/mpeg", Length: 1024}, {URL: "https://example.org/news/77.pdf"}},
+			Media:       []model.Media{{URL: "https://example.org/news/77.mp3", Type: "audio/mpeg", Length: 1024}, {URL: "https://example.org/news/77.pdf"}},
 		},
 		atomEntry(`<id>yt:video:1</id><title>Film</title><updated>2026-03-02T09:00:00+01:00</updated><author><name>Ann</name></author>
 			<media:group><media:content url="https://example.org/v/1" type="video/mp4"/><media:thumbnail url="/1.jpg"/>
 			<media:description>1 &lt; 2` + "\n" + `Next</media:description></media:group>`): {
 			GUID: "yt:video:1", Title: "Film", Author: "Ann", PublishedAt: published, Summary: "1 < 2 Next", ContentHTML: "1 &lt; 2<br>Next",
-			ImageURL: "https://example.org/1.jpg", Media: []store.Media{{URL: "https://example.org/v/1", Type: "video/mp4"}},
+			ImageURL: "https://example.org/1.jpg", Media: []model.Media{{URL: "https://example.org/v/1", Type: "video/mp4"}},
 		},
 		atomEntry(`<title>Based</title><summary type="text">a &lt;b&gt;</summary>
 			<content type="html" xml:base="/2026/post.html">&lt;a href="#note"&gt;1&lt;/a&gt;</content>`): {
@@ -152,13 +152,13 @@ func TestWholeEntries(t *testing.T) {
 			"authors": [null, {"name": "Ann (host)"}, {"name": "@bo"}], "content_html": "<p>Hear</p>",
 			"attachments": [{"url": "1.mp3", "mime_type": "audio/mpeg", "size_in_bytes": 5, "duration_in_seconds": 1.5}]`): {
 			GUID: "12345678901234567891", Title: "Pod", Author: "Ann (host), @bo", PublishedAt: published, Summary: "Hear", ContentHTML: "<p>Hear</p>",
-			Media: []store.Media{{URL: "https://example.org/news/1.mp3", Type: "audio/mpeg", Length: 5}},
+			Media: []model.Media{{URL: "https://example.org/news/1.mp3", Type: "audio/mpeg", Length: 5}},
 		},
 		jsonItem(`"id": "1", "attachments": [{"url": "/a", "size_in_bytes": "5"}, {"url": "/b", "size_in_bytes": 6.0}, {"url": "/c", "size_in_bytes": "n/a"}]`): {
 			GUID:  "1",
-			Media: []store.Media{{URL: "https://example.org/a", Length: 5}, {URL: "https://example.org/b", Length: 6}, {URL: "https://example.org/c"}},
+			Media: []model.Media{{URL: "https://example.org/a", Length: 5}, {URL: "https://example.org/b", Length: 6}, {URL: "https://example.org/c"}},
 		},
-		rssItem(`<enclosure url="1.mp3"/>`): {Media: []store.Media{{URL: "https://example.org/news/1.mp3"}}},
+		rssItem(`<enclosure url="1.mp3"/>`): {Media: []model.Media{{URL: "https://example.org/news/1.mp3"}}},
 		rssItem(`<title>Far</title><pubDate>9999-12-31T23:59:59-05:00</pubDate><author><name>Ann</name><team/></author>`): {Title: "Far", Author: "Ann"},
 	} {
 		equal(t, document, readOne(t, document), want)
@@ -310,7 +310,7 @@ func FuzzRead(f *testing.F) {
 		check(t, err)
 		equal(t, "entries", len(again.Entries), len(doc.Entries))
 		for _, v := range identity.Classify(whole, again.Entries, identity.Policy{}, 1).Verdicts {
-			if v.Kind != store.VerdictUnchanged && v.Kind != store.VerdictDuplicate {
+			if v.Kind != model.VerdictUnchanged && v.Kind != model.VerdictDuplicate {
 				t.Fatalf("an entry that came again is %s: %s", v.Kind, v.Reason)
 			}
 		}

@@ -22,7 +22,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 )
 
 // Name returns the site that u is on.

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 // decode takes a record that it cannot read for none, which costs a new subscription.
-func decode[T any](r private.Record) (value T) {
+func decode[T any](r model.Record) (value T) {
 	if len(r.Value) == 0 || json.Unmarshal(r.Value, &value) != nil {
 		var none T
 		return none
@@ -45,10 +45,10 @@ func (s *Subscriber) update(id string, edit func(*subscription)) (subscription, 
 	if sub == before {
 		return sub, nil
 	}
-	err = s.env.Store.UpdateRecord(recordPrefix+id, func(r *private.Record) (err error) {
+	err = s.env.Store.UpdateRecord(recordPrefix+id, func(r *model.Record) (err error) {
 		sub = decode[subscription](*r)
 		edit(&sub)
-		*r = private.Record{}
+		*r = model.Record{}
 		if sub.exists() {
 			r.Value, err = json.Marshal(sub)
 			r.ExpiresAt = sub.NextAt.Add(keepRecord)
@@ -74,7 +74,7 @@ func (s *Subscriber) forward(id string, now time.Time) (added bool, err error) {
 	if err != nil || pushes[id].After(now) {
 		return false, err
 	}
-	return true, s.env.Store.UpdateRecord(inboxKey, func(r *private.Record) (err error) {
+	return true, s.env.Store.UpdateRecord(inboxKey, func(r *model.Record) (err error) {
 		pushes := inbox{}
 		maps.Copy(pushes, decode[inbox](*r))
 		maps.DeleteFunc(pushes, func(_ string, at time.Time) bool { return now.Sub(at) > keepInbox })

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/httpfail"
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 )
 

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
+	"github.com/feedlatch/feedlatch/store"
 )
 
 // maxIdle bounds how long a jump of the clock, or another node's change, goes unnoticed.
@@ -22,7 +22,7 @@ const maxIdle = time.Hour
 
 // Env is what a Subscriber works with. Its functions are called without a lock.
 type Env struct {
-	Store    private.Store
+	Store    *store.Store
 	Sites    *sites.Limiter
 	Settings func() Settings
 

@@ -13,7 +13,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/netguard"
+	"github.com/feedlatch/feedlatch/internal/netguard"
 )
 
 const (

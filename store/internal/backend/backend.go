@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -26,8 +25,8 @@ type Backend interface {
 	Log
 	Pruner
 
-	Record(key string) (private.Record, error)
-	UpdateRecord(key string, edit func(*private.Record) error) error
+	Record(key string) (model.Record, error)
+	UpdateRecord(key string, edit func(*model.Record) error) error
 
 	// Follow starts reporting the changes that other processes have made since
 	// the database was opened. It may be called again.
@@ -72,14 +71,14 @@ type Outbox interface {
 	Backlog(limit int) (model.Backlog, error)
 	DeferredUsers() ([]int64, error)
 	DeferredBacklog(userID int64, limit int) (model.Backlog, error)
-	SaveRouting(userID, through int64, r private.Routing) error
+	SaveRouting(userID, through int64, r model.Routing) error
 	Unbatch(id model.DeliveryID) error
 	Pending(webhookID, from int64) (page []model.Job, more bool, err error)
-	Gather(g private.Gathering) error
+	Gather(g model.Gathering) error
 
-	Claim(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error)
-	ClaimProbe(webhookID int64, busy func(event int64) bool) (model.Job, error)
-	FinishAt(url string, r model.Result) <-chan error
+	NextDue(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error)
+	NextProbe(webhookID int64, busy func(event int64) bool) (model.Job, error)
+	SaveResult(url string, r model.Result) <-chan error
 	RecordTest(webhookID int64, e model.Event) (model.Job, error)
 }
 

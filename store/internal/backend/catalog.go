@@ -103,8 +103,10 @@ func (o Objects[T]) removeIf(id int64, check func(T) error) error {
 	if err != nil {
 		return err
 	}
-	if err := check(object); err != nil {
-		return err
+	if check != nil {
+		if err := check(object); err != nil {
+			return err
+		}
 	}
 	o.Remove(object)
 	return nil

@@ -3,7 +3,6 @@ package backend
 import (
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -54,7 +53,7 @@ type Deferral struct{ UserID, First int64 }
 // A NamedRecord is a record with its key.
 type NamedRecord struct {
 	Key string
-	private.Record
+	model.Record
 }
 
 // A RemovedWebhook is the id of a webhook that is still to be purged.

@@ -47,12 +47,7 @@ func (s Shared) UpdateFeed(id int64, edit func(*model.Feed) error) (model.Feed, 
 }
 
 // RemoveFeed implements store.Store.RemoveFeed.
-func (s Shared) RemoveFeed(id int64) error {
-	return s.RemoveFeedIf(id, func(model.Feed) error { return nil })
-}
-
-// RemoveFeedIf implements private.Store.RemoveFeedIf.
-func (s Shared) RemoveFeedIf(id int64, check func(model.Feed) error) error {
+func (s Shared) RemoveFeed(id int64, check func(model.Feed) error) error {
 	return s.EditCatalog(func(c Catalog) error { return c.Feeds.removeIf(id, check) })
 }
 
@@ -110,12 +105,7 @@ func (s Shared) releaseAfterEdit(webhookID int64) {
 }
 
 // RemoveWebhook implements store.Store.RemoveWebhook.
-func (s Shared) RemoveWebhook(id int64) error {
-	return s.RemoveWebhookIf(id, func(model.Webhook) error { return nil })
-}
-
-// RemoveWebhookIf implements private.Store.RemoveWebhookIf.
-func (s Shared) RemoveWebhookIf(id int64, check func(model.Webhook) error) error {
+func (s Shared) RemoveWebhook(id int64, check func(model.Webhook) error) error {
 	if err := s.EditCatalog(func(c Catalog) error { return c.Webhooks.removeIf(id, check) }); err != nil {
 		return err
 	}

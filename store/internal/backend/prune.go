@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -28,14 +27,8 @@ type Pruner interface {
 	DropOld(ctx context.Context, cutoff time.Time, keepBacklog bool) error
 }
 
-// Prune implements store.Store.Prune.
-func (s Shared) Prune(ctx context.Context, retention time.Duration) error {
-	_, err := s.PruneAndCount(ctx, retention)
-	return err
-}
-
-// PruneAndCount implements private.Upkeep.
-func (s Shared) PruneAndCount(ctx context.Context, retention time.Duration) (expired int, _ error) {
+// Prune implements store.Store.
+func (s Shared) Prune(ctx context.Context, retention time.Duration) (expired int, _ error) {
 	now := time.Now()
 	cutoff := now.Add(-retention)
 	overdue, young, overdueErr := s.Overdue(cutoff)
@@ -95,18 +88,19 @@ func (s Shared) PruneUnlessOwed(ctx context.Context) error {
 	if anyCollects(webhooks, now) {
 		return s.DropOld(ctx, now.Add(-retention), false)
 	}
-	return s.Prune(ctx, retention)
+	_, err = s.Prune(ctx, retention)
+	return err
 }
 
-// SaveRetention implements private.Upkeep.
+// SaveRetention implements store.Store.
 func (s Shared) SaveRetention(retention time.Duration) error {
-	retention = max(retention, private.DefaultRetention)
+	retention = max(retention, model.DefaultRetention)
 	saved, err := s.savedRetention()
 	if err != nil || saved == retention {
 		return err
 	}
-	return s.UpdateRecord(retentionKey, func(r *private.Record) error {
-		*r = private.LastingRecord([]byte(retention.String()))
+	return s.UpdateRecord(retentionKey, func(r *model.Record) error {
+		*r = model.LastingRecord([]byte(retention.String()))
 		return nil
 	})
 }
@@ -114,7 +108,7 @@ func (s Shared) SaveRetention(retention time.Duration) error {
 func (s Shared) savedRetention() (time.Duration, error) {
 	r, err := s.Record(retentionKey)
 	if err != nil || r.Value == nil {
-		return private.DefaultRetention, err
+		return model.DefaultRetention, err
 	}
 	return time.ParseDuration(string(r.Value))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -57,19 +56,8 @@ func (s Shared) CancelPending(webhookID, feedID int64) (int, error) {
 	return s.EditDeliveries(context.Background(), Selection{Webhook: webhookID, Status: model.Pending, FeedID: feedID}, cancel)
 }
 
-// RetryFailed implements store.Store.RetryFailed.
-func (s Shared) RetryFailed(webhookID int64, since time.Time) (int, error) {
-	edit := func(d model.Delivery, now time.Time, isTest func() bool) (model.Delivery, bool) {
-		if !rules.RetriedInBulk(d, since, isTest) {
-			return d, false
-		}
-		return rules.RetryInBulk(d, now), true
-	}
-	return s.EditDeliveries(context.Background(), Selection{Webhook: webhookID, Status: model.Failed}, edit)
-}
-
-// EditUndelivered implements private.Store.EditUndelivered.
-func (s Shared) EditUndelivered(e private.UndeliveredEdit) (one model.Delivery, total int, err error) {
+// EditUndelivered implements store.Store.EditUndelivered.
+func (s Shared) EditUndelivered(e model.UndeliveredEdit) (one model.Delivery, total int, err error) {
 	edit := func(d model.Delivery, now time.Time, isTest func() bool) (model.Delivery, bool) {
 		return rules.EditUndelivered(d, e, now, isTest)
 	}
@@ -81,7 +69,7 @@ func (s Shared) EditUndelivered(e private.UndeliveredEdit) (one model.Delivery, 
 		return one, total, err
 	}
 	statuses := []model.Status{model.Failed}
-	if !e.Dismiss {
+	if e.Dismissed && !e.Dismiss {
 		statuses = append(statuses, rules.Dismissed)
 	}
 	for _, status := range statuses {

@@ -20,7 +20,7 @@ func (s Shared) AddUser(name string) (model.User, error) {
 	})
 }
 
-// UpdateQuota implements private.Store.UpdateQuota.
+// UpdateQuota implements store.Store.UpdateQuota.
 func (s Shared) UpdateQuota(userID int64, edit func(*model.Quota)) error {
 	return s.EditCatalog(func(c Catalog) error {
 		old, err := c.Users.Get(userID)
@@ -73,7 +73,7 @@ func (s Shared) RemoveUser(id int64) error {
 		return err
 	}
 	for _, w := range owned {
-		if err := s.RemoveWebhook(w.ID); err != nil {
+		if err := s.RemoveWebhook(w.ID, nil); err != nil {
 			return err
 		}
 	}

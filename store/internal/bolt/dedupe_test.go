@@ -31,9 +31,9 @@ func TestLinksAreKeptForAYearAtMostAndNoLongerThanTheirWebhook(t *testing.T) {
 		}
 		return nil
 	}))
-	storetest.Must(s.Prune(t.Context(), time.Hour))
+	storetest.OK(s.Prune(t.Context(), time.Hour))
 	equal(t, "an old link ends within a year", withinAYear(2), true)
 
-	storetest.Must(s.RemoveWebhook(hook))
+	storetest.Must(s.RemoveWebhook(hook, nil))
 	equal(t, "rows", size(s, announced), 0)
 }

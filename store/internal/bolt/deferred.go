@@ -3,7 +3,6 @@ package bolt
 import (
 	"slices"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -19,7 +18,7 @@ func (t *txn) isDeferred(userID, number int64) bool {
 	return first != 0 && number >= first && t.has(userEvents, key(userID, number))
 }
 
-// DeferredUsers implements private.Store.DeferredUsers.
+// DeferredUsers implements store.Store.DeferredUsers.
 func (db *DB) DeferredUsers() ([]int64, error) {
 	return view(db, func(t *txn) (ids []int64, _ error) {
 		for k := range t.scan(meta, []byte(metaDeferred), nil) {
@@ -48,7 +47,7 @@ func (t *txn) deferredEvents(userID, from int64) func(yield func(int64) bool) {
 	}
 }
 
-// DeferredBacklog implements private.Store.DeferredBacklog.
+// DeferredBacklog implements store.Store.DeferredBacklog.
 func (db *DB) DeferredBacklog(userID int64, limit int) (model.Backlog, error) {
 	return view(db, func(t *txn) (model.Backlog, error) {
 		return t.backlog(limit, func(yield func(k, record []byte) bool) {
@@ -61,7 +60,7 @@ func (db *DB) DeferredBacklog(userID int64, limit int) (model.Backlog, error) {
 	})
 }
 
-func (t *txn) fanOutDeferred(userID, through int64, r private.Routing) {
+func (t *txn) fanOutDeferred(userID, through int64, r model.Routing) {
 	first := t.firstDeferred(userID)
 	if first == 0 || through < first {
 		return

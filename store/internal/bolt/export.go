@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/record"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
@@ -72,7 +71,7 @@ func (db *DB) exports(t *txn) []export {
 			return backend.UserHour{UserID: part(k, 1), Hour: hour}
 		}},
 		{records, nil, func(k, v []byte) backend.Item {
-			return backend.NamedRecord{Key: string(k), Record: decode[private.Record](v)}
+			return backend.NamedRecord{Key: string(k), Record: decode[model.Record](v)}
 		}},
 		{removed, nil, func(k, _ []byte) backend.Item { return backend.RemovedWebhook(part(k, 0)) }},
 		{webhooks, nil, func(k, v []byte) backend.Item {

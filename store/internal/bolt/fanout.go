@@ -3,7 +3,6 @@ package bolt
 import (
 	"iter"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -29,8 +28,8 @@ func (t *txn) backlog(limit int, records iter.Seq2[[]byte, []byte]) model.Backlo
 	return backlog
 }
 
-// SaveRouting implements private.Store.SaveRouting.
-func (db *DB) SaveRouting(userID, through int64, r private.Routing) error {
+// SaveRouting implements store.Store.SaveRouting.
+func (db *DB) SaveRouting(userID, through int64, r model.Routing) error {
 	return db.commit(func(t *txn) error {
 		if userID != 0 {
 			t.fanOutDeferred(userID, through, r)
@@ -50,7 +49,7 @@ func (db *DB) SaveRouting(userID, through int64, r private.Routing) error {
 }
 
 // saveRoutes makes the deliveries of the routed events that are numbered above cursor.
-func (t *txn) saveRoutes(r private.Routing, cursor int64) {
+func (t *txn) saveRoutes(r model.Routing, cursor int64) {
 	owed, announcements := rules.FanOut(r.Routes, t.fanOutState(r.Routes, cursor), t.now)
 	t.inKeyOrder(func() {
 		for link, a := range announcements {

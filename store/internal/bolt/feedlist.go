@@ -80,7 +80,7 @@ func (t *txn) countFeeds(userID int64) (counts model.FeedCounts) {
 	return counts
 }
 
-// CountTags implements private.Store.CountTags.
+// CountTags implements store.Store.CountTags.
 func (db *DB) CountTags(userID int64) (map[string]int, error) {
 	return view(db, func(t *txn) (map[string]int, error) {
 		lists := map[string]int{}

@@ -1,12 +1,11 @@
 package bolt
 
 import (
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Pending implements private.Store.Pending.
+// Pending implements store.Store.Pending.
 func (db *DB) Pending(webhookID, from int64) (page []model.Job, more bool, err error) {
 	err = db.inspect(func(t *txn) error {
 		prefix, bytes := statusPrefix(webhookID, model.Pending), 0
@@ -24,8 +23,8 @@ func (db *DB) Pending(webhookID, from int64) (page []model.Job, more bool, err e
 	return page, more, err
 }
 
-// Gather implements private.Store.Gather.
-func (db *DB) Gather(g private.Gathering) error {
+// Gather implements store.Store.Gather.
+func (db *DB) Gather(g model.Gathering) error {
 	return db.commit(func(t *txn) error {
 		changes, err := rules.Gather(g, t.delivery, t.counter(metaRestored), t.now)
 		if err != nil {

@@ -35,8 +35,8 @@ func workAt(t *testing.T, n int) map[string]int {
 		work[name] = visited
 	}
 	measure("a poll and its fan-out", func() { ok(s.Memory(feed)); storetest.Publish(s, feed, storetest.Posts(2), w) })
-	measure("Claim", func() { storetest.Claim(s, w, time.Now()) })
-	measure("ClaimProbe", func() { ok(s.ClaimProbe(w, nil)) })
+	measure("NextDue", func() { storetest.NextDue(s, w, time.Now()) })
+	measure("NextProbe", func() { ok(s.NextProbe(w, nil)) })
 	measure("Finish", func() { storetest.Succeed(s, model.DeliveryID{Webhook: w, Event: pending[1]}) })
 	measure("Release", func() { storetest.Must(s.Release(t.Context(), w)) })
 	measure("Webhooks", func() { ok(s.Webhooks(0)) })

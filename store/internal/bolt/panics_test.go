@@ -80,7 +80,7 @@ func TestDamageIsReportedByTheOperationThatMeetsIt(t *testing.T) {
 		dir := filled(t)
 		damage(Path(dir))
 		s := ok(Open(Options{Dir: dir}))
-		if _, _, err := s.Claim(1, time.Now(), nil); !isDamage(err) {
+		if _, _, err := s.NextDue(1, time.Now(), nil); !isDamage(err) {
 			t.Errorf("%s: got %v", name, err)
 		}
 		storetest.Must(s.Close())

@@ -5,7 +5,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
@@ -22,11 +21,11 @@ func TestFileStopsGrowingUnderSteadyLoad(t *testing.T) {
 				storetest.Must(s.RecordPoll(model.Poll{FeedID: feed, Entries: make([]byte, 300_000+hour%10*5000)}))
 				var last <-chan error
 				for _, number := range storetest.Publish(s, feed, storetest.Posts(100), hook) {
-					last = s.Finish(model.Result{ID: model.DeliveryID{Webhook: hook, Event: number}, Status: model.Success})
+					last = s.SaveResult("", model.Result{ID: model.DeliveryID{Webhook: hook, Event: number}, Status: model.Success})
 				}
 				storetest.Must(<-last)
 				time.Sleep(time.Hour)
-				storetest.Must(s.Prune(t.Context(), 10*time.Hour))
+				storetest.OK(s.Prune(t.Context(), 10*time.Hour))
 			}
 			return ok(s.Stats()).Size
 		}
@@ -72,8 +71,8 @@ func TestPruneEmptiesTheIndexesToo(t *testing.T) {
 		storetest.Refuse(s, model.DeliveryID{Webhook: hook, Event: n[1]}, time.Hour)
 		for range 2 {
 			time.Sleep(30 * time.Hour)
-			storetest.Must(s.Prune(t.Context(), 10*time.Hour))
-			_, _, err := s.EditUndelivered(private.UndeliveredEdit{WebhookID: hook, Dismiss: true})
+			storetest.OK(s.Prune(t.Context(), 10*time.Hour))
+			_, _, err := s.EditUndelivered(model.UndeliveredEdit{WebhookID: hook, Dismiss: true})
 			storetest.Must(err)
 		}
 		equal(t, "events, with the alert of the expiries", size(s, events), 2)

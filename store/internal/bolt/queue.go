@@ -9,8 +9,8 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Claim implements store.Store.Claim.
-func (db *DB) Claim(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error) {
+// NextDue implements store.Store.NextDue.
+func (db *DB) NextDue(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error) {
 	err = db.inspect(func(t *txn) error {
 		heads := rules.Heads{
 			AtOnce:   firstFree(t.scan(queue, key(webhookID, 0), nil), busy),
@@ -27,8 +27,8 @@ func (db *DB) Claim(webhookID int64, now time.Time, busy func(event int64) bool)
 	return job, next, err
 }
 
-// ClaimProbe implements store.Store.ClaimProbe.
-func (db *DB) ClaimProbe(webhookID int64, busy func(event int64) bool) (model.Job, error) {
+// NextProbe implements store.Store.NextProbe.
+func (db *DB) NextProbe(webhookID int64, busy func(event int64) bool) (model.Job, error) {
 	return view(db, func(t *txn) (model.Job, error) {
 		leastRecent := firstFree(t.scan(tried, key(webhookID), nil), busy)
 		return t.queuedJob(webhookID, leastRecent.Event), nil
@@ -55,8 +55,8 @@ func (t *txn) queuedJob(webhookID, event int64) model.Job {
 	return t.job(d, d.Batch)
 }
 
-// FinishAt implements private.Store.FinishAt.
-func (db *DB) FinishAt(url string, r model.Result) <-chan error {
+// SaveResult implements store.Store.SaveResult.
+func (db *DB) SaveResult(url string, r model.Result) <-chan error {
 	return db.writer.Submit(func(t *txn) error {
 		if t.get(webhooks, key(r.ID.Webhook)) == nil {
 			return nil

@@ -30,7 +30,7 @@ func (db *DB) Users() ([]model.User, error) {
 	return view(db, func(t *txn) ([]model.User, error) { return loadAll[model.User](t, users), nil })
 }
 
-// UsersByName implements private.Store.UsersByName.
+// UsersByName implements store.Store.UsersByName.
 func (db *DB) UsersByName(from string, limit int) ([]model.User, error) {
 	return view(db, func(t *txn) ([]model.User, error) { return t.usersByName(from, limit), nil })
 }

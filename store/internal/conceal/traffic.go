@@ -67,11 +67,11 @@ func (b *Backend) Verdicts(feedID int64) ([]model.Verdict, error) {
 	return changed(all, rewrite(r.text).verdict), err
 }
 
-// FinishAt implements backend.Outbox. What a receiver echoes is masked for good.
-func (b *Backend) FinishAt(url string, r model.Result) <-chan error {
+// SaveResult implements backend.Outbox. What a receiver echoes is masked for good.
+func (b *Backend) SaveResult(url string, r model.Result) <-chan error {
 	u := b.webhooks.user(r.ID.Webhook)
 	replacing(withWords(u.tokens), token.mask).each(&r.Attempt.Reply, &r.Attempt.Error, &r.Reason, &r.Disable, &r.Alert)
-	return b.Backend.FinishAt(b.webhooks.storedURL(u, url), r)
+	return b.Backend.SaveResult(b.webhooks.storedURL(u, url), r)
 }
 
 // RecordTest implements backend.Outbox.
@@ -101,11 +101,11 @@ func (b *Backend) DeferredBacklog(userID int64, limit int) (model.Backlog, error
 	return b.revealBacklog(b.Backend.DeferredBacklog(userID, limit))
 }
 
-// Claim implements backend.Outbox.
-func (b *Backend) Claim(webhookID int64, now time.Time, busy func(event int64) bool) (model.Job, time.Time, error) {
+// NextDue implements backend.Outbox.
+func (b *Backend) NextDue(webhookID int64, now time.Time, busy func(event int64) bool) (model.Job, time.Time, error) {
 	var next time.Time
 	job, passed, err := b.firstReady(busy, func(busy func(int64) bool) (job model.Job, err error) {
-		job, next, err = b.Backend.Claim(webhookID, now, busy)
+		job, next, err = b.Backend.NextDue(webhookID, now, busy)
 		return job, err
 	})
 	if again := now.Add(askAgain); passed && job.Events == nil && (next.IsZero() || next.After(again)) {
@@ -114,9 +114,9 @@ func (b *Backend) Claim(webhookID int64, now time.Time, busy func(event int64) b
 	return job, next, err
 }
 
-// ClaimProbe implements backend.Outbox.
-func (b *Backend) ClaimProbe(webhookID int64, busy func(event int64) bool) (model.Job, error) {
-	job, _, err := b.firstReady(busy, func(busy func(int64) bool) (model.Job, error) { return b.Backend.ClaimProbe(webhookID, busy) })
+// NextProbe implements backend.Outbox.
+func (b *Backend) NextProbe(webhookID int64, busy func(event int64) bool) (model.Job, error) {
+	job, _, err := b.firstReady(busy, func(busy func(int64) bool) (model.Job, error) { return b.Backend.NextProbe(webhookID, busy) })
 	return job, err
 }
 

@@ -30,8 +30,8 @@ type heads struct {
 	job     model.Job // of the first order, if the query has its records
 }
 
-// Claim implements store.Store.Claim.
-func (db *DB) Claim(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error) {
+// NextDue implements store.Store.NextDue.
+func (db *DB) NextDue(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error) {
 	job, err = db.claim(queueHeads, webhookID, busy, func(free [3]rules.Queued) (event int64) {
 		event, next = rules.NextDue(rules.Heads{AtOnce: free[0], Earliest: free[1], LastTried: free[2]}, now)
 		return event
@@ -39,8 +39,8 @@ func (db *DB) Claim(webhookID int64, now time.Time, busy func(event int64) bool)
 	return job, next, err
 }
 
-// ClaimProbe implements store.Store.ClaimProbe.
-func (db *DB) ClaimProbe(webhookID int64, busy func(event int64) bool) (model.Job, error) {
+// NextProbe implements store.Store.NextProbe.
+func (db *DB) NextProbe(webhookID int64, busy func(event int64) bool) (model.Job, error) {
 	return db.claim(leastRecentlyTried, webhookID, busy, func(free [3]rules.Queued) int64 { return free[0].Event })
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // schema has all our tables, so that the database may hold other programs' too.
@@ -93,7 +93,7 @@ type databaseError struct {
 func (e *databaseError) Error() string { return e.message }
 func (e *databaseError) Unwrap() error { return e.cause }
 
-func (e *databaseError) Is(target error) bool { return target == private.ErrDatabaseServer }
+func (e *databaseError) Is(target error) bool { return target == model.ErrDatabaseServer }
 
 // explain returns an error of pgx with the database's name and what to do.
 func (db *DB) explain(err error) error {

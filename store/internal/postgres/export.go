@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/record"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -83,7 +82,7 @@ func (t *txn) exports() []export {
 		{`SELECT * FROM activity ORDER BY hour, user_id`, func(scan row) backend.Item { return scanHour(scan) }},
 		{`SELECT key, record FROM records ORDER BY key`, func(scan row) backend.Item {
 			var key []byte
-			r := decode[private.Record](recordOf(scan, &key))
+			r := decode[model.Record](recordOf(scan, &key))
 			return backend.NamedRecord{Key: string(key), Record: r}
 		}},
 		{`SELECT webhook FROM removed ORDER BY webhook`, func(scan row) backend.Item {

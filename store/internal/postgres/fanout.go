@@ -3,7 +3,6 @@ package postgres
 import (
 	"slices"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/record"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -42,8 +41,8 @@ func (db *DB) backlog(limit int, condition string, args ...any) (model.Backlog, 
 	})
 }
 
-// SaveRouting implements private.Store.SaveRouting.
-func (db *DB) SaveRouting(userID, through int64, r private.Routing) error {
+// SaveRouting implements store.Store.SaveRouting.
+func (db *DB) SaveRouting(userID, through int64, r model.Routing) error {
 	return db.commit(func(t *txn) error {
 		cursor := t.lockCounter(counterCursor)
 		if err := t.checkLease(fanOutLease, r.Epoch); err != nil {
@@ -67,7 +66,7 @@ func (db *DB) SaveRouting(userID, through int64, r private.Routing) error {
 }
 
 // saveRoutes makes the deliveries of the routed events that are numbered above cursor.
-func (t *txn) saveRoutes(r private.Routing, cursor int64) {
+func (t *txn) saveRoutes(r model.Routing, cursor int64) {
 	state := t.fanOutState(slices.Concat(r.Routes, r.Undecided), cursor)
 	state.Announced = t.announcements(func(announced func(rules.Link) rules.Announcement) {
 		trial := state

@@ -131,7 +131,7 @@ func (db *DB) CountFeeds(userID int64) (model.FeedCounts, error) {
 	})
 }
 
-// CountTags implements private.Store.CountTags.
+// CountTags implements store.Store.CountTags.
 func (db *DB) CountTags(userID int64) (map[string]int, error) {
 	return read(db, func(t *txn) (map[string]int, error) {
 		lists := map[string]int{}

@@ -1,12 +1,11 @@
 package postgres
 
 import (
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Pending implements private.Store.Pending.
+// Pending implements store.Store.Pending.
 func (db *DB) Pending(webhookID, from int64) (page []model.Job, more bool, err error) {
 	const perQuery = 50 // Events can be large, and the rule counts their bytes.
 	page, err = view(db, func(t *txn) (page []model.Job, _ error) {
@@ -32,8 +31,8 @@ func (db *DB) Pending(webhookID, from int64) (page []model.Job, more bool, err e
 	return page, more, err
 }
 
-// Gather implements private.Store.Gather.
-func (db *DB) Gather(g private.Gathering) error {
+// Gather implements store.Store.Gather.
+func (db *DB) Gather(g model.Gathering) error {
 	return db.commit(func(t *txn) error {
 		if t.checkLease(laneOf(g.Webhook), g.Epoch) != nil {
 			return errLaneTaken

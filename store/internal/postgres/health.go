@@ -10,7 +10,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -64,7 +63,7 @@ func (db *DB) probe() error {
 			return err
 		}
 		// A conflict with what has been stored since is no fault of the server.
-		if err := db.session(context.Background(), db.repeatRefused); errors.Is(err, private.ErrDatabaseServer) {
+		if err := db.session(context.Background(), db.repeatRefused); errors.Is(err, model.ErrDatabaseServer) {
 			return err
 		}
 		db.refused = nil

@@ -9,10 +9,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/lease"
-	"github.com/feedlatch/feedlatch/internal/private"
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func succeed(t *testing.T, err error) {
@@ -35,8 +35,8 @@ func eventually(t *testing.T, what string, holds func() bool) {
 }
 
 func writeRecord(db *DB) error {
-	return db.UpdateRecord(rand.Text(), func(r *private.Record) error {
-		*r = private.Record{Value: []byte("x"), ExpiresAt: time.Now().Add(time.Hour)}
+	return db.UpdateRecord(rand.Text(), func(r *model.Record) error {
+		*r = model.Record{Value: []byte("x"), ExpiresAt: time.Now().Add(time.Hour)}
 		return nil
 	})
 }

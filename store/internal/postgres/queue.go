@@ -30,8 +30,8 @@ func (t *txn) withBatch(job model.Job) (model.Job, error) {
 	return job, nil
 }
 
-// FinishAt implements private.Store.FinishAt.
-func (db *DB) FinishAt(url string, r model.Result) <-chan error {
+// SaveResult implements store.Store.SaveResult.
+func (db *DB) SaveResult(url string, r model.Result) <-chan error {
 	return db.writer.Submit(operation{delivery: r.ID, write: func(t *txn) error {
 		if err := t.checkLease(laneOf(r.ID.Webhook), r.Epoch); err != nil {
 			return err

@@ -4,25 +4,25 @@ import (
 	"bytes"
 	"hash/crc32"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Record implements private.Store.Record.
-func (db *DB) Record(key string) (private.Record, error) {
-	return read(db, func(t *txn) (private.Record, error) {
+// Record implements store.Store.Record.
+func (db *DB) Record(key string) (model.Record, error) {
+	return read(db, func(t *txn) (model.Record, error) {
 		r, _ := t.record(key)
 		return rules.LiveRecord(r, t.now), nil
 	})
 }
 
-func (t *txn) record(key string) (private.Record, bool) {
-	return load[private.Record](t, `SELECT record FROM records WHERE key = $1`, []byte(key))
+func (t *txn) record(key string) (model.Record, bool) {
+	return load[model.Record](t, `SELECT record FROM records WHERE key = $1`, []byte(key))
 }
 
-// UpdateRecord implements private.Store.UpdateRecord.
-func (db *DB) UpdateRecord(key string, edit func(*private.Record) error) error {
+// UpdateRecord implements store.Store.UpdateRecord.
+func (db *DB) UpdateRecord(key string, edit func(*model.Record) error) error {
 	return db.commit(func(t *txn) error {
 		// There may be no row to lock yet.
 		t.exec(`SELECT pg_advisory_xact_lock($1, $2)`, lockClassRecord, int32(crc32.ChecksumIEEE([]byte(key))))
@@ -42,7 +42,7 @@ func (db *DB) UpdateRecord(key string, edit func(*private.Record) error) error {
 	})
 }
 
-func (t *txn) writeRecord(key string, r private.Record) {
+func (t *txn) writeRecord(key string, r model.Record) {
 	t.write(`INSERT INTO records VALUES ($1, $2, $3) ON CONFLICT (key) DO UPDATE SET expires = $2, record = $3`,
 		[]byte(key), backend.Micros(r.ExpiresAt), encode(r))
 }

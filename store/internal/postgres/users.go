@@ -24,7 +24,7 @@ func (db *DB) Users() ([]model.User, error) {
 	})
 }
 
-// UsersByName implements private.Store.UsersByName.
+// UsersByName implements store.Store.UsersByName.
 func (db *DB) UsersByName(from string, limit int) ([]model.User, error) {
 	return read(db, func(t *txn) ([]model.User, error) { return t.usersByName(from, limit), nil })
 }

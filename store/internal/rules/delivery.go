@@ -3,13 +3,12 @@ package rules
 import (
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Why the store, and not an attempt, failed a delivery.
 const (
-	ReasonCancelled = private.ReasonCancelled
+	ReasonCancelled = model.ReasonCancelled
 	ReasonExpired   = "still pending at the end of the retention period"
 	ReasonRetired   = "still pending seven days after its webhook left the configuration file"
 )
@@ -40,7 +39,7 @@ func Retry(d model.Delivery, now time.Time) model.Delivery {
 	d.QueuedAt = now
 	d.NextAttemptAt = time.Time{}
 	d.Waiting = false
-	d.Stage = model.StageForced
+	d.Stage = model.StageRetried
 	return d
 }
 
@@ -48,29 +47,24 @@ func Retry(d model.Delivery, now time.Time) model.Delivery {
 // its webhook's digest, limit or hours waits again, or they would all go singly.
 func RetryInBulk(d model.Delivery, now time.Time) model.Delivery {
 	retried := Retry(d, now)
-	if d.Stage == model.StageLoose {
-		retried.Stage = model.StageLoose
+	if d.Stage == model.StageJoinable {
+		retried.Stage = model.StageJoinable
 	}
 	return retried
 }
 
-// RetriedInBulk reports whether retrying all that failed since a time includes
-// the failed delivery d. isTest is called only if it is needed. The reason is
-// asked too, since older versions did not dismiss what they cancelled.
-func RetriedInBulk(d model.Delivery, since time.Time, isTest func() bool) bool {
-	return !d.Dismissed && d.Reason != ReasonCancelled && !d.EndedAt.Before(since) && !isTest()
-}
-
 // EditUndelivered returns what an edit makes of d, and whether it applies to d.
-func EditUndelivered(d model.Delivery, e private.UndeliveredEdit, now time.Time, isTest func() bool) (_ model.Delivery, changed bool) {
+func EditUndelivered(d model.Delivery, e model.UndeliveredEdit, now time.Time, isTest func() bool) (_ model.Delivery, changed bool) {
 	inBulk := e.Event == 0
+	// A cancelled delivery of format 1 has the reason, but is not marked as dismissed.
+	dismissed := d.Dismissed || d.Reason == ReasonCancelled
 	switch {
 	case d.Status == model.Success, inBulk && d.EndedAt.Before(e.Since):
 		return d, false
 	case e.Dismiss && d.Status == model.Failed && !d.Dismissed:
 		d.Dismissed = true
 		return d, true
-	case e.Dismiss, inBulk && isTest():
+	case e.Dismiss, inBulk && dismissed && !e.Dismissed, inBulk && isTest():
 		return d, false
 	case inBulk:
 		return RetryInBulk(d, now), true
@@ -119,7 +113,7 @@ func end(d model.Delivery, status model.Status, reason string, now time.Time) mo
 	d.Dismissed = d.Dismissed && status == model.Failed
 	d.EndedAt = now
 	d.Waiting = false
-	if d.Stage != model.StageLoose { // RetryInBulk needs to know.
+	if d.Stage != model.StageJoinable { // RetryInBulk needs to know.
 		d.Stage = ""
 	}
 	d.NextAttemptAt = time.Time{}

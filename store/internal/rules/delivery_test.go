@@ -13,8 +13,8 @@ func TestRetryCancelAndExpire(t *testing.T) {
 	failed := func(reason string) model.Delivery {
 		return model.Delivery{Status: model.Failed, Reason: reason, Dismissed: reason == ReasonCancelled, QueuedAt: earlier, EndedAt: now, Attempts: 3, Spent: 2}
 	}
-	same(t, "retry of a pending one", Retry(waiting, now), model.Delivery{Status: model.Pending, Stage: model.StageForced, QueuedAt: now, Attempts: 3, Spent: 2})
-	same(t, "retry of a failed one", Retry(failed("no"), now), model.Delivery{Status: model.Pending, Stage: model.StageForced, QueuedAt: now, Attempts: 3})
+	same(t, "retry of a pending one", Retry(waiting, now), model.Delivery{Status: model.Pending, Stage: model.StageRetried, QueuedAt: now, Attempts: 3, Spent: 2})
+	same(t, "retry of a failed one", Retry(failed("no"), now), model.Delivery{Status: model.Pending, Stage: model.StageRetried, QueuedAt: now, Attempts: 3})
 
 	cancel := func(d model.Delivery) (model.Delivery, bool) { return Cancel(d, now) }
 	expire := func(cutoff time.Time) func(model.Delivery) (model.Delivery, bool) {
@@ -40,15 +40,19 @@ func TestRetryCancelAndExpire(t *testing.T) {
 }
 
 func TestRetriedInBulk(t *testing.T) {
+	retried := func(d model.Delivery, since time.Time, isTest bool) bool {
+		_, changed := EditUndelivered(d, model.UndeliveredEdit{Since: since}, now, func() bool { return isTest })
+		return changed
+	}
 	for _, c := range []struct {
 		endedAt      time.Time
 		isTest, want bool
 	}{{earlier, false, false}, {now, false, true}, {later, false, true}, {later, true, false}} {
-		got := RetriedInBulk(model.Delivery{EndedAt: c.endedAt}, now, func() bool { return c.isTest })
+		got := retried(model.Delivery{EndedAt: c.endedAt}, now, c.isTest)
 		same(t, fmt.Sprint(c), got, c.want)
 	}
 	for name, d := range map[string]model.Delivery{"dismissed": {Dismissed: true}, "cancelled by an older version": {Reason: ReasonCancelled}} {
-		same(t, name, RetriedInBulk(d, time.Time{}, func() bool { return false }), false)
+		same(t, name, retried(d, time.Time{}, false), false)
 	}
 }
 

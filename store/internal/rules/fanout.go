@@ -3,7 +3,6 @@ package rules
 import (
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -70,7 +69,7 @@ func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Del
 		}
 		d := NewDelivery(route.Webhook, owed, now)
 		if settings.gathers() && IsItem(*route.Events[0]) {
-			d.Stage = model.StageLoose
+			d.Stage = model.StageJoinable
 		}
 		deliveries = append(deliveries, d)
 	}
@@ -79,7 +78,7 @@ func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Del
 
 // FanOutUndecided returns the failed deliveries that a routing's undecided
 // routes make. Dedupe neither holds them back nor notes their links.
-func FanOutUndecided(r private.Routing, state FanOutState, now time.Time) []model.Delivery {
+func FanOutUndecided(r model.Routing, state FanOutState, now time.Time) []model.Delivery {
 	withoutDedupe := map[int64]FanOutSettings{}
 	for id, settings := range state.Settings {
 		withoutDedupe[id] = FanOutSettings{Standing: settings.Standing}

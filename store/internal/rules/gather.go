@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/private"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -39,7 +38,7 @@ type Replacement struct{ Old, New model.Delivery }
 
 // Gather returns what a gathering changes. stored returns a delivery as it is now,
 // and the events up to restored came from a backup.
-func Gather(g private.Gathering, stored func(model.DeliveryID) (model.Delivery, error), restored int64, now time.Time) ([]Replacement, error) {
+func Gather(g model.Gathering, stored func(model.DeliveryID) (model.Delivery, error), restored int64, now time.Time) ([]Replacement, error) {
 	var from []model.Delivery
 	for _, read := range g.From {
 		d, err := stored(read.ID)
@@ -67,7 +66,7 @@ func Gather(g private.Gathering, stored func(model.DeliveryID) (model.Delivery, 
 // where a clock that went back has left them, or it would never seem to have waited.
 func wait(d model.Delivery, until, now time.Time) model.Delivery {
 	if d.Stage == "" && d.Attempts == 0 {
-		d.Stage = model.StageLoose
+		d.Stage = model.StageJoinable
 	}
 	d.Waiting = true
 	d.NextAttemptAt = until
@@ -83,7 +82,7 @@ func wait(d model.Delivery, until, now time.Time) model.Delivery {
 // fix makes a delivery due at once. Its retention period begins afresh if it has only waited so far.
 func fix(d model.Delivery, now time.Time) model.Delivery {
 	if d.Attempts == 0 {
-		d.Stage = model.StageFixed
+		d.Stage = model.StageFinal
 		d.QueuedAt = now
 	}
 	d.Waiting = false
@@ -96,7 +95,7 @@ func intoDigests(webhookID int64, from []model.Delivery, digests [][]int64, rest
 	var events []int64
 	old := map[model.DeliveryID]model.Delivery{}
 	for _, d := range from {
-		if len(from) > 1 && (d.Attempts > 0 || d.Stage == model.StageFixed || d.Stage == model.StageForced) {
+		if len(from) > 1 && (d.Attempts > 0 || d.Stage == model.StageFinal || d.Stage == model.StageRetried) {
 			return nil, errMayBeSent
 		}
 		events = append(events, EventsOf(d)...)

@@ -20,7 +20,7 @@ func MemoryVersion(entries []byte) uint64 {
 // version is called only if it is needed.
 func CheckPoll(p model.Poll, f model.Feed, revision int64, version func() uint64) error {
 	otherURL := p.URL != "" && p.URL != f.URL
-	otherStatus := p.FromRevision != nil && *p.FromRevision != revision
+	otherStatus := p.FromRevision != revision
 	if otherURL || otherStatus || p.Version != 0 && p.Version != version() {
 		return fmt.Errorf("feed %d: %w", f.ID, model.ErrStale)
 	}

@@ -13,14 +13,14 @@ func TestCheckPoll(t *testing.T) {
 		poll  model.Poll
 		stale bool
 	}{
-		"names neither":   {model.Poll{}, false},
-		"current":         {model.Poll{URL: "new", Version: current()}, false},
-		"old URL":         {model.Poll{URL: "old", Version: current()}, true},
-		"old memory":      {model.Poll{URL: "new", Version: MemoryVersion([]byte("a"))}, true},
-		"found no memory": {model.Poll{Version: MemoryVersion(nil)}, true},
-		"current status":  {model.Poll{FromRevision: new(int64(7))}, false},
-		"old status":      {model.Poll{FromRevision: new(int64(6))}, true},
-		"found no status": {model.Poll{FromRevision: new(int64(0))}, true},
+		"names neither":   {model.Poll{FromRevision: 7}, false},
+		"current":         {model.Poll{FromRevision: 7, URL: "new", Version: current()}, false},
+		"old URL":         {model.Poll{FromRevision: 7, URL: "old", Version: current()}, true},
+		"old memory":      {model.Poll{FromRevision: 7, URL: "new", Version: MemoryVersion([]byte("a"))}, true},
+		"found no memory": {model.Poll{FromRevision: 7, Version: MemoryVersion(nil)}, true},
+		"current status":  {model.Poll{FromRevision: 7}, false},
+		"old status":      {model.Poll{FromRevision: 6}, true},
+		"found no status": {model.Poll{FromRevision: 0}, true},
 	} {
 		err := CheckPoll(c.poll, model.Feed{URL: "new"}, 7, current)
 		same(t, name, errors.Is(err, model.ErrStale), c.stale)

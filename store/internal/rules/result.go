@@ -45,7 +45,7 @@ func DeliveryAfter(d model.Delivery, r model.Result, now time.Time) model.Delive
 
 // retriedDuring reports whether d's owner retried it during an attempt that failed, so that another is owed.
 func retriedDuring(d model.Delivery, r model.Result) bool {
-	return d.Stage == model.StageForced && r.Status != model.Success && !r.QueuedAt.IsZero() && !r.QueuedAt.Equal(d.QueuedAt)
+	return d.Stage == model.StageRetried && r.Status != model.Success && !r.QueuedAt.IsZero() && !r.QueuedAt.Equal(d.QueuedAt)
 }
 
 // HealthAfter returns a webhook's health as a result leaves it, and whether to

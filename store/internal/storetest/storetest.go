@@ -19,9 +19,9 @@ type Store interface {
 	FeedByName(int64, string) (model.FeedInfo, error)
 	RecordPoll(model.Poll) error
 	Backlog(int) (model.Backlog, error)
-	FanOut(int64, []model.Route) error
-	Claim(int64, time.Time, func(int64) bool) (model.Job, time.Time, error)
-	Finish(model.Result) <-chan error
+	SaveRouting(userID, through int64, r model.Routing) error
+	NextDue(int64, time.Time, func(int64) bool) (model.Job, time.Time, error)
+	SaveResult(url string, r model.Result) <-chan error
 	Delivery(model.DeliveryID) (model.Job, []model.Attempt, error)
 }
 
@@ -61,13 +61,13 @@ func Publish(s Store, feedID int64, events []model.Event, webhookIDs ...int64) (
 			routes = append(routes, model.Route{Webhook: w, Events: []*model.Event{&backlog[i]}})
 		}
 	}
-	Must(s.FanOut(numbers[len(numbers)-1], routes))
+	Must(s.SaveRouting(0, numbers[len(numbers)-1], model.Routing{Routes: routes}))
 	return numbers
 }
 
 // Succeed finishes an attempt that got a 200.
 func Succeed(s Store, id model.DeliveryID) {
-	Must(<-s.Finish(model.Result{ID: id, Status: model.Success, Spent: true, Attempt: model.Attempt{At: time.Now(), Status: model.Success, Code: 200}}))
+	Must(<-s.SaveResult("", model.Result{ID: id, Status: model.Success, Spent: true, Attempt: model.Attempt{At: time.Now(), Status: model.Success, Code: 200}}))
 }
 
 // Refuse fails an attempt. The next is due after wait, or never if that is zero.
@@ -77,12 +77,12 @@ func Refuse(s Store, id model.DeliveryID, wait time.Duration) {
 	if wait == 0 {
 		r.Status, r.Reason = model.Failed, "out of attempts"
 	}
-	Must(<-s.Finish(r))
+	Must(<-s.SaveResult("", r))
 }
 
-// Claim returns the event of the delivery that is due, or zero.
-func Claim(s Store, webhookID int64, now time.Time) int64 {
-	job, _, err := s.Claim(webhookID, now, nil)
+// NextDue returns the event of the delivery that is due, or zero.
+func NextDue(s Store, webhookID int64, now time.Time) int64 {
+	job, _, err := s.NextDue(webhookID, now, nil)
 	Must(err)
 	return job.ID.Event
 }

@@ -1,0 +1,6 @@
+//go:build !long
+
+package long
+
+// Enabled reports whether the long runs are asked for.
+const Enabled = false
