@@ -248,7 +248,7 @@ func TestRetryingACancelledFloodKeepsToTheLimit(t *testing.T) {
 		r.pass(time.Minute)
 		_, err := r.store.CancelPending(hook, 0)
 		r.must(err)
-		_, _, err = r.store.EditUndelivered(model.UndeliveredEdit{WebhookID: hook})
+		_, _, err = r.store.EditUndelivered(model.UndeliveredEdit{WebhookID: hook, Dismissed: true})
 		r.must(err)
 		r.pass(time.Minute)
 		r.equal("while the window is full", r.sizes(hook), []int{-1})

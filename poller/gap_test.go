@@ -139,7 +139,7 @@ func TestABaselineLeavesOutWhatWasPostedMeanwhile(t *testing.T) {
 		},
 		"the memory is damaged": func(t *testing.T, s *stage) {
 			s.expect(s.id, Changed)
-			check(t, s.store.RecordPoll(model.Poll{FeedID: s.id, Status: s.info(s.id).Status, Entries: []byte{1}}))
+			check(t, s.store.RecordPoll(model.Poll{FeedID: s.id, FromRevision: s.info(s.id).Status.Revision, Status: s.info(s.id).Status, Entries: []byte{1}}))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

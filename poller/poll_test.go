@@ -284,9 +284,9 @@ func TestNothingIsLostWhenTheStoreFails(t *testing.T) {
 func TestDamagedMemoryCausesNoFlood(t *testing.T) {
 	s := newStage(t, rssOf("b", "a"))
 	s.edit(s.id, func(f *model.Feed) { f.Backfill = 5 })
-	check(t, s.store.RecordPoll(model.Poll{FeedID: s.id, Entries: []byte{99}}))
+	check(t, s.store.RecordPoll(model.Poll{FeedID: s.id, FromRevision: s.info(s.id).Status.Revision, Entries: []byte{99}}))
 	contains(t, s.expect(s.id, Failed).Err, "newer feedlatch")
-	check(t, s.store.RecordPoll(model.Poll{FeedID: s.id, Entries: []byte{1}}))
+	check(t, s.store.RecordPoll(model.Poll{FeedID: s.id, FromRevision: s.info(s.id).Status.Revision, Entries: []byte{1}}))
 	s.expect(s.id, Changed)
 	contains(t, s.logs.take(), "damaged")
 	equal(t, "announced", s.announced(), nil)
@@ -295,7 +295,7 @@ func TestDamagedMemoryCausesNoFlood(t *testing.T) {
 func TestAnErasedBaselineTimeComesBack(t *testing.T) {
 	s := newStage(t, rssOf("a"))
 	s.expect(s.id, Changed)
-	check(t, s.store.RecordPoll(model.Poll{FeedID: s.id}))
+	check(t, s.store.RecordPoll(model.Poll{FeedID: s.id, FromRevision: s.info(s.id).Status.Revision}))
 	s.restart()
 	s.body = rssOf("b", "a")
 	s.expect(s.id, Changed)
