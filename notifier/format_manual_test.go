@@ -20,6 +20,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/feedlatch/feedlatch/internal/lib/signature"
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -96,7 +97,7 @@ func TestManualHasAValidRecipeForEachService(t *testing.T) {
 				w.Mentions = append(w.Mentions, model.Mention{Rule: model.Rule{Match: m.Match, Field: m.Field}, Who: m.Mention})
 			}
 			if problems := Check(w); problems != nil {
-				t.Errorf("%s: %v", recipe.Name, problems)
+				t.Errorf("%s: %v", recipe.URL, problems)
 			}
 			missing = slices.DeleteFunc(missing, func(name string) bool { return name == w.Format })
 		}
@@ -203,6 +204,9 @@ func TestManualVerifiersJudgeDeliveries(t *testing.T) {
 		"python": {"webhook.py", "python3 main.py"},
 	} {
 		t.Run(language, func(t *testing.T) {
+			if language == "js" {
+				long.Only(t)
+			}
 			words, dir := strings.Fields(c.command), t.TempDir()
 			cmd := exec.CommandContext(t.Context(), needProgram(t, words[0]), words[1:]...)
 			file := filepath.Join(dir, c.file)
