@@ -15,7 +15,7 @@ func Tidy(s string) string {
 }
 
 // Fold returns the same string for all spellings that differ only in case.
-// Filters compare words in this form, and webhooks tags.
+// Tags are compared in this form everywhere, and so are a filter's words.
 func Fold(s string) string { return FoldTidy(Tidy(s)) }
 
 // ContainsFolded reports whether a list has s, compared as [Fold] writes them.

@@ -47,13 +47,20 @@ func (db *DB) Feeds(q model.FeedQuery) (page []model.FeedInfo, next string, err 
 
 // feedSelector returns whether a query selects an entry of the list.
 func feedSelector(q model.FeedQuery) func(entry []byte) bool {
-	searchTerm, tagTerm := rules.SearchTerms(q)
-	search, tag := []byte(searchTerm), []byte(tagTerm)
+	search := []byte(rules.SearchTerm(q))
+	hasTag := map[string]bool{} // by list of tags: folding is slow, and many feeds share a list
 	return func(entry []byte) bool {
 		if listedFlags(entry)&flagFailing == 0 && q.Failing || listedFlags(entry)&flagGap == 0 && q.Gap {
 			return false
 		}
-		return bytes.Contains(entry[1:], tag) && bytes.Contains(entry[1:], search)
+		if found := bytes.Contains(entry[1:], search); !found || q.Tag == "" {
+			return found
+		}
+		_, tags, _ := bytes.Cut(entry[1:], []byte("\t"))
+		if _, known := hasTag[string(tags)]; !known {
+			hasTag[string(tags)] = rules.HasTag(string(tags), q.Tag)
+		}
+		return hasTag[string(tags)]
 	}
 }
 

@@ -106,18 +106,41 @@ func (db *DB) Feeds(q model.FeedQuery) (page []model.FeedInfo, next string, err 
 	if err != nil {
 		return nil, "", err
 	}
-	search, tag := rules.SearchTerms(q)
+	lists, err := db.tagListsOf(q)
+	if err != nil {
+		return nil, "", err
+	}
 	limit := rules.PageSize(q.Limit)
 	page, err = db.feedsWhere(`user_id = $1 AND (user_id, name, id) >= ($1, $2, $3)
-		AND position($4 IN search) > 0 AND position($5 IN search) > 0
+		AND position($4 IN search) > 0 AND ($12 OR `+tagList+` = ANY($5))
 		AND (NOT $6 OR state & $7 = $8) AND (NOT $9 OR state & $10 > 0)
 		ORDER BY user_id, name, id LIMIT $11`,
-		q.UserID, []byte(name), id, []byte(search), []byte(tag),
-		q.Failing, stateBits, int(rules.FeedFailing), q.Gap, gapBit, limit+1)
+		q.UserID, []byte(name), id, []byte(rules.SearchTerm(q)), lists,
+		q.Failing, stateBits, int(rules.FeedFailing), q.Gap, gapBit, limit+1, q.Tag == "")
 	if err != nil || len(page) <= limit {
 		return page, "", err
 	}
 	return page[:limit], rules.FeedCursor(rules.FoldName(page[limit].Name), page[limit].ID), nil
+}
+
+// tagList is what follows the first tab of a feed's search text.
+const tagList = `substring(search FROM position(decode('09', 'hex') IN search) + 1)`
+
+// tagListsOf returns the lists of tags that have a query's tag. SQL cannot compare tags as routing does.
+func (db *DB) tagListsOf(q model.FeedQuery) ([][]byte, error) {
+	if q.Tag == "" {
+		return nil, nil
+	}
+	return read(db, func(t *txn) (lists [][]byte, _ error) {
+		for scan := range t.query(`SELECT DISTINCT `+tagList+` FROM feeds WHERE user_id = $1`, q.UserID) {
+			var tags []byte
+			scan(&tags)
+			if rules.HasTag(string(tags), q.Tag) {
+				lists = append(lists, tags)
+			}
+		}
+		return lists, nil
+	})
 }
 
 // CountFeeds implements store.Store.CountFeeds.
@@ -135,8 +158,8 @@ func (db *DB) CountFeeds(userID int64) (model.FeedCounts, error) {
 func (db *DB) CountTags(userID int64) (map[string]int, error) {
 	return read(db, func(t *txn) (map[string]int, error) {
 		lists := map[string]int{}
-		for scan := range t.query(`SELECT substring(search FROM position($2 IN search) + 1), count(*)
-			FROM feeds WHERE user_id = $1 AND NOT retired GROUP BY 1`, userID, []byte("\t")) {
+		for scan := range t.query(`SELECT `+tagList+`, count(*)
+			FROM feeds WHERE user_id = $1 AND NOT retired GROUP BY 1`, userID) {
 			var tags []byte
 			var feeds int
 			scan(&tags, &feeds)

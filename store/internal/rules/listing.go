@@ -52,12 +52,14 @@ func SearchText(f model.Feed, status model.FeedStatus) string {
 	return strings.ToLower(words + "\t" + strings.Join(f.Tags, "\t") + "\t")
 }
 
-// SearchTerms returns the strings that the [SearchText] of each feed of a query contains.
-func SearchTerms(q model.FeedQuery) (search, tag string) {
-	if q.Tag != "" {
-		tag = "\t" + strings.ToLower(q.Tag) + "\t"
-	}
-	return strings.ToLower(q.Search), tag
+// SearchTerm returns what the [SearchText] of each feed of a query contains.
+func SearchTerm(q model.FeedQuery) string { return strings.ToLower(q.Search) }
+
+// HasTag reports whether a list has a tag, compared by [text.Fold]. The list is
+// what follows the first tab of a feed's [SearchText].
+func HasTag(list, tag string) bool {
+	isTab := func(r rune) bool { return r == '\t' }
+	return text.ContainsFolded(strings.FieldsFunc(list, isTab), tag)
 }
 
 // CountTags returns how many feeds have each tag, folded by [text.Fold]. lists

@@ -31,7 +31,7 @@ func TestSearchFindsWholeTagsAndNoSecret(t *testing.T) {
 		{}: true, {Search: "BLOG"}: true, {Search: "example.org"}: true, {Search: "hunter2"}: false,
 		{Tag: "golang"}: true, {Tag: "go"}: false, {Tag: "news"}: false,
 	} {
-		search, tag := SearchTerms(query)
-		same(t, fmt.Sprint(query), strings.Contains(text, search) && strings.Contains(text, tag), want)
+		_, tags, _ := strings.Cut(text, "\t")
+		same(t, fmt.Sprint(query), strings.Contains(text, SearchTerm(query)) && (query.Tag == "" || HasTag(tags, query.Tag)), want)
 	}
 }
