@@ -15,7 +15,7 @@ const allIsWell = "All is well"
 func (s *site) recordGap(feedID int64) {
 	status := must(s.store.Feed(feedID)).Status
 	status.GapAt = time.Now()
-	check(s.store.RecordPoll(model.Poll{FeedID: feedID, Status: status}))
+	check(s.store.RecordPoll(model.Poll{FeedID: feedID, FromRevision: status.Revision, Status: status}))
 }
 
 func TestTheOverviewShowsAGapUntilItIsDismissed(t *testing.T) {

@@ -100,7 +100,8 @@ func TestBrowserKeepsMarkupAsText(t *testing.T) {
 	// It goes straight to the store, so that nothing has cleaned it on the way.
 	const script = "javascript:alert(3)"
 	check(s.store.RecordPoll(model.Poll{
-		FeedID: feed.ID, Status: model.FeedStatus{Title: markup, SiteURL: script, Error: markup, LastPollAt: time.Now()},
+		FeedID: feed.ID, FromRevision: must(s.store.Feed(feed.ID)).Status.Revision,
+		Status:   model.FeedStatus{Title: markup, SiteURL: script, Error: markup, LastPollAt: time.Now()},
 		Events:   []model.Event{{Type: model.ItemCreated, Entry: model.Entry{Title: markup, URL: script, ContentHTML: markup}}},
 		Verdicts: []model.Verdict{{Kind: model.VerdictNew, Title: markup, URL: script, Event: 1}},
 	}))

@@ -128,7 +128,7 @@ func (s *site) queue(feedID, webhookID int64, n int) {
 	for i := range events {
 		events[i] = model.Event{Type: model.ItemCreated, Entry: model.Entry{Title: fmt.Sprint("Post ", i)}}
 	}
-	check(s.store.RecordPoll(model.Poll{FeedID: feedID, Events: events}))
+	check(s.store.RecordPoll(model.Poll{FeedID: feedID, FromRevision: must(s.store.Feed(feedID)).Status.Revision, Events: events}))
 	fanOut(s.store, func(model.Event) []int64 { return []int64{webhookID} })
 }
 
