@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 )
 
 // A discordChannel keeps the messages of one webhook, as Discord's API posts and edits them.
@@ -34,6 +36,7 @@ func (c *discordChannel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestAStatusPageInAChat(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	h := newHome(t, t.TempDir())
 	publisher, channel := newPublisher(t, h.dir), &discordChannel{}

@@ -4,4 +4,6 @@
 // in testdata/script run once. script_test.go lists their commands. A test that
 // needs more than a script offers is written in Go, on the same home, process,
 // publisher and receiver.
+//
+// A plain run takes a few scripts and the quick tests. With -tags long it takes all.
 package e2e

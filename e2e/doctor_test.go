@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 )
 
@@ -19,6 +20,7 @@ func TestDoctorSaysThatAFileIsDueForAnUpgrade(t *testing.T) {
 }
 
 func TestDoctorOnlyReadsPostgreSQL(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	server := pgtest.OwnServer(t)
 	h := newHome(t, t.TempDir())

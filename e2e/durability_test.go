@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 )
 
 // A site is a home with feeds on a publisher and one webhook, "sink", on a receiver.
@@ -82,7 +84,7 @@ func (s *site) awaitAll() (repeats int) {
 func TestKilledAtRandomMoments(t *testing.T) {
 	t.Parallel()
 	s, random := newSite(t, 40, "delivery: {retries: [1s, 1s, 1s, 1s, 1s, 1s]}"), rand.New(rand.NewPCG(4, 2))
-	const kills = 36
+	kills := long.Or(6, 36)
 	for round := range kills {
 		s.publishRound()
 		before := len(s.receiver.await("sink", func([]request) bool { return true }))
@@ -99,7 +101,7 @@ func TestKilledAtRandomMoments(t *testing.T) {
 	}
 	daemon := s.daemon()
 	// A kill repeats at most the results that await their commit, and the request in flight.
-	const mostRepeats = kills * (32 + 1)
+	mostRepeats := kills * (32 + 1)
 	repeats := s.awaitAll()
 	t.Logf("%d posts, %d repeats", len(s.titles), repeats)
 	if repeats > mostRepeats {
@@ -109,6 +111,7 @@ func TestKilledAtRandomMoments(t *testing.T) {
 }
 
 func TestQueueOutlivesAnOutageAndARestart(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	s := newSite(t, 3, "delivery: {retries: [2s, 2s, 2s, 2s, 2s, 2s, 2s, 2s, 2s, 2s]}")
 	s.receiver.reply("sink", http.StatusBadGateway, "")
@@ -127,6 +130,7 @@ func TestQueueOutlivesAnOutageAndARestart(t *testing.T) {
 }
 
 func TestSIGTERMSeesARequestOut(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	var requests atomic.Int64
 	arrived := make(chan struct{}, 3)

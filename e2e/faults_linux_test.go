@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -144,6 +145,7 @@ func summarise(fault string, outcomes []outcome) string {
 
 // TestFaults injects faults into clusters under load. With -v it prints what they caused.
 func TestFaults(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	counts := new(tally)
 	for done := 0; done < *faultCount; done += faultsPerPair {

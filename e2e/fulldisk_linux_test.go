@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 )
 
 // limitFileSize makes every write past size fail, as on a full disk.
@@ -18,6 +20,7 @@ func (p *process) limitFileSize(size uint64) {
 }
 
 func TestFullDisk(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	s := newSite(t, 5, "listen: 127.0.0.1:0")
 	daemon := s.daemon()

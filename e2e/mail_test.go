@@ -4,10 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/testkit/smtptest"
 )
 
 func TestMailWaitsForTheRightPassword(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	h := newHome(t, t.TempDir())
 	publisher := newPublisher(t, h.dir)

@@ -14,8 +14,10 @@ import (
 )
 
 var (
-	binary     string // the path of the feedlatch under test
-	buildFlags []string
+	binary string // the path of the feedlatch under test
+
+	// These leave the compiler's flags alone, so that the packages which go test has built are reused.
+	buildFlags = []string{"-buildvcs=false", "-ldflags=-s -w"}
 )
 
 func TestMain(m *testing.M) {
@@ -32,7 +34,7 @@ func buildAndRun(m *testing.M) error {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "feedlatch")
-	build := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-o", binary}, buildFlags, []string{".."})...)
+	build := exec.Command("go", slices.Concat([]string{"build", "-o", binary}, buildFlags, []string{".."})...)
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building feedlatch: %w\n%s", err, output)
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -21,6 +22,7 @@ func (c *cluster) eventually(what string, holds func() bool) {
 }
 
 func TestNodesAreAlike(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	c := newCluster(t, realTerm)
 	c.startAll()

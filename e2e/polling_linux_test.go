@@ -10,10 +10,13 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 )
 
 // Only Linux has all of 127.0.0.0/8 on loopback, to stand for many sites.
 func TestMoreSitesThanOpenFiles(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	const sites = 250
 	s := &site{home: newHome(t, t.TempDir()), receiver: newReceiver(t)}

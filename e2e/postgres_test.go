@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 )
 
@@ -29,6 +30,7 @@ func mentions(t *testing.T, output string, wanted ...string) {
 }
 
 func TestAReleasedFileMovesToPostgreSQLAndBack(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	database := "FEEDLATCH_DATABASE=" + pgtest.URL(t)
 	in, m := openOld(t, format1)
@@ -49,6 +51,7 @@ func TestAReleasedFileMovesToPostgreSQLAndBack(t *testing.T) {
 }
 
 func TestCommandsSayWhatIsWrongWithPostgreSQL(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	server := pgtest.OwnServer(t)
 	url := server.URL("postgres")
@@ -88,6 +91,7 @@ func TestCommandsSayWhatIsWrongWithPostgreSQL(t *testing.T) {
 }
 
 func TestADaemonOutlastsACrashOfPostgreSQL(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	server := pgtest.OwnServer(t)
 	in := newInstallation(t)
@@ -134,6 +138,7 @@ webhooks: [{name: ci, url: "`+in.receiver.URL+`/ci"}]`)
 }
 
 func TestATrialRunLeavesTheRealDatabaseAlone(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	in := newInstallation(t)
 	in.env = append(in.env, "FEEDLATCH_DATABASE="+pgtest.URL(t))

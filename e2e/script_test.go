@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -10,26 +11,46 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 )
 
 func TestManage(t *testing.T) {
+	t.Parallel()
+	const dir = "testdata/manage"
+	t.Run("up", func(t *testing.T) {
+		t.Parallel()
+		runScripts(t, scriptsIn(t, dir, "feeds", "webhooks", "reload"), true, nil)
+	})
+	t.Run("down", func(t *testing.T) {
+		t.Parallel()
+		runScripts(t, scriptsIn(t, dir, "backup", "queued"), false, nil)
+	})
 	for name, up := range map[string]bool{"up": true, "down": false} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			runScripts(t, "testdata/manage", up, nil)
-		})
 		t.Run(name+" on PostgreSQL", func(t *testing.T) {
+			long.Only(t)
 			t.Parallel()
 			pgtest.Require(t)
-			runScripts(t, "testdata/manage", up, func() string { return pgtest.URL(t) })
+			runScripts(t, scriptsIn(t, dir), up, func() string { return pgtest.URL(t) })
 		})
 	}
 }
 
 func TestScript(t *testing.T) {
 	t.Parallel()
-	runScripts(t, "testdata/script", false, nil)
+	runScripts(t, scriptsIn(t, "testdata/script", "run", "once", "config"), false, nil)
+}
+
+// scriptsIn returns every script of a directory in a long run, and otherwise the named ones.
+func scriptsIn(t *testing.T, dir string, names ...string) (files []string) {
+	for _, name := range long.Or(names, []string{"*"}) {
+		found, _ := filepath.Glob(filepath.Join(dir, name+".txtar"))
+		if len(found) == 0 {
+			t.Fatalf("%s has no script %s", dir, name)
+		}
+		files = append(files, found...)
+	}
+	return files
 }
 
 // commands are what scripts have besides testscript's own. The publisher is at
@@ -116,10 +137,10 @@ func (s setup) Cleanup(f func())                  { s.Defer(f) }
 func (s *script) Cleanup(f func())                { s.Defer(f) }
 
 // runScripts gives each script a database from newDatabase, or a file if that is nil.
-func runScripts(t *testing.T, dir string, up bool, newDatabase func() string) {
+func runScripts(t *testing.T, files []string, up bool, newDatabase func() string) {
 	params := testscript.Params{
-		Dir:  dir,
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){},
+		Files: files,
+		Cmds:  map[string]func(*testscript.TestScript, bool, []string){},
 		Condition: func(name string) (bool, error) {
 			if name == "postgres" {
 				return newDatabase != nil, nil

@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 )
 
 func get(t *testing.T, url, key string) (status int, body string) {
@@ -76,6 +78,7 @@ func TestSystemdNotifyProtocol(t *testing.T) {
 }
 
 func TestMetricsOverTLS(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	// A test server lends its certificate, and a client that trusts it.
 	lender := httptest.NewTLSServer(nil)
@@ -121,7 +124,7 @@ func TestReloadsLoseNothing(t *testing.T) {
 	s := newSite(t, 10, "")
 	config, _ := os.ReadFile(s.path("config.yaml"))
 	daemon := s.daemon()
-	for round := range 10 {
+	for round := range long.Or(4, 10) {
 		s.publishRound()
 		poll := start(t, s.command("feeds", "poll", "--all"))
 		// The webhook is renamed, and then its timeout changes.

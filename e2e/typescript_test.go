@@ -5,11 +5,14 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 )
 
 // TestTypeScriptClient lints docs/openapi.json, generates a client from it, and
 // runs typescript/client.ts with that against the daemon.
 func TestTypeScriptClient(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	if _, err := os.Stat("typescript/node_modules"); err != nil {
 		const remedy = "run `npm ci` in e2e/typescript"

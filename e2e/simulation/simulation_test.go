@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 )
 
 var (
@@ -19,10 +21,15 @@ var (
 	shrinkFlag   = flag.Duration("shrink", time.Minute, "how long to look for a shorter sequence that fails")
 )
 
-func TestOnFile(t *testing.T) { simulate(t, inFile, 3, 350) }
+func TestOnFile(t *testing.T) { simulate(t, inFile, long.Or[uint64](2, 3), 350) }
 
 // A node queries the database in every simulated second, so less is played.
-func TestOnPostgres(t *testing.T) { simulate(t, inPostgres, 1, 90) }
+func TestOnPostgres(t *testing.T) {
+	if *seedFlag == 0 && *durationFlag == 0 {
+		long.Only(t)
+	}
+	simulate(t, inPostgres, 1, 90)
+}
 
 func simulate(t *testing.T, on backend, usualSeeds uint64, stepsPerSeed int) {
 	steps := chosenSteps(t, stepsPerSeed)
