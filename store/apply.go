@@ -1,6 +1,15 @@
 package store
 
-import "github.com/feedlatch/feedlatch/store/model"
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store/internal/backend"
+	"github.com/feedlatch/feedlatch/store/internal/rules"
+	"github.com/feedlatch/feedlatch/store/model"
+)
 
 // ApplyFile makes these the feeds and webhooks that the configuration file owns,
 // in one transaction. Their names must be distinct, and so must the feeds' URLs.
@@ -13,7 +22,125 @@ import "github.com/feedlatch/feedlatch/store/model"
 //
 // The feeds may carry any distinct ids, for the webhooks and their rules to
 // refer to. A webhook that exists keeps its secret if Secret is empty.
-func (s *Store) ApplyFile(listedFeeds []model.Feed, listedWebhooks []model.Webhook) ([]model.Change, error) {
-	defer s.concealed.Expect(listedFeeds, listedWebhooks)()
-	return s.db.ApplyFile(listedFeeds, listedWebhooks)
+func (s *Store) ApplyFile(feeds []Feed, webhooks []Webhook) ([]model.Change, error) {
+	done := s.concealer.Expect(feeds, webhooks)
+	defer done()
+	var plan rules.FilePlan
+	changes, err := fromCatalog(s, func(c backend.Catalog) (changes []model.Change, _ error) {
+		state, err := loadFileState(c, feeds)
+		if err != nil {
+			return nil, err
+		}
+		plan, err = rules.PlanFile(feeds, webhooks, state, c.Now())
+		if err != nil {
+			return nil, err
+		}
+		err = c.InBulk(func() (err error) {
+			changes, err = savePlan(plan, c.SaveFeed, c.SaveWebhook)
+			return err
+		})
+		return changes, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, edit := range plan.Webhooks {
+		if rules.ReleasesQueue(edit.Old, edit.New) {
+			s.releaseAfterEdit(edit.New.ID)
+		}
+	}
+	return changes, nil
+}
+
+// PlanFile returns what [Store.ApplyFile] would, and only reads.
+func (s *Store) PlanFile(feeds []Feed, webhooks []Webhook) ([]model.Change, error) {
+	done := s.concealer.Expect(feeds, webhooks)
+	defer done()
+	state, err := s.readFileState()
+	if err != nil {
+		return nil, err
+	}
+	plan, err := rules.PlanFile(feeds, webhooks, state, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	return savePlan(plan, differs, differs)
+}
+
+func loadFileState(c backend.Catalog, listed []Feed) (state rules.FileState, err error) {
+	state = rules.FileState{NewID: c.NewID, Health: map[int64]model.Health{}}
+	state.Feeds, err = c.FeedsForFile(listed)
+	if err != nil {
+		return state, err
+	}
+	state.Webhooks, err = c.WebhooksOf(model.AdminID)
+	if err != nil {
+		return state, err
+	}
+	for _, w := range state.Webhooks {
+		state.Health[w.ID], err = c.Health(w.ID)
+		if err != nil {
+			return state, err
+		}
+	}
+	state.LastEvent, err = c.LastEvent()
+	return state, err
+}
+
+// readFileState is [loadFileState] outside a transaction. Its new ids are negative, so none is a stored one.
+func (s *Store) readFileState() (rules.FileState, error) {
+	var lastID int64
+	newID := func(string) (int64, error) {
+		lastID--
+		return lastID, nil
+	}
+	state := rules.FileState{NewID: newID, Health: map[int64]model.Health{}}
+	feeds, _, err := s.Feeds(model.FeedQuery{UserID: model.AdminID, Limit: math.MaxInt32})
+	if err != nil {
+		return state, err
+	}
+	for _, f := range feeds {
+		state.Feeds = append(state.Feeds, f.Feed)
+	}
+	webhooks, err := s.Webhooks(model.AdminID)
+	for _, w := range webhooks {
+		state.Webhooks = append(state.Webhooks, w.Webhook)
+		state.Health[w.ID] = w.Health
+	}
+	return state, err
+}
+
+// A saver replaces a feed or webhook, and reports whether that changed it.
+type saver[T any] func(old, edited T) (changed bool, err error)
+
+// savePlan makes a plan's edits, and returns the changes of those that made a difference.
+func savePlan(plan rules.FilePlan, saveFeed saver[Feed], saveWebhook saver[Webhook]) ([]model.Change, error) {
+	changes, err := saveEdits(nil, plan.Feeds, saveFeed)
+	if err != nil {
+		return nil, err
+	}
+	return saveEdits(changes, plan.Webhooks, saveWebhook)
+}
+
+func saveEdits[T any](changes []model.Change, edits []rules.Edit[T], save saver[T]) ([]model.Change, error) {
+	for _, edit := range edits {
+		changed, err := save(edit.Old, edit.New)
+		if err != nil {
+			return nil, err
+		}
+		if changed {
+			changes = append(changes, edit.Change)
+		}
+	}
+	return changes, nil
+}
+
+// differs is a [saver] that saves nothing. It compares JSON, since that is what would be stored.
+func differs[T any](old, edited T) (bool, error) {
+	before, err := json.Marshal(old)
+	if err != nil {
+		return false, err
+	}
+	after, err := json.Marshal(edited)
+	return !bytes.Equal(before, after), err
 }

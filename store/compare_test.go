@@ -51,7 +51,7 @@ func TestBothBackendsGiveTheSameResults(t *testing.T) {
 
 // items returns all that a store holds.
 func items(s *Store) (all []string) {
-	must(s.db.Export(func(item backend.Item) error {
+	must(s.steps.Export(func(item backend.Item) error {
 		all = append(all, fmt.Sprintf("%T %+v", item, item))
 		return nil
 	}))

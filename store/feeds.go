@@ -1,50 +1,117 @@
 package store
 
-import "github.com/feedlatch/feedlatch/store/model"
+import (
+	"cmp"
+
+	"github.com/feedlatch/feedlatch/store/internal/backend"
+	"github.com/feedlatch/feedlatch/store/internal/rules"
+	"github.com/feedlatch/feedlatch/store/model"
+)
 
 // AddFeed adds a feed and gives it an id. With a quota above zero, a user who
-// has that many feeds gets [ErrQuota]. A name or URL that the user already has
-// is a [*ConflictError].
-func (s *Store) AddFeed(f model.Feed, quota int) (model.Feed, error) {
-	return s.db.AddFeed(f, quota)
-}
-
-// Feed returns one feed.
-func (s *Store) Feed(id int64) (model.FeedInfo, error) {
-	return s.db.Feed(id)
-}
-
-// FeedByName returns a user's feed, unless it is retired. Case does not matter.
-func (s *Store) FeedByName(userID int64, name string) (model.FeedInfo, error) {
-	return s.db.FeedByName(userID, name)
-}
-
-// EachFeed calls visit with every user's feeds, in the order of their ids.
-func (s *Store) EachFeed(visit func(model.FeedInfo)) error {
-	return s.db.EachFeed(visit)
-}
-
-// Feeds returns a page of feeds, by name, and the cursor of the next page or "".
-// A cursor that it did not make is [ErrNotFound].
-func (s *Store) Feeds(q model.FeedQuery) (page []model.FeedInfo, next string, err error) {
-	return s.db.Feeds(q)
-}
-
-// CountFeeds counts a user's feeds, or everyone's for zero.
-func (s *Store) CountFeeds(userID int64) (model.FeedCounts, error) {
-	return s.db.CountFeeds(userID)
+// has that many feeds gets [model.ErrQuota]. A name or URL that the user already
+// has is a [*model.ConflictError].
+func (s *Store) AddFeed(asked model.Feed, quota int) (model.Feed, error) {
+	return fromCatalog(s, func(c backend.Catalog) (model.Feed, error) {
+		f := asked
+		f.ID = 0
+		f.UserID = cmp.Or(f.UserID, model.AdminID)
+		owner, err := c.User(f.UserID)
+		if err != nil {
+			return f, err
+		}
+		if err := checkFeedIsUnique(c, f); err != nil {
+			return f, err
+		}
+		if err := checkFeedQuota(c, f.UserID, quota); err != nil {
+			return f, err
+		}
+		f.Standing = rules.NewStanding(asked.Standing, owner, c.Now())
+		f.ID, err = c.NewID(rules.KindFeed)
+		if err != nil {
+			return f, err
+		}
+		_, err = c.SaveFeed(model.Feed{}, f)
+		return f, err
+	})
 }
 
 // UpdateFeed saves what edit makes of a feed, except a change of id or owner.
-// A new URL clears Disabled. edit holds up every other write and may run more
-// than once; it must not call the store.
+// A new URL clears Disabled.
 func (s *Store) UpdateFeed(id int64, edit func(*model.Feed) error) (model.Feed, error) {
-	return s.db.UpdateFeed(id, edit)
+	return fromCatalog(s, func(c backend.Catalog) (model.Feed, error) {
+		old, err := c.Feed(id)
+		if err != nil {
+			return old, err
+		}
+		f := old
+		if err := edit(&f); err != nil {
+			return f, err
+		}
+		f = rules.EditedFeed(old, f)
+		if err := checkFeedIsUnique(c, f); err != nil {
+			return f, err
+		}
+		if _, err := c.SaveFeed(old, f); err != nil {
+			return f, err
+		}
+		return c.Feed(id)
+	})
 }
 
 // RemoveFeed removes a feed and its memory. Its events and their deliveries stay.
-// It removes nothing if check, which may be nil, returns an error. check is bound
-// as UpdateFeed's edit is.
+// It removes nothing if check, which may be nil, returns an error.
 func (s *Store) RemoveFeed(id int64, check func(model.Feed) error) error {
-	return s.db.RemoveFeed(id, check)
+	return s.editCatalog(func(c backend.Catalog) error {
+		f, err := c.Feed(id)
+		if err == nil && check != nil {
+			err = check(f)
+		}
+		if err != nil {
+			return err
+		}
+		return c.RemoveFeed(f)
+	})
+}
+
+// RecordPoll saves a feed's status, its memory and its events. It saves all of
+// this or none of it, so no entry is ever seen while its event is missing.
+//
+// A poll whose URL, Version or FromRevision is no longer the feed's is [model.ErrStale],
+// and nothing of it is saved. So of two polls that overlap only one announces or
+// alerts, and a reply from an old URL never disables a new one.
+//
+// A store with no notifier, and no webhook that one has served, then prunes itself now
+// and again, with the last retention that it was given, or 30 days if that is longer.
+func (s *Store) RecordPoll(p model.Poll) error {
+	err := s.steps.RecordPoll(p)
+	if err == nil && len(p.Events) > 0 {
+		s.pruneIfDue()
+	}
+	return err
+}
+
+// MaskTokens hides what may be a key among the values of the variables of a feed
+// that has been read. It must not be given a user's text, since the result confirms a guess.
+func (s *Store) MaskTokens(feedID int64, text string) string {
+	return s.concealer.Mask(feedID, text)
+}
+
+func checkFeedIsUnique(c backend.Catalog, f model.Feed) error {
+	others, err := c.FeedsLike(f)
+	if err != nil {
+		return err
+	}
+	return rules.CheckUnique(f, others, rules.FeedIdentity)
+}
+
+func checkFeedQuota(c backend.Catalog, userID int64, quota int) error {
+	if quota <= 0 {
+		return nil // Counting reads an index of all the user's feeds.
+	}
+	owned, err := c.CountFeeds(userID)
+	if err != nil {
+		return err
+	}
+	return rules.CheckQuota(quota, owned)
 }

@@ -1,49 +1,137 @@
 package store
 
-import "github.com/feedlatch/feedlatch/store/model"
+import (
+	"context"
+
+	"github.com/feedlatch/feedlatch/store/internal/backend"
+	"github.com/feedlatch/feedlatch/store/internal/rules"
+	"github.com/feedlatch/feedlatch/store/model"
+)
 
 // AddUser adds a user. Names are unique without regard to case.
 func (s *Store) AddUser(name string) (model.User, error) {
-	return s.db.AddUser(name)
+	return fromCatalog(s, func(c backend.Catalog) (model.User, error) {
+		nearest, err := c.UsersByName(name, 1)
+		if err != nil {
+			return model.User{}, err
+		}
+		u, err := rules.NewUser(name, nearest, c.Now())
+		if err != nil {
+			return u, err
+		}
+		u.ID, err = c.NewID(rules.KindUser)
+		if err != nil {
+			return u, err
+		}
+		return u, c.SaveUser(model.User{}, u)
+	})
 }
 
-// User returns one user.
-func (s *Store) User(id int64) (model.User, error) {
-	return s.db.User(id)
-}
-
-// Users returns every user, oldest first.
-func (s *Store) Users() ([]model.User, error) {
-	return s.db.Users()
+// UpdateQuota saves what edit makes of a user's quota.
+func (s *Store) UpdateQuota(userID int64, edit func(*model.Quota)) error {
+	return s.editCatalog(func(c backend.Catalog) error {
+		old, err := c.User(userID)
+		if err != nil {
+			return err
+		}
+		u := old
+		edit(&u.Quota)
+		if u == old {
+			return nil
+		}
+		return c.SaveUser(old, u)
+	})
 }
 
 // SetUserDisabled also suspends the user's feeds and webhooks, or lifts that.
 func (s *Store) SetUserDisabled(id int64, disabled bool) error {
-	return s.db.SetUserDisabled(id, disabled)
+	if id == model.AdminID && disabled {
+		return rules.ErrAdminStays
+	}
+	return s.editCatalog(func(c backend.Catalog) error {
+		old, err := c.User(id)
+		if err != nil || old.Disabled == disabled {
+			return err
+		}
+		u := old
+		u.Disabled = disabled
+		if err := c.SaveUser(old, u); err != nil {
+			return err
+		}
+		return setSuspended(c, id, disabled)
+	})
+}
+
+func setSuspended(c backend.Catalog, userID int64, suspended bool) error {
+	feeds, err := c.FeedsOf(userID)
+	if err != nil {
+		return err
+	}
+	for _, old := range feeds {
+		f := old
+		f.Suspended = suspended
+		if _, err := c.SaveFeed(old, f); err != nil {
+			return err
+		}
+	}
+	webhooks, err := c.WebhooksOf(userID)
+	if err != nil {
+		return err
+	}
+	for _, old := range webhooks {
+		w := old
+		w.Suspended = suspended
+		if _, err := c.SaveWebhook(old, w); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // RemoveUser removes a user with their keys, feeds, webhooks and entries. It
 // takes several commits; after an error the user is disabled and still there.
 func (s *Store) RemoveUser(id int64) error {
-	return s.db.RemoveUser(id)
+	if err := s.SetUserDisabled(id, true); err != nil {
+		return err
+	}
+	owned, err := s.Webhooks(id)
+	if err != nil {
+		return err
+	}
+	for _, w := range owned {
+		if err := s.RemoveWebhook(w.ID, nil); err != nil {
+			return err
+		}
+	}
+	if err := s.steps.RemoveFeedsOf(context.Background(), id); err != nil {
+		return err
+	}
+	return s.editCatalog(func(c backend.Catalog) error {
+		u, err := c.User(id)
+		if err != nil {
+			return err
+		}
+		return c.RemoveUser(u)
+	})
 }
 
-// AddKey stores a key under its hash, and gives it an id.
+// AddKey stores an API key under its hash, and gives it an id.
 func (s *Store) AddKey(k model.Key) (model.Key, error) {
-	return s.db.AddKey(k)
+	return fromCatalog(s, func(c backend.Catalog) (model.Key, error) {
+		_, err := c.User(k.UserID)
+		if err != nil {
+			return k, err
+		}
+		k.CreatedAt = c.Now()
+		k.ID, err = c.NewID(rules.KindKey)
+		if err != nil {
+			return k, err
+		}
+		return k, c.AddKey(k)
+	})
 }
 
-// KeyByHash returns the key with that hash.
-func (s *Store) KeyByHash(hash []byte) (model.Key, error) {
-	return s.db.KeyByHash(hash)
-}
-
-// Keys returns a user's keys, or everyone's for zero, oldest first.
-func (s *Store) Keys(userID int64) ([]model.Key, error) {
-	return s.db.Keys(userID)
-}
-
-// RemoveKey revokes a key.
+// RemoveKey revokes an API key.
 func (s *Store) RemoveKey(id int64) error {
-	return s.db.RemoveKey(id)
+	return s.editCatalog(func(c backend.Catalog) error { return c.RemoveKey(id) })
 }

@@ -36,9 +36,9 @@ type change struct {
 // missed. Those that other stores make in the same database arrive within two
 // seconds while it can be reached, and may be from before the call.
 func (s *Store) Watch(topic model.Topic) *Watcher {
-	defer s.db.Follow()
+	defer s.steps.Follow()
 	wake := make(chan struct{}, 1)
-	w := &Watcher{C: wake, topic: topic, wake: wake, all: &s.watchers, ids: map[int64]struct{}{}}
+	w := &Watcher{C: wake, topic: topic, wake: wake, all: s.watchers, ids: map[int64]struct{}{}}
 	s.watchers.mu.Lock()
 	defer s.watchers.mu.Unlock()
 	s.watchers.list = append(s.watchers.list, w)

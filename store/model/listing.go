@@ -3,6 +3,7 @@ package model
 // A Listing is how the configuration file gave a feed or webhook. Only applying
 // the file reads it, and it is not stored.
 type Listing struct {
+	Listed          bool     // the file that is being applied lists it; the store sets this
 	NameGenerated   bool     // from the URL, so an equal name does not make it the same object
 	SecretGenerated bool     // the secret is for a new webhook, and replaces no stored one
 	Variables       []string // the environment variables in its settings, whose values are not stored

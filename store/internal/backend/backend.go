@@ -1,13 +1,12 @@
-// Package backend says what package store needs of a database, and has the code
-// that every database shares: the operations that are made of smaller steps, the
-// queue of writes, and the buffer of unchanged polls.
+// Package backend has what the two backends, bolt and postgres, share with each
+// other and with package store: the arguments of the steps that they implement,
+// the queue of writes, the buffer of unchanged polls, and the items of a backup.
 //
-// Packages store and private document what each operation guarantees. Of
-// feedlatch this one imports only model, private and rules.
+// Package store declares the operations, with their guarantees. Of feedlatch this
+// one imports only model and rules.
 package backend
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -15,106 +14,61 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// A Backend is an open database. Its operations are coarse, so that each can be
-// a few round trips to a server. The rest are methods of [Shared].
-type Backend interface {
-	Steps
-	Listings
-	Polls
-	Outbox
-	Log
-	Pruner
+// A Catalog is a transaction's access to users, keys, feeds and webhooks. An id
+// that is not stored is a [model.ErrNotFound]. Where a method takes old, that is
+// the object as the transaction read it, or zero for a new one.
+type Catalog interface {
+	// Now returns the time of the transaction.
+	Now() time.Time
 
-	Record(key string) (model.Record, error)
-	UpdateRecord(key string, edit func(*model.Record) error) error
+	// NewID returns the next id of a kind of object, such as rules.KindFeed.
+	NewID(kind string) (int64, error)
 
-	// Follow starts reporting the changes that other processes have made since
-	// the database was opened. It may be called again.
-	Follow()
+	// LastEvent returns the last event number that was given out.
+	LastEvent() (int64, error)
 
-	// Export passes a consistent copy of everything to put.
-	Export(put func(Item) error) error
+	// InBulk runs save, which writes many objects and reads none of them back.
+	InBulk(save func() error) error
 
-	Health() model.Condition
-	Stats() (model.Stats, error)
-	Close() error
-}
-
-// Listings read the catalog: users, keys, feeds and webhooks.
-type Listings interface {
 	User(id int64) (model.User, error)
-	Users() ([]model.User, error)
 	UsersByName(from string, limit int) ([]model.User, error)
-	KeyByHash(hash []byte) (model.Key, error)
-	Keys(userID int64) ([]model.Key, error)
+	SaveUser(old, u model.User) error
+	RemoveUser(u model.User) error // with their keys
 
-	Feed(id int64) (model.FeedInfo, error)
-	FeedByName(userID int64, name string) (model.FeedInfo, error)
-	EachFeed(visit func(model.FeedInfo)) error
-	Feeds(q model.FeedQuery) (page []model.FeedInfo, next string, err error)
-	CountFeeds(userID int64) (model.FeedCounts, error)
-	CountTags(userID int64) (map[string]int, error)
+	AddKey(k model.Key) error // in place of any with the same hash
+	RemoveKey(id int64) error
 
-	Webhook(id int64) (model.WebhookInfo, error)
+	Feed(id int64) (model.Feed, error)
+	FeedsOf(userID int64) ([]model.Feed, error) // retired or not
+	CountFeeds(userID int64) (int, error)       // retired or not
+	SaveFeed(old, f model.Feed) (changed bool, err error)
+	RemoveFeed(f model.Feed) error
+
+	// FeedsLike returns the feeds of f's owner that have f's name or URL, and are not retired.
+	FeedsLike(f model.Feed) ([]model.Feed, error)
+
+	// FeedsForFile returns, once each, the feeds that the configuration file owns,
+	// retired or not, and at least those others of admin's that are like a listed one.
+	FeedsForFile(listed []model.Feed) ([]model.Feed, error)
+
+	Webhook(id int64) (model.Webhook, error)
+	WebhooksOf(userID int64) ([]model.Webhook, error) // retired or not
+	Health(webhookID int64) (model.Health, error)     // of a webhook that the transaction has read
+	SaveWebhook(old, w model.Webhook) (changed bool, err error)
+	RemoveWebhook(w model.Webhook) error
 }
 
-// Polls are what the poller reads and writes.
-type Polls interface {
-	Memory(feedID int64) (model.Memory, error)
-	RecordPoll(p model.Poll) error
-	NoteUnchanged(feedID int64, at time.Time, fetch []byte)
-	Verdicts(feedID int64) ([]model.Verdict, error)
+// A DeliveryEdit returns what becomes of a delivery, and whether to save that.
+// It may run more than once.
+type DeliveryEdit func(d model.Delivery, now time.Time, isTest bool) (_ model.Delivery, changed bool)
+
+// A Selection is the deliveries of one webhook that are listed under a status.
+type Selection struct {
+	Webhook int64
+	Status  model.Status // see rules.ListedStatus
+	Waiting bool         // only those that have a due time; for Pending
+	FeedID  int64        // only those that hold nothing but this feed, unless zero; for Pending
 }
-
-// The Outbox is what the notifier reads and writes.
-type Outbox interface {
-	Backlog(limit int) (model.Backlog, error)
-	DeferredUsers() ([]int64, error)
-	DeferredBacklog(userID int64, limit int) (model.Backlog, error)
-	SaveRouting(userID, through int64, r model.Routing) error
-	Unbatch(id model.DeliveryID) error
-	Pending(webhookID, from int64) (page []model.Job, more bool, err error)
-	Gather(g model.Gathering) error
-
-	NextDue(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error)
-	NextProbe(webhookID int64, busy func(event int64) bool) (model.Job, error)
-	SaveResult(url string, r model.Result) <-chan error
-	RecordTest(webhookID int64, e model.Event) (model.Job, error)
-}
-
-// The Log is what happened.
-type Log interface {
-	Event(number int64) (model.Event, error)
-	Events(userID, after int64, limit int) ([]model.Event, error)
-	Fate(webhookID int64, e model.Event) (model.Fate, error)
-	Delivery(id model.DeliveryID) (job model.Job, log []model.Attempt, err error)
-	Deliveries(q model.DeliveryQuery) (page []model.Job, next model.DeliveryID, err error)
-	Activity(userID int64, now time.Time) ([]model.Hour, error)
-}
-
-// Steps are what the operations of [Shared] are made of.
-type Steps interface {
-	// EditCatalog commits what edit does, with no other write in between. edit
-	// may run more than once.
-	EditCatalog(edit func(Catalog) error) error
-
-	// EditDelivery commits what edit makes of one delivery, and returns that.
-	EditDelivery(id model.DeliveryID, edit DeliveryEdit) (_ model.Delivery, changed bool, _ error)
-
-	// EditDeliveries edits the selected deliveries in small commits, and returns how many changed.
-	EditDeliveries(ctx context.Context, s Selection, edit DeliveryEdit) (int, error)
-
-	// Purge deletes, in small commits, what a removed webhook has left behind.
-	Purge(ctx context.Context, webhookID int64) error
-
-	// RemoveFeedsOf removes, in small commits, a user's feeds and the item events that no delivery refers to.
-	RemoveFeedsOf(ctx context.Context, userID int64) error
-
-	Webhooks(userID int64) ([]model.WebhookInfo, error)
-}
-
-// Shared adds to a backend the operations that are written once for all.
-type Shared struct{ Backend }
 
 // Hooks are told of commits. Each may be nil, and must not block.
 type Hooks struct {

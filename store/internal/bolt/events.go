@@ -80,10 +80,12 @@ func (t *txn) firstEventSince(at time.Time) int64 {
 		lowest = part(k, 0)
 		break
 	}
-	return rules.FirstEventSince(at, lowest, t.counter(metaEvent), func(number int64) (time.Time, bool) {
+	number, err := rules.FirstEventSince(at, lowest, t.counter(metaEvent), func(number int64) (time.Time, bool, error) {
 		for _, v := range t.scan(events, nil, key(number)) {
-			return decodeHead(v).CreatedAt, true
+			return decodeHead(v).CreatedAt, true, nil
 		}
-		return time.Time{}, false
+		return time.Time{}, false, nil
 	})
+	must(err)
+	return number
 }

@@ -67,21 +67,28 @@ func (t *txn) saveRoutes(r model.Routing, cursor int64) {
 }
 
 func (t *txn) fanOutState(routes []model.Route, cursor int64) rules.FanOutState {
-	settings := map[int64]rules.FanOutSettings{}
+	state := rules.FanOutState{Cursor: cursor, Webhooks: map[int64]model.Webhook{}, Events: map[int64]bool{}}
 	for _, route := range routes {
-		if _, loaded := settings[route.Webhook]; loaded {
+		for _, e := range route.Events {
+			state.Events[e.Number] = state.Events[e.Number] || t.has(events, key(e.Number))
+		}
+		if _, loaded := state.Webhooks[route.Webhook]; loaded {
 			continue
 		}
-		if s, found := load[rules.FanOutSettings](t, webhooks, key(route.Webhook)); found {
-			settings[route.Webhook] = s
+		if w, found := load[model.Webhook](t, webhooks, key(route.Webhook)); found {
+			state.Webhooks[route.Webhook] = w
 		}
 	}
-	return rules.FanOutState{
-		Cursor:    cursor,
-		Settings:  settings,
-		HasEvent:  func(number int64) bool { return t.has(events, key(number)) },
-		Announced: t.announcement,
+	state.Announced = t.announcements(rules.RoutedLinks(routes, state.Webhooks))
+	return state
+}
+
+func (t *txn) announcements(links []rules.Link) map[rules.Link]rules.Announcement {
+	all := map[rules.Link]rules.Announcement{}
+	for _, link := range links {
+		all[link] = t.announcement(link)
 	}
+	return all
 }
 
 func linkKey(link rules.Link) []byte { return key(link.Webhook, int64(link.Key)) }
@@ -103,7 +110,7 @@ func (db *DB) Fate(webhookID int64, e model.Event) (model.Fate, error) {
 			fate.Delivery = &d
 			return fate, nil
 		}
-		fate.DuplicateOf = rules.DuplicateOf(webhookID, &e, t.announcement)
+		fate.DuplicateOf = rules.DuplicateOf(webhookID, &e, t.announcements(rules.Links(webhookID, &e)))
 		return fate, nil
 	})
 }

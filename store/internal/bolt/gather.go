@@ -26,7 +26,11 @@ func (db *DB) Pending(webhookID, from int64) (page []model.Job, more bool, err e
 // Gather implements store.Store.Gather.
 func (db *DB) Gather(g model.Gathering) error {
 	return db.commit(func(t *txn) error {
-		changes, err := rules.Gather(g, t.delivery, t.counter(metaRestored), t.now)
+		stored := map[model.DeliveryID]model.Delivery{}
+		for _, read := range g.From {
+			stored[read.ID], _ = t.delivery(read.ID)
+		}
+		changes, err := rules.Gather(g, stored, t.counter(metaRestored), t.now)
 		if err != nil {
 			return err
 		}

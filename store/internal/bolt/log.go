@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"slices"
+	"time"
 
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -54,7 +55,9 @@ type logRange struct {
 func (t *txn) logRange(q model.DeliveryQuery) logRange {
 	webhooks := slices.DeleteFunc(t.webhookIDs(q.UserID), func(id int64) bool { return q.WebhookID != 0 && id != q.WebhookID })
 	slices.Sort(webhooks)
-	return logRange{rules.NewLogRange(q, t.firstEventSince), webhooks}
+	r, err := rules.NewLogRange(q, func(at time.Time) (int64, error) { return t.firstEventSince(at), nil })
+	must(err)
+	return logRange{r, webhooks}
 }
 
 // logOfWebhooks merges the newest keys of each webhook and status, and returns

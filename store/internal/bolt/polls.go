@@ -40,7 +40,7 @@ func (db *DB) RecordPoll(p model.Poll) error {
 		if err != nil {
 			return err
 		}
-		version := func() uint64 { return rules.MemoryVersion(t.get(memories, key(f.ID))) }
+		version := rules.MemoryVersion(t.get(memories, key(f.ID)))
 		if err := rules.CheckPoll(p, f, t.status(f.ID).Revision, version); err != nil {
 			return err
 		}

@@ -150,7 +150,7 @@ func (db *DB) dropAnnouncements(ctx context.Context, now time.Time) error {
 	var windowOf int64 // the keys come by webhook
 	_, err := db.sweep(ctx, span{bucket: announced}, func(t *txn, k []byte) visit {
 		if id := part(k, 0); id != windowOf {
-			settings, _ := load[rules.FanOutSettings](t, webhooks, key(id))
+			settings, _ := load[model.Webhook](t, webhooks, key(id))
 			window = settings.Dedupe
 			windowOf = id
 		}

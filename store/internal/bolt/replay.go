@@ -44,7 +44,7 @@ func (db *DB) EditDeliveries(ctx context.Context, s backend.Selection, edit back
 }
 
 func (t *txn) editDelivery(old model.Delivery, edit backend.DeliveryEdit) (_ model.Delivery, changed bool) {
-	d, changed := edit(old, t.now, func() bool { return t.eventHead(old.ID.Event).Test })
+	d, changed := edit(old, t.now, t.eventHead(old.ID.Event).Test)
 	if changed {
 		t.saveDelivery(old, d)
 	}

@@ -34,19 +34,6 @@ func (t *txn) usedBy(i rules.Identity, field string) int64 {
 	return 0
 }
 
-// lookup is a [rules.Lookup].
-func (t *txn) lookup(i rules.Identity, field string) (id int64, name func() string) {
-	id = t.usedBy(i, field)
-	return id, func() string {
-		b := feeds
-		if i.Kind == rules.KindWebhook {
-			b = webhooks
-		}
-		named, _ := load[struct{ Name string }](t, b, key(id))
-		return named.Name
-	}
-}
-
 // moveIdentity gives up the name and URL of old, which is zero for a new object, and takes those of i.
 func (t *txn) moveIdentity(old, i rules.Identity) {
 	if old == i {

@@ -1,15 +1,14 @@
 package conceal
 
 import (
-	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// The functions of this file list the text that may hold a token. None changes
-// a slice or map that its argument shares with the caller.
-
+// A rewrite replaces text. Its methods apply it to all the text of a value that may
+// hold a token. None changes a slice or map that the value shares with another.
 type rewrite func(string) string
 
 func (r rewrite) each(fields ...*string) {
@@ -18,22 +17,82 @@ func (r rewrite) each(fields ...*string) {
 	}
 }
 
-func (r rewrite) values(m map[string]string) map[string]string {
-	m = maps.Clone(m)
-	for key, value := range m {
-		m[key] = r(value)
+// The text of these fields is stored as it is, since the store itself searches,
+// compares or acts by it. All other text of a feed or webhook may hold a token,
+// so a new setting is concealed without being listed.
+var (
+	plainInFeed = []string{"Name", "Schedule", "Tags", "TLS", "Select", "Listing", "Standing"}
+
+	plainInWebhook = []string{
+		"Name", "Label", "Format", "ContentType", "Method", "Mentions", "Tags", "Events", "Include", "Exclude",
+		"DedupeBy", "Digest", "Limit", "Hours", "TLS", "LostFeeds", "Listing", "Standing",
 	}
-	return m
+
+	feedFields    = fieldsExcept(reflect.TypeFor[model.Feed](), plainInFeed)
+	webhookFields = fieldsExcept(reflect.TypeFor[model.Webhook](), plainInWebhook)
+)
+
+func (r rewrite) feed(f *model.Feed)       { r.fields(f, feedFields) }
+func (r rewrite) webhook(w *model.Webhook) { r.fields(w, webhookFields) }
+
+// fieldsExcept returns the index of each field of a struct, and of those that it embeds, that is not named.
+func fieldsExcept(t reflect.Type, names []string) (indexes [][]int) {
+	for field := range t.Fields() {
+		switch {
+		case slices.Contains(names, field.Name):
+		case field.Anonymous:
+			for _, inner := range fieldsExcept(field.Type, names) {
+				indexes = append(indexes, slices.Concat(field.Index, inner))
+			}
+		default:
+			indexes = append(indexes, field.Index)
+		}
+	}
+	return indexes
 }
 
-func (r rewrite) feed(f *model.Feed) {
-	r.each(&f.URL, &f.Username, &f.Password)
-	f.Headers = r.values(f.Headers)
+// fields rewrites some fields of the struct that object points to.
+func (r rewrite) fields(object any, indexes [][]int) {
+	v := reflect.ValueOf(object).Elem()
+	for _, index := range indexes {
+		r.value(v.FieldByIndex(index))
+	}
 }
 
-func (r rewrite) webhook(w *model.Webhook) {
-	r.each(&w.URL, &w.Secret, &w.OldSecret, &w.Template, &w.Text)
-	w.Headers, w.Options = r.values(w.Headers), r.values(w.Options)
+// value rewrites all the text in v but the keys of maps. It replaces a slice, a map or a pointer by a copy.
+func (r rewrite) value(v reflect.Value) {
+	if !v.CanSet() || v.IsZero() {
+		return
+	}
+	rewritten := func(original reflect.Value) reflect.Value {
+		duplicate := reflect.New(original.Type()).Elem()
+		duplicate.Set(original)
+		r.value(duplicate)
+		return duplicate
+	}
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString(r(v.String()))
+	case reflect.Struct:
+		for i := range v.NumField() {
+			r.value(v.Field(i))
+		}
+	case reflect.Pointer:
+		v.Set(rewritten(v.Elem()).Addr())
+	case reflect.Slice:
+		list := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
+		for i := range v.Len() {
+			list.Index(i).Set(rewritten(v.Index(i)))
+		}
+		v.Set(list)
+	case reflect.Map:
+		m := reflect.MakeMap(v.Type())
+		for key, value := range v.Seq2() {
+			m.SetMapIndex(key, rewritten(value))
+		}
+		v.Set(m)
+	default: // It holds no text.
+	}
 }
 
 func (r rewrite) status(s *model.FeedStatus) { r.each(&s.Title, &s.SiteURL, &s.Error) }

@@ -2,7 +2,6 @@ package conceal
 
 import (
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -10,25 +9,75 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
+// RevealFeed returns a stored feed with its tokens.
+func (c *Concealer) RevealFeed(f model.FeedInfo) model.FeedInfo {
+	c.feeds.reveal(&f.Feed)
+	r := revealer{c: c, feedID: f.ID, feed: &f.Feed}
+	f.Status.MovedTo = r.text(f.Status.MovedTo)
+	if r.isIncomplete {
+		f.Status.MovedTo = "" // The poller must not fetch a masked URL.
+	}
+	rewrite(r.text).status(&f.Status)
+	return f
+}
+
+// RevealWebhook returns a stored webhook with its tokens.
+func (c *Concealer) RevealWebhook(w model.WebhookInfo) model.WebhookInfo {
+	c.webhooks.reveal(&w.Webhook)
+	return w
+}
+
+// RevealVerdicts returns a feed's stored verdicts with its tokens.
+func (c *Concealer) RevealVerdicts(feedID int64, all []model.Verdict) []model.Verdict {
+	r := revealer{c: c, feedID: feedID}
+	return changed(all, rewrite(r.text).verdict)
+}
+
+// RevealEvents returns stored events with their feeds' tokens, or masks for those that are unknown.
+func (c *Concealer) RevealEvents(events []model.Event) []model.Event {
+	events, _ = c.RevealToSend(events)
+	return events
+}
+
+// RevealToSend is RevealEvents, and reports whether the events should wait, because
+// a token that is unknown may be there later.
+func (c *Concealer) RevealToSend(events []model.Event) (_ []model.Event, waits bool) {
+	events = slices.Clone(events) // A backend may keep the events that it returns.
+	for i := range events {
+		e := &events[i]
+		if e.Type == model.WebhookFailing { // It quotes a receiver, whose words were not escaped.
+			e.Alert.Reason = replaceReferences(e.Alert.Reason, func(string) string { return redact.Mask })
+			continue
+		}
+		r := revealer{c: c, feedID: e.FeedID}
+		url := unescape(e.Feed.URL, func(ref string) string { return shown(r.find(ref)) })
+		e.Feed.URL = ""
+		rewrite(r.text).event(e)
+		e.Feed.URL = url
+		waits = waits || r.waits()
+	}
+	return events, waits
+}
+
 // A revealer puts the tokens back into what one feed has published. It leaves no reference.
 type revealer struct {
-	b      *Backend
+	c      *Concealer
 	feedID int64
 	feed   *model.Feed // read when a token is not in the environment
 
 	isIncomplete bool // a token was not found
-	isUnread     bool // the feed could not be read
+	readFailed   bool // the feed could not be read
 }
 
-// find looks for a token that has left the environment in the feed's settings, where it may now be written out.
+// find looks for a token in the environment, and then in the feed's settings, where it may be written out.
 func (r *revealer) find(ref string) (token, bool) {
-	if t, found := r.b.vault.find(ref); found {
+	if t, found := r.c.vault.find(ref); found {
 		return t, true
 	}
-	return r.b.vault.find(ref, r.settings()...)
+	return r.c.vault.find(ref, r.settings()...)
 }
 
-// text gives a link whose token is gone the key that has taken its place, or else a mask.
+// text reveals s. A token that is gone becomes a mask, or in a link the feed's present key.
 func (r *revealer) text(s string) string {
 	return unescape(s, func(ref string) string {
 		t, found := r.find(ref)
@@ -44,24 +93,31 @@ func (r *revealer) text(s string) string {
 	})
 }
 
-func (r *revealer) settings() []string {
+// settings returns the feed's settings that may hold a token.
+func (r *revealer) settings() (texts []string) {
 	if r.feed == nil {
-		f, err := r.b.Feed(r.feedID)
-		r.feed = &f.Feed
-		r.isUnread = err != nil && !errors.Is(err, model.ErrNotFound)
+		stored, err := r.c.readFeed(r.feedID)
+		r.feed = new(r.c.RevealFeed(stored).Feed)
+		r.readFailed = err != nil && !errors.Is(err, model.ErrNotFound)
 	}
-	return append(slices.Collect(maps.Values(r.feed.Headers)), r.feed.URL, r.feed.Username, r.feed.Password)
+	collect := rewrite(func(s string) string {
+		texts = append(texts, s)
+		return s
+	})
+	collect.feed(new(*r.feed))
+	return texts
 }
 
-// presentKey returns the one secret that a variable now gives to the feed's URL, or "".
+// presentKey returns the one secret that a variable gives to the feed's URL, or "".
 func (r *revealer) presentKey(variable string) string {
 	var keys []string
-	for _, t := range secretsOf(*r.feed, withWords(r.b.feeds.user(r.feedID).tokens)) {
+	for _, t := range secretsOf(*r.feed, r.c.feeds.lastRead(r.feedID).tokens) {
 		if t.variable == variable && word.FindString(t.text) == t.text && strings.Contains(r.feed.URL, t.text) {
 			keys = append(keys, t.text)
 		}
 	}
-	if keys = slices.Compact(keys); len(keys) != 1 {
+	keys = slices.Compact(keys)
+	if len(keys) != 1 {
 		return ""
 	}
 	return keys[0]
@@ -70,30 +126,5 @@ func (r *revealer) presentKey(variable string) string {
 // waits reports whether a token that was not found may be there later, as in a
 // process that has been started without the feed's variable.
 func (r *revealer) waits() bool {
-	return r.isIncomplete && (r.isUnread || r.feed.MissingVariable != "" && r.feed.RetiredAt.IsZero())
-}
-
-// revealOrWait returns a copy, since a backend may keep the events that it gives.
-// It reports whether they had better not be sent yet.
-func (b *Backend) revealOrWait(events []model.Event) (_ []model.Event, waits bool) {
-	events = slices.Clone(events)
-	for i := range events {
-		e := &events[i]
-		if e.Type == model.WebhookFailing { // It quotes a receiver, whose words were not escaped.
-			e.Alert.Reason = replaceReferences(e.Alert.Reason, func(string) string { return redact.Mask })
-			continue
-		}
-		r := revealer{b: b, feedID: e.FeedID}
-		url := unescape(e.Feed.URL, func(ref string) string { return shown(r.find(ref)) })
-		e.Feed.URL = ""
-		rewrite(r.text).event(e)
-		e.Feed.URL = url
-		waits = waits || r.waits()
-	}
-	return events, waits
-}
-
-func (b *Backend) revealEvents(events []model.Event) []model.Event {
-	events, _ = b.revealOrWait(events)
-	return events
+	return r.isIncomplete && (r.readFailed || r.feed.MissingVariable != "" && r.feed.RetiredAt.IsZero())
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// minSecret is the length below which a post may hold any text by chance.
+// minSecret is the length of the shortest secret. A post may hold a shorter text by chance.
 const minSecret = 8
 
 // secretsOf returns those of a feed's tokens that are kept out of its stored posts.
-// Such a post is whole only while the token is known, so a name or a topic must not be among them.
+// Such a post can be revealed only while the token is known, so a token that is
+// merely a name or a topic must not count as a secret.
 func secretsOf(f model.Feed, tokens []token) []token {
 	address := redact.URL(f.URL)
 	unescaped, _ := url.PathUnescape(address)
@@ -45,12 +46,13 @@ func isRandom(text string) bool {
 	return changes >= 4
 }
 
-// mayBeKey is false only for ordinary words. Where it decides, hiding too much does no harm.
+// mayBeKey is false only for ordinary words. It is used where hiding too much does no harm.
 func mayBeKey(text string) bool {
 	return slices.ContainsFunc(word.FindAllString(text, -1), func(w string) bool {
 		return len(w) >= 16 || strings.ContainsAny(w, "0123456789")
 	})
 }
 
-// isShown reports whether a listing shows a token: it is ordinary words, of a variable that is not named like a secret.
+// isShown reports whether a token may be shown to a person: it is ordinary words,
+// of a variable that is not named like a secret.
 func isShown(t token) bool { return !mayBeKey(t.text) && !redact.NamesSecret(t.variable) }

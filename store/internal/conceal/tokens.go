@@ -1,9 +1,3 @@
-// Package conceal keeps what came from environment variables out of a database.
-// A feed or webhook is stored with a reference in place of each value that it
-// uses, and the value is read from the environment again. A post is stored as it
-// was published, but for the secrets of its own feed.
-//
-// It imports only backend, rules, model and lib.
 package conceal
 
 import (
@@ -24,7 +18,7 @@ import (
 const (
 	minToken = 4 // bytes; anything shorter protects nothing
 
-	// maxCuts bounds the search for a token in a text, which takes its square.
+	// maxCuts bounds the places at which [search] cuts a text. Its work grows with the square of that.
 	maxCuts = 100
 
 	referenceStart = "$("
@@ -53,6 +47,8 @@ func hashOf(text string) string {
 func (t token) reference() string { return referenceStart + t.variable + "." + hashOf(t.text) + ")" }
 
 func (token) mask() string { return redact.Mask }
+
+func (t token) blank() string { return strings.Repeat("x", len(t.text)) }
 
 func parseReference(ref string) (variable, hash string) {
 	variable, hash, _ = strings.Cut(ref[len(referenceStart):len(ref)-1], ".")
@@ -125,20 +121,20 @@ func replacing(tokens []token, with func(token) string) rewrite {
 	return strings.NewReplacer(pairs...).Replace
 }
 
-// A vault has the text of each token that this process has met.
+// A vault remembers the text of each token that this process has hidden or found.
 type vault struct {
 	texts    sync.Map                 // by reference
 	expected atomic.Pointer[[]string] // the URLs of a file that is being applied
 }
 
-// hide is [token.reference] for a token that is to be found again.
+// hide returns a token's reference, and remembers its text.
 func (v *vault) hide(t token) string {
 	ref := t.reference()
 	v.texts.Store(ref, t.text)
 	return ref
 }
 
-// find returns what a reference stands for. If it has not met that, it searches the
+// find returns what a reference stands for. If it does not remember, it searches the
 // variable's value, and then the other places.
 func (v *vault) find(ref string, places ...string) (t token, found bool) {
 	variable, hash := parseReference(ref)

@@ -2,81 +2,59 @@ package postgres
 
 import (
 	"crypto/sha256"
+	"time"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// EditCatalog implements backend.Steps.
+// EditCatalog is a step of package store.
 func (db *DB) EditCatalog(edit func(backend.Catalog) error) error {
-	return db.commitAlone(func(t *txn) error { return edit(t.catalog()) })
+	return db.commitAlone(func(t *txn) error { return edit(catalog{t}) })
 }
 
-func (t *txn) catalog() backend.Catalog {
-	newID := func(counter string) func() int64 {
-		return func() int64 { return t.nextID(counter) }
-	}
-	count := func(table string) func(int64) int {
-		return func(userID int64) int {
-			return int(t.number(`SELECT count(*) FROM `+table+` WHERE user_id = $1`, userID))
-		}
-	}
-	feeds := backend.Objects[model.Feed]{
-		NewID: newID(counterFeed), Count: count("feeds"), Get: t.feed, Of: t.feedsOf, Save: t.saveFeed, Remove: t.removeFeed,
-	}
-	feeds.FromFile = func() []model.Feed {
-		return fromFile(t, t.feedsOf(model.AdminID), rules.FeedIdentity, func(f model.Feed) bool { return f.FromFile })
-	}
-	webhooks := backend.Objects[model.Webhook]{
-		NewID: newID(counterWebhook), Count: count("webhooks"), Get: t.webhook, Of: t.webhooksOf, Save: t.saveWebhook, Remove: t.removeWebhook,
-	}
-	webhooks.FromFile = func() []model.Webhook {
-		return fromFile(t, t.webhooksOf(model.AdminID), rules.WebhookIdentity, func(w model.Webhook) bool { return w.FromFile })
-	}
-	return backend.Catalog{
-		Now:       t.now,
-		LastEvent: func() int64 { return t.counter(counterEvent) },
-		Lookup:    t.lookup,
-		Users:     backend.Users{NewID: newID(counterUser), Get: t.user, ByName: t.usersByName, Save: t.saveUser, Remove: t.removeUser},
-		Keys:      backend.Keys{NewID: newID(counterKey), Add: t.addKey, Remove: t.removeKey},
-		Feeds:     feeds,
-		Webhooks:  webhooks,
-		Health:    func(id int64) model.Health { return t.lockWebhook(id).health },
-		InBulk:    func(f func()) { f() },
-	}
+// A catalog is a transaction as a [backend.Catalog].
+type catalog struct{ t *txn }
+
+func (c catalog) Now() time.Time                               { return c.t.now }
+func (c catalog) User(id int64) (model.User, error)            { return c.t.user(id) }
+func (c catalog) SaveUser(old, u model.User) error             { c.t.saveUser(old, u); return nil }
+func (c catalog) RemoveUser(u model.User) error                { c.t.removeUser(u); return nil }
+func (c catalog) AddKey(k model.Key) error                     { c.t.addKey(k); return nil }
+func (c catalog) Feed(id int64) (model.Feed, error)            { return c.t.feed(id) }
+func (c catalog) FeedsOf(userID int64) ([]model.Feed, error)   { return c.t.feedsOf(userID), nil }
+func (c catalog) SaveFeed(old, f model.Feed) (bool, error)     { return c.t.saveFeed(old, f), nil }
+func (c catalog) RemoveFeed(f model.Feed) error                { c.t.removeFeed(f); return nil }
+func (c catalog) Webhook(id int64) (model.Webhook, error)      { return c.t.webhook(id) }
+func (c catalog) WebhooksOf(id int64) ([]model.Webhook, error) { return c.t.webhooksOf(id), nil }
+func (c catalog) RemoveWebhook(w model.Webhook) error          { c.t.removeWebhook(w); return nil }
+
+func (c catalog) SaveWebhook(old, w model.Webhook) (bool, error) { return c.t.saveWebhook(old, w), nil }
+
+func (c catalog) UsersByName(from string, limit int) ([]model.User, error) {
+	return c.t.usersByName(from, limit), nil
 }
 
-// fromFile picks the file's objects from all of admin's. It keeps the names and
-// URLs of all, since the file looks up each one that it lists.
-func fromFile[T any](t *txn, all []T, identity func(T) rules.Identity, isFromFile func(T) bool) (picked []T) {
-	if t.identities == nil {
-		t.exec(`SET LOCAL idle_in_transaction_session_timeout = '2min'`) // for planning a file of a million feeds
-		t.identities = backend.Identities{}
-	}
-	for _, object := range all {
-		if isFromFile(object) {
-			picked = append(picked, object)
-		}
-		t.identities.Add(identity(object))
-	}
-	return picked
+func (c catalog) NewID(kind string) (int64, error)      { return c.t.nextID(kind), nil }
+func (c catalog) LastEvent() (int64, error)             { return c.t.counter(counterEvent), nil }
+func (c catalog) InBulk(save func() error) error        { return save() }
+func (c catalog) RemoveKey(id int64) error              { return c.t.removeKey(id) }
+func (c catalog) Health(id int64) (model.Health, error) { return c.t.lockWebhook(id).health, nil }
+
+func (c catalog) CountFeeds(userID int64) (int, error) {
+	return int(c.t.number(`SELECT count(*) FROM feeds WHERE user_id = $1`, userID)), nil
 }
 
-// lookup is a [rules.Lookup].
-func (t *txn) lookup(i rules.Identity, field string) (id int64, name func() string) {
-	if t.identities != nil {
-		return t.identities.Lookup(i, field)
-	}
-	column, value := "name", folded(i.Name)
-	if field == rules.FieldURL {
-		column, value = "url_hash", hashOf(i.URL)
-	}
-	found, _ := load[struct {
-		ID   int64
-		Name string
-	}](t, `SELECT record FROM `+i.Kind+`s WHERE user_id = $1 AND `+column+` = $2 AND NOT retired`, i.User, value)
-	return found.ID, func() string { return found.Name }
+func (c catalog) FeedsLike(f model.Feed) ([]model.Feed, error) {
+	byURL := c.t.feedsWhere(`user_id = $1 AND url_hash = $2 AND NOT retired`, f.UserID, hashOf(f.URL))
+	byName := c.t.feedsWhere(`user_id = $1 AND name = $2 AND NOT retired`, f.UserID, folded(f.Name))
+	return append(byURL, byName...), nil
+}
+
+func (c catalog) FeedsForFile([]model.Feed) ([]model.Feed, error) {
+	c.t.exec(`SET LOCAL idle_in_transaction_session_timeout = '2min'`) // for planning a file of a million feeds
+	return c.t.feedsOf(model.AdminID), nil
 }
 
 func folded(name string) []byte { return []byte(rules.FoldName(name)) }

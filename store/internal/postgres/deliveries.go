@@ -158,7 +158,7 @@ func (db *DB) EditDelivery(id model.DeliveryID, edit backend.DeliveryEdit) (d mo
 		if err != nil {
 			return err
 		}
-		d, changed = edit(old, t.now, func() bool { return t.isTest(id.Event) })
+		d, changed = edit(old, t.now, t.isTest(id.Event))
 		if changed {
 			t.saveDelivery(old, d)
 		}
@@ -173,7 +173,7 @@ func (db *DB) EditDelivery(id model.DeliveryID, edit backend.DeliveryEdit) (d mo
 // EditDeliveries implements backend.Steps. A lease that ctx descends from must be that of the webhook's lane.
 func (db *DB) EditDeliveries(ctx context.Context, s backend.Selection, edit backend.DeliveryEdit) (int, error) {
 	return db.sweepDeliveries(ctx, s, math.MaxInt64, lease.From(ctx).Epoch(), func(t *txn, old model.Delivery, isTest bool) bool {
-		d, changed := edit(old, t.now, func() bool { return isTest })
+		d, changed := edit(old, t.now, isTest)
 		if changed {
 			t.saveDelivery(old, d)
 		}

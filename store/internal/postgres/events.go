@@ -76,11 +76,13 @@ func (t *txn) dropSweptEvents(numbers []int64) {
 func (t *txn) firstEventSince(at time.Time) int64 {
 	var lowest, highest int64
 	first(t.query(`SELECT coalesce(min(number), 0), (SELECT value FROM counters WHERE name = 'event') FROM events`), &lowest, &highest)
-	return rules.FirstEventSince(at, lowest, highest, func(number int64) (time.Time, bool) {
+	number, err := rules.FirstEventSince(at, lowest, highest, func(number int64) (time.Time, bool, error) {
 		var data []byte
 		if !first(t.query(`SELECT record FROM events WHERE number >= $1 ORDER BY number LIMIT 1`, number), &data) {
-			return time.Time{}, false
+			return time.Time{}, false, nil
 		}
-		return intact(record.DecodeHead(data)).CreatedAt, true
+		return intact(record.DecodeHead(data)).CreatedAt, true, nil
 	})
+	must(err)
+	return number
 }

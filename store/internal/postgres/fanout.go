@@ -68,11 +68,7 @@ func (db *DB) SaveRouting(userID, through int64, r model.Routing) error {
 // saveRoutes makes the deliveries of the routed events that are numbered above cursor.
 func (t *txn) saveRoutes(r model.Routing, cursor int64) {
 	state := t.fanOutState(slices.Concat(r.Routes, r.Undecided), cursor)
-	state.Announced = t.announcements(func(announced func(rules.Link) rules.Announcement) {
-		trial := state
-		trial.Announced = announced
-		rules.FanOut(r.Routes, trial, t.now)
-	})
+	state.Announced = t.announcements(rules.RoutedLinks(r.Routes, state.Webhooks))
 	owed, announcements := rules.FanOut(r.Routes, state, t.now)
 	for link, a := range announcements {
 		t.writeAnnouncement(link, a)
@@ -98,10 +94,10 @@ func (t *txn) fanOutState(routes []model.Route, cursor int64) rules.FanOutState 
 		}
 	}
 	t.lockWebhooks(webhooks)
-	settings := map[int64]rules.FanOutSettings{}
+	settings := map[int64]model.Webhook{}
 	for id, w := range t.webhooks {
 		if w != nil {
-			settings[id] = decode[rules.FanOutSettings](w.record)
+			settings[id] = decode[model.Webhook](w.record)
 		}
 	}
 	if events != nil {
@@ -109,38 +105,25 @@ func (t *txn) fanOutState(routes []model.Route, cursor int64) rules.FanOutState 
 			exists[number] = true
 		}
 	}
-	return rules.FanOutState{Cursor: cursor, Settings: settings, HasEvent: func(number int64) bool { return exists[number] }}
+	return rules.FanOutState{Cursor: cursor, Webhooks: settings, Events: exists}
 }
 
-// announcements returns a function that reads announcements. So as not to make a
-// round trip for each, it first lets trial ask, with none found, and loads those.
-func (t *txn) announcements(trial func(func(rules.Link) rules.Announcement)) func(rules.Link) rules.Announcement {
+func (t *txn) announcements(links []rules.Link) map[rules.Link]rules.Announcement {
 	loaded := map[rules.Link]rules.Announcement{}
-	loadLinks := func(links ...rules.Link) {
-		var webhooks, keys []int64
-		for _, link := range unloaded(loaded, links) {
-			webhooks = append(webhooks, link.Webhook)
-			keys = append(keys, int64(link.Key))
-		}
-		if keys == nil {
-			return
-		}
-		for scan := range t.query(`SELECT a.* FROM unnest($1::bigint[], $2::bigint[]) AS id (webhook, link),
-			LATERAL (SELECT * FROM announced WHERE webhook = id.webhook AND link = id.link LIMIT 1) AS a`, webhooks, keys) {
-			link, a := scanAnnouncement(scan)
-			loaded[link] = a
-		}
+	var webhooks, keys []int64
+	for _, link := range unloaded(loaded, links) {
+		webhooks = append(webhooks, link.Webhook)
+		keys = append(keys, int64(link.Key))
 	}
-	var asked []rules.Link
-	trial(func(link rules.Link) rules.Announcement {
-		asked = append(asked, link)
-		return rules.Announcement{}
-	})
-	loadLinks(asked...)
-	return func(link rules.Link) rules.Announcement {
-		loadLinks(link)
-		return loaded[link]
+	if keys == nil {
+		return loaded
 	}
+	for scan := range t.query(`SELECT a.* FROM unnest($1::bigint[], $2::bigint[]) AS id (webhook, link),
+		LATERAL (SELECT * FROM announced WHERE webhook = id.webhook AND link = id.link LIMIT 1) AS a`, webhooks, keys) {
+		link, a := scanAnnouncement(scan)
+		loaded[link] = a
+	}
+	return loaded
 }
 
 // scanAnnouncement reads the columns of announced, and any further ones into more.
@@ -165,7 +148,7 @@ func (db *DB) Fate(webhookID int64, e model.Event) (model.Fate, error) {
 			fate.Delivery = &found[0]
 			return fate, nil
 		}
-		announced := t.announcements(func(trial func(rules.Link) rules.Announcement) { rules.DuplicateOf(webhookID, &e, trial) })
+		announced := t.announcements(rules.Links(webhookID, &e))
 		fate.DuplicateOf = rules.DuplicateOf(webhookID, &e, announced)
 		return fate, nil
 	})

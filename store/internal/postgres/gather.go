@@ -46,7 +46,7 @@ func (db *DB) Gather(g model.Gathering) error {
 			ids[i] = d.ID
 		}
 		t.loadDeliveries(ids)
-		changes, err := rules.Gather(g, t.delivery, t.counter(counterRestored), t.now)
+		changes, err := rules.Gather(g, t.deliveries, t.counter(counterRestored), t.now)
 		if err != nil {
 			return err
 		}

@@ -45,7 +45,8 @@ const (
 // Deliveries implements store.Store.Deliveries.
 func (db *DB) Deliveries(q model.DeliveryQuery) (page []model.Job, next model.DeliveryID, err error) {
 	page, err = view(db, func(t *txn) ([]model.Job, error) {
-		r := rules.NewLogRange(q, t.firstEventSince)
+		r, err := rules.NewLogRange(q, func(at time.Time) (int64, error) { return t.firstEventSince(at), nil })
+		must(err)
 		webhooks := t.numbers(`SELECT id FROM webhooks WHERE user_id BETWEEN $1 AND $2 AND id BETWEEN $3 AND $4`,
 			q.UserID, upTo(q.UserID), q.WebhookID, cmp.Or(q.WebhookID, math.MaxInt64))
 		var codes []int64

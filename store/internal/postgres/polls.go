@@ -37,7 +37,7 @@ func (db *DB) RecordPoll(p model.Poll) error {
 		}
 		row := t.feeds[f.ID]
 		revision := decode[model.FeedStatus](row.status).Revision
-		if err := rules.CheckPoll(p, f, revision, func() uint64 { return row.version }); err != nil {
+		if err := rules.CheckPoll(p, f, revision, row.version); err != nil {
 			return err
 		}
 		db.unchanged.Forget(f.ID)

@@ -50,7 +50,8 @@ func (db *DB) SaveResult(url string, r model.Result) <-chan error {
 		d := rules.DeliveryAfter(old, r, t.now)
 		t.addAttempt(d, r.Attempt)
 		t.saveDelivery(old, d)
-		t.applyToWebhook(w, rules.ResultFor(r, d, url, func() string { return intact(t.webhook(w.id)).URL }))
+		urlChanged := url != "" && rules.ReportsTrouble(r) && url != intact(t.webhook(w.id)).URL
+		t.applyToWebhook(w, rules.ResultFor(r, d, urlChanged))
 		return nil
 	}})
 }

@@ -35,7 +35,6 @@ type unsaved struct {
 	feeds      map[int64]*feedRow                  // nil for one that does not exist
 	webhooks   map[int64]*webhookRow               // likewise
 	deliveries map[model.DeliveryID]model.Delivery // without a status for one that does not exist
-	identities backend.Identities                  // all of admin's, once they are loaded for the file
 	epochs     map[leaseKey]int64                  // zero for a lease that is not ours
 
 	hours   map[int64]model.Hour // by user

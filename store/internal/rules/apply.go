@@ -8,20 +8,13 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Stored is what applying the file reads of admin's feeds, or of admin's webhooks.
-type Stored[T any] struct {
-	FromFile []T              // retired or not
-	Load     func(id int64) T // one that Lookup found
-	NewID    func() int64
-}
-
-// FileState is what applying the file reads of the store.
+// FileState is what applying the file reads of admin's objects.
 type FileState struct {
-	Feeds     Stored[model.Feed]
-	Webhooks  Stored[model.Webhook]
-	Health    func(webhookID int64) model.Health
-	Lookup    Lookup
+	Feeds     []model.Feed // those that the file owns, and at least those others that are like a listed one
+	Webhooks  []model.Webhook
+	Health    map[int64]model.Health // of the webhooks
 	LastEvent int64
+	NewID     func(kind string) (int64, error)
 }
 
 // An Edit replaces a feed or webhook. Its Change is reported only if New differs from Old.
@@ -41,97 +34,107 @@ type FilePlan struct {
 // configuration file owns. The webhooks refer to the feeds by the ids that they
 // are given with, which are replaced by the stored ones.
 func PlanFile(feeds []model.Feed, webhooks []model.Webhook, state FileState, now time.Time) (FilePlan, error) {
-	anyMayMove := func(_, _ int) bool { return true }
-	oldFeeds, leftFeeds, err := counterparts(feeds, state.Feeds, feedCandidate, anyMayMove, state.Lookup)
+	feedEdits, feedIDs, err := planFeeds(feeds, state, now)
 	if err != nil {
 		return FilePlan{}, err
 	}
-
-	var plan FilePlan
-	for _, old := range leftFeeds {
-		f := old
-		f.RetiredAt = now
-		plan.Feeds = append(plan.Feeds, newEdit(old, f, FeedIdentity))
-	}
-	feedIDs := map[int64]int64{} // from the caller's to the store's
-	for i, old := range oldFeeds {
-		f := listedFeed(old, feeds[i], now)
-		if f.ID == 0 {
-			f.ID = state.Feeds.NewID()
-		}
-		feedIDs[feeds[i].ID] = f.ID
-		plan.Feeds = append(plan.Feeds, newEdit(old, f, FeedIdentity))
-	}
-
 	webhooks = slices.Clone(webhooks)
 	for i, w := range webhooks {
 		w.ID = 0
 		webhooks[i] = withFeedIDs(w, feedIDs)
 	}
-	hasQueue := func(w model.Webhook) bool { return w.ID != 0 && state.Health(w.ID).Unsent() > 0 }
-	describe := func(w model.Webhook) candidate { return webhookCandidate(w, hasQueue(w)) }
-	mayMove := func(stored, listed int) bool {
-		old := state.Webhooks.FromFile[stored]
-		return !hasQueue(old) || mayTakeQueue(old, webhooks[listed], plan.Feeds)
-	}
-	oldWebhooks, leftWebhooks, err := counterparts(webhooks, state.Webhooks, describe, mayMove, state.Lookup)
-	if err != nil {
-		return FilePlan{}, err
-	}
-	for _, old := range leftWebhooks {
-		w := old
-		w.RetiredAt = now
-		plan.Webhooks = append(plan.Webhooks, newEdit(old, w, WebhookIdentity))
-	}
-	for i, old := range oldWebhooks {
-		w := listedWebhook(old, webhooks[i], now)
-		if w.ID == 0 {
-			w.ID = state.Webhooks.NewID()
-			w.After = state.LastEvent
-		}
-		plan.Webhooks = append(plan.Webhooks, newEdit(old, w, WebhookIdentity))
-	}
-	return plan, nil
+	webhookEdits, err := planWebhooks(webhooks, feedEdits, state, now)
+	return FilePlan{feedEdits, webhookEdits}, err
 }
 
-// counterparts returns the stored object that each listed one stands for, or
-// zero, and the stored ones that have just left the file.
-func counterparts[T any](listed []T, stored Stored[T], describe func(T) candidate, mayMove moveCheck, lookup Lookup) (old, left []T, err error) {
-	candidates := func(objects []T) []candidate {
-		all := make([]candidate, len(objects))
-		for i, object := range objects {
-			all[i] = describe(object)
-			all[i].User = model.AdminID
-		}
-		return all
-	}
-	known := candidates(stored.FromFile)
-	ids, err := match(known, candidates(listed), mayMove, lookup)
+// planFeeds also returns the stored id of each listed feed, by the id that it is listed with.
+func planFeeds(listed []model.Feed, state FileState, now time.Time) (edits []Edit[model.Feed], ids map[int64]int64, _ error) {
+	mayMove := func(_, _ model.Feed) bool { return true }
+	matched, unlisted, err := counterparts(listed, state.Feeds, feedCandidate, mayMove)
 	if err != nil {
 		return nil, nil, err
 	}
-	unlisted := map[int64]int{} // positions in stored.FromFile, by id
-	for i, s := range known {
-		unlisted[s.ID] = i
+	for _, old := range unlisted {
+		f := old
+		f.RetiredAt = now
+		edits = append(edits, newEdit(old, f, FeedIdentity))
 	}
-	old = make([]T, len(listed))
-	for i, id := range ids {
-		position, isFromFile := unlisted[id]
-		switch {
-		case isFromFile:
-			old[i] = stored.FromFile[position]
-			delete(unlisted, id)
-		case id != 0:
-			old[i] = stored.Load(id)
+	ids = map[int64]int64{}
+	for i, old := range matched {
+		f := listedFeed(old, listed[i], now)
+		if f.ID == 0 {
+			f.ID, err = state.NewID(KindFeed)
+			if err != nil {
+				return nil, nil, err
+			}
+		}
+		ids[listed[i].ID] = f.ID
+		edits = append(edits, newEdit(old, f, FeedIdentity))
+	}
+	return edits, ids, nil
+}
+
+func planWebhooks(listed []model.Webhook, feeds []Edit[model.Feed], state FileState, now time.Time) (edits []Edit[model.Webhook], _ error) {
+	hasQueue := func(w model.Webhook) bool { return state.Health[w.ID].Unsent() > 0 }
+	describe := func(w model.Webhook) candidate { return webhookCandidate(w, hasQueue(w)) }
+	mayMove := func(old, w model.Webhook) bool { return !hasQueue(old) || mayTakeQueue(old, w, feeds) }
+	matched, unlisted, err := counterparts(listed, state.Webhooks, describe, mayMove)
+	if err != nil {
+		return nil, err
+	}
+	for _, old := range unlisted {
+		w := old
+		w.RetiredAt = now
+		edits = append(edits, newEdit(old, w, WebhookIdentity))
+	}
+	for i, old := range matched {
+		w := listedWebhook(old, listed[i], now)
+		if w.ID == 0 {
+			w.After = state.LastEvent
+			w.ID, err = state.NewID(KindWebhook)
+			if err != nil {
+				return nil, err
+			}
+		}
+		edits = append(edits, newEdit(old, w, WebhookIdentity))
+	}
+	return edits, nil
+}
+
+// counterparts returns the stored object that each listed one stands for, or zero,
+// and the stored ones that have just left the file. mayMove reports whether a
+// stored object may become a listed one that has another address.
+func counterparts[T any](listed, stored []T, describe func(T) candidate, mayMove func(old, listed T) bool) (matched, unlisted []T, _ error) {
+	m := matcher{ids: make([]int64, len(listed))}
+	positions := map[int64]int{} // in stored, by id
+	for i, object := range stored {
+		c := describe(object)
+		positions[c.ID] = i
+		if c.fromFile {
+			m.stored = append(m.stored, c)
+		} else {
+			m.others = append(m.others, c.Identity)
 		}
 	}
-	for i, s := range known {
-		_, isUnlisted := unlisted[s.ID]
-		if isUnlisted && !s.Retired {
-			left = append(left, stored.FromFile[i])
+	for _, object := range listed {
+		m.listed = append(m.listed, describe(object))
+	}
+	m.mayMove = func(s, l int) bool { return mayMove(stored[positions[m.stored[s].ID]], listed[l]) }
+	if err := m.match(); err != nil {
+		return nil, nil, err
+	}
+	matched = make([]T, len(listed))
+	for i, id := range m.ids {
+		if id != 0 {
+			matched[i] = stored[positions[id]]
 		}
 	}
-	return old, left, nil
+	for i, s := range m.stored {
+		if !m.taken[i] && !s.Retired {
+			unlisted = append(unlisted, stored[positions[s.ID]])
+		}
+	}
+	return matched, unlisted, nil
 }
 
 func newEdit[T any](old, edited T, identity func(T) Identity) Edit[T] {
@@ -153,6 +156,7 @@ func listedFeed(old, f model.Feed, now time.Time) model.Feed {
 	f.Standing = listedStanding(old.Standing, now)
 	f = EditedFeed(old, f)
 	f.UserID = model.AdminID
+	f.Listing.Listed = true
 	return f
 }
 
@@ -162,6 +166,7 @@ func listedWebhook(old, w model.Webhook, now time.Time) model.Webhook {
 	w.Standing = listedStanding(old.Standing, now)
 	w = EditedWebhook(old, w)
 	w.UserID = model.AdminID
+	w.Listing.Listed = true
 	w.After = old.After
 	w.SecretURL = w.SecretURL || w.URL == old.URL && (old.SecretURL || w.Format != old.Format && !showsURL(old.Format))
 	w.SecretGiven = w.Secret != "" && !w.Listing.SecretGenerated

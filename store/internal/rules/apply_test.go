@@ -12,22 +12,11 @@ import (
 // stateWith returns the state of a store that has these feeds, and numbers new ones from 10.
 func stateWith(feeds ...model.Feed) FileState {
 	lastID := int64(9)
-	newID := func() int64 {
+	newID := func(string) (int64, error) {
 		lastID++
-		return lastID
+		return lastID, nil
 	}
-	state := FileState{LastEvent: 500, Health: func(int64) model.Health { return model.Health{} }}
-	state.Feeds.NewID, state.Webhooks.NewID = newID, newID
-	state.Feeds.Load = func(id int64) model.Feed { return feeds[id-1] }
-	var identities []Identity
-	for _, f := range feeds {
-		identities = append(identities, FeedIdentity(f))
-		if f.FromFile {
-			state.Feeds.FromFile = append(state.Feeds.FromFile, f)
-		}
-	}
-	state.Lookup = lookupIn(identities...)
-	return state
+	return FileState{Feeds: feeds, LastEvent: 500, NewID: newID}
 }
 
 func TestPlanFileMatchesFeeds(t *testing.T) {
@@ -67,7 +56,7 @@ func TestPlanFileMatchesFeeds(t *testing.T) {
 func TestPlanFileKeepsWhatTheFileDoesNotOwn(t *testing.T) {
 	standing := model.Standing{CreatedAt: earlier, FromFile: true, Paused: true}
 	state := stateWith()
-	state.Webhooks.FromFile = []model.Webhook{
+	state.Webhooks = []model.Webhook{
 		{ID: 1, Name: "kept", Secret: "stored", OldSecret: "older", After: 7, Standing: standing},
 		{ID: 2, Name: "given", Secret: "stored", OldSecret: "older", After: 8, Standing: standing},
 	}

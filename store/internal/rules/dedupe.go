@@ -62,10 +62,27 @@ func copyOf(webhookID int64, e *model.Event) Link {
 	return Link{webhookID, xxhash.Sum64String("copy " + strconv.FormatInt(e.FeedID, 16) + " " + entry)}
 }
 
-// DuplicateOf returns the event because of which Dedupe holds e back, or zero.
-// Only what the webhook dedupes by has been noted, so it needs no settings.
-func DuplicateOf(webhookID int64, e *model.Event, announced func(Link) Announcement) int64 {
-	return duplicateOf(webhookID, e, announced, true, true)
+// Links returns the keys of all the announcements that bear on an event.
+func Links(webhookID int64, e *model.Event) []Link {
+	switch e.Type {
+	case model.ItemUpdated:
+		return []Link{copyOf(webhookID, e)}
+	case model.ItemCreated:
+		links := []Link{linkOf(webhookID, e), titledLinkOf(webhookID, e)}
+		if title := headline(e); title != "" {
+			links = append(links, storyOf(webhookID, title), titleInFeed(webhookID, e.FeedID, title))
+		}
+		return links
+	default:
+		return nil
+	}
+}
+
+// DuplicateOf returns the event because of which Dedupe holds e back, or zero. announced
+// has those of e's [Links] that are stored. Only what the webhook dedupes by has been
+// noted, so it needs no settings.
+func DuplicateOf(webhookID int64, e *model.Event, announced map[Link]Announcement) int64 {
+	return duplicateOf(webhookID, e, announcements{stored: announced}.get, true, true)
 }
 
 // duplicateOf takes a new entry for a duplicate if another feed announced its
@@ -103,7 +120,7 @@ func sameLink(webhookID int64, e *model.Event, announced func(Link) Announcement
 
 // announcements are the stored ones, with the changes of one fan-out on top.
 type announcements struct {
-	stored  func(Link) Announcement
+	stored  map[Link]Announcement
 	changed map[Link]Announcement
 }
 
@@ -111,21 +128,21 @@ func (all announcements) get(link Link) Announcement {
 	if a, found := all.changed[link]; found {
 		return a
 	}
-	return all.stored(link)
+	return all.stored[link]
 }
 
 // admit reports whether e may go to a webhook, and notes what later events must know.
-func (all announcements) admit(webhookID int64, e *model.Event, s FanOutSettings) bool {
-	if s.Dedupe == 0 {
+func (all announcements) admit(webhookID int64, e *model.Event, window time.Duration, by []string) bool {
+	if window == 0 {
 		return true
 	}
-	byLink := len(s.DedupeBy) == 0 || slices.Contains(s.DedupeBy, "link")
-	byTitle := slices.Contains(s.DedupeBy, "title")
+	byLink := len(by) == 0 || slices.Contains(by, "link")
+	byTitle := slices.Contains(by, "title")
 	original := duplicateOf(webhookID, e, all.get, byLink, byTitle)
 	if e.Type != model.ItemCreated {
 		return original == 0
 	}
-	a := Announcement{Event: e.Number, FeedID: e.FeedID, Until: e.CreatedAt.Add(min(s.Dedupe, LongestDedupe))}
+	a := Announcement{Event: e.Number, FeedID: e.FeedID, Until: e.CreatedAt.Add(min(window, LongestDedupe))}
 	if byTitle {
 		all.noteTitle(webhookID, e, a, original != 0)
 	}

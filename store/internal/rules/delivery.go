@@ -54,7 +54,7 @@ func RetryInBulk(d model.Delivery, now time.Time) model.Delivery {
 }
 
 // EditUndelivered returns what an edit makes of d, and whether it applies to d.
-func EditUndelivered(d model.Delivery, e model.UndeliveredEdit, now time.Time, isTest func() bool) (_ model.Delivery, changed bool) {
+func EditUndelivered(d model.Delivery, e model.UndeliveredEdit, now time.Time, isTest bool) (_ model.Delivery, changed bool) {
 	inBulk := e.Event == 0
 	// A cancelled delivery of format 1 has the reason, but is not marked as dismissed.
 	dismissed := d.Dismissed || d.Reason == ReasonCancelled
@@ -64,7 +64,7 @@ func EditUndelivered(d model.Delivery, e model.UndeliveredEdit, now time.Time, i
 	case e.Dismiss && d.Status == model.Failed && !d.Dismissed:
 		d.Dismissed = true
 		return d, true
-	case e.Dismiss, inBulk && dismissed && !e.Dismissed, inBulk && isTest():
+	case e.Dismiss, inBulk && dismissed && !e.Dismissed, inBulk && isTest:
 		return d, false
 	case inBulk:
 		return RetryInBulk(d, now), true

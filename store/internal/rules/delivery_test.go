@@ -41,7 +41,7 @@ func TestRetryCancelAndExpire(t *testing.T) {
 
 func TestRetriedInBulk(t *testing.T) {
 	retried := func(d model.Delivery, since time.Time, isTest bool) bool {
-		_, changed := EditUndelivered(d, model.UndeliveredEdit{Since: since}, now, func() bool { return isTest })
+		_, changed := EditUndelivered(d, model.UndeliveredEdit{Since: since}, now, isTest)
 		return changed
 	}
 	for _, c := range []struct {

@@ -27,10 +27,9 @@ func NewStanding(asked model.Standing, owner model.User, now time.Time) model.St
 	return model.Standing{CreatedAt: now, Paused: asked.Paused, Suspended: owner.Disabled}
 }
 
-// CheckQuota refuses one more object to a user who has reached a quota above
-// zero. owned is called only if it is needed.
-func CheckQuota(quota int, owned func() int) error {
-	if quota > 0 && owned() >= quota {
+// CheckQuota refuses one more object to a user who has reached a quota above zero.
+func CheckQuota(quota, owned int) error {
+	if quota > 0 && owned >= quota {
 		return model.ErrQuota
 	}
 	return nil

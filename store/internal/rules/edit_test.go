@@ -36,21 +36,8 @@ func TestWhatAnEditResets(t *testing.T) {
 	}
 }
 
-// lookupIn returns a Lookup of these objects.
-func lookupIn(all ...Identity) Lookup {
-	return func(i Identity, field string) (int64, func() string) {
-		for _, other := range all {
-			matches := field == FieldURL && other.URL == i.URL || field == FieldName && FoldName(other.Name) == FoldName(i.Name)
-			if matches && other.Kind == i.Kind && !other.Retired {
-				return other.ID, func() string { return other.Name }
-			}
-		}
-		return 0, nil
-	}
-}
-
 func TestCheckUnique(t *testing.T) {
-	lookup := lookupIn(Identity{ID: 1, Name: "a", URL: "1"}, Identity{ID: 2, Name: "b", URL: "2"})
+	others := []Identity{{ID: 1, Name: "a", URL: "1"}, {ID: 2, Name: "b", URL: "2"}}
 	for name, c := range map[string]struct {
 		identity Identity
 		want     error
@@ -61,6 +48,6 @@ func TestCheckUnique(t *testing.T) {
 		"URL first":  {Identity{Name: "a", URL: "2"}, &model.ConflictError{Field: "url", Name: "b"}},
 		"is retired": {Identity{Name: "a", URL: "2", Retired: true}, nil},
 	} {
-		same(t, name, CheckUnique(c.identity, lookup), c.want)
+		same(t, name, CheckUnique(c.identity, others, func(i Identity) Identity { return i }), c.want)
 	}
 }

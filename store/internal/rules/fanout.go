@@ -26,23 +26,25 @@ func EventSize(e model.Event) int {
 	return len(e.Entry.Title) + len(e.Entry.Summary) + len(e.Entry.ContentHTML) + len(e.ChangedText) + others
 }
 
-// FanOutSettings are the fields of a [model.Webhook] that fan-out reads, under the same names.
-type FanOutSettings struct {
-	Dedupe        time.Duration
-	DedupeBy      []string
-	Digest, Limit string
-	Hours         []string
-	model.Standing
-}
-
-func (s FanOutSettings) gathers() bool { return s.Digest != "" || s.Limit != "" || len(s.Hours) > 0 }
-
 // FanOutState is what fan-out reads of the store.
 type FanOutState struct {
-	Cursor    int64                    // events up to it were fanned out before
-	Settings  map[int64]FanOutSettings // of each routed webhook that still exists
-	HasEvent  func(number int64) bool
-	Announced func(Link) Announcement // zero if there is none
+	Cursor    int64                   // events up to it were fanned out before
+	Webhooks  map[int64]model.Webhook // those that are routed to, and still exist
+	Events    map[int64]bool          // true for those that are routed, and still stored
+	Announced map[Link]Announcement   // those of [RoutedLinks] that are stored
+}
+
+// RoutedLinks returns the keys of the announcements that [FanOut] may read, some of them repeatedly.
+func RoutedLinks(routes []model.Route, webhooks map[int64]model.Webhook) (links []Link) {
+	for _, route := range routes {
+		if webhooks[route.Webhook].Dedupe == 0 {
+			continue
+		}
+		for _, e := range route.Events {
+			links = append(links, Links(route.Webhook, e)...)
+		}
+	}
+	return links
 }
 
 // FanOut returns the deliveries that the routes make, and the announcements to
@@ -51,16 +53,16 @@ func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Del
 	var deliveries []model.Delivery
 	announced := announcements{state.Announced, map[Link]Announcement{}}
 	for _, route := range routes {
-		settings, exists := state.Settings[route.Webhook]
-		if !exists || RetirementIsOver(settings.Standing, now) {
+		w, exists := state.Webhooks[route.Webhook]
+		if !exists || RetirementIsOver(w.Standing, now) {
 			continue
 		}
 		var owed []int64
 		for _, e := range route.Events {
-			if e.Number <= state.Cursor || !state.HasEvent(e.Number) {
+			if e.Number <= state.Cursor || !state.Events[e.Number] {
 				continue
 			}
-			if announced.admit(route.Webhook, e, settings) {
+			if announced.admit(route.Webhook, e, w.Dedupe, w.DedupeBy) {
 				owed = append(owed, e.Number)
 			}
 		}
@@ -68,7 +70,7 @@ func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Del
 			continue
 		}
 		d := NewDelivery(route.Webhook, owed, now)
-		if settings.gathers() && IsItem(*route.Events[0]) {
+		if w.Gathers() && IsItem(*route.Events[0]) {
 			d.Stage = model.StageJoinable
 		}
 		deliveries = append(deliveries, d)
@@ -79,11 +81,11 @@ func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Del
 // FanOutUndecided returns the failed deliveries that a routing's undecided
 // routes make. Dedupe neither holds them back nor notes their links.
 func FanOutUndecided(r model.Routing, state FanOutState, now time.Time) []model.Delivery {
-	withoutDedupe := map[int64]FanOutSettings{}
-	for id, settings := range state.Settings {
-		withoutDedupe[id] = FanOutSettings{Standing: settings.Standing}
+	withoutDedupe := map[int64]model.Webhook{}
+	for id, w := range state.Webhooks {
+		withoutDedupe[id] = model.Webhook{Standing: w.Standing}
 	}
-	state.Settings = withoutDedupe
+	state.Webhooks = withoutDedupe
 	deliveries, _ := FanOut(r.Undecided, state, now)
 	for i, d := range deliveries {
 		deliveries[i] = end(d, model.Failed, r.Reason, now)

@@ -10,13 +10,13 @@ import (
 func TestFanOut(t *testing.T) {
 	const plain, deduping, removed = 1, 2, 3
 	const cursor, pruned, knownLink = 10, 99, 77
+	var withDedupe model.Webhook
+	withDedupe.Dedupe = time.Hour
 	state := FanOutState{
-		Cursor:   cursor,
-		Settings: map[int64]FanOutSettings{plain: {}, deduping: {Dedupe: time.Hour}},
-		HasEvent: func(number int64) bool { return number != pruned },
-		Announced: func(link Link) Announcement {
-			return map[uint64]Announcement{knownLink: {Event: 4, FeedID: 1, Until: later}}[link.Key]
-		},
+		Cursor:    cursor,
+		Webhooks:  map[int64]model.Webhook{plain: {}, deduping: withDedupe},
+		Events:    map[int64]bool{cursor: true, 11: true, 12: true},
+		Announced: map[Link]Announcement{{deduping, knownLink}: {Event: 4, FeedID: 1, Until: later}},
 	}
 	post := func(number, feed int64, link uint64) *model.Event {
 		return &model.Event{Number: number, FeedID: feed, Type: model.ItemCreated, CreatedAt: now, Entry: model.Entry{LinkKey: link}}

@@ -36,14 +36,14 @@ func EventsOf(d model.Delivery) []int64 { return append([]int64{d.ID.Event}, d.B
 // status if New is added, and New has none if Old is deleted. No event is lost.
 type Replacement struct{ Old, New model.Delivery }
 
-// Gather returns what a gathering changes. stored returns a delivery as it is now,
+// Gather returns what a gathering changes. stored has the deliveries of g.From as they are now,
 // and the events up to restored came from a backup.
-func Gather(g model.Gathering, stored func(model.DeliveryID) (model.Delivery, error), restored int64, now time.Time) ([]Replacement, error) {
+func Gather(g model.Gathering, stored map[model.DeliveryID]model.Delivery, restored int64, now time.Time) ([]Replacement, error) {
 	var from []model.Delivery
 	for _, read := range g.From {
-		d, err := stored(read.ID)
+		d := stored[read.ID]
 		unchanged := d.Attempts == read.Attempts && d.Stage == read.Stage && slices.Equal(d.Batch, read.Batch)
-		if err != nil || d.ID.Webhook != g.Webhook || d.Status != model.Pending || !unchanged {
+		if d.ID.Webhook != g.Webhook || d.Status != model.Pending || !unchanged {
 			return nil, model.ErrStale
 		}
 		from = append(from, d)

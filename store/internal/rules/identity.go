@@ -10,8 +10,10 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// The kinds of object that have an [Identity].
+// The kinds of object that have an id.
 const (
+	KindUser    = "user"
+	KindKey     = "key"
 	KindFeed    = "feed"
 	KindWebhook = "webhook"
 )
@@ -67,45 +69,61 @@ func settingsOf(w model.Webhook) string {
 // FoldName returns the form in which names are compared and sorted.
 func FoldName(name string) string { return strings.ToLower(name) }
 
-// A Lookup finds the object of i's kind and owner that has i's value in a field,
-// and is not retired. It returns a zero id if there is none. The object's
-// name is read only for an error.
-type Lookup func(i Identity, field string) (id int64, name func() string)
-
-// WithWebhooks returns a lookup that answers for webhooks' URLs from a list.
-// Another webhook has the URL only if it has the same name or settings too.
-func (lookup Lookup) WithWebhooks(webhooks []model.Webhook) Lookup {
-	byURL := map[string][]model.Webhook{}
-	for _, w := range webhooks {
-		if w.RetiredAt.IsZero() {
-			byURL[w.URL] = append(byURL[w.URL], w)
-		}
-	}
-	return func(i Identity, field string) (int64, func() string) {
-		if i.Kind != KindWebhook || field != FieldURL {
-			return lookup(i, field)
-		}
-		var found model.Webhook
-		for _, w := range byURL[i.URL] {
-			isSame := FoldName(w.Name) == FoldName(i.Name) || found.ID == 0 && settingsOf(w) == i.Settings
-			if isSame && w.ID != i.ID {
-				found = w
-			}
-		}
-		return found.ID, func() string { return found.Name }
-	}
-}
-
-// CheckUnique returns a [*model.ConflictError] if another object has i's URL or name.
-func CheckUnique(i Identity, lookup Lookup) error {
+// CheckUnique returns a [*model.ConflictError] if another of its owner's feeds, or
+// webhooks, has an object's URL or name. The object itself may be among others.
+func CheckUnique[T any](object T, others []T, identity func(T) Identity) error {
+	i := identity(object)
 	if i.Retired {
 		return nil
 	}
-	for _, field := range []string{FieldURL, FieldName} {
-		id, name := lookup(i, field)
-		if id != 0 && id != i.ID {
-			return &model.ConflictError{Field: field, Name: name()}
+	taken := newIndex()
+	for _, other := range others {
+		if o := identity(other); o.ID != i.ID {
+			taken.add(o)
 		}
+	}
+	if conflict := taken.conflict(i); conflict != nil {
+		return conflict
+	}
+	return nil
+}
+
+// An index finds one user's feeds, or webhooks, by name and by URL.
+type index struct {
+	byName map[string]Identity
+	byURL  map[string][]Identity
+}
+
+func newIndex() index { return index{map[string]Identity{}, map[string][]Identity{}} }
+
+// add lists i, unless it is retired.
+func (x index) add(i Identity) {
+	if !i.Retired {
+		x.byName[FoldName(i.Name)] = i
+		x.byURL[i.URL] = append(x.byURL[i.URL], i)
+	}
+}
+
+// withURL returns the object that has i's URL and either its name or its settings, or zero.
+func (x index) withURL(i Identity) (found Identity) {
+	for _, other := range x.byURL[i.URL] {
+		if FoldName(other.Name) == FoldName(i.Name) {
+			return other
+		}
+		if found.ID == 0 && other.Settings == i.Settings {
+			found = other
+		}
+	}
+	return found
+}
+
+// conflict says which object has i's URL, or else its name. It returns nil if none has.
+func (x index) conflict(i Identity) *model.ConflictError {
+	if other := x.withURL(i); other.ID != 0 {
+		return &model.ConflictError{Field: FieldURL, Name: other.Name}
+	}
+	if other, found := x.byName[FoldName(i.Name)]; found {
+		return &model.ConflictError{Field: FieldName, Name: other.Name}
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 	"strings"
 	"time"
 
@@ -40,8 +39,8 @@ type LogRange struct {
 }
 
 // NewLogRange returns the range of a query. firstSince is [FirstEventSince] on the store.
-func NewLogRange(q model.DeliveryQuery, firstSince func(time.Time) int64) LogRange {
-	r := LogRange{
+func NewLogRange(q model.DeliveryQuery, firstSince func(time.Time) (int64, error)) (r LogRange, err error) {
+	r = LogRange{
 		Statuses: []model.Status{model.Pending, model.Success, model.Failed},
 		Before:   cmp.Or(q.Before, model.DeliveryID{Event: math.MaxInt64 - 1}),
 		Limit:    PageSize(q.Limit),
@@ -53,15 +52,21 @@ func NewLogRange(q model.DeliveryQuery, firstSince func(time.Time) int64) LogRan
 		r.Statuses = append(r.Statuses, Dismissed)
 	}
 	if !q.Since.IsZero() {
-		r.Lowest = firstSince(q.Since)
+		r.Lowest, err = firstSince(q.Since)
+		if err != nil {
+			return r, err
+		}
 	}
 	if !q.Until.IsZero() {
-		until := firstSince(q.Until)
+		until, err := firstSince(q.Until)
+		if err != nil {
+			return r, err
+		}
 		if until <= r.Before.Event {
 			r.Before = model.DeliveryID{Event: until}
 		}
 	}
-	return r
+	return r, nil
 }
 
 // Page cuts the ids that were found, newest first, to a page. The cursor of the
@@ -77,14 +82,24 @@ func (r LogRange) Page(ids []model.DeliveryID, resume model.DeliveryID) (page []
 // reached. Events are numbered in the order of their creation, from first, which
 // is zero if there are none, to last. createdFrom returns when the first stored
 // event from a number on was created.
-func FirstEventSince(at time.Time, first, last int64, createdFrom func(number int64) (_ time.Time, found bool)) int64 {
+func FirstEventSince(at time.Time, first, last int64, createdFrom func(number int64) (_ time.Time, found bool, _ error)) (int64, error) {
 	if first == 0 {
-		return math.MaxInt64
+		return math.MaxInt64, nil
 	}
-	return first + int64(sort.Search(int(last+1-first), func(i int) bool {
-		created, found := createdFrom(first + int64(i))
-		return !found || !created.Before(at)
-	}))
+	low, high := first, last+1
+	for low < high {
+		middle := low + (high-low)/2
+		created, found, err := createdFrom(middle)
+		switch {
+		case err != nil:
+			return 0, err
+		case found && created.Before(at):
+			low = middle + 1
+		default:
+			high = middle
+		}
+	}
+	return low, nil
 }
 
 // FeedCursor returns the cursor of the page that begins with a feed.

@@ -9,32 +9,34 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Turnover is what one transaction did to one user's feeds, as far as it
-// concerns the webhooks that name them. Its zero value is ready for use.
-type Turnover struct {
-	gone []model.Feed // removed or retired
-	came []model.Feed // added, restored, or given another name or URL
+// FeedChanges are what one transaction did to one user's feeds, as far as that
+// concerns the webhooks that name them.
+type FeedChanges struct {
+	removed []model.Feed // or retired
+	added   []model.Feed // or restored, or given another name or URL
 }
 
-// Note adds a change. old is zero for a new feed, and f for a removed one.
-func (t *Turnover) Note(old, f model.Feed) {
-	was, is := FeedsInTotal(old) > 0, FeedsInTotal(f) > 0
+// With returns c with one more change. old is zero for a new feed, and f for a removed one.
+func (c FeedChanges) With(old, f model.Feed) FeedChanges {
+	wasLive := FeedsInTotal(old) > 0
+	isLive := FeedsInTotal(f) > 0
 	switch {
-	case was && !is:
-		t.gone = append(t.gone, old)
-	case is && (!was || f.Name != old.Name || f.URL != old.URL):
-		t.came = append(t.came, f)
+	case wasLive && !isLive:
+		c.removed = append(c.removed, old)
+	case isLive && (!wasLive || f.Name != old.Name || f.URL != old.URL):
+		c.added = append(c.added, f)
 	}
+	return c
 }
 
 // IsEmpty reports whether no webhook can be concerned.
-func (t *Turnover) IsEmpty() bool { return len(t.gone)+len(t.came) == 0 }
+func (c FeedChanges) IsEmpty() bool { return len(c.removed)+len(c.added) == 0 }
 
 // Apply returns w with a note of each feed that it names and that is gone, and
-// with its rules for such a feed given to the one that came in its place.
+// with its rules for such a feed given to the one that was added in its place.
 // FeedIDs stay, so that a webhook never gets a feed which nobody chose for it.
-func (t *Turnover) Apply(w model.Webhook) (_ model.Webhook, changed bool) {
-	if len(t.gone)+len(w.LostFeeds) == 0 {
+func (c FeedChanges) Apply(w model.Webhook) (_ model.Webhook, changed bool) {
+	if len(c.removed)+len(w.LostFeeds) == 0 {
 		return w, false
 	}
 	named := map[int64]bool{}
@@ -45,10 +47,10 @@ func (t *Turnover) Apply(w model.Webhook) (_ model.Webhook, changed bool) {
 	delete(named, 0)
 
 	notes := slices.DeleteFunc(slices.Clone(w.LostFeeds), func(lost model.LostFeed) bool {
-		restored := slices.ContainsFunc(t.came, func(f model.Feed) bool { return f.ID == lost.ID })
+		restored := slices.ContainsFunc(c.added, func(f model.Feed) bool { return f.ID == lost.ID })
 		return restored || !named[lost.ID] && !named[lost.Successor]
 	})
-	for _, f := range t.gone {
+	for _, f := range c.removed {
 		if named[f.ID] {
 			notes = append(notes, model.LostFeed{ID: f.ID, Name: f.Name, URLHash: urlHash(f)})
 		}
@@ -57,7 +59,7 @@ func (t *Turnover) Apply(w model.Webhook) (_ model.Webhook, changed bool) {
 	w.Exclude = slices.Clone(w.Exclude)
 	w.Mentions = slices.Clone(w.Mentions)
 	for i, lost := range notes {
-		if successor := t.successor(lost); successor != 0 {
+		if successor := c.successor(lost); successor != 0 {
 			w.EachRule(func(_ string, r *model.Rule) {
 				if r.FeedID == lost.ID {
 					r.FeedID = successor
@@ -71,9 +73,9 @@ func (t *Turnover) Apply(w model.Webhook) (_ model.Webhook, changed bool) {
 	return w, changed
 }
 
-// successor returns the feed that came with a lost one's URL, or else its name, or zero.
-func (t *Turnover) successor(lost model.LostFeed) (id int64) {
-	for _, f := range t.came {
+// successor returns the feed that was added with a lost one's URL, or else its name, or zero.
+func (c FeedChanges) successor(lost model.LostFeed) (id int64) {
+	for _, f := range c.added {
 		if urlHash(f) == lost.URLHash {
 			return f.ID
 		}

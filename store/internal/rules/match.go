@@ -12,6 +12,7 @@ import (
 // A candidate is a feed or webhook, stored or listed, that is to be matched.
 type candidate struct {
 	Identity
+	fromFile      bool
 	nameGenerated bool
 	hasQueue      bool
 	retiredAt     time.Time
@@ -27,7 +28,7 @@ type candidate struct {
 var channelOptions = []string{"channel", "chat_id", "message_thread_id"}
 
 func newCandidate(i Identity, l model.Listing, s model.Standing) candidate {
-	c := candidate{Identity: i, nameGenerated: l.NameGenerated, retiredAt: s.RetiredAt, variables: l.Variables, address: i.URL}
+	c := candidate{Identity: i, fromFile: s.FromFile, nameGenerated: l.NameGenerated, retiredAt: s.RetiredAt, variables: l.Variables, address: i.URL}
 	if s.MissingVariable != "" {
 		c.variables = []string{s.MissingVariable}
 	}
@@ -55,44 +56,59 @@ func webhookCandidate(w model.Webhook, hasQueue bool) candidate {
 	return c
 }
 
-// match returns, for each object that the file lists, the id of the stored one
-// that it stands for, or zero. stored are those that the file owns already. One
-// that was added otherwise is taken over if lookup finds it by its URL, and is a
-// conflict if it has only the name.
-func match(stored, listed []candidate, mayMove moveCheck, lookup Lookup) ([]int64, error) {
-	ids := pair(stored, listed, mayMove, lookup)
-	owned := map[int64]bool{} // by the file, from now on
-	for _, s := range stored {
-		owned[s.ID] = true
-	}
-	for i, l := range listed {
-		if ids[i] != 0 {
-			continue
-		}
-		other, _ := lookup(l.Identity, FieldURL)
-		if other != 0 && !owned[other] {
-			ids[i] = other
-			owned[other] = true
-		}
-	}
-	// The names and URLs of the file's own objects are about to move, so only the others' can conflict.
-	for _, l := range listed {
-		for _, field := range []string{FieldURL, FieldName} {
-			other, name := lookup(l.Identity, field)
-			if other != 0 && !owned[other] {
-				return nil, fmt.Errorf("%s %q of the file: %w, which was not added through the file; "+
-					"rename or remove one of them", l.Kind, l.Name, &model.ConflictError{Field: field, Name: name()})
-			}
-		}
-	}
-	return ids, nil
+// A matcher finds the stored object that each listed one stands for.
+type matcher struct {
+	listed  []candidate
+	stored  []candidate // those that the file owns already
+	others  []Identity  // those that were added through the API
+	mayMove moveCheck
+
+	ids        []int64 // the result: of the stored object, or zero, for each listed one
+	taken      []bool  // for each of stored
+	otherIndex index
 }
 
-// pair finds each listed object among the stored ones. The address counts before the
+// match fills in m.ids. An object that was added through the API is taken over if
+// a listed one has its URL, and is a conflict if one has only its name.
+func (m *matcher) match() error {
+	m.taken = make([]bool, len(m.stored))
+	m.otherIndex = newIndex()
+	for _, other := range m.others {
+		m.otherIndex.add(other)
+	}
+	m.matchOwn()
+
+	takenOver := map[int64]bool{}
+	for i, l := range m.listed {
+		other := m.otherIndex.withURL(l.Identity).ID
+		if m.ids[i] == 0 && other != 0 && !takenOver[other] {
+			m.ids[i] = other
+			takenOver[other] = true
+		}
+	}
+
+	// The file's objects are about to get new names and URLs, so only the rest can conflict.
+	rest := newIndex()
+	for _, other := range m.others {
+		if !takenOver[other.ID] {
+			rest.add(other)
+		}
+	}
+	for _, l := range m.listed {
+		if conflict := rest.conflict(l.Identity); conflict != nil {
+			return fmt.Errorf("%s %q of the file: %w, which was not added through the file; "+
+				"rename or remove one of them", l.Kind, l.Name, conflict)
+		}
+	}
+	return nil
+}
+
+// matchOwn finds each listed object among the file's own. The address counts before the
 // name, so a queue or a memory stays with its address wherever the name goes. A retired
 // object comes last, unless it is back just as it was, or no other has had its name since.
 // It never displaces a live one at its address: it would repeat what that one has announced.
-func pair(stored, listed []candidate, mayMove moveCheck, lookup Lookup) []int64 {
+func (m *matcher) matchOwn() {
+	stored, listed, mayMove := m.stored, m.listed, m.mayMove
 	byName := func(c candidate) string { return FoldName(c.Name) }
 	byURL := func(c candidate) string { return c.URL }
 	byAddress := func(c candidate) string { return c.address }
@@ -103,54 +119,43 @@ func pair(stored, listed []candidate, mayMove moveCheck, lookup Lookup) []int64 
 	moved := func(s, l int) bool { return !nameless(s, l) && mayMove(s, l) }
 	otherChannel := func(s, l int) bool { return (nameless(s, l) || !stored[s].hasQueue) && mayMove(s, l) }
 
-	p := pairing{stored: stored, listed: listed, lookup: lookup, ids: make([]int64, len(listed)), taken: make([]bool, len(stored))}
-	p.byKey(live, byBoth, anyPair)
-	p.byKey(live, bySettings, anyPair)
-	wanted := p.unmatched(byName)
-	p.byKey(live, byAddress, func(s, _ int) bool { return !wanted[byName(stored[s])] })
-	namesakes := p.free(live, byName)
-	p.byKey(retired, byBoth, func(s, l int) bool {
+	m.byKey(live, byBoth, anyPair)
+	m.byKey(live, bySettings, anyPair)
+	wanted := m.unmatched(byName)
+	m.byKey(live, byAddress, func(s, _ int) bool { return !wanted[byName(stored[s])] })
+	namesakes := m.free(live, byName)
+	m.byKey(retired, byBoth, func(s, l int) bool {
 		return stored[s].Settings == listed[l].Settings || !nameless(s, l) && namesakes[byName(listed[l])] == nil
 	})
-	p.byKey(live, byAddress, anyPair)
-	p.byKey(retired, bySettings, nameless)
-	p.byKey(live, byName, moved)
-	p.byKey(live, byURL, otherChannel)
-	p.byLikeURL(func(s, l int) bool { return !p.takesOver(l) && mayMove(s, l) })
-	p.byKey(retired, byBoth, anyPair)
-	p.byKey(retired, bySettings, anyPair)
-	p.byKey(retired, byAddress, anyPair)
-	p.byKey(retired, byURL, otherChannel)
-	p.byKey(retired, byName, moved)
-	return p.ids
+	m.byKey(live, byAddress, anyPair)
+	m.byKey(retired, bySettings, nameless)
+	m.byKey(live, byName, moved)
+	m.byKey(live, byURL, otherChannel)
+	m.byLikeURL(func(s, l int) bool { return !m.takesOver(l) && mayMove(s, l) })
+	m.byKey(retired, byBoth, anyPair)
+	m.byKey(retired, bySettings, anyPair)
+	m.byKey(retired, byAddress, anyPair)
+	m.byKey(retired, byURL, otherChannel)
+	m.byKey(retired, byName, moved)
 }
 
 const live, retired = false, true
 
-// A pairing is a matching under way.
-type pairing struct {
-	stored, listed []candidate
-	lookup         Lookup
-	ids            []int64 // of the stored object, for each listed one
-	taken          []bool  // for each stored one
+func (m *matcher) join(stored, listed int) {
+	m.ids[listed] = m.stored[stored].ID
+	m.taken[stored] = true
 }
 
-func (p *pairing) join(stored, listed int) {
-	p.ids[listed] = p.stored[stored].ID
-	p.taken[stored] = true
-}
-
-// takesOver reports whether a listed object is one that was added otherwise.
-func (p *pairing) takesOver(listed int) bool {
-	id, _ := p.lookup(p.listed[listed].Identity, FieldURL)
-	return id != 0
+// takesOver reports whether a listed object is one that was added through the API.
+func (m *matcher) takesOver(listed int) bool {
+	return m.otherIndex.withURL(m.listed[listed].Identity).ID != 0
 }
 
 // unmatched returns the keys of the listed objects that are not yet matched.
-func (p *pairing) unmatched(key func(candidate) string) map[string]bool {
+func (m *matcher) unmatched(key func(candidate) string) map[string]bool {
 	keys := map[string]bool{}
-	for i, l := range p.listed {
-		if p.ids[i] == 0 {
+	for i, l := range m.listed {
+		if m.ids[i] == 0 {
 			keys[key(l)] = true
 		}
 	}
@@ -159,37 +164,37 @@ func (p *pairing) unmatched(key func(candidate) string) map[string]bool {
 
 // free returns the positions of the stored objects that are not yet matched, by key.
 // The last under a key is the one that was retired last, or else the newest.
-func (p *pairing) free(isRetired bool, key func(candidate) string) map[string][]int {
+func (m *matcher) free(isRetired bool, key func(candidate) string) map[string][]int {
 	free := map[string][]int{}
-	for i, s := range p.stored {
-		if s.Retired == isRetired && !p.taken[i] {
+	for i, s := range m.stored {
+		if s.Retired == isRetired && !m.taken[i] {
 			k := key(s)
 			free[k] = append(free[k], i)
 		}
 	}
 	for _, positions := range free {
-		slices.SortStableFunc(positions, func(a, b int) int { return p.stored[a].retiredAt.Compare(p.stored[b].retiredAt) })
+		slices.SortStableFunc(positions, func(a, b int) int { return m.stored[a].retiredAt.Compare(m.stored[b].retiredAt) })
 	}
 	return free
 }
 
 // byKey joins those with the same key. Of several stored ones it takes the last.
-func (p *pairing) byKey(isRetired bool, key func(candidate) string, allowed moveCheck) {
-	if !slices.Contains(p.ids, 0) {
+func (m *matcher) byKey(isRetired bool, key func(candidate) string, allowed moveCheck) {
+	if !slices.Contains(m.ids, 0) {
 		return
 	}
-	free := p.free(isRetired, key)
-	for i, l := range p.listed {
-		if p.ids[i] != 0 {
+	free := m.free(isRetired, key)
+	for i, l := range m.listed {
+		if m.ids[i] != 0 {
 			continue
 		}
 		k := key(l)
 		last := len(free[k]) - 1
-		if last < 0 || isRetired && p.takesOver(i) {
+		if last < 0 || isRetired && m.takesOver(i) {
 			continue
 		}
 		if allowed(free[k][last], i) {
-			p.join(free[k][last], i)
+			m.join(free[k][last], i)
 			free[k] = free[k][:last]
 		}
 	}

@@ -53,39 +53,39 @@ func follows(w model.Webhook, f model.Feed) bool {
 }
 
 // byLikeURL joins each nameless object that is left to a live one with the same host and purpose.
-func (p *pairing) byLikeURL(allowed moveCheck) {
+func (m *matcher) byLikeURL(allowed moveCheck) {
 	key := func(c candidate) string { return hostOf(c.URL) + "\x00" + c.purpose }
-	free := p.free(live, key)
+	free := m.free(live, key)
 	nameless := map[string][]int{}
-	for i, l := range p.listed {
-		if p.ids[i] == 0 && l.nameGenerated && len(free) > 0 {
+	for i, l := range m.listed {
+		if m.ids[i] == 0 && l.nameGenerated && len(free) > 0 {
 			k := key(l)
 			nameless[k] = append(nameless[k], i)
 		}
 	}
 	for k, listed := range nameless {
-		p.joinLikeURLs(free[k], listed, allowed)
+		m.joinLikeURLs(free[k], listed, allowed)
 	}
 }
 
 // joinLikeURLs joins two that share a variable or a word that no other of these has, as
 // when a token changes in them all. Then it joins the last two, if only they are left.
-func (p *pairing) joinLikeURLs(stored, listed []int, allowed moveCheck) {
-	storedByWord := positionsByWord(p.stored, stored)
-	listedByWord := positionsByWord(p.listed, listed)
+func (m *matcher) joinLikeURLs(stored, listed []int, allowed moveCheck) {
+	storedByWord := positionsByWord(m.stored, stored)
+	listedByWord := positionsByWord(m.listed, listed)
 	for _, l := range listed {
-		for _, word := range p.listed[l].words() {
+		for _, word := range m.listed[l].words() {
 			found := storedByWord[word]
-			if len(found) == 1 && len(listedByWord[word]) == 1 && !p.taken[found[0]] && allowed(found[0], l) {
-				p.join(found[0], l)
+			if len(found) == 1 && len(listedByWord[word]) == 1 && !m.taken[found[0]] && allowed(found[0], l) {
+				m.join(found[0], l)
 				break
 			}
 		}
 	}
-	stored = slices.DeleteFunc(stored, func(s int) bool { return p.taken[s] })
-	listed = slices.DeleteFunc(listed, func(l int) bool { return p.ids[l] != 0 })
+	stored = slices.DeleteFunc(stored, func(s int) bool { return m.taken[s] })
+	listed = slices.DeleteFunc(listed, func(l int) bool { return m.ids[l] != 0 })
 	if len(stored) == 1 && len(listed) == 1 && allowed(stored[0], listed[0]) {
-		p.join(stored[0], listed[0])
+		m.join(stored[0], listed[0])
 	}
 }
 

@@ -17,11 +17,10 @@ func MemoryVersion(entries []byte) uint64 {
 
 // CheckPoll refuses a poll that was made from another URL, status or memory than
 // the feed has now. A backend calls it under the lock that it saves the poll under.
-// version is called only if it is needed.
-func CheckPoll(p model.Poll, f model.Feed, revision int64, version func() uint64) error {
+func CheckPoll(p model.Poll, f model.Feed, revision int64, version uint64) error {
 	otherURL := p.URL != "" && p.URL != f.URL
 	otherStatus := p.FromRevision != revision
-	if otherURL || otherStatus || p.Version != 0 && p.Version != version() {
+	if otherURL || otherStatus || p.Version != 0 && p.Version != version {
 		return fmt.Errorf("feed %d: %w", f.ID, model.ErrStale)
 	}
 	return nil

@@ -8,14 +8,14 @@ import (
 )
 
 func TestCheckPoll(t *testing.T) {
-	current := func() uint64 { return MemoryVersion([]byte("ab")) }
+	current := MemoryVersion([]byte("ab"))
 	for name, c := range map[string]struct {
 		poll  model.Poll
 		stale bool
 	}{
 		"names neither":   {model.Poll{FromRevision: 7}, false},
-		"current":         {model.Poll{FromRevision: 7, URL: "new", Version: current()}, false},
-		"old URL":         {model.Poll{FromRevision: 7, URL: "old", Version: current()}, true},
+		"current":         {model.Poll{FromRevision: 7, URL: "new", Version: current}, false},
+		"old URL":         {model.Poll{FromRevision: 7, URL: "old", Version: current}, true},
 		"old memory":      {model.Poll{FromRevision: 7, URL: "new", Version: MemoryVersion([]byte("a"))}, true},
 		"found no memory": {model.Poll{FromRevision: 7, Version: MemoryVersion(nil)}, true},
 		"current status":  {model.Poll{FromRevision: 7}, false},

@@ -72,15 +72,22 @@ func HealthAfter(h model.Health, r model.Result) (_ model.Health, alert bool) {
 	return h, true
 }
 
-// ResultFor returns what an attempt that was sent to url, and left its delivery as d, says
-// of its webhook. A reply from an earlier URL neither holds, disables nor raises an alert.
-// presentURL is called only if it is needed.
-func ResultFor(r model.Result, d model.Delivery, url string, presentURL func() string) model.Result {
+// ReportsTrouble reports whether a result pauses or disables its webhook, or raises an alert.
+func ReportsTrouble(r model.Result) bool {
+	if r.Disable != "" || r.Alert != "" {
+		return true
+	}
+	lane := r.Lane
+	return lane != nil && (lane.Holds > 0 || !lane.HoldUntil.IsZero() || !lane.DownSince.IsZero() || len(lane.Unanswered) > 0)
+}
+
+// ResultFor returns what an attempt that left its delivery as d says of its webhook.
+// Trouble says nothing if the webhook's URL has changed since the attempt was sent.
+func ResultFor(r model.Result, d model.Delivery, urlChanged bool) model.Result {
 	if r.Status == model.Failed && d.Status == model.Pending {
 		r.Alert = "" // It was retried meanwhile.
 	}
-	troubled := r.Lane != nil && (r.Lane.Holds > 0 || !r.Lane.HoldUntil.IsZero() || !r.Lane.DownSince.IsZero() || len(r.Lane.Unanswered) > 0)
-	if url != "" && (troubled || r.Disable != "" || r.Alert != "") && url != presentURL() {
+	if urlChanged && ReportsTrouble(r) {
 		r.Lane = nil
 		r.Disable = ""
 		r.Alert = ""

@@ -1,54 +1,26 @@
 package store
 
 import (
-	"context"
 	"io"
 	"os"
-	"time"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/bolt"
 	"github.com/feedlatch/feedlatch/store/internal/postgres"
-	"github.com/feedlatch/feedlatch/store/model"
 )
-
-// Health reports whether writes work, without making one. Once anything is
-// watched, it also reports a server that cannot be reached.
-func (s *Store) Health() model.Condition {
-	return s.db.Health()
-}
-
-// Stats reads one counter and one delivery for each webhook that has any pending.
-func (s *Store) Stats() (model.Stats, error) {
-	return s.db.Stats()
-}
-
-// Prune fails the deliveries that have been pending for longer than retention,
-// beyond the wait that their webhook's Digest, Limit and Hours can cause, and
-// those of webhooks retired seven days ago. Either raises WebhookFailing,
-// but for what a webhook has collected since it was retired.
-//
-// It deletes the deliveries that ended longer ago, except each webhook's last
-// undismissed failure; old events that no delivery refers to and no webhook can
-// be owed; and feeds and webhooks retired seven days ago, unless they have such a failure.
-// It works in small commits, and can be stopped and run again at any point.
-// It returns how many deliveries it failed.
-func (s *Store) Prune(ctx context.Context, retention time.Duration) (expired int, err error) {
-	return s.db.Prune(ctx, retention)
-}
 
 // Backup writes a consistent copy of the database to w, as a bbolt file whichever
 // kind it is. The copy is first made in the data directory, or without one in
 // the temporary directory, so a slow w keeps no transaction open.
 func (s *Store) Backup(w io.Writer) error {
-	if file, isFile := s.concealed.Backend.(*bolt.DB); isFile {
+	if file, isFile := s.raw.(*bolt.DB); isFile {
 		return file.Backup(w)
 	}
 	dir, err := scratchDir(s.dir)
 	if err != nil {
 		return err
 	}
-	return bolt.WriteBackup(dir, s.db.Export, w)
+	return bolt.WriteBackup(dir, s.steps.Export, w)
 }
 
 func scratchDir(dir string) (string, error) {
@@ -59,7 +31,7 @@ func scratchDir(dir string) (string, error) {
 }
 
 // Restore checks a backup and makes a copy of it the database that o names. One
-// that any store has open is [model.ErrLocked]. kept is the file, or the schema, in
+// that any store has open is model.ErrLocked. kept is the file, or the schema, in
 // which the replaced data is kept, or "" if there was none. After an error or a
 // crash, the old database is still in place.
 func Restore(o Options, backup string) (kept string, err error) {
