@@ -2,8 +2,10 @@
 package durable
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Rename gives f the name path, in the same directory. After a crash, path is
@@ -21,4 +23,40 @@ func Rename(f *os.File, path string) error {
 	}
 	defer dir.Close()
 	return dir.Sync()
+}
+
+// CreateTemp makes a private file in dir, whose name starts with prefix. The
+// caller renames or removes it before closing it. If its process is killed first,
+// the next call with the same dir and prefix removes it.
+//
+// The file holds a shared lock while it is open, which tells it from an abandoned one.
+func CreateTemp(dir, prefix string) (*os.File, error) {
+	pattern := prefix + "*.partial"
+	names, _ := fs.Glob(os.DirFS(dir), pattern)
+	for _, name := range names {
+		removeIfAbandoned(filepath.Join(dir, name))
+	}
+	f, err := os.CreateTemp(dir, pattern)
+	if err != nil {
+		return nil, err
+	}
+	// Where locks do not work, removeIfAbandoned cannot take one either.
+	_ = syscall.Flock(int(f.Fd()), syscall.LOCK_SH|syscall.LOCK_NB)
+	return f, nil
+}
+
+func removeIfAbandoned(path string) {
+	info, err := os.Lstat(path)
+	// An empty file may be one that is about to be locked, and gives nothing away.
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return
+	}
+	f, err := os.OpenFile(path, os.O_RDWR|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return
+	}
+	defer f.Close()
+	if syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
+		_ = os.Remove(path)
+	}
 }
