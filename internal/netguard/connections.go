@@ -14,12 +14,12 @@ const (
 	// otherFiles is kept for the database, the listeners and the runtime.
 	otherFiles = 32
 
-	// A dial that finds all connections in use looks again so often, for so long.
+	// A dial that finds all connections in use tries again every connectionPoll, for connectionWait.
 	connectionPoll = 50 * time.Millisecond
 	connectionWait = 2 * time.Second
 
-	// While more than manyConnections are open, the idle ones are closed at every
-	// so many dials. Each holds buffers, and net/http would keep any number for HTTP/2.
+	// While more than manyConnections are open, the idle ones are closed once in
+	// dialsPerSweep dials. Each holds buffers, and net/http would keep any number for HTTP/2.
 	manyConnections = 768
 	dialsPerSweep   = 256
 )

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -22,7 +24,7 @@ func TestIdleConnectionsMakeWay(t *testing.T) {
 			s.StartTLS()
 			t.Cleanup(s.Close)
 			if i == 0 { // All test servers have one certificate.
-				key := poolKey{permit: adminFeed, handshake: publicHandshake}
+				key := poolKey{permit: adminFeed, resume: true}
 				transports.pools[key] = transports.newPool(key, s.Client().Transport.(*http.Transport).TLSClientConfig)
 			}
 			wantRefusal(t, fmt.Sprint("server ", i, ", HTTP/2: ", http2), get(transports, adminFeed, s.URL), "")
@@ -65,4 +67,34 @@ func must[T any](v T, err error) T {
 		panic(err)
 	}
 	return v
+}
+
+func TestIdleHTTP2ConnectionsAreBounded(t *testing.T) {
+	const bound = manyConnections + dialsPerSweep
+	if MaxConnections() < 2*bound {
+		t.Skip("the limit on open files is the lower bound")
+	}
+	ts := httptest.NewUnstartedServer(accept)
+	ts.Config.Protocols = new(http.Protocols)
+	ts.Config.Protocols.SetUnencryptedHTTP2(true) // which spares the test a thousand handshakes
+	ts.Start()
+	defer ts.Close()
+	transports, ns := newTransports(t, openedOnly, "")
+	pool, err := guarded{transports, adminFeed}.poolFor(httptest.NewRequest(http.MethodGet, ts.URL, nil), false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pool.Protocols = ts.Config.Protocols
+	most := 0
+	for i := range bound + 10 {
+		name := "host" + strconv.Itoa(i) + ".test"
+		ns.set(name, opened)
+		if err := get(transports, adminFeed, strings.Replace(ts.URL, opened, name, 1)); err != nil {
+			t.Fatal(err)
+		}
+		most = max(most, len(transports.connections))
+	}
+	if most < manyConnections || most > bound {
+		t.Errorf("%d connections were open, want %d to %d", most, manyConnections, bound)
+	}
 }

@@ -14,8 +14,8 @@ type resolver interface {
 }
 
 // A Network stands in for the machine's: it resolves names and makes
-// connections. The guard judges its addresses like any others. It answers for
-// the privacy of its connections, so https:// adds no TLS to them.
+// connections. The guard judges its addresses like any others. Its
+// connections count as secure, so https:// adds no TLS to them.
 //
 // A Network must be comparable, as a pointer is.
 type Network interface {

@@ -53,7 +53,8 @@ func (p *proxy) except(exception string) error {
 	return nil
 }
 
-// carries goes by how the host is spelt: a range excepts no name.
+// carries reports whether a request to u goes through the proxy. Names are not
+// resolved, so an excepted range applies only to a host written as an address.
 func (p *proxy) carries(u *url.URL) bool {
 	if p.url == nil {
 		return false

@@ -1,6 +1,12 @@
-// Package netguard keeps feeds and webhooks away from addresses that their
-// owner may not reach. All their requests go through its transports, which also
-// keep to the limit on open files. It imports only other leaves.
+// Package netguard is the subsystem that makes the connections of feeds and
+// webhooks, and keeps them away from addresses that their owner may not reach.
+//
+// [Rules] decide what a [Permit] may reach. [Transports] apply them to each
+// address as it is dialled. They also hold the proxy, the TLS settings, the TLS
+// sessions and the limit on open connections. A [Network] replaces the machine's
+// network in tests.
+//
+// It may import internal/lib.
 package netguard
 
 import (
@@ -50,8 +56,8 @@ var (
 	// sharedSpace is where Tailscale and carrier NATs put their private hosts.
 	sharedSpace = netip.MustParsePrefix("100.64.0.0/10")
 
-	// metadata lists where clouds hand out credentials. Opening a range never
-	// opens one of these by the way.
+	// metadata lists where clouds hand out credentials. A range that contains
+	// one of these does not open it: it must be listed by itself.
 	metadata = []netip.Addr{
 		netip.MustParseAddr("169.254.169.254"),
 		netip.MustParseAddr("169.254.42.42"),
@@ -101,7 +107,7 @@ func (r Rules) vet(ctx context.Context, resolver resolver, p Permit, rawURL stri
 	if err != nil || name == "" {
 		return err
 	}
-	return r.checkAny(p, p.needsTLS(u), lookUp(ctx, resolver, name)...)
+	return r.checkAny(p, p.forbidsPlain(u), lookUp(ctx, resolver, name)...)
 }
 
 // checkProxied judges a request that a proxy will dial. The proxy may pick any
@@ -111,7 +117,7 @@ func (r Rules) checkProxied(ctx context.Context, resolver resolver, p Permit, u 
 	if err != nil || name == "" {
 		return err
 	}
-	addrs, plain := lookUp(ctx, resolver, name), p.needsTLS(u)
+	addrs, plain := lookUp(ctx, resolver, name), p.forbidsPlain(u)
 	if len(addrs) == 0 && plain {
 		return blockPlain(p)
 	}
@@ -141,12 +147,12 @@ func parse(rawURL string) (*url.URL, error) {
 	return u, nil
 }
 
-// checkHost judges a host by its spelling. If that leaves it open, checkHost
-// returns the name to look up.
+// checkHost judges a host without a lookup. If that cannot decide, it returns
+// the name to look up.
 func (r Rules) checkHost(p Permit, u *url.URL) (name string, err error) {
 	// As net/http does, which turns full-width digits into an address.
 	name = Hostname(u)
-	host, plain := strings.TrimSuffix(name, "."), p.needsTLS(u)
+	host, plain := strings.TrimSuffix(name, "."), p.forbidsPlain(u)
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return "", r.checkAddr(p, plain, addr)
 	}
@@ -174,8 +180,8 @@ func (r Rules) checkAny(p Permit, plain bool, addrs ...netip.Addr) error {
 	return first
 }
 
-// needsTLS reports whether u is plain HTTP that only an opened range may receive.
-func (p Permit) needsTLS(u *url.URL) bool {
+// forbidsPlain reports whether u is an http:// URL that p may use only within the allowed networks.
+func (p Permit) forbidsPlain(u *url.URL) bool {
 	return p.Webhook && u.Scheme == "http" && (!p.Admin || !p.Private)
 }
 
@@ -186,7 +192,8 @@ func (r Rules) networks(p Permit) []netip.Prefix {
 	return r.UserNetworks
 }
 
-// checkAddr is the guard's one decision.
+// checkAddr decides whether p may connect to addr. Every other check ends in it.
+// plain is the result of [Permit.forbidsPlain].
 func (r Rules) checkAddr(p Permit, plain bool, addr netip.Addr) error {
 	addr = canonical(addr)
 	isMetadata := slices.Contains(metadata, addr)
@@ -254,4 +261,16 @@ func blockPlain(p Permit) error {
 		remedy = "to permit http://, set allow_private (--allow-private) or list the host's range in allow_networks"
 	}
 	return &BlockedError{"a webhook URL must start with https://; " + remedy}
+}
+
+// CheckMail returns a [*BlockedError] unless a webhook may send mail to a
+// domain. Domains must be in lower case and in ASCII.
+func (r Rules) CheckMail(p Permit, domain string) error {
+	switch {
+	case !r.HasRelay:
+		return &BlockedError{"there is no relay to send mail through; set smtp.url, such as smtp://user:password@mail.example.org:587, and smtp.from in the configuration file"}
+	case !p.Admin && !slices.Contains(r.UserMailDomains, domain):
+		return &BlockedError{"users may not send mail to " + domain + "; ask the operator to list it in users.mail_domains"}
+	}
+	return nil
 }

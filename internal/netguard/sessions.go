@@ -3,6 +3,11 @@ package netguard
 import (
 	"bytes"
 	"crypto/tls"
+	"errors"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -18,18 +23,41 @@ const (
 	// sessionOverhead is about what the map adds to each.
 	sessionOverhead = 200
 
-	// A session this old makes way for another. Few servers would still resume it.
+	// A session this old may be evicted. Few servers would still resume it.
 	staleSession = 24 * time.Hour
 
 	// evictionSample is how many sessions are looked at to find a stale one.
 	evictionSample = 8
 )
 
+// mayResume reports whether a request may resume a TLS session. That is for
+// polls, whose connections are gone by their next turn, and which are safe to
+// repeat if resuming fails. A client certificate is never resumed, so that its
+// server can check it each time.
+func mayResume(p Permit, req *http.Request) bool {
+	return req.URL.Scheme == "https" && req.Method == http.MethodGet && req.Body == nil && !p.Webhook && p.tls.CertFile == ""
+}
+
+// mayBeResumeFailure reports whether a handshake failed in a way that a full one
+// may not. Some servers hang up when they are offered a session.
+func mayBeResumeFailure(err error) bool {
+	_, refused := errors.AsType[*tls.CertificateVerificationError](err)
+	return err != nil && !refused && !os.IsTimeout(err)
+}
+
+// mayBeBadTicket reports whether err may come of an invalid session ticket,
+// which arrives after the handshake, and for which crypto/tls ends the
+// connection. These errors have no types.
+func mayBeBadTicket(err error) bool {
+	signs := []string{"session ticket", "local error: tls: ", "http2: client conn could not be established"}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(err.Error(), sign) })
+}
+
 // sessions keeps TLS sessions for resumption, encoded, so that their size is
 // known and the collector need not walk their certificates.
 //
-// When it is full, it turns newcomers away. Feeds are polled in a cycle, so
-// dropping the least recently used would drop each session before its next use.
+// When it is full, it stores no further session. Feeds are polled in a cycle, so
+// the LRU cache of crypto/tls would drop each session before its next use.
 type sessions struct {
 	limit int // bytes
 

@@ -36,7 +36,7 @@ func (p Permit) WithTLS(settings TLS, home string) Permit {
 	return p
 }
 
-// toward returns the permit for connections to u.
+// toward returns the permit for connections to u, which has the client certificate only at its home.
 func (p Permit) toward(u *url.URL) Permit {
 	if p.tls.CertFile == "" {
 		return p

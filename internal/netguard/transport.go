@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/netip"
+	"net/url"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -34,11 +35,11 @@ type Transports struct {
 }
 
 type poolKey struct {
-	permit    Permit
-	plain     bool
-	proxied   bool
-	handshake handshake
-	network   Network // nil for the machine's
+	permit  Permit
+	plain   bool // see [Permit.forbidsPlain]
+	proxied bool
+	resume  bool    // TLS sessions
+	network Network // nil for the machine's
 }
 
 // NewTransports returns transports that obey rules. With a proxy the guard
@@ -76,23 +77,22 @@ type guarded struct {
 }
 
 func (g guarded) RoundTrip(req *http.Request) (*http.Response, error) {
-	cheapest := handshakeFor(g.permit, req)
-	if cheapest == fullHandshake {
-		return g.roundTrip(req, fullHandshake)
+	if !mayResume(g.permit, req) {
+		return g.roundTrip(req, false)
 	}
-	var brokeOff atomic.Bool
+	var resumeFailed atomic.Bool
 	ctx := httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
-		TLSHandshakeDone: func(_ tls.ConnectionState, err error) { brokeOff.Store(isBreakOff(err)) },
+		TLSHandshakeDone: func(_ tls.ConnectionState, err error) { resumeFailed.Store(mayBeResumeFailure(err)) },
 	})
-	resp, err := g.roundTrip(req.WithContext(ctx), cheapest)
-	if err != nil && (brokeOff.Load() || mayBeBadTicket(err)) {
-		return g.roundTrip(req, fullHandshake)
+	resp, err := g.roundTrip(req.WithContext(ctx), true)
+	if err != nil && (resumeFailed.Load() || mayBeBadTicket(err)) {
+		return g.roundTrip(req, false)
 	}
 	return resp, err
 }
 
-func (g guarded) roundTrip(req *http.Request, h handshake) (*http.Response, error) {
-	pool, err := g.poolFor(req, h)
+func (g guarded) roundTrip(req *http.Request, resume bool) (*http.Response, error) {
+	pool, err := g.poolFor(req, resume)
 	if err != nil {
 		if req.Body != nil {
 			req.Body.Close()
@@ -102,8 +102,14 @@ func (g guarded) roundTrip(req *http.Request, h handshake) (*http.Response, erro
 	return pool.RoundTrip(withEscapedQuery(req))
 }
 
-func (g guarded) poolFor(req *http.Request, h handshake) (*http.Transport, error) {
-	key := poolKey{g.permit.toward(req.URL), g.permit.needsTLS(req.URL), g.proxy.carries(req.URL), h, networkOf(req.Context())}
+func (g guarded) poolFor(req *http.Request, resume bool) (*http.Transport, error) {
+	key := poolKey{
+		permit:  g.permit.toward(req.URL),
+		plain:   g.permit.forbidsPlain(req.URL),
+		proxied: g.proxy.carries(req.URL),
+		resume:  resume,
+		network: networkOf(req.Context()),
+	}
 	if key.proxied {
 		if err := g.rules.checkProxied(req.Context(), g.resolver, g.permit, req.URL); err != nil {
 			return nil, err
@@ -129,7 +135,9 @@ func (g guarded) poolFor(req *http.Request, h handshake) (*http.Transport, error
 }
 
 func (t *Transports) newPool(key poolKey, config *tls.Config) *http.Transport {
-	key.handshake.configure(config, t.sessions)
+	if key.resume {
+		config.ClientSessionCache = &poolSessions{t.sessions}
+	}
 	dialer := &net.Dialer{Timeout: 30 * time.Second, Resolver: t.resolver}
 	pool := &http.Transport{
 		DialContext:            t.limited(dialer.DialContext),
@@ -162,4 +170,19 @@ func (t *Transports) newPool(key poolKey, config *tls.Config) *http.Transport {
 		pool.DialTLSContext = pool.DialContext
 	}
 	return pool
+}
+
+// AfterRedirect returns the permit for following a redirect. allow_private is
+// given for a feed's own host. It passes to another only from a private one, so
+// that no public server can send a request into the network behind the guard.
+func (t *Transports) AfterRedirect(ctx context.Context, p Permit, from, to *url.URL) Permit {
+	if !p.Admin || !p.Private || Hostname(from) == Hostname(to) {
+		return p
+	}
+	addrs := lookUp(ctx, t.resolver, Hostname(from))
+	isPublic := func(addr netip.Addr) bool { return Rules{}.checkAddr(Permit{}, false, addr) == nil }
+	if len(addrs) == 0 || slices.ContainsFunc(addrs, isPublic) {
+		p.Private, p.redirected = false, true
+	}
+	return p
 }

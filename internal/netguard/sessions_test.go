@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -37,7 +36,7 @@ func newTLSServer(t *testing.T, c *tlstest.Certificate, config *tls.Config, http
 	return s
 }
 
-func TestOnlyPublicFeedsGetTheCheapestHandshake(t *testing.T) {
+func TestOnlyPollsResumeAndAllHaveThePostQuantumExchange(t *testing.T) {
 	root := tlstest.New(t, "Root", nil)
 	me := tlstest.New(t, "me", root)
 	s := newTLSServer(t, tlstest.New(t, "host", root), &tls.Config{}, false)
@@ -46,18 +45,18 @@ func TestOnlyPublicFeedsGetTheCheapestHandshake(t *testing.T) {
 	for name, tc := range map[string]struct {
 		permit               Permit
 		method, path, header string
-		resumed, postQuantum bool
+		resumed              bool
 	}{
-		"public":        {feed, "GET", "/blog/feed.xml", "If-None-Match", true, false},
-		"password":      {feed, "GET", "/", "Authorization", true, true},
-		"header":        {feed, "GET", "/", "X-Key", true, true},
-		"cookie":        {feed, "GET", "/", "Cookie", true, true},
-		"query":         {feed, "GET", "/?key=1", "Accept", true, true},
-		"token in path": {feed, "GET", "/3f2b8c1e-7d4a-4b9e-a1c6-5e8f0d2b7a94.xml", "Accept", true, true},
-		"private":       {Permit{Admin: true, Private: true}.WithTLS(trusting, s.url), "GET", "/", "Accept", true, true},
-		"certificate":   {adminFeed.WithTLS(TLS{CAFile: root.File, CertFile: me.File, KeyFile: me.KeyFile}, s.url), "GET", "/", "Accept", false, true},
-		"subscription":  {feed, "POST", "/", "Accept", false, true},
-		"delivery":      {adminHook.WithTLS(trusting, s.url), "GET", "/", "Accept", false, true},
+		"public":        {feed, "GET", "/blog/feed.xml", "If-None-Match", true},
+		"password":      {feed, "GET", "/", "Authorization", true},
+		"header":        {feed, "GET", "/", "X-Key", true},
+		"cookie":        {feed, "GET", "/", "Cookie", true},
+		"query":         {feed, "GET", "/?key=1", "Accept", true},
+		"token in path": {feed, "GET", "/3f2b8c1e-7d4a-4b9e-a1c6-5e8f0d2b7a94.xml", "Accept", true},
+		"private":       {Permit{Admin: true, Private: true}.WithTLS(trusting, s.url), "GET", "/", "Accept", true},
+		"certificate":   {adminFeed.WithTLS(TLS{CAFile: root.File, CertFile: me.File, KeyFile: me.KeyFile}, s.url), "GET", "/", "Accept", false},
+		"subscription":  {feed, "POST", "/", "Accept", false},
+		"delivery":      {adminHook.WithTLS(trusting, s.url), "GET", "/", "Accept", false},
 	} {
 		transports, _ := newTransports(t, openedOnly, "")
 		for range 2 {
@@ -70,7 +69,7 @@ func TestOnlyPublicFeedsGetTheCheapestHandshake(t *testing.T) {
 			resp.Body.Close()
 		}
 		got := s.latest.Load()
-		if got.DidResume != tc.resumed || (got.CurveID == tls.X25519MLKEM768) != tc.postQuantum {
+		if got.DidResume != tc.resumed || got.CurveID != tls.X25519MLKEM768 {
 			t.Errorf("%s: resumed is %t, with %s", name, got.DidResume, got.CurveID)
 		}
 	}
@@ -147,34 +146,4 @@ func TestFullSessionCacheKeepsWhatIsInUse(t *testing.T) {
 			t.Errorf("a huge session takes %d bytes", all.size)
 		}
 	})
-}
-
-func TestIdleHTTP2ConnectionsAreBounded(t *testing.T) {
-	const bound = manyConnections + dialsPerSweep
-	if MaxConnections() < 2*bound {
-		t.Skip("the limit on open files is the lower bound")
-	}
-	ts := httptest.NewUnstartedServer(accept)
-	ts.Config.Protocols = new(http.Protocols)
-	ts.Config.Protocols.SetUnencryptedHTTP2(true) // which spares the test a thousand handshakes
-	ts.Start()
-	defer ts.Close()
-	transports, ns := newTransports(t, openedOnly, "")
-	pool, err := guarded{transports, adminFeed}.poolFor(httptest.NewRequest(http.MethodGet, ts.URL, nil), fullHandshake)
-	if err != nil {
-		t.Fatal(err)
-	}
-	pool.Protocols = ts.Config.Protocols
-	most := 0
-	for i := range bound + 10 {
-		name := "host" + strconv.Itoa(i) + ".test"
-		ns.set(name, opened)
-		if err := get(transports, adminFeed, strings.Replace(ts.URL, opened, name, 1)); err != nil {
-			t.Fatal(err)
-		}
-		most = max(most, len(transports.connections))
-	}
-	if most < manyConnections || most > bound {
-		t.Errorf("%d connections were open, want %d to %d", most, manyConnections, bound)
-	}
 }
