@@ -71,7 +71,11 @@ func TestManualPrintsRealPayloads(t *testing.T) {
 
 func TestManualHasAValidRecipeForEachService(t *testing.T) {
 	missing := slices.DeleteFunc(Formats(), func(name string) bool { return name == "item" || name == "slashfeed" })
-	for _, block := range append(manualBlocks(t, "destinations.md", "yaml"), manualBlocks(t, "mail.md", "yaml")[0]) {
+	var blocks []string
+	for _, page := range []string{"destinations.md", "mail.md", "payloads.md"} {
+		blocks = append(blocks, manualBlocks(t, page, "yaml")...)
+	}
+	for _, block := range blocks {
 		var file struct {
 			SMTP     struct{ URL, From string }
 			Webhooks []struct {
