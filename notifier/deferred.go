@@ -52,11 +52,11 @@ func (n *Notifier) catchUpAllDeferred(ctx context.Context, users []int64, until 
 	return errors.Join(errs...)
 }
 
-// catchUpDeferred fans out a user's deferred entries. It leaves the rest where
-// they are when ctx ends or the user is disabled, and begins on no further
-// entries after until, unless that is zero.
+// catchUpDeferred fans out a user's deferred entries. It stops, and the rest stay
+// deferred, when ctx ends or the user is disabled. Unless until is zero, it also
+// stops after that time, but finishes the entries that it has begun.
 func (n *Notifier) catchUpDeferred(ctx context.Context, r *routing, userID int64, until time.Time) (err error) {
-	defer func() { err = r.explainFault(recover(), err) }()
+	defer func() { err = r.resetAfterFault(recover(), err) }()
 	edits := n.store.Watch(model.TopicWebhooks)
 	defer edits.Close()
 	// Disabling a user counts as an edit of their webhooks.
@@ -70,7 +70,7 @@ func (n *Notifier) catchUpDeferred(ctx context.Context, r *routing, userID int64
 
 	warnAt := time.Now().Add(lateAfter)
 	for ctx.Err() == nil && (until.IsZero() || time.Now().Before(until)) {
-		edits.Take() // What is read from here on has them.
+		edits.Take() // Earlier edits are in what is read below, so they interrupt nothing.
 		user, err := n.store.User(userID)
 		if errors.Is(err, model.ErrNotFound) || user.Disabled {
 			return nil

@@ -77,7 +77,7 @@ func TestDrainPrunes(t *testing.T) {
 		id := r.addWebhook(model.Webhook{})
 		r.publish(1)
 		r.drain(Summary{Succeeded: 1})
-		r.pass(defaultRetention + time.Hour)
+		r.pass(model.DefaultRetention + time.Hour)
 		r.drain(Summary{})
 		r.equal("successes left", r.webhook(id).Health.Succeeded, int64(0))
 	})

@@ -17,7 +17,7 @@ func TestDrainCountsWhatExpiresAndSendsItsAlert(t *testing.T) {
 		pager := r.addPager()
 		r.publish(3)
 		r.drain(Summary{})
-		r.pass(defaultRetention + time.Hour)
+		r.pass(model.DefaultRetention + time.Hour)
 		r.drain(Summary{Succeeded: 1, Lost: 3})
 		r.equal("alerts", len(r.sent(pager)), 1)
 		r.contains("the log", r.logged(), "expired unsent")
@@ -50,7 +50,7 @@ func TestWhatWaitsExpiresAlikeFromBeforeAPauseAndDuringIt(t *testing.T) {
 					r.publish(2)
 					drain()
 					waiting := int(r.webhook(hook).Health.Pending)
-					r.pass(c.due + defaultRetention - time.Minute)
+					r.pass(c.due + model.DefaultRetention - time.Minute)
 					if outcome == "arrives without the setting" {
 						r.edit(hook, func(w *model.Webhook) { w.Digest, w.Limit, w.Hours = "", "", nil })
 					}
@@ -76,7 +76,7 @@ func TestEntriesThatOnceNeverMeetsWithinTheHoursAreReported(t *testing.T) {
 		r.addWebhook(model.Webhook{Hours: []string{"08:00-09:00 UTC"}})
 		r.publish(1)
 		r.drain(Summary{})
-		r.pass(defaultRetention + day)
+		r.pass(model.DefaultRetention + day)
 		r.drain(Summary{Lost: 1})
 	})
 }

@@ -17,12 +17,12 @@ const (
 	fanOutDeliveries = 5000
 )
 
-// routing is a router, with what tells whether it is out of date.
+// routing is a router, with the revision of the webhooks that it was built from.
 type routing struct {
 	router   *route.Router
 	webhooks []model.WebhookInfo
 	revision int64
-	limit    int // events a transaction
+	limit    int // events in one transaction
 }
 
 // refresh reads the webhooks of a user, or everyone's for zero, if they may have changed.
@@ -84,10 +84,10 @@ func (n *Notifier) keepQueuing(ctx context.Context, signals <-chan struct{}, que
 }
 
 // catchUp fans out all the events that wait, but defers the entries of users
-// whose filters are costly. It tells progress of those users each time it
-// looks at the backlog.
+// whose filters are costly. Before each transaction it calls progress with
+// the users who have deferred entries.
 func (n *Notifier) catchUp(ctx context.Context, r *routing, progress func(deferred []int64)) (err error) {
-	defer func() { err = r.explainFault(recover(), err) }()
+	defer func() { err = r.resetAfterFault(recover(), err) }()
 	for ctx.Err() == nil {
 		deferred, err := n.store.DeferredUsers()
 		progress(deferred)
@@ -109,8 +109,9 @@ func (n *Notifier) catchUp(ctx context.Context, r *routing, progress func(deferr
 	return nil
 }
 
-// explainFault turns a panic into an error, and drops the router after either.
-func (r *routing) explainFault(panicked any, err error) error {
+// resetAfterFault turns a panic into an error. After any error it drops the router,
+// which may be half updated.
+func (r *routing) resetAfterFault(panicked any, err error) error {
 	if panicked != nil {
 		err = fmt.Errorf("panic: %v\n%s", panicked, debug.Stack())
 	}

@@ -21,6 +21,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/lib/signature"
 	"github.com/feedlatch/feedlatch/internal/testkit/long"
+	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -113,12 +114,12 @@ func TestManualHasAValidRecipeForEachService(t *testing.T) {
 
 // deliveredTo sends a hostile entry through a real store and notifier, and
 // returns what a receiver on loopback got.
-func deliveredTo(t *testing.T, w model.Webhook) Request {
+func deliveredTo(t *testing.T, w model.Webhook) format.Request {
 	t.Helper()
-	arrived := make(chan Request, 1)
+	arrived := make(chan format.Request, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
 		body, _ := io.ReadAll(req.Body)
-		arrived <- Request{Header: req.Header, Body: body}
+		arrived <- format.Request{Header: req.Header, Body: body}
 	}))
 	defer server.Close()
 

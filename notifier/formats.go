@@ -2,7 +2,6 @@ package notifier
 
 import (
 	"context"
-	"net/http"
 	"slices"
 
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
@@ -25,45 +24,17 @@ func NewSecret(formatName string) string { return format.NewSecret(formatName) }
 // service's URL, which is its password, that is only the scheme and host.
 func DisplayURL(w model.Webhook) string { return format.DisplayURL(w) }
 
-// A Request is the HTTP request that carries a delivery.
-type Request struct {
-	URL    string
-	Header http.Header
-	Body   []byte
-	Method string
-}
-
 // Render returns the request that would carry a delivery to a webhook, to show to
 // its owner. It is unsigned, and tokens and the values of the webhook's own
 // headers are masked.
-func Render(w model.Webhook, job model.Job) (Request, error) {
-	message := newMessage(w, job.Events)
-	message.Digest = job.Digest
-	message.Restored = job.Restored
-	r, err := format.Show(w, message)
-	return Request{URL: r.URL, Header: r.Header, Body: r.Body, Method: r.Method}, err
+func Render(w model.Webhook, job model.Job) (format.Request, error) {
+	return format.Show(w, lane.NewMessage(w, job))
 }
 
-// newMessage returns the message for events that edits no earlier one.
-func newMessage(w model.Webhook, events []model.Event) format.Message {
-	return format.Message{Events: events, Mentions: route.Mentions(w, events)}
-}
-
-// A Problem is something wrong with one of a webhook's settings.
-type Problem struct {
-	Field   string // as in the configuration file, such as "options.priority" or "include[2]"
-	Message string // holds no secret
-}
-
-// Check returns what is wrong with a webhook's format, options, template, text,
-// mentions, filters, digest, limit, hours and secret, and with what its format needs of the URL and headers.
-// Whether the URL may be reached is not its concern.
-func Check(w model.Webhook) []Problem {
-	var found []Problem
-	for _, p := range slices.Concat(format.Check(w), route.Check(w), lane.Check(w)) {
-		found = append(found, Problem(p))
-	}
-	return found
+// Check returns what is wrong with a webhook's format and its options, its filters
+// and its timetable. It does not check whether the URL may be reached.
+func Check(w model.Webhook) []format.Problem {
+	return slices.Concat(format.Check(w), route.Check(w), lane.Check(w))
 }
 
 // WhyWithheld says why a webhook, as it is now set up, does not get an event, or

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -38,7 +39,7 @@ func BenchmarkBacklog(b *testing.B) {
 	}
 }
 
-func plainPosts(b *testing.B, sample Request, concurrency int) time.Duration {
+func plainPosts(b *testing.B, sample format.Request, concurrency int) time.Duration {
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: concurrency}}
 	defer client.CloseIdleConnections()
 	began := time.Now()

@@ -62,8 +62,8 @@ func (n *Notifier) startLanes(ctx context.Context, env *lane.Env, lanes *ownedLa
 	}
 }
 
-// ifFree does work that has one slot, unless another node has that.
-func (n *Notifier) ifFree(ctx context.Context, kind lease.Kind, work func(context.Context) error) error {
+// withLease runs work under the single lease of a kind. It does nothing if another node holds that.
+func (n *Notifier) withLease(ctx context.Context, kind lease.Kind, work func(context.Context) error) error {
 	borrowed, giveBack, err := lease.Borrow(ctx, n.leases, kind, n.log())
 	if err != nil {
 		return err

@@ -5,7 +5,7 @@
 // in order, and retries those that fail. All that must outlive the process is
 // in the store, so a crash costs at most a repeat under the same id.
 //
-// It may import its own internal packages, store, private and internal/lib.
+// It may import its own internal packages, store, lease, netguard and internal/lib.
 package notifier
 
 import (
@@ -23,20 +23,12 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/notifier/internal/lane"
-	"github.com/feedlatch/feedlatch/notifier/internal/route"
 	"github.com/feedlatch/feedlatch/notifier/internal/send"
 	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-const (
-	defaultTimeout   = 10 * time.Second
-	defaultRetention = model.DefaultRetention
-
-	// How long Drain and FanOut go on with the entries of users whose filters are costly.
-	drainDeferredFor  = time.Minute
-	fanOutDeferredFor = 2 * time.Second
-)
+const defaultTimeout = 10 * time.Second
 
 var errRunning = errors.New("the notifier is already running")
 
@@ -44,8 +36,8 @@ var errRunning = errors.New("the notifier is already running")
 type Options struct {
 	// Retries are the waits between a delivery's attempts, for webhooks without
 	// a list of their own. Nil means the format's list, or else 1m, 5m, 15m, 1h,
-	// 3h, 6h and 12h, of which none is spent while the receiver is down. An empty
-	// list means a single attempt.
+	// 3h, 6h and 12h. With nil, a failure while the receiver is down uses up no
+	// retry. An empty list means a single attempt.
 	Retries []time.Duration
 
 	Timeout   time.Duration // of one request; 10 seconds
@@ -74,7 +66,7 @@ type settings struct {
 	retention time.Duration
 }
 
-// storage is the operations of [store.Store] that a notifier uses.
+// storage is the operations of [store.Store] that a notifier uses. Tests wrap it to make writes fail.
 type storage interface {
 	lane.Store
 	Watch(model.Topic) *store.Watcher
@@ -96,7 +88,7 @@ type Notifier struct {
 	settings   atomic.Pointer[settings]
 	running    atomic.Bool                // Run or Drain; two at once would send everything twice
 	lanes      atomic.Pointer[ownedLanes] // nil without Run
-	progressed atomic.Pointer[time.Time]  // when Run's fan-out last did; nil without Run
+	progressed atomic.Pointer[time.Time]  // when Run's fan-out last read the backlog; nil without Run
 	lost       atomic.Int64               // see Summary.Lost
 }
 
@@ -127,7 +119,7 @@ func (n *Notifier) Configure(opts Options) error {
 		return fmt.Errorf("mail: %w", err)
 	}
 	old := n.settings.Swap(&settings{
-		retention: cmp.Or(opts.Retention, defaultRetention),
+		retention: cmp.Or(opts.Retention, model.DefaultRetention),
 		Settings: lane.Settings{
 			Client: send.Client{
 				Transports: transports,
@@ -151,7 +143,7 @@ func (n *Notifier) begin() (*lane.Env, error) {
 	if !n.running.CompareAndSwap(false, true) {
 		return nil, errRunning
 	}
-	return &lane.Env{Store: n.store, Mentions: route.Mentions, Settings: func() *lane.Settings { return &n.settings.Load().Settings }}, nil
+	return &lane.Env{Store: n.store, Settings: func() *lane.Settings { return &n.settings.Load().Settings }}, nil
 }
 
 func (n *Notifier) end() {
@@ -200,8 +192,8 @@ func keepWaking(ctx context.Context, lanes *ownedLanes, edits, queues *store.Wat
 		case <-edits.C:
 		case <-queues.C:
 		}
-		// In this order a lane hears of an edit before any work that was
-		// queued after it, so it never sends that to an old URL.
+		// Queues are read first and edits passed on first. So a lane hears of an edit
+		// before any delivery that was queued after it, and never sends one to an old URL.
 		queued := queues.Take()
 		for _, id := range edits.Take() {
 			lanes.Wake(id, lane.Edited)
@@ -210,86 +202,6 @@ func keepWaking(ctx context.Context, lanes *ownedLanes, edits, queues *store.Wat
 			lanes.Wake(id, lane.Queued)
 		}
 	}
-}
-
-// A Summary is what a [Notifier.Drain] did.
-type Summary struct {
-	Succeeded, Failed int // attempts
-
-	// Lost counts the deliveries that failed other than by an attempt: they
-	// expired, their webhook was retired, or its filters were too costly.
-	Lost int
-}
-
-// Drain fans out, tries each delivery that is due once, prunes and returns.
-// It keeps to a service's pace, but leaves for a later call the queue of a
-// receiver that asks for a pause, or that is down and lets a request time out.
-// It also leaves the entries that costly filters have not reached in a minute,
-// and whatever the notifier of another store in the same database has taken on.
-//
-// A receiver's failure is counted and logged. An error means that the store
-// failed, that the process ran out of open files, that ctx ended, or that Run
-// or another Drain is under way.
-func (n *Notifier) Drain(ctx context.Context) (Summary, error) {
-	env, err := n.begin()
-	if err != nil {
-		return Summary{}, err
-	}
-	defer n.end()
-	leases, giveBack, err := lease.Borrow(ctx, n.leases, lease.Lanes, n.log())
-	if err != nil {
-		return Summary{}, err
-	}
-	defer giveBack()
-	lanes := lane.NewDrainer(env, leases)
-	n.lost.Store(0)
-	err = n.drain(ctx, lanes)
-	succeeded, failed := lanes.Attempts()
-	return Summary{Succeeded: succeeded, Failed: failed, Lost: int(n.lost.Load())}, err
-}
-
-func (n *Notifier) drain(ctx context.Context, lanes *lane.Drainer) error {
-	var routes routing
-	var deferred []int64
-	round := func() error {
-		fanOutErr := n.ifFree(ctx, lease.FanOut, func(ctx context.Context) error {
-			return n.catchUp(ctx, &routes, func(users []int64) { deferred = users })
-		})
-		webhooks, err := n.store.Webhooks(0)
-		if err != nil {
-			return fmt.Errorf("reading the webhooks: %w", err)
-		}
-		return cmp.Or(fanOutErr, lanes.Drain(webhooks), ctx.Err())
-	}
-	if err := round(); err != nil {
-		return err
-	}
-	if len(deferred) > 0 {
-		err := n.ifFree(ctx, lease.FanOut, func(ctx context.Context) error {
-			return n.catchUpAllDeferred(ctx, deferred, time.Now().Add(drainDeferredFor))
-		})
-		if err := cmp.Or(err, round()); err != nil {
-			return err
-		}
-	}
-	pruneErr := n.ifFree(ctx, lease.Pruning, n.prune)
-	// The last round sends the alerts that the others and pruning raised.
-	return cmp.Or(round(), pruneErr)
-}
-
-// FanOut turns the events that wait into pending deliveries, and sends nothing.
-// Run and Drain do so by themselves, and it leaves to them the entries that
-// costly filters have not reached in two seconds.
-func (n *Notifier) FanOut(ctx context.Context) error { return n.ifFree(ctx, lease.FanOut, n.fanOut) }
-
-func (n *Notifier) fanOut(ctx context.Context) error {
-	var deferred []int64
-	if err := n.catchUp(ctx, &routing{}, func(users []int64) { deferred = users }); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, fanOutDeferredFor)
-	defer cancel()
-	return n.catchUpAllDeferred(ctx, deferred, time.Time{})
 }
 
 // Stalled reports whether Run has been stuck for a minute, as it is behind a

@@ -11,7 +11,7 @@ import (
 
 // Test sends e, a ping or an item event, to a webhook as a real event would be
 // sent, and logs the attempt. It does so once and at once, with or without Run,
-// whatever the webhook's filters and standing.
+// whatever the webhook's filters, and even if it is paused or disabled.
 //
 // A success ends an outage as any other would. A failure is reported in the
 // attempt, and neither holds, disables nor raises an alert. An error means that
@@ -26,7 +26,8 @@ func (n *Notifier) Test(ctx context.Context, webhookID int64, e model.Event) (mo
 	if err != nil {
 		return model.DeliveryID{}, model.Attempt{}, err
 	}
-	outcome := n.settings.Load().Client.Attempt(ctx, send.NewTarget(info.Webhook), newMessage(info.Webhook, job.Events))
+	settings := n.settings.Load()
+	outcome := settings.Client.Attempt(ctx, send.NewTarget(info.Webhook), lane.NewMessage(info.Webhook, job))
 	if outcome.Kind == send.Unsent {
 		return model.DeliveryID{}, model.Attempt{}, fmt.Errorf("the test was not sent: %s", outcome.Attempt.Error)
 	}
@@ -36,8 +37,8 @@ func (n *Notifier) Test(ctx context.Context, webhookID int64, e model.Event) (mo
 	if err := n.saveTest(ctx, r, info.URL); err != nil {
 		return r.ID, a, fmt.Errorf("saving the result of the test: %w", err)
 	}
-	if onAttempt := n.settings.Load().OnAttempt; onAttempt != nil {
-		onAttempt(r)
+	if settings.OnAttempt != nil {
+		settings.OnAttempt(r)
 	}
 	return r.ID, a, nil
 }
@@ -51,7 +52,7 @@ func (n *Notifier) saveTest(ctx context.Context, r model.Result, url string) err
 	if r.Status != model.Success || info.URL != url || info.Health.Lane.DownSince.IsZero() {
 		return <-n.store.SaveResult(url, r)
 	}
-	// The release comes first: a lane that is no longer down would not make up for it.
+	// The queue is made due first. If the outage were saved as over and this then failed, nothing would repeat it.
 	if err := n.store.Release(ctx, info.ID); err != nil {
 		return err
 	}

@@ -102,7 +102,7 @@ var (
 )
 
 // discordLabel is for the label of a link. There Discord shows a backslash as it
-// is, and undoes the link if it finds an address.
+// is, and drops the link if the label holds an address.
 func discordLabel(s string) string {
 	s = strings.TrimSpace(labelScheme.ReplaceAllString(s, " "))
 	return unping(labelMarkers.Replace(bracketLookalikes.Replace(replaceMarkers(s))))
@@ -165,7 +165,7 @@ func discordMention(who string) string {
 
 var discordPing = regexp.MustCompile(`<@(&?)(\d+)>|@everyone|@here`)
 
-// allowedIn lets only those be pinged whom the owner's own words name.
+// allowedIn allows a ping only for those whom the owner's own text names.
 func allowedIn(ownWords string) discordMentions {
 	allowed := discordMentions{Parse: []string{}}
 	for _, ping := range discordPing.FindAllStringSubmatch(ownWords, 100) {
@@ -222,7 +222,7 @@ func postDiscord(d draft, content string, embeds []discordEmbed) (Request, error
 	return edit.orElse(post), err
 }
 
-// editDiscord makes the message with the given id say what posting payload to u would.
+// editDiscord returns the request that gives an existing message the content of payload.
 func editDiscord(u *url.URL, id string, payload discordPayload) (Request, error) {
 	channel, message, _ := strings.Cut(id, "/")
 	query := u.Query()
@@ -270,7 +270,7 @@ func readDiscord(code int, header http.Header, body []byte) Hint {
 		Errors     map[string]json.RawMessage
 	}](body)
 	h := Hint{Final: refusal(code, http.StatusNotFound), Wait: askedWait(reply.RetryAfter), Reason: reply.Message}
-	// Whatever stands in the way of an edit, a new message may get through.
+	// A new message may succeed where an edit is refused.
 	h.Resend = h.Final != NotFinal
 	if remedy, found := discordChannelFaults[reply.Code]; found {
 		h.Final, h.Reason = FinalForURL, remedy

@@ -10,7 +10,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// A Message is what one delivery has to say.
+// A Message is the content of one delivery, before it is rendered.
 type Message struct {
 	Events   []model.Event // one, a batch, or a digest that [Format.Split] made
 	Digest   bool

@@ -121,8 +121,8 @@ func named(name string) *Format {
 	return nil
 }
 
-// Of returns a webhook's format, and never nil. A format that this version lacks still collects
-// deliveries, and each fails with that reason.
+// Of returns a webhook's format, and never nil. For an unknown name it returns a
+// format that fails each delivery with that reason.
 func Of(w model.Webhook) *Format {
 	if f := named(w.Format); f != nil {
 		return f

@@ -82,7 +82,7 @@ func matrixAnchor(link, label string) string {
 	return `<a href="` + htmlLink(link) + `">` + escapeHTML(label) + "</a>"
 }
 
-// matrixPlainText is an owner's HTML for the clients that show none.
+// matrixPlainText turns an owner's HTML into text, for the clients that show no HTML.
 func matrixPlainText(marked string) string {
 	var lines []string
 	for line := range strings.SplitSeq(marked, "<br>") {
@@ -193,7 +193,7 @@ func readMatrix(code int, _ http.Header, body []byte) Hint {
 	if code == http.StatusNotFound && reply.Code != "" || reply.Code == "M_UNSUPPORTED_ROOM_VERSION" {
 		h.Final = FinalForURL
 	}
-	// Whatever stands in the way of an edit, a new message may get through.
+	// A new message may succeed where an edit is refused.
 	h.Resend = h.Final != NotFinal
 	switch {
 	case reply.Code == "M_UNKNOWN_TOKEN":

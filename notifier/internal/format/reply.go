@@ -31,8 +31,8 @@ const (
 	FinalForURL              // none will, until the owner acts
 )
 
-// refusal is what every chat service means by a status: a bad message, or a
-// URL that is of no more use, which for some includes further statuses.
+// refusal returns what a status rules out at any chat service. alsoForURL are
+// further statuses by which one service says that the URL no longer works.
 func refusal(code int, alsoForURL ...int) Finality {
 	switch {
 	case code == http.StatusBadRequest, code == http.StatusRequestEntityTooLarge:

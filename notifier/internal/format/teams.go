@@ -55,7 +55,7 @@ type teamsElement struct {
 	SelectAction *teamsElement  `json:"selectAction,omitempty"`
 }
 
-// A TextRun is not read as Markdown, but is for <at> and {{DATE()}}.
+// Teams reads no Markdown in a TextRun, but it does read <at> and {{DATE()}}.
 var teamsCommands = strings.NewReplacer("<", "<"+zeroWidth, "{", "{"+zeroWidth)
 
 func teamsParagraph(run teamsElement) teamsElement {
@@ -119,7 +119,7 @@ func teamsRequest(d draft, body []teamsElement) (Request, error) {
 
 var teamsInnerStatus = regexp.MustCompile(`endpoint returned HTTP error ([45]\d\d)`)
 
-// readTeams knows that a connector, unlike a workflow, reports its errors in the text of a 200.
+// readTeams also reads the text of a 200, in which a connector, unlike a workflow, reports its errors.
 func readTeams(code int, _ http.Header, body []byte) Hint {
 	if code != http.StatusOK {
 		return readWorkflow(code, body)

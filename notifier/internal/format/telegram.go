@@ -157,7 +157,7 @@ func renderTelegramDigest(d draft) (Request, error) {
 }
 
 // postTelegramHTML counts the tags toward the limit, though Telegram does not,
-// which keeps the links within theirs.
+// so that the links also stay within telegramLinksLimit.
 func postTelegramHTML(d draft, marked string) (Request, error) {
 	payload := telegramPayload{Text: d.mentionPrefix(atName) + marked, ParseMode: "HTML"}
 	if utf16Length(payload.Text) > telegramTextLimit || strings.Count(marked, "</") > telegramEntityLimit {

@@ -82,8 +82,8 @@ var errEmptyText = errors.New("the text comes out empty")
 
 var usesItems = regexp.MustCompile(`\.Items\b`)
 
-// run fills in the webhook's text. One that does not use .Items knows of one
-// entry only, so a digest has it once for each.
+// run fills in the webhook's text. A text that does not use .Items describes
+// one entry, so a digest repeats it for each.
 func (m *markup) run(d draft, valueLength int) (string, error) {
 	var runs []templateData
 	if d.digest && !usesItems.MatchString(d.webhook.Text) {

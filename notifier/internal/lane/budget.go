@@ -14,8 +14,8 @@ const (
 	totalBytes   = 48 << 20
 )
 
-// A budget bounds the bytes in flight. A user with nothing counted may always
-// start one request, so receivers that hang hold up only their owner's large ones.
+// A budget bounds the bytes in flight. A user with no large request in flight
+// may always start one, so a receiver that hangs delays only its owner's.
 type budget struct {
 	mu      sync.Mutex
 	total   int

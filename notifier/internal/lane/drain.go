@@ -10,7 +10,7 @@ import (
 )
 
 // maxLeftPending is how many deliveries a drain leaves pending before it gives
-// up on their lane, since every claim has to step over them all.
+// up on their lane, since each read of the queue has to skip them all.
 const maxLeftPending = 5000
 
 // A Drainer tries each delivery that is due once, however often it is called.
@@ -35,7 +35,7 @@ func NewDrainer(env *Env, leases []*lease.Lease) *Drainer {
 }
 
 // Drain runs the webhooks' lanes side by side until nothing more is due. An
-// error is a fault of our own, never a receiver's.
+// error is a fault on this machine, never a receiver's.
 func (d *Drainer) Drain(webhooks []model.WebhookInfo) (err error) {
 	var running sync.WaitGroup
 	for _, w := range webhooks {
@@ -91,7 +91,7 @@ func (d *drain) run(ctx context.Context) {
 	}
 }
 
-func (d *drain) note(v *verdict) {
+func (d *drain) note(v *judgement) {
 	if v.Attempt.Status == model.Success {
 		d.succeeded++
 	} else {

@@ -13,7 +13,7 @@ import (
 // neither a clock that is set nor a machine that is suspended.
 const LongestSleep = 30 * time.Second
 
-// BackOff returns how long to wait after a fault of our own, given the last such wait.
+// BackOff returns how long to wait after a fault on this machine, given the last such wait.
 func BackOff(last time.Duration) time.Duration {
 	return min(max(2*last, time.Second), LongestSleep)
 }
@@ -45,9 +45,6 @@ type Settings struct {
 type Env struct {
 	Store    Store
 	Settings func() *Settings // the present ones
-
-	// Mentions returns whom a webhook pings for events.
-	Mentions func(model.Webhook, []model.Event) []string
 
 	memory budget
 	paces  paces

@@ -10,35 +10,46 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
+// A webhook's timetable can keep entries back, and then send several as a digest.
+// The stage of a delivery says what may still happen to it:
+//
+//   - Joinable: it was certainly never sent, so it may wait, or become part of a digest.
+//   - Final: it keeps its id and its entries, and waits only for the webhook's hours.
+//   - Retried: its owner retried it, and it waits for nothing.
+//
+// Each step is saved before anything is sent, so a repeat after a crash has the
+// same id and the same entries.
+
 const (
 	// outageWait is how long entries wait for a receiver that is down before
-	// they are looked at again. Its recovery makes them due at once.
+	// they are checked again. Its recovery makes them due at once.
 	outageWait = time.Hour
 
-	// clockSlack is how far the clock must go back for waits to be worked out again.
+	// clockSlack is how far the clock must go back for the due times to be computed again.
 	clockSlack = time.Minute
 )
 
 // gathering is what a lane knows about the entries that its timetable keeps back.
 type gathering struct {
 	timetable
-	settings []string // that the timetable was made of
-	counted  tally    // ahead of the stored one by the unsaved results
+	settings []string       // that the timetable was parsed from
+	recent   recentMessages // newer than the stored ones while results are unsaved
 
-	needsReview bool      // due times may stem from other settings, or another clock
-	lastSeen    time.Time // by the time of day
+	needsReview bool      // the stored due times may be from other settings, or a wrong clock
+	lastSeen    time.Time // the time of day at the last check, to notice a clock that goes back
 
-	// A crash leaves some deliveries sent, but untried in the store. If the
-	// webhook had no timetable then, nothing marks them. So the first doubtful
-	// ones from before began are joined to no others, and keep their ids.
-	began    time.Time
-	doubtful int
+	// A crash can leave deliveries that were sent, but have no attempt in the
+	// store. If the webhook had no timetable then, they have no stage either.
+	// In a digest they would be repeated under a new id. So the oldest
+	// deliveries from before the lane started are sent singly.
+	startedAt     time.Time
+	maybeSentLeft int // how many more of them there can be
 }
 
 func (g *gathering) begin(w model.WebhookInfo, now time.Time) {
-	g.counted = tallyOf(w.Health)
-	g.began = now
-	g.doubtful = unsavedPerSlot * max(w.Concurrency, 1)
+	g.recent = recentMessagesOf(w.Health)
+	g.startedAt = now
+	g.maybeSentLeft = unsavedPerSlot * max(w.Concurrency, 1)
 }
 
 func (g *gathering) configure(w model.WebhookInfo) {
@@ -51,58 +62,60 @@ func (g *gathering) configure(w model.WebhookInfo) {
 	g.needsReview = g.needsReview || w.Health.Waiting > 0
 }
 
-// isLoose reports whether a delivery is still to be fixed, and so may be joined to others.
-func (g *gathering) isLoose(job model.Job) bool {
+// isJoinable reports whether a delivery may become part of a digest. One that was
+// queued before the webhook got its timetable may too, though it has no stage.
+func (g *gathering) isJoinable(job model.Job) bool {
 	if job.Stage != "" {
 		return job.Stage == model.StageJoinable
 	}
-	return g.isSet() && job.Attempts == 0 && isEntry(job.Events[0]) && !g.isDoubtful(job.Delivery)
+	return g.isSet() && job.Attempts == 0 && isEntry(job.Events[0]) && !g.mayHaveBeenSent(job.Delivery)
 }
 
-func (g *gathering) isDoubtful(d model.Delivery) bool {
-	return g.doubtful > 0 && d.Stage == "" && d.Attempts == 0 && !d.QueuedAt.After(g.began)
+func (g *gathering) mayHaveBeenSent(d model.Delivery) bool {
+	return g.maybeSentLeft > 0 && d.Stage == "" && d.Attempts == 0 && !d.QueuedAt.After(g.startedAt)
 }
 
 func isEntry(e model.Event) bool {
 	return !e.Test && format.IsEntryEvent(e.Type)
 }
 
-// count makes the message of a delivery count from now, if its next request is one that counts.
-func (g *gathering) count(job model.Job, now time.Time) {
-	if counts(job) {
-		g.counted = g.counted.requested(job.ID.Event, g.limit, now)
+// countRequest counts a delivery's next request against the limit, if that applies to it.
+func (g *gathering) countRequest(job model.Job, now time.Time) {
+	if countsAgainstLimit(job) {
+		g.recent = g.recent.withRequest(job.ID.Event, g.limit, now)
 	}
 }
 
-// prepare reports whether a due delivery can be sent as it is. If not, it has
-// changed the queue, and the caller claims again.
+// prepare reports whether a due delivery can be sent as it is. If not, it
+// has changed the queue, and the caller reads the next due delivery again.
 func (l *lane) prepare(job model.Job, now time.Time) (ready bool, err error) {
 	g := &l.gathering
 	switch {
 	case !job.Digest && len(job.Events) > l.target.Format.Batch:
 		return false, l.env.Store.Unbatch(job.ID) // The format has changed.
-	case g.isLoose(job):
+	case g.isJoinable(job):
 		return false, l.gather(job, now)
 	case isEntry(job.Events[0]) && job.Stage != model.StageRetried && !g.hours.Contain(now):
-		if g.isDoubtful(job.Delivery) {
-			g.doubtful--
-			return false, l.saveGathering(model.Gathering{}, job) // Or waiting would make it loose.
+		if g.mayHaveBeenSent(job.Delivery) {
+			g.maybeSentLeft--
+			// It must be final before it waits: the store makes a waiting delivery without a stage joinable.
+			return false, l.makeFinal(nil, job)
 		}
 		return false, l.saveGathering(model.Gathering{Until: g.hours.From(now)}, job)
 	case job.Waiting:
-		return false, l.saveGathering(model.Gathering{}, job)
+		return false, l.makeFinal(nil, job) // Its wait is over.
 	case job.Digest:
-		// The format or the wording may have changed.
+		// It may no longer fit, if the format or the wording has changed.
 		if digests := l.split(job); len(digests) > 1 {
-			return false, l.saveGathering(model.Gathering{Digests: digests}, job)
+			return false, l.makeFinal(digests, job)
 		}
 	}
 	return true, nil
 }
 
-// review works out again how long each delivery waits, after an edit of the
-// webhook, a start, or a clock that went back.
-func (l *lane) review(now time.Time) error {
+// reviewDueTimes computes the due times of the waiting deliveries again, if the
+// lane has just started, the timetable was edited or the clock went back.
+func (l *lane) reviewDueTimes(now time.Time) error {
 	g := &l.gathering
 	if g.isSet() && now.Round(0).Before(g.lastSeen.Add(-clockSlack)) {
 		g.needsReview = true
@@ -119,42 +132,42 @@ func (l *lane) review(now time.Time) error {
 }
 
 func (l *lane) reviewWaiting(now time.Time) error {
-	var oldestLoose *model.Job
+	var oldestJoinable *model.Job
 	all := func(model.Job) bool { return true }
 	err := l.eachPage(0, all, func(page []model.Job, _ bool) error {
-		var fixed []model.Job
+		var final []model.Job
 		for _, job := range page {
 			if job.Waiting || !job.NextAttemptAt.After(now) {
-				l.gathering.count(job, now) // It is about to go, so no later entry may take its place.
+				l.gathering.countRequest(job, now) // It goes next, so no later entry may take its place within the limit.
 			}
 			switch {
 			case !job.Waiting:
-			case !l.gathering.isLoose(job):
-				fixed = append(fixed, job)
-			case oldestLoose == nil:
-				oldestLoose = &job
+			case !l.gathering.isJoinable(job):
+				final = append(final, job)
+			case oldestJoinable == nil:
+				oldestJoinable = &job
 			}
 		}
 		if opens := l.gathering.hours.From(now); opens.After(now) {
-			return l.wait(fixed, opens)
+			return l.postpone(final, opens)
 		}
-		return l.saveGathering(model.Gathering{}, fixed...)
+		return l.makeFinal(nil, final...)
 	})
-	if err != nil || oldestLoose == nil {
+	if err != nil || oldestJoinable == nil {
 		return err
 	}
-	return l.gather(*oldestLoose, now)
+	return l.gather(*oldestJoinable, now)
 }
 
-// gather decides for a loose delivery and all after it: they wait, or they go
-// together, or it goes alone.
+// gather applies the timetable to the oldest joinable delivery. Either it waits
+// with all later ones, or they are joined into digests, or it goes alone.
 func (l *lane) gather(oldest model.Job, now time.Time) error {
 	g := &l.gathering
-	g.counted = g.counted.notAfter(now)
-	until := g.opens(oldest.QueuedAt, g.counted, now)
+	g.recent = g.recent.notAfter(now)
+	until := g.earliest(oldest.QueuedAt, g.recent, now)
 	if !until.After(now) && g.isSet() && isDown(l.receiver) {
-		// They would pile up as single messages, and all arrive at its recovery.
-		// But some delivery must be left to probe with.
+		// Made final during an outage, the entries would all arrive as single messages
+		// at its end. So they wait, unless the lane has no other delivery to probe with.
 		probe, err := l.env.Store.NextProbe(l.id, nil)
 		if err != nil {
 			return err
@@ -165,56 +178,58 @@ func (l *lane) gather(oldest model.Job, now time.Time) error {
 	}
 	switch {
 	case until.After(now):
-		return l.eachPage(oldest.ID.Event, g.isLoose, func(page []model.Job, _ bool) error { return l.wait(page, until) })
+		return l.eachPage(oldest.ID.Event, g.isJoinable, func(page []model.Job, _ bool) error { return l.postpone(page, until) })
 	case g.joinsOthers(oldest.Delivery):
 		return l.join(oldest.ID.Event, now)
 	}
-	return l.letThrough(g.counted, message{at: now, first: oldest.ID.Event}, nil, oldest)
+	return l.countAndMakeFinal(g.recent, countedMessage{at: now, first: oldest.ID.Event}, nil, oldest)
 }
 
-// wait writes only the deliveries that do not wait until then already.
-func (l *lane) wait(jobs []model.Job, until time.Time) error {
-	// The queue keeps microseconds, and must not make them due before until.
+// postpone makes jobs wait until a time. It does not write those that already do.
+func (l *lane) postpone(jobs []model.Job, until time.Time) error {
+	// The store keeps microseconds. Rounding down would make the jobs due too early.
 	until = until.Add(time.Microsecond - 1).Truncate(time.Microsecond)
 	jobs = slices.DeleteFunc(jobs, func(job model.Job) bool { return job.Waiting && job.NextAttemptAt.Equal(until) })
 	return l.saveGathering(model.Gathering{Until: until}, jobs...)
 }
 
-// join makes digests of the loose deliveries from an event on, in one commit for
+// join makes digests of the joinable deliveries from an event on, in one commit for
 // each page. However many digests they need, they count once against the limit.
 func (l *lane) join(from int64, now time.Time) error {
 	g := &l.gathering
 	var jobs []model.Job
 	isFirst := true
-	earlier, m := g.counted, message{at: now, first: from}
-	return l.eachPage(from, g.isLoose, func(page []model.Job, more bool) error {
+	earlier, m := g.recent, countedMessage{at: now, first: from}
+	return l.eachPage(from, g.isJoinable, func(page []model.Job, more bool) error {
 		jobs = append(jobs, page...)
 		digests := l.split(jobs...)
 		if !more {
 			if isFirst && len(jobs) == 1 && g.digest == nil {
-				digests = nil
+				digests = nil // A single entry that only waited goes as itself.
 			}
-			return l.letThrough(earlier, m, digests, jobs...)
+			return l.countAndMakeFinal(earlier, m, digests, jobs...)
 		}
 		var full []model.Job
 		full, jobs = beforeLastDigest(jobs, digests)
 		isFirst = isFirst && len(full) == 0
-		return l.letThrough(earlier, m, l.split(full...), full...)
+		return l.countAndMakeFinal(earlier, m, l.split(full...), full...)
 	})
 }
 
-// letThrough fixes jobs, or makes digests of them, as the last so far of a message that follows earlier.
-func (l *lane) letThrough(earlier tally, m message, digests [][]int64, jobs ...model.Job) error {
+// countAndMakeFinal is makeFinal, and also counts the jobs against the limit as
+// the message m. earlier is what counted before m, so a further call for the
+// same message extends it and does not count twice.
+func (l *lane) countAndMakeFinal(earlier recentMessages, m countedMessage, digests [][]int64, jobs ...model.Job) error {
 	if len(jobs) == 0 {
 		return nil
 	}
 	lastJob := jobs[len(jobs)-1]
 	m.last = lastJob.Events[len(lastJob.Events)-1].Number
-	before := l.gathering.counted
-	l.gathering.counted = earlier.with(m, l.gathering.limit)
-	err := l.saveGathering(model.Gathering{Digests: digests}, jobs...)
+	before := l.gathering.recent
+	l.gathering.recent = earlier.with(m, l.gathering.limit)
+	err := l.makeFinal(digests, jobs...)
 	if err != nil {
-		l.gathering.counted = before
+		l.gathering.recent = before
 	}
 	return err
 }
@@ -268,7 +283,12 @@ func (l *lane) eachPage(from int64, wanted func(model.Job) bool, visit func(page
 	}
 }
 
-// saveGathering saves a change to jobs, if there are any, with the limit's tally.
+// makeFinal makes jobs final and due. If there are digests, those replace them.
+func (l *lane) makeFinal(digests [][]int64, jobs ...model.Job) error {
+	return l.saveGathering(model.Gathering{Digests: digests}, jobs...)
+}
+
+// saveGathering saves a change to jobs, if there are any, with the messages that count against the limit.
 func (l *lane) saveGathering(change model.Gathering, jobs ...model.Job) error {
 	if len(jobs) == 0 {
 		return nil
@@ -278,7 +298,7 @@ func (l *lane) saveGathering(change model.Gathering, jobs ...model.Job) error {
 	for _, job := range jobs {
 		change.From = append(change.From, job.Delivery)
 	}
-	stored := l.gathering.counted.stored()
+	stored := l.gathering.recent.stored()
 	change.Counted, change.CountedEvents = stored.Times, stored.Events
 	return l.env.Store.Gather(change)
 }

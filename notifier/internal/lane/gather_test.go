@@ -37,8 +37,8 @@ func TestAClockThatGoesBackShortensTheWait(t *testing.T) {
 	wrong := now.AddDate(1, 0, 0)
 	l := newLane(&Env{Store: st}, w.ID)
 	must(l.load())
-	l.gathering.counted = tally{{at: wrong}}
-	must(l.review(wrong))
+	l.gathering.recent = recentMessages{{at: wrong}}
+	must(l.reviewDueTimes(wrong))
 	job, _, err := st.NextDue(w.ID, wrong, nil)
 	must(err)
 	_, err = l.prepare(job, wrong)
@@ -46,7 +46,7 @@ func TestAClockThatGoesBackShortensTheWait(t *testing.T) {
 	if got := waitsUntil(); !got.Equal(wrong.Add(time.Hour)) {
 		t.Fatalf("by the wrong clock it waits until %v", got)
 	}
-	must(l.review(now))
+	must(l.reviewDueTimes(now))
 	if got := waitsUntil(); !got.Equal(now.Add(time.Hour)) {
 		t.Errorf("it waits until %v, want an hour after %v", got, now)
 	}

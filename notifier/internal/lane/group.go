@@ -30,17 +30,17 @@ type Group struct {
 	closed  bool
 }
 
-// A member is a lane, with what its group's mutex guards.
+// A member is a lane, with the state that its group's mutex guards.
 type member struct {
 	lane      *lane
 	signals   Signal
 	isRunning bool
-	alarm     *time.Timer
+	timer     *time.Timer
 }
 
-func (m *member) stopAlarm() {
-	if m.alarm != nil {
-		m.alarm.Stop()
+func (m *member) stopTimer() {
+	if m.timer != nil {
+		m.timer.Stop()
 	}
 }
 
@@ -49,13 +49,13 @@ func NewGroup(ctx context.Context, env *Env) *Group {
 	return &Group{env: env, ctx: ctx, members: map[int64]*member{}}
 }
 
-// Close lets no lane wake, and waits for those that are running. Once the
+// Close ignores further signals, and waits for those that are running. Once the
 // context has ended, they finish their requests and save the results.
 func (g *Group) Close() {
 	g.mu.Lock()
 	g.closed = true
 	for _, m := range g.members {
-		m.stopAlarm()
+		m.stopTimer()
 	}
 	g.mu.Unlock()
 	g.running.Wait()
@@ -76,11 +76,11 @@ func (g *Group) Wake(webhookID int64, why Signal) {
 	}
 	m.signals |= why
 	if m.isRunning {
-		m.lane.poke()
+		m.lane.interrupt()
 		return
 	}
 	m.isRunning = true
-	m.stopAlarm()
+	m.stopTimer()
 	g.running.Go(func() { g.run(m) })
 }
 
@@ -117,8 +117,8 @@ func (g *Group) takeSignals(m *member) Signal {
 	return signals
 }
 
-// park lets a lane's goroutine end, unless a signal has come meanwhile. An
-// alarm wakes the lane after wait, if that is not zero.
+// park lets a lane's goroutine end, unless a signal has come meanwhile. A
+// timer wakes the lane after wait, if that is not zero.
 func (g *Group) park(m *member, wait time.Duration) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -131,7 +131,7 @@ func (g *Group) park(m *member, wait time.Duration) bool {
 	case m.lane.state == stopped:
 		delete(g.members, id)
 	case wait > 0 && !g.closed:
-		m.alarm = time.AfterFunc(min(wait, LongestSleep), func() { g.Wake(id, Queued) })
+		m.timer = time.AfterFunc(min(wait, LongestSleep), func() { g.Wake(id, Queued) })
 	}
 	return true
 }

@@ -31,10 +31,10 @@ var defaultRetries = []time.Duration{
 // An attempt is an outcome with its circumstances, before it is judged.
 type attempt struct {
 	send.Outcome
-	delivery model.Delivery // as it was claimed
+	delivery model.Delivery // as it was read before the attempt
 	url      string         // the webhook's at the time
 	probe    bool           // the delivery was not due
-	outdated bool           // the webhook has had another URL since
+	outdated bool           // the webhook's URL has changed since
 }
 
 // A policy is a lane's retry schedule.
@@ -44,7 +44,7 @@ type policy struct {
 	seed    uint64
 }
 
-// policyOf picks the most particular list of retries that is set.
+// policyOf picks the most specific list of retries that is set.
 func policyOf(t *send.Target, configured []time.Duration) policy {
 	w := &t.Webhook
 	p := policy{retries: defaultRetries, chosen: configured != nil || w.Retries != nil, seed: uint64(w.CreatedAt.UnixNano() + w.ID)}
@@ -98,8 +98,8 @@ func judge(a attempt, receiver model.Lane, p policy, now time.Time) (model.Resul
 	return r, after
 }
 
-// afterPause returns the condition of a receiver that asked us to wait. One
-// that does nothing else is down, or its deliveries would expire unnoticed.
+// afterPause returns the condition of a receiver that asked us to wait. If it
+// keeps asking it counts as down, so that its owner is alerted before deliveries expire.
 func afterPause(a attempt, receiver model.Lane, now time.Time) model.Lane {
 	receiver = hold(receiver, a.Wait, now)
 	outage := receiver.Holds >= downAfter
@@ -130,8 +130,8 @@ func afterFailure(a attempt, receiver model.Lane, p policy, now time.Time) model
 		receiver.Unanswered = append(slices.Clone(receiver.Unanswered), event)
 	}
 
-	// A quiet webhook never has five deliveries to fail. It is down if one is
-	// about to be given up, and the fault does not seem to lie in that message.
+	// A quiet webhook may never have downAfter deliveries that fail. So it is also down
+	// if one is about to be given up, and the fault does not seem to lie in that message.
 	lastChance := !p.chosen && a.delivery.Spent >= len(p.retries)
 	notItsFault := a.Kind == send.Unavailable || len(receiver.Unanswered) > 1
 	if a.Kind == send.OverQuota || len(receiver.Unanswered) >= downAfter || lastChance && failedBefore && notItsFault {
@@ -144,8 +144,9 @@ func afterFailure(a attempt, receiver model.Lane, p policy, now time.Time) model
 func reschedule(r model.Result, a attempt, receiver model.Lane, p policy, now time.Time) model.Result {
 	switch spent := a.delivery.Spent + 1; {
 	case a.probe:
+		// A probe is an extra attempt, which leaves the schedule as it is.
 	case a.Kind == send.OverQuota, isDown(receiver) && a.Kind != send.Refused && !p.chosen:
-		// It spends no attempt, and so waits for the outage's end or the retention's.
+		// It spends no attempt, so it stays pending until the outage ends or it expires.
 		r.NextAttemptAt = now.Add(outageRetry)
 	case spent <= len(p.retries):
 		r.Spent, r.NextAttemptAt = true, now.Add(p.wait(spent))
@@ -190,7 +191,7 @@ func extendHold(receiver model.Lane, wait time.Duration, now time.Time) model.La
 	return receiver
 }
 
-// endHolds ends a run of pauses, unless a request beside this one has just begun one.
+// endHolds ends a run of pauses, unless a concurrent request has just begun one.
 func endHolds(receiver model.Lane, now time.Time) model.Lane {
 	if holdLeft(receiver, now) == 0 {
 		receiver.HoldUntil, receiver.Holds = time.Time{}, 0

@@ -24,43 +24,43 @@ func attemptOf(event int64, code int) attempt {
 }
 
 func TestJudge(t *testing.T) {
-	type verdict struct {
+	type judgement struct {
 		Status                       model.Status
 		Spent, Later, Disable, Alert bool
 		Hold                         time.Duration
 	}
-	retry, giveUp := verdict{Status: model.Pending, Spent: true, Later: true}, verdict{Status: model.Failed, Spent: true, Alert: true}
-	disable := verdict{Status: model.Pending, Disable: true, Alert: true}
+	retry, giveUp := judgement{Status: model.Pending, Spent: true, Later: true}, judgement{Status: model.Failed, Spent: true, Alert: true}
+	disable := judgement{Status: model.Pending, Disable: true, Alert: true}
 	for name, tc := range map[string]struct {
 		code int
 		edit func(*attempt)
-		want verdict
+		want judgement
 	}{
-		"204":                    {204, nil, verdict{Status: model.Success, Spent: true}},
+		"204":                    {204, nil, judgement{Status: model.Success, Spent: true}},
 		"302":                    {302, nil, retry},
 		"404":                    {404, nil, retry},
 		"503":                    {503, nil, retry},
 		"no reply":               {0, nil, retry},
 		"410":                    {410, nil, disable},
-		"429":                    {429, nil, verdict{Status: model.Pending, Hold: 5 * time.Second}},
-		"429, a moment":          {429, func(o *attempt) { o.Wait = time.Millisecond }, verdict{Status: model.Pending, Hold: time.Second}},
-		"429, a day":             {429, func(o *attempt) { o.Wait = 24 * time.Hour }, verdict{Status: model.Pending, Hold: time.Hour}},
-		"429, the last attempt":  {429, func(o *attempt) { o.delivery.Spent = 1 }, verdict{Status: model.Pending, Hold: 5 * time.Second}},
-		"503, told to wait":      {503, func(o *attempt) { o.Wait = time.Minute }, verdict{Status: model.Pending, Hold: time.Minute}},
+		"429":                    {429, nil, judgement{Status: model.Pending, Hold: 5 * time.Second}},
+		"429, a moment":          {429, func(o *attempt) { o.Wait = time.Millisecond }, judgement{Status: model.Pending, Hold: time.Second}},
+		"429, a day":             {429, func(o *attempt) { o.Wait = 24 * time.Hour }, judgement{Status: model.Pending, Hold: time.Hour}},
+		"429, the last attempt":  {429, func(o *attempt) { o.delivery.Spent = 1 }, judgement{Status: model.Pending, Hold: 5 * time.Second}},
+		"503, told to wait":      {503, func(o *attempt) { o.Wait = time.Minute }, judgement{Status: model.Pending, Hold: time.Minute}},
 		"final for the URL":      {404, func(o *attempt) { o.Kind = send.Gone }, disable},
 		"final for the message":  {400, func(o *attempt) { o.Kind = send.Rejected }, giveUp},
 		"the last attempt":       {500, func(o *attempt) { o.delivery.Spent = 1 }, giveUp},
 		"the list was shortened": {500, func(o *attempt) { o.delivery.Spent = 5 }, giveUp},
-		"a probe":                {500, func(o *attempt) { o.delivery.Spent, o.probe = 1, true }, verdict{Status: model.Pending}},
-		"410 from an old URL":    {410, func(o *attempt) { o.outdated = true }, verdict{Status: model.Pending}},
-		"200 from an old URL":    {200, func(o *attempt) { o.outdated = true }, verdict{Status: model.Success, Spent: true}},
+		"a probe":                {500, func(o *attempt) { o.delivery.Spent, o.probe = 1, true }, judgement{Status: model.Pending}},
+		"410 from an old URL":    {410, func(o *attempt) { o.outdated = true }, judgement{Status: model.Pending}},
+		"200 from an old URL":    {200, func(o *attempt) { o.outdated = true }, judgement{Status: model.Success, Spent: true}},
 	} {
 		o := attemptOf(1, tc.code)
 		if tc.edit != nil {
 			tc.edit(&o)
 		}
 		r, lane := judge(o, model.Lane{}, policy{retries: []time.Duration{time.Minute}}, judgedAt)
-		got := verdict{r.Status, r.Spent, r.NextAttemptAt.After(judgedAt), r.Disable != "", r.Alert != "", holdLeft(lane, judgedAt)}
+		got := judgement{r.Status, r.Spent, r.NextAttemptAt.After(judgedAt), r.Disable != "", r.Alert != "", holdLeft(lane, judgedAt)}
 		if diff := cmp.Diff(tc.want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

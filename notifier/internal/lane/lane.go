@@ -27,21 +27,21 @@ type lane struct {
 
 	gathering gathering
 
-	receiver    model.Lane // ahead of the stored one by the unsaved results
+	receiver    model.Lane // its condition; newer than the stored one while results are unsaved
 	lastAttempt time.Time
 
-	// busy has the deliveries that are in flight or unsaved, which the store
-	// still takes for due. So a failing disk never causes a resend.
+	// busy has the deliveries that are in flight or unsaved. The store still
+	// lists them as due, so the lane skips them: a failing disk causes no resend.
 	busy    map[int64]bool
 	senders senders
 	results results
-	waiting *reservation // of memory, for the next delivery
+	memory  *reservation // the memory that the next delivery waits for, or nil
 
 	fault fault
 	log   reporter
 }
 
-// A fault is trouble of our own, with the store or with open files.
+// A fault is a failure on this machine: of the store, or for lack of open files.
 type fault struct {
 	err     error // nil while all works
 	backoff time.Duration
@@ -49,10 +49,10 @@ type fault struct {
 }
 
 // A delay is how long until a lane may have more to do. The zero value means
-// that only a signal, a reply or a commit can bring that.
+// that it waits for a signal, a reply or a commit.
 type delay struct {
 	time.Duration
-	forPace bool // the receiver works, and deliveries wait only for their turn
+	forPace bool // the receiver works, and the lane only keeps to its rate
 }
 
 func newLane(env *Env, id int64) *lane {
@@ -67,10 +67,10 @@ func (l *lane) handle(in input) { l.state = transition(l.state, in) }
 func (l *lane) ending() bool { return l.state == stopping || l.state == stopped }
 
 // idle reports whether the lane has nothing under way, and so needs no goroutine.
-func (l *lane) idle() bool { return len(l.busy) == 0 && l.waiting == nil }
+func (l *lane) idle() bool { return len(l.busy) == 0 && l.memory == nil }
 
-// poke ends the present or the next await. Any goroutine may call it.
-func (l *lane) poke() {
+// interrupt ends the present or the next await. Any goroutine may call it.
+func (l *lane) interrupt() {
 	select {
 	case l.wake <- struct{}{}:
 	default:
@@ -84,8 +84,8 @@ func (l *lane) step(ctx context.Context, skip map[int64]bool) delay {
 			l.handle(stop)
 		}
 		if l.state != sending {
-			l.waiting.release()
-			l.waiting = nil
+			l.memory.release()
+			l.memory = nil
 		}
 		if left := time.Until(l.fault.until); left > 0 && !l.ending() {
 			return delay{Duration: left}
@@ -140,9 +140,9 @@ func (l *lane) load() error {
 		l.gathering.begin(info, time.Now())
 	case old.Webhook.URL != info.URL:
 		l.receiver = model.Lane{}
-		l.handle(mended)
+		l.handle(recovered)
 	case !old.Webhook.Active() && info.Active():
-		l.handle(mended)
+		l.handle(recovered)
 	}
 	if info.Active() {
 		l.handle(foundActive)
@@ -157,16 +157,16 @@ func (l *lane) load() error {
 
 // startDue starts as many requests as the lane may.
 func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error) {
-	if l.waiting != nil && !l.waiting.granted() {
+	if l.memory != nil && !l.memory.granted() {
 		return delay{}, nil
 	}
-	granted := l.waiting
-	l.waiting = nil
+	granted := l.memory
+	l.memory = nil
 	defer func() { granted.release() }()
 
 	slots := max(l.target.Webhook.Concurrency, 1)
 	for ctx.Err() == nil && l.senders.inFlight < slots && len(l.busy) < unsavedPerSlot*slots {
-		if err := l.review(time.Now()); err != nil {
+		if err := l.reviewDueTimes(time.Now()); err != nil {
 			return delay{}, fmt.Errorf("looking over the entries that wait: %w", err)
 		}
 		now := time.Now()
@@ -174,7 +174,7 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 			// A pause that came with a success is not counted in Holds.
 			return delay{left, l.receiver.Holds == 0}, nil
 		}
-		next, wait, err := l.claim(now, skip)
+		next, wait, err := l.nextRequest(now, skip)
 		if err != nil {
 			return delay{}, fmt.Errorf("reading the queue: %w", err)
 		}
@@ -200,10 +200,10 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 		if granted.covers(size) {
 			next.memory, granted = granted, nil
 		} else {
-			next.memory = l.env.memory.reserve(l.target.Webhook.UserID, size, l.poke)
+			next.memory = l.env.memory.reserve(l.target.Webhook.UserID, size, l.interrupt)
 		}
 		if !next.memory.granted() {
-			l.waiting = next.memory // The events are dropped, and read again when there is room.
+			l.memory = next.memory // The events are dropped, and read again when there is room.
 			break
 		}
 
@@ -211,11 +211,11 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 			next.memory.release()
 			return delay{wait, true}, nil
 		}
-		if l.gathering.isDoubtful(next.job.Delivery) {
-			l.gathering.doubtful--
+		if l.gathering.mayHaveBeenSent(next.job.Delivery) {
+			l.gathering.maybeSentLeft--
 		}
 		if !next.probe {
-			l.gathering.count(next.job, time.Now())
+			l.gathering.countRequest(next.job, time.Now())
 		}
 		l.busy[next.job.ID.Event] = true
 		l.senders.start(ctx, l.env, next)
@@ -223,9 +223,9 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 	return delay{}, nil
 }
 
-// claim returns the next request. Without one it returns how long until there
-// may be one, or zero if the queue is empty.
-func (l *lane) claim(now time.Time, skip map[int64]bool) (request, time.Duration, error) {
+// nextRequest returns the oldest due delivery, or a probe. Without either it
+// returns how long until there may be one, or zero if the queue is empty.
+func (l *lane) nextRequest(now time.Time, skip map[int64]bool) (request, time.Duration, error) {
 	taken := func(event int64) bool { return l.busy[event] || skip[event] }
 	job, due, err := l.env.Store.NextDue(l.id, now, taken)
 	if err != nil || len(job.Events) > 0 || due.IsZero() {
@@ -243,8 +243,8 @@ func (l *lane) claim(now time.Time, skip map[int64]bool) (request, time.Duration
 }
 
 // await waits for one thing to happen, or for wait if that is not zero. If an
-// attempt ended, it returns the verdict.
-func (l *lane) await(ctx context.Context, wait time.Duration) *verdict {
+// attempt ended, it returns the judgement.
+func (l *lane) await(ctx context.Context, wait time.Duration) *judgement {
 	var timeout <-chan time.Time
 	if wait > 0 {
 		timeout = time.After(min(wait, LongestSleep))
@@ -255,9 +255,9 @@ func (l *lane) await(ctx context.Context, wait time.Duration) *verdict {
 	}
 	select {
 	case a := <-l.senders.ended:
-		return l.settle(a)
-	case <-l.results.holdEnds:
-		l.submitHeld()
+		return l.finishAttempt(a)
+	case <-l.results.batchDue:
+		l.submitBatch()
 	case err := <-l.results.nextCommit():
 		l.committed(err)
 	case <-l.wake:
@@ -267,16 +267,16 @@ func (l *lane) await(ctx context.Context, wait time.Duration) *verdict {
 	return nil
 }
 
-// A verdict is a judged attempt, with the receiver's condition around it.
-type verdict struct {
+// A judgement is a judged attempt, with the receiver's condition before and after it.
+type judgement struct {
 	result
 	timedOut      bool
 	before, after model.Lane
 	at            time.Time
 }
 
-// settle judges an attempt, and has the result saved.
-func (l *lane) settle(a attempt) *verdict {
+// finishAttempt judges an attempt that has ended, and passes its result on to be saved.
+func (l *lane) finishAttempt(a attempt) *judgement {
 	l.senders.inFlight--
 	if a.Kind == send.Unsent {
 		delete(l.busy, a.delivery.ID.Event)
@@ -284,7 +284,7 @@ func (l *lane) settle(a attempt) *verdict {
 		return nil
 	}
 	a.outdated = a.url != l.target.Webhook.URL
-	v := &verdict{result: result{url: a.url}, timedOut: a.TimedOut, before: l.receiver, at: time.Now()}
+	v := &judgement{result: result{url: a.url}, timedOut: a.TimedOut, before: l.receiver, at: time.Now()}
 	v.Result, v.after = judge(a, v.before, policyOf(l.target, l.env.Settings().Retries), v.at)
 	v.QueuedAt = a.delivery.QueuedAt
 	l.receiver, l.lastAttempt = v.after, v.at
@@ -292,10 +292,10 @@ func (l *lane) settle(a attempt) *verdict {
 	switch {
 	case isDown(v.before) && !isDown(v.after) && l.results.recovery == nil:
 		l.results.recovery = &v.result
-		l.handle(mended)
+		l.handle(recovered)
 		return v
 	case v.Status == model.Pending && v.NextAttemptAt.Equal(a.delivery.NextAttemptAt):
-		l.handle(keptPlace)
+		l.handle(stillDue)
 	}
 	l.save(v.result)
 	return v

@@ -4,25 +4,31 @@ import (
 	"slices"
 
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
+	"github.com/feedlatch/feedlatch/notifier/internal/route"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // maxSkippedUpdates bounds the search for the message to edit, past updates that the webhook did not get.
 const maxSkippedUpdates = 50
 
-// messageOf returns what a request has to say.
-func (env *Env) messageOf(r request) format.Message {
-	w := r.target.Webhook
-	m := format.Message{Events: r.job.Events, Digest: r.job.Digest, Restored: r.job.Restored}
-	if r.mayEdit() {
-		update, posted := laterPosted(env.Store, w.ID, r.job.Events[0])
-		if posted == "" {
-			posted = env.toEdit(w, update)
-		}
-		m.Events = []model.Event{update}
-		m.Earlier = posted
+// NewMessage returns the message of a delivery, as it is if it edits no earlier one.
+func NewMessage(w model.Webhook, job model.Job) format.Message {
+	return format.Message{Events: job.Events, Digest: job.Digest, Restored: job.Restored, Mentions: route.Mentions(w, job.Events)}
+}
+
+// messageOf returns the message of a request, with the earlier one that it is to edit.
+func messageOf(s Store, r request) format.Message {
+	w, job := r.target.Webhook, r.job
+	if !r.mayEdit() {
+		return NewMessage(w, job)
 	}
-	m.Mentions = env.Mentions(w, m.Events)
+	update, posted := laterPosted(s, w.ID, job.Events[0])
+	if posted == "" {
+		posted = toEdit(s, w, update)
+	}
+	job.Events = []model.Event{update}
+	m := NewMessage(w, job)
+	m.Earlier = posted
 	return m
 }
 
@@ -37,15 +43,15 @@ func (r request) mayEdit() bool {
 }
 
 // toEdit returns the message that an update is to change, or "" if it is to be
-// posted anew. An edit pings nobody, so one that is first to mention someone is posted.
-func (env *Env) toEdit(w model.Webhook, update model.Event) string {
-	shown, posted := lastPosted(env.Store, w.ID, update.Previous)
+// posted anew. An edit pings nobody, so an update that adds a mention is posted anew.
+func toEdit(s Store, w model.Webhook, update model.Event) string {
+	shown, posted := lastPosted(s, w.ID, update.Previous)
 	if posted == "" || len(w.Mentions) == 0 {
 		return posted
 	}
-	before, _ := env.Store.Event(shown)
-	pinged := env.Mentions(w, []model.Event{before})
-	for _, who := range env.Mentions(w, []model.Event{update}) {
+	before, _ := s.Event(shown)
+	pinged := route.Mentions(w, []model.Event{before})
+	for _, who := range route.Mentions(w, []model.Event{update}) {
 		if !slices.Contains(pinged, who) {
 			return ""
 		}

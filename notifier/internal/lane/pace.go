@@ -11,7 +11,7 @@ import (
 	"github.com/feedlatch/feedlatch/notifier/internal/send"
 )
 
-// turnKept is how long a request is kept for the lane whose turn it is, which may have nothing left to send.
+// turnKept is how long a lane may be late for its turn. It may have nothing left to send, and never come back.
 const turnKept = 100 * time.Millisecond
 
 // paces keep the lanes to the rates of their services. A user's webhooks that
@@ -40,23 +40,23 @@ type turn struct {
 
 // take counts a request to t and returns zero, or else returns how long to wait before asking again.
 func (ps *paces) take(t *send.Target, now time.Time) time.Duration {
-	unused := t.Format.Limiter(t.Webhook)
-	if unused == nil {
+	fresh := t.Format.Limiter(t.Webhook)
+	if fresh == nil {
 		return 0
 	}
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	key := paceKey{rate: unused.Limit()}
+	key := paceKey{rate: fresh.Limit()}
 	if !t.Format.OnePace {
 		key.user, key.url = t.Webhook.UserID, t.Webhook.URL
 	}
 	if ps.all[key] == nil {
-		ps.add(key, unused, now)
+		ps.add(key, fresh, now)
 	}
 	return ps.all[key].take(t.Webhook.UserID, t.Webhook.ID, now)
 }
 
-// add also forgets the paces that are as good as new.
+// add also drops the paces whose limiters are full, since a new one would act the same.
 func (ps *paces) add(key paceKey, limiter *rate.Limiter, now time.Time) {
 	if ps.all == nil {
 		ps.all = map[paceKey]*pace{}
@@ -84,8 +84,8 @@ func (p *pace) take(user, webhook int64, now time.Time) time.Duration {
 	return 0
 }
 
-// fairPlace returns where a user's next turn joins the line: after their own, and
-// before anybody has more than they then do. So many webhooks gain a user nothing.
+// fairPlace returns where a user's next turn joins the line. Users go in rounds, so
+// their nth turn comes before anyone's n+1th, however many webhooks each has.
 func fairPlace(line []turn, user int64) int {
 	own := 0
 	for _, t := range line {

@@ -31,10 +31,10 @@ func (r *reporter) logger() *slog.Logger {
 }
 
 // repeatsTrouble reports whether the attempt was made during an outage or a run of pauses.
-func (v *verdict) repeatsTrouble() bool { return isDown(v.before) || v.before.Holds > 0 }
+func (v *judgement) repeatsTrouble() bool { return isDown(v.before) || v.before.Holds > 0 }
 
-// report logs a verdict. With quiet, a failure that changes nothing is for the debug level.
-func (r *reporter) report(v *verdict, quiet bool) {
+// report logs a judgement. With quiet, a failure that changes nothing is for the debug level.
+func (r *reporter) report(v *judgement, quiet bool) {
 	if v.Status == model.Success {
 		r.reportSuccess(v)
 		if isDown(v.before) && !isDown(v.after) {
@@ -65,7 +65,7 @@ func (r *reporter) report(v *verdict, quiet bool) {
 	}
 }
 
-func (r *reporter) reportSuccess(v *verdict) {
+func (r *reporter) reportSuccess(v *judgement) {
 	if v.at.Sub(r.since) >= time.Second {
 		r.countUnlogged()
 		r.since, r.logged = v.at, 0

@@ -8,21 +8,22 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// longestHold is how long a result waits for those of other requests in flight.
-// A commit writes much the same pages for one result as for fifty.
-const longestHold = 10 * time.Millisecond
+// batchWindow is how long a result waits for those of other requests in flight.
+// The store's writer commits at once whatever it has, and a commit writes about
+// as much for one result as for fifty. With eight requests in flight, the wait
+// saves five commits in six and a third of the CPU time; see BenchmarkBacklog.
+const batchWindow = 10 * time.Millisecond
 
-// results are those that a lane has and the store has not. The store's writer
-// commits those of all lanes in groups.
+// results are a lane's results that are not yet on disk.
 type results struct {
 	epoch int64 // of the lease that they are saved under
 
-	held     []result         // not yet given to the store
-	holdEnds <-chan time.Time // nil if none is held
+	batch    []result         // not yet given to the store
+	batchDue <-chan time.Time // nil while batch is empty
 
 	committing []commit // given to the store, oldest first
-	refused    []result // to be given again
-	lastTry    bool     // a stopping lane has given the refused ones again
+	refused    []result // by the store, and to be saved again
+	lastTry    bool     // a stopping lane has tried the refused ones once more
 
 	// recovery is the success that ended an outage. It is saved only once the
 	// queue is due, and until then the stored lane stays down. After a crash in
@@ -48,30 +49,31 @@ func (rs *results) nextCommit() <-chan error {
 	return rs.committing[0].done
 }
 
-// save gives r to the store, with the receiver's present condition. Holding it
-// makes a crash repeat more, so a lane that sends one at a time never does.
+// save adds r to the batch, with the receiver's present condition. The batch is
+// submitted at once if no request is in flight, as is always so at concurrency 1,
+// and otherwise before the limit on unsaved results would stop the lane.
 func (l *lane) save(r result) {
 	r.Lane, r.Epoch = nil, l.results.epoch
 	if l.results.recovery == nil && r.url == l.target.Webhook.URL {
 		r.Lane = new(l.receiver)
 	}
 	rs := &l.results
-	rs.held = append(rs.held, r)
-	if len(rs.held) >= l.senders.inFlight*unsavedPerSlot/2 {
-		l.submitHeld()
-	} else if rs.holdEnds == nil {
-		rs.holdEnds = time.After(longestHold)
+	rs.batch = append(rs.batch, r)
+	if len(rs.batch) >= l.senders.inFlight*unsavedPerSlot/2 {
+		l.submitBatch()
+	} else if rs.batchDue == nil {
+		rs.batchDue = time.After(batchWindow)
 	}
 }
 
-func (l *lane) submitHeld() {
+func (l *lane) submitBatch() {
 	rs := &l.results
-	for _, r := range rs.held {
-		// Only now, or it could replace the newer tally of a gathering.
-		r.Tally = new(l.gathering.counted.stored())
+	for _, r := range rs.batch {
+		// This is read only now, since an older value could overwrite what saveGathering has saved meanwhile.
+		r.Tally = new(l.gathering.recent.stored())
 		rs.committing = append(rs.committing, commit{r, l.env.Store.SaveResult(r.url, r.Result)})
 	}
-	rs.held, rs.holdEnds = nil, nil
+	rs.batch, rs.batchDue = nil, nil
 }
 
 func (l *lane) saveRecovery() {
@@ -81,7 +83,7 @@ func (l *lane) saveRecovery() {
 	}
 }
 
-// committed takes what came from nextCommit.
+// committed handles the outcome of the oldest commit, as received from nextCommit.
 func (l *lane) committed(err error) {
 	rs := &l.results
 	r := rs.committing[0].result
@@ -104,10 +106,11 @@ func (l *lane) committed(err error) {
 	}
 }
 
-// flush takes the next step towards a store that has all of the lane's results.
+// flush submits all unsaved results, and ends the state once none is left. It does
+// not wait. A stopping lane tries refused results once more, and then drops them.
 func (l *lane) flush(ctx context.Context) {
 	rs := &l.results
-	l.submitHeld()
+	l.submitBatch()
 	if l.senders.inFlight > 0 || len(rs.committing) > 0 {
 		return
 	}
@@ -133,7 +136,7 @@ func (l *lane) flush(ctx context.Context) {
 	}
 }
 
-// requeueLast makes the queue due as the lane stops, if that is quickly done.
+// requeueLast makes the queue due as the lane stops, if that takes under a second.
 // Otherwise recovery stays set, so that no result marks the receiver as up.
 func (l *lane) requeueLast(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)

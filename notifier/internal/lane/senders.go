@@ -3,6 +3,8 @@ package lane
 import (
 	"context"
 
+	"github.com/feedlatch/feedlatch/internal/lease"
+	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/notifier/internal/send"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -48,9 +50,23 @@ func (s *senders) dismiss() {
 func sendEach(ctx context.Context, env *Env, requests <-chan request, ended chan<- attempt) {
 	for r := range requests {
 		a := attempt{delivery: r.job.Delivery, url: r.target.Webhook.URL, probe: r.probe}
-		a.Outcome = env.attempt(ctx, r.target, env.messageOf(r))
+		a.Outcome = env.attempt(ctx, r.target, messageOf(env.Store, r))
 		r.memory.release()
 		r = request{} // An idle sender must not keep the events alive.
 		ended <- a
 	}
+}
+
+// attempt makes a request under the lease that ctx descends from. A shutdown or
+// a handover waits for the request, since cancelling it would mean a repeat. An
+// expired lease cancels it, which does not count against the receiver.
+func (env *Env) attempt(ctx context.Context, target *send.Target, m format.Message) send.Outcome {
+	held := lease.From(ctx)
+	if held.Await() == nil {
+		outcome := env.Settings().Client.Attempt(lease.ForRequests(ctx), target, m)
+		if outcome.Kind == send.Accepted || !held.Expired() {
+			return outcome
+		}
+	}
+	return send.Outcome{Kind: send.Unsent, Attempt: model.Attempt{Error: lease.ErrExpired.Error()}}
 }

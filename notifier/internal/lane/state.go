@@ -6,7 +6,7 @@
 // act on them. A [Group] keeps lanes running as work comes,
 // and a [Drainer] runs the same lanes until nothing is due.
 //
-// It may import send, format, store/model, private and internal/lib.
+// It may import route, send, format, store/model, internal/lease and internal/lib.
 package lane
 
 // A state is what a lane is doing. Only in sending does it start requests.
@@ -35,8 +35,8 @@ type input int
 const (
 	foundActive   input = iota // the webhook was read, and may be sent to
 	foundInactive              // the webhook was read, and may not
-	mended                     // the receiver is back, or the webhook was resumed or has a new URL
-	keptPlace                  // a delivery stays at the head of the queue, so the next must not pass it
+	recovered                  // the receiver is back, or the webhook was resumed or has a new URL
+	stillDue                   // a delivery must be tried again before any later one
 	faulted                    // the store failed, or we ran out of open files
 	flushed                    // nothing is in flight or unsaved
 	requeued                   // the whole queue is due
@@ -53,16 +53,16 @@ func transition(s state, in input) state {
 			return sending
 		case foundInactive:
 			return inactive
-		case keptPlace, faulted:
+		case stillDue, faulted:
 			return flushing
-		case mended:
+		case recovered:
 			return recovering
 		}
 	case flushing:
 		switch in {
 		case flushed:
 			return loading // A result may have disabled the webhook.
-		case mended:
+		case recovered:
 			return recovering
 		}
 	case recovering:

@@ -4,7 +4,7 @@ import "testing"
 
 func TestTransitions(t *testing.T) {
 	const same = state(-1)
-	inputs := [...]input{foundActive, foundInactive, mended, keptPlace, faulted, flushed, requeued, stop}
+	inputs := [...]input{foundActive, foundInactive, recovered, stillDue, faulted, flushed, requeued, stop}
 	for from, row := range map[state][len(inputs)]state{
 		loading:    {sending, inactive, recovering, flushing, flushing, same, same, stopping},
 		sending:    {same, inactive, recovering, flushing, flushing, same, same, stopping},

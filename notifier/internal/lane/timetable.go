@@ -21,7 +21,7 @@ func Check(w model.Webhook) []format.Problem {
 	return problems
 }
 
-// timetableOf leaves out a setting that it cannot read, so that entries go early and not never.
+// timetableOf leaves out a setting that it cannot parse: entries are then sent too early, but none is lost.
 func timetableOf(w model.Webhook) (t timetable, problems []format.Problem) {
 	var err error
 	note := func(field string) {
@@ -44,9 +44,9 @@ func timetableOf(w model.Webhook) (t timetable, problems []format.Problem) {
 
 func (t timetable) isSet() bool { return t.digest != nil || t.limit.Count > 0 || len(t.hours) > 0 }
 
-// opens returns when entries may go, of which the oldest was queued at a time.
-// That is now if they need not wait.
-func (t timetable) opens(queued time.Time, counted tally, now time.Time) time.Time {
+// earliest returns when entries may be sent, given when the oldest of them was
+// queued. That is now if they need not wait.
+func (t timetable) earliest(queued time.Time, recent recentMessages, now time.Time) time.Time {
 	at := now
 	if t.digest != nil {
 		turn := t.digest.Next(notAfter(queued, now))
@@ -54,15 +54,16 @@ func (t timetable) opens(queued time.Time, counted tally, now time.Time) time.Ti
 			at = turn
 		}
 	}
-	return t.hours.From(t.limit.From(at, counted.stored().Times))
+	return t.hours.From(t.limit.From(at, recent.stored().Times))
 }
 
-// joinsOthers reports whether a delivery that may go takes all later ones with it.
+// joinsOthers reports whether a due delivery is joined with all later ones. It
+// is if the webhook has a digest, or if the delivery had to wait.
 func (t timetable) joinsOthers(d model.Delivery) bool {
 	return t.digest != nil || d.Waiting || !t.hours.Contain(d.QueuedAt)
 }
 
-// notAfter moves a time out of the future, where a clock that went back has left it.
+// notAfter returns t, or now if t is later, as it can be when the clock went back.
 func notAfter(t, now time.Time) time.Time {
 	if t.After(now) {
 		return now

@@ -42,7 +42,7 @@ type rule struct {
 	size    int // the pattern's instructions
 	fields  []entryField
 	tag     string  // folded
-	feeds   []int64 // FeedID, and those that it has succeeded, whose events may still be waiting
+	feeds   []int64 // FeedID, and the removed feeds that it replaces, whose events may still be waiting
 }
 
 func newFilter(w model.Webhook) filter {
@@ -170,7 +170,7 @@ func (r *rule) String() string {
 	return s
 }
 
-// A ruling is what a filter made of an entry.
+// A ruling is a filter's decision on an entry.
 type ruling struct {
 	passes   bool
 	excluder *rule // the exclude rule that matched, if any

@@ -12,7 +12,7 @@ import (
 // regular expression on one byte, which takes up to about 10 ns.
 const (
 	// sliceSteps is how much filters do before they let other work go on. It is
-	// also all that one user gets of a pass that every user waits for.
+	// also each user's share of one call of [Router.Route], which all users wait for.
 	sliceSteps = 5_000_000
 
 	// entrySteps is the most that one webhook's filters may spend on one entry.
@@ -70,8 +70,8 @@ func (m *meter) spend(steps int64) bool {
 	return m.stopped() == nil
 }
 
-// prepare counts work that later entries or webhooks profit from, and that
-// therefore must not decide the fate of this one.
+// prepare counts work that later entries or webhooks reuse, such as compiling a
+// rule. It counts towards the slice, but not towards entrySteps.
 func (m *meter) prepare(steps int64) {
 	m.total += steps
 	m.inSlice += steps

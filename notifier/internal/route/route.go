@@ -2,7 +2,7 @@
 // feeds, types and filters. It does no I/O. Dedupe depends on what is stored,
 // so the store applies it to the routes.
 //
-// It may import format, store/model, private and internal/lib.
+// It may import format, store/model and internal/lib.
 package route
 
 import (
@@ -19,8 +19,8 @@ import (
 // A Router decides which webhooks are owed which events. It looks only at the
 // webhooks that follow an event's feed, however many others there are.
 //
-// A webhook's standing plays no part: one that is not being sent to keeps
-// collecting deliveries. A Router is for one goroutine at a time.
+// A webhook that is paused or disabled is routed to like any other, and collects
+// its deliveries. A Router is for one goroutine at a time.
 type Router struct {
 	subscribers map[interest][]*subscriber
 	routed      int64 // counts the events
@@ -84,9 +84,9 @@ func appendTags(interests []interest, user int64, tags []string) []interest {
 // Route returns the deliveries that events cause, in the order of their first
 // events. The routes point into events.
 //
-// It takes little time for each user. Where a user's filters need more, or the
-// user is among deferred already, the rest of that user's entries are
-// deferred. They are then for [Router.RouteDeferred].
+// Each user's filters get one slice of work. If they need more, or the user is
+// already in deferred, the rest of that user's entries are left to
+// [Router.RouteDeferred].
 func (r *Router) Route(events []model.Event, deferred []int64) model.Routing {
 	var out routes
 	meters, stopped := map[int64]*meter{}, map[int64]bool{}
@@ -111,7 +111,7 @@ func (r *Router) Route(events []model.Event, deferred []int64) model.Routing {
 // says how many. It may take long, but it asks interrupted many times a second,
 // and returns its error at once.
 func (r *Router) RouteDeferred(events []model.Event, interrupted func() error) (_ model.Routing, count int, _ error) {
-	const enough = 20 * sliceSteps // for the first entries not to wait for the last
+	const enough = 20 * sliceSteps // so that the first entries do not wait for the last
 	m, done := costlyMeter(interrupted)
 	defer done()
 	var out routes
@@ -171,7 +171,8 @@ func (s *subscriber) declines(e *model.Event) string {
 	return ""
 }
 
-// WhyWithheld implements notifier.WhyWithheld.
+// WhyWithheld says why a webhook does not get an event, or returns "". If ctx ends
+// before the filters do, it returns ctx's error.
 func WhyWithheld(ctx context.Context, w model.Webhook, e model.Event) (string, error) {
 	if reason := whyNotFollowed(w, e); reason != "" {
 		return reason, nil
@@ -192,7 +193,7 @@ func WhyWithheld(ctx context.Context, w model.Webhook, e model.Event) (string, e
 	return reason, nil
 }
 
-// whyNotFollowed is Withheld without the filters.
+// whyNotFollowed is WhyWithheld without the filters.
 func whyNotFollowed(w model.Webhook, e model.Event) string {
 	if e.UserID == 0 {
 		e.UserID = w.UserID
@@ -211,4 +212,38 @@ func whyNotFollowed(w model.Webhook, e model.Event) string {
 		return fmt.Sprintf("the webhook does not follow feed %q", e.Feed.Name)
 	}
 	return ""
+}
+
+// routes collects routes, and joins the entries that a format sends together.
+type routes struct {
+	model.Routing
+	open map[batchKey]openBatch
+}
+
+// A batchKey is what the entries of a batch have in common.
+type batchKey struct {
+	webhook, feed, poll int64
+	kind                model.EventType
+}
+
+type openBatch struct {
+	index int // in routes.Routes
+	bytes int
+}
+
+func (rs *routes) add(s *subscriber, e *model.Event) {
+	if s.batch > 1 && format.IsEntryEvent(e.Type) {
+		if rs.open == nil {
+			rs.open = map[batchKey]openBatch{}
+		}
+		key, size := batchKey{s.ID, e.FeedID, e.Poll, e.Type}, format.Size([]model.Event{*e})
+		b, found := rs.open[key]
+		if found && len(rs.Routes[b.index].Events) < s.batch && b.bytes+size <= format.MaxSize {
+			rs.Routes[b.index].Events = append(rs.Routes[b.index].Events, e)
+			rs.open[key] = openBatch{b.index, b.bytes + size}
+			return
+		}
+		rs.open[key] = openBatch{len(rs.Routes), size}
+	}
+	rs.Routes = append(rs.Routes, model.Route{Webhook: s.ID, Events: []*model.Event{e}})
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/mailurl"
 )
 
-// Relays use the same few codes for any trouble, so their words must tell whose it is.
+// Relays use the same few codes for any trouble, so the text of a reply must tell the cause.
 var (
 	saysSlowDown = regexp.MustCompile(`(?i)throttl|\brate\b|limit|quota|too (many|quickly|fast)|busy`)
 	saysTooLarge = regexp.MustCompile(`(?i)^5\.(3\.4|2\.3)\b|too (large|big|long)|message size`)
@@ -27,10 +27,10 @@ func ofRefusal(at step, code int, reply string) Outcome {
 	return o
 }
 
-// kindOfRefusal reads 4xx as "later" and 5xx as "no". Until the message itself,
-// every mail of a webhook is the same to the relay, so a refusal there holds for
-// all of them. Many relays check the account only after the message, so that is
-// given up only if the reply blames it.
+// kindOfRefusal reads 4xx as "later" and 5xx as "no". The steps before the message
+// are the same for all of a webhook's mail, so a refusal in them holds for all.
+// Many relays check the account only after the message, so a message is given up
+// only if the reply blames its size or content.
 func kindOfRefusal(at step, code int, words string) Kind {
 	const closing, needsLogin, noRoom = 421, 530, 552
 	later := code < 500

@@ -49,7 +49,7 @@ func NewRelay(rawURL, from string, userDomains []string) (Relay, error) {
 	}
 	loopback := r.server.Host == "localhost" || net.ParseIP(r.server.Host).IsLoopback()
 	r.needsTLS = r.server.ImplicitTLS || !loopback
-	// Where plain text would do, so does the self-signed certificate that a local relay tends to have.
+	// A relay on loopback may be used without TLS, so its certificate, often self-signed, is not checked.
 	r.tls = &tls.Config{ServerName: r.server.Host, InsecureSkipVerify: !r.needsTLS} //nolint:gosec // only on loopback
 	r.masker = passwordMasker(r.server)
 	return r, err

@@ -38,6 +38,7 @@ func (t *Target) permit() netguard.Permit {
 }
 
 // mask returns a receiver's words as valid UTF-8, without the secrets that it echoed.
+// Values under five bytes are left, as is a path segment of up to eight bytes without a digit.
 func (t *Target) mask(s string) string {
 	if s == "" {
 		return ""
