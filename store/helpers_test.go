@@ -13,30 +13,37 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // The tests of this package say how a store behaves, through its exported
-// methods alone. They all run twice: on bbolt, and then on PostgreSQL.
+// methods alone. They run on bbolt, and with `-tags long` again on PostgreSQL.
 
 var onPostgres bool
 
 func TestMain(m *testing.M) {
 	code := m.Run()
+	if long.Enabled {
+		code = max(code, runOnPostgres(m))
+	}
+	os.Exit(code)
+}
+
+func runOnPostgres(m *testing.M) (code int) {
 	switch err := pgtest.Start(); {
 	case pgtest.MaySkip(err):
 		fmt.Println("skipping the tests on PostgreSQL:", err)
+		return 0
 	case err != nil:
 		fmt.Println("FAIL:", err)
-		code = 1
-	default:
-		onPostgres = true
-		code = max(code, m.Run())
-		pgtest.Stop()
+		return 1
 	}
-	os.Exit(code)
+	defer pgtest.Stop()
+	onPostgres = true
+	return m.Run()
 }
 
 // A testStore is a store that can be opened again, and whose commits are counted.
