@@ -8,23 +8,23 @@ import (
 )
 
 const (
-	// lookEvery is how soon a free slot, or a new member, is noticed.
-	lookEvery = time.Second
+	// checkEvery is how soon a free slot, or a new member, is noticed.
+	checkEvery = time.Second
 
-	// gatherFor lets slots that are released together be given back together.
-	gatherFor = 20 * time.Millisecond
+	// releaseDelay lets slots that are released together be given back together.
+	releaseDelay = 20 * time.Millisecond
 
 	tableTimeout = 5 * time.Second
 )
 
-// Keep has this node's share of a kind of work until ctx ends, and returns when
+// Keep holds this node's share of a kind of work until ctx ends, and returns when
 // all its leases are released. It gives the leases that it takes together to
 // start, on a new goroutine, which must call [Lease.ReleaseAfter] on each.
 func Keep(ctx context.Context, table Table, kind Kind, log *slog.Logger, start func(taken []*Lease)) {
 	if table == nil {
 		released := make(chan struct{})
-		l := soleLease(ctx)
-		defer l.windDown()
+		l := localLease(ctx)
+		defer l.stop()
 		l.release = func() { close(released) }
 		start([]*Lease{l})
 		<-released
@@ -47,8 +47,8 @@ func KeepOne(ctx context.Context, table Table, kind Kind, log *slog.Logger, work
 // until giveBack is called. It returns a lease for each slot, nil where another node has it.
 func Borrow(ctx context.Context, table Table, kind Kind, log *slog.Logger) (bySlot []*Lease, giveBack func(), err error) {
 	if table == nil {
-		l := soleLease(ctx)
-		return []*Lease{l}, l.windDown, nil
+		l := localLease(ctx)
+		return []*Lease{l}, l.stop, nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	k := newKeeper(ctx, table, kind, log)
@@ -72,9 +72,9 @@ func Borrow(ctx context.Context, table Table, kind Kind, log *slog.Logger) (bySl
 	}, nil
 }
 
-func soleLease(ctx context.Context) *Lease {
+func localLease(ctx context.Context) *Lease {
 	l := new(Lease)
-	l.Context, l.windDown = context.WithCancel(ctx)
+	l.Context, l.stop = context.WithCancel(ctx)
 	return l
 }
 
@@ -86,14 +86,14 @@ type keeper struct {
 	log   *slog.Logger
 	start func([]*Lease) // nil if it borrows
 
-	tenure    *tenure
+	session   *session
 	term      time.Duration
 	renewedAt time.Time // zero if the next round must renew
 	isMember  bool      // as the table was last told
 	failing   bool
 
 	held     map[int]*Lease // by slot, until they are released
-	releases chan *Lease    // with room for all
+	releases chan *Lease    // buffered for every slot, so a release never blocks
 	giveBack map[int]int64  // released, but still ours in the table
 }
 
@@ -106,7 +106,7 @@ func newKeeper(ctx context.Context, table Table, kind Kind, log *slog.Logger) *k
 
 func (k *keeper) run() {
 	for {
-		// What a last round fails to give back expires.
+		// If the last round fails to give the slots back, their leases expire.
 		isLast := k.ctx.Err() != nil && len(k.held) == 0
 		k.report(k.round())
 		if isLast {
@@ -114,18 +114,21 @@ func (k *keeper) run() {
 		}
 		k.wait()
 	}
-	if k.tenure != nil {
-		k.tenure.timer.Stop()
-		k.tenure.expire()
+	if k.session != nil {
+		k.session.timer.Stop()
+		k.session.expire()
 	}
 }
 
 // wait returns when there may be something to do, and collects the released leases.
 func (k *keeper) wait() {
-	pause := lookEvery
+	pause := checkEvery
 	if k.term > 0 {
 		pause = min(pause, k.term/3)
 	}
+	pause = max(pause, k.term/30) // Whoever sets a long term wants fewer queries.
+
+	// Once ctx has ended and the table has been told, or cannot be, only releases matter.
 	var stopped <-chan struct{}
 	if k.isMember && !k.failing || len(k.held) == 0 {
 		stopped = k.ctx.Done()
@@ -134,10 +137,10 @@ func (k *keeper) wait() {
 	case l := <-k.releases:
 		k.collect(l)
 	case <-stopped:
-	case <-time.After(max(pause, k.term/30)): // A term above the usual one is for fewer queries.
+	case <-time.After(pause):
 		return
 	}
-	time.Sleep(gatherFor)
+	time.Sleep(releaseDelay)
 	for len(k.releases) > 0 {
 		k.collect(<-k.releases)
 	}
@@ -176,7 +179,7 @@ func (k *keeper) round() error {
 	}
 	take, surplus := balance(k.kind.Slots(), census, active)
 	for _, slot := range surplus {
-		k.held[slot].windDown()
+		k.held[slot].stop()
 	}
 	if take == 0 {
 		return nil
@@ -211,18 +214,21 @@ func (k *keeper) renew(take int) (taken []*Lease, err error) {
 		k.renewedAt = time.Time{}
 		return nil, err
 	}
-	k.term, k.renewedAt, k.isMember, k.giveBack = holding.Term, asked, request.Member, map[int]int64{}
+	k.term = holding.Term
+	k.renewedAt = asked
+	k.isMember = request.Member
+	k.giveBack = map[int]int64{}
 
 	for slot, l := range k.held {
 		if holding.Epochs[slot] != l.epoch {
-			l.tenure.expire() // The database's clock has jumped, or it has lost writes.
+			l.session.expire() // The database's clock has jumped, or it has lost writes.
 		}
 	}
-	if k.tenure == nil || !k.tenure.extend(asked, k.term) {
-		if k.tenure != nil {
+	if k.session == nil || !k.session.extend(asked, k.term) {
+		if k.session != nil {
 			k.log.Warn("this node's leases expired, so others may have taken over its work; it takes a new share")
 		}
-		k.tenure = newTenure(k.ctx, asked, k.term)
+		k.session = newSession(k.ctx, asked, k.term)
 	}
 	for slot, epoch := range holding.Epochs {
 		if k.held[slot] == nil {
@@ -234,18 +240,18 @@ func (k *keeper) renew(take int) (taken []*Lease, err error) {
 }
 
 func (k *keeper) newLease(slot int, epoch int64) *Lease {
-	l := &Lease{Slot: slot, epoch: epoch, tenure: k.tenure}
-	l.Context, l.windDown = context.WithCancel(k.ctx)
-	forget := context.AfterFunc(k.tenure.ctx, l.windDown)
+	l := &Lease{Slot: slot, epoch: epoch, session: k.session}
+	l.Context, l.stop = context.WithCancel(k.ctx)
+	forget := context.AfterFunc(k.session.ctx, l.stop)
 	l.release = func() {
 		forget()
-		l.windDown()
+		l.stop()
 		k.releases <- l
 	}
 	return l
 }
 
-// report logs the first failure of a run, and its end.
+// report logs the first of a series of failures, and the success that ends it.
 func (k *keeper) report(err error) {
 	switch {
 	case err != nil && !k.failing:

@@ -1,3 +1,20 @@
+// Package lease divides work among the nodes that share a PostgreSQL database.
+//
+// Each [Kind] of work has a fixed number of slots, and a node does a slot's work
+// only while it has the slot's [Lease]. The leases are rows of a [Table], which
+// package store provides, and expire after a term unless they are renewed. The
+// poller and the notifier call [Keep], which takes this node's share of the slots,
+// renews it, and gives slots back when another node joins. A command that runs
+// once calls [Borrow].
+//
+// A lease only avoids double work. A node may be frozen at any point, so what is
+// stored is protected by the store, which refuses a write that carries an older
+// [Lease.Epoch].
+//
+// With a nil Table there is one node, whose one lease covers everything and never expires.
+//
+// slots.go has the pure decisions, lease.go what the work sees, and keeper.go the
+// loop that takes, renews and gives back. It imports only the standard library.
 package lease
 
 import (
@@ -11,7 +28,7 @@ import (
 var ErrExpired = errors.New("this node's lease was not renewed in time, so the work is left to its next owner")
 
 // A Lease is the right to do one slot's work. As a context it ends when the work
-// is to wind down: the node stops, the slot is to be handed over, or the lease
+// is to stop: the node shuts down, the slot is to be handed over, or the lease
 // has expired. It is renewed until it is released, so no other node begins
 // before that, unless it expires.
 //
@@ -20,10 +37,10 @@ type Lease struct {
 	context.Context
 	Slot int
 
-	epoch    int64
-	tenure   *tenure // nil without a table
-	windDown context.CancelFunc
-	release  func()
+	epoch   int64
+	session *session // nil without a table
+	stop    context.CancelFunc
+	release func()
 }
 
 type contextKey struct{}
@@ -46,7 +63,7 @@ func (l *Lease) Value(key any) any {
 // frozen can get here before its timers have fired.
 func (l *Lease) Err() error {
 	if l.Expired() {
-		l.windDown()
+		l.stop()
 	}
 	return l.Context.Err()
 }
@@ -61,21 +78,22 @@ func (l *Lease) Epoch() int64 {
 
 // Expired reports whether another node may have the slot by now. That is final.
 func (l *Lease) Expired() bool {
-	if l == nil || l.tenure == nil {
+	if l == nil || l.session == nil {
 		return false
 	}
-	left, _, _ := l.tenure.state()
+	left, _, _ := l.session.state()
 	return left <= 0
 }
 
-// Await comes before each request. It waits while a renewal is overdue, so a
-// request begins with at least half a term ahead of it, or not at all.
+// Await is to be called before each request. It waits while a renewal is overdue, so
+// that a request begins only with at least half a term left. It returns [ErrExpired]
+// if the lease ends meanwhile.
 func (l *Lease) Await() error {
-	if l == nil || l.tenure == nil {
+	if l == nil || l.session == nil {
 		return nil
 	}
 	for {
-		left, term, renewed := l.tenure.state()
+		left, term, renewed := l.session.state()
 		if left > term/2 {
 			return nil
 		}
@@ -90,8 +108,8 @@ func (l *Lease) Await() error {
 // ForRequests returns a context with ctx's values that ends only if ctx's lease
 // expires. A request under it may take any time while renewals go on.
 func ForRequests(ctx context.Context) context.Context {
-	if l := From(ctx); l != nil && l.tenure != nil {
-		return l.tenure.ctx
+	if l := From(ctx); l != nil && l.session != nil {
+		return l.session.ctx
 	}
 	return context.WithoutCancel(ctx)
 }
@@ -105,8 +123,9 @@ func (l *Lease) ReleaseAfter(finish func()) {
 	})
 }
 
-// A tenure is a run of renewals that each came in time. All of a keeper's leases expire with it.
-type tenure struct {
+// A session lasts for as long as each of a keeper's renewals comes in time. All the
+// leases that were taken during it expire with it.
+type session struct {
 	ctx    context.Context
 	expire context.CancelFunc
 
@@ -117,44 +136,44 @@ type tenure struct {
 	renewed chan struct{} // closed by the next renewal
 }
 
-// endOf returns until when a renewal can be relied on. The database counted from
-// after it was asked, and a thirtieth is left for clocks that run at other speeds.
-func endOf(asked time.Time, term time.Duration) time.Time { return asked.Add(term - term/30) }
+// expiryOf returns until when a renewal can be relied on. The database began the term
+// no earlier than it was asked, and a thirtieth allows for clocks that run at other speeds.
+func expiryOf(asked time.Time, term time.Duration) time.Time { return asked.Add(term - term/30) }
 
-func newTenure(ctx context.Context, asked time.Time, term time.Duration) *tenure {
-	t := &tenure{until: endOf(asked, term), term: term, renewed: make(chan struct{})}
-	t.ctx, t.expire = context.WithCancel(context.WithoutCancel(ctx))
-	t.timer = time.AfterFunc(time.Until(t.until), t.expire)
-	return t
+func newSession(ctx context.Context, asked time.Time, term time.Duration) *session {
+	s := &session{until: expiryOf(asked, term), term: term, renewed: make(chan struct{})}
+	s.ctx, s.expire = context.WithCancel(context.WithoutCancel(ctx))
+	s.timer = time.AfterFunc(time.Until(s.until), s.expire)
+	return s
 }
 
-// extend reports false if the tenure had expired.
-func (t *tenure) extend(asked time.Time, term time.Duration) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.left() <= 0 {
+// extend reports false if the session had expired.
+func (s *session) extend(asked time.Time, term time.Duration) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.left() <= 0 {
 		return false
 	}
-	t.until, t.term = endOf(asked, term), term
-	t.timer.Reset(time.Until(t.until))
-	close(t.renewed)
-	t.renewed = make(chan struct{})
+	s.until, s.term = expiryOf(asked, term), term
+	s.timer.Reset(time.Until(s.until))
+	close(s.renewed)
+	s.renewed = make(chan struct{})
 	return true
 }
 
-func (t *tenure) state() (left, term time.Duration, renewed <-chan struct{}) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.left(), t.term, t.renewed
+func (s *session) state() (left, term time.Duration, renewed <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.left(), s.term, s.renewed
 }
 
-// left needs mu. It goes by the time of day too, since the monotonic clock
-// stands still while a machine is suspended.
-func (t *tenure) left() time.Duration {
+// left returns the time until the session expires. The caller holds mu. It goes by the
+// wall clock too, since the monotonic clock stands still while a machine is suspended.
+func (s *session) left() time.Duration {
 	now := time.Now()
-	left := min(t.until.Sub(now), t.until.Round(0).Sub(now))
-	if left <= 0 || t.ctx.Err() != nil {
-		t.expire()
+	left := min(s.until.Sub(now), s.until.Round(0).Sub(now))
+	if left <= 0 || s.ctx.Err() != nil {
+		s.expire()
 		return 0
 	}
 	return left

@@ -1,11 +1,3 @@
-// Package lease divides work among the nodes that share a database. Each kind of
-// work has slots, and a node does a slot's work only while it has the slot's lease.
-//
-// slots.go has the pure decisions, lease.go what the work sees, and keeper.go the
-// loop that takes, renews and gives back. With a nil [Table] there is one node,
-// whose one lease covers everything and never expires.
-//
-// It imports only the standard library.
 package lease
 
 import (

@@ -7,7 +7,7 @@ import (
 
 // A Table is one node's view of the leases in a database. They expire by the database's clock.
 type Table interface {
-	// Census changes nothing.
+	// Census counts the nodes and the free slots of a kind of work, and changes nothing.
 	Census(ctx context.Context, kind Kind) (Census, error)
 
 	// Renew does what r asks, and prolongs all of this node's other leases of the
@@ -21,7 +21,7 @@ type Table interface {
 	Alone(f func() error) error
 }
 
-// A Census says who shares a kind of work.
+// A Census says who shares a kind of work. A member is a node that wants a share.
 type Census struct {
 	Members int
 	Place   int // of this node among them, the longest serving first; -1 if it is none
