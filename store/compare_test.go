@@ -278,7 +278,7 @@ func (g *generator) send() (string, operation) {
 		Lane:          pick(g, nil, &model.Lane{Holds: 1}), Alert: pick(g, "", "", "down"), Disable: pick(g, "", "", "", "", "", "gone"),
 	}
 	url, isTest := pick(g, "", g.url()), g.IntN(10) == 0
-	return "NextDue, Finish", func(s *Store) []any {
+	return "NextDue, SaveResult", func(s *Store) []any {
 		all := []any{results(s.NextDue(id.Webhook, now, busy)), results(s.NextProbe(id.Webhook, busy))}
 		r := r
 		if isTest {

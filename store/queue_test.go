@@ -11,7 +11,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func TestClaimGoesInEventOrderAndWritesNothing(t *testing.T) {
+func TestNextDueGoesInEventOrderAndWritesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t)
 		hook := storetest.AddWebhook(s, "ci")
@@ -42,7 +42,7 @@ func TestClaimGoesInEventOrderAndWritesNothing(t *testing.T) {
 	})
 }
 
-func TestFinishIsOneTransaction(t *testing.T) {
+func TestSaveResultIsOneTransaction(t *testing.T) {
 	s := open(t)
 	hook := storetest.AddWebhook(s, "ci")
 	id := model.DeliveryID{Webhook: hook, Event: storetest.Publish(s, storetest.AddFeed(s, "blog"), storetest.Posts(1), hook)[0]}
@@ -138,7 +138,7 @@ func TestFanOutHappensOnceAndKeepsBatchesWhole(t *testing.T) {
 	}
 	equal(t, "deliveries", ok(s.Stats()).Pending, 3)
 	job, _, _ := s.NextDue(early, time.Now(), nil)
-	equal(t, "claimed events", len(job.Events), 100)
+	equal(t, "events of the job", len(job.Events), 100)
 }
 
 func TestDedupeHoldsBackOnlyOtherFeedsWithinTheWindow(t *testing.T) {

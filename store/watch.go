@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -23,13 +24,8 @@ type watchers struct {
 	mu   sync.Mutex
 	list []*Watcher
 
-	holds int // calls of hold that have not returned
-	held  []change
-}
-
-type change struct {
-	topic model.Topic
-	id    int64
+	holds int // calls of HoldWatchers that have not returned
+	held  []backend.Change
 }
 
 // Watch starts collecting changes. Call it before the first read, and none is
@@ -61,12 +57,13 @@ func (w *Watcher) Close() {
 	w.all.list = slices.DeleteFunc(w.all.list, func(other *Watcher) bool { return other == w })
 }
 
-// hold runs f, and passes on the changes made meanwhile only when it has returned.
-func (all *watchers) hold(f func()) {
-	all.mu.Lock()
-	all.holds++
-	all.mu.Unlock()
-	defer all.release()
+// HoldWatchers runs f, and tells watchers of the changes made meanwhile only
+// when it has returned. It lets f prepare for a change that may yet be refused.
+func (s *Store) HoldWatchers(f func()) {
+	s.watchers.mu.Lock()
+	s.watchers.holds++
+	s.watchers.mu.Unlock()
+	defer s.watchers.release()
 	f()
 }
 
@@ -77,7 +74,7 @@ func (all *watchers) release() {
 	all.held = nil
 	all.mu.Unlock()
 	for _, c := range held {
-		all.notify(c.topic, c.id)
+		all.notify(c.Topic, c.ID)
 	}
 }
 
@@ -86,7 +83,7 @@ func (all *watchers) notify(topic model.Topic, id int64) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.holds > 0 {
-		all.held = append(all.held, change{topic, id})
+		all.held = append(all.held, backend.Change{Topic: topic, ID: id})
 		return
 	}
 	for _, w := range all.list {
@@ -102,7 +99,3 @@ func (all *watchers) notify(topic model.Topic, id int64) {
 		}
 	}
 }
-
-// HoldWatchers runs f, and tells watchers of the changes made meanwhile only
-// when it has returned. It lets f prepare for a change that may yet be refused.
-func (s *Store) HoldWatchers(f func()) { s.watchers.hold(f) }

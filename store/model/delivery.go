@@ -17,6 +17,18 @@ const (
 	Failed  Status = "failed"
 )
 
+// A Stage says whether its webhook's Digest, Limit and Hours can still make a pending
+// delivery of entries wait, or join it to others. It is empty if the webhook had none
+// of them when the delivery was queued, and after the first attempt.
+type Stage string
+
+// The stages of a delivery. Their values are stored.
+const (
+	StageJoinable Stage = "loose"  // it has certainly not been sent, and may become part of a digest
+	StageFinal    Stage = "fixed"  // its id and its entries stay; only Hours can make it wait
+	StageRetried  Stage = "forced" // its owner retried it, so it waits for nothing
+)
+
 // A DeliveryID names one event, or one batch by its first event, for one webhook.
 type DeliveryID struct {
 	Webhook int64 `json:"webhook"`
@@ -52,7 +64,7 @@ type Delivery struct {
 	Dismissed bool `json:"dismissed,omitempty"`
 
 	Digest  bool  `json:"digest,omitempty"`  // its events go as one digest, even if there is only one
-	Waiting bool  `json:"waiting,omitempty"` // the webhook's Digest, Limit or Hours keep it back until NextAttemptAt
+	Waiting bool  `json:"waiting,omitempty"` // the webhook's Digest, Limit or Hours make it wait until NextAttemptAt
 	Stage   Stage `json:"stage,omitempty"`
 
 	// Restored marks a digest that was made of entries from a backup. Its id may
@@ -100,8 +112,8 @@ type Result struct {
 	NextAttemptAt time.Time // with Pending; zero keeps the delivery's place in the queue
 	Spent         bool      // the attempt counts against the retry schedule
 
-	// QueuedAt is the delivery's as it was claimed, or zero. If it has been retried
-	// since, a failure spends nothing and leaves it due.
+	// QueuedAt is the delivery's as it was read for the attempt, or zero. If it has been retried
+	// since, a failure does not count against the retry schedule, and leaves it due.
 	QueuedAt time.Time
 
 	Tally   *Tally // replaces the stored one, unless nil
@@ -109,24 +121,17 @@ type Result struct {
 	Disable string // a reason to stop sending to the webhook
 	Alert   string // a reason to raise WebhookFailing, which is done once until the next success
 
-	Epoch int64 // of the sender's lease, or zero; if that has passed on, the result is ErrStale
+	Epoch int64 // of the sender's lease, or zero; if another node has the lease by now, the result is ErrStale
 }
 
-// A Route says that events are owed to a webhook as one delivery.
-type Route struct {
-	Webhook int64
-	Events  []*Event // in order
+// An UndeliveredEdit retries or dismisses deliveries of one webhook that have not succeeded.
+type UndeliveredEdit struct {
+	WebhookID int64
+	Event     int64     // of one delivery; zero for all that have failed
+	Dismissed bool      // without Event: those that were cancelled or dismissed too
+	Since     time.Time // without Event: only those that failed at or after it
+	Dismiss   bool      // in place of a retry
 }
 
-// A Backlog is events that have not been fanned out.
-type Backlog struct {
-	Events   []Event // in order; tests are among them
-	Revision int64   // changes whenever a webhook is added, edited or removed
-}
-
-// A Fate is what fan-out did with one event for one webhook.
-type Fate struct {
-	FannedOut   bool
-	Delivery    *Delivery // nil if none was made, or it has been pruned
-	DuplicateOf int64     // the event of another feed that had announced the link or the title
-}
+// ReasonCancelled is the Reason of a delivery that its owner cancelled.
+const ReasonCancelled = "cancelled by its owner"

@@ -12,9 +12,11 @@ var (
 	ErrLocked = errors.New("in use by another process")
 	// ErrQuota means that the user already has as many objects as the quota allows.
 	ErrQuota = errors.New("quota reached")
-	// ErrStale means that a poll was not saved, because its feed has had another
-	// poll or a new URL since it began; or a gathering, because a delivery has changed.
+	// ErrStale means that a write was refused, because what it was made from has
+	// changed: a poll's feed, a gathering's deliveries, or the owner of a lease.
 	ErrStale = errors.New("the feed changed during the poll")
+	// ErrDatabaseServer matches trouble with a database's server or the way to it, which is no fault of the operation.
+	ErrDatabaseServer = errors.New("the database's server cannot be used")
 )
 
 // A ConflictError means that a name or URL is already in use.
@@ -26,6 +28,3 @@ type ConflictError struct {
 func (e *ConflictError) Error() string {
 	return fmt.Sprintf("that %s is already used by %q", e.Field, e.Name)
 }
-
-// ErrDatabaseServer matches trouble with a database's server or the way to it, which is no fault of the operation.
-var ErrDatabaseServer = errors.New("the database's server cannot be used")

@@ -82,3 +82,14 @@ type Alert struct {
 	WebhookID   int64     `json:"webhook,omitempty"`
 	WebhookName string    `json:"webhookName,omitempty"`
 }
+
+// A Topic is a kind of change that can be watched.
+type Topic int
+
+// The topics, and which ids their watchers take.
+const (
+	TopicFeeds    Topic = iota // feeds that were added, edited or removed
+	TopicWebhooks              // webhooks that were added, edited or removed
+	TopicEvents                // no ids: there are new events
+	TopicQueues                // webhooks that have new or earlier work
+)

@@ -22,3 +22,32 @@ type DeliveryQuery struct {
 	Before                    DeliveryID // the cursor of the page before
 	Limit                     int        // zero means 50
 }
+
+// FeedCounts counts feeds that are not retired.
+type FeedCounts struct {
+	Total, Failing, Paused int
+	Gaps                   int // those for which [FeedInfo.HasGap] holds
+}
+
+// An Hour counts what became of one user's deliveries in it.
+type Hour struct {
+	Start     time.Time `json:"-"`
+	Succeeded int64     `json:"succeeded,omitempty"`
+	Retried   int64     `json:"retried,omitempty"` // attempts after which the delivery stayed pending
+	Failed    int64     `json:"failed,omitempty"`
+}
+
+// Stats describe the whole store.
+type Stats struct {
+	Pending       int64     // deliveries
+	OldestPending time.Time // the earliest time since which the first delivery of a queue should have been sent
+	Size          int64     // bytes of the file that are in use or free for reuse
+	Users         int
+	Feeds         int // that are not retired
+}
+
+// A Condition says how writing is going.
+type Condition struct {
+	Err       error     // why a commit failed, until a large trial write succeeds; or that the file is damaged
+	BusySince time.Time // when the running commit began; zero if there is none
+}

@@ -2,12 +2,31 @@ package model
 
 import "time"
 
-// A Routing is all that was made of the events of a Backlog.
+// A Route says that events are owed to a webhook as one delivery.
+type Route struct {
+	Webhook int64
+	Events  []*Event // in order
+}
+
+// A Backlog is events that have not been fanned out.
+type Backlog struct {
+	Events   []Event // in order; tests are among them
+	Revision int64   // changes whenever a webhook is added, edited or removed
+}
+
+// A Fate is what fan-out did with one event for one webhook.
+type Fate struct {
+	FannedOut   bool
+	Delivery    *Delivery // nil if none was made, or it has been pruned
+	DuplicateOf int64     // the event of another feed that had announced the link or the title
+}
+
+// A Routing says which webhooks get the events of a [Backlog].
 type Routing struct {
 	Routes []Route
 
-	// Undecided are routes of one event each, which the webhook may or may not
-	// want. Each becomes a Failed delivery with Reason, for its owner to retry,
+	// Undecided are routes of one event each, for which the webhook's filters gave
+	// no answer. Each becomes a Failed delivery with Reason, for its owner to retry,
 	// and raises WebhookFailing.
 	Undecided []Route
 	Reason    string
@@ -16,11 +35,11 @@ type Routing struct {
 	// its user, to be routed apart from everybody else's.
 	Deferred []*Event
 
-	Epoch int64 // of the lease on fan-out, or zero; if that has passed on, the routing is ErrStale
+	Epoch int64 // of the lease on fan-out, or zero; if another node has the lease by now, the routing is ErrStale
 }
 
 // A Gathering is what a webhook's Digest, Limit and Hours make of some of its
-// pending deliveries. With neither Until nor Digests, each is fixed as it is.
+// pending deliveries. With neither Until nor Digests, each becomes StageFinal as it is.
 type Gathering struct {
 	Webhook int64
 	From    []Delivery // as they were read
@@ -31,17 +50,5 @@ type Gathering struct {
 	Counted       []time.Time // replaces Health.Counted
 	CountedEvents [][2]int64  // replaces Health.CountedEvents
 
-	Epoch int64 // of the lane's lease, or zero; if that has passed on, the change is refused
+	Epoch int64 // of the lane's lease, or zero; if another node has the lease by now, the change is refused
 }
-
-// An UndeliveredEdit retries or dismisses deliveries of one webhook that have not succeeded.
-type UndeliveredEdit struct {
-	WebhookID int64
-	Event     int64     // of one delivery; zero for all that have failed
-	Dismissed bool      // without Event: those that were cancelled or dismissed too
-	Since     time.Time // without Event: only those that failed at or after it
-	Dismiss   bool      // in place of a retry
-}
-
-// ReasonCancelled is the Reason of a delivery that its owner cancelled.
-const ReasonCancelled = "cancelled by its owner"

@@ -59,7 +59,8 @@ type Catalog interface {
 }
 
 // A DeliveryEdit returns what becomes of a delivery, and whether to save that.
-// It may run more than once.
+// It may run more than once. isTest is set only for a delivery that has failed, so
+// that a pending one can be cancelled without reading its event.
 type DeliveryEdit func(d model.Delivery, now time.Time, isTest bool) (_ model.Delivery, changed bool)
 
 // A Selection is the deliveries of one webhook that are listed under a status.

@@ -11,7 +11,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// UpgradeJSON turns a status, a delivery or an attempt of format 1, which was JSON, into today's record.
+// UpgradeJSON turns a status, a delivery or an attempt of format 1, which was JSON, into the present format.
 func UpgradeJSON[T model.FeedStatus | model.Delivery | model.Attempt](old []byte) ([]byte, error) {
 	var v T
 	if err := json.Unmarshal(old, &v); err != nil {
@@ -20,7 +20,7 @@ func UpgradeJSON[T model.FeedStatus | model.Delivery | model.Attempt](old []byte
 	return Encode(v)
 }
 
-// UpgradeVerdicts turns one poll's verdicts of format 1, which were JSON in Snappy, into today's record.
+// UpgradeVerdicts turns one poll's verdicts of format 1, which were JSON in Snappy, into the present format.
 func UpgradeVerdicts(old []byte) ([]byte, error) {
 	plain, err := snappy.Decode(nil, old)
 	if err != nil {
@@ -35,7 +35,7 @@ func UpgradeVerdicts(old []byte) ([]byte, error) {
 
 var errTextLength = errors.New("an event's text has the wrong length")
 
-// UpgradeEvent turns an event of format 1 into today's record. It was a line of
+// UpgradeEvent turns an event of format 1 into the present format. It was a line of
 // JSON and then, unless both were empty, two lengths, the summary and the content.
 func UpgradeEvent(old []byte) ([]byte, error) {
 	const lengthsSize = 2 * 8

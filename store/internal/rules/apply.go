@@ -168,7 +168,8 @@ func listedWebhook(old, w model.Webhook, now time.Time) model.Webhook {
 	w.UserID = model.AdminID
 	w.Listing.Listed = true
 	w.After = old.After
-	w.SecretURL = w.SecretURL || w.URL == old.URL && (old.SecretURL || w.Format != old.Format && !showsURL(old.Format))
+	wasPassword := old.SecretURL || w.Format != old.Format && !signs(old.Format)
+	w.SecretURL = w.SecretURL || wasPassword && w.URL == old.URL
 	w.SecretGiven = w.Secret != "" && !w.Listing.SecretGenerated
 	mayBeUnknown := old.SecretGiven && old.MissingVariable != "" && w.Listing.SecretGenerated
 	if old.ID != 0 && !w.SecretGiven && !mayBeUnknown {
@@ -179,8 +180,8 @@ func listedWebhook(old, w model.Webhook, now time.Time) model.Webhook {
 	return w
 }
 
-// showsURL reports whether a format signs its requests. The URL of any other is its password.
-func showsURL(format string) bool {
+// signs reports whether a format signs its requests. The URL of any other is its password.
+func signs(format string) bool {
 	return slices.Contains([]string{"", "item", "slashfeed", "miniflux"}, format)
 }
 

@@ -16,7 +16,7 @@ import (
 // LongestDedupe bounds how long a link is remembered, whatever a webhook asks for.
 const LongestDedupe = 365 * 24 * time.Hour
 
-// A Link is the key of an [Announcement].
+// A Link is the key of an [Announcement]: a webhook, and a link, a title or both.
 type Link struct {
 	Webhook int64
 	Key     uint64 // Entry.LinkKey, or a hash made in this package
@@ -33,7 +33,7 @@ type Announcement struct {
 	Episode uint64 `json:"episode,omitempty"` // a hash of the audio or video file's URL
 }
 
-// Covers reports whether a came before e, lately, and from another feed. A
+// Covers reports whether a came before e, within Dedupe, and from another feed. A
 // feed never holds back its own entries: some give them all one link.
 func (a Announcement) Covers(e *model.Event) bool {
 	return a.Event < e.Number && a.FeedID != e.FeedID && e.CreatedAt.Before(a.Until)
@@ -48,7 +48,7 @@ func PrunedAnnouncement(a Announcement, window time.Duration, now time.Time) (_ 
 	return a, window != 0 && !a.Until.Before(now)
 }
 
-// The keys are stored data.
+// linkOf and the other functions that return a [Link] make keys that are stored, so they must not change.
 func linkOf(webhookID int64, e *model.Event) Link { return Link{webhookID, e.Entry.LinkKey} }
 
 func titledLinkOf(webhookID int64, e *model.Event) Link {
@@ -56,7 +56,7 @@ func titledLinkOf(webhookID int64, e *model.Event) Link {
 	return Link{webhookID, xxhash.Sum64String("title " + strconv.FormatUint(e.Entry.LinkKey, 16) + " " + title)}
 }
 
-// copyOf names an entry within its feed, through edits of its title and text.
+// copyOf is the key of an entry that was held back. Edits of its title and text do not change it.
 func copyOf(webhookID int64, e *model.Event) Link {
 	entry := cmp.Or(e.Entry.GUID, strconv.FormatUint(e.Entry.LinkKey, 16))
 	return Link{webhookID, xxhash.Sum64String("copy " + strconv.FormatInt(e.FeedID, 16) + " " + entry)}
@@ -148,12 +148,13 @@ func (all announcements) admit(webhookID int64, e *model.Event, window time.Dura
 	}
 	switch {
 	case original != 0 && hasIdentity(e):
-		// An edit may come long after the window.
+		// The copy's updates are held back too, and may come long after the window.
 		all.changed[copyOf(webhookID, e)] = Announcement{Event: original, Until: e.CreatedAt.Add(LongestDedupe)}
 	case original == 0 && byLink && e.Entry.LinkKey != 0:
 		all.changed[titledLinkOf(webhookID, e)] = a
 		usedBefore := e.CreatedAt.Before(all.get(linkOf(webhookID, e)).Until)
-		a.Shared, a.Episode = usedBefore || linksToHomePage(e), episodeOf(e)
+		a.Shared = usedBefore || linksToHomePage(e)
+		a.Episode = episodeOf(e)
 		all.changed[linkOf(webhookID, e)] = a
 	}
 	return original == 0

@@ -52,11 +52,12 @@ func wordsIn(word string) int {
 	return 1
 }
 
-// The keys are stored data.
+// storyOf is the key of a title that any feed has announced.
 func storyOf(webhookID int64, title string) Link {
 	return Link{webhookID, xxhash.Sum64String("story " + title)}
 }
 
+// titleInFeed is the key of a title that one feed has used.
 func titleInFeed(webhookID, feedID int64, title string) Link {
 	return Link{webhookID, xxhash.Sum64String("used " + strconv.FormatInt(feedID, 16) + " " + title)}
 }

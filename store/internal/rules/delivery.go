@@ -44,7 +44,8 @@ func Retry(d model.Delivery, now time.Time) model.Delivery {
 }
 
 // RetryInBulk is Retry for one of many. An entry that ended while it waited for
-// its webhook's digest, limit or hours waits again, or they would all go singly.
+// its webhook's digest, limit or hours waits again, so that a digest that
+// failed before it was made is not sent entry by entry.
 func RetryInBulk(d model.Delivery, now time.Time) model.Delivery {
 	retried := Retry(d, now)
 	if d.Stage == model.StageJoinable {
@@ -61,15 +62,16 @@ func EditUndelivered(d model.Delivery, e model.UndeliveredEdit, now time.Time, i
 	switch {
 	case d.Status == model.Success, inBulk && d.EndedAt.Before(e.Since):
 		return d, false
-	case e.Dismiss && d.Status == model.Failed && !d.Dismissed:
-		d.Dismissed = true
-		return d, true
-	case e.Dismiss, inBulk && dismissed && !e.Dismissed, inBulk && isTest:
+	case e.Dismiss:
+		changed = NeedsAttention(d)
+		d.Dismissed = d.Dismissed || changed
+		return d, changed
+	case !inBulk:
+		return Retry(d, now), true
+	case isTest, dismissed && !e.Dismissed:
 		return d, false
-	case inBulk:
-		return RetryInBulk(d, now), true
 	}
-	return Retry(d, now), true
+	return RetryInBulk(d, now), true
 }
 
 // Cancel fails and dismisses a pending delivery, and reports whether it was one.
@@ -82,7 +84,7 @@ func Cancel(d model.Delivery, now time.Time) (_ model.Delivery, changed bool) {
 }
 
 // overdueSince returns since when a pending delivery should have been sent.
-// Waiting for its first attempt, as its webhook asks, does not count.
+// The time that it waits for a digest, a limit or hours does not count.
 func overdueSince(d model.Delivery) time.Time {
 	if d.Waiting && d.Attempts == 0 && d.NextAttemptAt.After(d.QueuedAt) {
 		return d.NextAttemptAt
@@ -113,7 +115,7 @@ func end(d model.Delivery, status model.Status, reason string, now time.Time) mo
 	d.Dismissed = d.Dismissed && status == model.Failed
 	d.EndedAt = now
 	d.Waiting = false
-	if d.Stage != model.StageJoinable { // RetryInBulk needs to know.
+	if d.Stage != model.StageJoinable { // RetryInBulk makes such a delivery wait again.
 		d.Stage = ""
 	}
 	d.NextAttemptAt = time.Time{}

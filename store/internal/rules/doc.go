@@ -1,6 +1,6 @@
 // Package rules has the store's decisions as pure functions: no database, no
-// clock and no state. A backend locks, loads, calls them and writes what they
-// return, so every backend behaves alike.
+// clock and no state. The store or a backend locks, loads, calls them and writes
+// what they return, so both backends behave alike.
 //
-// Of feedlatch it imports only model, private and internal/lib.
+// Of feedlatch it imports only model and internal/lib.
 package rules

@@ -16,7 +16,7 @@ type Queued struct {
 	At    time.Time
 }
 
-// Heads are the deliveries of one webhook that could go next. Those that are
+// Heads are the deliveries of one webhook that could be sent next. Those that are
 // being sent are not among them.
 type Heads struct {
 	AtOnce    Queued // the oldest of those that have no due time

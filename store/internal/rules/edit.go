@@ -36,7 +36,7 @@ func CheckQuota(quota, owned int) error {
 }
 
 // EditedFeed returns what to save when old is edited into f. The id and owner
-// stay, and a new URL gets a new chance.
+// stay, and a new URL clears Disabled.
 func EditedFeed(old, f model.Feed) model.Feed {
 	f.ID = old.ID
 	f.UserID = old.UserID

@@ -1,16 +1,15 @@
 package rules
 
 import (
-	"cmp"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/store/model"
 )
-
-// PageSize returns how many objects a page has when limit were asked for.
-func PageSize(limit int) int { return cmp.Or(limit, 50) }
 
 // A FeedState is what listings filter and count a feed by.
 type FeedState int
@@ -47,7 +46,7 @@ func FeedsInTotal(f model.Feed) int64 {
 // SearchText returns the text in which a feed is searched for. The URL's
 // secrets are masked, so that a search cannot confirm a guess at one.
 func SearchText(f model.Feed, status model.FeedStatus) string {
-	// Only tags stand between tabs.
+	// Tabs are kept for around the tags, so that a search for a tag finds nothing else.
 	words := strings.ReplaceAll(f.Name+"\n"+redact.URL(f.URL)+"\n"+status.Title, "\t", " ")
 	return strings.ToLower(words + "\t" + strings.Join(f.Tags, "\t") + "\t")
 }
@@ -79,7 +78,21 @@ func CountTags(lists map[string]int) map[string]int {
 	return counts
 }
 
-// CompareIDs orders the delivery log, oldest first.
-func CompareIDs(a, b model.DeliveryID) int {
-	return cmp.Or(cmp.Compare(a.Event, b.Event), cmp.Compare(a.Webhook, b.Webhook))
+// FeedCursor returns the cursor of the page that begins with a feed.
+func FeedCursor(foldedName string, id int64) string {
+	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64([]byte(foldedName+"\x00"), uint64(id)))
+}
+
+// ParseFeedCursor reads what [FeedCursor] wrote. The empty cursor is that of the first page.
+func ParseFeedCursor(cursor string) (foldedName string, id int64, err error) {
+	if cursor == "" {
+		return "", 0, nil
+	}
+	data, err := base64.RawURLEncoding.DecodeString(cursor)
+	idStart := max(len(data)-8, 0)
+	foldedName, isWhole := strings.CutSuffix(string(data[:idStart]), "\x00")
+	if err != nil || !isWhole {
+		return "", 0, fmt.Errorf("cursor %q: %w", cursor, model.ErrNotFound)
+	}
+	return foldedName, int64(binary.BigEndian.Uint64(data[idStart:])), nil
 }

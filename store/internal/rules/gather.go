@@ -21,7 +21,7 @@ func PendingPageIsFull(page []model.Job, bytes int) bool {
 	return len(page) == PendingPage || bytes > backlogBytes
 }
 
-// TextSize returns about how much memory the events of a job take.
+// TextSize returns how many bytes of text the entries of a job have.
 func TextSize(job model.Job) (bytes int) {
 	for _, e := range job.Events {
 		bytes += len(e.Entry.Title) + len(e.Entry.Summary) + len(e.Entry.ContentHTML)
@@ -54,7 +54,7 @@ func Gather(g model.Gathering, stored map[model.DeliveryID]model.Delivery, resto
 	changes := make([]Replacement, len(from))
 	for i, d := range from {
 		if g.Until.IsZero() {
-			changes[i] = Replacement{d, fix(d, now)}
+			changes[i] = Replacement{d, makeFinal(d, now)}
 		} else {
 			changes[i] = Replacement{d, wait(d, g.Until, now)}
 		}
@@ -62,8 +62,8 @@ func Gather(g model.Gathering, stored map[model.DeliveryID]model.Delivery, resto
 	return changes, nil
 }
 
-// wait makes a delivery due at until. Its times are moved out of the future,
-// where a clock that went back has left them, or it would never seem to have waited.
+// wait makes a delivery due at until. If the clock has gone back, its other times
+// lie in the future, and [NextDue] would find it due at once; they become now.
 func wait(d model.Delivery, until, now time.Time) model.Delivery {
 	if d.Stage == "" && d.Attempts == 0 {
 		d.Stage = model.StageJoinable
@@ -79,8 +79,8 @@ func wait(d model.Delivery, until, now time.Time) model.Delivery {
 	return d
 }
 
-// fix makes a delivery due at once. Its retention period begins afresh if it has only waited so far.
-func fix(d model.Delivery, now time.Time) model.Delivery {
+// makeFinal ends a delivery's wait. If it has had no attempt, its retention period begins afresh.
+func makeFinal(d model.Delivery, now time.Time) model.Delivery {
 	if d.Attempts == 0 {
 		d.Stage = model.StageFinal
 		d.QueuedAt = now
@@ -120,10 +120,11 @@ func intoDigests(webhookID int64, from []model.Delivery, digests [][]int64, rest
 			d.Batch = batch
 		}
 		d.Digest = true
-		if keepsID := existed && len(from) == 1; !keepsID {
+		isFirstPart := existed && len(from) == 1 // Its requests must keep the id that they had.
+		if !isFirstPart {
 			d.Restored = d.ID.Event <= restored
 		}
-		changes = append(changes, Replacement{before, fix(d, now)})
+		changes = append(changes, Replacement{before, makeFinal(d, now)})
 	}
 	for _, d := range from {
 		if _, left := old[d.ID]; left {

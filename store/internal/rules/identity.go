@@ -29,7 +29,7 @@ type Identity struct {
 	Kind      string
 	ID, User  int64
 	Name, URL string
-	Retired   bool // it has given up its name and URL
+	Retired   bool // so its name and URL are free for others
 
 	// Settings is equal for webhooks that would send the same messages. Those that
 	// differ in it may share a URL. It is empty for a feed.
@@ -46,7 +46,8 @@ func WebhookIdentity(w model.Webhook) Identity {
 	return Identity{KindWebhook, w.ID, w.UserID, w.Name, w.URL, !w.RetiredAt.IsZero(), settingsOf(w)}
 }
 
-// settingsOf writes down all of a webhook that decides what its receiver gets.
+// settingsOf returns, as JSON, all of a webhook that decides what its receiver gets.
+// It lists only what is left out, so a new setting counts without being named here.
 func settingsOf(w model.Webhook) string {
 	w.ID, w.UserID, w.After = 0, 0, 0
 	w.Name, w.Label, w.URL = "", "", ""

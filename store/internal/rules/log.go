@@ -2,12 +2,8 @@ package rules
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/binary"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/feedlatch/feedlatch/store/model"
@@ -32,8 +28,8 @@ func StatusCode(status model.Status) int64 {
 
 // A LogRange is a query of the delivery log in terms of indexes.
 type LogRange struct {
-	Statuses []model.Status   // listed ones
-	Lowest   int64            // event
+	Statuses []model.Status   // as [ListedStatus] returns them
+	Lowest   int64            // the first event number
 	Before   model.DeliveryID // not included
 	Limit    int
 }
@@ -78,10 +74,10 @@ func (r LogRange) Page(ids []model.DeliveryID, resume model.DeliveryID) (page []
 	return ids, resume
 }
 
-// FirstEventSince bisects for the lowest number that no event before at has
-// reached. Events are numbered in the order of their creation, from first, which
-// is zero if there are none, to last. createdFrom returns when the first stored
-// event from a number on was created.
+// FirstEventSince returns the number that divides the events created before at from
+// the later ones, by binary search. Events are numbered in the order of their creation,
+// from first, which is zero if there are none, to last. createdFrom returns when the
+// first stored event from a number on was created.
 func FirstEventSince(at time.Time, first, last int64, createdFrom func(number int64) (_ time.Time, found bool, _ error)) (int64, error) {
 	if first == 0 {
 		return math.MaxInt64, nil
@@ -102,34 +98,10 @@ func FirstEventSince(at time.Time, first, last int64, createdFrom func(number in
 	return low, nil
 }
 
-// FeedCursor returns the cursor of the page that begins with a feed.
-func FeedCursor(foldedName string, id int64) string {
-	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64([]byte(foldedName+"\x00"), uint64(id)))
+// CompareIDs orders the delivery log, oldest first.
+func CompareIDs(a, b model.DeliveryID) int {
+	return cmp.Or(cmp.Compare(a.Event, b.Event), cmp.Compare(a.Webhook, b.Webhook))
 }
 
-// ParseFeedCursor reads what [FeedCursor] wrote. The empty cursor is that of the first page.
-func ParseFeedCursor(cursor string) (foldedName string, id int64, err error) {
-	if cursor == "" {
-		return "", 0, nil
-	}
-	data, err := base64.RawURLEncoding.DecodeString(cursor)
-	idStart := max(len(data)-8, 0)
-	foldedName, isWhole := strings.CutSuffix(string(data[:idStart]), "\x00")
-	if err != nil || !isWhole {
-		return "", 0, fmt.Errorf("cursor %q: %w", cursor, model.ErrNotFound)
-	}
-	return foldedName, int64(binary.BigEndian.Uint64(data[idStart:])), nil
-}
-
-// A feed has two rings of verdicts; see [KeptVerdicts].
-const (
-	RingSilent int64 = iota
-	RingAnnounced
-)
-
-// NewestFirst sorts a feed's verdicts, which are given ring by ring in the order of their polls.
-func NewestFirst(all []model.Verdict) []model.Verdict {
-	slices.Reverse(all)
-	slices.SortStableFunc(all, func(a, b model.Verdict) int { return b.At.Compare(a.At) })
-	return all
-}
+// PageSize returns how many objects a page has when limit were asked for.
+func PageSize(limit int) int { return cmp.Or(limit, 50) }

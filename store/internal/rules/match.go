@@ -17,14 +17,14 @@ type candidate struct {
 	hasQueue      bool
 	retiredAt     time.Time
 
-	// variables are those that a listed one uses, or the one whose value a stored one has lost.
+	// variables are those that a listed one uses, or the one that is missing for a stored one.
 	variables []string
 
 	address string // its URL, with the options, headers and template that can choose a channel there
-	purpose string // its settings, but for what changes along with the address
+	purpose string // its settings, without the options and headers of its address
 }
 
-// channelOptions are those by which one URL leads to different readers.
+// channelOptions are the options by which one URL leads to different readers.
 var channelOptions = []string{"channel", "chat_id", "message_thread_id"}
 
 func newCandidate(i Identity, l model.Listing, s model.Standing) candidate {
@@ -103,40 +103,49 @@ func (m *matcher) match() error {
 	return nil
 }
 
-// matchOwn finds each listed object among the file's own. The address counts before the
-// name, so a queue or a memory stays with its address wherever the name goes. A retired
-// object comes last, unless it is back just as it was, or no other has had its name since.
-// It never displaces a live one at its address: it would repeat what that one has announced.
+// matchOwn finds each listed object among the file's own, by the surest signs first.
+// The address counts before the name, so a queue or a memory stays with its address
+// wherever the name goes. A retired object never displaces a live one at its address,
+// since it would announce again what that one has.
 func (m *matcher) matchOwn() {
-	stored, listed, mayMove := m.stored, m.listed, m.mayMove
 	byName := func(c candidate) string { return FoldName(c.Name) }
 	byURL := func(c candidate) string { return c.URL }
 	byAddress := func(c candidate) string { return c.address }
-	bySettings := func(c candidate) string { return c.URL + "\x00" + c.Settings }
-	byBoth := func(c candidate) string { return byName(c) + "\x00" + c.address }
-	anyPair := func(_, _ int) bool { return true }
-	nameless := func(_, l int) bool { return listed[l].nameGenerated }
-	moved := func(s, l int) bool { return !nameless(s, l) && mayMove(s, l) }
-	otherChannel := func(s, l int) bool { return (nameless(s, l) || !stored[s].hasQueue) && mayMove(s, l) }
+	byURLAndSettings := func(c candidate) string { return c.URL + "\x00" + c.Settings }
+	byNameAndAddress := func(c candidate) string { return byName(c) + "\x00" + c.address }
 
-	m.byKey(live, byBoth, anyPair)
-	m.byKey(live, bySettings, anyPair)
-	wanted := m.unmatched(byName)
-	m.byKey(live, byAddress, func(s, _ int) bool { return !wanted[byName(stored[s])] })
+	always := func(_, _ int) bool { return true }
+	nameless := func(_, l int) bool { return m.listed[l].nameGenerated }
+	mayChangeAddress := func(s, l int) bool { return !nameless(s, l) && m.mayMove(s, l) }
+	mayChangeChannel := func(s, l int) bool { return (nameless(s, l) || !m.stored[s].hasQueue) && m.mayMove(s, l) }
+
+	// It is where it was, under its old name or a new one.
+	m.byKey(live, byNameAndAddress, always)
+	m.byKey(live, byURLAndSettings, always)
+	stillListed := m.unmatched(byName)
+	m.byKey(live, byAddress, func(s, _ int) bool { return !stillListed[byName(m.stored[s])] })
+
+	// A retired one is back just as it was, or with a name that no live one has.
 	namesakes := m.free(live, byName)
-	m.byKey(retired, byBoth, func(s, l int) bool {
-		return stored[s].Settings == listed[l].Settings || !nameless(s, l) && namesakes[byName(listed[l])] == nil
+	m.byKey(retired, byNameAndAddress, func(s, l int) bool {
+		return m.stored[s].Settings == m.listed[l].Settings || !nameless(s, l) && namesakes[byName(m.listed[l])] == nil
 	})
-	m.byKey(live, byAddress, anyPair)
-	m.byKey(retired, bySettings, nameless)
-	m.byKey(live, byName, moved)
-	m.byKey(live, byURL, otherChannel)
-	m.byLikeURL(func(s, l int) bool { return !m.takesOver(l) && mayMove(s, l) })
-	m.byKey(retired, byBoth, anyPair)
-	m.byKey(retired, bySettings, anyPair)
-	m.byKey(retired, byAddress, anyPair)
-	m.byKey(retired, byURL, otherChannel)
-	m.byKey(retired, byName, moved)
+
+	// It is where it was, although its old name is listed for another. Or it is back, without a name.
+	m.byKey(live, byAddress, always)
+	m.byKey(retired, byURLAndSettings, nameless)
+
+	// It has moved.
+	m.byKey(live, byName, mayChangeAddress)
+	m.byKey(live, byURL, mayChangeChannel)
+	m.bySimilarURL(func(s, l int) bool { return !m.takesOver(l) && m.mayMove(s, l) })
+
+	// A retired one is back, however changed.
+	m.byKey(retired, byNameAndAddress, always)
+	m.byKey(retired, byURLAndSettings, always)
+	m.byKey(retired, byAddress, always)
+	m.byKey(retired, byURL, mayChangeChannel)
+	m.byKey(retired, byName, mayChangeAddress)
 }
 
 const live, retired = false, true

@@ -10,50 +10,71 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// This file decides when an object that the file lists at a new URL is a stored one that has moved.
+// These functions decide when an object that the configuration file lists at a new URL is a stored one that has moved.
 
 // A moveCheck reports whether a stored object may become a listed one. Both are given by position.
 type moveCheck func(stored, listed int) bool
 
 // mayTakeQueue reports whether what was queued for old may go to the new address of w,
-// as feeds are edited. It may if w takes every post that old took, so that no new reader
-// sees what they would not have got anyway. A retired webhook has given up its name, and
-// gets its queue back only at its own URL.
+// given the edits of the feeds. It may if w takes every post that old took, so that no
+// new reader sees what they would not have got anyway. A retired webhook gets its queue
+// back only at its own URL, since its name may have been given to something else.
 func mayTakeQueue(old, w model.Webhook, feeds []Edit[model.Feed]) bool {
 	if !old.RetiredAt.IsZero() && old.URL != w.URL {
 		return false
 	}
-	hasTagRule := slices.ContainsFunc(slices.Concat(w.Include, w.Exclude), func(r model.Rule) bool { return r.Tag != "" })
-	losesFeed := slices.ContainsFunc(feeds, func(f Edit[model.Feed]) bool {
-		wasTaken := f.Old.ID != 0 && follows(old, f.Old)
-		isTaken := f.New.RetiredAt.IsZero() && follows(w, f.New)
-		return wasTaken && (!isTaken || hasTagRule && !slices.Equal(f.Old.Tags, f.New.Tags))
-	})
-	isDropped := func(id int64) bool { return !slices.Contains(w.FeedIDs, id) }
-	isUnfollowed := func(tag string) bool { return !text.ContainsFolded(w.Tags, tag) }
-	followsFewer := !w.AllFeeds && (old.AllFeeds || slices.ContainsFunc(old.FeedIDs, isDropped) || slices.ContainsFunc(old.Tags, isUnfollowed))
-	wantsFewer := slices.ContainsFunc(slices.Concat(old.Events, []model.EventType{model.ItemCreated}), func(t model.EventType) bool {
-		return old.Wants(t) && !w.Wants(t)
-	})
-	excludesMore := slices.ContainsFunc(w.Exclude, func(r model.Rule) bool { return !slices.Contains(old.Exclude, r) })
-	return !losesFeed && !followsFewer && !wantsFewer && !excludesMore && !includesFewer(old.Include, w.Include)
+	takesFewer := losesFeed(old, w, feeds) ||
+		followsFewer(old, w) ||
+		wantsFewer(old, w) ||
+		!isSubset(w.Exclude, old.Exclude) ||
+		includesFewer(old.Include, w.Include)
+	return !takesFewer
 }
 
-// includesFewer allows for rules that are added, if every feed had to pass one already.
+// losesFeed reports whether the edits take a feed from the webhook, or change the tags that its rules go by.
+func losesFeed(old, w model.Webhook, feeds []Edit[model.Feed]) bool {
+	hasTagRule := slices.ContainsFunc(slices.Concat(w.Include, w.Exclude), func(r model.Rule) bool { return r.Tag != "" })
+	return slices.ContainsFunc(feeds, func(f Edit[model.Feed]) bool {
+		wasFollowed := f.Old.ID != 0 && follows(old, f.Old)
+		isFollowed := f.New.RetiredAt.IsZero() && follows(w, f.New)
+		return wasFollowed && (!isFollowed || hasTagRule && !slices.Equal(f.Old.Tags, f.New.Tags))
+	})
+}
+
+func follows(w model.Webhook, f model.Feed) bool {
+	isFollowed := func(tag string) bool { return text.ContainsFolded(w.Tags, tag) }
+	return w.AllFeeds || slices.Contains(w.FeedIDs, f.ID) || slices.ContainsFunc(f.Tags, isFollowed)
+}
+
+func followsFewer(old, w model.Webhook) bool {
+	if w.AllFeeds {
+		return false
+	}
+	isDropped := func(tag string) bool { return !text.ContainsFolded(w.Tags, tag) }
+	return old.AllFeeds || !isSubset(old.FeedIDs, w.FeedIDs) || slices.ContainsFunc(old.Tags, isDropped)
+}
+
+func wantsFewer(old, w model.Webhook) bool {
+	isDropped := func(t model.EventType) bool { return old.Wants(t) && !w.Wants(t) }
+	return isDropped(model.ItemCreated) || slices.ContainsFunc(old.Events, isDropped)
+}
+
+// includesFewer reports whether new include rules may pass less than the old. Adding a rule
+// passes only more if an old one was for all feeds; otherwise it may be a feed's first filter.
 func includesFewer(old, rules []model.Rule) bool {
 	if len(rules) == 0 || slices.Equal(old, rules) {
 		return false
 	}
 	coversAll := slices.ContainsFunc(old, func(r model.Rule) bool { return r.FeedID == 0 && r.Tag == "" })
-	return !coversAll || slices.ContainsFunc(old, func(r model.Rule) bool { return !slices.Contains(rules, r) })
+	return !coversAll || !isSubset(old, rules)
 }
 
-func follows(w model.Webhook, f model.Feed) bool {
-	return w.AllFeeds || slices.Contains(w.FeedIDs, f.ID) || slices.ContainsFunc(f.Tags, func(tag string) bool { return text.ContainsFolded(w.Tags, tag) })
+func isSubset[T comparable](some, all []T) bool {
+	return !slices.ContainsFunc(some, func(v T) bool { return !slices.Contains(all, v) })
 }
 
-// byLikeURL joins each nameless object that is left to a live one with the same host and purpose.
-func (m *matcher) byLikeURL(allowed moveCheck) {
+// bySimilarURL joins each nameless object that is left to a live one with the same host and purpose.
+func (m *matcher) bySimilarURL(allowed moveCheck) {
 	key := func(c candidate) string { return hostOf(c.URL) + "\x00" + c.purpose }
 	free := m.free(live, key)
 	nameless := map[string][]int{}
@@ -64,13 +85,13 @@ func (m *matcher) byLikeURL(allowed moveCheck) {
 		}
 	}
 	for k, listed := range nameless {
-		m.joinLikeURLs(free[k], listed, allowed)
+		m.joinSimilarURLs(free[k], listed, allowed)
 	}
 }
 
-// joinLikeURLs joins two that share a variable or a word that no other of these has, as
+// joinSimilarURLs joins two that share a variable or a word that no other of these has, as
 // when a token changes in them all. Then it joins the last two, if only they are left.
-func (m *matcher) joinLikeURLs(stored, listed []int, allowed moveCheck) {
+func (m *matcher) joinSimilarURLs(stored, listed []int, allowed moveCheck) {
 	storedByWord := positionsByWord(m.stored, stored)
 	listedByWord := positionsByWord(m.listed, listed)
 	for _, l := range listed {

@@ -57,3 +57,17 @@ func PollVerdicts(p model.Poll, first int64) (silent, announced []model.Verdict)
 	last := func(all []model.Verdict) []model.Verdict { return all[max(0, len(all)-KeptVerdicts):] }
 	return last(silent), last(announced)
 }
+
+// A feed keeps its verdicts in two ring buffers: those that caused no event, and
+// those that did. The numbers are stored.
+const (
+	RingSilent int64 = iota
+	RingAnnounced
+)
+
+// NewestFirst sorts a feed's verdicts, which are given ring by ring in the order of their polls.
+func NewestFirst(all []model.Verdict) []model.Verdict {
+	slices.Reverse(all)
+	slices.SortStableFunc(all, func(a, b model.Verdict) int { return b.At.Compare(a.At) })
+	return all
+}

@@ -14,7 +14,8 @@ func RetirementIsOver(s model.Standing, now time.Time) bool {
 	return !s.RetiredAt.IsZero() && s.RetiredAt.Before(now.Add(-retirement))
 }
 
-// IsRemovable reports whether a webhook's retirement is over, and it has nothing left to tell its owner.
+// IsRemovable reports whether a webhook's retirement is over, and it has no
+// pending delivery, and no failed one that its owner has not dismissed.
 func IsRemovable(w model.WebhookInfo, now time.Time) bool {
 	return RetirementIsOver(w.Standing, now) && w.Health.Unsent() == 0
 }
@@ -32,7 +33,7 @@ type Age int
 const (
 	Old      Age = iota // it goes as soon as no delivery refers to it
 	Recent              // it stays, and so do all after it
-	Misdated            // it stays, but a wrong clock must not end pruning for years
+	Misdated            // its date is in the future; it stays, and pruning goes on past it
 )
 
 // EventAge returns the age of an event. One that a webhook may yet be owed is never old.
@@ -46,4 +47,12 @@ func EventAge(createdAt time.Time, mayBeOwed bool, cutoff, now time.Time) Age {
 		return Old
 	}
 	return Recent
+}
+
+// LiveRecord returns r, or the zero record if r is empty or has expired.
+func LiveRecord(r model.Record, now time.Time) model.Record {
+	if len(r.Value) == 0 || !now.Before(r.ExpiresAt) {
+		return model.Record{}
+	}
+	return r
 }

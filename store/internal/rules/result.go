@@ -6,7 +6,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// KeptAttempts bounds the log of a delivery that a receiver puts off for ever.
+// KeptAttempts bounds the log of a delivery whose receiver keeps asking for a pause.
 const KeptAttempts = 1000
 
 // DeliveryAfter returns a delivery as a result leaves it. d has no status if it
@@ -95,9 +95,9 @@ func ResultFor(r model.Result, d model.Delivery, urlChanged bool) model.Result {
 	return r
 }
 
-// AlertsOfLoss reports whether to raise [FailingAlert] for a delivery that failed
-// other than by an attempt, and that h counts already. An earlier alert may have
-// said only that deliveries wait, so the first loss raises another.
+// AlertsOfLoss reports whether to raise [LossAlert] for a delivery that failed
+// other than by an attempt, and that h counts already. The first undismissed failure
+// always does, since an earlier alert may have said only that deliveries are late.
 func AlertsOfLoss(h model.Health) bool { return !h.Alerted || Undismissed(h) == 1 }
 
 // FailingAlert returns the event that tells a webhook's owner of trouble seen at

@@ -12,7 +12,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// A Store is the facade or a backend.
+// A Store has the methods of store.Store that these steps use.
 type Store interface {
 	AddFeed(model.Feed, int) (model.Feed, error)
 	AddWebhook(model.Webhook, int) (model.Webhook, error)
@@ -49,7 +49,7 @@ func Posts(n int) (all []model.Event) {
 	return all
 }
 
-// Publish records a poll, owes each event of the backlog to each webhook, and
+// Publish records a poll, routes each event of the backlog to each webhook, and
 // returns the events' numbers.
 func Publish(s Store, feedID int64, events []model.Event, webhookIDs ...int64) (numbers []int64) {
 	Must(s.RecordPoll(model.Poll{FeedID: feedID, Events: events}))
@@ -65,7 +65,7 @@ func Publish(s Store, feedID int64, events []model.Event, webhookIDs ...int64) (
 	return numbers
 }
 
-// Succeed finishes an attempt that got a 200.
+// Succeed saves an attempt that got a 200.
 func Succeed(s Store, id model.DeliveryID) {
 	Must(<-s.SaveResult("", model.Result{ID: id, Status: model.Success, Spent: true, Attempt: model.Attempt{At: time.Now(), Status: model.Success, Code: 200}}))
 }

@@ -1,5 +1,12 @@
 package model
 
+// A Change is one thing that applying the configuration file did.
+type Change struct {
+	Kind   string // "feed" or "webhook"
+	Name   string
+	Action string // "added", "changed", "restored" or "retired"
+}
+
 // A Listing is how the configuration file gave a feed or webhook. Only applying
 // the file reads it, and it is not stored.
 type Listing struct {
