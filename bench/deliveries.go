@@ -9,6 +9,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -47,7 +48,7 @@ func (b *bench) drain(ctx context.Context) (rows []row, err error) {
 	concurrencies := []int{1, hookConcurrency}
 	var webhooks []wire.WebhookInput
 	for _, c := range concurrencies {
-		webhooks = append(webhooks, slices.Repeat([]wire.WebhookInput{{Concurrency: c, Paused: true}}, b.rounds)...)
+		webhooks = append(webhooks, slices.Repeat([]wire.WebhookInput{{Webhook: model.Webhook{Concurrency: c, Standing: model.Standing{Paused: true}}}}, b.rounds)...)
 	}
 	r, err := b.newRig(ctx, setup{b.size(1000), fewHosts, webhooks})
 	if err != nil {
@@ -196,7 +197,7 @@ func (b *bench) queue(ctx context.Context) ([]row, error) {
 
 // queueCosts fills the queues of ten webhooks, restarts the daemon and empties one of them.
 func (b *bench) queueCosts(ctx context.Context, fills int) (c queueCosts, err error) {
-	webhooks := slices.Repeat([]wire.WebhookInput{{Concurrency: hookConcurrency, Paused: true}}, 10)
+	webhooks := slices.Repeat([]wire.WebhookInput{{Webhook: model.Webhook{Concurrency: hookConcurrency, Standing: model.Standing{Paused: true}}}}, 10)
 	r, err := b.newRig(ctx, setup{b.size(500), fewHosts, webhooks})
 	if err != nil {
 		return c, err

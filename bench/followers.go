@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // followerTurn is the schedule of the feed that many users follow.
@@ -78,8 +79,8 @@ func (r *rig) addFollower(ctx context.Context, user int) error {
 	}
 	as := *r
 	as.header = http.Header{wire.UserHeader: {name}}
-	if err := as.post(ctx, "/v1/webhooks", wire.WebhookInput{URL: r.hookURL(user), Paused: true}); err != nil {
+	if err := as.post(ctx, "/v1/webhooks", wire.WebhookInput{Webhook: model.Webhook{URL: r.hookURL(user), Standing: model.Standing{Paused: true}}}); err != nil {
 		return err
 	}
-	return as.post(ctx, "/v1/feeds", wire.FeedInput{Name: feedName(0), URL: r.url(0)})
+	return as.post(ctx, "/v1/feeds", wire.FeedInput{Feed: model.Feed{Name: feedName(0), URL: r.url(0)}})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 	hookConcurrency = 8
 )
 
-var oneWebhook = []wire.WebhookInput{{Concurrency: hookConcurrency}}
+var oneWebhook = []wire.WebhookInput{{Webhook: model.Webhook{Concurrency: hookConcurrency}}}
 
 // A pollKind is what the polls of a round find.
 type pollKind int

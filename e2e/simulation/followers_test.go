@@ -14,6 +14,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/testkit/hubtest"
 	"github.com/feedlatch/feedlatch/internal/testkit/memnet"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	storemodel "github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -114,8 +115,8 @@ func (s *sim) addFollower() {
 	s.settle()
 	p.followers, p.asking = append(p.followers, f), true
 	s.call(request{route: "POST /v1/users", body: wire.UserInput{Name: f.name}})
-	s.call(request{as: &f.user, route: "POST /v1/webhooks", body: wire.WebhookInput{URL: "https://followers.test/" + f.name}})
-	s.call(request{as: &f.user, route: "POST /v1/feeds", body: wire.FeedInput{Name: "popular", URL: popularURL, Schedule: schedule}})
+	s.call(request{as: &f.user, route: "POST /v1/webhooks", body: wire.WebhookInput{Webhook: storemodel.Webhook{URL: "https://followers.test/" + f.name}}})
+	s.call(request{as: &f.user, route: "POST /v1/feeds", body: wire.FeedInput{Feed: storemodel.Feed{Name: "popular", URL: popularURL, Schedule: schedule}}})
 	s.settle()
 	p.asking = false
 }

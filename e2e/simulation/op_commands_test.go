@@ -10,6 +10,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/daemon"
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	storemodel "github.com/feedlatch/feedlatch/store/model"
 )
 
 // A draft is the file's feeds and webhooks after an edit that is not applied.
@@ -41,7 +42,7 @@ func (s *sim) readWithoutDaemon() {
 	s.changingNothing(func() {
 		s.write(source.File, d.objects)
 		s.command(source, func(via http.RoundTripper) {
-			s.previewing(a, request{via: via, route: "POST /v1/preview", body: wire.FeedInput{URL: a.url()}, onlyReads: true})
+			s.previewing(a, request{via: via, route: "POST /v1/preview", body: wire.FeedInput{Feed: storemodel.Feed{URL: a.url()}}, onlyReads: true})
 		})
 		s.command(source, func(via http.RoundTripper) { s.readAll(via, d) })
 

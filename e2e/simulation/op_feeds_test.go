@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	storemodel "github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -80,8 +81,10 @@ func (s *sim) add(f *feed) {
 	// No schedule divides these, so no poll falls on the very moment.
 	f.expectEvery, f.failingAfter = oneOf(s, 0, 1013*time.Second), oneOf(s, 0, 613*time.Second)
 	in := wire.AddFeed{Force: s.chance(2), FeedInput: wire.FeedInput{
-		Name: f.given, URL: f.address.url(), Schedule: f.schedule.String(), Tags: tagsIf(f.tagged), Backfill: f.backfill,
-		ExpectEvery: wire.Duration(f.expectEvery), FailingAfter: wire.Duration(f.failingAfter),
+		Feed: storemodel.Feed{
+			Name: f.given, URL: f.address.url(), Schedule: f.schedule.String(), Tags: tagsIf(f.tagged), Backfill: f.backfill,
+			ExpectEvery: f.expectEvery, FailingAfter: f.failingAfter,
+		},
 	}}
 	if s.chance(2) && f.credential != "" {
 		in.Username, in.Password = f.owner.name, f.credential
@@ -121,7 +124,7 @@ func (s *sim) importFeed() {
 func (s *sim) preview() {
 	u := s.pickUser()
 	a := s.drawAddress(u)
-	in := wire.FeedInput{URL: a.url(), Headers: headersWith(s.drawCredential(a.host.name))}
+	in := wire.FeedInput{Feed: storemodel.Feed{URL: a.url(), Headers: headersWith(s.drawCredential(a.host.name))}}
 	s.say("%s previews %s", u, asJSON(in))
 	s.previewing(a, request{as: u, route: "POST /v1/preview", body: in})
 }
@@ -198,13 +201,17 @@ func (s *sim) patchFeed(f *feed, patch wire.FeedPatch, mayGet ...wire.Code) bool
 }
 
 func setCredential(patch *wire.FeedPatch, credential string) {
-	patch.Headers, patch.Username, patch.Password = wire.Set(headersWith(credential)), wire.Set(""), wire.Set("")
+	patch.Given = append(patch.Given, "headers", "username", "password")
+	patch.Values.Headers = headersWith(credential)
 }
 
 func (s *sim) editFeed() {
 	f := s.pickFeed((*standing).editable)
 	schedule, tagged, credential := s.drawSchedule(), s.chance(2), f.credential
-	patch := wire.FeedPatch{Schedule: wire.Set(schedule.String()), Tags: wire.Set(tagsIf(tagged))}
+	patch := wire.FeedPatch{
+		Given:  []string{"schedule", "tags"},
+		Values: wire.FeedInput{Feed: storemodel.Feed{Schedule: schedule.String(), Tags: tagsIf(tagged)}},
+	}
 	if s.chance(2) {
 		credential = s.drawCredential(f.address.host.name)
 		setCredential(&patch, credential)
@@ -236,7 +243,11 @@ func (s *sim) moveFeed() {
 	f := s.pickFeed((*standing).editable)
 	to := s.drawNextAddress(f)
 	m := s.drawMove(f.credential, f.address.host.name, to.host.name)
-	patch := wire.FeedPatch{URL: wire.Set(to.url()), KeepCredentials: m.kept}
+	patch := wire.FeedPatch{
+		Given:           []string{"url"},
+		Values:          wire.FeedInput{Feed: storemodel.Feed{URL: to.url()}},
+		KeepCredentials: m.kept,
+	}
 	if m.given {
 		setCredential(&patch, m.credential)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	storemodel "github.com/feedlatch/feedlatch/store/model"
 )
 
 const articleText = "The whole story, told at some length. "
@@ -66,9 +67,9 @@ func (s *sim) followGazette() {
 	s.say("%s follows a page, whose articles' server %v; restart: %t", reader, articles, restarts)
 	do := func(route string, body any) { s.call(request{as: reader, route: route, body: body}) }
 	s.call(request{route: "POST /v1/users", body: wire.UserInput{Name: reader.name}})
-	do("POST /v1/webhooks", wire.WebhookInput{URL: "https://" + host + "/hook"})
+	do("POST /v1/webhooks", wire.WebhookInput{Webhook: storemodel.Webhook{URL: "https://" + host + "/hook"}})
 
-	in := wire.FeedInput{Name: "page", URL: host, FullText: true}
+	in := wire.FeedInput{Feed: storemodel.Feed{Name: "page", URL: host, FullText: true}}
 	if s.call(request{as: reader, route: "POST /v1/feeds", body: in, mayGet: []wire.Code{wire.CodeUnreadableFeed}}) {
 		s.failf("a page without a feed is added as one")
 	}
@@ -80,7 +81,10 @@ func (s *sim) followGazette() {
 	if health := get[wire.Feed](s, reader, "/v1/feeds/page").Health; health != wire.HealthFailing {
 		s.failf("a page on which the selector matches nothing is shown as %s", health)
 	}
-	do("PATCH /v1/feeds/page", wire.FeedPatch{Select: wire.Set(wire.Selectors{Item: ".tile"})})
+	do("PATCH /v1/feeds/page", wire.FeedPatch{
+		Given:  []string{"select"},
+		Values: wire.FeedInput{Feed: storemodel.Feed{Select: storemodel.Selectors{Item: ".tile"}}},
+	})
 	s.pass(slack)
 	if restarts {
 		s.restart()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	storemodel "github.com/feedlatch/feedlatch/store/model"
 )
 
 // A newsroom is two agencies that tell the same stories under links of their own,
@@ -104,14 +105,17 @@ func (s *sim) needReader() *newsroom {
 	s.needDisk()
 	n.reader = &user{name: "reader"}
 	s.call(request{route: "POST /v1/users", body: wire.UserInput{Name: n.reader.name}})
-	s.addChannel(n.inbox, wire.WebhookInput{URL: "mailto:reader@" + mailDomain})
+	s.addChannel(n.inbox, wire.WebhookInput{Webhook: storemodel.Webhook{URL: "mailto:reader@" + mailDomain}})
 	s.addChannel(n.room, wire.WebhookInput{
-		URL: roomURL, Headers: map[string]string{"Authorization": "Bearer of-the-reader"},
-		Events: []string{"item.created", "item.updated"}, Updates: "edit", Text: roomText,
+		Webhook: storemodel.Webhook{
+			URL: roomURL, Headers: map[string]string{"Authorization": "Bearer of-the-reader"},
+			Events: []storemodel.EventType{"item.created", "item.updated"}, Text: roomText,
+		},
+		Updates:  "edit",
 		Mentions: []wire.Mention{{Match: "urgent", Mention: "room"}},
 	})
 	for _, agency := range agencies {
-		in := wire.FeedInput{Name: agency, URL: "https://agencies.test/" + agency, Schedule: "1h"}
+		in := wire.FeedInput{Feed: storemodel.Feed{Name: agency, URL: "https://agencies.test/" + agency, Schedule: "1h"}}
 		s.call(request{as: n.reader, route: "POST /v1/feeds", body: in})
 	}
 	return n
@@ -120,7 +124,7 @@ func (s *sim) needReader() *newsroom {
 func (s *sim) addChannel(c *channel, in wire.WebhookInput) {
 	in.Name, c.byStory = c.name, s.chance(2)
 	if c.byStory {
-		in.Dedupe, in.DedupeBy = wire.Duration(30*24*time.Hour), []string{"link", "title"}
+		in.Dedupe, in.DedupeBy = 30*24*time.Hour, []string{"link", "title"}
 	}
 	s.say("the reader adds %s", asJSON(in))
 	s.call(request{as: s.newsroom.reader, route: "POST /v1/webhooks", body: in})
@@ -160,7 +164,7 @@ func (s *sim) changeChannel() {
 	case 0:
 		var in wire.WebhookInput
 		oneOf(s, s.drawTiming(), timing{}).apply(&in)
-		s.patchChannel(c, wire.WebhookPatch{Digest: wire.Set(in.Digest), Limit: wire.Set(in.Limit), Hours: wire.Set(in.Hours)})
+		s.patchChannel(c, wire.WebhookPatch{Values: in, Given: []string{"digest", "limit", "hours"}})
 	case 1:
 		s.patchChannel(c, wire.WebhookPatch{Paused: wire.Set(true)})
 	default:

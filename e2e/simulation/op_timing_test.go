@@ -65,7 +65,7 @@ func (s *sim) changeTiming() { s.patchTiming(s.pickWebhook((*standing).editable)
 func (s *sim) patchTiming(w *webhook, t timing) {
 	var in wire.WebhookInput
 	t.apply(&in)
-	if s.patchWebhook(w, wire.WebhookPatch{Digest: wire.Set(in.Digest), Limit: wire.Set(in.Limit), Hours: wire.Set(in.Hours)}) {
+	if s.patchWebhook(w, wire.WebhookPatch{Values: in, Given: []string{"digest", "limit", "hours"}}) {
 		w.setTiming(t)
 	}
 }

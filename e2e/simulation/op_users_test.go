@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	storemodel "github.com/feedlatch/feedlatch/store/model"
 )
 
 // join adds a user with a pager.
@@ -17,7 +18,10 @@ func (s *sim) join(name string) {
 	s.users = append(s.users, u)
 	u.pager = s.newWebhook(u, name+"-pager", receiverHosts[0])
 	s.register(u.pager, wire.WebhookInput{
-		Name: u.pager.name, URL: u.pager.endpoint.url(), Events: []string{"feed.failing", "feed.silent", "feed.gap", "feed.recovered", "webhook.failing"},
+		Webhook: storemodel.Webhook{
+			Name: u.pager.name, URL: u.pager.endpoint.url(),
+			Events: []storemodel.EventType{"feed.failing", "feed.silent", "feed.gap", "feed.recovered", "webhook.failing"},
+		},
 	})
 }
 

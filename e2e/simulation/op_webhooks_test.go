@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	storemodel "github.com/feedlatch/feedlatch/store/model"
 )
 
 const mostWebhooks = 7 // with the pagers, and besides those of the file
@@ -45,7 +46,7 @@ func (s *sim) drawSelection(owner *user) selection {
 }
 
 func (c selection) input() (in wire.WebhookInput) {
-	in.Tags, in.Events = tagsIf(c.Tagged), []string{"item.created"}
+	in.Tags, in.Events = tagsIf(c.Tagged), []storemodel.EventType{"item.created"}
 	if c.Feed != nil {
 		in.Feeds = []wire.Ref{wire.Ref(c.Feed.ref())}
 	}
@@ -84,12 +85,12 @@ func (s *sim) drawAndRegister(w *webhook, concurrency int) {
 	in := w.input()
 	in.Name, in.URL, in.Headers, in.Concurrency = w.name, w.endpoint.url(), headersWith(w.credential), concurrency
 	if w.dedupe {
-		in.Dedupe = wire.Duration(30 * 24 * time.Hour)
+		in.Dedupe = 30 * 24 * time.Hour
 		// The posts' titles are too short to count, so comparing them must change nothing.
 		in.DedupeBy = oneOf(s, nil, []string{"link", "title"})
 	}
 	if w.attempts > 0 {
-		in.Retries = []wire.Duration{wire.Duration(15 * time.Second), wire.Duration(time.Minute)}[:w.attempts-1]
+		in.Retries = []time.Duration{15 * time.Second, time.Minute}[:w.attempts-1]
 	}
 	if s.chance(3) {
 		w.setTiming(s.drawTiming())
@@ -158,10 +159,8 @@ func (s *sim) editWebhook() {
 	w := s.pickWebhook((*standing).editable)
 	chosen, credential := s.drawSelection(w.owner), s.drawCredential(w.endpoint.host)
 	in := chosen.input()
-	patch := wire.WebhookPatch{
-		Feeds: wire.Set(in.Feeds), Tags: wire.Set(in.Tags), AllFeeds: wire.Set(in.Feeds == nil && in.Tags == nil),
-		Events: wire.Set(in.Events), Exclude: wire.Set(in.Exclude), Headers: wire.Set(headersWith(credential)),
-	}
+	in.AllFeeds, in.Headers = new(in.Feeds == nil && in.Tags == nil), headersWith(credential)
+	patch := wire.WebhookPatch{Values: in, Given: []string{"feeds", "tags", "allFeeds", "events", "exclude", "headers"}}
 	if s.patchWebhook(w, patch) {
 		w.selection, w.credential = chosen, credential
 	}
@@ -172,9 +171,14 @@ func (s *sim) moveWebhook() {
 	w := s.pickWebhook((*standing).editable)
 	to := s.newEndpoint(w, s.newName("moved"), oneOf(s, receiverHosts...))
 	m := s.drawMove(w.credential, w.endpoint.host, to.host)
-	patch := wire.WebhookPatch{URL: wire.Set(to.url()), KeepCredentials: m.kept}
+	patch := wire.WebhookPatch{
+		Given:           []string{"url"},
+		Values:          wire.WebhookInput{Webhook: storemodel.Webhook{URL: to.url()}},
+		KeepCredentials: m.kept,
+	}
 	if m.given {
-		patch.Headers = wire.Set(headersWith(m.credential))
+		patch.Given = append(patch.Given, "headers")
+		patch.Values.Headers = headersWith(m.credential)
 	}
 	if s.patchWebhook(w, patch, m.mayGet...) {
 		w.moved(to)

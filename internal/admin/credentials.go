@@ -24,11 +24,11 @@ func sameOrigin(fromURL, toURL string) bool {
 
 // keepsHeaders reports whether a patch leaves a stored header's value in force
 // without having given it.
-func keepsHeaders(stored map[string]string, patch wire.Optional[map[string]string]) bool {
-	if !patch.Given {
+func keepsHeaders(stored, patch map[string]string, given bool) bool {
+	if !given {
 		return len(stored) > 0
 	}
-	for name, value := range patch.Value {
+	for name, value := range patch {
 		if value == redact.Mask && stored[validate.HeaderName(name)] != "" {
 			return true
 		}
@@ -40,9 +40,9 @@ func keepsHeaders(stored map[string]string, patch wire.Optional[map[string]strin
 // stands alone is a token.
 func keepsLogin(stored model.Feed, p wire.FeedPatch) bool {
 	if stored.Password == "" {
-		return stored.Username != "" && !p.Username.Given
+		return stored.Username != "" && !p.Gives("username")
 	}
-	return !p.Password.Given || p.Password.Value == redact.Mask
+	return !p.Gives("password") || p.Values.Password == redact.Mask
 }
 
 // refuseCredentials notes that stored credentials would follow a URL to another origin.

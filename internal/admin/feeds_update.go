@@ -92,44 +92,21 @@ func replace[T any](stored *T, old, changed T) error {
 }
 
 func (a *Admin) patchFeed(ctx context.Context, c Caller, old model.Feed, p wire.FeedPatch) (model.Feed, error) {
-	if reflect.DeepEqual(p, wire.FeedPatch{Paused: p.Paused, IfMatch: p.IfMatch, KeepCredentials: p.KeepCredentials}) {
+	if len(p.Given) == 0 {
 		return old, nil
 	}
 	if old.FromFile {
 		return old, a.fromFile("feed", old.Name)
 	}
-	in := wire.FeedInput{
-		Name: old.Name, URL: old.URL, Schedule: old.Schedule, Tags: old.Tags, Backfill: old.Backfill, Headers: old.Headers,
-		Username: old.Username, Password: old.Password, Identity: identityOf(old), AllowPrivate: old.AllowPrivate,
-		ExpectEvery: wire.Duration(old.ExpectEvery), FailingAfter: wire.Duration(old.FailingAfter),
-	}
-	in.Select, in.FullText = wire.Selectors(old.Select), old.FullText
-	p.Select.Apply(&in.Select)
-	p.FullText.Apply(&in.FullText)
-	p.Name.Apply(&in.Name)
-	p.URL.Apply(&in.URL)
-	p.Schedule.Apply(&in.Schedule)
-	p.Tags.Apply(&in.Tags)
-	p.Backfill.Apply(&in.Backfill)
-	p.Headers.Apply(&in.Headers)
-	p.Username.Apply(&in.Username)
-	p.Password.Apply(&in.Password)
-	p.Identity.Apply(&in.Identity)
-	p.AllowPrivate.Apply(&in.AllowPrivate)
-	p.ExpectEvery.Apply(&in.ExpectEvery)
-	p.FailingAfter.Apply(&in.FailingAfter)
+	in := p.Overlay(feedInput(old))
 	in.URL = unmask(weburl.WithScheme(in.URL), redact.URL(old.URL), old.URL)
-	in.Password = unmask(in.Password, mask(old.Password), old.Password)
-	in.Headers = unmaskHeaders(in.Headers, old.Headers)
-
 	k := a.checker(c)
 	f := k.Feed(in)
-	f.ID, f.Standing = old.ID, old.Standing
 	if f.Name == "" {
 		k.Invalid("name", "a feed needs a name")
 	}
 	if !p.KeepCredentials && !sameOrigin(old.URL, f.URL) {
-		if keepsHeaders(old.Headers, p.Headers) {
+		if keepsHeaders(old.Headers, p.Values.Headers, p.Gives("headers")) {
 			refuseCredentials(k, "headers", f.URL)
 		}
 		if keepsLogin(old, p) {

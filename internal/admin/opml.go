@@ -79,8 +79,8 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 			continue
 		}
 		f := k.Feed(wire.FeedInput{
-			Name: outline.Name, URL: outline.URL, Schedule: outline.Schedule, Identity: outline.Identity,
-			Tags: slices.Concat(outline.Tags, o.Tags), AllowPrivate: o.AllowPrivate,
+			Feed:     model.Feed{Name: outline.Name, URL: outline.URL, Schedule: outline.Schedule, Tags: slices.Concat(outline.Tags, o.Tags), AllowPrivate: o.AllowPrivate},
+			Identity: outline.Identity,
 		})
 		if errors.As(k.Err(), &outcome.refusal) {
 			continue
@@ -162,7 +162,7 @@ func (a *Admin) Export(c Caller, w io.Writer) error {
 			Partial: f.Select.Item != "" || f.FullText,
 		}
 		if f.ByGUID {
-			outline.Identity = validate.IdentityGUID
+			outline.Identity = wire.IdentityGUID
 		}
 		if !c.Local {
 			outline.URL = redact.Setting(f.URL, f.MaskedURL)

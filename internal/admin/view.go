@@ -3,7 +3,6 @@ package admin
 import (
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
@@ -28,13 +27,6 @@ func orEmpty[T any](list []T) []T {
 	return list
 }
 
-func durationOrNull(d time.Duration) *wire.Duration {
-	if d == 0 {
-		return nil
-	}
-	return new(wire.Duration(d))
-}
-
 func pageSize(limit int) (int, error) {
 	if limit < 0 || limit > wire.MaxPageSize {
 		return 0, failField(wire.CodeInvalid, "limit", "limit must be from 1 to %d; follow `next` for more", wire.MaxPageSize)
@@ -49,38 +41,12 @@ func errCursor() error {
 	return failField(wire.CodeInvalid, "after", "after must be the `next` of an earlier page")
 }
 
-func mask(secret string) string {
-	if secret == "" {
-		return ""
-	}
-	return redact.Mask
-}
-
-func maskHeaders(headers map[string]string) map[string]string {
-	masked := map[string]string{}
-	for name, value := range headers {
-		masked[name] = mask(value)
-	}
-	return masked
-}
-
 // unmask returns the real value if a patch sends back what a reply showed of it.
 func unmask(given, shown, kept string) string {
 	if given == shown {
 		return kept
 	}
 	return given
-}
-
-func unmaskHeaders(given, kept map[string]string) map[string]string {
-	values := map[string]string{}
-	for name, value := range given {
-		if stored, ok := kept[validate.HeaderName(name)]; ok {
-			value = unmask(value, redact.Mask, stored)
-		}
-		values[name] = value
-	}
-	return values
 }
 
 // stopped says why a feed or webhook is not active, or returns "".
@@ -126,4 +92,4 @@ func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC"
 func Formats() []string { return notifier.Formats() }
 
 // Events returns the names of the events that a webhook can ask for.
-func Events() []string { return eventNames(validate.EventTypes) }
+func Events() []string { return validate.EventNames() }

@@ -10,11 +10,13 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func identityOf(f model.Feed) string {
+// feedInput returns the input that would make f.
+func feedInput(f model.Feed) wire.FeedInput {
+	in := wire.FeedInput{Feed: f, TLS: (*wire.TLS)(f.TLS)}
 	if f.ByGUID {
-		return validate.IdentityGUID
+		in.Identity = wire.IdentityGUID
 	}
-	return validate.IdentityAuto
+	return in
 }
 
 // maskTokens hides the tokens from the environment in a feed's username, and in
@@ -42,11 +44,8 @@ func (a *Admin) viewFeed(stored model.FeedInfo) wire.Feed {
 	f := a.maskTokens(stored)
 	s := f.Status
 	v := wire.Feed{
-		ID: f.ID, Name: f.Name, URL: redact.Setting(f.URL, f.MaskedURL), Schedule: wire.NullString(f.Schedule), Tags: orEmpty(f.Tags),
-		Backfill: f.Backfill, Headers: maskHeaders(f.Headers), Username: wire.NullString(f.Username),
-		Password: wire.NullString(mask(f.Password)), Identity: identityOf(f.Feed), AllowPrivate: f.AllowPrivate,
+		ID: f.ID, FeedInput: wire.FeedSettings.Shown(feedInput(f.Feed)),
 		Paused: f.Paused, FromFile: f.FromFile, CreatedAt: wire.At(f.CreatedAt), ETag: feedETag(stored.Feed),
-		TLS: (*wire.TLS)(f.TLS), ExpectEvery: durationOrNull(f.ExpectEvery), FailingAfter: durationOrNull(f.FailingAfter),
 
 		Title: s.Title, SiteURL: wire.NullString(redact.URL(s.SiteURL)), Entries: s.Entries,
 		MovedTo: wire.NullString(movedTo(f)),
@@ -55,10 +54,7 @@ func (a *Admin) viewFeed(stored model.FeedInfo) wire.Feed {
 		LastError: wire.NullString(s.Error), Failures: s.Failures, FailingSince: wire.At(s.FailingSince),
 		GapAt: wire.At(s.GapAt), Gap: f.HasGap(), Warnings: validate.FeedWarnings(f.URL),
 	}
-	v.FullText = f.FullText
-	if f.Select.Item != "" {
-		v.Select = new(wire.Selectors(f.Select))
-	}
+	v.URL = redact.Setting(f.URL, f.MaskedURL)
 	v.Health, v.HealthDetail = feedHealth(f, a.poller.HeldUntil(stored))
 	push := a.poller.Push(stored)
 	v.Push, v.PushDetail = pushState(push)

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -20,27 +19,17 @@ func (a *Admin) viewWebhook(w model.WebhookInfo) wire.Webhook {
 func (a *Admin) viewWebhookWith(w model.WebhookInfo, feeds *knownFeeds) wire.Webhook {
 	h := w.Health
 	v := wire.Webhook{
-		ID: w.ID, Name: w.Name, Label: w.Label, URL: notifier.DisplayURL(w.Webhook), Format: cmp.Or(w.Format, "item"),
-		Options: map[string]string{}, Template: wire.NullString(w.Template), ContentType: wire.NullString(w.ContentType),
-		Method: wire.NullString(w.Method), Text: wire.NullString(w.Text), Mentions: viewMentions(w.Mentions, feeds.ref), Updates: viewUpdates(w.Webhook),
-		Headers: maskHeaders(w.Headers), Tags: orEmpty(w.Tags), AllFeeds: w.AllFeeds, Events: wantedEvents(w.Webhook),
-		Include: viewRules(w.Include, feeds.ref), Exclude: viewRules(w.Exclude, feeds.ref),
-		DedupeBy: []string{"link"}, Digest: wire.NullString(w.Digest), Limit: wire.NullString(w.Limit), Hours: orEmpty(w.Hours),
-		Concurrency: max(w.Concurrency, 1), Retries: viewRetries(w.Retries), AllowPrivate: w.AllowPrivate,
+		ID: w.ID, WebhookInput: wire.WebhookSettings.Shown(webhookInput(w.Webhook, feeds.ref)),
 		Paused: w.Paused, FromFile: w.FromFile, CreatedAt: wire.At(w.CreatedAt), ETag: webhookETag(w.Webhook), SecretFromFile: w.SecretGiven,
-		TLS: (*wire.TLS)(w.TLS), Dedupe: durationOrNull(w.Dedupe),
 
 		LastAttemptedAt: wire.At(h.LastAttemptedAt), LastSucceededAt: wire.At(h.LastSucceededAt),
 		LastStatus: wire.NullInt(h.LastCode), LastError: wire.NullString(h.LastError),
 		Deliveries: wire.DeliveryCounts{Pending: h.Pending, Succeeded: h.Succeeded, Failed: h.Failed, Dismissed: h.Dismissed, Waiting: h.Waiting},
 		Warnings:   orEmpty(feedSet{knownFeeds: feeds}.unmatched(w.Webhook)),
 	}
-	maps.Copy(v.Options, w.Options)
-	v.Feeds = slices.DeleteFunc(each(w.FeedIDs, feeds.ref), func(ref wire.Ref) bool { return ref == "" })
+	v.URL, v.Format = notifier.DisplayURL(w.Webhook), cmp.Or(w.Format, "item")
+	v.Feeds = slices.DeleteFunc(v.Feeds, func(ref wire.Ref) bool { return ref == "" })
 	v.Health, v.HealthDetail = a.webhookHealth(w)
-	if len(w.DedupeBy) > 0 {
-		v.DedupeBy = w.DedupeBy
-	}
 	for _, warning := range validate.WebhookWarnings(w.Webhook) {
 		v.Warnings = append(v.Warnings, "Its "+warning.Message+".")
 	}
@@ -53,41 +42,28 @@ func (a *Admin) viewWebhookWith(w model.WebhookInfo, feeds *knownFeeds) wire.Web
 	return v
 }
 
-func viewRules(rules []model.Rule, feedRef func(int64) wire.Ref) []wire.Rule {
-	return each(rules, func(r model.Rule) wire.Rule {
+// webhookInput returns the input that would make w, with its feeds as feedRef names them.
+func webhookInput(w model.Webhook, feedRef func(int64) wire.Ref) wire.WebhookInput {
+	rule := func(r model.Rule) wire.Rule {
 		rule := wire.Rule{Match: r.Match, Field: r.Field, Tag: r.Tag}
 		if r.FeedID != 0 {
 			// A rule for a removed feed must not come back as one for all feeds.
 			rule.Feed = cmp.Or(feedRef(r.FeedID), idRef(r.FeedID))
 		}
 		return rule
-	})
-}
-
-func viewMentions(mentions []model.Mention, feedRef func(int64) wire.Ref) []wire.Mention {
-	return each(mentions, func(m model.Mention) wire.Mention {
-		return viewRules([]model.Rule{m.Rule}, feedRef)[0].Mentioning(m.Who)
-	})
-}
-
-func viewUpdates(w model.Webhook) string {
+	}
+	in := wire.WebhookInput{
+		Webhook:  w,
+		Feeds:    each(w.FeedIDs, feedRef),
+		AllFeeds: new(w.AllFeeds),
+		Include:  each(w.Include, rule),
+		Exclude:  each(w.Exclude, rule),
+		Mentions: each(w.Mentions, func(m model.Mention) wire.Mention { return rule(m.Rule).Mentioning(m.Who) }),
+		TLS:      (*wire.TLS)(w.TLS),
+	}
+	in.Events = slices.DeleteFunc(slices.Clone(validate.EventTypes), func(t model.EventType) bool { return !w.Wants(t) })
 	if w.EditUpdates {
-		return wire.UpdatesEdit
+		in.Updates = wire.UpdatesEdit
 	}
-	return wire.UpdatesPost
-}
-
-func viewRetries(retries []time.Duration) []wire.Duration {
-	if retries == nil {
-		return nil
-	}
-	return each(retries, func(d time.Duration) wire.Duration { return wire.Duration(d) })
-}
-
-func eventNames(events []model.EventType) []string {
-	return each(events, func(t model.EventType) string { return string(t) })
-}
-
-func wantedEvents(w model.Webhook) []string {
-	return eventNames(slices.DeleteFunc(slices.Clone(validate.EventTypes), func(t model.EventType) bool { return !w.Wants(t) }))
+	return in
 }

@@ -19,7 +19,7 @@ const defaultOverlap = 24 * time.Hour
 // AddWebhook registers a receiver for the events from now on. It sends nothing.
 func (a *Admin) AddWebhook(ctx context.Context, c Caller, in wire.WebhookInput) (wire.AddedWebhook, error) {
 	k := a.checker(c)
-	w := k.Webhook(in, "", a.feedFinder(c, model.Webhook{}))
+	w := k.Webhook(in, a.feedFinder(c, model.Webhook{}))
 	if err := k.Vet(ctx, w.URL, k.Permit(w.AllowPrivate, true)); err != nil {
 		return wire.AddedWebhook{}, err
 	}

@@ -3,7 +3,6 @@ package admin
 import (
 	"context"
 	"errors"
-	"reflect"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -46,22 +45,20 @@ func (a *Admin) UpdateWebhook(ctx context.Context, c Caller, ref string, patch w
 }
 
 func (a *Admin) patchWebhook(ctx context.Context, c Caller, old model.Webhook, p wire.WebhookPatch) (model.Webhook, error) {
-	if reflect.DeepEqual(p, wire.WebhookPatch{Paused: p.Paused, IfMatch: p.IfMatch, KeepCredentials: p.KeepCredentials}) {
+	if len(p.Given) == 0 {
 		return old, nil
 	}
 	if old.FromFile {
 		return old, a.fromFile("webhook", old.Name)
 	}
 	k := a.checker(c)
-	w := k.Webhook(patched(old, p), old.Secret, a.feedFinder(c, old))
-	w.ID, w.After, w.Standing, w.LostFeeds = old.ID, old.After, old.Standing, old.LostFeeds
-	w.SecretGiven, w.OldSecret, w.OldSecretUntil = old.SecretGiven, old.OldSecret, old.OldSecretUntil
+	w := k.Webhook(patched(old, p), a.feedFinder(c, old))
 	// No edit may show more of a URL that it leaves as it is.
 	w.SecretURL = w.URL == old.URL && (old.SecretURL || notifier.DisplayURL(w) != notifier.DisplayURL(old))
 	if w.Name == "" {
 		k.Invalid("name", "a webhook needs a name")
 	}
-	if !p.KeepCredentials && !sameOrigin(old.URL, w.URL) && keepsHeaders(old.Headers, p.Headers) {
+	if !p.KeepCredentials && !sameOrigin(old.URL, w.URL) && keepsHeaders(old.Headers, p.Values.Headers, p.Gives("headers")) {
 		refuseCredentials(k, "headers", w.URL)
 	}
 	if w.URL == old.URL && w.AllowPrivate == old.AllowPrivate {
@@ -90,53 +87,20 @@ func droppedWithFormat(old, w model.Webhook) []string {
 
 // patched returns the input that would make old with the changes of p.
 func patched(old model.Webhook, p wire.WebhookPatch) wire.WebhookInput {
-	in := wire.WebhookInput{
-		Name: old.Name, Label: old.Label, URL: old.URL, Format: old.Format, Options: old.Options,
-		Template: old.Template, ContentType: old.ContentType, Headers: old.Headers,
-		Method: old.Method, Text: old.Text, Mentions: viewMentions(old.Mentions, idRef), Updates: viewUpdates(old),
-		Feeds: each(old.FeedIDs, idRef), Tags: old.Tags, AllFeeds: new(old.AllFeeds), Events: wantedEvents(old),
-		Include: viewRules(old.Include, idRef), Exclude: viewRules(old.Exclude, idRef), Dedupe: wire.Duration(old.Dedupe),
-		DedupeBy: old.DedupeBy, Digest: old.Digest, Limit: old.Limit, Hours: old.Hours,
-		Concurrency: old.Concurrency, Retries: viewRetries(old.Retries), AllowPrivate: old.AllowPrivate,
-	}
-	if p.AllFeeds.Value {
+	in := webhookInput(old, idRef)
+	allFeeds := p.Gives("allFeeds") && p.Values.GetsAllFeeds()
+	if allFeeds {
 		in.Feeds, in.Tags = nil, nil
 	}
-	if p.Feeds.Given || p.Tags.Given {
-		*in.AllFeeds = false
-	}
-	if p.Format.Given && fold(p.Format.Value) != old.Format {
+	if p.Gives("format") && fold(p.Values.Format) != old.Format {
 		// These belong to the old format.
 		in.Options, in.Template, in.ContentType = nil, "", ""
 		in.Method, in.Text, in.Mentions, in.Updates = "", "", nil, ""
 	}
-	p.Name.Apply(&in.Name)
-	p.Label.Apply(&in.Label)
-	p.URL.Apply(&in.URL)
-	p.Format.Apply(&in.Format)
-	p.Options.Apply(&in.Options)
-	p.Template.Apply(&in.Template)
-	p.ContentType.Apply(&in.ContentType)
-	p.Method.Apply(&in.Method)
-	p.Text.Apply(&in.Text)
-	p.Mentions.Apply(&in.Mentions)
-	p.Updates.Apply(&in.Updates)
-	p.Headers.Apply(&in.Headers)
-	p.Feeds.Apply(&in.Feeds)
-	p.Tags.Apply(&in.Tags)
-	p.AllFeeds.Apply(in.AllFeeds)
-	p.Events.Apply(&in.Events)
-	p.Include.Apply(&in.Include)
-	p.Exclude.Apply(&in.Exclude)
-	p.Dedupe.Apply(&in.Dedupe)
-	p.DedupeBy.Apply(&in.DedupeBy)
-	p.Digest.Apply(&in.Digest)
-	p.Limit.Apply(&in.Limit)
-	p.Hours.Apply(&in.Hours)
-	p.Concurrency.Apply(&in.Concurrency)
-	p.Retries.Apply(&in.Retries)
-	p.AllowPrivate.Apply(&in.AllowPrivate)
+	in = p.Overlay(in)
+	if p.Gives("allFeeds") || p.Gives("feeds") || p.Gives("tags") {
+		in.AllFeeds = &allFeeds
+	}
 	in.URL = unmask(in.URL, notifier.DisplayURL(old), old.URL)
-	in.Headers = unmaskHeaders(in.Headers, old.Headers)
 	return in
 }

@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -90,36 +88,6 @@ func sent(t *testing.T, stdin string, args ...string) string {
 		t.Fatalf("exit status %d: %s", status, &stderr)
 	}
 	return string(<-bodies)
-}
-
-// A setting that the API gains must gain a flag. Add sends a patch's fields, so
-// each must also be a field of the input.
-func TestFlagsReachEverySetting(t *testing.T) {
-	for _, c := range []struct {
-		args  string
-		input any
-	}{
-		{"feeds add u --name n --schedule 5m --tag t --backfill 1 --header a:b --username u --password p --identity guid --allow-private --force" +
-			" --expect-every 7d --failing-after 10m --select article --full-text",
-			&wire.AddFeed{}},
-		{"webhooks add u --name n --label l --format f --option a=b --template t --content-type c --header a:b --feed f --tag t --all-feeds" +
-			" --method m --text t --mention w=r --updates edit --event e --include i --exclude x --dedupe 7d --concurrency 2 --retries 1m --allow-private --paused" +
-			" --dedupe-by title --digest 1h --limit 10/1h --hours 08:00-18:00",
-			&wire.WebhookInput{}},
-	} {
-		decoder := json.NewDecoder(strings.NewReader(sent(t, "", strings.Fields(c.args)...)))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(c.input); err != nil {
-			t.Fatal(err)
-		}
-		v := reflect.ValueOf(c.input).Elem()
-		for _, field := range reflect.VisibleFields(v.Type()) {
-			fileOnly := field.Tag.Get("json") == "-"
-			if !fileOnly && v.FieldByIndex(field.Index).IsZero() {
-				t.Errorf("no flag sets %s.%s", v.Type(), field.Name)
-			}
-		}
-	}
 }
 
 func TestUpdateSendsOnlyWhatIsGiven(t *testing.T) {

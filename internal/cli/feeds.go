@@ -26,41 +26,9 @@ func (a *app) feedsCommand() *cobra.Command {
 	))
 }
 
-// fetchFlags defines the settings that a request for a feed needs.
-func (a *app) fetchFlags(cmd *cobra.Command, p *wire.FeedPatch) {
-	flags := cmd.Flags()
-	flags.Var(mapSetting(&p.Headers, ":", "'Name: value'"), "header", "send this `'NAME: VALUE'` with each request (repeatable)")
-	flags.Var(setting(&p.Username, verbatim), "username", "the `NAME` for basic authentication")
-	flags.Var(setting(&p.Password, verbatim), "password", "the `PASSWORD` for basic authentication")
-	flags.Var(setting(&p.Password, a.readPassword), "password-file", "read the password from `FILE`, or - for standard input")
-	switchFlag(flags, &p.AllowPrivate, "allow-private", "let the URL be on this machine or a private network")
-	flags.Var(selectSetting(&p.Select), "select", "read a web page: CSS for the item, title, link, date or text, as `PART=SELECTOR` (repeatable)")
-	cmd.MarkFlagsMutuallyExclusive("password", "password-file")
-	completeFlag(cmd, "password-file", anyFile)
-}
-
-// feedFlags defines the settings that add and update share.
-func (a *app) feedFlags(cmd *cobra.Command, p *wire.FeedPatch) {
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.Var(setting(&p.Name, verbatim), "name", "the feed's `NAME` in commands and payloads")
-	flags.Var(setting(&p.Schedule, verbatim), "schedule", "poll on this `SCHEDULE`: 10m, @hourly or a cron expression")
-	flags.Var(listSetting(&p.Tags, words[string]), "tag", "a `TAG` by which webhooks can choose the feed (repeatable)")
-	flags.Var(setting(&p.Backfill, number), "backfill", "let the first poll announce the newest `N` entries")
-	flags.Var(setting(&p.ExpectEvery, durationOrNone), "expect-every", "raise feed.silent when nothing was new for this `DURATION`, such as 7d")
-	flags.Var(setting(&p.FailingAfter, durationOrNone), "failing-after", "raise feed.failing when polls have failed for this `DURATION` (default 1h)")
-	flags.Var(setting(&p.Identity, verbatim), "identity", "tell entries apart by `METHOD`: auto, or guid alone")
-	completeFlag(cmd, "identity", oneOf("auto", "guid"))
-	switchFlag(flags, &p.FullText, "full-text", "announce the article on each new entry's page as its content")
-	a.fetchFlags(cmd, p)
-}
-
 func (a *app) feedsAdd() *cobra.Command {
-	// The fields of a patch are spelt like those of a new feed.
-	var in struct {
-		wire.FeedPatch
-		Force bool `json:"force,omitempty"`
-	}
+	var p wire.FeedPatch
+	var force bool
 	cmd := &cobra.Command{
 		Use:   "add URL",
 		Short: "Follow a feed, a site or a page",
@@ -75,13 +43,15 @@ and not announced, except for the newest --backfill entries.`,
   feedlatch feeds add http://192.168.1.20/builds.xml --allow-private`,
 		Args: asUsed,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			in.URL = wire.Set(args[0])
+			in := wire.AddFeed{FeedInput: p.Values, Force: force}
+			in.URL = args[0]
 			return ask(cmd.Context(), a, post("/v1/feeds", in), a.printAddedFeed)
 		},
 		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("nothing is polled or sent") },
 	}
-	a.feedFlags(cmd, &in.FeedPatch)
-	cmd.Flags().BoolVar(&in.Force, "force", false, "add it even if it cannot be read now")
+	cmd.Flags().SortFlags = false
+	settingFlags(a, cmd, &p, wire.FeedSettings)
+	cmd.Flags().BoolVar(&force, "force", false, "add it even if it cannot be read now")
 	return cmd
 }
 
@@ -212,8 +182,8 @@ func (a *app) feedsUpdate() *cobra.Command {
 			if reflect.ValueOf(p).IsZero() {
 				return errNoChange(cmd)
 			}
-			if p.Tags.Given {
-				query := url.Values{"tags": {cmp.Or(strings.Join(p.Tags.Value, ","), ",")}}
+			if p.Gives("tags") {
+				query := url.Values{"tags": {cmp.Or(strings.Join(p.Values.Tags, ","), ",")}}
 				if _, err := a.confirmFeedChange(cmd.Context(), args[0], query, yes); err != nil {
 					return err
 				}
@@ -228,8 +198,9 @@ func (a *app) feedsUpdate() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().Var(setting(&p.URL, verbatim), "url", "the feed's new `URL`")
-	a.feedFlags(cmd, &p)
+	cmd.Flags().SortFlags = false
+	cmd.Flags().Var(giving(&p, "url", parseInto(&p.Values.URL, verbatim)), "url", "the feed's new `URL`")
+	settingFlags(a, cmd, &p, wire.FeedSettings)
 	a.editFlags(cmd, &p.KeepCredentials)
 	yesFlag(cmd, &yes)
 	return cmd

@@ -30,7 +30,7 @@ const alikeProblems = 10
 const listedOutlines = 30
 
 func (a *app) feedsImport() *cobra.Command {
-	var tags wire.Optional[[]string]
+	var tags []string
 	var allowPrivate bool
 	cmd := &cobra.Command{
 		Use:   "import FILE",
@@ -46,7 +46,7 @@ line and gives exit status 1, and the others are kept.`,
 		Args:              asUsed,
 		ValidArgsFunction: firstArg(anyFile),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			query := url.Values{"tag": tags.Value}
+			query := url.Values{"tag": tags}
 			if allowPrivate {
 				query.Set("allowPrivate", "true")
 			}
@@ -64,7 +64,7 @@ line and gives exit status 1, and the others are kept.`,
 			return cmp.Or(err, when(len(result.Problems) > 0, errReported))
 		},
 	}
-	cmd.Flags().Var(listSetting(&tags, words[string]), "tag", "give every feed that is added this `TAG` too (repeatable)")
+	cmd.Flags().Var(appendTo(&tags, words), "tag", "give every feed that is added this `TAG` too (repeatable)")
 	cmd.Flags().BoolVar(&allowPrivate, "allow-private", false, "let the feeds be on this machine or a private network")
 	return cmd
 }

@@ -16,7 +16,7 @@ import (
 )
 
 func (a *app) feedsPreview() *cobra.Command {
-	var in wire.FeedPatch
+	var p wire.FeedPatch
 	cmd := &cobra.Command{
 		Use:   "preview URL|FILE",
 		Short: "Show what would be read from a feed, and store nothing",
@@ -33,9 +33,9 @@ summary, categories and media.`,
 			_, noFile := os.Stat(args[0])
 			switch {
 			case noFile != nil && weburl.IsAddress(args[0]):
-				in.URL = wire.Set(args[0])
-				preview, err = call[wire.Preview](cmd.Context(), a, post("/v1/preview", in))
-			case in.Select.Given:
+				p.Values.URL = args[0]
+				preview, err = call[wire.Preview](cmd.Context(), a, post("/v1/preview", p.Values))
+			case p.Gives("select"):
 				err = usagef("--select needs the page's address, such as https://example.org/news")
 			default:
 				preview, err = a.previewFile(args[0])
@@ -49,7 +49,8 @@ summary, categories and media.`,
 			})
 		},
 	}
-	a.fetchFlags(cmd, &in)
+	notForPreview := func(s wire.Setting[wire.FeedInput]) bool { return !s.Flag.Preview }
+	settingFlags(a, cmd, &p, slices.DeleteFunc(slices.Clone(wire.FeedSettings), notForPreview))
 	return cmd
 }
 

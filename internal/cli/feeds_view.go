@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -72,23 +70,20 @@ func (a *app) printFeed(out *printer, f wire.Feed) {
 }
 
 func feedSettings(f wire.Feed) (s sheet) {
-	s.add("URL", f.URL, when(f.AllowPrivate, faint("may be private")))
-	s.add("Moved to", f.MovedTo)
-	s.add("Schedule", cmp.Or(f.Schedule, "default"))
-	s.add("Tags", strings.Join(f.Tags, ", "))
-	s.add("Backfill", when(f.Backfill > 0, count(f.Backfill, "entry")))
-	s.add("Identity", when(f.Identity != "auto", f.Identity))
-	s.addEach("Select", selectorLines(f.Select))
-	s.add("Content", when(f.FullText, "full text, from each new entry's page"))
-	s.addEach("Headers", pairs(f.Headers, ": "))
-	s.add("Username", f.Username)
-	s.add("Password", f.Password)
-	s.add("TLS", f.TLS.Summary())
-	if f.ExpectEvery != nil {
-		s.add("Expect every", f.ExpectEvery)
-	}
-	if f.FailingAfter != nil {
-		s.add("Failing after", f.FailingAfter)
+	for _, row := range wire.FeedSettings {
+		switch row.Key {
+		case "url":
+			s.add(row.Show, f.URL, when(f.AllowPrivate, faint("may be private")))
+			s.add("Moved to", f.MovedTo)
+		case "schedule":
+			s.add(row.Show, cmp.Or(f.Schedule, "default"))
+		case "backfill":
+			s.add(row.Show, when(f.Backfill > 0, count(f.Backfill, "entry")))
+		case "full_text":
+			s.add(row.Show, when(f.FullText, "full text, from each new entry's page"))
+		default:
+			s.addEach(row.Show, when(row.Show != "", row.Lines(&f.FeedInput)))
+		}
 	}
 	return s
 }
@@ -96,12 +91,4 @@ func feedSettings(f wire.Feed) (s sheet) {
 // origin says what an object is and who may change it.
 func origin(kind string, id int64, fromFile bool) string {
 	return fmt.Sprint(kind, " ", id, when(fromFile, ", from the configuration file"))
-}
-
-func pairs(m map[string]string, sep string) []string {
-	var list []string
-	for _, name := range slices.Sorted(maps.Keys(m)) {
-		list = append(list, name+sep+m[name])
-	}
-	return list
 }

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -26,8 +28,22 @@ const ruleHelp = `A RULE is words or a /regular expression/. Prefixes narrow it 
 (title: text: author: category: url:), one feed (feed=NAME:) or the feeds with
 a tag (tag=TAG:), as in 'feed=go-blog:title:/^Go 1\.\d+/'.`
 
+// webhookFlags defines the flags that add and update share.
+func (a *app) webhookFlags(cmd *cobra.Command, p *wire.WebhookPatch) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	settingFlags(a, cmd, p, wire.WebhookSettings)
+	flags.BoolFunc("paused", "collect deliveries, but send none until it is resumed", setting(&p.Paused, boolean))
+	// The table cannot know these values.
+	for name, values := range map[string][]string{"format": admin.Formats(), "event": admin.Events()} {
+		flags.Lookup(name).Usage += ": " + strings.Join(values, ", ")
+		completeFlag(cmd, name, oneOf(values...))
+	}
+	completeFlag(cmd, "feed", a.feedNames)
+}
+
 func (a *app) webhooksAdd() *cobra.Command {
-	var in wire.WebhookPatch // its fields are spelt like those of a new webhook
+	var p wire.WebhookPatch
 	cmd := &cobra.Command{
 		Use:   "add URL",
 		Short: "Add a webhook, and show its secret once",
@@ -44,7 +60,8 @@ is generated; only the configuration file can set one of your own.
   feedlatch webhooks add http://127.0.0.1:8687/ --name local --allow-private`,
 		Args: asUsed,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			in.URL = wire.Set(args[0])
+			in := p.Values
+			in.URL, in.Paused = args[0], p.Paused.Value
 			return ask(cmd.Context(), a, post("/v1/webhooks", in), func(out *printer, w wire.AddedWebhook) {
 				out.line("Added webhook %s.", strong(w.Name))
 				s := webhookSettings(w.Webhook)
@@ -58,7 +75,7 @@ is generated; only the configuration file can set one of your own.
 		},
 		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("nothing is polled or sent") },
 	}
-	a.webhookFlags(cmd, &in)
+	a.webhookFlags(cmd, &p)
 	return cmd
 }
 
@@ -146,7 +163,7 @@ func (a *app) webhooksUpdate() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().Var(setting(&p.URL, verbatim), "url", "the webhook's new `URL`")
+	cmd.Flags().Var(giving(&p, "url", parseInto(&p.Values.URL, verbatim)), "url", "the webhook's new `URL`")
 	a.webhookFlags(cmd, &p)
 	a.editFlags(cmd, &p.KeepCredentials)
 	return cmd

@@ -74,7 +74,7 @@ func (a *app) printTest(out *printer, webhook string, r wire.TestResult) {
 
 func printDryRun(out *printer, r wire.TestResult) {
 	out.line("%s %s", strong(cmp.Or(r.Request.Method, http.MethodPost)), r.Request.URL)
-	for _, header := range pairs(r.Request.Headers, ": ") {
+	for _, header := range wire.PairLines(r.Request.Headers, ": ") {
 		out.line("%s", faint(header))
 	}
 	out.line("")

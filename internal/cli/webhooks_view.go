@@ -45,43 +45,39 @@ func (a *app) printWebhook(out *printer, w wire.Webhook) {
 	out.sheet(s)
 	if w.Text != "" {
 		out.heading("Text")
-		out.block("  ", string(w.Text))
+		out.block("  ", w.Text)
 	}
 	if w.Template != "" {
 		out.heading("Template")
-		out.block("  ", string(w.Template))
+		out.block("  ", w.Template)
 	}
 	a.warnAll(w.Warnings)
 }
 
 func webhookSettings(w wire.Webhook) (s sheet) {
-	s.add("Label", w.Label)
-	s.add("URL", w.URL, when(w.AllowPrivate, faint("may be private")))
-	s.add("Format", w.Format, faint(string(w.ContentType)))
-	s.add("Method", string(w.Method))
-	s.addEach("Options", pairs(w.Options, "="))
-	s.addEach("Headers", pairs(w.Headers, ": "))
-	s.add("TLS", w.TLS.Summary())
-	s.add("Feeds", subscription(w))
-	s.add("Events", strings.Join(w.Events, ", "))
-	s.addEach("Include", each(w.Include, wire.Rule.Spelling))
-	s.addEach("Exclude", each(w.Exclude, wire.Rule.Spelling))
-	s.addEach("Mentions", each(w.Mentions, formatMention))
-	s.add("Updates", when(w.Updates == wire.UpdatesEdit, "edit the first message"))
-	if w.Dedupe != nil {
-		s.add("Dedupe", w.Dedupe, when(slices.Contains(w.DedupeBy, "title"), "by "+strings.Join(w.DedupeBy, " and ")))
+	for _, row := range wire.WebhookSettings {
+		switch row.Key {
+		case "url":
+			s.add(row.Show, w.URL, when(w.AllowPrivate, faint("may be private")))
+		case "format":
+			s.add(row.Show, w.Format, faint(w.ContentType))
+		case "feeds":
+			s.add(row.Show, subscription(w))
+		case "updates":
+			s.add(row.Show, when(w.Updates == wire.UpdatesEdit, "edit the first message"))
+		case "dedupe":
+			by := when(slices.Contains(w.DedupeBy, "title"), "by "+strings.Join(w.DedupeBy, " and "))
+			s.add(row.Show, when(w.Dedupe != 0, wire.Duration(w.Dedupe).String()), by)
+		default:
+			s.addEach(row.Show, when(row.Show != "", row.Lines(&w.WebhookInput)))
+		}
 	}
-	s.add("Digest", string(w.Digest))
-	s.add("Limit", string(w.Limit))
-	s.addEach("Hours", w.Hours)
-	s.add("Concurrency", when(w.Concurrency > 1, fmt.Sprint(w.Concurrency)))
-	s.add("Retries", when(w.Retries != nil, cmp.Or(strings.Join(each(w.Retries, wire.Duration.String), ", "), "none")))
 	s.add("Paused", when(w.Paused, caution("yes")))
 	return s
 }
 
 func subscription(w wire.Webhook) string {
-	if w.AllFeeds {
+	if w.GetsAllFeeds() {
 		return "all"
 	}
 	parts := each(w.Feeds, func(ref wire.Ref) string { return string(ref) })

@@ -21,7 +21,7 @@ import (
 type decoder struct {
 	path     string
 	anchors  anchors
-	fields   map[reflect.Type]map[string][]int
+	fields   map[reflect.Type]fields
 	lines    map[string]int  // by key
 	faulty   map[string]bool // the keys that have a problem
 	unset    map[string]bool // those whose problem is only a variable or file out of reach
@@ -35,7 +35,7 @@ type decoder struct {
 
 func newDecoder(path string) *decoder {
 	return &decoder{
-		path: path, anchors: anchors{}, fields: map[reflect.Type]map[string][]int{},
+		path: path, anchors: anchors{}, fields: map[reflect.Type]fields{},
 		lines: map[string]int{}, faulty: map[string]bool{}, unset: map[string]bool{}, secretVariables: map[string][]string{},
 	}
 }
@@ -226,21 +226,43 @@ func (d *decoder) decodeStruct(key string, n *yaml.Node, v reflect.Value) {
 			d.failAt(key, e.name, e.line, "unknown key; "+suggest(name, slices.Sorted(maps.Keys(fields))))
 		default:
 			d.lines[at] = e.line
-			d.decode(at, e.value, v.FieldByIndex(fields[name]))
+			d.decode(at, e.value, fields[name](v))
 		}
 	}
 }
 
-func (d *decoder) fieldsOf(t reflect.Type) map[string][]int {
-	if d.fields[t] == nil {
-		d.fields[t] = map[string][]int{}
-		for _, f := range reflect.VisibleFields(t) {
-			if name := f.Tag.Get("yaml"); name != "" && !f.Anonymous {
-				d.fields[t][name] = f.Index
+// fields find, by its key, each field of a struct that the file may set.
+type fields map[string]func(reflect.Value) reflect.Value
+
+func (d *decoder) fieldsOf(t reflect.Type) fields {
+	if d.fields[t] != nil {
+		return d.fields[t]
+	}
+	found := fields{}
+	for _, f := range reflect.VisibleFields(t) {
+		if key := f.Tag.Get("yaml"); key != "" && !f.Anonymous {
+			found[key] = func(v reflect.Value) reflect.Value { return v.FieldByIndex(f.Index) }
+		}
+	}
+	switch t {
+	case reflect.TypeFor[wire.FeedInput]():
+		addSettings(found, wire.FeedSettings, func(in *wire.FeedInput) *wire.FeedInput { return in })
+	case reflect.TypeFor[webhook]():
+		addSettings(found, wire.WebhookSettings, func(w *webhook) *wire.WebhookInput { return &w.WebhookInput })
+	}
+	d.fields[t] = found
+	return found
+}
+
+// addSettings adds the rows of a table to the fields of T, which holds their input.
+func addSettings[T, In any](to fields, table wire.Table[In], input func(*T) *In) {
+	for _, s := range table {
+		if !s.NotInFile {
+			to[s.Key] = func(v reflect.Value) reflect.Value {
+				return reflect.ValueOf(s.Field(input(v.Addr().Interface().(*T)))).Elem()
 			}
 		}
 	}
-	return d.fields[t]
 }
 
 func suggest(name string, known []string) string {

@@ -90,12 +90,12 @@ func TestExamplesLoadAndMatchTheSchema(t *testing.T) {
 }
 
 func loaderKeys(key string, t reflect.Type) (keys []string) {
-	for t.Kind() == reflect.Slice {
+	for t.Kind() == reflect.Slice || t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
 	if t.Kind() == reflect.Struct && t != reflect.TypeFor[network]() {
-		for name, index := range newDecoder("").fieldsOf(t) {
-			keys = append(append(keys, child(key, name)), loaderKeys(child(key, name), t.FieldByIndex(index).Type)...)
+		for name, field := range newDecoder("").fieldsOf(t) {
+			keys = append(append(keys, child(key, name)), loaderKeys(child(key, name), field(reflect.New(t).Elem()).Type())...)
 		}
 	}
 	return keys

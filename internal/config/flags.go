@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Flags are a whole configuration, given on the command line.
@@ -27,10 +28,10 @@ func (f Flags) Load(ctx context.Context) (*Config, error) {
 	var in file
 	in.Polling.Schedule = f.Schedule
 	for _, url := range f.Feeds {
-		in.Feeds = append(in.Feeds, wire.FeedInput{URL: url, Backfill: f.Backfill, AllowPrivate: f.AllowPrivate || needsPrivate(ctx, url)})
+		in.Feeds = append(in.Feeds, wire.FeedInput{Feed: model.Feed{URL: url, Backfill: f.Backfill, AllowPrivate: f.AllowPrivate || needsPrivate(ctx, url)}})
 	}
 	for _, url := range f.Webhooks {
-		w := webhook{WebhookInput: wire.WebhookInput{URL: url, AllowPrivate: f.AllowPrivate || needsPrivate(ctx, url)}}
+		w := webhook{WebhookInput: wire.WebhookInput{Webhook: model.Webhook{URL: url, AllowPrivate: f.AllowPrivate || needsPrivate(ctx, url)}}}
 		if f.Secret != "" {
 			w.Secret = &f.Secret
 		}

@@ -6,12 +6,14 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/validate"
+	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
 func (d *decoder) objects(f file, rules netguard.Rules) (o *Objects, warnings []string) {
-	webhooks := make([]validate.FileWebhook, len(f.Webhooks))
+	webhooks := make([]wire.WebhookInput, len(f.Webhooks))
 	for i, w := range f.Webhooks {
-		webhooks[i] = validate.FileWebhook{WebhookInput: w.WebhookInput, Secret: d.secret("webhooks["+strconv.Itoa(i)+"]", w)}
+		webhooks[i] = w.WebhookInput
+		webhooks[i].Secret = d.secret("webhooks["+strconv.Itoa(i)+"]", w)
 	}
 	o = &Objects{}
 	feedUnnamed := false

@@ -23,7 +23,7 @@ var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": f
 
 func isScalar(v reflect.Value) bool {
 	_, fromText := reflect.TypeAssert[encoding.TextUnmarshaler](v.Addr())
-	return fromText || v.Kind() == reflect.String || v.Kind() == reflect.Bool || v.Kind() == reflect.Int
+	return fromText || v.Kind() == reflect.String || v.Kind() == reflect.Bool || v.CanInt()
 }
 
 // decodeScalar takes a value as it is spelt, whatever type YAML would give it.
@@ -41,6 +41,9 @@ func (d *decoder) decodeScalar(key string, n *yaml.Node, v reflect.Value) {
 }
 
 func setScalar(v reflect.Value, s string) error {
+	if d, ok := reflect.TypeAssert[*time.Duration](v.Addr()); ok {
+		v = reflect.ValueOf((*wire.Duration)(d)).Elem()
+	}
 	if u, ok := reflect.TypeAssert[encoding.TextUnmarshaler](v.Addr()); ok {
 		return u.UnmarshalText([]byte(strings.TrimSpace(s)))
 	}

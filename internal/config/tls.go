@@ -31,8 +31,8 @@ func (d *decoder) addTLS(f file, o *Objects) (warnings []string) {
 	return checked.warnings
 }
 
-func (d *decoder) clientTLS(key string, in wire.TLS, checked *tlsChecks) *model.TLS {
-	if in == (wire.TLS{}) || d.faulty[key+".ca_file"] || d.faulty[key+".cert_file"] || d.faulty[key+".key_file"] {
+func (d *decoder) clientTLS(key string, in *wire.TLS, checked *tlsChecks) *model.TLS {
+	if in == nil || *in == (wire.TLS{}) || d.faulty[key+".ca_file"] || d.faulty[key+".cert_file"] || d.faulty[key+".key_file"] {
 		return nil
 	}
 	if (in.CertFile == "") != (in.KeyFile == "") {

@@ -3,6 +3,7 @@ package validate
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,12 +11,6 @@ import (
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/poller"
 	"github.com/feedlatch/feedlatch/store/model"
-)
-
-// The values of a feed's identity.
-const (
-	IdentityAuto = "auto"
-	IdentityGUID = "guid"
 )
 
 func (k *Checker) schedule(schedule string) string {
@@ -45,36 +40,28 @@ func (k *Checker) schedule(schedule string) string {
 	return schedule
 }
 
-// Feed checks a feed's settings.
+// Feed checks a feed's settings, and returns in's record with each in the form that is stored.
 func (k *Checker) Feed(in wire.FeedInput) model.Feed {
-	f := model.Feed{
-		UserID:       k.userID,
-		Name:         k.Name(in.Name),
-		URL:          k.URL(withoutFeedScheme(in.URL), k.Permit(in.AllowPrivate, false)),
-		Schedule:     k.schedule(in.Schedule),
-		Tags:         k.Tags(in.Tags),
-		Backfill:     in.Backfill,
-		Headers:      k.headers(in.Headers),
-		Username:     k.value("username", strings.TrimSpace(in.Username)),
-		Password:     k.secret("password", in.Password),
-		AllowPrivate: in.AllowPrivate,
-		ExpectEvery:  time.Duration(in.ExpectEvery),
-		FailingAfter: time.Duration(in.FailingAfter),
-	}
-	f.Select, f.FullText = k.selectors(in.Select), in.FullText
+	f := in.Feed
+	f.UserID = k.userID
+	f.Name = k.Name(f.Name)
+	f.URL = k.URL(withoutFeedScheme(f.URL), k.Permit(f.AllowPrivate, false))
+	f.Schedule = k.schedule(f.Schedule)
+	f.Tags = k.Tags(f.Tags)
+	f.Headers = k.headers(f.Headers)
+	f.Username = k.value("username", strings.TrimSpace(f.Username))
+	f.Password = k.secret("password", f.Password)
+	f.Select = k.selectors(f.Select)
 	if f.Backfill < 0 {
 		k.Invalid("backfill", "backfill is how many entries the first poll announces, so it cannot be negative")
 	}
 	if strings.Contains(f.Username, ":") {
 		k.Invalid("username", "a username cannot hold a colon; give the password apart")
 	}
-	switch Fold(in.Identity) {
-	case "", IdentityAuto:
-	case IdentityGUID:
-		f.ByGUID = true
-	default:
+	if !slices.Contains([]string{"", wire.IdentityAuto, wire.IdentityGUID}, Fold(in.Identity)) {
 		k.Invalid("identity", "the identity %s is unknown; write auto or guid", Quote(in.Identity))
 	}
+	f.ByGUID = Fold(in.Identity) == wire.IdentityGUID
 	return f
 }
 

@@ -18,12 +18,6 @@ import (
 // maxSuggestions bounds the searches for a nearest name, each of which reads every name.
 const maxSuggestions = 20
 
-// A FileWebhook is a webhook of the configuration file, which alone may give a secret.
-type FileWebhook struct {
-	wire.WebhookInput `yaml:",inline"`
-	Secret            string `yaml:"secret"`
-}
-
 // A Problem is a fault in the configuration file's feeds or webhooks.
 type Problem struct {
 	Path    string // such as "feeds[3].url" or "webhooks[0].include[2]"
@@ -34,7 +28,7 @@ type Problem struct {
 // File checks the configuration file's feeds and webhooks, and returns
 // them for [store.Store.ApplyFile], which must not be called unless every
 // problem is a warning. It uses neither the store nor the network.
-func File(rules netguard.Rules, feeds []wire.FeedInput, webhooks []FileWebhook) ([]model.Feed, []model.Webhook, []Problem) {
+func File(rules netguard.Rules, feeds []wire.FeedInput, webhooks []wire.WebhookInput) ([]model.Feed, []model.Webhook, []Problem) {
 	b := fileBuilder{Checker: Checker{rules: rules, userID: model.AdminID}, ids: map[string]int64{}, tagged: map[string]bool{}}
 	b.addFeeds(feeds)
 	built := b.webhooks(webhooks)
@@ -87,13 +81,13 @@ func fileURL(in wire.FeedInput) string {
 	return cmp.Or(feedguess.Known(address), address)
 }
 
-func (b *fileBuilder) webhooks(inputs []FileWebhook) []model.Webhook {
+func (b *fileBuilder) webhooks(inputs []wire.WebhookInput) []model.Webhook {
 	webhooks := make([]model.Webhook, len(inputs))
 	ids := make([]identity, len(inputs))
 	namelessAt, sent := map[string]bool{}, map[[sha256.Size]byte]bool{}
 	for i, in := range inputs {
 		w, path := &webhooks[i], index("webhooks", i)
-		*w = b.Webhook(in.WebhookInput, in.Secret, b.findFeed)
+		*w = b.Webhook(in, b.findFeed)
 		w.SecretGiven, w.FromFile = in.Secret != "", true
 		w.Listing.NameGenerated = w.Name == ""
 		w.Listing.SecretGenerated = !w.SecretGiven
@@ -102,7 +96,7 @@ func (b *fileBuilder) webhooks(inputs []FileWebhook) []model.Webhook {
 		ids[i] = identity{&w.Name, w.URL, !namelessAt[w.URL] && !sent[key]}
 		sent[key] = true
 		b.collect(path)
-		b.warn(path, *w, in.WebhookInput)
+		b.warn(path, *w, in)
 	}
 	b.identify("webhook", ids)
 	return webhooks

@@ -14,22 +14,27 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func hook(in wire.WebhookInput) FileWebhook { return FileWebhook{WebhookInput: in} }
-
 func TestFileIgnoresCaseAndSpaces(t *testing.T) {
 	feeds, webhooks, problems := File(netguard.Rules{},
 		[]wire.FeedInput{
-			{URL: "feed://example.org/a"},
+			{Feed: model.Feed{URL: "feed://example.org/a"}},
 			{
-				Name: " Go  Blog ", URL: " HTTPS://Go.Dev/Feed ", Tags: []string{" Go", "go", ""}, Identity: "GUID ",
-				Schedule: " @every  5m", Headers: map[string]string{"x-key ": " k "},
+				Feed: model.Feed{
+					Name: " Go  Blog ", URL: " HTTPS://Go.Dev/Feed ", Tags: []string{" Go", "go", ""}, Schedule: " @every  5m",
+					Headers: map[string]string{"x-key ": " k "},
+				},
+				Identity: "GUID ",
 			},
 		},
-		[]FileWebhook{{Secret: "mine", WebhookInput: wire.WebhookInput{
-			URL: "https://ci.example.com/hook", Format: " SlashFeed", Feeds: []wire.Ref{"go blog ", "GO BLOG"}, Tags: []string{"GO"},
-			Events: []string{"New_Entries", "item.created", " feed.failing"}, Retries: []wire.Duration{},
-			Include: []wire.Rule{{Match: " tide ", Field: "Title", Feed: "example-org"}}, Dedupe: wire.Duration(time.Hour),
-		}}})
+		[]wire.WebhookInput{{
+			Webhook: model.Webhook{
+				Secret: "mine", URL: "https://ci.example.com/hook", Format: " SlashFeed", Tags: []string{"GO"},
+				Events: []model.EventType{"New_Entries", "item.created", " feed.failing"}, Retries: []time.Duration{},
+				Dedupe: time.Hour,
+			},
+			Feeds:   []wire.Ref{"go blog ", "GO BLOG"},
+			Include: []wire.Rule{{Match: " tide ", Field: "Title", Feed: "example-org"}},
+		}})
 	fromFile, nameless := model.Standing{FromFile: true}, model.Listing{NameGenerated: true}
 	if diff := cmp.Diff([]model.Feed{
 		{ID: 1, UserID: 1, Name: "example-org", URL: "http://example.org/a", Listing: nameless, Standing: fromFile},
@@ -49,19 +54,23 @@ func TestFileIgnoresCaseAndSpaces(t *testing.T) {
 func TestFileReportsEveryProblem(t *testing.T) {
 	_, _, problems := File(netguard.Rules{},
 		[]wire.FeedInput{
-			{Name: "go-blog", URL: "https://example.org/a?token=hunter2"},
-			{Name: "GO-BLOG", URL: "https://EXAMPLE.org/a?token=hunter2"},
-			{Name: "42", URL: "ftp://example.org/hunter2", Schedule: "often", Backfill: -1, Identity: "link"},
-			{URL: "http://localhost/hunter2", Headers: map[string]string{"Authorization: hunter2": "", "X-A": "hunter2\nb", "host": "a"}},
+			{Feed: model.Feed{Name: "go-blog", URL: "https://example.org/a?token=hunter2"}},
+			{Feed: model.Feed{Name: "GO-BLOG", URL: "https://EXAMPLE.org/a?token=hunter2"}},
+			{Feed: model.Feed{Name: "42", URL: "ftp://example.org/hunter2", Schedule: "often", Backfill: -1}, Identity: "link"},
+			{Feed: model.Feed{URL: "http://localhost/hunter2", Headers: map[string]string{"Authorization: hunter2": "", "X-A": "hunter2\nb", "host": "a"}}},
 			{},
 		},
-		[]FileWebhook{
-			hook(wire.WebhookInput{
-				URL: "http://example.org/hunter2", Format: "slakc", Feeds: []wire.Ref{"go-blgo"}, Tags: []string{"rust"},
-				Events: []string{"item.made"}, Include: []wire.Rule{{Match: "a"}, {Match: "/(/"}}, Concurrency: -1,
-				Retries: []wire.Duration{0}, AllFeeds: new(true),
-			}),
-			hook(wire.WebhookInput{URL: "https://example.org/b", Feeds: []wire.Ref{}, ContentType: "text/plain", Events: []string{}}),
+		[]wire.WebhookInput{
+			{
+				Webhook: model.Webhook{
+					URL: "http://example.org/hunter2", Format: "slakc", Tags: []string{"rust"}, Events: []model.EventType{"item.made"},
+					Concurrency: -1, Retries: []time.Duration{0},
+				},
+				Feeds:    []wire.Ref{"go-blgo"},
+				Include:  []wire.Rule{{Match: "a"}, {Match: "/(/"}},
+				AllFeeds: new(true),
+			},
+			{Webhook: model.Webhook{URL: "https://example.org/b", ContentType: "text/plain", Events: []model.EventType{}}, Feeds: []wire.Ref{}},
 		})
 	want := map[string]string{
 		"feeds[1].name": "feeds[0] has the same name", "feeds[1].url": "feeds[0] has the same url",
@@ -90,9 +99,9 @@ func TestFileReportsEveryProblem(t *testing.T) {
 }
 
 func TestAnEmptyListNeverMeansAllFeeds(t *testing.T) {
-	for i, in := range []wire.WebhookInput{{}, {Feeds: []wire.Ref{}}, {Tags: []string{}}, {Tags: []string{" "}}, {AllFeeds: new(false)}} {
+	for i, in := range []wire.WebhookInput{{}, {Feeds: []wire.Ref{}}, {Webhook: model.Webhook{Tags: []string{}}}, {Webhook: model.Webhook{Tags: []string{" "}}}, {AllFeeds: new(false)}} {
 		in.URL = "https://example.org/"
-		if _, webhooks, _ := File(netguard.Rules{}, nil, []FileWebhook{hook(in)}); webhooks[0].AllFeeds != (i == 0) {
+		if _, webhooks, _ := File(netguard.Rules{}, nil, []wire.WebhookInput{in}); webhooks[0].AllFeeds != (i == 0) {
 			t.Errorf("%+v: AllFeeds is %v", in, webhooks[0].AllFeeds)
 		}
 	}
@@ -100,13 +109,13 @@ func TestAnEmptyListNeverMeansAllFeeds(t *testing.T) {
 
 func TestMadeNamesDoNotDependOnOrder(t *testing.T) {
 	inputs := []wire.FeedInput{
-		{URL: "https://www.example.org/hunter2"},
-		{URL: "https://example.org/b?token=hunter2"},
-		{URL: "https://example.org/b?token=hunter3"},
-		{URL: "https://example.net/"},
-		{URL: "https://example.com/", Name: "Example-Net"},
-		{URL: "https://_12345/"},
-		{URL: "https://me:hunter2@go.dev/"},
+		{Feed: model.Feed{URL: "https://www.example.org/hunter2"}},
+		{Feed: model.Feed{URL: "https://example.org/b?token=hunter2"}},
+		{Feed: model.Feed{URL: "https://example.org/b?token=hunter3"}},
+		{Feed: model.Feed{URL: "https://example.net/"}},
+		{Feed: model.Feed{URL: "https://example.com/", Name: "Example-Net"}},
+		{Feed: model.Feed{URL: "https://_12345/"}},
+		{Feed: model.Feed{URL: "https://me:hunter2@go.dev/"}},
 	}
 	names := func() []string {
 		feeds, _, problems := File(netguard.Rules{}, inputs, nil)
@@ -137,7 +146,7 @@ func BenchmarkFile(b *testing.B) {
 	for _, n := range []int{10_000, 100_000} {
 		feeds := make([]wire.FeedInput, n)
 		for i := range feeds {
-			feeds[i] = wire.FeedInput{URL: fmt.Sprintf("https://example.org/%d", i), Schedule: "*/10 * * * *", Tags: []string{"a"}}
+			feeds[i] = wire.FeedInput{Feed: model.Feed{URL: fmt.Sprintf("https://example.org/%d", i), Schedule: "*/10 * * * *", Tags: []string{"a"}}}
 		}
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {

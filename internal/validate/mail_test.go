@@ -14,7 +14,7 @@ func TestMailWebhooks(t *testing.T) {
 	const admin, user = model.AdminID, model.AdminID + 1
 	none, relay := netguard.Rules{}, netguard.Rules{HasRelay: true}
 	listed := netguard.Rules{HasRelay: true, UserMailDomains: []string{"example.org"}}
-	type in = wire.WebhookInput
+	type in = model.Webhook
 	for _, c := range []struct {
 		rules          netguard.Rules
 		userID         int64
@@ -33,7 +33,7 @@ func TestMailWebhooks(t *testing.T) {
 		{listed, user, in{URL: "a@example.org"}, "url", "put mailto: before"},
 	} {
 		k := New(c.rules, c.userID, 0)
-		w := k.Webhook(c.in, "", nil)
+		w := k.Webhook(wire.WebhookInput{Webhook: c.in}, nil)
 		err := k.Err()
 		if c.field == "" {
 			if err := errors.Join(err, k.Vet(t.Context(), w.URL, k.Permit(false, true))); err != nil || w.Format != "mail" {

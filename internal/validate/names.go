@@ -55,7 +55,7 @@ func slug(s string) string {
 	return s
 }
 
-// Fold returns the form in which names, tags and enumerations are compared.
+// Fold returns the form in which names and enumerations are compared.
 func Fold(s string) string { return strings.ToLower(text.Line(s)) }
 
 // Quote shows input in a message.

@@ -4,17 +4,12 @@ import (
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/lib/css"
-	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func (k *Checker) selectors(in wire.Selectors) model.Selectors {
-	s := model.Selectors{
-		Item:  k.selector("select.item", in.Item),
-		Title: k.selector("select.title", in.Title),
-		Link:  k.selector("select.link", in.Link),
-		Date:  k.selector("select.date", in.Date),
-		Text:  k.selector("select.text", in.Text),
+func (k *Checker) selectors(s model.Selectors) model.Selectors {
+	for _, part := range s.Parts() {
+		*part.CSS = k.selector("select."+part.Name, *part.CSS)
 	}
 	if s.Item == "" && s != (model.Selectors{}) {
 		k.Invalid("select.item", "select needs item, the selector that matches each entry of the page, such as article")

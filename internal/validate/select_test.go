@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestFileURL(t *testing.T) {
@@ -13,12 +14,12 @@ func TestFileURL(t *testing.T) {
 		"github.com/golang/go": "https://github.com/golang/go/releases.atom",
 		"feed.xml":             "feed.xml",
 	} {
-		if got := fileURL(wire.FeedInput{URL: given}); got != want {
+		if got := fileURL(wire.FeedInput{Feed: model.Feed{URL: given}}); got != want {
 			t.Errorf("%s: got %s, want %s", given, got, want)
 		}
 	}
 	const page = "https://github.com/trending"
-	if got := fileURL(wire.FeedInput{URL: page, Select: wire.Selectors{Item: "article"}}); got != page {
+	if got := fileURL(wire.FeedInput{Feed: model.Feed{URL: page, Select: model.Selectors{Item: "article"}}}); got != page {
 		t.Errorf("a page with selectors became %s", got)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -67,7 +68,8 @@ func (k *Checker) refuse(code wire.Code, field, format string, args ...any) {
 	k.problems = append(k.problems, &wire.Error{Code: code, Field: field, Message: fmt.Sprintf(format, args...)})
 }
 
-var jsonSpelling = strings.NewReplacer("allow_private", "allowPrivate", "all_feeds", "allFeeds", "content_type", "contentType", "dedupe_by", "dedupeBy")
+// settingKey matches the key at the start of a field such as "headers.X_Key" or "dedupe_by[1]".
+var settingKey = regexp.MustCompile(`^\w+`)
 
 // Err returns the first problem, for the API, and forgets them all.
 func (k *Checker) Err() error {
@@ -75,7 +77,7 @@ func (k *Checker) Err() error {
 		return nil
 	}
 	first := k.problems[0]
-	first.Field = jsonSpelling.Replace(first.Field)
+	first.Field = settingKey.ReplaceAllStringFunc(first.Field, wire.APIName)
 	k.problems = nil
 	return first
 }
@@ -163,11 +165,11 @@ func (k *Checker) tag(field, tag string) string {
 // Tags checks tags, and returns them without blank or repeated ones.
 func (k *Checker) Tags(in []string) []string {
 	var tags []string
-	seen := map[string]bool{"": true}
+	seen := map[string]bool{}
 	for i, tag := range in {
 		tag = k.tag(index("tags", i), tag)
-		if !seen[Fold(tag)] {
-			seen[Fold(tag)] = true
+		if folded := text.Fold(tag); tag != "" && !seen[folded] {
+			seen[folded] = true
 			tags = append(tags, tag)
 		}
 	}

@@ -26,36 +26,31 @@ var EventTypes = []model.EventType{
 // A FeedFinder returns the id of the feed that a webhook refers to.
 type FeedFinder func(ref string) (int64, error)
 
-// Webhook checks a webhook's settings. It generates a secret if it is given none.
-func (k *Checker) Webhook(in wire.WebhookInput, secret string, find FeedFinder) model.Webhook {
-	w := model.Webhook{
-		UserID:       k.userID,
-		Name:         k.Name(in.Name),
-		Label:        k.value("label", text.Line(in.Label)),
-		URL:          k.webhookURL(in.URL, in.AllowPrivate),
-		Format:       Fold(in.Format),
-		Options:      k.options(in.Options),
-		Template:     in.Template,
-		ContentType:  strings.TrimSpace(in.ContentType),
-		Method:       strings.ToUpper(strings.TrimSpace(in.Method)),
-		Text:         strings.TrimSpace(strings.ReplaceAll(in.Text, "\r\n", "\n")),
-		Mentions:     k.mentions(in.Mentions, find),
-		EditUpdates:  k.editsUpdates(in.Updates),
-		Headers:      k.headers(in.Headers),
-		Tags:         k.Tags(in.Tags),
-		Events:       k.events(in.Events),
-		Include:      k.filter("include", in.Include, find),
-		Exclude:      k.filter("exclude", in.Exclude, find),
-		Dedupe:       time.Duration(in.Dedupe),
-		DedupeBy:     k.dedupeBy(in.DedupeBy),
-		Digest:       k.value("digest", unlessOff(in.Digest)),
-		Limit:        k.value("limit", unlessOff(in.Limit)),
-		Hours:        k.hours(in.Hours),
-		Concurrency:  in.Concurrency,
-		Retries:      k.retries(in.Retries),
-		AllowPrivate: in.AllowPrivate,
-	}
-	w.Paused = in.Paused
+// Webhook checks a webhook's settings, and returns in's record with each in the
+// form that is stored. It generates a secret if in has none.
+func (k *Checker) Webhook(in wire.WebhookInput, find FeedFinder) model.Webhook {
+	w := in.Webhook
+	w.UserID = k.userID
+	w.Name = k.Name(w.Name)
+	w.Label = k.value("label", text.Line(w.Label))
+	w.URL = k.webhookURL(w.URL, w.AllowPrivate)
+	w.Format = Fold(w.Format)
+	w.Options = k.options(w.Options)
+	w.ContentType = strings.TrimSpace(w.ContentType)
+	w.Method = strings.ToUpper(strings.TrimSpace(w.Method))
+	w.Text = strings.TrimSpace(strings.ReplaceAll(w.Text, "\r\n", "\n"))
+	w.Mentions = k.mentions(in.Mentions, find)
+	w.EditUpdates = k.editsUpdates(in.Updates)
+	w.Headers = k.headers(w.Headers)
+	w.Tags = k.Tags(w.Tags)
+	w.Events = k.events(w.Events)
+	w.Include = k.filter("include", in.Include, find)
+	w.Exclude = k.filter("exclude", in.Exclude, find)
+	w.DedupeBy = k.dedupeBy(w.DedupeBy)
+	w.Digest = k.value("digest", unlessOff(w.Digest))
+	w.Limit = k.value("limit", unlessOff(w.Limit))
+	w.Hours = k.hours(w.Hours)
+	k.retries(w.Retries)
 	k.subscription(&w, in, find)
 	if w.Concurrency < 0 || w.Concurrency > maxConcurrency {
 		k.Invalid("concurrency", "concurrency must be from 1 to %d", maxConcurrency)
@@ -64,7 +59,7 @@ func (k *Checker) Webhook(in wire.WebhookInput, secret string, find FeedFinder) 
 		w.Format = "template"
 	}
 	w.Format = cmp.Or(w.Format, notifier.DetectFormat(w.URL))
-	w.Secret = cmp.Or(secret, notifier.NewSecret(w.Format))
+	w.Secret = cmp.Or(w.Secret, notifier.NewSecret(w.Format))
 
 	if k.userID != model.AdminID && (w.Format == "template" || w.Template != "") {
 		// Checking a template runs it, so this one must not reach the notifier.
@@ -81,6 +76,7 @@ func (k *Checker) Webhook(in wire.WebhookInput, secret string, find FeedFinder) 
 }
 
 func (k *Checker) subscription(w *model.Webhook, in wire.WebhookInput, find FeedFinder) {
+	w.FeedIDs = nil
 	seen := map[int64]bool{0: true}
 	for i, ref := range in.Feeds {
 		if id := k.feedID(index("feeds", i), ref, find); !seen[id] {
@@ -105,7 +101,7 @@ func (k *Checker) feedID(field string, ref wire.Ref, find FeedFinder) int64 {
 	return id
 }
 
-func (k *Checker) events(in []string) []model.EventType {
+func (k *Checker) events(in []model.EventType) []model.EventType {
 	if in == nil {
 		return []model.EventType{model.ItemCreated}
 	}
@@ -114,12 +110,12 @@ func (k *Checker) events(in []string) []model.EventType {
 	}
 	var events []model.EventType
 	for i, name := range in {
-		event := model.EventType(Fold(name))
+		event := model.EventType(Fold(string(name)))
 		if event == "new_entries" {
 			event = model.ItemCreated
 		}
 		if !slices.Contains(EventTypes, event) {
-			k.Invalid(index("events", i), "the event %s is unknown; choose from %s", Quote(name), eventChoices())
+			k.Invalid(index("events", i), "the event %s is unknown; choose from %s", Quote(string(name)), strings.Join(EventNames(), ", "))
 		} else if !slices.Contains(events, event) {
 			events = append(events, event)
 		}
@@ -127,12 +123,12 @@ func (k *Checker) events(in []string) []model.EventType {
 	return events
 }
 
-func eventChoices() string {
-	var names []string
+// EventNames returns [EventTypes] as strings.
+func EventNames() (names []string) {
 	for _, t := range EventTypes {
 		names = append(names, string(t))
 	}
-	return strings.Join(names, ", ")
+	return names
 }
 
 func (k *Checker) filter(field string, in []wire.Rule, find FeedFinder) []model.Rule {
@@ -183,7 +179,7 @@ func (k *Checker) dedupeBy(in []string) []string {
 	return slices.Compact(by)
 }
 
-func (k *Checker) hours(in wire.Hours) (hours []string) {
+func (k *Checker) hours(in []string) (hours []string) {
 	for _, period := range in {
 		if unlessOff(period) != "" {
 			hours = append(hours, k.value("hours", unlessOff(period)))
@@ -214,21 +210,12 @@ func (k *Checker) options(in map[string]string) map[string]string {
 	return options
 }
 
-// retries keeps nil, which is the default, apart from empty, which is none.
-func (k *Checker) retries(in []wire.Duration) []time.Duration {
-	if in == nil {
-		return nil
-	}
-	if len(in) > maxRetries {
+func (k *Checker) retries(waits []time.Duration) {
+	if len(waits) > maxRetries {
 		k.Invalid("retries", "there may be at most %d retries", maxRetries)
-	} else if i := slices.IndexFunc(in, func(d wire.Duration) bool { return d <= 0 }); i >= 0 {
+	} else if i := slices.IndexFunc(waits, func(d time.Duration) bool { return d <= 0 }); i >= 0 {
 		k.Invalid(index("retries", i), "the wait before a retry must be more than zero, such as 15s")
 	}
-	waits := make([]time.Duration, len(in))
-	for i, d := range in {
-		waits[i] = time.Duration(d)
-	}
-	return waits
 }
 
 // WantsFeeds reports whether w asks for any event that comes from a feed.

@@ -74,3 +74,52 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 	}
 	return nil
 }
+
+// Waits are those before each retry. Nil is the default, and an empty list is no retry.
+type Waits []time.Duration
+
+// NoWaits is how an empty list of waits is spelt as text.
+const NoWaits = "none"
+
+// String returns the waits with commas between them, or "" for the default.
+func (w Waits) String() string {
+	if w != nil && len(w) == 0 {
+		return NoWaits
+	}
+	return strings.Join(linesOf(w, func(d time.Duration) string { return Duration(d).String() }), ", ")
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (w Waits) MarshalJSON() ([]byte, error) { return json.Marshal(convertDurations[Duration](w)) }
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (w *Waits) UnmarshalJSON(data []byte) error {
+	var list []Duration
+	err := json.Unmarshal(data, &list)
+	*w = convertDurations[time.Duration](list)
+	return err
+}
+
+// convertDurations keeps nil apart from empty.
+func convertDurations[To, From ~int64](from []From) []To {
+	if from == nil {
+		return nil
+	}
+	to := make([]To, len(from))
+	for i, d := range from {
+		to[i] = To(d)
+	}
+	return to
+}
+
+// Hours are the periods in which a webhook gets entries. As input, a string stands for a list of one.
+type Hours []string
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (h *Hours) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		return json.Unmarshal(data, (*[]string)(h))
+	}
+	*h = Hours{""}
+	return json.Unmarshal(data, &(*h)[0])
+}

@@ -1,65 +1,9 @@
 package wire
 
-// FeedInput is a feed's settings, in the configuration file or a request.
-// It is the body of POST /v1/preview, which gives a [Preview].
-type FeedInput struct {
-	Name         string            `json:"name,omitempty" yaml:"name"`
-	URL          string            `json:"url" yaml:"url"`
-	Schedule     string            `json:"schedule,omitempty" yaml:"schedule"`
-	Tags         []string          `json:"tags,omitempty" yaml:"tags"`
-	Backfill     int               `json:"backfill,omitempty" yaml:"backfill"`
-	Headers      map[string]string `json:"headers,omitempty" yaml:"headers"`
-	Username     string            `json:"username,omitempty" yaml:"username"`
-	Password     string            `json:"password,omitempty" yaml:"password"`
-	Identity     string            `json:"identity,omitempty" yaml:"identity"` // "auto" or "guid"
-	AllowPrivate bool              `json:"allowPrivate,omitempty" yaml:"allow_private"`
-	TLS          TLS               `json:"-" yaml:"tls"`
-	ExpectEvery  Duration          `json:"expectEvery,omitzero" yaml:"expect_every"`
-	FailingAfter Duration          `json:"failingAfter,omitzero" yaml:"failing_after"`
-
-	Select   Selectors `json:"select,omitzero" yaml:"select"`
-	FullText bool      `json:"fullText,omitempty" yaml:"full_text"`
-}
-
-// Selectors pick a web page's entries out, in CSS. Only Item is needed.
-type Selectors struct {
-	Item  string `json:"item,omitempty" yaml:"item"`
-	Title string `json:"title,omitempty" yaml:"title"`
-	Link  string `json:"link,omitempty" yaml:"link"`
-	Date  string `json:"date,omitempty" yaml:"date"`
-	Text  string `json:"text,omitempty" yaml:"text"`
-}
-
 // AddFeed is the body of POST /v1/feeds, which gives an [AddedFeed].
 type AddFeed struct {
 	FeedInput
 	Force bool `json:"force,omitempty"` // add it even if it cannot be read now
-}
-
-// FeedPatch is the body of PATCH /v1/feeds/{feed}, which gives a [Feed].
-// A list or map replaces the whole of the old one.
-type FeedPatch struct {
-	Name         Optional[string]            `json:"name,omitzero"`
-	URL          Optional[string]            `json:"url,omitzero"`
-	Schedule     Optional[string]            `json:"schedule,omitzero"`
-	Tags         Optional[[]string]          `json:"tags,omitzero"`
-	Backfill     Optional[int]               `json:"backfill,omitzero"`
-	Headers      Optional[map[string]string] `json:"headers,omitzero"`
-	Username     Optional[string]            `json:"username,omitzero"`
-	Password     Optional[string]            `json:"password,omitzero"`
-	Identity     Optional[string]            `json:"identity,omitzero"`
-	AllowPrivate Optional[bool]              `json:"allowPrivate,omitzero"`
-	ExpectEvery  Optional[Duration]          `json:"expectEvery,omitzero"`
-	FailingAfter Optional[Duration]          `json:"failingAfter,omitzero"`
-	Paused       Optional[bool]              `json:"paused,omitzero"` // false also resumes a disabled feed
-
-	Select   Optional[Selectors] `json:"select,omitzero"`
-	FullText Optional[bool]      `json:"fullText,omitzero"`
-
-	// KeepCredentials lets the stored headers and password go to a URL at another origin.
-	KeepCredentials bool `json:"keepCredentials,omitempty"`
-	// IfMatch is the request's If-Match header: the ETag that the edit is based on.
-	IfMatch string `json:"-"`
 }
 
 // FeedQuery is the query of GET /v1/feeds: search, tag, failing=true and gap=true.
@@ -98,27 +42,13 @@ func (h Health) Troubled() bool {
 // A Feed is the reply of GET /v1/feeds/{feed}. Its secrets are masked.
 // DELETE on the same route gives 204.
 type Feed struct {
-	ID           int64             `json:"id"`
-	Name         string            `json:"name"`
-	URL          string            `json:"url"`
-	Schedule     NullString        `json:"schedule"` // null for the default
-	Tags         []string          `json:"tags"`
-	Backfill     int               `json:"backfill"`
-	Headers      map[string]string `json:"headers"`
-	Username     NullString        `json:"username"`
-	Password     NullString        `json:"password"`
-	Identity     string            `json:"identity"`
-	AllowPrivate bool              `json:"allowPrivate"`
-	TLS          *TLS              `json:"tls"`          // null unless the configuration file gives it
-	ExpectEvery  *Duration         `json:"expectEvery"`  // null if off
-	FailingAfter *Duration         `json:"failingAfter"` // null for an hour
-	Paused       bool              `json:"paused"`
-	FromFile     bool              `json:"fromFile"`
-	CreatedAt    Time              `json:"createdAt"`
-	ETag         string            `json:"etag"` // changes with the settings, and not with the health
+	ID int64 `json:"id"`
+	FeedInput
 
-	Select   *Selectors `json:"select"` // null unless the URL is a page
-	FullText bool       `json:"fullText"`
+	Paused    bool   `json:"paused"`
+	FromFile  bool   `json:"fromFile"`
+	CreatedAt Time   `json:"createdAt"`
+	ETag      string `json:"etag"` // changes with the settings, and not with the health
 
 	Title   string     `json:"title"`
 	SiteURL NullString `json:"siteUrl"`

@@ -12,6 +12,27 @@ var (
 	ruleJSON  = regexp.MustCompile(`^\s*\{\s*"`)
 )
 
+// A Rule is one line of a filter. As input, it may be a string, which [Rule.UnmarshalText] reads.
+type Rule struct {
+	Match string `json:"match" yaml:"match"`
+	Field string `json:"field,omitempty" yaml:"field"`
+	Feed  Ref    `json:"feed,omitempty" yaml:"feed"`
+	Tag   string `json:"tag,omitempty" yaml:"tag"`
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (r *Rule) UnmarshalJSON(data []byte) error {
+	type fields Rule
+	if data[0] == '{' {
+		return decodeStrictly(data, (*fields)(r))
+	}
+	var s string
+	if data[0] != '"' || json.Unmarshal(data, &s) != nil || r.UnmarshalText([]byte(s)) != nil {
+		return typeError[Rule](data)
+	}
+	return nil
+}
+
 // StartsWithScope reports whether a rule written as s would lose its first word
 // to a field, feed or tag.
 func StartsWithScope(s string) bool { return ruleScope.MatchString(s) }
@@ -67,3 +88,21 @@ func (r Rule) Spelling() string {
 	data, _ := json.Marshal(r) // a struct of strings
 	return string(data)
 }
+
+// A Mention is a [Rule], and whom to ping for the entries that match it.
+type Mention struct {
+	Match   string `json:"match" yaml:"match"`
+	Field   string `json:"field,omitempty" yaml:"field"`
+	Feed    Ref    `json:"feed,omitempty" yaml:"feed"`
+	Tag     string `json:"tag,omitempty" yaml:"tag"`
+	Mention string `json:"mention" yaml:"mention"`
+}
+
+// Mentioning returns a mention with the rule r.
+func (r Rule) Mentioning(who string) Mention { return Mention{r.Match, r.Field, r.Feed, r.Tag, who} }
+
+// Rule returns the rule of m.
+func (m Mention) Rule() Rule { return Rule{m.Match, m.Field, m.Feed, m.Tag} }
+
+// Spelling returns m as WHO=RULE.
+func (m Mention) Spelling() string { return m.Mention + "=" + m.Rule().Spelling() }

@@ -1,11 +1,12 @@
 // Package wire holds the JSON shapes of the REST API, which are also those of
 // the CLI's --json. A shape may gain fields, but never loses or changes one.
+// It also holds the tables of a feed's and a webhook's settings; see [Table].
 //
 // In a reply, lists and maps are never null, and what is unknown is null.
 // The comment of each type names its routes, in which a feed, webhook, user or
 // key is given by name or id. GET /v1/backup streams the database file.
 //
-// Of feedlatch, it may import only internal/lib.
+// Of feedlatch, it may import only internal/lib and store/model.
 package wire
 
 import (

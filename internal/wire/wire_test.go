@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestParseDuration(t *testing.T) {
@@ -56,7 +58,7 @@ func TestAbsentNullAndEmptyStayApart(t *testing.T) {
 	if out, _ := json.Marshal(patch); string(out) != in {
 		t.Errorf("patch came back as %s", out)
 	}
-	if out, _ := json.Marshal(WebhookInput{Tags: []string{}, Retries: []Duration{}}); string(out) != `{"url":"","tags":[],"retries":[]}` {
+	if out, _ := json.Marshal(WebhookInput{Webhook: model.Webhook{Tags: []string{}, Retries: []time.Duration{}}}); string(out) != `{"url":"","tags":[],"retries":[]}` {
 		t.Errorf("input is written %s", out)
 	}
 }

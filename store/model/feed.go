@@ -2,7 +2,8 @@ package model
 
 import "time"
 
-// A Feed is a URL that a user follows.
+// A Feed is a URL that a user follows. Its tags say how it is stored. To let people
+// set a field, give it a row in internal/wire/feed_settings.go and a check in internal/validate.
 type Feed struct {
 	ID     int64  `json:"id"`
 	UserID int64  `json:"user"` // zero means AdminID when adding
@@ -32,11 +33,22 @@ type Feed struct {
 
 // Selectors pick a web page's entries out, in CSS. All but Item may be empty.
 type Selectors struct {
-	Item  string `json:"item,omitempty"`
-	Title string `json:"title,omitempty"`
-	Link  string `json:"link,omitempty"`
-	Date  string `json:"date,omitempty"`
-	Text  string `json:"text,omitempty"`
+	Item  string `json:"item,omitempty" yaml:"item"`
+	Title string `json:"title,omitempty" yaml:"title"`
+	Link  string `json:"link,omitempty" yaml:"link"`
+	Date  string `json:"date,omitempty" yaml:"date"`
+	Text  string `json:"text,omitempty" yaml:"text"`
+}
+
+// A SelectorPart is one of the [Selectors], with its name.
+type SelectorPart struct {
+	Name string
+	CSS  *string
+}
+
+// Parts returns each selector of s, the item's first.
+func (s *Selectors) Parts() []SelectorPart {
+	return []SelectorPart{{"item", &s.Item}, {"title", &s.Title}, {"link", &s.Link}, {"date", &s.Date}, {"text", &s.Text}}
 }
 
 // Standing is what feeds and webhooks have besides their settings.

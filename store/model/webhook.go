@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// A Webhook is a user's receiver, and what it wants to hear of.
+// A Webhook is a user's receiver, and what it wants to hear of. Its tags say how it is stored. To let
+// people set a field, give it a row in internal/wire/webhook_settings.go and a check in internal/validate.
 type Webhook struct {
 	ID     int64  `json:"id"`
 	UserID int64  `json:"user"` // zero means AdminID when adding

@@ -20,6 +20,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/config"
 	"github.com/feedlatch/feedlatch/internal/daemon"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -98,14 +99,14 @@ func setStage(ctx context.Context, a *admin.Admin, blog *publisher, audience Aud
 	server := &http.Server{Handler: mux, ReadTimeout: time.Minute}
 	go server.Serve(listener) //nolint:errcheck // It ends when it is closed.
 
-	hook, err := a.AddWebhook(ctx, admin.Local(), wire.WebhookInput{Name: "receiver", URL: origin + "/hook"})
+	hook, err := a.AddWebhook(ctx, admin.Local(), wire.WebhookInput{Webhook: model.Webhook{Name: "receiver", URL: origin + "/hook"}})
 	if err == nil {
 		mux.Handle("/hook", unreliable(receiver.Handler(hook.Secret, audience.Received), audience))
-		hook, err = a.AddWebhook(ctx, admin.Local(), wire.WebhookInput{Name: "summary", URL: origin + "/summary", Digest: digestEvery})
+		hook, err = a.AddWebhook(ctx, admin.Local(), wire.WebhookInput{Webhook: model.Webhook{Name: "summary", URL: origin + "/summary", Digest: digestEvery}})
 	}
 	if err == nil {
 		mux.Handle("/summary", receiver.Handler(hook.Secret, audience.Received))
-		feed := wire.FeedInput{Name: feedName, URL: origin + "/feed.xml", Schedule: "@every 1s"}
+		feed := wire.FeedInput{Feed: model.Feed{Name: feedName, URL: origin + "/feed.xml", Schedule: "@every 1s"}}
 		_, err = a.AddFeed(ctx, admin.Local(), wire.AddFeed{FeedInput: feed})
 	}
 	if err != nil {

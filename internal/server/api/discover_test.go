@@ -9,6 +9,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // bareSite has a page at /news that links to no feed, a feed at feedPath, and
@@ -69,9 +70,9 @@ func TestSelect(t *testing.T) {
 	added := ask[wire.AddedFeed](ann, "POST /v1/feeds", add, site, `{"item":"article"}`)
 	equal(t, []any{added.Title, added.Baseline, added.Discovered}, []any{"Harbour", 1, false})
 	kept := ask[wire.Feed](ann, "PATCH /v1/feeds/a", `{"tags":["sea"]}`)
-	equal(t, []any{kept.Select, kept.FullText}, []any{&wire.Selectors{Item: "article"}, true})
+	equal(t, []any{kept.Select, kept.FullText}, []any{model.Selectors{Item: "article"}, true})
 
-	equal(t, ask[wire.Feed](ann, "PATCH /v1/feeds/a", `{"select":null}`).Select, nil)
+	equal(t, ask[struct{ Select any }](ann, "PATCH /v1/feeds/a", `{"select":null}`).Select, nil)
 	contains(t, ask[wire.PollResult](ann, "POST /v1/feeds/a/poll", "").Error, "select")
 	equal(t, ask[wire.Feed](ann, "PATCH /v1/feeds/a", `{"select":{"item":"a"}}`).Health, wire.HealthOK)
 }

@@ -9,8 +9,6 @@ import (
 
 var (
 	ruleFields = []string{"title", "text", "author", "category", "url"}
-	updates    = []string{wire.UpdatesPost, wire.UpdatesEdit}
-	identities = []string{"auto", "guid"}
 	statuses   = []string{wire.StatusPending, wire.StatusSuccess, wire.StatusFailed}
 	formats    = admin.Formats()
 	events     = admin.Events()
@@ -25,24 +23,18 @@ var enums = map[string][]string{
 	"Code":   wire.Codes(),
 	"Health": {"ok", "new", "idle", "failing", "silent", "down", "retrying", "delayed", "throttled", "paused", "disabled", "retired"},
 
-	"Feed.identity":      identities,
 	"Feed.push":          {wire.PushOff, wire.PushPending, wire.PushActive, wire.PushFailing},
-	"FeedInput.identity": identities,
-	"FeedPatch.identity": identities,
 	"PollResult.outcome": {"changed", "unchanged", "failed", "held"},
 	"Verdict.verdict":    {"new", "updated", "duplicate", "baseline", "old"},
 
-	"Webhook.format":       formats,
-	"WebhookInput.format":  formats,
-	"WebhookPatch.format":  formats,
-	"Webhook.events":       events,
-	"WebhookInput.events":  givenEvents,
-	"WebhookPatch.events":  givenEvents,
-	"Rule.field":           ruleFields,
-	"Mention.field":        ruleFields,
-	"Webhook.updates":      updates,
-	"WebhookInput.updates": updates,
-	"WebhookPatch.updates": updates,
+	"Webhook.format":      formats,
+	"WebhookInput.format": formats,
+	"WebhookPatch.format": formats,
+	"Webhook.events":      events,
+	"WebhookInput.events": givenEvents,
+	"WebhookPatch.events": givenEvents,
+	"Rule.field":          ruleFields,
+	"Mention.field":       ruleFields,
 
 	"?status":           statuses,
 	"Delivery.status":   statuses,

@@ -112,7 +112,7 @@ func TestAPatchKeepsAFeedsMaskedSecrets(t *testing.T) {
 		`{"name":"a","url":"%s/feeds/a?token=hunter2","username":"me","password":"hunter2","headers":{"X-Key":"hunter2"},"schedule":"1h"}`, r.site.url)
 	renamed := ask[wire.Feed](r.keyed, "PATCH /v1/feeds/A", `{"name":"My feed","url":%q,"password":%q,"headers":{"x-key":%q,"X-New":"1"},"schedule":null}`,
 		feed.URL, feed.Password, feed.Headers["X-Key"])
-	equal(t, []any{renamed.ID, renamed.Schedule}, []any{feed.ID, wire.NullString("")})
+	equal(t, []any{renamed.ID, renamed.Schedule}, []any{feed.ID, ""})
 	ask[any](r.keyed, "POST /v1/feeds/my%20feed/poll", "")
 	requests := r.site.got("/feeds/a")
 	last := requests[len(requests)-1]

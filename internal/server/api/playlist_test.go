@@ -11,6 +11,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/testkit/memnet"
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestAPlaylistWarnsHoweverItIsAdded(t *testing.T) {
@@ -23,7 +24,7 @@ func TestAPlaylistWarnsHoweverItIsAdded(t *testing.T) {
 	const feeds = "https://www.youtube.com/feeds/videos.xml?"
 	warned := func(warnings []string) int { return strings.Count(strings.Join(warnings, ""), "first 15 videos") }
 
-	in := wire.FeedInput{Name: "course", URL: "https://www.youtube.com/playlist?list=PL1"}
+	in := wire.FeedInput{Feed: model.Feed{Name: "course", URL: "https://www.youtube.com/playlist?list=PL1"}}
 	equal(t, warned(must(r.admin.Preview(ctx, caller, in)).Warnings), 1)
 	equal(t, warned(must(r.admin.AddFeed(ctx, caller, wire.AddFeed{FeedInput: in})).Warnings), 1)
 	equal(t, warned(get[wire.Feed](r.keyed, "/v1/feeds/course").Warnings), 1)

@@ -70,8 +70,8 @@ func (c *call) decode(v any) error {
 // values sent, which may be secrets.
 func explainJSON(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if field := strings.TrimPrefix(wrong.Field, "FeedInput."); field != "" {
-			return invalid(field, "%s: expected %s", field, expectation(wrong.Type))
+		if wrong.Field != "" {
+			return invalid(wrong.Field, "%s: expected %s", wrong.Field, expectation(wrong.Type))
 		}
 		return invalid("", "the body must be a JSON object")
 	}

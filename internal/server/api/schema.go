@@ -43,10 +43,10 @@ var ownJSON = map[reflect.Type]*schema{
 }
 
 // of returns the schema of t, and adds those of the structs in it to s.
-func (s schemas) of(t reflect.Type) *schema { return s.ofField(t, "") }
+func (s schemas) of(t reflect.Type) *schema { return s.ofField(t, "", nil) }
 
-// ofField is of for the type of a field, which is named as in [enums].
-func (s schemas) ofField(t reflect.Type, field string) *schema {
+// ofField is of for the type of a field, which is named as in [enums] unless it brings its own enum.
+func (s schemas) ofField(t reflect.Type, field string, enum []string) *schema {
 	if own := ownJSON[t]; own != nil {
 		return own
 	}
@@ -57,15 +57,21 @@ func (s schemas) ofField(t reflect.Type, field string) *schema {
 		if enums[t.Name()] != nil {
 			return s.named(t.Name(), &schema{Type: "string", Enum: enums[t.Name()]})
 		}
-		return &schema{Type: "string", Enum: enums[field]}
+		if enum == nil {
+			enum = enums[field]
+		}
+		return &schema{Type: "string", Enum: enum}
 	case reflect.Int, reflect.Int64:
 		return ofType("integer")
 	case reflect.Slice:
-		return &schema{Type: "array", Items: s.ofField(t.Elem(), field)}
+		if t == reflect.TypeFor[wire.Waits]() {
+			t = reflect.TypeFor[[]wire.Duration]()
+		}
+		return &schema{Type: "array", Items: s.ofField(t.Elem(), field, enum)}
 	case reflect.Map:
 		return &schema{Type: "object", Values: s.of(t.Elem())}
 	case reflect.Pointer:
-		return either(s.ofField(t.Elem(), field), "null")
+		return either(s.ofField(t.Elem(), field, enum), "null")
 	}
 	name, _, generic := strings.Cut(t.Name(), "[")
 	switch {
@@ -78,7 +84,9 @@ func (s schemas) ofField(t reflect.Type, field string) *schema {
 		if value.Kind() != reflect.Pointer {
 			value = reflect.PointerTo(value)
 		}
-		return s.ofField(value, field)
+		return s.ofField(value, field, enum)
+	case name == "Patch":
+		return s.named(reflect.New(t).Interface().(interface{ Shape() string }).Shape(), s.object(t))
 	case generic, name == "":
 		return s.object(t)
 	case name == "Rule" && !strings.HasPrefix(field, "Webhook."):
@@ -102,19 +110,31 @@ func (s schemas) named(name string, definition *schema) *schema {
 
 func (s schemas) object(t reflect.Type) *schema {
 	object := &schema{Type: "object", Properties: map[string]*schema{}}
-	for _, field := range reflect.VisibleFields(t) {
-		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
-		if field.Anonymous || name == "-" {
-			continue
+	for _, m := range membersOf(t) {
+		shape := reflect.TypeOf(m.Value)
+		if m.Nullable && shape.Kind() != reflect.Pointer {
+			shape = reflect.PointerTo(shape)
 		}
-		declaredIn := t
-		if depth := len(field.Index); depth > 1 {
-			declaredIn = t.FieldByIndex(field.Index[:depth-1]).Type
-		}
-		object.Properties[name] = s.ofField(field.Type, declaredIn.Name()+"."+name)
-		if !optional {
-			object.Required = append(object.Required, name)
+		object.Properties[m.Name] = s.ofField(shape, m.Shape+"."+m.Name, m.Enum)
+		if !m.Optional {
+			object.Required = append(object.Required, m.Name)
 		}
 	}
 	return object
+}
+
+// membersOf returns the keys in the JSON of a struct.
+func membersOf(t reflect.Type) (members []wire.Member) {
+	if o, ok := reflect.New(t).Interface().(wire.Object); ok {
+		return o.Members()
+	}
+	for field := range t.Fields() {
+		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
+		if field.Anonymous {
+			members = append(members, membersOf(field.Type)...)
+		} else if name != "-" {
+			members = append(members, wire.Member{Name: name, Value: reflect.Zero(field.Type).Interface(), Shape: t.Name(), Optional: optional})
+		}
+	}
+	return members
 }

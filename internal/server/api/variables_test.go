@@ -7,6 +7,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestATokenFromTheEnvironmentIsNeitherShownNorSent(t *testing.T) {
@@ -19,10 +20,10 @@ func TestATokenFromTheEnvironmentIsNeitherShownNorSent(t *testing.T) {
 		}
 	}
 	feeds, webhooks, problems := validate.File(r.Settings.Rules,
-		[]wire.FeedInput{{Name: "news", URL: r.site.url + "/feeds/news?t=" + token}},
-		[]validate.FileWebhook{
-			{WebhookInput: wire.WebhookInput{Name: "archive", URL: r.site.url + "/hooks/archive", Format: "miniflux"}},
-			{WebhookInput: wire.WebhookInput{Name: "ci", URL: r.site.url + "/hooks/sesame"}},
+		[]wire.FeedInput{{Feed: model.Feed{Name: "news", URL: r.site.url + "/feeds/news?t=" + token}}},
+		[]wire.WebhookInput{
+			{Webhook: model.Webhook{Name: "archive", URL: r.site.url + "/hooks/archive", Format: "miniflux"}},
+			{Webhook: model.Webhook{Name: "ci", URL: r.site.url + "/hooks/sesame"}},
 		})
 	equal(t, problems, nil)
 	feeds[0].Listing.Variables = []string{"FEEDLATCH_TEST_T", "FEEDLATCH_TEST_PATH"}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // signedBy pings a webhook and reports which of the secrets verify the request.
@@ -59,17 +60,17 @@ func TestASubscriptionNeverWidensByItself(t *testing.T) {
 	r := setup(t)
 	a := r.addFeed(r.keyed, "a", "")
 	r.addFeed(r.keyed, "b", "")
-	equal(t, r.addWebhook(r.keyed, "ci", "").AllFeeds, true)
+	equal(t, r.addWebhook(r.keyed, "ci", "").GetsAllFeeds(), true)
 	patch := func(body string, args ...any) wire.Webhook {
 		return ask[wire.Webhook](r.keyed, "PATCH /v1/webhooks/ci", body, args...)
 	}
 	w := patch(`{"feeds":[%d],"exclude":[{"match":"post","feed":"A"}]}`, a.ID)
-	equal(t, []any{w.AllFeeds, w.Feeds, w.Exclude}, []any{false, []wire.Ref{"a"}, []wire.Rule{{Match: "post", Feed: "a"}}})
+	equal(t, []any{w.GetsAllFeeds(), w.Feeds, w.Exclude}, []any{false, []wire.Ref{"a"}, []wire.Rule{{Match: "post", Feed: "a"}}})
 
 	ask[any](r.keyed, "DELETE /v1/feeds/a", "")
 	w = patch(`{"label":"still none"}`)
-	equal(t, []any{w.AllFeeds, w.Feeds, len(w.Warnings)}, []any{false, []wire.Ref{}, 1})
-	equal(t, patch(`{"feeds":null,"exclude":%s}`, must(json.Marshal(w.Exclude))).AllFeeds, false)
+	equal(t, []any{w.GetsAllFeeds(), w.Feeds, len(w.Warnings)}, []any{false, []wire.Ref{}, 1})
+	equal(t, patch(`{"feeds":null,"exclude":%s}`, must(json.Marshal(w.Exclude))).GetsAllFeeds(), false)
 	r.announce(r.keyed, "b", "post-one")
 	contains(t, strings.Join(patch(`{"tags":["rust"]}`).Warnings, ""), `"rust"`)
 
@@ -199,10 +200,10 @@ func TestPullingItems(t *testing.T) {
 func TestTheFileOwnsItsObjects(t *testing.T) {
 	r := setup(t)
 	feeds, webhooks, problems := validate.File(r.Settings.Rules,
-		[]wire.FeedInput{{Name: "news", URL: r.site.url + "/feeds/news"}},
-		[]validate.FileWebhook{
-			{WebhookInput: wire.WebhookInput{Name: "made", URL: r.site.url + "/hooks/made", Feeds: []wire.Ref{"news"}}},
-			{WebhookInput: wire.WebhookInput{Name: "given", URL: r.site.url + "/hooks/given"}, Secret: secret},
+		[]wire.FeedInput{{Feed: model.Feed{Name: "news", URL: r.site.url + "/feeds/news"}}},
+		[]wire.WebhookInput{
+			{Webhook: model.Webhook{Name: "made", URL: r.site.url + "/hooks/made"}, Feeds: []wire.Ref{"news"}},
+			{Webhook: model.Webhook{Name: "given", URL: r.site.url + "/hooks/given", Secret: secret}},
 		})
 	equal(t, problems, nil)
 	must(r.Store.ApplyFile(feeds, webhooks))

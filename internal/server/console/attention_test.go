@@ -48,7 +48,7 @@ func TestARetiredWebhookWithAQueueNeedsAttention(t *testing.T) {
 func TestChangingAFeedAsksFirstIfARuleWouldStop(t *testing.T) {
 	s, v := signedInAdmin(t)
 	s.addFeed("tides", "sea")
-	s.addWebhook(wire.WebhookInput{Name: "room", Exclude: []wire.Rule{{Match: "ad", Tag: "sea"}}})
+	s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: "room"}, Exclude: []wire.Rule{{Match: "ad", Tag: "sea"}}})
 	const warning = `No feed has the tag "sea"`
 	v.expect(v.post("/feeds/1/remove"), http.StatusOK, "Remove tides?", "Webhook room", warning, `name="warned"`)
 

@@ -96,7 +96,10 @@ func TestBrowserKeepsMarkupAsText(t *testing.T) {
 	s.code.Store(http.StatusBadRequest)
 	c, key := s.user("admin")
 	feed, _ := s.follow(c)
-	must(s.admin.UpdateWebhook(t.Context(), c, "pipeline", wire.WebhookPatch{Label: wire.Set(markup)}))
+	must(s.admin.UpdateWebhook(t.Context(), c, "pipeline", wire.WebhookPatch{
+		Given:  []string{"label"},
+		Values: wire.WebhookInput{Webhook: model.Webhook{Label: markup}},
+	}))
 	// It goes straight to the store, so that nothing has cleaned it on the way.
 	const script = "javascript:alert(3)"
 	check(s.store.RecordPoll(model.Poll{
@@ -155,17 +158,28 @@ func TestBrowserSavesOnlyWhatWasChanged(t *testing.T) {
 	s := newSite(t)
 	c, key := s.user("admin")
 	feed := must(s.admin.AddFeed(t.Context(), c, wire.AddFeed{FeedInput: wire.FeedInput{
-		Name: "port, north", URL: s.publisher + "/posts.json?token=t0", Schedule: "*/10 * * * *", Tags: []string{"sea", "local news"}, Backfill: 2,
-		Headers: map[string]string{"X-Key": "k:1"}, Username: "ada", Password: "pw", Identity: "guid", AllowPrivate: true,
+		Feed: model.Feed{
+			Name: "port, north", URL: s.publisher + "/posts.json?token=t0", Schedule: "*/10 * * * *",
+			Tags: []string{"sea", "local news"}, Backfill: 2, Headers: map[string]string{"X-Key": "k:1"}, Username: "ada",
+			Password: "pw", AllowPrivate: true,
+		},
+		Identity: "guid",
 	}}))
 	for _, in := range []wire.WebhookInput{{
-		URL: s.receiver + "/a?secret=s", Label: "x", Format: "template", Template: "\n{{.ID}}\n\nend\n", ContentType: "text/plain",
-		Headers: map[string]string{"Authorization": "Bearer b"}, Feeds: []wire.Ref{"port, north"}, Tags: []string{"sea"},
-		Events: []string{"item.updated", "webhook.failing"}, Dedupe: wire.Duration(36 * time.Hour), Concurrency: 4, Retries: []wire.Duration{},
-		Include: []wire.Rule{{Match: "/a|b/", Field: "title", Feed: "port, north"}, {Match: "fog"}}, Exclude: []wire.Rule{{Match: "ad", Tag: "sea"}},
+		Webhook: model.Webhook{
+			URL: s.receiver + "/a?secret=s", Label: "x", Format: "template", Template: "\n{{.ID}}\n\nend\n",
+			ContentType: "text/plain", Headers: map[string]string{"Authorization": "Bearer b"}, Tags: []string{"sea"},
+			Events: []model.EventType{"item.updated", "webhook.failing"}, Dedupe: 36 * time.Hour, Concurrency: 4,
+			Retries: []time.Duration{},
+		},
+		Feeds:   []wire.Ref{"port, north"},
+		Include: []wire.Rule{{Match: "/a|b/", Field: "title", Feed: "port, north"}, {Match: "fog"}},
+		Exclude: []wire.Rule{{Match: "ad", Tag: "sea"}},
 	}, {
-		URL: s.receiver + "/topic", Format: "ntfy", Options: map[string]string{"priority": "high"}, Paused: true,
-		Retries: []wire.Duration{wire.Duration(time.Second), wire.Duration(90 * time.Minute)},
+		Webhook: model.Webhook{
+			URL: s.receiver + "/topic", Format: "ntfy", Options: map[string]string{"priority": "high"},
+			Standing: model.Standing{Paused: true}, Retries: []time.Duration{time.Second, 90 * time.Minute},
+		},
 	}} {
 		in.AllowPrivate = true
 		must(s.admin.AddWebhook(t.Context(), c, in))

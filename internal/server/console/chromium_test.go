@@ -11,6 +11,8 @@ import (
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 )
 
 // A browser is a tab of a headless Chromium. A script's exception, or anything
@@ -22,6 +24,7 @@ type browser struct {
 }
 
 func (s *site) browser(t *testing.T) *browser {
+	long.Only(t)
 	path, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("CI") == "true" {
 		t.Fatal("CI must run the browser tests, but chromium is not on PATH")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestAnEditCannotEraseAnother(t *testing.T) {
@@ -13,8 +14,14 @@ func TestAnEditCannotEraseAnother(t *testing.T) {
 	c := admin.Local()
 	feed, webhook := s.follow(c)
 	feedForm, webhookForm := v.get("/feeds/1/edit"), v.get("/webhooks/1/edit")
-	must(s.admin.UpdateFeed(t.Context(), c, "1", wire.FeedPatch{Tags: wire.Set([]string{"theirs"})}))
-	must(s.admin.UpdateWebhook(t.Context(), c, "1", wire.WebhookPatch{Label: wire.Set("theirs")}))
+	must(s.admin.UpdateFeed(t.Context(), c, "1", wire.FeedPatch{
+		Given:  []string{"tags"},
+		Values: wire.FeedInput{Feed: model.Feed{Tags: []string{"theirs"}}},
+	}))
+	must(s.admin.UpdateWebhook(t.Context(), c, "1", wire.WebhookPatch{
+		Given:  []string{"label"},
+		Values: wire.WebhookInput{Webhook: model.Webhook{Label: "theirs"}},
+	}))
 
 	for _, edit := range []struct {
 		form   reply
@@ -34,7 +41,7 @@ func TestAnEditCannotEraseAnother(t *testing.T) {
 
 func TestCredentialsMoveOnlyWhenAskedTo(t *testing.T) {
 	s, v := signedInAdmin(t)
-	s.addWebhook(wire.WebhookInput{Name: "pipeline", Headers: map[string]string{"X-Key": "k"}})
+	s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: "pipeline", Headers: map[string]string{"X-Key": "k"}}})
 	v.refute(v.get("/webhooks/1/edit"), "keepCredentials")
 	inputs := []string{"name", "pipeline", "url", s.publisher, "headers", "X-Key: ***", "allowPrivate", "true", "events", "item.created"}
 	v.expect(v.post("/webhooks/1/edit", inputs...), http.StatusBadRequest, `name="keepCredentials"`)

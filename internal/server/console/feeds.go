@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
@@ -129,10 +130,10 @@ func removeFeedQuestion(f wire.Feed, webhooks []wire.FeedWebhook) question {
 		}
 	}
 	if len(withOthers) > 0 {
-		q.Effects = append(q.Effects, "Webhooks that lose it, and keep their other feeds: "+join(withOthers, ", ")+".")
+		q.Effects = append(q.Effects, "Webhooks that lose it, and keep their other feeds: "+strings.Join(withOthers, ", ")+".")
 	}
 	if len(withNone) > 0 {
-		q.Warning = "This leaves " + count(len(withNone), "webhook", "webhooks") + " with no feed: " + join(withNone, ", ") + "."
+		q.Warning = "This leaves " + count(len(withNone), "webhook", "webhooks") + " with no feed: " + strings.Join(withNone, ", ") + "."
 	}
 	return q
 }

@@ -9,11 +9,12 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // addFeed gives admin a feed of the publisher's posts.
 func (s *site) addFeed(name string, tags ...string) {
-	in := wire.FeedInput{Name: name, URL: s.publisher + "/" + name + ".json", Tags: tags, AllowPrivate: true}
+	in := wire.FeedInput{Feed: model.Feed{Name: name, URL: s.publisher + "/" + name + ".json", Tags: tags, AllowPrivate: true}}
 	must(s.admin.AddFeed(s.t.Context(), admin.Local(), wire.AddFeed{FeedInput: in}))
 }
 
@@ -44,9 +45,9 @@ func TestRemovingAFeedNamesItsWebhooks(t *testing.T) {
 	s.addFeed("ferries", "sea")
 	s.addFeed("gone")
 	for _, in := range []wire.WebhookInput{
-		{Name: "by-name", Feeds: []wire.Ref{"tides", "gone"}}, {Name: "by-tag", Tags: []string{"Moon"}},
-		{Name: "both", Feeds: []wire.Ref{"tides", "ferries"}}, {Name: "seaside", Tags: []string{"sea"}},
-		{Name: "everything"}, {Name: "elsewhere", Feeds: []wire.Ref{"ferries"}},
+		{Webhook: model.Webhook{Name: "by-name"}, Feeds: []wire.Ref{"tides", "gone"}}, {Webhook: model.Webhook{Name: "by-tag", Tags: []string{"Moon"}}},
+		{Webhook: model.Webhook{Name: "both"}, Feeds: []wire.Ref{"tides", "ferries"}}, {Webhook: model.Webhook{Name: "seaside", Tags: []string{"sea"}}},
+		{Webhook: model.Webhook{Name: "everything"}}, {Webhook: model.Webhook{Name: "elsewhere"}, Feeds: []wire.Ref{"ferries"}},
 	} {
 		s.addWebhook(in)
 	}
@@ -67,7 +68,7 @@ func TestAFeedNamedLikeAPage(t *testing.T) {
 	s, v := signedInAdmin(t)
 	for _, name := range []string{"new", "import", "export"} {
 		s.addFeed(name)
-		page := v.get("/" + webhookPath(s.addWebhook(wire.WebhookInput{Name: name, Feeds: []wire.Ref{wire.Ref(name)}}).ID))
+		page := v.get("/" + webhookPath(s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: name}, Feeds: []wire.Ref{wire.Ref(name)}}).ID))
 		for _, path := range []string{"/" + page.find(`href="(feeds/[^"]*)">`+name+"<"), "/why?search=" + name} {
 			v.expect(v.get(path), http.StatusOK, "<h1>"+name+"</h1>", "Recent entries")
 		}

@@ -118,20 +118,6 @@ func (f *form) duration(name string) *wire.Duration {
 	return new(f.parseDuration(name, f.Get(name)))
 }
 
-func (f *form) durationOrZero(name string) wire.Duration {
-	if d := f.duration(name); d != nil {
-		return *d
-	}
-	return 0
-}
-
-func durationValue(d *wire.Duration) []string {
-	if d == nil {
-		return nil
-	}
-	return []string{d.String()}
-}
-
 func (f *form) parseDuration(name, text string) (d wire.Duration) {
 	if err := d.UnmarshalText([]byte(text)); err != nil {
 		f.reject(name, err.Error())
@@ -151,14 +137,6 @@ func (f *form) pairs(name string) map[string]string {
 		pairs[key] = strings.TrimSpace(value)
 	}
 	return pairs
-}
-
-func pairLines(pairs map[string]string) string {
-	var lines []string
-	for _, key := range slices.Sorted(maps.Keys(pairs)) {
-		lines = append(lines, key+": "+pairs[key])
-	}
-	return strings.Join(lines, "\n")
 }
 
 // unlessDefault leaves blank an input whose value is the default.

@@ -146,9 +146,9 @@ func (s *site) user(name string) (admin.Caller, wire.AddedKey) {
 // follow gives c the publisher's feed, and a webhook on the receiver.
 func (s *site) follow(c admin.Caller) (wire.AddedFeed, wire.AddedWebhook) {
 	ctx := s.t.Context()
-	feed := wire.FeedInput{Name: "harbour", URL: s.publisher + "/posts.json", AllowPrivate: c.IsAdmin()}
+	feed := wire.FeedInput{Feed: model.Feed{Name: "harbour", URL: s.publisher + "/posts.json", AllowPrivate: c.IsAdmin()}}
 	return must(s.admin.AddFeed(ctx, c, wire.AddFeed{FeedInput: feed})),
-		must(s.admin.AddWebhook(ctx, c, wire.WebhookInput{Name: "pipeline", URL: s.receiver, AllowPrivate: c.IsAdmin()}))
+		must(s.admin.AddWebhook(ctx, c, wire.WebhookInput{Webhook: model.Webhook{Name: "pipeline", URL: s.receiver, AllowPrivate: c.IsAdmin()}}))
 }
 
 // announce publishes a post, and has c's feed polled.

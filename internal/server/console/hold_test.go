@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestHeldFeedSaysUntilWhen(t *testing.T) {
@@ -16,7 +17,7 @@ func TestHeldFeedSaysUntilWhen(t *testing.T) {
 		w.Header().Set("Retry-After", "3600")
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}))
-	if _, err := s.admin.Preview(t.Context(), ann, wire.FeedInput{URL: sameSite}); err == nil {
+	if _, err := s.admin.Preview(t.Context(), ann, wire.FeedInput{Feed: model.Feed{URL: sameSite}}); err == nil {
 		t.Fatal("the preview worked")
 	}
 	v := s.signIn(key)

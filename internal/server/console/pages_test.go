@@ -223,7 +223,10 @@ func TestWhy(t *testing.T) {
 	c, key := s.user("admin")
 	v := s.signIn(key)
 	s.follow(c)
-	must(s.admin.UpdateWebhook(t.Context(), c, "pipeline", wire.WebhookPatch{Exclude: wire.Set([]wire.Rule{{Match: "sponsored"}})}))
+	must(s.admin.UpdateWebhook(t.Context(), c, "pipeline", wire.WebhookPatch{
+		Given:  []string{"exclude"},
+		Values: wire.WebhookInput{Exclude: []wire.Rule{{Match: "sponsored"}}},
+	}))
 	s.announce(c, "Sponsored: rope", s.publisher+"/rope")
 	s.announce(c, "Fog warning", s.publisher+"/fog")
 	id := s.nextAttempt().ID.String()

@@ -31,7 +31,7 @@ func TestRulesAreSpeltAsInTheCLI(t *testing.T) {
 
 func TestLiteralWordsSurviveAnEdit(t *testing.T) {
 	want := []wire.Rule{{Match: "author: unknown"}, {Match: "tag=a:b", Field: "title"}}
-	f := form{Values: webhookValues(wire.Webhook{Exclude: want})}
+	f := form{Values: webhookValues(wire.Webhook{WebhookInput: wire.WebhookInput{Exclude: want}})}
 	if diff := cmp.Diff(want, f.rules("exclude")); diff != "" {
 		t.Error(diff)
 	}

@@ -3,7 +3,6 @@ package console
 import (
 	"encoding/json"
 	"errors"
-	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
@@ -17,8 +16,8 @@ type textPreview struct {
 
 // previewText takes the webhook form as it is so far. Only the text's own faults matter yet.
 func (r *request) previewText() error {
-	in, _ := r.form.webhook()
-	wording, err := r.admin.PreviewText(r.Context(), r.caller, in)
+	p, _ := r.form.webhook()
+	wording, err := r.admin.PreviewText(r.Context(), r.caller, p.Values)
 	preview := textPreview{Message: wording.Message}
 	problem, refused := errors.AsType[*wire.Error](err)
 	switch {
@@ -33,25 +32,4 @@ func (r *request) previewText() error {
 	}
 	r.w.Header().Set("Content-Type", "application/json")
 	return json.NewEncoder(r.w).Encode(preview)
-}
-
-// mentions reads the rows of the mentions. They are rules with one more column.
-func (f *form) mentions() (mentions []wire.Mention) {
-	rules := f.rules("mentions")
-	for i, match := range f.Values["mentions"] {
-		if strings.TrimSpace(match) != "" {
-			mentions = append(mentions, rules[len(mentions)].Mentioning(f.cell("mentions.who", i)))
-		}
-	}
-	return mentions
-}
-
-// Mentions describes the mentions for the template "rules".
-func (f form) Mentions(label, hint string) filter {
-	list := f.Filter("mentions", label, hint)
-	list.Mentions = true
-	for i, mention := range f.mentions() {
-		list.Rows[i].Who = mention.Mention
-	}
-	return list
 }

@@ -73,7 +73,7 @@ func TestRotationSaysWhichSecretSigns(t *testing.T) {
 			carried := r.Header.Get(signature.StandardHeader) + r.Header.Get(signature.SlashfeedHeader) + r.Header.Get(signature.MinifluxHeader)
 			signatures <- len(strings.Fields(carried))
 		}))
-		path := "/" + webhookPath(s.addWebhook(wire.WebhookInput{Name: format, Format: format, URL: address}).ID)
+		path := "/" + webhookPath(s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: format, Format: format, URL: address}}).ID)
 		asked, rotated := v.get(path+"/rotate"), v.post(path+"/rotate")
 		v.post(path)
 		single := <-signatures == 1
@@ -85,7 +85,7 @@ func TestRotationSaysWhichSecretSigns(t *testing.T) {
 
 func TestRotatingTwiceWarns(t *testing.T) {
 	s, v := signedInAdmin(t)
-	oldest := s.addWebhook(wire.WebhookInput{Name: "pipeline"}).Secret
+	oldest := s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: "pipeline"}}).Secret
 	v.refute(v.post("/webhooks/1/rotate"), "stops it at once")
 	v.refute(v.expect(v.post("/webhooks/1/rotate"), http.StatusOK, "stops it at once", `name="warned"`), `id="secret"`)
 	if must(s.store.Webhook(1)).OldSecret != oldest {
@@ -96,8 +96,11 @@ func TestRotatingTwiceWarns(t *testing.T) {
 
 func TestLeavingAChatFormatTellsOfTheSecret(t *testing.T) {
 	s := newSite(t)
-	s.addWebhook(wire.WebhookInput{Name: "room", Format: "slack"})
-	patch := wire.WebhookPatch{Format: wire.Set("item"), URL: wire.Set(s.receiver)}
+	s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: "room", Format: "slack"}})
+	patch := wire.WebhookPatch{
+		Given:  []string{"format", "url"},
+		Values: wire.WebhookInput{Webhook: model.Webhook{Format: "item", URL: s.receiver}},
+	}
 	w := must(s.admin.UpdateWebhook(t.Context(), admin.Local(), "room", patch))
 	if !slices.ContainsFunc(w.Warnings, func(text string) bool { return strings.Contains(text, "signed from now on") }) {
 		t.Errorf("the warnings are %q", w.Warnings)
@@ -106,12 +109,12 @@ func TestLeavingAChatFormatTellsOfTheSecret(t *testing.T) {
 
 func TestATestWithoutAFeedOffersSome(t *testing.T) {
 	s, v := signedInAdmin(t)
-	s.addWebhook(wire.WebhookInput{Name: "everything"})
+	s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: "everything"}})
 	v.expect(v.post("/webhooks/1", "feed", ""), http.StatusBadRequest, "no feed to take an entry from")
 	s.addFeed("tides")
 	s.addFeed("ferries", "sea")
 	s.addFeed("trains")
-	s.addWebhook(wire.WebhookInput{Name: "some", Feeds: []wire.Ref{"tides"}, Tags: []string{"sea"}})
+	s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: "some", Tags: []string{"sea"}}, Feeds: []wire.Ref{"tides"}})
 	v.expect(v.post("/webhooks/1", "feed", " "), http.StatusBadRequest, `name="candidate" value="trains"`)
 	v.refute(v.expect(v.post("/webhooks/2", "feed", ""), http.StatusBadRequest, `value="tides"`, `value="ferries"`), "trains")
 	if len(s.attempts) > 0 {

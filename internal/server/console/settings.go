@@ -1,0 +1,281 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// This file reads, fills in and lays out the inputs of a feed's or webhook's settings, from their table.
+
+// readSettings returns the form as a patch. It gives only the settings that have an input, so the others stay.
+func readSettings[In wire.Input[In]](f *form) wire.Patch[In] {
+	p := wire.Patch[In]{IfMatch: f.Get("etag"), KeepCredentials: f.on("keepCredentials")}
+	for _, s := range p.Values.Table() {
+		if s.Form.Label != "" {
+			readSetting(f, s, &p.Values)
+			p.Given = append(p.Given, s.Name())
+		}
+	}
+	return p
+}
+
+func readSetting[In any](f *form, s wire.Setting[In], in *In) {
+	name := s.Name()
+	switch field := s.Field(in).(type) {
+	case *string:
+		*field = strings.ReplaceAll(f.Get(name), "\r\n", "\n") // Browsers send a line break as CRLF.
+		if name == "url" {
+			*field = strings.TrimSpace(*field)
+		}
+	case *int:
+		*field = f.integer(name)
+	case *bool:
+		*field = f.on(name)
+	case **bool:
+		*field = new(f.on(name))
+	case *wire.Duration:
+		*field = *cmp.Or(f.duration(name), new(wire.Duration))
+	case *wire.Waits:
+		*field = f.waits(name)
+	case *[]string:
+		*field = f.list(name, ",")
+	case *[]model.EventType:
+		*field = convert[model.EventType](f.Values[name])
+	case *[]wire.Ref:
+		*field = convert[wire.Ref](f.list(name, "\n"))
+	case *wire.Hours:
+		*field = f.list(name, "\n")
+	case *[]wire.Rule:
+		*field = f.rules(name)
+	case *[]wire.Mention:
+		*field = f.mentions(name)
+	case *map[string]string:
+		*field = f.pairs(name)
+	case *model.Selectors:
+		for _, part := range field.Parts() {
+			*part.CSS = f.Get(name + "." + part.Name)
+		}
+	default:
+		panic(s.UnknownType())
+	}
+}
+
+// settingValues returns what the inputs of an edit form start with.
+func settingValues[In wire.Input[In]](in In, etag string) url.Values {
+	v := url.Values{"etag": {etag}}
+	for _, s := range in.Table() {
+		if s.Form.Label == "" {
+			continue
+		}
+		name := s.Name()
+		switch field := s.Field(&in).(type) {
+		case *[]model.EventType:
+			v[name] = convert[string](*field)
+		case *[]wire.Rule:
+			for _, rule := range *field {
+				addRule(v, name, rule)
+			}
+		case *[]wire.Mention:
+			for _, mention := range *field {
+				addRule(v, name, mention.Rule())
+				v.Add(name+".who", mention.Mention)
+			}
+		case *map[string]string:
+			v.Set(name, strings.Join(wire.PairLines(*field, ": "), "\n"))
+		case *model.Selectors:
+			for _, part := range field.Parts() {
+				v.Set(name+"."+part.Name, *part.CSS)
+			}
+		default:
+			v.Set(name, strings.Join(s.Lines(&in), "\n"))
+		}
+	}
+	return v
+}
+
+// convert never returns nil.
+func convert[To, From ~string](list []From) []To {
+	converted := make([]To, len(list))
+	for i, s := range list {
+		converted[i] = To(s)
+	}
+	return converted
+}
+
+func (f *form) waits(name string) (waits wire.Waits) {
+	if strings.EqualFold(f.trimmed(name), wire.NoWaits) {
+		return wire.Waits{}
+	}
+	for _, wait := range f.list(name, ", ") {
+		waits = append(waits, time.Duration(f.parseDuration(name, wait)))
+	}
+	return waits
+}
+
+func addRule(v url.Values, name string, rule wire.Rule) {
+	v.Add(name, wire.Rule{Match: rule.Match}.Spelling())
+	v.Add(name+".field", rule.Field)
+	v.Add(name+".feed", string(rule.Feed))
+	v.Add(name+".tag", rule.Tag)
+}
+
+// rules reads a filter. The words may begin with prefixes, as in "title:sponsored".
+func (f *form) rules(name string) []wire.Rule {
+	rules := f.rows(name)
+	for i := range rules {
+		if err := rules[i].UnmarshalText([]byte(rules[i].Match)); err != nil {
+			f.reject(fmt.Sprintf("%s[%d]", name, i), err.Error())
+		}
+	}
+	return rules
+}
+
+// rows returns the rows of a filter as they were typed. A row without words is no rule.
+func (f form) rows(name string) (rules []wire.Rule) {
+	for i, match := range f.Values[name] {
+		cell := func(column string) string { return f.cell(name+"."+column, i) }
+		if strings.TrimSpace(match) != "" {
+			rules = append(rules, wire.Rule{Match: match, Field: cell("field"), Feed: wire.Ref(cell("feed")), Tag: cell("tag")})
+		}
+	}
+	return rules
+}
+
+// cell returns one row's value in a column of inputs.
+func (f form) cell(column string, row int) string {
+	if cells := f.Values[column]; row < len(cells) {
+		return strings.TrimSpace(cells[row])
+	}
+	return ""
+}
+
+// mentions reads the rows of the mentions. They are rules with one more column.
+func (f *form) mentions(name string) (mentions []wire.Mention) {
+	rules := f.rules(name)
+	for i, match := range f.Values[name] {
+		if strings.TrimSpace(match) != "" {
+			mentions = append(mentions, rules[len(mentions)].Mentioning(f.cell(name+".who", i)))
+		}
+	}
+	return mentions
+}
+
+// A control is the input of a setting, for the template "control".
+type control struct {
+	field
+	Kind string    // the template that draws it
+	Rows []ruleRow // of rules or mentions
+
+	section string
+	order   int
+	half    bool
+}
+
+type ruleRow struct {
+	wire.Rule
+	Wrong bool
+	Who   string
+}
+
+// controls are those of a form, in the order of their table.
+type controls struct {
+	form form
+	all  []control
+}
+
+// FeedControls returns the inputs of a feed's settings.
+func (f form) FeedControls() controls { return controlsOf(f, wire.FeedSettings) }
+
+// WebhookControls returns the inputs of a webhook's settings.
+func (f form) WebhookControls() controls { return controlsOf(f, wire.WebhookSettings) }
+
+func controlsOf[In any](f form, table wire.Table[In]) controls {
+	list := controls{form: f}
+	for _, s := range table {
+		c := control{
+			field: f.Field(s.Name(), s.Form.Label, s.Form.Placeholder, s.Form.Hint), Kind: "input",
+			section: s.Form.Section, order: cmp.Or(s.Form.Order, math.MaxInt), half: s.Form.Half,
+		}
+		switch s.Field(new(In)).(type) {
+		case *bool:
+			c.Kind, c.Placeholder = "checkbox", "true"
+		case *[]wire.Ref, *wire.Hours, *map[string]string:
+			c.Kind = "textarea"
+		case *[]wire.Rule:
+			c.Kind, c.Rows = "rules", f.ruleRows(c.Name)
+		case *[]wire.Mention:
+			c.Kind, c.Rows = "mentions", f.ruleRows(c.Name)
+			for i, mention := range f.mentions(c.Name) {
+				c.Rows[i].Who = mention.Mention
+			}
+		}
+		c.Kind = cmp.Or(s.Form.Control, c.Kind)
+		list.all = append(list.all, c)
+	}
+	return list
+}
+
+// ruleRows returns the rows of a filter as they were typed, and blank ones for adding more.
+func (f form) ruleRows(name string) (rows []ruleRow) {
+	for i, rule := range append(f.rows(name), wire.Rule{}, wire.Rule{}) {
+		wrong := f.Err != nil && strings.HasPrefix(f.Err.Field, fmt.Sprintf("%s[%d]", name, i))
+		rows = append(rows, ruleRow{Rule: rule, Wrong: wrong})
+	}
+	return rows
+}
+
+// Named returns one input, for a page that places it itself.
+func (list controls) Named(name string) control {
+	return list.all[slices.IndexFunc(list.all, func(c control) bool { return c.Name == name })]
+}
+
+// A section is a part of a form, for the template "section".
+type section struct {
+	Groups []group
+	Used   bool // one of its inputs has a value or an error, and so must be in view
+}
+
+// A group is inputs that follow one another and have the same width.
+type group struct {
+	Half     bool
+	Controls []control
+}
+
+// Section returns the inputs whose rows name a section.
+func (list controls) Section(name string) (s section) {
+	inside := slices.DeleteFunc(slices.Clone(list.all), func(c control) bool { return c.section != name })
+	slices.SortStableFunc(inside, func(a, b control) int { return cmp.Compare(a.order, b.order) })
+	for i, c := range inside {
+		if i == 0 || c.half != inside[i-1].half {
+			s.Groups = append(s.Groups, group{Half: c.half})
+		}
+		last := &s.Groups[len(s.Groups)-1]
+		last.Controls = append(last.Controls, c)
+		s.Used = s.Used || list.form.Any(c.Name)
+	}
+	return s
+}
+
+// A fact is a line about a setting, on its feed's or webhook's page.
+type fact struct{ Label, Value string }
+
+// facts returns the lines for the settings that are set, and that the page does not word itself.
+func facts[In wire.Input[In]](in In) (list []fact) {
+	for _, s := range in.Table() {
+		if s.Form.Fact == "" {
+			continue
+		}
+		for _, line := range s.Lines(&in) {
+			list = append(list, fact{s.Form.Fact, line})
+		}
+	}
+	return list
+}
