@@ -12,8 +12,8 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/internal/netguard"
-	"github.com/feedlatch/feedlatch/poller/internal/parse"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
+	"github.com/feedlatch/feedlatch/poller/internal/source/page"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -40,7 +40,7 @@ func (p *Poller) recordWithArticles(ctx context.Context, reports []*report) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxArticleWait, errSlowPage)
 	defer cancel()
 	eachUnfailed(reports, p.oweIfCutShort)
-	pages := map[string]page{} // followers have the same permit, and no credentials
+	pages := map[string]articleResult{} // followers have the same permit, and no credentials
 	readers := readersOf(reports)
 	for _, r := range reports {
 		if r.unsaved == nil {
@@ -95,15 +95,15 @@ func (p *Poller) oweIfCutShort(r *report) error {
 	return nil
 }
 
-// A page is how the request for one article ended.
-type page struct {
-	article parse.Article
+// An articleResult is how the request for one article ended.
+type articleResult struct {
+	article page.Article
 	err     error
 	held    map[int64]error // in place of both, for the users whom a site holds
 }
 
 // addArticles reads one page at a time, which leaves the site's other slots to polls.
-func (p *Poller) addArticles(ctx context.Context, r *report, pages map[string]page, readers map[string]party) {
+func (p *Poller) addArticles(ctx context.Context, r *report, pages map[string]articleResult, readers map[string]party) {
 	var failures []error
 	for i := range r.poll.Events {
 		e := &r.poll.Events[i]
@@ -145,11 +145,11 @@ func hasOwnPage(link, feedURL, siteURL string) bool {
 }
 
 // readArticle returns when ctx ends, even if the page is still being parsed.
-func (p *Poller) readArticle(ctx context.Context, f *model.Feed, link string, who *party) (parse.Article, error) {
+func (p *Poller) readArticle(ctx context.Context, f *model.Feed, link string, who *party) (page.Article, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxOneArticle, errSlowPage)
 	defer cancel()
 	if ctx.Err() != nil {
-		return parse.Article{}, context.Cause(ctx)
+		return page.Article{}, context.Cause(ctx)
 	}
 
 	// As after a redirect, the feed's credentials go only to its own origin.
@@ -157,26 +157,26 @@ func (p *Poller) readArticle(ctx context.Context, f *model.Feed, link string, wh
 	request.Permit.Private = request.Permit.Private && sameHost(f.URL, link)
 	response, err := p.download(ctx, request, validators{}, who)
 	if err != nil {
-		return parse.Article{}, err
+		return page.Article{}, err
 	}
 	select {
-	case p.pageParsers <- struct{}{}:
+	case p.slowParsers <- struct{}{}:
 	case <-ctx.Done():
 		response.Body.Release()
-		return parse.Article{}, context.Cause(ctx)
+		return page.Article{}, context.Cause(ctx)
 	}
-	parsed := make(chan page, 1)
+	parsed := make(chan articleResult, 1)
 	go func() {
-		article, err := parse.ReadArticle(response.Body.Bytes, response.ContentType, response.URL)
+		article, err := page.ReadArticle(response.Body.Bytes, response.ContentType, response.URL)
 		response.Body.Release()
-		<-p.pageParsers
-		parsed <- page{article: article, err: err}
+		<-p.slowParsers
+		parsed <- articleResult{article: article, err: err}
 	}()
 	select {
 	case read := <-parsed:
 		return read.article, read.err
 	case <-ctx.Done():
-		return parse.Article{}, context.Cause(ctx)
+		return page.Article{}, context.Cause(ctx)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
-	"github.com/feedlatch/feedlatch/poller/internal/parse"
+	"github.com/feedlatch/feedlatch/poller/internal/source"
 )
 
 // maxWish bounds how long a publisher can ask to be left alone.
@@ -42,7 +42,7 @@ func readHints(r *packed.Reader) (h hints) {
 }
 
 // takeHints notes what a document says.
-func (r *report) takeHints(response *fetch.Response, h parse.Hints) {
+func (r *report) takeHints(response *fetch.Response, h source.Hints) {
 	r.takeHub(response, h)
 	r.note.hints.ttl = min(h.TTL, maxWish)
 }

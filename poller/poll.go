@@ -15,7 +15,7 @@ import (
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
-	"github.com/feedlatch/feedlatch/poller/internal/parse"
+	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -101,7 +101,8 @@ func (p *Poller) read(r *report, answer *reply) error {
 	}
 
 	// Parse. The memory comes first, since the entries that it knows are skipped.
-	releaseParser := p.acquireParser(r.feed)
+	in := toRead(r.feed, &answer.Response)
+	releaseParser := p.acquireParser(sourceOf(in))
 	defer releaseParser()
 	stored, err := p.store.Memory(r.feed.ID)
 	if err != nil {
@@ -113,7 +114,7 @@ func (p *Poller) read(r *report, answer *reply) error {
 		return nil
 	}
 	r.memoryDamaged = err != nil
-	document, err := answer.documentFor(r.feed, memory)
+	document, err := answer.documentFor(in, memory)
 	if err != nil {
 		r.fail(err)
 		return nil
@@ -140,17 +141,17 @@ type reply struct {
 	hash     packed.Hash // of the body
 	confirms packed.Hash // the body that a 304 stands for, or zero
 
-	document *parse.Document // as the first feed to need it has read it
+	document *source.Document // as the first feed to need it has read it
 	parseErr error
 }
 
 // documentFor parses the body the first time that it is called.
-func (a *reply) documentFor(f *model.Feed, m *identity.Memory) (*parse.Document, error) {
+func (a *reply) documentFor(in source.Reply, m *identity.Memory) (*source.Document, error) {
 	if a.document != nil {
 		return a.document.For(m)
 	}
 	if a.parseErr == nil {
-		a.document, a.parseErr = parseReply(f, &a.Response, m)
+		a.document, a.parseErr = source.Read(sourceOf(in), in, m)
 	}
 	return a.document, a.parseErr
 }
@@ -158,7 +159,7 @@ func (a *reply) documentFor(f *model.Feed, m *identity.Memory) (*parse.Document,
 // Preview fetches f and returns what a poll would read from it. It keeps to the
 // same limits for each site as a poll, and to the pauses that f's owner was asked
 // for. It writes nothing to the store but such a pause, and that only during Run.
-// For an HTML page without f.Select the error is a *[PageError].
+// For an HTML page without f.Select the error is a *[feedguess.PageError].
 func (p *Poller) Preview(ctx context.Context, f model.Feed) (Document, error) {
 	c, err := p.begin(ctx)
 	if err != nil {
@@ -179,13 +180,10 @@ func (p *Poller) Preview(ctx context.Context, f model.Feed) (Document, error) {
 		return Document{}, fetch.ErrNoDocument
 	}
 
-	releaseParser := p.acquireParser(&f)
+	in := toRead(&f, &response)
+	releaseParser := p.acquireParser(sourceOf(in))
 	defer releaseParser()
-	document, err := parseReply(&f, &response, nil)
-	if err != nil {
-		return Document{}, err
-	}
-	return export(document, f.ByGUID), nil
+	return readAll(in, f.ByGUID)
 }
 
 // download fetches a document, and waits for the site before each request of its
@@ -222,16 +220,6 @@ func permitOf(f *model.Feed) netguard.Permit {
 		return permit.WithTLS(netguard.TLS(*f.TLS), f.URL)
 	}
 	return permit
-}
-
-// acquireParser waits until one more document may be parsed.
-func (p *Poller) acquireParser(f *model.Feed) (release func()) {
-	slots := p.parsers
-	if f.Select.Item != "" {
-		slots = p.pageParsers
-	}
-	slots <- struct{}{}
-	return func() { <-slots }
 }
 
 // record saves a report. It spends no transaction on a poll that found nothing,

@@ -112,7 +112,7 @@ type Poller struct {
 	parsers  chan struct{} // a slot for each document that is being parsed
 	wake     chan struct{} // tells Run that another feed is now due first
 
-	pageParsers chan struct{} // as parsers, for web pages
+	slowParsers chan struct{} // as parsers, for slow sources and articles
 
 	subscriber *websub.Subscriber
 
@@ -152,7 +152,7 @@ func New(st *store.Store, o Options) (*Poller, error) {
 		waiting:   map[*feed][]*job{},
 		schedules: map[string]*schedule.Schedule{},
 
-		pageParsers: make(chan struct{}, maxPageParsers),
+		slowParsers: make(chan struct{}, maxSlowParsers),
 	}
 	p.subscriber = p.newSubscriber()
 	if err := p.Configure(o); err != nil {

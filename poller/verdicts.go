@@ -7,7 +7,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
-	"github.com/feedlatch/feedlatch/poller/internal/parse"
+	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -28,8 +28,8 @@ type verdictSummary struct {
 
 func (r *report) policy() identity.Policy {
 	policy := identity.Policy{Source: r.note.source, ByGUID: r.feed.ByGUID, Backfill: r.feed.Backfill, WorkedAt: r.workedAt().Unix()}
-	if r.feed.Select.Item != "" {
-		policy.Source = identity.PageSource(r.note.source, packed.HashOf(selectorsKey(r.feed.Select)))
+	if selectors := selectorsKey(r.feed.Select); selectors != "" {
+		policy.Source = identity.PageSource(r.note.source, packed.HashOf(selectors))
 		policy.Selected, policy.Failing = true, r.before.Failures > 0
 		policy.LastRead = cmp.Or(r.before.FailingSince, r.before.LastPollAt).Unix()
 	}
@@ -41,7 +41,7 @@ func (r *report) policy() identity.Policy {
 
 // addVerdicts turns verdicts into events, and into rows that explain them.
 // updates says whether any webhook wants to hear of edits.
-func (r *report) addVerdicts(doc *parse.Document, c identity.Classification, updates bool) {
+func (r *report) addVerdicts(doc *source.Document, c identity.Classification, updates bool) {
 	r.status.Title, r.status.SiteURL, r.status.Entries = doc.Title, doc.SiteURL, len(doc.Entries)
 	r.baseline, r.counts = c.Baseline, map[model.VerdictKind]int{}
 

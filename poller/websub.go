@@ -9,7 +9,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
-	"github.com/feedlatch/feedlatch/poller/internal/parse"
+	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/poller/internal/websub"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -110,7 +110,7 @@ func (r *report) startWithWebSub() {
 }
 
 // takeHub notes the hub that a document, or its headers, name.
-func (r *report) takeHub(response *fetch.Response, h parse.Hints) {
+func (r *report) takeHub(response *fetch.Response, h source.Hints) {
 	r.note.hints.hub, r.note.hints.topic, r.note.hubSought = "", "", r.webSub
 	if !r.webSub || r.feed.MaskedURL != "" { // Its topic would hold the token, and be stored.
 		return

@@ -1,0 +1,162 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/poller/internal/identity"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// maxKept is how many bytes of a document's entries stay in memory once they
+// are read. The rest are read again if they are asked for, so that the first
+// poll of a huge feed needs little more than its body.
+const maxKept = 256 << 10
+
+// A Document is what a source lists at one moment.
+type Document struct {
+	Format  string
+	Title   string
+	SiteURL string
+	Entries []identity.Entry // in the publisher's order
+	Hints
+
+	items   []int // for each entry, its index in the outline
+	outline *Outline
+	cache   *cache
+}
+
+// A cache is what has been worked out from one outline, by item. Nothing in it
+// depends on a memory, so the documents of that outline share it.
+type cache struct {
+	posts     map[int]*Post
+	postBytes int // as they are written; at most maxKept
+
+	// These are nil until a second document needs them.
+	identities map[int]identity.Entry
+	entries    map[int]model.Entry
+}
+
+// Read reads r with s. An entry that m has seen byte for byte is not read again;
+// a nil m has seen none. A panic in s becomes the error of this one document.
+//
+// The caller must not change r.Body while the document is in use.
+func Read(s Source, r Reply, m *identity.Memory) (doc *Document, err error) {
+	defer recoverAsMalformed(&doc, &err)
+	o, err := s.Outline(r)
+	if err != nil {
+		return nil, err
+	}
+	doc = &Document{
+		Format:  o.Format,
+		Title:   text.Clip(o.Title, MaxName),
+		SiteURL: o.SiteURL,
+		Hints:   o.Hints,
+		outline: o,
+		cache:   &cache{posts: map[int]*Post{}},
+	}
+	doc.list(m)
+	return doc, nil
+}
+
+// For returns the document as it would have been read with another memory,
+// without parsing it again. The two share their work, so they must not be used
+// at the same time.
+func (d *Document) For(m *identity.Memory) (doc *Document, err error) {
+	defer recoverAsMalformed(&doc, &err)
+	if d.cache.entries == nil {
+		d.cache.identities = map[int]identity.Entry{}
+		d.cache.entries = map[int]model.Entry{}
+	}
+	doc = new(*d)
+	doc.list(m)
+	return doc, nil
+}
+
+func recoverAsMalformed(doc **Document, err *error) {
+	if r := recover(); r != nil {
+		*doc, *err = nil, Malformed(fmt.Errorf("the parser gave up: %v", r))
+	}
+}
+
+// list fills in the entries, and reads those that m does not know.
+func (d *Document) list(m *identity.Memory) {
+	o := d.outline
+	d.Entries = make([]identity.Entry, 0, len(o.Items))
+	d.items = make([]int, 0, len(o.Items))
+	known := m.Recognise(o.Raws)
+	withFormat1 := o.Format1 != nil && m.HasFormat1()
+	for item, raw := range o.Raws {
+		entry, ok := known[raw]
+		if !ok {
+			entry, ok = d.identify(item, withFormat1)
+		}
+		if ok {
+			d.Entries = append(d.Entries, entry)
+			d.items = append(d.items, item)
+		}
+	}
+}
+
+// identify reads an entry, and reports false if there is nothing to know it by.
+func (d *Document) identify(item int, withFormat1 bool) (identity.Entry, bool) {
+	c := d.cache
+	if entry, ok := c.identities[item]; ok && !withFormat1 {
+		return entry, true
+	}
+	p := d.post(item)
+	if size := len(d.outline.Items[item]); c.posts[item] == nil && c.postBytes+size <= maxKept {
+		c.posts[item] = p
+		c.postBytes += size
+	}
+	fields := p.fields()
+	if withFormat1 {
+		fields.Format1 = d.outline.Format1(item)
+	}
+	entry, ok := identity.NewEntry(fields, d.outline.Raws[item])
+	if ok && !withFormat1 && c.identities != nil {
+		c.identities[item] = entry
+	}
+	return entry, ok
+}
+
+func (d *Document) post(item int) *Post {
+	p := d.cache.posts[item]
+	if p == nil {
+		p = d.outline.Read(item)
+		p.extractText()
+	}
+	return p
+}
+
+// Entry returns all of the entry at index i.
+func (d *Document) Entry(i int) model.Entry {
+	item := d.items[i]
+	entry, ok := d.cache.entries[item]
+	if ok {
+		return entry
+	}
+	entry = d.post(item).entry()
+	if d.cache.entries != nil {
+		d.cache.entries[item] = entry
+	}
+	return entry
+}
+
+// Label returns just what names the entry at index i, which costs less.
+func (d *Document) Label(i int) (title, link, guid string) {
+	p := d.post(d.items[i])
+	return p.headline(), SafeURL(p.Link), text.Clip(p.GUID, maxGUID)
+}
+
+// Distinct returns the entries without their copies, newest first.
+func (d *Document) Distinct(byGUID bool) (entries []model.Entry) {
+	c := identity.Classify(&identity.Memory{}, d.Entries, identity.Policy{ByGUID: byGUID}, 1)
+	for _, v := range slices.Backward(c.Verdicts) {
+		if v.Kind != model.VerdictDuplicate {
+			entries = append(entries, d.Entry(v.Index))
+		}
+	}
+	return entries
+}

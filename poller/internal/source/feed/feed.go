@@ -1,0 +1,108 @@
+// Package feed is the source for RSS, Atom and JSON Feed.
+package feed
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/url"
+	"sync"
+
+	"github.com/feedlatch/feedlatch/internal/lib/feedguess"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/poller/internal/identity"
+	"github.com/feedlatch/feedlatch/poller/internal/source"
+)
+
+// The limits on a document.
+const (
+	maxDepth      = 256
+	maxNodes      = 1_000_000 // elements and attributes, or JSON values
+	maxAttributes = 256       // of one element
+	maxNamespaces = 512       // in force at one element
+)
+
+const askPublisher = "; if it lasts, tell the publisher"
+
+var (
+	errEmpty        = errors.New("the document is empty" + askPublisher)
+	errNotText      = errors.New("the document is not text as it is labelled: it may be compressed without Content-Encoding, or UTF-16 without a byte order mark" + askPublisher)
+	errNotFeed      = errors.New("the document is not an RSS, Atom or JSON feed; check the URL")
+	errNotJSONFeed  = errors.New("the document is JSON but not a JSON Feed, so probably an error message; check the URL and any credentials")
+	errPage         = errors.New("the document is an HTML page, not a feed")
+	errTooDeep      = fmt.Errorf("the document is nested deeper than the limit of %d levels%s", maxDepth, askPublisher)
+	errTooIntricate = errors.New("the document is too intricate to parse (the limit is 1,000,000 elements and attributes); ask the publisher for a shorter feed")
+)
+
+// ErrCutOff is the error for a document that ends too early.
+var ErrCutOff = errors.New("the document is cut off before its end" + askPublisher)
+
+// Source reads feeds.
+type Source struct{}
+
+// Matches is always true: a reply of no other kind is taken for a feed.
+func (Source) Matches(source.Reply) bool { return true }
+
+// CheckSelector finds no fault, since a feed is read without selectors.
+func (Source) CheckSelector(string) error { return nil }
+
+// Slow is false, since the work is in proportion to the document's size.
+func (Source) Slow() bool { return false }
+
+// Outline finds a feed's entries. For an HTML page the error is a *[feedguess.PageError].
+func (Source) Outline(r source.Reply) (*source.Outline, error) {
+	base := weburl.WithoutSecrets(r.URL)
+	data := skipWarnings(r.Body)
+	labels := findCharsets(data, r.ContentType)
+	o, err := outlineOf(data, labels.choose(), base)
+	if err != nil {
+		return nil, err
+	}
+	former := sync.OnceValue(func() formerReading { return readAsFormat1(o, data, labels, base) })
+	o.Format1 = func(item int) identity.Format1 { return former().of(o, item) }
+	return &o.Outline, nil
+}
+
+// An outline is what [Source.Outline] returns, with what only format 1 needs.
+type outline struct {
+	source.Outline
+	hasEntities bool // of its own DTD
+}
+
+func outlineOf(data []byte, charsetLabel string, base *url.URL) (*outline, error) {
+	data, err := source.Decode(data, charsetLabel)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.IndexByte(data[:min(len(data), 8)], 0) >= 0 {
+		return nil, errNotText
+	}
+	data = bytes.TrimLeft(dropIllegal(data), " \t\r\n\uFEFF")
+	if len(data) == 0 {
+		return nil, errEmpty
+	}
+	if isJSON(data) {
+		return outlineJSON(data, base)
+	}
+	o, err := outlineXML(data, base)
+	switch {
+	case !errors.Is(err, errPage):
+		return o, err
+	case isPage(data):
+		return nil, &feedguess.PageError{Feeds: linkedFeeds(data, base)}
+	}
+	return nil, errNotFeed
+}
+
+func isJSON(data []byte) bool {
+	data = skipSpace(data)
+	return len(data) > 0 && (data[0] == '{' || data[0] == '[')
+}
+
+// skipWarnings drops the messages that PHP prints ahead of a feed.
+func skipWarnings(data []byte) []byte {
+	if !bytes.HasPrefix(skipSpace(data), []byte("<br />\n<b>")) {
+		return data
+	}
+	return data[max(bytes.Index(data, []byte("<?xml")), 0):]
+}

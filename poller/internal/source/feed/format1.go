@@ -1,0 +1,47 @@
+package feed
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+
+	"github.com/feedlatch/feedlatch/poller/internal/identity"
+	"github.com/feedlatch/feedlatch/poller/internal/packed"
+)
+
+// A memory of format 1 has keys that were made by other rules of reading. This
+// file finds what lets identity match them all the same.
+
+// A formerReading is how a document was outlined for a memory of format 1.
+type formerReading struct {
+	raws         []packed.Hash
+	otherCharset bool
+}
+
+func readAsFormat1(o *outline, data []byte, labels charsets, base *url.URL) formerReading {
+	label := cmp.Or(labels.declared, labels.header, "utf-8")
+	if charsetName(label) == charsetName(labels.choose()) {
+		return formerReading{raws: o.Raws}
+	}
+	former, err := outlineOf(data, label, base)
+	if err != nil || len(former.Raws) != len(o.Raws) {
+		former = o
+	}
+	return formerReading{raws: former.Raws, otherCharset: true}
+}
+
+// readOtherwise finds what gave format 1 another title or text: XHTML, an
+// escaped CDATA section, a processing instruction, or Atom text with no type.
+var (
+	readOtherwise = regexp.MustCompile(`xhtml|&lt;!\[CDATA\[|<\?`)
+	untypedMarkup = regexp.MustCompile(`<(?:\w+:)?(?:title|summary|content)>[^<]*(?:&lt;|<!\[CDATA\[)`)
+)
+
+func (f formerReading) of(o *outline, item int) identity.Format1 {
+	written := o.Items[item]
+	return identity.Format1{
+		Raw: f.raws[item],
+		TextDiffers: f.otherCharset || o.hasEntities || readOtherwise.Match(written) ||
+			o.Format == "atom" && untypedMarkup.Match(written),
+	}
+}

@@ -1,0 +1,124 @@
+package source
+
+import (
+	"bytes"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/microcosm-cc/bluemonday"
+	"golang.org/x/net/html"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+)
+
+var titleMarkup = regexp.MustCompile(`(?i)</(\w+)>|<(br)\s*/>|\S<(br)>|<(img)\s[^<>]*src=`)
+
+// PlainTitle reads a title that may be text or HTML. A lone tag, as in
+// "The <dialog> element", is taken for text.
+func PlainTitle(s string) string {
+	if strings.Contains(s, "<") {
+		for _, m := range titleMarkup.FindAllStringSubmatch(s, 16) {
+			if text.IsElement(strings.ToLower(strings.Join(m[1:], ""))) {
+				return text.Visible(s)
+			}
+		}
+	}
+	return text.Unescape(s)
+}
+
+var textEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r\n", "<br>", "\n", "<br>")
+
+// TextToHTML escapes plain text, and keeps its line breaks.
+func TextToHTML(s string) string { return textEscaper.Replace(strings.TrimSpace(s)) }
+
+var sanitiser = sync.OnceValue(func() *bluemonday.Policy {
+	p := bluemonday.UGCPolicy()
+	p.AllowAttrs("src", "controls", "type").OnElements("audio", "video", "source")
+	p.AllowRelativeURLs(false)
+	p.RequireNoFollowOnLinks(false)
+	return p
+})
+
+// voidElements have no end tag. HTML takes any other <name/> for a start tag.
+var voidElements = strings.Fields("area base br col embed hr img input link meta param source track wbr")
+
+// Sanitise returns a fragment as safe HTML with absolute URLs, or none if that
+// would be too large.
+func Sanitise(fragment string, base *url.URL) (safe string, fits bool) {
+	fragment = strings.TrimSpace(fragment)
+	if len(fragment) > MaxContent {
+		return "", false
+	}
+	if !strings.ContainsAny(fragment, "<>&") {
+		return fragment, true
+	}
+	var out bytes.Buffer
+	var written []byte
+	z := html.NewTokenizer(strings.NewReader(fragment))
+	for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
+		if out.Len() > 8*len(fragment)+maxURL { // a long base must not multiply a document
+			return "", false
+		}
+		if kind != html.StartTagToken && kind != html.EndTagToken && kind != html.SelfClosingTagToken {
+			out.Write(z.Raw())
+			continue
+		}
+		written = append(written[:0], z.Raw()...) // Token lowers the case in place
+		t := z.Token()
+		if text.IsProse(t.Data, written) {
+			out.WriteString(html.EscapeString(string(written)))
+			continue
+		}
+		makeAbsolute(&t, base)
+		if kind == html.SelfClosingTagToken && !slices.Contains(voidElements, t.Data) {
+			z.NextIsNotRawText()
+			t.Type = html.StartTagToken
+			out.WriteString(t.String())
+			t = html.Token{Type: html.EndTagToken, Data: t.Data}
+		}
+		out.WriteString(t.String())
+	}
+	if !bytes.Contains(z.Raw(), []byte("=")) { // "x<y", rather than a tag that was cut off
+		out.WriteString(html.EscapeString(string(z.Raw())))
+	}
+	safe = sanitiser().SanitizeReader(&out).String()
+	if len(safe) > MaxContent {
+		return "", false
+	}
+	return strings.TrimSpace(safe), true
+}
+
+// makeAbsolute resolves a tag's URLs, and gives a lazy image its real source.
+func makeAbsolute(t *html.Token, base *url.URL) {
+	if t.Data == "img" {
+		setAttr(t, "src", imageSource(*t))
+	}
+	for i, a := range t.Attr {
+		if a.Key == "href" || a.Key == "src" || a.Key == "cite" {
+			t.Attr[i].Val = Absolute(base, a.Val)
+		}
+	}
+}
+
+// Attr returns the value of a tag's attribute, or "".
+func Attr(t html.Token, key string) string {
+	for _, a := range t.Attr {
+		if a.Key == key {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+func setAttr(t *html.Token, key, value string) {
+	for i, a := range t.Attr {
+		if a.Key == key {
+			t.Attr[i].Val = value
+			return
+		}
+	}
+	t.Attr = append(t.Attr, html.Attribute{Key: key, Val: value})
+}

@@ -1,0 +1,205 @@
+// Package page is the source for web pages, whose entries CSS selectors pick out.
+// It also finds the article on an entry's own page.
+package page
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/feedlatch/feedlatch/internal/lib/css"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/poller/internal/packed"
+	"github.com/feedlatch/feedlatch/poller/internal/source"
+	"github.com/feedlatch/feedlatch/poller/internal/source/date"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+const mendSelector = "; if the page was redesigned or needs JavaScript, try others with feedlatch feeds preview URL --select"
+
+var errBlankItems = errors.New("select.item matches only elements without text or a link" + mendSelector)
+
+// Source reads web pages.
+type Source struct{}
+
+// Matches reports whether the feed has selectors.
+func (Source) Matches(r source.Reply) bool { return r.Select.Item != "" }
+
+// CheckSelector accepts the CSS that can be matched at a bounded cost.
+func (Source) CheckSelector(selector string) error {
+	_, err := css.Compile(selector)
+	return err
+}
+
+// Slow is true, since a page may take up to five seconds.
+func (Source) Slow() bool { return true }
+
+// Outline finds the entries that the selectors pick out. One that matches nothing
+// is an error, so a page never reads as an empty feed.
+func (Source) Outline(r source.Reply) (*source.Outline, error) {
+	ctx, cancel := context.WithTimeoutCause(context.Background(), maxPageWork, errTooCostly)
+	defer cancel()
+	page, err := parseTree(ctx, r.Body, r.ContentType, r.URL)
+	if err != nil {
+		return nil, err
+	}
+	picked, err := pick(ctx, page, r.Select)
+	if err != nil {
+		return nil, err
+	}
+
+	o := &source.Outline{Format: "html", SiteURL: page.base.String()}
+	if title := first(page.root, isElement(atom.Title)); title != nil && title.FirstChild != nil {
+		o.Title = title.FirstChild.Data
+	}
+	var posts []source.Post
+	for _, item := range picked.items {
+		p := picked.read(item)
+		if ctx.Err() != nil {
+			return nil, errTooCostly
+		}
+		if p.Link == "" && p.Title == "" && text.Visible(p.Content) == "" {
+			continue
+		}
+		written := strings.Join([]string{p.Link, p.Title, p.Published.String(), p.Content}, "\x00")
+		posts = append(posts, p)
+		o.Items = append(o.Items, []byte(written))
+		o.Raws = append(o.Raws, packed.HashOf(written))
+	}
+	if len(posts) == 0 {
+		return nil, errBlankItems
+	}
+	o.Read = func(i int) *source.Post { return new(posts[i]) }
+	return o, nil
+}
+
+// A selection is what the selectors match on a page. A part without one is nil.
+type selection struct {
+	base                    *url.URL
+	items                   []*html.Node
+	title, link, date, text func(*html.Node) bool
+}
+
+func pick(ctx context.Context, page tree, s model.Selectors) (*selection, error) {
+	isItem, err := match(ctx, page, "item", s.Item)
+	if err != nil {
+		return nil, err
+	}
+	picked := &selection{base: page.base, items: slices.Collect(outermost(page.root, isItem))}
+	switch {
+	case len(picked.items) == 0:
+		return nil, errors.New("select.item matches nothing on the page" + mendSelector)
+	case len(picked.items) > source.MaxEntries:
+		return nil, source.ErrTooMany
+	}
+	for _, part := range []struct {
+		name, selector string
+		matches        *func(*html.Node) bool
+	}{{"title", s.Title, &picked.title}, {"link", s.Link, &picked.link}, {"date", s.Date, &picked.date}, {"text", s.Text, &picked.text}} {
+		if part.selector == "" {
+			continue
+		}
+		matches, err := match(ctx, page, part.name, part.selector)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(picked.items, func(item *html.Node) bool { return first(item, matches) != nil }) {
+			return nil, fmt.Errorf("select.%s matches nothing in any item%s", part.name, mendSelector)
+		}
+		*part.matches = matches
+	}
+	return picked, nil
+}
+
+func match(ctx context.Context, page tree, name, selector string) (func(*html.Node) bool, error) {
+	compiled, err := css.Compile(selector)
+	if err != nil {
+		return nil, fmt.Errorf("select.%s: %w", name, err)
+	}
+	found, err := compiled.Match(ctx, page.root)
+	return func(n *html.Node) bool { return found[n] }, err
+}
+
+func (s *selection) read(item *html.Node) source.Post {
+	title := cmp.Or(first(item, isHeading), first(item, isTextLink))
+	if s.title != nil {
+		title = first(item, s.title)
+	}
+	dated := first(item, isElement(atom.Time))
+	if s.date != nil {
+		dated = first(item, s.date)
+	}
+	dated = cmp.Or(first(dated, isElement(atom.Time)), dated)
+	href := s.href(item, title)
+	return source.Post{
+		Title:     words(title),
+		Link:      source.Resolve(s.base, href),
+		InPage:    href == "" || href[0] == '#',
+		Published: cmp.Or(date.Read(valueOf(dated, "datetime")), date.Read(valueOf(dated, "content")), date.Read(words(dated))),
+		Content:   s.content(item),
+		Base:      s.base,
+	}
+}
+
+// href prefers the title's link, since an item's first is often its author's or a tag's.
+func (s *selection) href(item, title *html.Node) string {
+	if s.link != nil {
+		return valueOf(first(first(item, s.link), isLink), "href")
+	}
+	link := cmp.Or(first(title, isLink), linkAround(cmp.Or(title, item)), first(item, isLink))
+	id := cmp.Or(valueOf(item, "id"), valueOf(title, "id"))
+	if link == nil && id != "" {
+		return "#" + url.PathEscape(id)
+	}
+	return valueOf(link, "href")
+}
+
+func (s *selection) content(item *html.Node) string {
+	var out strings.Builder
+	if s.text == nil {
+		for child := range item.ChildNodes() {
+			out.WriteString(markup(child))
+		}
+		return out.String()
+	}
+	for part := range outermost(item, s.text) {
+		out.WriteString(markup(part) + "\n")
+	}
+	return out.String()
+}
+
+func words(n *html.Node) string { return text.Visible(markup(n)) }
+
+func isHeading(n *html.Node) bool {
+	return slices.Contains([]atom.Atom{atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6}, n.DataAtom)
+}
+
+func isLink(n *html.Node) bool {
+	if n.DataAtom != atom.A {
+		return false
+	}
+	href := valueOf(n, "href")
+	return href != "" && href != "#" && !source.HasScheme(href, "javascript:")
+}
+
+// isTextLink is false for a link around a picture alone.
+func isTextLink(n *html.Node) bool {
+	isText := func(n *html.Node) bool { return n.Type == html.TextNode && strings.TrimSpace(n.Data) != "" }
+	return isLink(n) && first(n, isText) != nil
+}
+
+func linkAround(n *html.Node) *html.Node {
+	for parent := range n.Ancestors() {
+		if isLink(parent) {
+			return parent
+		}
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package page
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/feedlatch/feedlatch/poller/internal/source"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+var newsPage = &url.URL{Scheme: "https", User: url.User("secret"), Host: "example.org", Path: "/news/", RawQuery: "token=secret"}
+
+func TestPage(t *testing.T) {
+	item := model.Selectors{Item: ".post"}
+	for _, c := range []struct {
+		page string
+		s    model.Selectors
+		want string // title, link, date and content; or the error
+	}{
+		{
+			`<div class=post><a href=/tag>t</a><h2><a href=a>A &amp; <B>B</B></a></h2><time datetime=2026-03-02>today</time><script>x()</script></div>`, item,
+			`A & B|https://example.org/news/a|2026-03-02|<a href="https://example.org/tag">t</a><h2><a href="https://example.org/news/a">A &amp; <b>B</b></a></h2><time datetime="2026-03-02">today</time>`,
+		},
+		{`<base href=/blog/><a class=post href=a>A</a>`, item, `A|https://example.org/blog/a|0001-01-01|A`},
+		{`<a href=a><p class=post>A</p></a>`, item, `A|https://example.org/news/a|0001-01-01|A`},
+		{`<p class=post id=v2><a href="javascript:x()">Version 2</a></p>`, item, `Version 2|https://example.org/news/#v2|0001-01-01|Version 2`},
+		{"<meta charset=iso-8859-1><p class=post>Caf\xe9", item, `Café||0001-01-01|Café`},
+		{strings.Repeat(" ", 2000) + "<div class=post>Café<p class=post></div>", item, `Café||0001-01-01|Café<p></p>`},
+		{
+			`<li class=post><b>A</b><span><a href=/a>more</a></span><i>2 March 2026</i><p onclick=x()>one</p><p>two</p>`,
+			model.Selectors{Item: "li", Title: "li > b", Link: "span", Date: "i", Text: "p"},
+			"A|https://example.org/a|2026-03-02|<p>one</p>\n<p>two</p>",
+		},
+		{``, item, "select.item matches nothing"},
+		{`<p class=post> </p>`, item, "only elements without text"},
+		{`<h2>A</h2><p class=post>B</p>`, model.Selectors{Item: ".post", Title: "h2"}, "select.title matches nothing"},
+		{strings.Repeat("<p>", maxTags+1), item, "limit of 200,000 tags"},
+		{strings.Repeat("<div>", 600), item, "512"},
+	} {
+		doc, err := source.Read(Source{}, source.Reply{Body: []byte(c.page), ContentType: "text/html", URL: newsPage, Select: c.s}, nil)
+		if err != nil {
+			if !strings.Contains(err.Error(), c.want) {
+				t.Errorf("%.80s: got %v, want %s", c.page, err, c.want)
+			}
+			continue
+		}
+		e := doc.Entry(0)
+		got := strings.Join([]string{e.Title, e.URL, e.PublishedAt.Format(time.DateOnly), e.ContentHTML}, "|")
+		if got != c.want || len(doc.Entries) != 1 {
+			t.Errorf("%.80s: got %d entries\n got %s\nwant %s", c.page, len(doc.Entries), got, c.want)
+		}
+	}
+}
+
+func TestUnclosedFormattingDoesNotMultiplyAPage(t *testing.T) {
+	page := "<p>"
+	for i := range 400 {
+		page += fmt.Sprintf("<b id=%d>", i)
+	}
+	parsed, err := parseTree(context.Background(), []byte(page+strings.Repeat("<p>x", 1000)), "", newsPage)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if nodes := len(slices.Collect(parsed.root.Descendants())); nodes > 2500 {
+		t.Errorf("1,400 tags gave %d nodes", nodes)
+	}
+}
+
+func TestReadArticle(t *testing.T) {
+	story := strings.Repeat("Ferries leave an hour later, from Monday on. ", 20)
+	page := `<title>Winter</title><nav><a href=/>Home</a></nav><article><p onclick="x()">` + story + `<a href="map">Map</a></p>` +
+		`<script>x()</script><p><img src="ferry.jpg">` + story + `</p></article><footer>Imprint</footer>`
+	article, err := ReadArticle([]byte(page), "text/html", newsPage)
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := article.Fill(model.Entry{Summary: "Teaser", ContentHTML: "Teaser"})
+	for part, want := range map[string]bool{story: true, `"https://example.org/news/map"`: true, "x()": false, "Home": false, "Imprint": false, "secret": false} {
+		if strings.Contains(e.ContentHTML, part) != want {
+			t.Errorf("has %.20q: %t, in %s", part, !want, e.ContentHTML)
+		}
+	}
+	if e.Summary != "Teaser" || e.ImageURL != "https://example.org/news/ferry.jpg" {
+		t.Errorf("summary %q, picture %q", e.Summary, e.ImageURL)
+	}
+	if longer := strings.Repeat(story, 3); article.Fill(model.Entry{ContentHTML: longer}).ContentHTML != longer {
+		t.Error("a shorter article replaced the feed's content")
+	}
+	if _, err := ReadArticle([]byte(page), "audio/mpeg", newsPage); err == nil {
+		t.Error("a recording has an article")
+	}
+	if _, err := ReadArticle([]byte(strings.Repeat("<div>"+story, 500)), "text/html", newsPage); err == nil {
+		t.Error("a page past the limit has an article")
+	}
+}

@@ -1,0 +1,150 @@
+package page
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+	"golang.org/x/net/html/charset"
+
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/poller/internal/source"
+)
+
+// The limits on a web page.
+const (
+	maxTags     = 200_000
+	maxPageWork = 5 * time.Second
+)
+
+var (
+	errTooManyTags = errors.New("the page has more than the limit of 200,000 tags; follow a shorter page")
+	errTooCostly   = errors.New("reading the page took longer than the limit of 5 seconds; use simpler selectors, or follow a shorter page")
+)
+
+// An HTML parser reopens each unclosed formatting element in every later block,
+// so a small page can grow to gigabytes. Under another name they are ordinary
+// elements, and the tree is no larger than its tags.
+var formattingTag = regexp.MustCompile(`</?(?i:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/>]`)
+
+const disguise = "\uFDD0" // a code point that is set aside for a program's own use
+
+// A tree is a parsed web page.
+type tree struct {
+	root *html.Node
+	base *url.URL // of its links
+}
+
+// parseTree gives up with ctx's cause.
+func parseTree(ctx context.Context, data []byte, contentType string, from *url.URL) (tree, error) {
+	if bytes.Count(data, []byte("<")) > maxTags {
+		return tree{}, errTooManyTags
+	}
+	_, label, certain := charset.DetermineEncoding(data, contentType)
+	if !certain && label == "windows-1252" && utf8.Valid(data) {
+		label = "utf-8" // the library has guessed from the first kilobyte
+	}
+	data, err := source.Decode(data, label)
+	if err != nil {
+		return tree{}, err
+	}
+	data = formattingTag.ReplaceAllFunc(bytes.TrimPrefix(data, []byte("\uFEFF")), func(tag []byte) []byte {
+		end := len(tag) - 1
+		return append(append(tag[:end:end], disguise...), tag[end])
+	})
+	root, err := html.Parse(interruptible{ctx, bytes.NewReader(data)})
+	if ctx.Err() != nil {
+		return tree{}, context.Cause(ctx)
+	}
+	if err != nil {
+		return tree{}, source.Malformed(err)
+	}
+	for n := range root.Descendants() {
+		undisguise(n)
+	}
+
+	base := weburl.WithoutSecrets(from)
+	return tree{root, source.Rebase(base, valueOf(first(root, isElement(atom.Base)), "href"))}, nil
+}
+
+// undisguise also mends text and attributes that had such a tag in them.
+func undisguise(n *html.Node) {
+	n.Data = strings.ReplaceAll(n.Data, disguise, "")
+	if n.Type == html.ElementNode {
+		n.DataAtom = atom.Lookup([]byte(n.Data))
+	}
+	for i, a := range n.Attr {
+		n.Attr[i].Val = strings.ReplaceAll(a.Val, disguise, "")
+	}
+}
+
+// An interruptible reader lets its context stop a parser that takes none.
+type interruptible struct {
+	ctx  context.Context
+	from io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	if r.ctx.Err() != nil {
+		return 0, r.ctx.Err()
+	}
+	return r.from.Read(p[:min(len(p), 4096)])
+}
+
+// outermost yields the nodes that match, from n down, but none inside another.
+func outermost(n *html.Node, matches func(*html.Node) bool) iter.Seq[*html.Node] {
+	return func(yield func(*html.Node) bool) { walk(n, matches, yield) }
+}
+
+func walk(n *html.Node, matches, yield func(*html.Node) bool) (more bool) {
+	if matches(n) {
+		return yield(n)
+	}
+	for child := range n.ChildNodes() {
+		if !walk(child, matches, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// first returns n or its first descendant that matches, or nil. n may be nil.
+func first(n *html.Node, matches func(*html.Node) bool) *html.Node {
+	if n == nil {
+		return nil
+	}
+	for found := range outermost(n, matches) {
+		return found
+	}
+	return nil
+}
+
+func isElement(a atom.Atom) func(*html.Node) bool {
+	return func(n *html.Node) bool { return n.DataAtom == a }
+}
+
+// valueOf returns an attribute, or "" for a nil node.
+func valueOf(n *html.Node, key string) string {
+	if n == nil {
+		return ""
+	}
+	return strings.TrimSpace(source.Attr(html.Token{Attr: n.Attr}, key))
+}
+
+// markup returns an element as HTML, or "" for nil.
+func markup(n *html.Node) string {
+	var out strings.Builder
+	if n != nil {
+		_ = html.Render(&out, n) // what it wrote before an error will do
+	}
+	return out.String()
+}

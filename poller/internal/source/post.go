@@ -1,0 +1,134 @@
+package source
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/poller/internal/identity"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// The limits on what is kept of an entry. Text is counted in characters.
+const (
+	MaxContent   = 1 << 20 // bytes
+	MaxTitle     = 1000
+	MaxSummary   = 1000
+	MaxName      = 200
+	MaxAuthors   = 20
+	MaxListItems = 100 // categories, and media
+
+	maxStandIn = 80 // of the first words that stand in for a title
+	maxGUID    = 2000
+)
+
+// A Post is an entry as its publisher wrote it, in any kind of source.
+type Post struct {
+	GUID               string
+	Link               string // resolved, but not yet checked by SafeURL
+	InPage             bool   // it was selected from a page, and has no page of its own
+	Title              string // plain text
+	Summary, Content   string // HTML that is not yet sanitised
+	Published, Updated time.Time
+	Authors            []string
+	Categories         []string
+	Media              []model.Media
+	Base               *url.URL // of the URLs in the HTML
+
+	Image     string // the one that the publisher names as the entry's
+	Thumbnail string
+	LastImage string // used if there is no other, such as a podcast's cover
+
+	words   string // the plain text
+	opening string // its start
+}
+
+// Attach adds a file, whose URL is absolute or empty.
+func (p *Post) Attach(link, mediaType string, length int64) {
+	listed := slices.ContainsFunc(p.Media, func(m model.Media) bool { return m.URL == link })
+	if link != "" && !listed && len(p.Media) < MaxListItems {
+		p.Media = append(p.Media, model.Media{URL: link, Type: text.Clip(mediaType, MaxName), Length: max(length, 0)})
+	}
+}
+
+// extractText fills in the plain text.
+func (p *Post) extractText() {
+	p.words = text.Visible(p.Content)
+	if p.words == "" {
+		p.words = text.Visible(p.Summary)
+	}
+	p.opening = p.words[:min(len(p.words), utf8.UTFMax*(MaxSummary+1))]
+}
+
+func (p *Post) fields() identity.Fields {
+	link := p.Link
+	if link == "" && len(p.Media) > 0 {
+		link = p.Media[0].URL
+	}
+	return identity.Fields{
+		GUID:       p.GUID,
+		Link:       link,
+		LinkIsFile: link != p.Link,
+		InPage:     p.InPage,
+		Title:      p.Title,
+		Text:       p.words,
+		HTML:       cmp.Or(p.Content, p.Summary),
+		Date:       cmp.Or(p.Published, p.Updated),
+		Updated:    p.Updated,
+	}
+}
+
+// headline returns the title, or the first words of a post that has none.
+func (p *Post) headline() string {
+	if title := text.Clip(p.Title, MaxTitle); title != "" {
+		return title
+	}
+	words := text.Clip(p.opening, maxStandIn)
+	if whole := text.Clip(p.opening, maxStandIn+1); whole != words {
+		// End on a whole word, unless the script has no spaces to tell by.
+		if space := strings.LastIndexByte(strings.TrimSuffix(whole, "…"), ' '); space > len(words)/2 {
+			return whole[:space] + "…"
+		}
+	}
+	return words
+}
+
+// entry does the costly work, which only what is announced or previewed needs.
+func (p *Post) entry() model.Entry {
+	e := model.Entry{
+		GUID:        text.Clip(p.GUID, maxGUID),
+		URL:         SafeURL(p.Link),
+		Title:       p.headline(),
+		Author:      text.Clip(strings.Join(names(p.Authors, MaxAuthors), ", "), MaxName),
+		Summary:     text.Clip(p.opening, MaxSummary),
+		PublishedAt: cmp.Or(p.Published, p.Updated),
+		Categories:  names(p.Categories, MaxListItems),
+		Media:       p.Media,
+	}
+	if p.Content != "" && p.Summary != "" {
+		e.Summary = cmp.Or(text.Clip(text.Visible(p.Summary), MaxSummary), e.Summary)
+	}
+	if e.URL != "" {
+		e.LinkKey = identity.LinkKey(e.URL)
+	}
+	var fits bool
+	e.ContentHTML, fits = Sanitise(cmp.Or(p.Content, p.Summary), p.Base)
+	e.Truncated = !fits
+	e.ImageURL = p.picture()
+	return e
+}
+
+// names returns the distinct ones among the first limit, as plain text.
+func names(raw []string, limit int) (list []string) {
+	for _, name := range raw[:min(len(raw), limit)] {
+		name = text.Clip(PlainTitle(name[:min(len(name), 8*MaxName)]), MaxName)
+		if name != "" && !slices.Contains(list, name) {
+			list = append(list, name)
+		}
+	}
+	return list
+}
