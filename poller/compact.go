@@ -2,225 +2,161 @@ package poller
 
 import (
 	"encoding/binary"
-	"sync"
+	"math/bits"
+	"reflect"
 	"time"
 
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// A compactFeed is a feed's settings and status in one string, which takes a
-// quarter of the memory of the struct, and which the collector need not look into.
-// It never leaves the process, so its layout may change.
+// A compactFeed is a feed's settings and status in one string. The poller keeps
+// one for every feed, where the struct would take three times the memory. It
+// never leaves the process, so its layout may change.
 //
-// It starts with a bit for each field, set if that is not zero. Those fields follow.
+// It is written by reflection, so a new setting needs no code here. A struct is a
+// bit for each field that is not zero, followed by those fields.
 type compactFeed string
 
-const maskSize = 8
-
-var writers = sync.Pool{New: func() any { return &coder{written: make([]byte, maskSize)} }}
-
 func compact(info *model.FeedInfo) compactFeed {
-	c := writers.Get().(*coder)
-	defer writers.Put(c)
-	*c = coder{writing: true, written: c.written[:maskSize]}
-	c.feed(&info.Feed)
-	c.status(&info.Status)
-	binary.LittleEndian.PutUint64(c.written, c.mask)
-	return compactFeed(c.written)
+	return compactFeed(appendValue(make([]byte, 0, 512), reflect.ValueOf(info).Elem()))
 }
 
 // expand returns what was given to compact, with its times in UTC.
-func (f compactFeed) expand() (info model.FeedInfo) {
-	c := coder{mask: binary.LittleEndian.Uint64([]byte(f[:maskSize])), unread: string(f[maskSize:])}
-	c.feed(&info.Feed)
-	c.status(&info.Status)
+func (f compactFeed) expand() *model.FeedInfo {
+	info := &model.FeedInfo{}
+	r := compactReader{string(f)}
+	r.value(reflect.ValueOf(info).Elem())
 	return info
 }
 
-// A coder writes or reads the fields that it is shown, so that one list serves both ways.
-type coder struct {
-	writing bool
-	mask    uint64
-	fields  int // so far
-	written []byte
-	unread  string
+var timeType = reflect.TypeFor[time.Time]()
+
+func appendValue(b []byte, v reflect.Value) []byte {
+	switch v.Kind() {
+	case reflect.Bool:
+		if v.Bool() {
+			return binary.AppendVarint(b, 1)
+		}
+		return binary.AppendVarint(b, 0)
+	case reflect.Int, reflect.Int64:
+		return binary.AppendVarint(b, v.Int())
+	case reflect.String:
+		return append(binary.AppendVarint(b, int64(v.Len())), v.String()...)
+	case reflect.Pointer:
+		return appendValue(b, v.Elem())
+	case reflect.Slice:
+		return appendSlice(b, v)
+	case reflect.Map:
+		b = binary.AppendVarint(b, int64(v.Len()))
+		for key, value := range v.Seq2() {
+			b = appendValue(appendValue(b, key), value)
+		}
+		return b
+	}
+	return appendStruct(b, v)
 }
 
-func (c *coder) feed(f *model.Feed) {
-	number(c, &f.ID)
-	number(c, &f.UserID)
-	c.text(&f.Name)
-	c.text(&f.URL)
-	c.text(&f.Schedule)
-	c.list(&f.Tags)
-	number(c, &f.Backfill)
-	c.flag(&f.ByGUID)
-	c.table(&f.Headers)
-	c.text(&f.Username)
-	c.text(&f.Password)
-	c.flag(&f.AllowPrivate)
-	c.tls(&f.TLS)
-	number(c, &f.ExpectEvery)
-	number(c, &f.FailingAfter)
-	c.text(&f.Select.Item)
-	c.text(&f.Select.Title)
-	c.text(&f.Select.Link)
-	c.text(&f.Select.Date)
-	c.text(&f.Select.Text)
-	c.flag(&f.FullText)
-	c.time(&f.CreatedAt)
-	c.flag(&f.FromFile)
-	c.time(&f.RetiredAt)
-	c.flag(&f.Paused)
-	c.text(&f.Disabled)
-	c.flag(&f.Suspended)
-	c.time(&f.DismissedGap)
-	c.text(&f.MissingVariable)
-	c.text(&f.MaskedURL)
+func appendSlice(b []byte, v reflect.Value) []byte {
+	b = binary.AppendVarint(b, int64(v.Len()))
+	if v.Type().Elem().Kind() == reflect.Uint8 {
+		return append(b, v.Bytes()...)
+	}
+	for i := range v.Len() {
+		b = appendValue(b, v.Index(i))
+	}
+	return b
 }
 
-func (c *coder) tls(t **model.TLS) {
-	if !c.has(*t != nil) {
+func appendStruct(b []byte, v reflect.Value) []byte {
+	if v.Type() == timeType {
+		t, _ := reflect.TypeAssert[time.Time](v)
+		b = binary.AppendVarint(b, t.Unix())
+		return binary.AppendVarint(b, int64(t.Nanosecond()))
+	}
+	var set uint64
+	for i := range v.NumField() {
+		if !v.Field(i).IsZero() {
+			set |= 1 << i
+		}
+	}
+	b = binary.AppendVarint(b, int64(set))
+	for i := range bits.Len64(set) {
+		if set&(1<<i) != 0 {
+			b = appendValue(b, v.Field(i))
+		}
+	}
+	return b
+}
+
+// A compactReader reads what appendValue wrote. Its strings are parts of the
+// compact feed, and so take no allocation.
+type compactReader struct{ rest string }
+
+func (r *compactReader) value(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Bool:
+		v.SetBool(r.int() == 1)
+	case reflect.Int, reflect.Int64:
+		v.SetInt(r.int())
+	case reflect.String:
+		v.SetString(r.string())
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		r.value(v.Elem())
+	case reflect.Slice:
+		r.slice(v)
+	case reflect.Map:
+		v.Set(reflect.MakeMap(v.Type()))
+		for range r.int() {
+			key := r.newValue(v.Type().Key())
+			v.SetMapIndex(key, r.newValue(v.Type().Elem()))
+		}
+	default:
+		r.structure(v)
+	}
+}
+
+func (r *compactReader) newValue(t reflect.Type) reflect.Value {
+	v := reflect.New(t).Elem()
+	r.value(v)
+	return v
+}
+
+func (r *compactReader) slice(v reflect.Value) {
+	if v.Type().Elem().Kind() == reflect.Uint8 {
+		v.SetBytes([]byte(r.string()))
 		return
 	}
-	if !c.writing {
-		*t = new(model.TLS)
-	}
-	c.text(&(*t).CAFile)
-	c.text(&(*t).CertFile)
-	c.text(&(*t).KeyFile)
-	c.flag(&(*t).Legacy)
-}
-
-func (c *coder) status(s *model.FeedStatus) {
-	c.text(&s.Title)
-	c.text(&s.SiteURL)
-	c.text(&s.MovedTo)
-	number(c, &s.Entries)
-	c.time(&s.BaselineAt)
-	c.time(&s.LastPollAt)
-	c.time(&s.LastNewAt)
-	c.time(&s.GapAt)
-	c.text(&s.Error)
-	number(c, &s.Failures)
-	c.time(&s.FailingSince)
-	c.time(&s.WorkedAt)
-	c.time(&s.SilentSince)
-	c.bytes(&s.Fetch)
-	number(c, &s.Revision)
-}
-
-// has moves on to the next field, and reports whether it has a value. set counts only for writing.
-func (c *coder) has(set bool) bool {
-	bit := uint64(1) << c.fields
-	c.fields++
-	if c.writing && set {
-		c.mask |= bit
-	}
-	return c.mask&bit != 0
-}
-
-// The methods below only read their field while writing.
-
-func (c *coder) flag(b *bool) {
-	if c.has(*b) && !c.writing {
-		*b = true
+	length := int(r.int())
+	v.Set(reflect.MakeSlice(v.Type(), length, length))
+	for i := range length {
+		r.value(v.Index(i))
 	}
 }
 
-func number[N ~int | ~int64](c *coder, n *N) {
-	switch {
-	case !c.has(*n != 0):
-	case c.writing:
-		c.putInt(int64(*n))
-	default:
-		*n = N(c.int())
+func (r *compactReader) structure(v reflect.Value) {
+	if v.Type() == timeType {
+		t, _ := reflect.TypeAssert[*time.Time](v.Addr())
+		*t = time.Unix(r.int(), r.int()).UTC()
+		return
 	}
-}
-
-func (c *coder) text(s *string) {
-	switch {
-	case !c.has(*s != ""):
-	case c.writing:
-		c.putString(*s)
-	default:
-		*s = c.string()
-	}
-}
-
-func (c *coder) bytes(b *[]byte) {
-	switch {
-	case !c.has(len(*b) > 0):
-	case c.writing:
-		c.putInt(int64(len(*b)))
-		c.written = append(c.written, *b...)
-	default:
-		*b = []byte(c.string())
-	}
-}
-
-func (c *coder) time(t *time.Time) {
-	switch {
-	case !c.has(!t.IsZero()):
-	case c.writing:
-		c.putInt(t.Unix())
-		c.putInt(int64(t.Nanosecond()))
-	default:
-		*t = time.Unix(c.int(), c.int()).UTC()
-	}
-}
-
-func (c *coder) list(l *[]string) {
-	switch {
-	case !c.has(len(*l) > 0):
-	case c.writing:
-		c.putInt(int64(len(*l)))
-		for _, s := range *l {
-			c.putString(s)
-		}
-	default:
-		*l = make([]string, c.int())
-		for i := range *l {
-			(*l)[i] = c.string()
+	set := uint64(r.int())
+	for i := range bits.Len64(set) {
+		if set&(1<<i) != 0 {
+			r.value(v.Field(i))
 		}
 	}
 }
 
-func (c *coder) table(m *map[string]string) {
-	switch {
-	case !c.has(len(*m) > 0):
-	case c.writing:
-		c.putInt(int64(len(*m)))
-		for name, value := range *m {
-			c.putString(name)
-			c.putString(value)
-		}
-	default:
-		*m = map[string]string{}
-		for range c.int() {
-			name := c.string()
-			(*m)[name] = c.string()
-		}
-	}
-}
-
-func (c *coder) putInt(n int64) { c.written = binary.AppendVarint(c.written, n) }
-
-func (c *coder) putString(s string) {
-	c.putInt(int64(len(s)))
-	c.written = append(c.written, s...)
-}
-
-func (c *coder) int() int64 {
-	n, size := binary.Varint([]byte(c.unread[:min(len(c.unread), binary.MaxVarintLen64)]))
-	c.unread = c.unread[size:]
+func (r *compactReader) int() int64 {
+	n, size := binary.Varint([]byte(r.rest[:min(len(r.rest), binary.MaxVarintLen64)]))
+	r.rest = r.rest[size:]
 	return n
 }
 
-// string returns a part of the compact feed, and so allocates nothing.
-func (c *coder) string() string {
-	size := c.int()
-	s := c.unread[:size]
-	c.unread = c.unread[size:]
+func (r *compactReader) string() string {
+	size := r.int()
+	s := r.rest[:size]
+	r.rest = r.rest[size:]
 	return s
 }

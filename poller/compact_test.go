@@ -11,7 +11,6 @@ import (
 // fillFields gives each field below v a value of its own, and calls filled after each.
 func fillFields(t *testing.T, v reflect.Value, path string, filled func(path string)) {
 	switch field := v.Addr().Interface().(type) {
-	case *model.Listing: // The store returns none.
 	case *time.Time:
 		*field = time.Date(1700+30*len(path), 1, 2, 3, 4, 5, len(path), time.UTC)
 	case *[]byte:
@@ -42,12 +41,12 @@ func fillFields(t *testing.T, v reflect.Value, path string, filled func(path str
 	filled(path)
 }
 
-// A field that is added to a feed or its status fails this until the coder lists it.
+// A field of a kind that compact cannot write fails this.
 func TestCompactFeedKeepsEveryField(t *testing.T) {
 	var info model.FeedInfo
-	equal(t, "an empty feed", compact(&info).expand(), info)
+	equal(t, "an empty feed", compact(&info).expand(), &info)
 	fillFields(t, reflect.ValueOf(&info).Elem(), "FeedInfo", func(path string) {
-		if !reflect.DeepEqual(compact(&info).expand(), info) {
+		if !reflect.DeepEqual(compact(&info).expand(), &info) {
 			t.Fatalf("%s is lost", path)
 		}
 	})

@@ -110,7 +110,7 @@ func (p *Poller) putFeed(info model.FeedInfo) {
 		if p.leases == nil || !p.adoptsStatus(f, &old.Status, &info) {
 			info.Status = old.Status
 		}
-		if f.queued != nil && (slot != f.slot || firstSite(&info) != firstSite(&old)) {
+		if f.queued != nil && (slot != f.slot || firstSite(&info) != firstSite(old)) {
 			f.queued = nil
 		}
 	}
@@ -123,6 +123,6 @@ func (p *Poller) removeFeed(id int64) {
 	defer p.mu.Unlock()
 	if f := p.feeds[id]; f != nil {
 		delete(p.feeds, id)
-		p.plan(f, new(f.info.expand()), wallClock())
+		p.plan(f, f.info.expand(), wallClock())
 	}
 }

@@ -63,7 +63,7 @@ func (p *Poller) submit(jobs []*job, urgent bool) {
 			}
 			leaders[key{request, j.call}] = j
 		}
-		j.site = firstSite(&info)
+		j.site = firstSite(info)
 		queue = append(queue, j)
 	}
 	for _, j := range queue {

@@ -100,7 +100,7 @@ func (r *rig) jumpClock(by time.Duration) {
 	for _, f := range r.feeds {
 		info := f.info.expand()
 		info.Status.LastPollAt = info.Status.LastPollAt.Add(-by)
-		f.info = compact(&info)
+		f.info = compact(info)
 		r.agenda.Set(&f.entry, f.entry.Due().Add(-by), info.Status.LastPollAt)
 	}
 }

@@ -201,9 +201,9 @@ func (p *Poller) unlockFeeds(reports []*report) {
 	var waiting []*job
 	for _, r := range reports {
 		f := r.locked
-		info := r.info
+		info := *r.info
 		if f.info != r.found { // It was edited meanwhile.
-			info = f.info.expand()
+			info = *f.info.expand()
 		}
 		info.Status = *r.stored
 		f.info, f.polling = compact(&info), false

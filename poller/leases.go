@@ -72,7 +72,7 @@ func (p *Poller) startSlots(ctx context.Context, taken []*lease.Lease) {
 	for _, f := range p.feeds {
 		if started[f.slot] != nil {
 			f.queued, f.retries = nil, 0
-			p.plan(f, new(f.info.expand()), now)
+			p.plan(f, f.info.expand(), now)
 		}
 	}
 }

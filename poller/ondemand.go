@@ -49,7 +49,7 @@ func (p *Poller) pollNow(ctx context.Context, feedIDs []int64, like job, each fu
 		j := new(like)
 		j.call, j.feedID = c, id
 		if f := p.feeds[id]; f != nil {
-			site := firstSite(new(f.info.expand()))
+			site := firstSite(f.info.expand())
 			j.firstOfSite = !started[site]
 			started[site] = true
 		}
@@ -81,7 +81,7 @@ func (p *Poller) longestWaitingFirst(feedIDs []int64) []int64 {
 	for _, id := range feedIDs {
 		p.mu.Lock()
 		if f := p.feeds[id]; f != nil {
-			s, _ := stateOf(new(f.info.expand()))
+			s, _ := stateOf(f.info.expand())
 			since[id] = s.waitingSince().UnixMicro()
 		}
 		p.mu.Unlock()

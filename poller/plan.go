@@ -63,10 +63,8 @@ func (p *Poller) Wish(f model.FeedInfo) Wish {
 
 func (p *Poller) planAll() {
 	now := wallClock() // one time for all, so that followers stay together
-	var info model.FeedInfo
 	for _, f := range p.feeds {
-		info = f.info.expand()
-		p.plan(f, &info, now)
+		p.plan(f, f.info.expand(), now)
 	}
 }
 

@@ -33,7 +33,7 @@ const (
 // A report works out what one poll changes. It does no I/O. A poll ends with one
 // call of succeed or fail.
 type report struct {
-	info   model.FeedInfo // as the poll found it; feed and before are its parts
+	info   *model.FeedInfo // as the poll found it; feed and before are its parts
 	feed   *model.Feed
 	job    *job
 	now    time.Time
@@ -61,7 +61,7 @@ type report struct {
 func newReport(f *feed, j *job) *report {
 	r := &report{info: f.info.expand(), job: j, locked: f, found: f.info, result: Result{FeedID: f.id}}
 	r.feed, r.before = &r.info.Feed, &r.info.Status
-	r.state, r.owed = stateOf(&r.info)
+	r.state, r.owed = stateOf(r.info)
 	return r
 }
 
