@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/seal"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -164,13 +163,13 @@ func (r IdempotentRequest) secret() string { return r.APIKey + "\n" + r.Key }
 func (r IdempotentRequest) record(kept keptRequest) model.Record {
 	kept.Hash = r.Hash
 	plain, _ := json.Marshal(kept) // no field can fail
-	return model.Record{Value: seal.Seal(r.secret(), plain), ExpiresAt: time.Now().Add(replyRetention)}
+	return model.Record{Value: seal(r.secret(), plain), ExpiresAt: time.Now().Add(replyRetention)}
 }
 
 // replay decides what r gets when its key has a record. Nil for both means wait.
 func (r IdempotentRequest) replay(record model.Record, now time.Time) (*Reply, error) {
 	var kept keptRequest
-	plain, err := seal.Open(r.secret(), record.Value)
+	plain, err := unseal(r.secret(), record.Value)
 	if err != nil {
 		return nil, fail(wire.CodeKeyReused, "this Idempotency-Key was sent with another API key; repeat a request with the same one")
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/seal"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -16,7 +15,7 @@ const noticeLifetime = 10 * time.Minute
 // that it left before. The data may hold a secret, so it is stored encrypted
 // under the session's token.
 func (a *Admin) LeaveNotice(token, page string, data []byte) error {
-	left := model.Record{Value: seal.Seal(token+" "+page, data), ExpiresAt: time.Now().Add(noticeLifetime)}
+	left := model.Record{Value: seal(token+" "+page, data), ExpiresAt: time.Now().Add(noticeLifetime)}
 	return a.store.UpdateRecord(noticeKey(token), func(r *model.Record) error {
 		*r = left
 		return nil
@@ -29,7 +28,7 @@ func (a *Admin) TakeNotice(token, page string) ([]byte, error) {
 	if err != nil || left.Value == nil {
 		return nil, err
 	}
-	data, _ := seal.Open(token+" "+page, left.Value)
+	data, _ := unseal(token+" "+page, left.Value)
 	if data == nil {
 		return nil, nil // It is for another page.
 	}

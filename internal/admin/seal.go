@@ -1,7 +1,4 @@
-// Package seal encrypts data under a secret that only a client holds, so that
-// the database can keep what it must not reveal. It imports no other package
-// of feedlatch.
-package seal
+package admin
 
 import (
 	"crypto/aes"
@@ -10,11 +7,12 @@ import (
 	"crypto/sha256"
 )
 
-// Seal encrypts plain. The secret must be random, not a password.
-func Seal(secret string, plain []byte) []byte { return newCipher(secret).Seal(nil, nil, plain, nil) }
+// seal encrypts plain under a secret that only a client holds, so that the database
+// can keep what it must not reveal. The secret must be random, not a password.
+func seal(secret string, plain []byte) []byte { return newCipher(secret).Seal(nil, nil, plain, nil) }
 
-// Open decrypts what [Seal] made. It fails for another secret, or altered data.
-func Open(secret string, sealed []byte) ([]byte, error) {
+// unseal decrypts what [seal] made. It fails for another secret, or altered data.
+func unseal(secret string, sealed []byte) ([]byte, error) {
 	return newCipher(secret).Open(nil, nil, sealed, nil)
 }
 
