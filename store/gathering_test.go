@@ -51,14 +51,14 @@ func TestGatherWaitsJoinsAndDivides(t *testing.T) {
 	equal(t, "stage", pendingOf(s, hook)[0].Stage, model.StageJoinable)
 
 	until := time.Now().Add(time.Hour)
-	must(s.Gather(model.Gathering{Webhook: hook, From: pendingOf(s, hook), Until: until, Counted: []time.Time{until}}))
+	must(s.Gather(model.Gathering{Webhook: hook, From: pendingOf(s, hook), Until: until, Tally: model.Tally{Times: []time.Time{until}}}))
 	s = reopen(t, s)
 	ok(s.Prune(t.Context(), time.Nanosecond))
 	equal(t, "due early", storetest.NextDue(s, hook, time.Now()), 0)
 	equal(t, "due in time", storetest.NextDue(s, hook, until), events[0])
 	health := ok(s.Webhook(hook)).Health
 	equal(t, "waiting", health.Waiting, 600)
-	equal(t, "counted", len(health.Counted), 1)
+	equal(t, "counted", len(health.Times), 1)
 
 	joining := model.Gathering{Webhook: hook, From: pendingOf(s, hook)[:5], Digests: [][]int64{events[:4]}}
 	equal(t, "losing an event is refused", s.Gather(joining) != nil, true)

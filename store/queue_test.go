@@ -6,7 +6,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -88,7 +87,7 @@ func TestCancelAndRetry(t *testing.T) {
 	equal(t, "left", storetest.NextDue(s, hook, time.Now()), quiet[0])
 
 	storetest.Refuse(s, model.DeliveryID{Webhook: hook, Event: flood[0]}, time.Minute)
-	equal(t, "after a failure in flight", storetest.Delivery(s, model.DeliveryID{Webhook: hook, Event: flood[0]}).Reason, rules.ReasonCancelled)
+	equal(t, "after a failure in flight", storetest.Delivery(s, model.DeliveryID{Webhook: hook, Event: flood[0]}).Reason, model.ReasonCancelled)
 	storetest.Succeed(s, model.DeliveryID{Webhook: hook, Event: flood[1]})
 	equal(t, "after a success in flight", storetest.Delivery(s, model.DeliveryID{Webhook: hook, Event: flood[1]}).Status, model.Success)
 

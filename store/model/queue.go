@@ -47,8 +47,7 @@ type Gathering struct {
 	Until   time.Time // they wait until then
 	Digests [][]int64 // they are replaced by digests of these events, each in order
 
-	Counted       []time.Time // replaces Health.Counted
-	CountedEvents [][2]int64  // replaces Health.CountedEvents
+	Tally Tally // replaces the one in the webhook's Health
 
 	Epoch int64 // of the lane's lease, or zero; if another node has the lease by now, the change is refused
 }

@@ -47,7 +47,7 @@ type gathering struct {
 }
 
 func (g *gathering) begin(w model.WebhookInfo, now time.Time) {
-	g.recent = recentMessagesOf(w.Health)
+	g.recent = recentMessagesOf(w.Health.Tally)
 	g.startedAt = now
 	g.maybeSentLeft = unsavedPerSlot * max(w.Concurrency, 1)
 }
@@ -298,7 +298,6 @@ func (l *lane) saveGathering(change model.Gathering, jobs ...model.Job) error {
 	for _, job := range jobs {
 		change.From = append(change.From, job.Delivery)
 	}
-	stored := l.gathering.recent.stored()
-	change.Counted, change.CountedEvents = stored.Times, stored.Events
+	change.Tally = l.gathering.recent.stored()
 	return l.env.Store.Gather(change)
 }

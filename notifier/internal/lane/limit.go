@@ -19,11 +19,11 @@ type countedMessage struct {
 	first, last int64 // the numbers of its first and last event
 }
 
-func recentMessagesOf(h model.Health) (recent recentMessages) {
-	for i, at := range h.Counted {
+func recentMessagesOf(t model.Tally) (recent recentMessages) {
+	for i, at := range t.Times {
 		m := countedMessage{at: at}
-		if len(h.CountedEvents) == len(h.Counted) {
-			m.first, m.last = h.CountedEvents[i][0], h.CountedEvents[i][1]
+		if len(t.Events) == len(t.Times) {
+			m.first, m.last = t.Events[i][0], t.Events[i][1]
 		}
 		recent = append(recent, m)
 	}

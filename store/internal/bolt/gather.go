@@ -48,7 +48,7 @@ func (db *DB) Gather(g model.Gathering) error {
 			t.putBatch(c.New)
 		}
 		h := t.health(g.Webhook)
-		h.Counted, h.CountedEvents = g.Counted, g.CountedEvents
+		h.Tally = g.Tally
 		return nil
 	})
 }

@@ -64,7 +64,7 @@ func (db *DB) Gather(g model.Gathering) error {
 			t.saveDelivery(c.Old, c.New)
 			t.writeBatch(c.New)
 		}
-		w.health.Counted, w.health.CountedEvents = g.Counted, g.CountedEvents
+		w.health.Tally = g.Tally
 		return nil
 	})
 }

@@ -8,9 +8,8 @@ import (
 
 // Why the store, and not an attempt, failed a delivery.
 const (
-	ReasonCancelled = model.ReasonCancelled
-	ReasonExpired   = "still pending at the end of the retention period"
-	ReasonRetired   = "still pending seven days after its webhook left the configuration file"
+	ReasonExpired = "still pending at the end of the retention period"
+	ReasonRetired = "still pending seven days after its webhook left the configuration file"
 )
 
 // NewDelivery returns a delivery of the events, of which there is at least one, that is due at once.
@@ -58,7 +57,7 @@ func RetryInBulk(d model.Delivery, now time.Time) model.Delivery {
 func EditUndelivered(d model.Delivery, e model.UndeliveredEdit, now time.Time, isTest bool) (_ model.Delivery, changed bool) {
 	inBulk := e.Event == 0
 	// A cancelled delivery of format 1 has the reason, but is not marked as dismissed.
-	dismissed := d.Dismissed || d.Reason == ReasonCancelled
+	dismissed := d.Dismissed || d.Reason == model.ReasonCancelled
 	switch {
 	case d.Status == model.Success, inBulk && d.EndedAt.Before(e.Since):
 		return d, false
@@ -80,7 +79,7 @@ func Cancel(d model.Delivery, now time.Time) (_ model.Delivery, changed bool) {
 		return d, false
 	}
 	d.Dismissed = true
-	return end(d, model.Failed, ReasonCancelled, now), true
+	return end(d, model.Failed, model.ReasonCancelled, now), true
 }
 
 // overdueSince returns since when a pending delivery should have been sent.

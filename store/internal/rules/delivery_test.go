@@ -11,7 +11,7 @@ import (
 func TestRetryCancelAndExpire(t *testing.T) {
 	waiting := model.Delivery{Status: model.Pending, QueuedAt: earlier, NextAttemptAt: later, Attempts: 3, Spent: 2}
 	failed := func(reason string) model.Delivery {
-		return model.Delivery{Status: model.Failed, Reason: reason, Dismissed: reason == ReasonCancelled, QueuedAt: earlier, EndedAt: now, Attempts: 3, Spent: 2}
+		return model.Delivery{Status: model.Failed, Reason: reason, Dismissed: reason == model.ReasonCancelled, QueuedAt: earlier, EndedAt: now, Attempts: 3, Spent: 2}
 	}
 	same(t, "retry of a pending one", Retry(waiting, now), model.Delivery{Status: model.Pending, Stage: model.StageRetried, QueuedAt: now, Attempts: 3, Spent: 2})
 	same(t, "retry of a failed one", Retry(failed("no"), now), model.Delivery{Status: model.Pending, Stage: model.StageRetried, QueuedAt: now, Attempts: 3})
@@ -27,7 +27,7 @@ func TestRetryCancelAndExpire(t *testing.T) {
 		before, want model.Delivery
 		changed      bool
 	}{
-		"cancel":               {cancel, waiting, failed(ReasonCancelled), true},
+		"cancel":               {cancel, waiting, failed(model.ReasonCancelled), true},
 		"cancel an ended one":  {cancel, failed("no"), failed("no"), false},
 		"expire":               {expire(now), waiting, failed(ReasonExpired), true},
 		"expire at the cutoff": {expire(earlier), waiting, waiting, false},
@@ -51,7 +51,7 @@ func TestRetriedInBulk(t *testing.T) {
 		got := retried(model.Delivery{EndedAt: c.endedAt}, now, c.isTest)
 		same(t, fmt.Sprint(c), got, c.want)
 	}
-	for name, d := range map[string]model.Delivery{"dismissed": {Dismissed: true}, "cancelled by an older version": {Reason: ReasonCancelled}} {
+	for name, d := range map[string]model.Delivery{"dismissed": {Dismissed: true}, "cancelled by an older version": {Reason: model.ReasonCancelled}} {
 		same(t, name, retried(d, time.Time{}, false), false)
 	}
 }

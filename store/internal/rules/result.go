@@ -60,7 +60,7 @@ func HealthAfter(h model.Health, r model.Result) (_ model.Health, alert bool) {
 		h.Alerted = false
 	}
 	if r.Tally != nil {
-		h.Counted, h.CountedEvents = r.Tally.Times, r.Tally.Events
+		h.Tally = *r.Tally
 	}
 	if r.Lane != nil {
 		h.Lane = *r.Lane
