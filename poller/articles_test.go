@@ -116,7 +116,7 @@ func TestFullTextThroughARestart(t *testing.T) {
 			r, site, id := followTeasers(t, model.Feed{})
 			site.list(rssOf("hangs", "a", "old"))
 			var polling sync.WaitGroup
-			polling.Go(func() { _ = r.Poll(t.Context(), []int64{id}, nil) }) // the restart ends it
+			polling.Go(func() { _ = r.Poll(t.Context(), Request{FeedIDs: []int64{id}}, nil) }) // the restart ends it
 			time.Sleep(9 * time.Second)
 			if crashes {
 				check(t, diskfault.FailWrites(store.Path(r.dir)))
@@ -146,9 +146,9 @@ func TestFollowersShareAnArticle(t *testing.T) {
 	for _, user := range []int64{ann.ID, bob.ID} {
 		ids = append(ids, r.add(model.Feed{UserID: user, URL: "https://example.org/feed", FullText: true}))
 	}
-	check(t, r.Poll(t.Context(), ids, nil))
+	check(t, r.Poll(t.Context(), Request{FeedIDs: ids}, nil))
 	site.list(rssOf("a", "old"))
-	check(t, r.Poll(t.Context(), ids, nil))
+	check(t, r.Poll(t.Context(), Request{FeedIDs: ids}, nil))
 	equal(t, "announced", r.told(), []string{"a+", "a+", "a+"})
 	equal(t, "pages, for admin and for the users", len(site.pages), 2)
 }

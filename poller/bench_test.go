@@ -20,7 +20,7 @@ func polledFeeds(b *testing.B, n int) (*rig, []int64) {
 		fmt.Fprint(w, rssOf("a"))
 	})
 	ids := r.addMany(n, "https://site%d.test/blog/feed.xml", "")
-	check(b, r.Poll(b.Context(), ids, nil))
+	check(b, r.Poll(b.Context(), Request{FeedIDs: ids}, nil))
 	return r, ids
 }
 

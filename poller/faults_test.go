@@ -81,7 +81,7 @@ func TestEditThatCannotBeReadIsReadLater(t *testing.T) {
 	s.expect(s.id, Changed)
 	s.edit(s.id, func(f *model.Feed) { f.URL = "https://a.test/new" })
 	check(t, s.store.Close())
-	check(t, s.Poll(t.Context(), nil, nil))
+	check(t, s.Poll(t.Context(), Request{FeedIDs: nil}, nil))
 	contains(t, s.logs.take(), "cannot read a changed feed")
 
 	var err error
@@ -97,7 +97,7 @@ func TestCloseEndsEveryCall(t *testing.T) {
 		id := f.add(model.Feed{URL: "https://hang.test/"})
 		calls := []func() error{
 			func() error { return f.Run(t.Context()) },
-			func() error { return f.Poll(t.Context(), []int64{id}, nil) },
+			func() error { return f.Poll(t.Context(), Request{FeedIDs: []int64{id}}, nil) },
 			func() error {
 				_, err := f.Preview(t.Context(), f.info(id).Feed)
 				return err
@@ -159,7 +159,7 @@ func TestRefreshSeesThroughAFrozenETag(t *testing.T) {
 		s.expect(s.id, Changed)
 		s.body = rssOf("b", "a")
 		s.expect(s.id, Unchanged)
-		check(t, s.Refresh(t.Context(), []int64{s.id}, nil))
+		check(t, s.Poll(t.Context(), Request{FeedIDs: []int64{s.id}, Refresh: true}, nil))
 		equal(t, "announced", s.announced(), []string{"b"})
 	})
 }
@@ -196,7 +196,7 @@ func TestAllowPrivateIsNotForRedirectsFromPublicHosts(t *testing.T) {
 		r := newRig(t, Options{AllowNetworks: []netip.Prefix{}}, nil)
 		ctx := netguard.WithNetwork(t.Context(), network)
 		poll := func(id int64) (err error) {
-			check(t, r.Poll(ctx, []int64{id}, func(result Result) { err = result.Err }))
+			check(t, r.Poll(ctx, Request{FeedIDs: []int64{id}}, func(result Result) { err = result.Err }))
 			return err
 		}
 		public := r.add(model.Feed{URL: "http://public.test/", AllowPrivate: true})

@@ -166,11 +166,11 @@ func TestWhoSharesARequest(t *testing.T) {
 		r := newRig(t, Options{}, b.ServeHTTP)
 		ids := []int64{r.follow(model.Feed{URL: blogURL}), r.follow(c.feed), r.follow(c.feed)}
 		var changed int
-		check(t, r.Poll(t.Context(), ids, func(result Result) { changed += result.Verdicts[model.VerdictBaseline] }))
+		check(t, r.Poll(t.Context(), Request{FeedIDs: ids}, func(result Result) { changed += result.Verdicts[model.VerdictBaseline] }))
 		equal(t, name+": baselines", changed, 3)
 		equal(t, name+": requests", len(b.take()), c.want)
 
-		check(t, r.Poll(t.Context(), []int64{ids[0], r.add(model.Feed{URL: blogURL})}, nil))
+		check(t, r.Poll(t.Context(), Request{FeedIDs: []int64{ids[0], r.add(model.Feed{URL: blogURL})}}, nil))
 		equal(t, name+": requests with admin, who may reach other addresses", len(b.take()), 2)
 	}
 }

@@ -170,7 +170,7 @@ func (r *rig) info(id int64) model.FeedInfo {
 
 func (r *rig) pollOne(id int64) (result Result) {
 	r.t.Helper()
-	check(r.t, r.Poll(context.Background(), []int64{id}, func(got Result) { result = got }))
+	check(r.t, r.Poll(context.Background(), Request{FeedIDs: []int64{id}}, func(got Result) { result = got }))
 	return result
 }
 

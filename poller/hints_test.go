@@ -31,11 +31,11 @@ func TestAgeIsTakenOffMaxAge(t *testing.T) {
 			check(t, s.pollOne(s.id).Err)
 			s.restart()
 			next := s.NextPoll(s.info(s.id))
-			var want Wish
+			var want Delay
 			if reply.want > 0 {
-				want = Wish{Until: next, Wait: reply.want, Source: "Cache-Control: max-age"}
+				want = Delay{Until: next, Wait: reply.want, Source: "Cache-Control: max-age"}
 			}
-			equal(t, "wish at the age of "+reply.age, s.Wish(s.info(s.id)), want)
+			equal(t, "wish at the age of "+reply.age, s.Delay(s.info(s.id)), want)
 			equal(t, "a turn is skipped at the age of "+reply.age, time.Until(next) > 16*time.Minute, reply.want > 0)
 		}
 	})
@@ -45,7 +45,7 @@ func TestAWishIsShownWhileItSlowsTheFeed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, channel("<ttl>60</ttl>"))
 		s.expect(s.id, Changed)
-		source := func(f model.FeedInfo) string { return s.Wish(f).Source }
+		source := func(f model.FeedInfo) string { return s.Delay(f).Source }
 		f := s.info(s.id)
 		equal(t, "at first", source(f), "<ttl>")
 		scheduled := f

@@ -95,7 +95,7 @@ func TestAPreviewTellsOfThePauseThatItMet(t *testing.T) {
 func TestRetryAfterZeroStopsTheSitesOtherFeeds(t *testing.T) {
 	r, requests := newThrottler(t, Options{PerHost: 1})
 	ids := r.addMany(40, "https://%d.a.test/429/0", "")
-	check(t, r.Poll(t.Context(), ids, nil))
+	check(t, r.Poll(t.Context(), Request{FeedIDs: ids}, nil))
 	equal(t, "requests", requests.Load(), 1)
 	r.restart()
 	r.expect(ids[1], Failed)
@@ -179,7 +179,7 @@ func TestRationedSiteGetsRoundToEveryFeed(t *testing.T) {
 			for round := range 3 {
 				read := map[int64]bool{}
 				for range c.runs {
-					check(t, r.Poll(t.Context(), ids, func(result Result) {
+					check(t, r.Poll(t.Context(), Request{FeedIDs: ids}, func(result Result) {
 						if result.Err == nil {
 							read[result.FeedID] = true
 						}

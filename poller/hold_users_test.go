@@ -21,7 +21,7 @@ func (r *rig) hold(id int64, d time.Duration) {
 
 func (r *rig) outcomes(ids ...int64) []Outcome {
 	byID := map[int64]Outcome{}
-	check(r.t, r.Poll(r.t.Context(), ids, func(result Result) { byID[result.FeedID] = result.Outcome }))
+	check(r.t, r.Poll(r.t.Context(), Request{FeedIDs: ids}, func(result Result) { byID[result.FeedID] = result.Outcome }))
 	var all []Outcome
 	for _, id := range ids {
 		all = append(all, byID[id])

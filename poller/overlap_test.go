@@ -24,7 +24,7 @@ func (r *rig) overtakeAt(path string, id int64, meanwhile func()) {
 		site.ServeHTTP(reply, req)
 		if req.URL.Path == path && !overtaken.Swap(true) {
 			meanwhile()
-			check(r.t, other.Poll(r.t.Context(), []int64{id}, nil))
+			check(r.t, other.Poll(r.t.Context(), Request{FeedIDs: []int64{id}}, nil))
 		}
 		w.WriteHeader(reply.Code)
 		_, _ = reply.Body.WriteTo(w)

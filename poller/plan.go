@@ -34,29 +34,33 @@ func (p *Poller) NextPoll(f model.FeedInfo) time.Time {
 	return schedule.Later(earliest, p.nextTurn(&f.Feed, &s, now))
 }
 
-// A Wish is a publisher's request to be left alone for longer than the schedule would.
-type Wish struct {
+// A Delay is a publisher's request to wait longer between polls than the schedule would.
+type Delay struct {
 	Until  time.Time     // the turn that the feed is put off to
 	Wait   time.Duration // that was asked for, from the last poll on
 	Source string        // "Cache-Control: max-age" or "<ttl>"
 }
 
-// Wish returns the publisher's wish, if it makes f skip a turn after its last poll.
-func (p *Poller) Wish(f model.FeedInfo) Wish {
+// Delay returns the publisher's request if it makes f skip a turn, or else the zero one.
+func (p *Poller) Delay(f model.FeedInfo) Delay {
 	now := wallClock()
 	s, owed := stateOf(&f)
-	hints := s.note.hints
+	if owed || !f.Active() {
+		return Delay{}
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	hints := s.note.hints
 	until := p.nextTurn(&f.Feed, &s, now)
 	s.note.hints.maxAge, s.note.hints.ttl = 0, 0
+	scheduled := p.nextTurn(&f.Feed, &s, now)
 	switch {
-	case owed, !f.Active(), !until.After(now), until.Equal(p.nextTurn(&f.Feed, &s, now)):
-		return Wish{}
+	case !until.After(now), until.Equal(scheduled):
+		return Delay{}
 	case hints.ttl > hints.maxAge:
-		return Wish{Until: until, Wait: hints.ttl, Source: "<ttl>"}
+		return Delay{Until: until, Wait: hints.ttl, Source: "<ttl>"}
 	}
-	return Wish{Until: until, Wait: hints.maxAge, Source: "Cache-Control: max-age"}
+	return Delay{Until: until, Wait: hints.maxAge, Source: "Cache-Control: max-age"}
 }
 
 // The methods below need mu.

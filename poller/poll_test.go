@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/lib/feedguess"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -310,7 +311,7 @@ func TestPreviewTouchesNothing(t *testing.T) {
 	equal(t, "newest", doc.Entries[0].Title, "b")
 	s.body = "<html>"
 	_, err = s.Preview(t.Context(), s.info(s.id).Feed)
-	if _, ok := errors.AsType[*PageError](err); !ok {
+	if _, ok := errors.AsType[*feedguess.PageError](err); !ok {
 		t.Errorf("got %v", err)
 	}
 	equal(t, "status", s.info(s.id).Status, model.FeedStatus{})
@@ -332,7 +333,7 @@ func TestCancelledPollIsNoFailure(t *testing.T) {
 	s := newStage(t, rssOf("a"))
 	ctx, cancel := context.WithCancel(t.Context())
 	s.before = func(*http.Request) { cancel() }
-	if err := s.Poll(ctx, []int64{s.id, s.id}, nil); !errors.Is(err, context.Canceled) {
+	if err := s.Poll(ctx, Request{FeedIDs: []int64{s.id, s.id}}, nil); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
 	equal(t, "status", s.info(s.id).Status, model.FeedStatus{})

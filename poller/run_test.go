@@ -127,7 +127,7 @@ func TestRestart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const feeds = 50
 		f := newFarm(t, Options{})
-		check(t, f.Poll(t.Context(), f.addMany(feeds, "https://%d.test/", "10m"), nil))
+		check(t, f.Poll(t.Context(), Request{FeedIDs: f.addMany(feeds, "https://%d.test/", "10m")}, nil))
 		stop := f.run()
 		f.during(11 * time.Minute)
 
@@ -199,7 +199,7 @@ func TestLimitsForASiteAndAFeed(t *testing.T) {
 		ids := f.addMany(20, "https://busy%d.example.co.uk/", "")
 		f.run()
 		results := 0
-		check(t, f.Poll(t.Context(), slices.Concat(ids[:1], ids[:1], ids), func(Result) { results++ }))
+		check(t, f.Poll(t.Context(), Request{FeedIDs: slices.Concat(ids[:1], ids[:1], ids)}, func(Result) { results++ }))
 		equal(t, "results", results, 22)
 		equal(t, "at once to the site", f.peak("example.co.uk"), 3)
 		equal(t, "at once for a feed", f.peak(f.info(ids[0]).URL), 1)
@@ -209,7 +209,7 @@ func TestLimitsForASiteAndAFeed(t *testing.T) {
 func TestRedirectsKeepToTheLimitsOfTheirTarget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{Timeout: 200 * time.Millisecond}) // shorter than the wait for a turn
-		check(t, f.Poll(t.Context(), f.addMany(20, "https://%d.test/?to=https://busy.test/", ""), func(r Result) { check(t, r.Err) }))
+		check(t, f.Poll(t.Context(), Request{FeedIDs: f.addMany(20, "https://%d.test/?to=https://busy.test/", "")}, func(r Result) { check(t, r.Err) }))
 		equal(t, "at once", f.peak("busy.test"), 2)
 
 		f.expect(f.add(model.Feed{URL: "https://a.test/?to=https://host.test/limited"}), Failed)
@@ -217,7 +217,7 @@ func TestRedirectsKeepToTheLimitsOfTheirTarget(t *testing.T) {
 
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		defer cancel()
-		contains(t, f.Poll(ctx, f.addMany(5, "https://%d.test/?to=https://hang.test/", ""), nil), "deadline")
+		contains(t, f.Poll(ctx, Request{FeedIDs: f.addMany(5, "https://%d.test/?to=https://hang.test/", "")}, nil), "deadline")
 	})
 }
 

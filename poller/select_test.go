@@ -72,7 +72,7 @@ func TestMendingASelectorThatMatchedTheWrongThingsLosesNothing(t *testing.T) {
 
 					for _, item := range selectors {
 						r.edit(id, func(f *model.Feed) { f.Select.Item = item })
-						check(t, r.Poll(t.Context(), []int64{id}, nil))
+						check(t, r.Poll(t.Context(), Request{FeedIDs: []int64{id}}, nil))
 					}
 					equal(t, "announced", r.announced(), []string{"missed"})
 				})
@@ -102,7 +102,7 @@ func TestFeedsWithOtherSelectorsShareNoParse(t *testing.T) {
 	check(t, err)
 	jobs := r.add(model.Feed{UserID: ann.ID, URL: "https://example.org/news", Select: model.Selectors{Item: ".job"}})
 	page += " "
-	check(t, r.Poll(t.Context(), []int64{posts, jobs}, nil))
+	check(t, r.Poll(t.Context(), Request{FeedIDs: []int64{posts, jobs}}, nil))
 	equal(t, "entries", []int{r.info(posts).Status.Entries, r.info(jobs).Status.Entries}, []int{2, 1})
 }
 

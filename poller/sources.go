@@ -1,12 +1,11 @@
 package poller
 
 import (
-	"errors"
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/feedlatch/feedlatch/internal/lib/feedguess"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 	sourcefeed "github.com/feedlatch/feedlatch/poller/internal/source/feed"
@@ -30,9 +29,11 @@ func toRead(f *model.Feed, response *fetch.Response) source.Reply {
 	return source.Reply{Body: response.Body.Bytes, ContentType: response.ContentType, URL: response.URL, Select: f.Select}
 }
 
-// CheckSelector says what is wrong with one of the selectors of s, and what to write instead.
-func CheckSelector(s model.Selectors, selector string) error {
-	return sourceOf(source.Reply{Select: s}).CheckSelector(selector)
+// CheckSelector says what is wrong with one of a feed's selectors, and what to write
+// instead. The feed's selector of items, if it has one, decides their language.
+func CheckSelector(item, selector string) error {
+	settings := source.Reply{Select: model.Selectors{Item: cmp.Or(item, selector)}}
+	return sourceOf(settings).CheckSelector(selector)
 }
 
 // selectorsKey stands for a feed's selectors in its stored hashes. It is empty without any.
@@ -64,21 +65,10 @@ type Document struct {
 	Entries []model.Entry // the distinct ones, newest first
 }
 
-// A PageError is the error for an HTML page that came in place of a feed.
-type PageError = feedguess.PageError
-
-// A Link is a feed that a page advertises.
-type Link = feedguess.Link
-
-// Read returns what a poll would read from data. Relative URLs are resolved
-// against baseURL, and dropped if it is empty. For an HTML page the error is
-// a *[feedguess.PageError].
-func Read(data []byte, baseURL string) (Document, error) {
-	base, err := url.Parse(baseURL)
-	if err != nil {
-		return Document{}, errors.New("the base URL is not valid; write one like https://example.org/feed.xml")
-	}
-	return readAll(source.Reply{Body: data, URL: base}, false)
+// Read returns what a poll would read from data, without its relative URLs. For an
+// HTML page the error is a *feedguess.PageError.
+func Read(data []byte) (Document, error) {
+	return readAll(source.Reply{Body: data, URL: &url.URL{}}, false)
 }
 
 func readAll(r source.Reply, byGUID bool) (Document, error) {

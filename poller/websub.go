@@ -91,7 +91,7 @@ func (p *Poller) sendToHub(ctx context.Context, hub *url.URL, feedIDs []int64, r
 // pollPushed polls the feeds that a push was for, and reports whether each found something.
 func (p *Poller) pollPushed(ctx context.Context, feedIDs []int64, refresh bool) (found bool) {
 	found = true
-	err := p.pollNow(ctx, feedIDs, job{refresh: refresh, pushed: true}, func(r Result) {
+	err := p.Poll(ctx, Request{FeedIDs: feedIDs, Refresh: refresh, pushed: true}, func(r Result) {
 		found = found && r.Verdicts[model.VerdictNew]+r.Verdicts[model.VerdictUpdated] > 0
 	})
 	return found && err == nil

@@ -52,7 +52,7 @@ func (a *Admin) search(ctx context.Context, c Caller, f model.Feed) (discovery, 
 		}
 	}
 	found, err := a.readAt(ctx, f, f.URL)
-	page, isPage := errors.AsType[*poller.PageError](err)
+	page, isPage := errors.AsType[*feedguess.PageError](err)
 	switch {
 	case !isPage:
 		return found, err
@@ -69,8 +69,8 @@ func (a *Admin) readAt(ctx context.Context, f model.Feed, url string) (discovery
 	return discovery{url, doc}, err
 }
 
-func (a *Admin) followLink(ctx context.Context, f model.Feed, advertised []poller.Link) (discovery, error) {
-	links := feedguess.Narrow(f.URL, each(advertised, func(l poller.Link) feedguess.Link { return feedguess.Link(l) }))
+func (a *Admin) followLink(ctx context.Context, f model.Feed, advertised []feedguess.Link) (discovery, error) {
+	links := feedguess.Narrow(f.URL, advertised)
 	if len(links) > 1 || !mayFollow(f, links[0].URL) {
 		return discovery{}, errChoose(links)
 	}

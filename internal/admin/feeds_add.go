@@ -45,7 +45,7 @@ func (a *Admin) AddFeed(ctx context.Context, c Caller, in wire.AddFeed) (wire.Ad
 	// The feed exists from here on, and its status tells how the poll went. The
 	// schedule may have polled it first, so this poll's verdicts say nothing.
 	if unreadable == nil {
-		if err := a.poller.Poll(ctx, []int64{f.ID}, func(poller.Result) {}); err != nil {
+		if err := a.poller.Poll(ctx, poller.Request{FeedIDs: []int64{f.ID}}, func(poller.Result) {}); err != nil {
 			return wire.AddedFeed{}, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/poller"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -75,7 +76,7 @@ func (a *Admin) pollBeforeReselecting(ctx context.Context, c Caller, old model.F
 	if !reselects || !old.Active() || old.Status.Error != "" || a.spend(c, 1) != nil {
 		return old.Status
 	}
-	_, _ = a.poll(ctx, c, a.poller.Poll, []wire.PollResult{{FeedID: old.ID}}) // the edit does not depend on it
+	_, _ = a.poll(ctx, c, poller.Request{}, []wire.PollResult{{FeedID: old.ID}}) // the edit does not depend on it
 	polled, err := a.store.Feed(old.ID)
 	if err != nil {
 		return old.Status

@@ -22,7 +22,7 @@ func (a *Admin) PollFeed(ctx context.Context, c Caller, ref string) (wire.PollRe
 	if err := checkVariables("feed", f.Name, f.Standing); err != nil {
 		return wire.PollResult{}, err
 	}
-	results, err := a.poll(ctx, c, a.poller.Refresh, []wire.PollResult{{FeedID: f.ID, Feed: f.Name}})
+	results, err := a.poll(ctx, c, poller.Request{Refresh: true}, []wire.PollResult{{FeedID: f.ID, Feed: f.Name}})
 	if err != nil {
 		return wire.PollResult{}, err
 	}
@@ -39,7 +39,7 @@ func (a *Admin) pollIfMended(ctx context.Context, c Caller, old model.FeedInfo, 
 	sameRequest := f.URL == old.URL && f.Select == old.Select && f.AllowPrivate == old.AllowPrivate &&
 		f.Username == old.Username && f.Password == old.Password && maps.Equal(f.Headers, old.Headers)
 	if old.Status.Error != "" && f.Active() && (!sameRequest || !old.Active()) {
-		_, _ = a.poll(ctx, c, a.poller.Poll, []wire.PollResult{{FeedID: f.ID}})
+		_, _ = a.poll(ctx, c, poller.Request{}, []wire.PollResult{{FeedID: f.ID}})
 	}
 }
 
@@ -52,27 +52,26 @@ func (a *Admin) PollAll(ctx context.Context, c Caller) (wire.List[wire.PollResul
 		}
 	})
 	if err == nil {
-		results, err = a.poll(ctx, c, a.poller.Poll, results)
+		results, err = a.poll(ctx, c, poller.Request{}, results)
 	}
 	results = slices.DeleteFunc(results, wasRemoved)
 	return wire.List[wire.PollResult]{Data: results}, err
 }
 
-// A pollFunc is the poller's Poll or Refresh.
-type pollFunc func(context.Context, []int64, func(poller.Result)) error
-
 func wasRemoved(r wire.PollResult) bool { return r.Outcome == "" }
 
-// poll fills in results that name only their feeds, except for a feed that is removed meanwhile.
-func (a *Admin) poll(ctx context.Context, c Caller, poll pollFunc, results []wire.PollResult) ([]wire.PollResult, error) {
+// poll makes request for the feeds that results name, and fills those in, except
+// for a feed that is removed meanwhile.
+func (a *Admin) poll(ctx context.Context, c Caller, request poller.Request, results []wire.PollResult) ([]wire.PollResult, error) {
 	if err := a.spend(c, len(results)); err != nil {
 		return nil, err
 	}
-	ids, byID := make([]int64, len(results)), map[int64]*wire.PollResult{}
-	for i := range results {
-		ids[i], byID[results[i].FeedID] = results[i].FeedID, &results[i]
+	byID := map[int64]*wire.PollResult{}
+	for i, result := range results {
+		request.FeedIDs = append(request.FeedIDs, result.FeedID)
+		byID[result.FeedID] = &results[i]
 	}
-	return results, poll(ctx, ids, func(r poller.Result) {
+	return results, a.poller.Poll(ctx, request, func(r poller.Result) {
 		if errors.Is(r.Err, model.ErrNotFound) {
 			return
 		}

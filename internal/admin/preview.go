@@ -49,7 +49,7 @@ func (a *Admin) preview(ctx context.Context, c Caller, f model.Feed) (wire.Previ
 
 // PreviewFile is [Admin.Preview] for the contents of a file.
 func PreviewFile(data []byte) (wire.Preview, error) {
-	doc, err := poller.Read(data, "")
+	doc, err := poller.Read(data)
 	if err != nil {
 		return wire.Preview{}, errUnreadable(err)
 	}

@@ -63,9 +63,9 @@ func (a *Admin) viewFeed(stored model.FeedInfo) wire.Feed {
 		v.Warnings = append(v.Warnings, "The poll of "+stamp(s.GapAt)+
 			" shared no entry with the one before, so posts may have been missed; a shorter schedule would help.")
 	}
-	if wish := a.poller.Wish(stored); !wish.Until.IsZero() {
+	if delay := a.poller.Delay(stored); !delay.Until.IsZero() {
 		v.SlowedBy = wire.NullString(fmt.Sprintf("The publisher asks for %v between polls, by its %s. Give the feed its own schedule to override that.",
-			wire.Duration(wish.Wait.Round(time.Second)), wish.Source))
+			wire.Duration(delay.Wait.Round(time.Second)), delay.Source))
 	}
 	return v
 }

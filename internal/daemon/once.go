@@ -41,7 +41,7 @@ func (d *Daemon) Once(ctx context.Context) (r Round, err error) {
 	}); err != nil {
 		return r, err
 	}
-	if err := d.poller.Poll(ctx, ids, func(p poller.Result) {
+	if err := d.poller.Poll(ctx, poller.Request{FeedIDs: ids}, func(p poller.Result) {
 		if errors.Is(p.Err, model.ErrNotFound) { // It was removed meanwhile.
 			return
 		}

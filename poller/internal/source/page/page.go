@@ -14,7 +14,6 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/feedlatch/feedlatch/internal/lib/css"
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
@@ -34,7 +33,7 @@ func (Source) Matches(r source.Reply) bool { return r.Select.Item != "" }
 
 // CheckSelector accepts the CSS that can be matched at a bounded cost.
 func (Source) CheckSelector(selector string) error {
-	_, err := css.Compile(selector)
+	_, err := compile(selector)
 	return err
 }
 
@@ -119,11 +118,11 @@ func pick(ctx context.Context, page tree, s model.Selectors) (*selection, error)
 }
 
 func match(ctx context.Context, page tree, name, selector string) (func(*html.Node) bool, error) {
-	compiled, err := css.Compile(selector)
+	compiled, err := compile(selector)
 	if err != nil {
 		return nil, fmt.Errorf("select.%s: %w", name, err)
 	}
-	found, err := compiled.Match(ctx, page.root)
+	found, err := compiled.match(ctx, page.root)
 	return func(n *html.Node) bool { return found[n] }, err
 }
 

@@ -1,4 +1,4 @@
-package css
+package page
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 	"golang.org/x/net/html"
 )
 
-func tree(t *testing.T, page string) *html.Node {
+func parseHTML(t *testing.T, page string) *html.Node {
 	root, err := html.Parse(strings.NewReader(page))
 	if err != nil {
 		t.Fatal(err)
@@ -20,7 +20,7 @@ func tree(t *testing.T, page string) *html.Node {
 }
 
 func TestMatchAgreesWithCascadia(t *testing.T) {
-	root := tree(t, `<main id="1a"><h1>News</h1>
+	root := parseHTML(t, `<main id="1a"><h1>News</h1>
 		<article class="post md:flex"><h2><a href="/a, b">A (new)</a></h2><time></time><p>one</p><p>two</p></article>
 		<article class="post ad"><div><h2>B</h2></div><p lang="de">drei</p></article></main><p>foot</p>`)
 	for _, text := range []string{
@@ -28,7 +28,7 @@ func TestMatchAgreesWithCascadia(t *testing.T) {
 		"article:not(.ad, .old) p", "article:has(time)", `a[href="/a, b"]`, `[class~=ad] p`, `a:contains("A (new)")`,
 		`.md\:flex p`, `#\31 a h1`, "article :nth-child(2n + 1)", "p:not(:first-of-type)", "P:LANG(de)",
 	} {
-		s, err := Compile(text)
+		s, err := compile(text)
 		if err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}
@@ -36,7 +36,7 @@ func TestMatchAgreesWithCascadia(t *testing.T) {
 		for _, n := range cascadia.QueryAll(root, cascadia.MustCompile(text)) {
 			want[n] = true
 		}
-		got, err := s.Match(t.Context(), root)
+		got, err := s.match(t.Context(), root)
 		if err != nil || len(got) == 0 || !maps.Equal(got, want) {
 			t.Errorf("%s: got %d elements (%v), want %d", text, len(got), err, len(want))
 		}
@@ -58,7 +58,7 @@ func TestCompileRefuses(t *testing.T) {
 		strings.Repeat("p ", 65): "at most 64",
 		strings.Repeat("p", 501): "at most 500",
 	} {
-		if _, err := Compile(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := compile(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}
@@ -66,17 +66,17 @@ func TestCompileRefuses(t *testing.T) {
 
 // With backtracking, this would not end.
 func TestALongChainOnADeepPage(t *testing.T) {
-	root := tree(t, strings.Repeat("<div>", 400))
-	s, err := Compile("nav " + strings.Repeat("div ", 60))
+	root := parseHTML(t, strings.Repeat("<div>", 400))
+	s, err := compile("nav " + strings.Repeat("div ", 60))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if found, err := s.Match(t.Context(), root); err != nil || len(found) > 0 {
+	if found, err := s.match(t.Context(), root); err != nil || len(found) > 0 {
 		t.Errorf("got %d elements, %v", len(found), err)
 	}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := s.Match(ended, root); !errors.Is(err, context.Canceled) {
+	if _, err := s.match(ended, root); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v after the context ended", err)
 	}
 }

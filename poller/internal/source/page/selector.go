@@ -1,10 +1,4 @@
-// Package css matches CSS selectors that come from users against pages that come
-// from anywhere, at a cost that the caller can bound.
-//
-// cascadia tests each element. But it backtracks over combinators, which can take
-// exponential time and cannot be interrupted, so those are followed here, in one
-// pass. The package imports no other of feedlatch.
-package css
+package page
 
 import (
 	"context"
@@ -17,13 +11,17 @@ import (
 	"golang.org/x/net/html"
 )
 
+// Selectors come from users and pages from anywhere, so the cost of matching must be
+// bounded. cascadia tests each element. But it backtracks over combinators, which can
+// take exponential time and cannot be interrupted, so those are followed here, in one pass.
+
 const (
-	maxLength = 500 // bytes
-	maxSteps  = 64  // the bits of a steps
+	maxSelector = 500 // bytes
+	maxSteps    = 64  // the bits of a steps
 )
 
-// A Selector is a list of alternatives, each a chain of steps.
-type Selector struct {
+// A cssSelector is a list of alternatives, each a chain of steps.
+type cssSelector struct {
 	chain []step
 	ends  steps // the last step of each alternative
 }
@@ -48,11 +46,11 @@ var (
 	combinator = regexp.MustCompile(`\s*[>+~,]\s*|\s+`)
 )
 
-// Compile reads a selector. Its error says what to write instead.
-func Compile(text string) (*Selector, error) {
+// compile reads a selector. Its error says what to write instead.
+func compile(text string) (*cssSelector, error) {
 	text = strings.TrimSpace(text)
-	if len(text) > maxLength {
-		return nil, fmt.Errorf("a selector may have at most %d bytes", maxLength)
+	if len(text) > maxSelector {
+		return nil, fmt.Errorf("a selector may have at most %d bytes", maxSelector)
 	}
 	shape := blank(literal, text)
 	if strings.Contains(shape, "#=") || strings.Contains(shape, "/*") {
@@ -66,7 +64,7 @@ func Compile(text string) (*Selector, error) {
 		return nil, errors.New(":matches() is not supported, and :not() and :has() take only simple selectors, as in :not(.ad) or :has(time)")
 	}
 
-	s := &Selector{}
+	s := &cssSelector{}
 	start, before := 0, ","
 	for _, gap := range append(combinator.FindAllStringIndex(shape, -1), []int{len(text), len(text)}) {
 		if len(s.chain) == maxSteps {
@@ -95,9 +93,9 @@ func blank(re *regexp.Regexp, text string) string {
 	return re.ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat("_", len(match)) })
 }
 
-// Match returns the elements below root that s selects. It gives up with ctx's
+// match returns the elements below root that s selects. It gives up with ctx's
 // cause, between one element and the next.
-func (s *Selector) Match(ctx context.Context, root *html.Node) (map[*html.Node]bool, error) {
+func (s *cssSelector) match(ctx context.Context, root *html.Node) (map[*html.Node]bool, error) {
 	found := map[*html.Node]bool{}
 	s.visit(ctx, root, relatives{}, found)
 	return found, context.Cause(ctx)
@@ -118,7 +116,7 @@ func (r relatives) by(combinator string) steps {
 	return r.ancestors
 }
 
-func (s *Selector) visit(ctx context.Context, parent *html.Node, around relatives, found map[*html.Node]bool) {
+func (s *cssSelector) visit(ctx context.Context, parent *html.Node, around relatives, found map[*html.Node]bool) {
 	for n := range parent.ChildNodes() {
 		if n.Type != html.ElementNode {
 			continue
