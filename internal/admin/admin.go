@@ -4,7 +4,7 @@
 // An operation acts for a [Caller], to whom another user's objects do not
 // exist. Pass its error to [Admin.Describe] before showing it.
 //
-// It may import poller, notifier, store, private, validate, wire and lib.
+// It may import poller, notifier, store, validate, wire and lib.
 package admin
 
 import (
@@ -60,9 +60,10 @@ type Admin struct {
 	started  time.Time
 
 	settings atomic.Pointer[Settings]
-	requests userLimiters
-	imports  userLimiters     // of feeds
-	logins   limiters[string] // failed ones, by network
+	requests userAllowances
+	imports  userAllowances // of feeds
+	// Each node counts failed sign-ins itself, by network, so that a stranger causes no write to the database.
+	logins allowances[string]
 
 	samples samples
 }
@@ -71,7 +72,8 @@ type Admin struct {
 func New(o Options) *Admin {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	a := &Admin{store: o.Store, poller: o.Poller, notifier: o.Notifier, options: o, started: time.Now()}
-	a.requests, a.imports = newUserLimiters(o.Store, "requests"), newUserLimiters(o.Store, "imports")
+	a.requests = userAllowances{store: o.Store, name: "requests"}
+	a.imports = userAllowances{store: o.Store, name: "imports"}
 	a.Configure(o.Settings)
 	return a
 }
@@ -92,7 +94,7 @@ func (a *Admin) checker(c Caller) *validate.Checker {
 	return validate.New(a.settings.Load().Rules, c.UserID, time.Duration(a.quota(c).MinSchedule))
 }
 
-// fileWarnings are for a reply that judges by filters, which admin may think have changed.
+// fileWarnings tell admin that a reply goes by the settings in force, if the configuration file has others.
 func (a *Admin) fileWarnings(ctx context.Context, c Caller) []string {
 	if !c.IsAdmin() || a.options.FileWarning == nil {
 		return nil

@@ -1,17 +1,20 @@
 package admin
 
 import (
+	"context"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestAllowanceReturnsWithTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var l limiters[string]
+		var l allowances[string]
 		if wait := l.take("ann", 6, 1000); wait != 0 {
 			t.Fatalf("more than a minute's worth must pass on a full allowance; told to wait %v", wait)
 		}
@@ -92,5 +95,18 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 	}
 	if !mayFollow(model.Feed{URL: page}, "https://example.net/feed") {
 		t.Error("a feed with nothing to lose may follow any link")
+	}
+}
+
+func TestADryRunSaysWhatItHadNoTimeToTry(t *testing.T) {
+	w := model.Webhook{AllFeeds: true, Exclude: []model.Rule{{Match: "sponsored"}}}
+	events := []model.Event{{Type: model.ItemCreated, Entry: model.Entry{Title: "Tides"}}}
+	if got := (&Admin{notifier: new(notifier.Notifier)}).tryFilters(t.Context(), w, events)[0]; !got.Passes {
+		t.Errorf("with time: got %+v", got)
+	}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if got := (&Admin{notifier: new(notifier.Notifier)}).tryFilters(ended, w, events)[0]; got.Passes || !strings.Contains(string(got.Reason), "too long") {
+		t.Errorf("without time: got %+v", got)
 	}
 }

@@ -1,10 +1,16 @@
 package admin
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
+	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/poller"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -73,4 +79,136 @@ func (a *Admin) eachFeed(c Caller, visit func(model.FeedInfo)) error {
 			return err
 		}
 	}
+}
+
+// AddFeed follows a feed, or the one that belongs to a page, and polls it
+// for its baseline. Unless in.Force, one that cannot be read now is refused.
+func (a *Admin) AddFeed(ctx context.Context, c Caller, in wire.AddFeed) (wire.AddedFeed, error) {
+	f, err := a.prepareFetch(ctx, c, in.FeedInput)
+	if err != nil {
+		return wire.AddedFeed{}, err
+	}
+	found, err := a.discover(ctx, c, f)
+	unreadable, ok := errors.AsType[*wire.Error](err)
+	ok = ok && unreadable.Code == wire.CodeUnreadableFeed
+	switch {
+	case ok && !in.Force:
+		unreadable.Message += "; to add it all the same, use force"
+		return wire.AddedFeed{}, unreadable
+	case err != nil && !ok:
+		return wire.AddedFeed{}, err
+	}
+
+	names := []string{f.Name}
+	if f.Name == "" {
+		names = slices.Insert(validate.URLNames("feed", found.url), 1, validate.TitleName(found.Title))
+	}
+	added := wire.AddedFeed{Discovered: found.url != f.URL}
+	f.URL = found.url
+	f, err = a.addFeed(c, f, names)
+	if err != nil {
+		return wire.AddedFeed{}, err
+	}
+
+	// The feed exists from here on, and its status tells how the poll went. The
+	// schedule may have polled it first, so this poll's verdicts say nothing.
+	if unreadable == nil {
+		if err := a.poller.Poll(ctx, poller.Request{FeedIDs: []int64{f.ID}}, func(poller.Result) {}); err != nil {
+			return wire.AddedFeed{}, err
+		}
+	}
+	added.Feed, err = a.Feed(c, fmt.Sprint(f.ID))
+	if err != nil {
+		return wire.AddedFeed{}, err
+	}
+	if unreadable != nil {
+		added.Warnings = append(added.Warnings, "It was added by force, though "+unreadable.Message+".")
+	}
+	if added.Entries == 0 && added.Health != wire.HealthOK {
+		added.Warnings = append(added.Warnings, "It has no baseline yet. The first poll that succeeds takes one, "+
+			"so what is published until then is not announced.")
+	}
+	if twin, found := a.otherSpelling(f); found {
+		added.Warnings = append(added.Warnings, "The feed "+quote(twin.Name)+" has this address too, spelt another way. "+
+			"If they are one feed, remove either, or each post is announced twice.")
+	}
+	distinct := min(added.Entries, len(found.Entries))
+	added.Announced = min(f.Backfill, distinct)
+	added.Baseline = distinct - added.Announced
+	return added, nil
+}
+
+// addFeed stores f under the first of the names that is free.
+func (a *Admin) addFeed(c Caller, f model.Feed, names []string) (model.Feed, error) {
+	quota := a.quota(c).MaxFeeds
+	added, err := addNamed(names, func(name string) (model.Feed, error) {
+		f.Name = name
+		return a.store.AddFeed(f, quota)
+	})
+	return added, refusal("feed", quota, err)
+}
+
+// prepareFetch checks a feed that is about to be fetched, and charges c for it.
+func (a *Admin) prepareFetch(ctx context.Context, c Caller, in wire.FeedInput) (model.Feed, error) {
+	in.URL = weburl.WithScheme(in.URL)
+	k := a.checker(c)
+	f := k.Feed(in)
+	if err := k.Vet(ctx, f.URL, k.Permit(f.AllowPrivate, false)); err != nil {
+		return f, err
+	}
+	return f, a.spend(c, 1)
+}
+
+// otherSpelling looks for another of its owner's feeds that has f's address. It
+// is only a hint: a site may serve two feeds so, and of a user with very many
+// feeds only some are read.
+func (a *Admin) otherSpelling(f model.Feed) (model.Feed, bool) {
+	address, _ := weburl.Parse(f.URL)
+	feeds, _, _ := a.feedsToSearch(Caller{UserID: f.UserID}, address)
+	key := weburl.Key(f.URL)
+	for _, other := range feeds {
+		if other.ID != f.ID && other.RetiredAt.IsZero() && weburl.Key(other.URL) == key {
+			return other.Feed, true
+		}
+	}
+	return model.Feed{}, false
+}
+
+// DismissGap marks a feed's gap as needing no attention. A later one shows again.
+// It changes no setting, so the file's feeds allow it too.
+func (a *Admin) DismissGap(c Caller, ref string) (wire.Feed, error) {
+	f, err := a.findFeed(c, ref)
+	if err == nil && f.HasGap() {
+		err = a.dismissGap(f)
+	}
+	if err != nil {
+		return wire.Feed{}, err
+	}
+	return a.Feed(c, fmt.Sprint(f.ID))
+}
+
+// DismissGaps is [Admin.DismissGap] for all of c's feeds, and counts those that had one.
+func (a *Admin) DismissGaps(c Caller) (wire.Count, error) {
+	var found []model.FeedInfo
+	if err := a.eachFeed(c, func(f model.FeedInfo) {
+		if f.HasGap() {
+			found = append(found, f)
+		}
+	}); err != nil {
+		return wire.Count{}, err
+	}
+	for _, f := range found {
+		if err := a.dismissGap(f); err != nil && !errors.Is(err, model.ErrNotFound) {
+			return wire.Count{}, err
+		}
+	}
+	return wire.Count{Count: len(found)}, nil
+}
+
+func (a *Admin) dismissGap(f model.FeedInfo) error {
+	_, err := a.store.UpdateFeed(f.ID, func(stored *model.Feed) error {
+		stored.DismissedGap = f.Status.GapAt
+		return nil
+	})
+	return err
 }

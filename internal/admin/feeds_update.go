@@ -2,10 +2,7 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"reflect"
-	"slices"
 
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
@@ -14,58 +11,51 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// errStale makes an update start again. Checking a change may take seconds, so
-// it is done outside the transaction, which then must find what was checked.
-var errStale = errors.New("changed meanwhile")
-
 // UpdateFeed changes, pauses or resumes a feed. One from the configuration
 // file can only be paused and resumed.
 func (a *Admin) UpdateFeed(ctx context.Context, c Caller, ref string, patch wire.FeedPatch) (wire.Feed, error) {
-	for {
-		old, err := a.findFeed(c, ref)
+	return repeatWhileStale(func() (wire.Feed, error) { return a.updateFeed(ctx, c, ref, patch) })
+}
+
+func (a *Admin) updateFeed(ctx context.Context, c Caller, ref string, patch wire.FeedPatch) (wire.Feed, error) {
+	old, err := a.findFeed(c, ref)
+	if err != nil {
+		return wire.Feed{}, err
+	}
+	if err := checkETag(patch.IfMatch, feedETag(old.Feed)); err != nil {
+		return wire.Feed{}, err
+	}
+	changed, err := a.patchFeed(ctx, c, old.Feed, patch)
+	if err != nil {
+		return wire.Feed{}, err
+	}
+	setPaused(&changed.Standing, patch.Paused)
+	if err := a.spend(c, feedEditCost(old.Feed, changed)); err != nil {
+		return wire.Feed{}, err
+	}
+	var unreadable []string
+	if needsDiscovery(old.Feed, changed) {
+		unreadable, err = a.rediscover(ctx, c, &changed)
 		if err != nil {
 			return wire.Feed{}, err
-		}
-		if err := checkETag(patch.IfMatch, feedETag(old.Feed)); err != nil {
-			return wire.Feed{}, err
-		}
-		changed, err := a.patchFeed(ctx, c, old.Feed, patch)
-		if err != nil {
-			return wire.Feed{}, err
-		}
-		setPaused(&changed.Standing, patch.Paused)
-		if err := a.spend(c, feedEditCost(old.Feed, changed)); err != nil {
-			return wire.Feed{}, err
-		}
-		var warnings []string
-		if needsDiscovery(old.Feed, changed) {
-			warnings, err = a.rediscover(ctx, c, &changed)
-			if err != nil {
-				return wire.Feed{}, err
-			}
-		}
-		old.Status = a.pollBeforeReselecting(ctx, c, old, changed)
-		var affected wire.List[wire.FeedWebhook]
-		if !slices.Equal(old.Tags, changed.Tags) {
-			affected, err = a.FeedWebhooksIfTagged(c, fmt.Sprint(old.ID), changed.Tags)
-			if err != nil {
-				return wire.Feed{}, err
-			}
-		}
-		saved, err := a.store.UpdateFeed(old.ID, func(f *model.Feed) error { return replace(f, old.Feed, changed) })
-		if err == nil {
-			a.pollIfMended(ctx, c, old, saved)
-			shown, err := a.Feed(c, fmt.Sprint(old.ID))
-			if !shown.Health.Troubled() { // or its health has said so
-				shown.Warnings = append(shown.Warnings, warnings...)
-			}
-			shown.Warnings = append(shown.Warnings, wire.WarningsOf(affected.Data)...)
-			return shown, err
-		}
-		if !errors.Is(err, errStale) {
-			return wire.Feed{}, refusal("feed", 0, err)
 		}
 	}
+	old.Status = a.pollBeforeReselecting(ctx, c, old, changed)
+	affected, err := a.webhooksAffected(old.Feed, changed)
+	if err != nil {
+		return wire.Feed{}, err
+	}
+	saved, err := a.store.UpdateFeed(old.ID, func(f *model.Feed) error { return replace(f, old.Feed, changed) })
+	if err != nil {
+		return wire.Feed{}, refusal("feed", 0, err)
+	}
+	a.pollIfMended(ctx, c, old, saved)
+	shown, err := a.Feed(c, fmt.Sprint(old.ID))
+	if !shown.Health.Troubled() { // A troubled feed's health gives the reason already.
+		shown.Warnings = append(shown.Warnings, unreadable...)
+	}
+	shown.Warnings = append(shown.Warnings, wire.WarningsOf(affected.Data)...)
+	return shown, err
 }
 
 // pollBeforeReselecting reads a working page once more with its old selectors, and
@@ -82,14 +72,6 @@ func (a *Admin) pollBeforeReselecting(ctx context.Context, c Caller, old model.F
 		return old.Status
 	}
 	return polled.Status
-}
-
-func replace[T any](stored *T, old, changed T) error {
-	if !reflect.DeepEqual(*stored, old) {
-		return errStale
-	}
-	*stored = changed
-	return nil
 }
 
 func (a *Admin) patchFeed(ctx context.Context, c Caller, old model.Feed, p wire.FeedPatch) (model.Feed, error) {

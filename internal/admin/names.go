@@ -25,8 +25,6 @@ func refersTo(ref string, id int64, name string) bool {
 	return parseID(ref) == id || name != "" && fold(ref) == fold(name)
 }
 
-func compareNames(a, b string) int { return strings.Compare(fold(a), fold(b)) }
-
 // addNamed calls add with each name that is not empty, until one is free.
 func addNamed[T any](names []string, add func(name string) (T, error)) (added T, err error) {
 	for _, name := range names {

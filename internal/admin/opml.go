@@ -79,13 +79,16 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 			continue
 		}
 		f := k.Feed(wire.FeedInput{
-			Feed:     model.Feed{Name: outline.Name, URL: outline.URL, Schedule: outline.Schedule, Tags: slices.Concat(outline.Tags, o.Tags), AllowPrivate: o.AllowPrivate},
+			Feed: model.Feed{
+				Name: outline.Name, URL: outline.URL, Schedule: outline.Schedule,
+				Tags: slices.Concat(outline.Tags, o.Tags), AllowPrivate: o.AllowPrivate,
+			},
 			Identity: outline.Identity,
 		})
 		if errors.As(k.Err(), &outcome.refusal) {
 			continue
 		}
-		// Names are claimed here, in the file's order, and not by a race.
+		// Names are chosen before the feeds are added at once, so that the file's order decides.
 		names := append([]string{f.Name, validate.TitleName(outline.Title)}, validate.URLNames("feed", f.URL)...)
 		for len(names) > 1 && taken[fold(names[0])] {
 			names = names[1:]

@@ -7,6 +7,22 @@ import (
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
+const defaultPageSize = 100
+
+func pageSize(limit int) (int, error) {
+	if limit < 0 || limit > wire.MaxPageSize {
+		return 0, failField(wire.CodeInvalid, "limit", "limit must be from 1 to %d; follow `next` for more", wire.MaxPageSize)
+	}
+	if limit == 0 {
+		return defaultPageSize, nil
+	}
+	return limit, nil
+}
+
+func errCursor() error {
+	return failField(wire.CodeInvalid, "after", "after must be the `next` of an earlier page")
+}
+
 // A namePage is a page of users or webhooks. Its cursor is the place of its first
 // object, so it stays valid whatever is added or removed meanwhile.
 type namePage struct {
@@ -22,7 +38,7 @@ func readNamePage(page wire.Page) (namePage, error) {
 	if err != nil {
 		return namePage{}, errCursor()
 	}
-	// No limit is refused, since these lists once ignored it.
+	// These lists refuse no limit: one out of range gives all.
 	limit := cmp.Or(page.Limit, defaultPageSize)
 	if limit < 0 || limit > wire.MaxPageSize {
 		limit = 0

@@ -12,7 +12,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// dryRunEntries is how many of a feed's entries a dry run holds to the filters.
+// dryRunEntries is how many of a feed's entries a dry run tries against the filters.
 const dryRunEntries = 50
 
 // TestWebhook sends a webhook a ping, or a feed's latest entry whatever its
@@ -102,4 +102,18 @@ func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit 
 	return each(doc.Entries[:min(limit, len(doc.Entries))], func(entry model.Entry) model.Event {
 		return model.Event{Type: model.ItemCreated, CreatedAt: time.Now(), UserID: c.UserID, FeedID: f.ID, Feed: source, Entry: entry}
 	}), nil
+}
+
+// filterTime is how long one request may try filters. Costly ones could take minutes,
+// on the one core that other users' deferred entries also need.
+const filterTime = 5 * time.Second
+
+// withheld is notifier.WhyWithheld for a request whose ctx ends after filterTime.
+// If that leaves the filters undecided, the reason says so.
+func withheld(ctx context.Context, w model.Webhook, e model.Event) (reason string, decided bool) {
+	reason, err := notifier.WhyWithheld(ctx, w, e)
+	if err != nil {
+		return "its filters take too long to try here; use fewer or shorter regular expressions, or give them a field", false
+	}
+	return reason, true
 }

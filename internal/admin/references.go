@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -153,4 +154,61 @@ func (s feedSet) describe(id int64, w model.Webhook) string {
 // gained returns the warnings of after that before lacks.
 func gained(before, after []string) []string {
 	return orEmpty(slices.DeleteFunc(after, func(warning string) bool { return slices.Contains(before, warning) }))
+}
+
+// FeedWebhooks lists, by name, the webhooks that would lose a feed or gain a
+// warning if it were removed. One of all feeds does not count as losing it.
+func (a *Admin) FeedWebhooks(c Caller, ref string) (wire.List[wire.FeedWebhook], error) {
+	return a.feedWebhooks(c, ref, func(f *model.Feed) { f.RetiredAt = time.Now() })
+}
+
+// FeedWebhooksIfTagged is [Admin.FeedWebhooks] for giving the feed these tags in place of its own.
+func (a *Admin) FeedWebhooksIfTagged(c Caller, ref string, tags []string) (wire.List[wire.FeedWebhook], error) {
+	return a.feedWebhooks(c, ref, func(f *model.Feed) { f.Tags = tags })
+}
+
+func (a *Admin) feedWebhooks(c Caller, ref string, change func(*model.Feed)) (wire.List[wire.FeedWebhook], error) {
+	f, err := a.findFeed(c, ref)
+	if err != nil {
+		return wire.List[wire.FeedWebhook]{}, err
+	}
+	changed := f.Feed
+	change(&changed)
+	return a.webhooksAffected(f.Feed, changed)
+}
+
+// webhooksAffected lists the webhooks that lose a feed or gain a warning if old becomes changed.
+func (a *Admin) webhooksAffected(old, changed model.Feed) (wire.List[wire.FeedWebhook], error) {
+	list := wire.List[wire.FeedWebhook]{Data: []wire.FeedWebhook{}}
+	if slices.Equal(old.Tags, changed.Tags) && old.RetiredAt.Equal(changed.RetiredAt) {
+		return list, nil
+	}
+	webhooks, err := a.store.Webhooks(old.UserID)
+	before := feedSet{knownFeeds: a.knownFeeds(old.UserID)}
+	after := feedSet{before.knownFeeds, old, changed}
+	for _, w := range webhooks {
+		loses := w.RetiredAt.IsZero() && chooses(w.Webhook, old) && !chooses(w.Webhook, changed)
+		warnings := gained(before.unmatched(w.Webhook), after.unmatched(w.Webhook))
+		if loses || len(warnings) > 0 {
+			list.Data = append(list.Data, wire.FeedWebhook{
+				ID: w.ID, Name: w.Name, Loses: loses, OnlyFeed: loses && !choosesAny(w.Webhook, after), Warnings: warnings,
+			})
+		}
+	}
+	slices.SortFunc(list.Data, func(a, b wire.FeedWebhook) int { return cmp.Compare(fold(a.Name), fold(b.Name)) })
+	return list, cmp.Or(err, before.err)
+}
+
+// chooses reports whether w lists f or one of its tags. Nothing chooses a retired feed.
+func chooses(w model.Webhook, f model.Feed) bool {
+	listed := f.RetiredAt.IsZero() && slices.Contains(w.FeedIDs, f.ID)
+	return listed || slices.ContainsFunc(w.Tags, func(tag string) bool { return hasTag(f, tag) })
+}
+
+func choosesAny(w model.Webhook, feeds feedSet) bool {
+	exists := func(id int64) bool {
+		_, exists := feeds.feed(id)
+		return exists
+	}
+	return slices.ContainsFunc(w.FeedIDs, exists) || slices.ContainsFunc(w.Tags, feeds.anyHas)
 }

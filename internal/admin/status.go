@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -90,7 +91,7 @@ func (a *Admin) addWebhooks(s *wire.Status, webhooks []model.WebhookInfo, feeds 
 }
 
 // leftAQueue reports whether a retired webhook has deliveries pending from before
-// it left the file. What it has collected since, in case it returns, nobody asked for.
+// it left the file. Later ones are kept only in case it returns, and need no attention.
 func (a *Admin) leftAQueue(w model.WebhookInfo) bool {
 	if w.Health.Pending == 0 {
 		return false
@@ -177,9 +178,9 @@ func (a *Admin) Reload(ctx context.Context, c Caller) (wire.ReloadResult, error)
 	if a.options.Reload == nil {
 		return wire.ReloadResult{}, a.nothingToReload()
 	}
-	before := a.unmatchedBesideFile()
+	before := a.warningsOutsideFile()
 	r, err := a.options.Reload(ctx)
-	r.Warnings = append(r.Warnings, gained(before, a.unmatchedBesideFile())...)
+	r.Warnings = append(r.Warnings, gained(before, a.warningsOutsideFile())...)
 	if _, known := errors.AsType[*wire.Error](err); err != nil && !known {
 		err = fail(wire.CodeInvalidConfig, "%v", err)
 	}
@@ -188,9 +189,9 @@ func (a *Admin) Reload(ctx context.Context, c Caller) (wire.ReloadResult, error)
 	}, err
 }
 
-// unmatchedBesideFile returns the warnings of those of admin's webhooks that the
+// warningsOutsideFile returns the warnings of those of admin's webhooks that the
 // file does not own, and so cannot check, though they may name its feeds and tags.
-func (a *Admin) unmatchedBesideFile() (warnings []string) {
+func (a *Admin) warningsOutsideFile() (warnings []string) {
 	webhooks, _ := a.store.Webhooks(model.AdminID) // A reload does not fail for want of a warning.
 	feeds := feedSet{knownFeeds: a.knownFeeds(model.AdminID)}
 	for _, w := range slices.DeleteFunc(webhooks, func(w model.WebhookInfo) bool { return w.FromFile }) {
@@ -215,4 +216,25 @@ func (a *Admin) Backup(c Caller, w io.Writer) error {
 		return fail(wire.CodeForbidden, "a backup holds every secret, so only admin can take one, with `feedlatch backup` on the daemon's own machine")
 	}
 	return a.store.Backup(w)
+}
+
+// HasNodes reports whether any daemon is known to run on a shared database.
+func (a *Admin) HasNodes() bool {
+	nodes, _ := a.nodes()
+	return len(nodes) > 0
+}
+
+// nodes lists those that share the database. A file has none.
+func (a *Admin) nodes() ([]wire.Node, error) {
+	table := a.store.Leases()
+	if table == nil {
+		return []wire.Node{}, nil
+	}
+	nodes, err := table.Nodes()
+	return each(nodes, func(n lease.Node) wire.Node {
+		return wire.Node{
+			Name: n.Name, Version: n.Version, Self: n.IsSelf, StartedAt: wire.At(n.StartedAt), RenewedAt: wire.At(n.RenewedAt),
+			Sites: n.Slots[lease.Sites], Lanes: n.Slots[lease.Lanes], FanOut: n.Slots[lease.FanOut] > 0, Pruning: n.Slots[lease.Pruning] > 0,
+		}
+	}), err
 }

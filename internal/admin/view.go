@@ -9,8 +9,6 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-const defaultPageSize = 100
-
 // each converts a list. The result is never nil, so never null in JSON.
 func each[A, B any](in []A, convert func(A) B) []B {
 	out := make([]B, len(in))
@@ -25,28 +23,6 @@ func orEmpty[T any](list []T) []T {
 		return []T{}
 	}
 	return list
-}
-
-func pageSize(limit int) (int, error) {
-	if limit < 0 || limit > wire.MaxPageSize {
-		return 0, failField(wire.CodeInvalid, "limit", "limit must be from 1 to %d; follow `next` for more", wire.MaxPageSize)
-	}
-	if limit == 0 {
-		return defaultPageSize, nil
-	}
-	return limit, nil
-}
-
-func errCursor() error {
-	return failField(wire.CodeInvalid, "after", "after must be the `next` of an earlier page")
-}
-
-// unmask returns the real value if a patch sends back what a reply showed of it.
-func unmask(given, shown, kept string) string {
-	if given == shown {
-		return kept
-	}
-	return given
 }
 
 // stopped says why a feed or webhook is not active, or returns "".
@@ -76,13 +52,6 @@ func checkVariables(kind, name string, s model.Standing) error {
 		return nil
 	}
 	return fail(wire.CodeInvalidConfig, "%s %s %s; set it in feedlatch's environment", kind, quote(name), needsVariable(s))
-}
-
-func setPaused(s *model.Standing, paused wire.Optional[bool]) {
-	paused.Apply(&s.Paused)
-	if paused.Given && !paused.Value {
-		s.Disabled = ""
-	}
 }
 
 // stamp writes a time for a sentence.

@@ -2,11 +2,13 @@ package admin
 
 import (
 	"fmt"
+	"net/url"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/poller"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -32,7 +34,8 @@ func (a *Admin) maskTokens(f model.FeedInfo) model.FeedInfo {
 	return f
 }
 
-// movedTo hides all but the origin if the feed's own URL has a key, which a server may put anywhere.
+// movedTo returns the target of a permanent redirect. If the feed's own URL has a key, it
+// shows only the origin, since the server may have put that key anywhere in the target.
 func movedTo(f model.FeedInfo) string {
 	if f.Status.MovedTo != "" && redact.Setting(f.URL, f.MaskedURL) != redact.URL(f.URL) {
 		return redact.Origin(f.Status.MovedTo)
@@ -92,4 +95,18 @@ func feedHealth(f model.FeedInfo, heldUntil time.Time) (wire.Health, string) {
 		return wire.HealthNew, "It has not been polled yet."
 	}
 	return wire.HealthOK, "The last poll found " + count(f.Status.Entries, "entry", "entries") + "."
+}
+
+// pushState says in a word and a sentence whether a feed's hub pushes.
+func pushState(p poller.Push) (state, detail string) {
+	hub, err := url.Parse(p.Hub)
+	switch {
+	case p.Hub == "" || err != nil:
+		return wire.PushOff, ""
+	case p.Active:
+		return wire.PushActive, "Subscribed at " + hub.Host + "."
+	case p.Error != "":
+		return wire.PushFailing, "Not subscribed at " + hub.Host + ", so posts come by the schedule: " + p.Error
+	}
+	return wire.PushPending, "Subscribing at " + hub.Host + "."
 }

@@ -40,9 +40,9 @@ func (a *Admin) AddWebhook(ctx context.Context, c Caller, in wire.WebhookInput) 
 	return wire.AddedWebhook{Webhook: a.viewWebhook(model.WebhookInfo{Webhook: added}), Secret: added.Secret}, nil
 }
 
-// refuseSharedURL refuses a webhook whose URL another of its owner's has. It
-// needs no transaction: requests without a name that pass it together try the
-// same names, and the store refuses the second for its name and URL.
+// refuseSharedURL refuses a webhook without a name if another of its owner's has its URL.
+// It needs no transaction: two requests that pass it at once are given the same
+// name, and the store refuses the second.
 func (a *Admin) refuseSharedURL(w model.Webhook) error {
 	others, err := a.store.Webhooks(w.UserID)
 	for _, other := range others {
@@ -53,13 +53,8 @@ func (a *Admin) refuseSharedURL(w model.Webhook) error {
 	return err
 }
 
-// Webhooks lists all of c's webhooks by name.
-func (a *Admin) Webhooks(c Caller) (wire.List[wire.Webhook], error) {
-	return a.WebhookPage(c, wire.Page{})
-}
-
-// WebhookPage is [Admin.Webhooks] for one page, unless that is the zero Page.
-func (a *Admin) WebhookPage(c Caller, page wire.Page) (wire.List[wire.Webhook], error) {
+// Webhooks lists c's webhooks by name: all of them, unless a page is asked for.
+func (a *Admin) Webhooks(c Caller, page wire.Page) (wire.List[wire.Webhook], error) {
 	p, err := readNamePage(page)
 	if err != nil {
 		return wire.List[wire.Webhook]{}, err
@@ -178,3 +173,24 @@ func (a *Admin) findWebhook(c Caller, ref string) (model.WebhookInfo, error) {
 }
 
 func idRef(id int64) wire.Ref { return wire.Ref(fmt.Sprint(id)) }
+
+// RotationWarning says what rotating w's secret now would break, or returns "".
+func RotationWarning(w wire.Webhook) string {
+	if !w.Signed() || w.OldSecretUntil.IsZero() {
+		return ""
+	}
+	return "The secret from before the last rotation was to sign until " + stamp(w.OldSecretUntil.Time) +
+		". Rotating again stops it at once, so a receiver that still uses it refuses every delivery."
+}
+
+// rotationWarnings says what the owner must know after a rotation.
+func rotationWarnings(before, after wire.Webhook) (warnings []string) {
+	if warning := RotationWarning(before); warning != "" {
+		warnings = append(warnings, warning)
+	}
+	if after.SingleSignature() && after.OldSecretUntil.After(time.Now()) {
+		warnings = append(warnings, "Do not change the receiver yet. The format "+after.Format+" has one signature, and only the old secret signs until "+
+			stamp(after.OldSecretUntil.Time)+". Change it then, or have it accept both.")
+	}
+	return warnings
+}

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"errors"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -14,34 +13,36 @@ import (
 // UpdateWebhook changes, pauses or resumes a webhook. One from the
 // configuration file can only be paused and resumed.
 func (a *Admin) UpdateWebhook(ctx context.Context, c Caller, ref string, patch wire.WebhookPatch) (wire.Webhook, error) {
-	for {
-		old, err := a.findWebhook(c, ref)
-		if err != nil {
-			return wire.Webhook{}, err
-		}
-		if err := checkETag(patch.IfMatch, webhookETag(old.Webhook)); err != nil {
-			return wire.Webhook{}, err
-		}
-		changed, err := a.patchWebhook(ctx, c, old.Webhook, patch)
-		if err != nil {
-			return wire.Webhook{}, err
-		}
-		setPaused(&changed.Standing, patch.Paused)
-		if err := a.spend(c, webhookEditCost(old, changed)); err != nil {
-			return wire.Webhook{}, err
-		}
-		_, err = a.store.UpdateWebhook(old.ID, func(w *model.Webhook) error { return replace(w, old.Webhook, changed) })
-		if err == nil {
-			w, err := a.store.Webhook(old.ID)
-			after := a.viewWebhook(w)
-			after.Warnings = append(after.Warnings, formatWarnings(a.viewWebhook(old), after)...)
-			after.Warnings = append(after.Warnings, droppedWithFormat(old.Webhook, changed)...)
-			return after, err
-		}
-		if !errors.Is(err, errStale) {
-			return wire.Webhook{}, refusal("webhook", 0, err)
-		}
+	return repeatWhileStale(func() (wire.Webhook, error) { return a.updateWebhook(ctx, c, ref, patch) })
+}
+
+func (a *Admin) updateWebhook(ctx context.Context, c Caller, ref string, patch wire.WebhookPatch) (wire.Webhook, error) {
+	old, err := a.findWebhook(c, ref)
+	if err != nil {
+		return wire.Webhook{}, err
 	}
+	if err := checkETag(patch.IfMatch, webhookETag(old.Webhook)); err != nil {
+		return wire.Webhook{}, err
+	}
+	changed, err := a.patchWebhook(ctx, c, old.Webhook, patch)
+	if err != nil {
+		return wire.Webhook{}, err
+	}
+	setPaused(&changed.Standing, patch.Paused)
+	if err := a.spend(c, webhookEditCost(old, changed)); err != nil {
+		return wire.Webhook{}, err
+	}
+	_, err = a.store.UpdateWebhook(old.ID, func(w *model.Webhook) error { return replace(w, old.Webhook, changed) })
+	if err != nil {
+		return wire.Webhook{}, refusal("webhook", 0, err)
+	}
+	saved, err := a.store.Webhook(old.ID)
+	shown := a.viewWebhook(saved)
+	if shown.Signed() && !a.viewWebhook(old).Signed() { // Its owner had no reason to keep the secret.
+		shown.Warnings = append(shown.Warnings, "Its requests are signed from now on. To get a secret for the receiver, rotate it with an overlap of 0.")
+	}
+	shown.Warnings = append(shown.Warnings, droppedWithFormat(old.Webhook, changed)...)
+	return shown, err
 }
 
 func (a *Admin) patchWebhook(ctx context.Context, c Caller, old model.Webhook, p wire.WebhookPatch) (model.Webhook, error) {
@@ -53,7 +54,7 @@ func (a *Admin) patchWebhook(ctx context.Context, c Caller, old model.Webhook, p
 	}
 	k := a.checker(c)
 	w := k.Webhook(patched(old, p), a.feedFinder(c, old))
-	// No edit may show more of a URL that it leaves as it is.
+	// A URL that was masked stays masked under another format.
 	w.SecretURL = w.URL == old.URL && (old.SecretURL || notifier.DisplayURL(w) != notifier.DisplayURL(old))
 	if w.Name == "" {
 		k.Invalid("name", "a webhook needs a name")

@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/lib/mailurl"
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/internal/netguard"
@@ -184,6 +187,14 @@ func (d *decoder) checkSettings(s settings) {
 	}
 }
 
+func (d *decoder) checkNoProxy(key string, exceptions []string) {
+	for i, exception := range exceptions {
+		if _, err := netguard.NewTransports(netguard.Rules{}, "", exception); err != nil {
+			d.fail(key+"["+strconv.Itoa(i)+"]", "%v", err)
+		}
+	}
+}
+
 func (d *decoder) certificate(s settings) *tls.Certificate {
 	if s.TLS.CertFile == "" && s.TLS.KeyFile == "" || d.faulty["tls.cert_file"] || d.faulty["tls.key_file"] {
 		return nil
@@ -199,4 +210,50 @@ func (d *decoder) certificate(s settings) *tls.Certificate {
 		d.fail("tls", "%v; give a PEM certificate and its key", err)
 	}
 	return &pair
+}
+
+// Changed returns the keys of the settings in which next differs from c.
+func (c *Config) Changed(next *Config) []string {
+	return differences("", reflect.ValueOf(c.settings), reflect.ValueOf(next.settings))
+}
+
+func differences(key string, a, b reflect.Value) (keys []string) {
+	if a.Kind() != reflect.Struct {
+		if !reflect.DeepEqual(a.Interface(), b.Interface()) {
+			keys = []string{key}
+		}
+		return keys
+	}
+	for i := range a.NumField() {
+		keys = append(keys, differences(child(key, a.Type().Field(i).Tag.Get("yaml")), a.Field(i), b.Field(i))...)
+	}
+	return keys
+}
+
+type smtp struct {
+	URL  string `yaml:"url"`
+	From string `yaml:"from"`
+}
+
+// setUpMail checks the settings for mail, and adds them to c.
+func (d *decoder) setUpMail(c *Config, s settings) {
+	for i, written := range s.Users.MailDomains {
+		domain, err := mailurl.Domain(written)
+		if err != nil {
+			d.fail(fmt.Sprintf("users.mail_domains[%d]", i), "%v", err)
+		}
+		c.Rules.UserMailDomains = append(c.Rules.UserMailDomains, domain)
+	}
+	c.Notifier.UserMailDomains = c.Rules.UserMailDomains
+	if s.SMTP == (smtp{}) {
+		return
+	}
+	if _, err := mailurl.ParseRelay(s.SMTP.URL); err != nil {
+		d.fail("smtp.url", "%v", err)
+	}
+	if _, _, err := mailurl.Sender(s.SMTP.From); err != nil {
+		d.fail("smtp.from", "%v", err)
+	}
+	c.Rules.HasRelay = true
+	c.Notifier.MailRelay, c.Notifier.MailFrom = s.SMTP.URL, s.SMTP.From
 }

@@ -60,57 +60,9 @@ func (d *decoder) decodeFile(into any) {
 	d.lines[""] = body.Line
 	d.decode("", body, reflect.ValueOf(into).Elem())
 	d.checkMisread(source)
-	if d.faulty[""] { // so that nothing goes through what a limit has cut short
+	if d.faulty[""] { // A limit cut the reading short, so none of it may be used.
 		reflect.ValueOf(into).Elem().SetZero()
 	}
-}
-
-// parent returns "feeds[2]" for "feeds[2].url", and "feeds" for that.
-func parent(key string) string { return key[:max(strings.LastIndexAny(key, ".["), 0)] }
-
-func child(key, name string) string { return strings.TrimPrefix(key+"."+name, ".") }
-
-// problem places a message at the key's line or, if it is absent, its parent's.
-func (d *decoder) problem(key, message string) Problem {
-	at := key
-	for at != "" && d.lines[at] == 0 {
-		at = parent(at)
-	}
-	return Problem{Line: d.lines[at], Key: key, Message: message}
-}
-
-// fail reports a problem, unless it only follows from one at or above its key.
-func (d *decoder) fail(key, format string, args ...any) {
-	for at := key; ; at = parent(at) {
-		if d.faulty[at] {
-			return
-		}
-		if at == "" {
-			break
-		}
-	}
-	d.faulty[key] = true
-	d.problems = append(d.problems, d.problem(key, fmt.Sprintf(format, args...)))
-	if len(d.problems) >= maxProblems {
-		d.faulty[""] = true
-		d.problems = append(d.problems, Problem{Message: tooFaulty})
-	}
-}
-
-// failAt is fail for a key of a mapping that cannot be used. It quotes nothing
-// after a colon, since to YAML all of {password:secret} is a key.
-func (d *decoder) failAt(mapping, name string, line int, message string) {
-	name, _, _ = strings.Cut(name, ":")
-	key := child(mapping, text.Cut(name, 40))
-	d.lines[key] = line
-	d.fail(key, "%s", message)
-}
-
-// failUnreachable is fail for something that another environment may have.
-func (d *decoder) failUnreachable(key, message string) {
-	p := d.problem(key, message)
-	p.unreachable, d.faulty[key], d.unset[key] = true, true, true
-	d.problems = append(d.problems, p)
 }
 
 // resolve makes a path in the file relative to the file, not to whoever reads it.

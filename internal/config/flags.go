@@ -5,10 +5,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"net"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -28,10 +33,12 @@ func (f Flags) Load(ctx context.Context) (*Config, error) {
 	var in file
 	in.Polling.Schedule = f.Schedule
 	for _, url := range f.Feeds {
-		in.Feeds = append(in.Feeds, wire.FeedInput{Feed: model.Feed{URL: url, Backfill: f.Backfill, AllowPrivate: f.AllowPrivate || needsPrivate(ctx, url)}})
+		feed := model.Feed{URL: url, Backfill: f.Backfill, AllowPrivate: f.AllowPrivate || needsPrivate(ctx, url)}
+		in.Feeds = append(in.Feeds, wire.FeedInput{Feed: feed})
 	}
 	for _, url := range f.Webhooks {
-		w := webhook{WebhookInput: wire.WebhookInput{Webhook: model.Webhook{URL: url, AllowPrivate: f.AllowPrivate || needsPrivate(ctx, url)}}}
+		var w webhook
+		w.URL, w.AllowPrivate = url, f.AllowPrivate || needsPrivate(ctx, url)
 		if f.Secret != "" {
 			w.Secret = &f.Secret
 		}
@@ -97,4 +104,31 @@ func (c *Config) GeneratedSecrets() (secrets []Secret) {
 		}
 	}
 	return secrets
+}
+
+// needsPrivate reports whether a URL of the command line leads to a
+// private address. Any other stays behind the guard, wherever its name or its
+// redirects may lead later.
+func needsPrivate(ctx context.Context, rawURL string) bool {
+	rawURL = strings.TrimSpace(rawURL)
+	return hasLocalName(rawURL) || netguard.Rules{}.Vet(ctx, netguard.Permit{Admin: true}, rawURL) != nil
+}
+
+// hasLocalName reports whether a URL's host is a name outside the public DNS, such
+// as a container's. It may not resolve yet, if the two were started together.
+func hasLocalName(rawURL string) bool {
+	u, err := url.Parse(rawURL)
+	if err != nil {
+		return false
+	}
+	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
+	if net.ParseIP(host) != nil {
+		return false
+	}
+	dot := strings.LastIndex(host, ".")
+	if dot < 0 || strings.HasSuffix(host, ".home.arpa") {
+		return true
+	}
+	_, public := publicsuffix.PublicSuffix("name" + host[dot:])
+	return !public
 }

@@ -35,7 +35,7 @@ func countValues(source string) (n int) {
 		case ',', '[', '{':
 			n++
 		case '-', ':', '?':
-			// Within a word or a URL they are no marks. The two bytes begin Unicode's line ends.
+			// Within a word or a URL these begin no value. \xc2 and \xe2 are the first bytes of Unicode's line ends.
 			spaceAfter := i+1 == len(source) || strings.IndexByte(" \t\r\n\xc2\xe2", source[i+1]) >= 0
 			afterJSONKey := i > 0 && strings.IndexByte(`"']} `, source[i-1]) >= 0 && source[i] == ':'
 			if spaceAfter || afterJSONKey {

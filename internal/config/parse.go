@@ -17,7 +17,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// version12 matches the directive for YAML 1.2, which the library reads but will not have named.
+// version12 matches the directive for YAML 1.2, which the library refuses though it reads such a file.
 var version12 = regexp.MustCompile(`\A((?:\s|#.*\n)*%YAML +1\.)2`)
 
 // keyless matches a line that has text, and no colon that ends a key.
@@ -71,7 +71,7 @@ func parse(source string, named anchors) (body *yaml.Node, problem *Problem) {
 		source = m[1] + "1" + source[len(m[0]):]
 	}
 	if strings.IndexAny(source, "{[") == 0 {
-		// Or the library holds every token of a JSON file, in case all of it is a key.
+		// Without this the library would buffer every token of a JSON file, in case the whole of it is a key.
 		source = "--- " + source
 	}
 	loader, err := yaml.NewLoader(strings.NewReader(source), yaml.WithPlugin(named, loaderlimits.New(loaderlimits.DepthFunc(checkDepth))))
@@ -140,4 +140,63 @@ func lineAt(source string, number int) string {
 		}
 	}
 	return ""
+}
+
+// anchors collects a file's anchors for the library, and leaves aliases to the
+// decoder. So an anchor may come after its alias, and the library's error for an
+// unknown one cannot quote a password that starts with *.
+type anchors map[string]*yaml.Node
+
+func (a anchors) NewAliasDataContext(yaml.AliasDataServices) (yaml.AliasDataContext, error) {
+	return a, nil
+}
+
+func (a anchors) DefineAnchor(name string, n *yaml.Node) error {
+	if a[name] != nil {
+		return errors.New("the anchor &" + name + " is used twice; rename one")
+	}
+	a[name] = n
+	return nil
+}
+
+func (anchors) ResolveAlias(string) (*yaml.Node, bool, error) {
+	return &yaml.Node{Kind: yaml.ScalarNode}, true, nil
+}
+
+func (anchors) BeginDocument() error { return nil }
+func (anchors) EndDocument() error   { return nil }
+
+var (
+	// idAsComment matches a line whose unquoted value has a word that starts with #.
+	idAsComment = regexp.MustCompile(`^\s*\w+:\s+([^\s"'#][^#]*\s)?#[\pL_-]`)
+
+	// plainItem matches a list's item that is an unquoted word, and no mapping.
+	plainItem = regexp.MustCompile(`^ *- +[\pL\pN/$]([^:]|:\S)*$`)
+)
+
+// checkMisread refuses slips that are valid YAML with another meaning. In
+// "item: div #news" the id is a comment, which would leave a wider selector. An
+// item that is indented too far joins the one above, and neither rule would match.
+func (d *decoder) checkMisread(source string) {
+	cutShort, joined := map[int]bool{}, map[int]bool{} // by line
+	number, above := 0, ""
+	for line := range strings.Lines(source) {
+		number++
+		if strings.Contains(line, "#") && idAsComment.MatchString(line) {
+			cutShort[number] = true
+		}
+		isItem := strings.HasPrefix(strings.TrimLeft(line, " "), "- ")
+		if isItem && strings.Index(line, "-") > strings.Index(above, "-") && plainItem.MatchString(above) {
+			joined[number-1] = true
+		}
+		above = line
+	}
+	for key, line := range d.lines {
+		switch {
+		case cutShort[line] && strings.HasSuffix(parent(key), "].select"):
+			d.fail(key, "YAML takes # as the start of a comment; put the selector in quotes, or a space after a comment's #")
+		case joined[line] && strings.HasSuffix(key, "]"):
+			d.fail(key, "YAML takes the next line as part of this item; put both dashes in the same column")
+		}
+	}
 }

@@ -76,3 +76,19 @@ func withoutFeedScheme(raw string) string {
 	}
 	return rest
 }
+
+func (k *Checker) selectors(s model.Selectors) model.Selectors {
+	for _, part := range s.Parts() {
+		*part.CSS = strings.TrimSpace(*part.CSS)
+		if *part.CSS == "" {
+			continue
+		}
+		if err := poller.CheckSelector(s.Item, *part.CSS); err != nil {
+			k.Invalid("select."+part.Name, "%v", err)
+		}
+	}
+	if s.Item == "" && s != (model.Selectors{}) {
+		k.Invalid("select.item", "select needs item, the selector that matches each entry of the page, such as article")
+	}
+	return s
+}

@@ -91,7 +91,7 @@ func (b *fileBuilder) webhooks(inputs []wire.WebhookInput) []model.Webhook {
 		w.SecretGiven, w.FromFile = in.Secret != "", true
 		w.Listing.NameGenerated = w.Name == ""
 		w.Listing.SecretGenerated = !w.SecretGiven
-		key := sending(*w)
+		key := messagesKey(*w)
 		namelessAt[w.URL] = namelessAt[w.URL] || w.Name == ""
 		ids[i] = identity{&w.Name, w.URL, !namelessAt[w.URL] && !sent[key]}
 		sent[key] = true
@@ -102,8 +102,8 @@ func (b *fileBuilder) webhooks(inputs []wire.WebhookInput) []model.Webhook {
 	return webhooks
 }
 
-// sending returns a key that two webhooks share if they send the same to the same URL.
-func sending(w model.Webhook) [sha256.Size]byte {
+// messagesKey returns a key that two webhooks share if they send the same to the same URL.
+func messagesKey(w model.Webhook) [sha256.Size]byte {
 	w.Name, w.Label, w.Secret, w.SecretGiven = "", "", "", false
 	w.Listing = model.Listing{}
 	return sha256.Sum256(fmt.Appendf(nil, "%#v", w))
@@ -170,7 +170,7 @@ type identity struct {
 }
 
 // identify reports repeated names and URLs, and makes the missing names. A
-// Name that two want goes to neither, so the order of the file never decides
+// name that two want goes to neither, so the order of the file never decides
 // which object gets a name, and with it another's state.
 func (b *fileBuilder) identify(kind string, ids []identity) {
 	names, urls := map[string]int{}, map[string]int{}

@@ -34,8 +34,8 @@ func URLNames(kind, rawURL string) []string {
 	return []string{base, base + "-" + hex.EncodeToString(public[:3]), base + "-" + hex.EncodeToString(whole[:8])}
 }
 
-// TitleName returns a name made from a feed's title, or "". Readers give a
-// Feed without a title its URL as one.
+// TitleName returns a name made from a feed's title, or "". Some readers
+// export a feed's URL as its title, which must not become a name.
 func TitleName(title string) string {
 	if strings.Contains(title, "://") || strings.Contains(title, "=") {
 		return ""

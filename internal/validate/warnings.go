@@ -9,8 +9,8 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// longestDedupe is for how long the store remembers a link or a title. More is
-// no error, since a release took it.
+// longestDedupe is for how long the store remembers a link or a title. A longer
+// dedupe is only warned of, so that a file that has one still loads.
 const longestDedupe = 365 * 24 * time.Hour
 
 var (

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/lib/mailurl"
@@ -29,6 +30,20 @@ type DeliveryQuery struct {
 	Since       string // an RFC 3339 time, a date, or a duration before now such as "2d"
 	Until       string // likewise; a date includes its whole day
 	Page
+}
+
+// Values returns q as query parameters.
+func (q DeliveryQuery) Values() url.Values {
+	v := q.Page.Values()
+	set(v, "webhook", q.Webhook)
+	set(v, "feed", q.Feed)
+	set(v, "status", q.Status)
+	if q.Undismissed {
+		v.Set("undismissed", "true")
+	}
+	set(v, "since", q.Since)
+	set(v, "until", q.Until)
+	return v
 }
 
 // A Delivery is one event, or one batch, owed to one webhook. It is the reply

@@ -1,5 +1,7 @@
 package wire
 
+import "net/url"
+
 // AddFeed is the body of POST /v1/feeds, which gives an [AddedFeed].
 type AddFeed struct {
 	FeedInput
@@ -13,6 +15,20 @@ type FeedQuery struct {
 	Failing bool
 	Gap     bool
 	Page
+}
+
+// Values returns q as query parameters.
+func (q FeedQuery) Values() url.Values {
+	v := q.Page.Values()
+	set(v, "search", q.Search)
+	set(v, "tag", q.Tag)
+	if q.Failing {
+		v.Set("failing", "true")
+	}
+	if q.Gap {
+		v.Set("gap", "true")
+	}
+	return v
 }
 
 // A Health is the state of a feed or webhook in a word.

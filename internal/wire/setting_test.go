@@ -2,6 +2,7 @@ package wire_test
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -64,6 +65,33 @@ func TestEverySettingTravelsInJSON(t *testing.T) {
 	feed.TLS, webhook.TLS = nil, nil
 	same(t, "a new feed", feed, through(t, wire.AddFeed{FeedInput: feed}).FeedInput)
 	same(t, "a new webhook", webhook, through(t, webhook))
+}
+
+func TestAReplyHasNullOrTheDefaultForWhatIsUnset(t *testing.T) {
+	feed := through(t, struct{ Reply any }{wire.Feed{FeedInput: wire.FeedSettings.Shown(wire.FeedInput{})}}).Reply
+	webhook := through(t, struct{ Reply any }{wire.Webhook{WebhookInput: wire.WebhookSettings.Shown(wire.WebhookInput{})}}).Reply
+	for _, c := range []struct {
+		reply any
+		want  string
+	}{
+		{feed, `{"name":"", "schedule":null, "tags":[], "backfill":0, "identity":"auto", "select":null, "headers":{}, "password":null, "tls":null, "expectEvery":null}`},
+		{webhook, `{"label":"", "options":{}, "allFeeds":false, "include":[], "updates":"post", "dedupeBy":["link"], "limit":null, "hours":[], "concurrency":1}`},
+	} {
+		var want map[string]any
+		if err := json.Unmarshal([]byte(c.want), &want); err != nil {
+			t.Fatal(err)
+		}
+		got := c.reply.(map[string]any)
+		maps.DeleteFunc(got, func(name string, _ any) bool { return !strings.Contains(c.want, `"`+name+`":`) && name != "retries" })
+		same(t, "the reply", want, got)
+	}
+}
+
+// Passing over the key would erase the selector that it was meant for.
+func TestAPatchRefusesAMisspeltKeyInsideASetting(t *testing.T) {
+	if err := json.Unmarshal([]byte(`{"select": {"item": "li", "titel": "h2"}}`), new(wire.FeedPatch)); err == nil {
+		t.Error("it was accepted")
+	}
 }
 
 func TestAPatchChangesOnlyWhatItGives(t *testing.T) {

@@ -12,6 +12,7 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"net/url"
 	"reflect"
 	"strconv"
 	"time"
@@ -45,6 +46,22 @@ type List[T any] struct {
 type Page struct {
 	After string
 	Limit int // zero means 100
+}
+
+// Values returns p as query parameters.
+func (p Page) Values() url.Values {
+	v := url.Values{}
+	set(v, "after", p.After)
+	if p.Limit != 0 {
+		v.Set("limit", strconv.Itoa(p.Limit))
+	}
+	return v
+}
+
+func set(v url.Values, name, value string) {
+	if value != "" {
+		v.Set(name, value)
+	}
 }
 
 // A Time is written in UTC with milliseconds, or as null if it is zero.
@@ -107,13 +124,6 @@ func Set[T any](v T) Optional[T] { return Optional[T]{v, true} }
 
 // IsZero reports whether o is to be left out of the JSON.
 func (o Optional[T]) IsZero() bool { return !o.Given }
-
-// Apply stores the value in field, if one was given.
-func (o Optional[T]) Apply(field *T) {
-	if o.Given {
-		*field = o.Value
-	}
-}
 
 // MarshalJSON implements [json.Marshaler].
 func (o Optional[T]) MarshalJSON() ([]byte, error) { return json.Marshal(o.Value) }

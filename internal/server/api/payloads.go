@@ -48,7 +48,7 @@ func (s schemas) webhook(id, summary string, sent body, headers ...parameter) pa
 }
 
 // These types only describe the payloads. The notifier has its own, which are
-// internal to it, and a test holds what it renders to these.
+// internal to it, and a test checks what it renders against these.
 type (
 	envelope struct {
 		ID        string    `json:"id"`

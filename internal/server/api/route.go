@@ -50,7 +50,7 @@ func on(pattern, id, summary string, h handler, query ...parameter) route {
 	method, path, _ := strings.Cut(pattern, " ")
 	serve := h.serve
 	h.serve = func(c *call) error {
-		// Probes add parameters of their own.
+		// Health checkers add query parameters of their own.
 		if err := checkQuery(c.URL.RawQuery, query); err != nil && path != healthPath {
 			return err
 		}

@@ -112,7 +112,7 @@ func webhookRoutes(a *admin.Admin) []route {
 				return a.AddWebhook(c.Context(), c.caller, in)
 			})),
 		on("GET /v1/webhooks", "listWebhooks", "List webhooks by name, with their health",
-			gives(func(c *call) (wire.List[wire.Webhook], error) { return a.WebhookPage(c.caller, c.page()) }), after, limitOrAll),
+			gives(func(c *call) (wire.List[wire.Webhook], error) { return a.Webhooks(c.caller, c.page()) }), after, limitOrAll),
 		on("GET /v1/webhooks/{webhook}", "getWebhook", "Show a webhook",
 			gives(func(c *call) (wire.Webhook, error) { return a.Webhook(c.caller, c.webhook()) })),
 		on("PATCH /v1/webhooks/{webhook}", "updateWebhook", "Change, pause or resume a webhook",

@@ -3,8 +3,10 @@ package api
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 
+	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -31,12 +33,15 @@ func either(s *schema, otherType string) *schema {
 	return &schema{AnyOf: []*schema{s, ofType(otherType)}}
 }
 
+var duration = &schema{Type: "string", Description: "A duration, such as 90s, 12h or 30d."}
+
 // ownJSON holds the schemas of the types that write or read themselves.
 var ownJSON = map[reflect.Type]*schema{
 	reflect.TypeFor[wire.Time]():       {Type: []string{"string", "null"}, Format: "date-time"},
 	reflect.TypeFor[wire.NullString](): {Type: []string{"string", "null"}},
 	reflect.TypeFor[wire.NullInt]():    {Type: []string{"integer", "null"}},
-	reflect.TypeFor[wire.Duration]():   {Type: "string", Description: "A duration, such as 90s, 12h or 30d."},
+	reflect.TypeFor[wire.Duration]():   duration,
+	reflect.TypeFor[wire.Waits]():      {Type: "array", Items: duration},
 	reflect.TypeFor[wire.Ref]():        {Type: []string{"string", "integer"}, Description: "A feed's name or id."},
 	reflect.TypeFor[wire.Hours]():      either(&schema{Type: "array", Items: ofType("string")}, "string"),
 	reflect.TypeFor[json.RawMessage](): {Description: "A payload, as a receiver gets it."},
@@ -64,9 +69,6 @@ func (s schemas) ofField(t reflect.Type, field string, enum []string) *schema {
 	case reflect.Int, reflect.Int64:
 		return ofType("integer")
 	case reflect.Slice:
-		if t == reflect.TypeFor[wire.Waits]() {
-			t = reflect.TypeFor[[]wire.Duration]()
-		}
 		return &schema{Type: "array", Items: s.ofField(t.Elem(), field, enum)}
 	case reflect.Map:
 		return &schema{Type: "object", Values: s.of(t.Elem())}
@@ -137,4 +139,54 @@ func membersOf(t reflect.Type) (members []wire.Member) {
 		}
 	}
 	return members
+}
+
+var (
+	ruleFields = []string{"title", "text", "author", "category", "url"}
+	statuses   = []string{wire.StatusPending, wire.StatusSuccess, wire.StatusFailed}
+	formats    = admin.Formats()
+	events     = admin.Events()
+	// A request may also name an event as the batching formats do.
+	givenEvents = slices.Concat(events, []string{"new_entries"})
+	batchEvents = []string{"new_entries", "updated_entries", "feed_failing", "feed_silent", "feed_gap", "feed_recovered", "webhook_failing", "test"}
+)
+
+// enums lists the values of a Go type, of "Type.field", or of a query's "?parameter".
+// The tests check every reply that they get against them.
+var enums = map[string][]string{
+	"Code":   wire.Codes(),
+	"Health": {"ok", "new", "idle", "failing", "silent", "down", "retrying", "delayed", "throttled", "paused", "disabled", "retired"},
+
+	"Feed.push":          {wire.PushOff, wire.PushPending, wire.PushActive, wire.PushFailing},
+	"PollResult.outcome": {"changed", "unchanged", "failed", "held"},
+	"Verdict.verdict":    {"new", "updated", "duplicate", "baseline", "old"},
+
+	"Webhook.format":      formats,
+	"WebhookInput.format": formats,
+	"WebhookPatch.format": formats,
+	"Webhook.events":      events,
+	"WebhookInput.events": givenEvents,
+	"WebhookPatch.events": givenEvents,
+	"Rule.field":          ruleFields,
+	"Mention.field":       ruleFields,
+
+	"?status":           statuses,
+	"Delivery.status":   statuses,
+	"Delivery.type":     slices.Concat(events, []string{"ping"}),
+	"Attempt.status":    {wire.StatusSuccess, wire.StatusFailed},
+	"TestResult.status": {wire.StatusSuccess, wire.StatusFailed, wire.StatusNone},
+	"Fate.status":       slices.Concat(statuses, []string{wire.StatusNone}),
+
+	"Change.kind":    {"feed", "webhook"},
+	"Change.action":  {"added", "changed", "restored", "retired"},
+	"Healthy.status": {"ok"},
+
+	"itemEvent.type":           {"item.created", "item.updated"},
+	"digestEvent.type":         {"digest"},
+	"digestItem.type":          {"item.created", "item.updated"},
+	"feedEvent.type":           {"feed.failing", "feed.silent", "feed.gap", "feed.recovered"},
+	"webhookEvent.type":        {"webhook.failing"},
+	"pingEvent.type":           {"ping"},
+	"slashfeedBatch.event":     batchEvents,
+	"minifluxBatch.event_type": batchEvents,
 }

@@ -87,14 +87,15 @@ func (r *request) updateFeed() error {
 		preview, err := r.admin.PreviewEdit(r.Context(), r.caller, fmt.Sprint(f.ID), p)
 		return r.showPreview(feedForm{Feed: &f}, preview, err)
 	}
-	// Saving the same tags again confirms them.
-	affected, err := r.admin.FeedWebhooksIfTagged(r.caller, fmt.Sprint(f.ID), p.Values.Tags)
-	if err != nil {
-		return err
-	}
-	warnings := wire.WarningsOf(affected.Data)
-	if len(warnings) > 0 && !r.form.Checked("warnedTags", r.form.Get("tags")) {
-		return r.show("feed_form", feedForm{Feed: &f, Warnings: warnings})
+	// Saving the same tags again confirms them, whatever they do to webhooks.
+	if !r.form.Checked("warnedTags", r.form.Get("tags")) {
+		affected, err := r.admin.FeedWebhooksIfTagged(r.caller, fmt.Sprint(f.ID), p.Values.Tags)
+		if err != nil {
+			return err
+		}
+		if warnings := wire.WarningsOf(affected.Data); len(warnings) > 0 {
+			return r.show("feed_form", feedForm{Feed: &f, Warnings: warnings})
+		}
 	}
 	saved, err := r.admin.UpdateFeed(r.Context(), r.caller, fmt.Sprint(f.ID), p)
 	if err != nil {

@@ -27,7 +27,7 @@ type feedPage struct {
 
 func (r *request) feed() error {
 	explanation, explainErr := r.admin.Explain(r.Context(), r.caller, r.PathValue("feed"), r.form.Get("search"), recentEntries)
-	webhooks, webhooksErr := r.admin.Webhooks(r.caller)
+	webhooks, webhooksErr := r.admin.Webhooks(r.caller, wire.Page{})
 	if err := cmp.Or(explainErr, webhooksErr); err != nil {
 		return err
 	}

@@ -66,6 +66,6 @@ func (r *request) exportFeeds() error {
 	}
 	r.w.Header().Set("Content-Type", "text/x-opml; charset=utf-8")
 	r.w.Header().Set("Content-Disposition", `attachment; filename="feedlatch.opml"`)
-	_, _ = file.WriteTo(r.w) // Nobody is left to tell.
+	_, _ = file.WriteTo(r.w) // It fails only if the browser has gone.
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"html/template"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"sync"
 
 	"github.com/feedlatch/feedlatch/internal/admin"
+	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
 //go:embed static templates
@@ -100,6 +102,76 @@ func (r *request) render(status int, page string, data any) error {
 	}
 	r.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	r.w.WriteHeader(status)
-	_, _ = body.WriteTo(r.w) // Nobody is left to tell.
+	_, _ = body.WriteTo(r.w) // It fails only if the browser has gone.
 	return nil
+}
+
+// A notice tells how the last action went.
+type notice struct {
+	Text     string
+	Tone     tone // good if empty
+	Warnings []string
+	Secret   string
+	Test     *wire.TestResult
+}
+
+// finish ends a post with a redirect, so that reloading repeats nothing, and
+// leaves a notice for that page to show once.
+func (r *request) finish(path string, n notice) error {
+	data, err := json.Marshal(n)
+	if err == nil {
+		err = r.admin.LeaveNotice(r.token, path, data)
+	}
+	if err != nil {
+		// The action itself is done, so this must not read as its failure.
+		return &wire.Error{Code: wire.CodeUnavailable, Message: "the request was carried out, but its result cannot be shown: " +
+			r.admin.Describe(r.caller, err).Message}
+	}
+	return r.redirect(path)
+}
+
+// takeNotice returns a zero notice after an error, so that pages are still shown on a full disk.
+func (r *request) takeNotice() notice {
+	var n notice
+	data, err := r.admin.TakeNotice(r.token, r.here())
+	if err != nil || json.Unmarshal(data, &n) != nil {
+		return notice{}
+	}
+	return n
+}
+
+// A question is asked before what cannot be undone.
+type question struct {
+	Title   string
+	Effects []string
+	Warning string
+	Notes   []string // lesser warnings
+	Input   *field   // a text input that is sent with the answer
+	Option  *field   // a checkbox that is sent with the answer
+	Button  string
+	Danger  bool
+	Back    string // where declining leads
+}
+
+// ask shows q, and calls do once it is confirmed. If a warning has come up
+// since the confirmed page was shown, it asks again.
+func (r *request) ask(q question, do func() error) error {
+	if !r.posted() || (q.Warning != "" || len(q.Notes) > 0) && !r.form.on("warned") {
+		return r.show("question", q)
+	}
+	if err := do(); err != nil {
+		return r.showForm("question", q, err)
+	}
+	return nil
+}
+
+// askToRemove discards pending deliveries only if the confirmed page warned of some.
+func (r *request) askToRemove(q question, waiting int64, remove func(force bool) error) error {
+	q.Danger = true
+	if waiting == 0 {
+		q.Effects = append(q.Effects, "No delivery is pending.")
+	} else {
+		q.Warning = "This discards " + pending(waiting) + "."
+	}
+	return r.ask(q, func() error { return remove(r.form.on("warned")) })
 }

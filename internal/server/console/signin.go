@@ -1,9 +1,13 @@
 package console
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -20,7 +24,7 @@ func (c *Console) SignInLink(key string) (string, error) {
 	return "/sign-in?link=" + token, err
 }
 
-// signedIn runs steps for a session's user, and has anyone else sign in.
+// signedIn runs steps for a session's user, and sends anyone else to the sign-in page.
 func signedIn(steps ...handler) handler {
 	return func(r *request) error {
 		err := r.resume()
@@ -113,4 +117,82 @@ func (r *request) signOut() error {
 func hasCode(err error, code wire.Code) bool {
 	known, ok := errors.AsType[*wire.Error](err)
 	return ok && known.Code == code
+}
+
+// A browser sends a host's cookies to all its ports. So each session's cookie
+// has a name of its own, and daemons on one host do not overwrite each other's.
+const cookiePrefix = "feedlatch_session_"
+
+// triedCookies bounds the sessions that one request may have looked up.
+const triedCookies = 32
+
+// cookieTokens returns the tokens that may be this daemon's, the newest first.
+func cookieTokens(r *http.Request) []string {
+	var tokens []string
+	for _, cookie := range slices.Backward(r.Cookies()) {
+		if strings.HasPrefix(cookie.Name, cookiePrefix) {
+			tokens = append(tokens, cookie.Value)
+		}
+	}
+	return first(tokens, triedCookies)
+}
+
+// setCookie names no path, so the browser takes the folder of the page that it
+// asked for, which includes a proxy's prefix.
+func (r *request) setCookie(maxAge int) {
+	http.SetCookie(r.w, &http.Cookie{
+		Name: fmt.Sprintf("%s%.4x", cookiePrefix, sha256.Sum256([]byte(r.token))), Value: r.token,
+		MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: overTLS(r.Request),
+	})
+}
+
+// overTLS trusts any sender's headers: a false one only makes its own cookie stricter.
+func overTLS(r *http.Request) bool {
+	header := func(name string) string { return strings.ToLower(strings.ReplaceAll(r.Header.Get(name), `"`, "")) }
+	return r.TLS != nil || strings.HasPrefix(header("Origin"), "https:") ||
+		strings.HasPrefix(header("X-Forwarded-Proto"), "https") || strings.Contains(header("Forwarded"), "proto=https")
+}
+
+// keptPrefix sets the inputs of an unsent form apart from those of the sign-in
+// form that carries them.
+const keptPrefix = "kept."
+
+// An unsentForm was posted after its session had ended. It travels in hidden
+// inputs, so nothing is stored for someone who is not signed in. Once they are,
+// they confirm it, since the key may be another user's.
+type unsentForm struct {
+	Path   string
+	Values url.Values
+}
+
+// keepUnsent answers a post without a session with the sign-in page.
+func (r *request) keepUnsent() error {
+	ended := &wire.Error{Code: wire.CodeUnauthorized, Message: "your sign-in has ended, so nothing was changed; "}
+	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
+		// No page can hand a file back to the browser.
+		ended.Message += "sign in, and choose the file again"
+		r.form.Values = url.Values{"next": {r.here()}}
+		return r.showForm("sign_in", nil, ended)
+	}
+	if err := r.readForm(); err != nil {
+		return err
+	}
+	ended.Message += "what you entered is kept, and you can send it once you have signed in"
+	unsent := &unsentForm{r.here(), r.form.Values}
+	r.form.Values = nil
+	return r.showForm("sign_in", unsent, ended)
+}
+
+// unsent returns what the sign-in form carried, or nil.
+func (r *request) unsent() *unsentForm {
+	if !r.posted() || !r.form.Has("unsent") {
+		return nil
+	}
+	kept := url.Values{}
+	for name, values := range r.form.Values {
+		if original, ok := strings.CutPrefix(name, keptPrefix); ok {
+			kept[original] = values
+		}
+	}
+	return &unsentForm{r.form.Get("unsent"), kept}
 }

@@ -187,7 +187,7 @@ func urlHint(shown string) string {
 	return redact.Mask + " stands for a hidden secret. Leave the address as it is to keep it, or give the whole of a new one."
 }
 
-// bare shortens an address for a list. Plain http:// stays, being worth knowing.
+// bare shortens an address for a list. It keeps http://, which a reader should notice.
 func bare(address any) string {
 	return strings.TrimSuffix(strings.TrimPrefix(fmt.Sprint(address), "https://"), "/")
 }
