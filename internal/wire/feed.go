@@ -58,8 +58,8 @@ func (h Health) Troubled() bool {
 // A Feed is the reply of GET /v1/feeds/{feed}. Its secrets are masked.
 // DELETE on the same route gives 204.
 type Feed struct {
-	ID int64 `json:"id"`
-	FeedInput
+	ID        int64 `json:"id"`
+	FeedInput       // as [Table.Shown] leaves it: of the record, only the settings are filled in
 
 	Paused    bool   `json:"paused"`
 	FromFile  bool   `json:"fromFile"`

@@ -2,12 +2,13 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -29,13 +30,14 @@ type Member struct {
 }
 
 // fields returns the fields of a struct that have a json tag.
-func fields(pointer any) (members []Member) {
+func fields(pointer any) []Member {
 	v := reflect.ValueOf(pointer).Elem()
+	members, shape := make([]Member, 0, v.NumField()), v.Type().Name()
 	for field, value := range v.Fields() {
 		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
 		if name != "" {
 			members = append(members, Member{
-				Name: name, Target: value.Addr().Interface(), Value: value.Interface(), Shape: v.Type().Name(),
+				Name: name, Target: value.Addr().Interface(), Value: value.Interface(), Shape: shape,
 				Optional: optional, Omitted: optional && value.IsZero(),
 			})
 		}
@@ -57,7 +59,8 @@ func (t Table[In]) request(shape string, in *In) (members []Member) {
 }
 
 // reply returns every setting, in the way of replies: lists and maps are never null, and what else is unset is.
-func (t Table[In]) reply(shape string, in *In) (members []Member) {
+func (t Table[In]) reply(shape string, in *In) []Member {
+	members := make([]Member, 0, len(t))
 	for _, s := range t {
 		value := s.value(in)
 		m := Member{Name: s.Name(), Target: s.Field(in), Value: value.Interface(), Shape: shape, Enum: s.Enum}
@@ -97,67 +100,54 @@ func nilIfZero[T comparable](field *T) *T {
 	return field
 }
 
-func marshal(o Object) ([]byte, error) {
-	out := bytes.NewBufferString("{")
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false) // that is for the caller's encoder to choose
-	for _, m := range o.Members() {
-		if m.Omitted {
-			continue
+// flatTypes has, by the type of each [Object], the struct type that [flat] makes for it.
+var flatTypes sync.Map
+
+// flat returns a struct for package json to read or write in place of o. It has a field
+// for each member, tagged with its name, that holds what pick returns.
+func flat(o Object, pick func(Member) any) any {
+	members := o.Members()
+	t, known := flatTypes.Load(reflect.TypeOf(o))
+	if !known {
+		var list []reflect.StructField
+		for i, m := range members {
+			tag := reflect.StructTag(`json:"` + m.Name + `,omitzero"`)
+			list = append(list, reflect.StructField{Name: fmt.Sprint("F", i), Type: reflect.TypeFor[any](), Tag: tag})
 		}
-		if out.Len() > 1 {
-			out.WriteByte(',')
-		}
-		fmt.Fprintf(out, `"%s":`, m.Name)
-		if err := encoder.Encode(m.Value); err != nil {
-			return nil, err
+		t = reflect.StructOf(list)
+		flatTypes.Store(reflect.TypeOf(o), t)
+	}
+	v := reflect.New(t.(reflect.Type))
+	for i, m := range members {
+		if picked := pick(m); picked != nil {
+			v.Elem().Field(i).Set(reflect.ValueOf(picked))
 		}
 	}
-	return append(out.Bytes(), '}'), nil
+	return v.Interface()
 }
 
-// unmarshal reads an object as package json reads a struct, with the same errors,
-// and returns the names of the members that it had.
-func unmarshal(data []byte, o Object, strict bool) (given []string, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if strict {
-		decoder.DisallowUnknownFields()
+func written(m Member) any {
+	if m.Omitted {
+		return nil
 	}
-	if start, _ := decoder.Token(); start != json.Delim('{') && string(data) != null {
-		return nil, typeError[Object](data)
-	}
-	members := o.Members()
-	for decoder.More() {
-		token, _ := decoder.Token() // the caller's decoder has checked the syntax
-		name, _ := token.(string)
-		m := Member{Target: new(json.RawMessage)}
-		if i := slices.IndexFunc(members, func(m Member) bool { return strings.EqualFold(m.Name, name) }); i >= 0 {
-			m = members[i]
-		} else if strict {
-			return nil, fmt.Errorf("json: unknown field %q", name)
-		}
-		if err := decoder.Decode(m.Target); err != nil {
-			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-				wrong.Field = strings.TrimSuffix(m.Name+"."+wrong.Field, ".")
-			}
-			return nil, err
-		}
-		given = append(given, m.Name)
-	}
-	return given, nil
+	return m.Value
+}
+
+func target(m Member) any { return m.Target }
+
+func marshal(o Object) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false) // that is for the caller's encoder to choose
+	err := encoder.Encode(flat(o, written))
+	return out.Bytes(), err
 }
 
 // readRequest refuses an unknown key.
-func readRequest(data []byte, o Object) error {
-	_, err := unmarshal(data, o, true)
-	return err
-}
+func readRequest(data []byte, o Object) error { return decodeStrictly(data, flat(o, target)) }
 
 // readReply passes over an unknown key, which a newer daemon may send.
-func readReply(data []byte, o Object) error {
-	_, err := unmarshal(data, o, false)
-	return err
-}
+func readReply(data []byte, o Object) error { return json.Unmarshal(data, flat(o, target)) }
 
 // Shape returns FeedPatch or WebhookPatch.
 func (p *Patch[In]) Shape() string {
@@ -179,13 +169,20 @@ func (p Patch[In]) MarshalJSON() ([]byte, error) { return marshal(&p) }
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (p *Patch[In]) UnmarshalJSON(data []byte) error {
-	given, err := unmarshal(data, p, true)
-	for _, s := range p.Values.Table() {
-		if slices.Contains(given, s.Name()) {
-			p.Given = append(p.Given, s.Name())
+	var keys map[string]json.RawMessage
+	if err := cmp.Or(readRequest(data, p), json.Unmarshal(data, &keys)); err != nil {
+		return err
+	}
+	// A key that is null has left its field at zero, like one that is absent.
+	for key := range keys {
+		p.Paused.Given = p.Paused.Given || strings.EqualFold(key, "paused")
+		for _, s := range p.Values.Table() {
+			if strings.EqualFold(key, s.Name()) {
+				p.Given = append(p.Given, s.Name())
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 // Members implements [Object].

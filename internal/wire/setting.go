@@ -12,8 +12,10 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// This writes docs/openapi.json, docs/reference/settings.md and the feeds' and webhooks' keys in config.schema.json.
-//go:generate go test ../cli ../server/api -run "Reference|ShapesArePinned" -update
+// These write docs/openapi.json, docs/reference/settings.md, and the feeds' and webhooks' keys
+// in config.schema.json; and then the table of commands, which is made from the settings' page.
+//go:generate go test ../cli ../server/api -run "SettingsReference|ShapesArePinned" -update
+//go:generate go test ../cli -run CommandReference -update
 
 // An Input is a [FeedInput] or a [WebhookInput].
 type Input[In any] interface{ Table() Table[In] }

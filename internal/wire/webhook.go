@@ -5,8 +5,8 @@ import "slices"
 // A Webhook is the reply of GET /v1/webhooks/{webhook}. Its secrets are masked.
 // DELETE on the same route gives 204, and needs force=true while deliveries are pending.
 type Webhook struct {
-	ID int64 `json:"id"`
-	WebhookInput
+	ID           int64 `json:"id"`
+	WebhookInput       // as [Table.Shown] leaves it: of the record, only the settings are filled in
 
 	Paused    bool   `json:"paused"`
 	FromFile  bool   `json:"fromFile"`
