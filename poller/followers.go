@@ -2,7 +2,7 @@ package poller
 
 import (
 	"context"
-	"strings"
+	"net/url"
 
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
@@ -26,17 +26,11 @@ type requestKey struct {
 // that changes the request, or how its body is read, must be in the key or rule
 // sharing out.
 func requestKeyOf(f *model.Feed, status *model.FeedStatus) (key requestKey, shares bool) {
-	if f.Username != "" || f.Password != "" || len(f.Headers) > 0 || hasUserinfo(f.URL) {
+	u, err := url.Parse(f.URL)
+	if err != nil || u.User != nil || f.Username != "" || f.Password != "" || len(f.Headers) > 0 {
 		return requestKey{}, false
 	}
 	return requestKey{url: f.URL, movedTo: status.MovedTo, permit: permitOf(f), selectors: f.Select, fullText: f.FullText}, true
-}
-
-// hasUserinfo costs less than parsing the URL.
-func hasUserinfo(url string) bool {
-	_, rest, _ := strings.Cut(url, "//")
-	end := strings.IndexAny(rest, "@/?#")
-	return end >= 0 && rest[end] == '@'
 }
 
 // submit queues jobs at their feeds' sites, in order, and followers as one. It
@@ -56,7 +50,7 @@ func (p *Poller) submit(jobs []*job, urgent bool) {
 		}
 		info := f.info.expand()
 		request, shares := requestKeyOf(&info.Feed, &info.Status)
-		if shares && len(jobs) > 1 {
+		if shares {
 			if leader := leaders[key{request, j.call}]; leader != nil {
 				leader.followers = append(leader.followers, j)
 				continue
@@ -74,9 +68,6 @@ func (p *Poller) submit(jobs []*job, urgent bool) {
 // splitFollowers returns the first report with those that can share its request,
 // and the rest. There is a rest if a feed was edited while it was queued.
 func splitFollowers(reports []*report) (followers, rest []*report) {
-	if len(reports) == 1 {
-		return reports, nil
-	}
 	first, shares := reports[0].requestKey()
 	if !shares {
 		return reports[:1], reports[1:]

@@ -80,9 +80,6 @@ func (p *Poller) Poll(ctx context.Context, r Request, each func(Result)) error {
 // longestWaitingFirst orders feeds so that a site which allows only a few
 // requests at a time gets them for different feeds each time.
 func (p *Poller) longestWaitingFirst(feedIDs []int64) []int64 {
-	if len(feedIDs) == 1 {
-		return feedIDs
-	}
 	since := make(map[int64]int64, len(feedIDs))
 	for _, id := range feedIDs {
 		p.mu.Lock()

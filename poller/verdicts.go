@@ -45,16 +45,12 @@ func (r *report) addVerdicts(doc *source.Document, c identity.Classification, up
 	r.status.Title, r.status.SiteURL, r.status.Entries = doc.Title, doc.SiteURL, len(doc.Entries)
 	r.baseline, r.counts = c.Baseline, map[model.VerdictKind]int{}
 
-	var template model.Event
 	eventOf := make([]int64, len(c.Verdicts)) // its position in the poll's events, counted from one
 	for i, v := range c.Verdicts {
 		r.counts[v.Kind]++
 		switch {
 		case v.Kind == model.VerdictNew, v.Kind == model.VerdictUpdated && updates:
-			if template.Type == "" {
-				template = r.event(model.ItemCreated)
-			}
-			e := template
+			e := r.event(model.ItemCreated)
 			e.Entry = doc.Entry(v.Index)
 			if v.Kind == model.VerdictUpdated {
 				e.Type = model.ItemUpdated

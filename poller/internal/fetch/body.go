@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"runtime"
 	"sync"
 )
 
@@ -13,9 +12,7 @@ import (
 // its buffer is reused.
 const smallBody = 128 << 10
 
-// hugeBody is the size above which only a few bodies are read at once.
-const hugeBody = 8 << 20
-
+// buffers halves the CPU time that the poller itself spends on an unchanged body.
 var buffers = sync.Pool{New: func() any { return new(make([]byte, 0, 32<<10)) }}
 
 // A Budget bounds the memory of all bodies together. A body takes a slot in each
@@ -33,7 +30,7 @@ func NewBudget() Budget {
 	return Budget{
 		{smallBody, make(chan struct{}, 64)},
 		{1 << 20, make(chan struct{}, 12)},
-		{hugeBody, make(chan struct{}, 3)},
+		{8 << 20, make(chan struct{}, 3)},
 	}
 }
 
@@ -119,11 +116,12 @@ func (c *Client) fill(ctx context.Context, body *Body, from io.Reader, resp *htt
 			continue
 		}
 		if size == cap(body.Bytes) {
-			capacity := min(max(grown(size), resp.ContentLength), ceiling)
+			capacity := min(max(nextCapacity(size), resp.ContentLength), ceiling)
 			if len(codings) == 0 && resp.ContentLength > int64(size) {
 				capacity = min(capacity, resp.ContentLength)
 			}
-			body.grow(capacity + 1)
+			// The byte to spare lets a full buffer see the end of the body.
+			body.Bytes = append(make([]byte, 0, capacity+1), body.Bytes...)
 		}
 		n, err := from.Read(body.Bytes[size:cap(body.Bytes)])
 		body.Bytes = body.Bytes[:size+n]
@@ -138,18 +136,9 @@ func (c *Client) fill(ctx context.Context, body *Body, from io.Reader, resp *htt
 	}
 }
 
-// grow moves the body to a larger buffer. The collector lets the heap double,
-// so without a collection the last two huge bodies would still be in memory.
-func (b *Body) grow(capacity int64) {
-	if capacity > 2*hugeBody {
-		runtime.GC()
-	}
-	b.Bytes = append(make([]byte, 0, capacity), b.Bytes...)
-}
-
-// grown returns the capacity that follows a full one. Large bodies take large
+// nextCapacity returns the capacity that follows a full one. Large bodies take large
 // steps, since each buffer that is outgrown stays in memory until a collection.
-func grown(size int) int64 {
+func nextCapacity(size int) int64 {
 	if size >= 1<<20 {
 		return 8 * int64(size)
 	}

@@ -28,20 +28,13 @@ import (
 // Name returns the site that u is on.
 func Name(u *url.URL) string {
 	host := strings.TrimSuffix(netguard.Hostname(u), ".")
-	if mayBeAddress(host) {
-		if addr, err := netip.ParseAddr(host); err == nil {
-			return addr.Unmap().String()
-		}
+	if addr, err := netip.ParseAddr(host); err == nil {
+		return addr.Unmap().String()
 	}
 	if domain, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
 		return domain
 	}
 	return host
-}
-
-// mayBeAddress spares a name the cost of ParseAddr's error.
-func mayBeAddress(host string) bool {
-	return strings.Contains(host, ":") || strings.TrimRight(host, "0123456789") != host
 }
 
 // A Limiter decides whose turn it is. It is safe for concurrent use.

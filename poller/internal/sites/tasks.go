@@ -70,7 +70,6 @@ func (l *Limiter) Go(ctx context.Context, site string, urgent bool, run func(con
 }
 
 func (l *Limiter) runTask(t *task) {
-	growStack(0)
 	t.run(context.WithValue(t.ctx, taskKey{}, t))
 
 	l.mu.Lock()
@@ -166,14 +165,4 @@ func (l *Limiter) unwatch(w *stallWatch) {
 	}
 	delete(l.stalled, w.task)
 	w.task = nil
-}
-
-// growStack enlarges a new goroutine's stack in one step, while it is nearly
-// empty. Doubling it several times on the way costs a fifth of an unchanged poll.
-//
-//go:noinline
-func growStack(i int) byte {
-	var frame [6 << 10]byte
-	frame[i] = 1
-	return frame[len(frame)-1-i]
 }
