@@ -22,8 +22,8 @@ import (
 // feed itself says.
 
 const (
-	// maxArticleWait is for all the pages of one poll. Twice that, for a poll that
-	// is repeated after a crash, is still under a minute.
+	// maxArticleWait is for all the pages of one poll. So even if a crash makes the
+	// poll start again, its entries are delayed by less than a minute.
 	maxArticleWait = 25 * time.Second
 	maxOneArticle  = 10 * time.Second
 	maxArticles    = 100 // of one poll
@@ -39,7 +39,7 @@ var (
 func (p *Poller) recordWithArticles(ctx context.Context, reports []*report) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxArticleWait, errSlowPage)
 	defer cancel()
-	eachUnfailed(reports, p.oweIfCutShort)
+	saveEach(reports, p.markDue)
 	pages := map[string]articleResult{} // followers have the same permit, and no credentials
 	readers := readersOf(reports)
 	for _, r := range reports {
@@ -47,24 +47,25 @@ func (p *Poller) recordWithArticles(ctx context.Context, reports []*report) {
 			p.addArticles(ctx, r, pages, readers)
 		}
 	}
-	eachUnfailed(reports, p.record)
+	saveEach(reports, p.record)
 }
 
 // readersOf returns, by its link, the users to whom each entry is new.
-func readersOf(reports []*report) map[string]party {
-	readers := map[string]party{}
+func readersOf(reports []*report) map[string]requesters {
+	readers := map[string]requesters{}
 	for _, r := range reports {
 		for _, e := range r.poll.Events {
 			if e.Type == model.ItemCreated {
-				readers[e.Entry.URL] = party{users: append(readers[e.Entry.URL].users, r.feed.UserID)}
+				readers[e.Entry.URL] = requesters{users: append(readers[e.Entry.URL].users, r.feed.UserID)}
 			}
 		}
 	}
 	return readers
 }
 
-// eachUnfailed saves for all reports at once, so that they share the store's commits.
-func eachUnfailed(reports []*report, save func(*report) error) {
+// saveEach calls save for the reports that have no error yet, all at once, so that
+// they share the store's commits.
+func saveEach(reports []*report, save func(*report) error) {
 	var saving errgroup.Group
 	saving.SetLimit(maxRecording)
 	for _, r := range reports {
@@ -78,18 +79,18 @@ func eachUnfailed(reports []*report, save func(*report) error) {
 	_ = saving.Wait() // each report has its own error
 }
 
-// oweIfCutShort notes that the feed is owed a poll, so that a crash during the wait
-// for pages does not leave its posts until the next turn. Recording takes the note back.
+// markDue stores that the feed is due, so that a crash during the wait for pages does
+// not leave its posts until the next turn. Recording the poll clears the mark.
 // The revision stays, or two polls could go on making each other stale.
-func (p *Poller) oweIfCutShort(r *report) error {
+func (p *Poller) markDue(r *report) error {
 	if r.counts[model.VerdictNew] == 0 {
 		return nil
 	}
 	status, n := *r.before, unpackNote(r.before.Fetch)
 	n.postponed = true
 	status.Fetch = n.pack()
-	owing := model.Poll{FeedID: r.feed.ID, URL: r.feed.URL, Version: r.poll.Version, FromRevision: r.before.Revision, Status: status}
-	if err := p.store.RecordPoll(owing); err != nil {
+	marked := model.Poll{FeedID: r.feed.ID, URL: r.feed.URL, Version: r.poll.Version, FromRevision: r.before.Revision, Status: status}
+	if err := p.store.RecordPoll(marked); err != nil {
 		return errNotSaved(err)
 	}
 	return nil
@@ -99,11 +100,11 @@ func (p *Poller) oweIfCutShort(r *report) error {
 type articleResult struct {
 	article page.Article
 	err     error
-	held    map[int64]error // in place of both, for the users whom a site holds
+	held    map[int64]error // by user, for those whom a site holds; it overrides the other two
 }
 
 // addArticles reads one page at a time, which leaves the site's other slots to polls.
-func (p *Poller) addArticles(ctx context.Context, r *report, pages map[string]articleResult, readers map[string]party) {
+func (p *Poller) addArticles(ctx context.Context, r *report, pages map[string]articleResult, readers map[string]requesters) {
 	var failures []error
 	for i := range r.poll.Events {
 		e := &r.poll.Events[i]
@@ -145,7 +146,7 @@ func hasOwnPage(link, feedURL, siteURL string) bool {
 }
 
 // readArticle returns when ctx ends, even if the page is still being parsed.
-func (p *Poller) readArticle(ctx context.Context, f *model.Feed, link string, who *party) (page.Article, error) {
+func (p *Poller) readArticle(ctx context.Context, f *model.Feed, link string, who *requesters) (page.Article, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxOneArticle, errSlowPage)
 	defer cancel()
 	if ctx.Err() != nil {

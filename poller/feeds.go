@@ -12,15 +12,15 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// A feed is the poller's copy of a stored feed, guarded by Poller.mu. While Run
+// A trackedFeed is the poller's copy of a stored feed, guarded by Poller.mu. While Run
 // runs, an active feed is in one of three states: on the agenda, queued at its
-// site, or being polled. There may be a million, so each byte counts.
-type feed struct {
+// site, or being polled. There may be a million, so it is kept small.
+type trackedFeed struct {
 	id   int64
 	info compactFeed // the settings are read again after each edit; the status comes from the last poll
 
-	entry   schedule.Entry[*feed]
-	queued  *job // its scheduled poll; one that is no longer named here is dropped
+	entry   schedule.Entry[*trackedFeed]
+	queued  *job // its scheduled poll; replacing it cancels that job
 	polling bool
 	slot    uint8 // of its site, among the leases
 	retries int32 // polls in a row that could not be made or saved
@@ -101,7 +101,7 @@ func (p *Poller) putFeed(info model.FeedInfo) {
 	f := p.feeds[info.ID]
 	slot := p.slotOf(&info.Feed)
 	if f == nil {
-		f = &feed{id: info.ID}
+		f = &trackedFeed{id: info.ID}
 		f.entry.Value = f
 		p.feeds[info.ID] = f
 		p.restoreHold(&info)

@@ -11,10 +11,10 @@ import (
 
 // Followers are feeds that would make the same request. Those that are due
 // together, or named by one call of Poll, share it. No feed is ever polled
-// because another is, so none can tell that it has company.
+// because another is, so no user can tell that another follows the URL.
 
 // A requestKey is equal for feeds that may share a request and its parse. It is
-// no hash, so that no URL can be made to collide with another.
+// not a hash, so that no URL can be made to collide with another.
 type requestKey struct {
 	url, movedTo string
 	permit       netguard.Permit
@@ -84,7 +84,7 @@ func splitFollowers(reports []*report) (followers, rest []*report) {
 
 func (r *report) requestKey() (key requestKey, shares bool) {
 	key, shares = requestKeyOf(r.feed, &r.status)
-	return key, shares && r.notedHold() == nil
+	return key, shares && r.storedHold() == nil
 }
 
 // sharedValidators returns the validators to send, and the hash of the body that

@@ -12,18 +12,18 @@ import (
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 )
 
-// maxWish bounds how long a publisher can ask to be left alone.
-const maxWish = time.Hour
+// maxDelay bounds the wait between polls that a publisher can ask for.
+const maxDelay = time.Hour
 
 // hints are what a publisher has said of how to follow its feed. They are part of the note.
 type hints struct {
-	maxAge, ttl time.Duration // counted from the last poll; whole seconds, at most maxWish
+	maxAge, ttl time.Duration // counted from the last poll; whole seconds, at most maxDelay
 	hub, topic  string        // for WebSub; both or neither
 	pushedAt    int64         // in Unix seconds, or zero
 }
 
-// wish returns how long the publisher wants to be left alone after a poll.
-func (h hints) wish() time.Duration { return max(h.maxAge, h.ttl) }
+// delay returns how long the publisher asks us to wait after a poll.
+func (h hints) delay() time.Duration { return max(h.maxAge, h.ttl) }
 
 func (h hints) appendTo(b []byte) []byte {
 	b = binary.AppendVarint(b, int64(h.maxAge/time.Second))
@@ -41,24 +41,24 @@ func readHints(r *packed.Reader) (h hints) {
 	return h
 }
 
-// takeHints notes what a document says.
-func (r *report) takeHints(response *fetch.Response, h source.Hints) {
-	r.takeHub(response, h)
-	r.note.hints.ttl = min(h.TTL, maxWish)
+// keepHints puts what a document says into the note.
+func (r *report) keepHints(response *fetch.Response, h source.Hints) {
+	r.keepHub(response, h)
+	r.note.hints.ttl = min(h.TTL, maxDelay)
 }
 
-// takeHeaders notes for how much longer a reply is fresh (RFC 9111, section 4.2).
+// keepFreshness notes for how much longer a reply is fresh (RFC 9111, section 4.2).
 // A 304 that lacks Cache-Control gets what the last reply had left, which is never too long.
-func (r *report) takeHeaders(response *fetch.Response) {
+func (r *report) keepFreshness(response *fetch.Response) {
 	lifetime := r.note.hints.maxAge
 	if !response.NotModified || len(response.Header["Cache-Control"]) > 0 {
 		lifetime = maxAgeOf(response.Header)
 	}
 	age, _, _ := strings.Cut(response.Header.Get("Age"), ",")
-	r.note.hints.maxAge = min(max(lifetime-deltaSeconds(age), 0), maxWish)
+	r.note.hints.maxAge = min(max(lifetime-deltaSeconds(age), 0), maxDelay)
 }
 
-// deltaSeconds returns zero for what is no number, and the most for one that is too large.
+// deltaSeconds returns zero for what is not a number, and the maximum for one that is too large.
 func deltaSeconds(value string) time.Duration {
 	seconds, _ := strconv.ParseUint(strings.Trim(value, `" `), 10, 31)
 	return time.Duration(seconds) * time.Second

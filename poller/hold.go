@@ -3,6 +3,7 @@ package poller
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
@@ -14,7 +15,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// impliedHold follows a 429 that names no time, or none worth waiting.
+// impliedHold follows a 429 that names no time, or less than a second.
 const impliedHold = time.Minute
 
 // A hold is a pause that a site has asked one user for. It is stored in the note of
@@ -47,19 +48,19 @@ func (e *throttledError) Unwrap() error { return e.StatusError }
 // AsksForPause tells a caller that tries several addresses to stop.
 func (e *throttledError) AsksForPause() {}
 
-// A party is the users for whom a request, with its redirects, is made.
-type party struct {
+// requesters are the users for whom a request, with its redirects, is made.
+type requesters struct {
 	users    []int64
-	held     map[int64]error // why each of those who are no longer among users dropped out
+	held     map[int64]error // the hold of each user who was taken out of users
 	readOnly bool            // a hold that they meet is not saved
 }
 
 func ownerOf(f *model.Feed) int64 { return cmp.Or(f.UserID, model.AdminID) }
 
 // send calls request when the site of u has a slot for it, unless the site holds
-// the whole party. If its error asks for a pause, that holds those who are left,
-// and is returned as a *throttledError.
-func (p *Poller) send(ctx context.Context, u *url.URL, who *party, request func() error) error {
+// all of who. If its error asks for a pause, that holds the rest of them, and is
+// returned as a *throttledError.
+func (p *Poller) send(ctx context.Context, u *url.URL, who *requesters, request func() error) error {
 	release, err := p.sites.Acquire(ctx, u)
 	if err != nil {
 		return err
@@ -92,8 +93,8 @@ func (p *Poller) send(ctx context.Context, u *url.URL, who *party, request func(
 	return &throttledError{answer, h}
 }
 
-// dropHeld takes the users whom a site holds out of a party. It fails if they were all.
-func (p *Poller) dropHeld(who *party, site string) (err error) {
+// dropHeld takes the users whom a site holds out of who. It fails if none is left.
+func (p *Poller) dropHeld(who *requesters, site string) (err error) {
 	who.users = slices.DeleteFunc(who.users, func(user int64) bool {
 		h, held := p.sites.HoldOn(user, site)
 		if !held {
@@ -143,3 +144,53 @@ func (p *Poller) HeldUntil(f model.FeedInfo) time.Time {
 
 // HoldsAny reports whether this process is keeping to any site's pause.
 func (p *Poller) HoldsAny() bool { return p.sites.HoldsAny() }
+
+// The latest holds are kept in one record, so that other processes know of those
+// that no feed is stored with, such as a preview's. Errors are ignored: a hold
+// that is missed costs one request, which the site answers with another.
+
+const (
+	holdsKey      = "holds"
+	maxSavedHolds = 256
+)
+
+type savedHold struct {
+	sites.Hold
+	Users []int64
+}
+
+func holdsIn(r model.Record) (holds []savedHold) {
+	_ = json.Unmarshal(r.Value, &holds)
+	return slices.DeleteFunc(holds, func(h savedHold) bool { return h.Until.Before(wallClock()) })
+}
+
+func (p *Poller) saveHold(h savedHold) {
+	_ = p.store.UpdateRecord(holdsKey, func(r *model.Record) (err error) {
+		holds := append(holdsIn(*r), h)
+		r.Value, err = json.Marshal(holds[max(len(holds)-maxSavedHolds, 0):])
+		r.ExpiresAt = h.From.Add(fetch.MaxRetryAfter)
+		return err
+	})
+}
+
+// loadHolds puts the saved holds in force.
+func (p *Poller) loadHolds() {
+	r, _ := p.store.Record(holdsKey)
+	for _, h := range holdsIn(r) {
+		for _, user := range h.Users {
+			p.sites.Hold(user, h.Hold)
+		}
+	}
+}
+
+// followHolds keeps up with the holds that other nodes meet, until ctx ends.
+func (p *Poller) followHolds(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(maxSleep):
+			p.loadHolds()
+		}
+	}
+}

@@ -16,7 +16,7 @@ const maxRepeats = 5
 
 var errClosed = errors.New("the poller is closed")
 
-// A call is one call of Run, Poll, Refresh or Preview.
+// A call is one call of Run, Poll or Preview, or Run's work under one lease.
 type call struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -48,7 +48,7 @@ func (p *Poller) end(c *call) {
 	delete(p.calls, c)
 }
 
-// A job is the wish for one poll. It has no goroutine until its site has a slot.
+// A job is one poll that is waiting to be made. It has no goroutine until its site has a slot.
 type job struct {
 	call   *call
 	feedID int64
@@ -57,8 +57,8 @@ type job struct {
 
 	refresh     bool // send no validators
 	pushed      bool // a hub asked for it, so it is only for a feed that is still active
-	firstOfSite bool // among the jobs of its call of Poll
-	repeats     int8 // after stale polls
+	firstOfSite bool // it is the first of its site's jobs in one call of Poll
+	repeats     int8 // how often it was made again after being stale
 
 	followers []*job // of the same call, that share its request
 }
@@ -95,7 +95,7 @@ func (p *Poller) runJob(ctx context.Context, j *job) {
 		p.poll(ctx, followers)
 	}
 	for _, r := range reports {
-		p.conclude(ctx, r)
+		p.finish(ctx, r)
 	}
 	p.unlockFeeds(reports)
 	for _, r := range reports {
@@ -105,9 +105,9 @@ func (p *Poller) runJob(ctx context.Context, j *job) {
 	}
 }
 
-// conclude tells of a poll, and sets what its feed goes on from. One that was
+// finish logs a poll, reports its result and sets r.stored. A poll that was
 // abandoned, or is made again, gets no outcome.
-func (p *Poller) conclude(ctx context.Context, r *report) {
+func (p *Poller) finish(ctx context.Context, r *report) {
 	switch {
 	case r.unsaved == nil:
 		r.result.Outcome, r.result.Err, r.result.Verdicts = r.outcome, r.err, r.counts
@@ -134,8 +134,8 @@ func (p *Poller) conclude(ctx context.Context, r *report) {
 	}
 }
 
-// recoverFrom deals with a poll that was not recorded. It returns the status to go
-// on from, and whether to repeat the poll soon rather than at the feed's next turn.
+// recoverFrom deals with a poll that was not recorded. It returns the feed's
+// status, and whether to repeat the poll soon rather than at the feed's next turn.
 func (p *Poller) recoverFrom(err error, r *report) (status *model.FeedStatus, retry bool) {
 	switch {
 	case errors.Is(err, model.ErrStale):
@@ -157,8 +157,8 @@ func (p *Poller) recoverFrom(err error, r *report) (status *model.FeedStatus, re
 	return r.before, true
 }
 
-// lockFeeds returns a report for each feed of a job and its followers that
-// lockFeed gives. Unless there is none, the call now has one more poll.
+// lockFeeds locks the feeds of a job and of its followers, and returns a report for
+// each that it could. If there are any, the caller must call polls.Done.
 func (p *Poller) lockFeeds(leader *job) (reports []*report) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -167,7 +167,7 @@ func (p *Poller) lockFeeds(leader *job) (reports []*report) {
 			reports = append(reports, newReport(f, j))
 		}
 	}
-	leader.followers = nil // it may have to wait, and be submitted again
+	leader.followers = nil // if it is submitted again, they must not come with it
 	if len(reports) > 0 {
 		leader.call.polls.Add(1)
 	}
@@ -176,7 +176,7 @@ func (p *Poller) lockFeeds(leader *job) (reports []*report) {
 
 // lockFeed makes j the one poll of its feed. It returns nil if j is no longer
 // wanted, or has to wait for another poll of the feed to end. It needs mu.
-func (p *Poller) lockFeed(j *job) *feed {
+func (p *Poller) lockFeed(j *job) *trackedFeed {
 	f := p.feeds[j.feedID]
 	switch {
 	case j.call.ctx.Err() != nil:

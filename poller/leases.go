@@ -29,14 +29,15 @@ func (p *Poller) slotOf(f *model.Feed) uint8 {
 }
 
 // runnerOf returns the call that makes f's scheduled polls, or nil if they are not ours. It needs mu.
-func (p *Poller) runnerOf(f *feed) *call {
+func (p *Poller) runnerOf(f *trackedFeed) *call {
 	if p.leases == nil {
 		return p.runner
 	}
 	return p.owned[f.slot]
 }
 
-// shareSites has this node's share of the sites, in the background, until ctx ends.
+// shareSites keeps the leases on this node's share of the sites, in the background,
+// until ctx ends.
 func (p *Poller) shareSites(ctx context.Context) *sync.WaitGroup {
 	var keeping sync.WaitGroup
 	if p.leases != nil {
@@ -110,21 +111,21 @@ func (p *Poller) markStale(feedIDs []int64) error {
 
 // adoptsStatus reports whether what another node's poll may have stored replaces
 // the known status. It takes over a hold in any case, and needs syncing and mu.
-func (p *Poller) adoptsStatus(f *feed, known *model.FeedStatus, stored *model.FeedInfo) bool {
+func (p *Poller) adoptsStatus(f *trackedFeed, known *model.FeedStatus, stored *model.FeedInfo) bool {
 	s, _ := stateOf(stored)
 	if h := s.note.hold; h.Site != "" && !h.own {
 		p.sites.Hold(stored.UserID, h.Hold)
 	}
-	// The time only orders polls that found nothing, which are not counted.
+	// The time only orders polls that found nothing, which leave the revision as it is.
 	order := cmp.Or(cmp.Compare(stored.Status.Revision, known.Revision), stored.Status.LastPollAt.Compare(known.LastPollAt))
 	if f.polling && order > 0 {
-		p.unread = append(p.unread, stored.ID) // The poll would undo it.
+		p.unread = append(p.unread, stored.ID) // Read it again, since the end of the poll overwrites the status.
 	}
 	return !f.polling && (p.owned[f.slot] == nil || order >= 0)
 }
 
-// concernsOthers reports whether other nodes must hear of a poll: the feed's owner of
-// one that was asked for, and all of a site's hold.
+// concernsOthers reports whether other nodes must hear of a poll. One that was asked
+// for may be of another node's feed, and a site's hold applies to all nodes.
 func (p *Poller) concernsOthers(r *report) bool {
 	return p.leases != nil && (!r.job.scheduled() || r.outcome == Failed && r.note.hold.Site != "")
 }

@@ -6,9 +6,8 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
@@ -26,23 +25,22 @@ type note struct {
 
 	validators
 	body    packed.Hash // of the last document that was recorded
-	refresh bool        // a fetch without validators is owed
+	refresh bool        // the next request is to go without validators
 
-	moving packed.Hash // of where a permanent redirect has led
-	moves  int64       // on so many polls running
+	moveTarget packed.Hash // of where a permanent redirect has led
+	moves      int64       // how many polls in a row it has led there
 
 	alerted bool // FeedFailing was raised, and FeedRecovered not yet
 
-	hints     hints
-	hubSought bool // the last document was read while WebSub was on
-	hasHints  bool // only while the note is packed or unpacked
+	hints      hints
+	hubChecked bool // the last document was read while WebSub was on
 
 	hold      hold
-	postponed bool  // a hold or a crash has stopped a poll, which is still owed
-	keptPlace int64 // if not zero, the Unix microseconds for state.waitingSince
+	postponed bool  // a hold or a crash has stopped a poll, which is still to be made
+	keptPlace int64 // if not zero, what state.waitingSince returns, in Unix microseconds
 
-	// oldHold is how the first release stored a hold: of the feed's own site, for
-	// so long from the last poll on. stateOf turns it into hold.
+	// oldHold is how format 1 stored a hold: as its length from the last poll, for
+	// the feed's own site. stateOf turns it into hold.
 	oldHold time.Duration
 }
 
@@ -59,39 +57,32 @@ func (v validators) forURL(u *url.URL) fetch.Validators {
 	return fetch.Validators{ETag: v.etag, LastModified: v.lastModified}
 }
 
-// accessHash covers the settings that decide what a request is answered, and how that is read.
+// accessHash covers the settings that decide what a request is answered with, and how
+// that is read. It is stored, so a new setting may add to it only when it is set.
 func accessHash(f *model.Feed) packed.Hash {
-	text := append(make([]byte, 0, 256), f.URL...)
-	add := func(parts ...string) {
-		for _, part := range parts {
-			text = append(append(text, 0), part...)
-		}
-	}
-	add(f.Username, f.Password, strconv.FormatBool(f.AllowPrivate))
-	if len(f.Headers) > 0 {
-		for _, name := range slices.Sorted(maps.Keys(f.Headers)) {
-			add(name, f.Headers[name])
-		}
+	parts := []string{f.URL, f.Username, f.Password, strconv.FormatBool(f.AllowPrivate)}
+	for _, name := range slices.Sorted(maps.Keys(f.Headers)) {
+		parts = append(parts, name, f.Headers[name])
 	}
 	if t := f.TLS; t != nil {
-		add(t.CAFile, t.CertFile, strconv.FormatBool(t.Legacy))
+		parts = append(parts, t.CAFile, t.CertFile, strconv.FormatBool(t.Legacy))
 	}
-	return packed.Shorten(xxhash.Sum64(append(text, selectorsKey(f.Select)...)))
+	return packed.HashOf(strings.Join(parts, "\x00") + selectorsKey(f.Select))
 }
 
 // flags lists the note's switches by their stored bit, lowest first.
-func (n *note) flags() [7]*bool {
-	return [...]*bool{&n.refresh, &n.alerted, &n.postponed, &n.hold.own, &n.hold.Implied, &n.hasHints, &n.hubSought}
+func (n *note) flags(hasHints *bool) [7]*bool {
+	return [...]*bool{&n.refresh, &n.alerted, &n.postponed, &n.hold.own, &n.hold.Implied, hasHints, &n.hubChecked}
 }
 
 func (n note) pack() []byte {
 	b := append(make([]byte, 0, 48+len(n.etag)+len(n.lastModified)), noteFormat)
-	for _, h := range [...]packed.Hash{n.source, n.access, n.of, n.body, n.moving} {
+	for _, h := range [...]packed.Hash{n.source, n.access, n.of, n.body, n.moveTarget} {
 		b = packed.AppendHash(b, h)
 	}
-	n.hasHints = n.hints != hints{}
+	hasHints := n.hints != hints{}
 	var flags int64
-	for bit, set := range n.flags() {
+	for bit, set := range n.flags(&hasHints) {
 		if *set {
 			flags |= 1 << bit
 		}
@@ -101,7 +92,7 @@ func (n note) pack() []byte {
 	}
 	b = packed.AppendString(b, n.etag)
 	b = packed.AppendString(b, n.lastModified)
-	if n.hasHints {
+	if hasHints {
 		b = n.hints.appendTo(b)
 	}
 
@@ -121,15 +112,16 @@ func (n note) pack() []byte {
 // one full fetch.
 func unpackNote(data []byte) (n note) {
 	r := packed.NewReader(data, noteFormat)
-	n.source, n.access, n.of, n.body, n.moving = r.Hash(), r.Hash(), r.Hash(), r.Hash(), r.Hash()
+	n.source, n.access, n.of, n.body, n.moveTarget = r.Hash(), r.Hash(), r.Hash(), r.Hash(), r.Hash()
 	flags := r.Int()
-	for bit, set := range n.flags() {
+	var hasHints bool
+	for bit, set := range n.flags(&hasHints) {
 		*set = flags&(1<<bit) != 0
 	}
 	n.moves, n.oldHold = r.Int(), time.Duration(r.Int())*time.Millisecond
 	n.etag, n.lastModified = r.Text(), r.Text()
-	if n.hasHints {
-		n.hints, n.hasHints = readHints(&r), false
+	if hasHints {
+		n.hints = readHints(&r)
 	}
 	if r.Len() > 0 {
 		n.keptPlace = r.Int()
@@ -150,9 +142,9 @@ type state struct {
 }
 
 // stateOf returns a feed's state without what was learnt under other settings.
-// owed says that it is to be polled at once: it has not been under these
-// settings, or a hold stopped its last poll.
-func stateOf(f *model.FeedInfo) (s state, owed bool) {
+// dueNow says that it is to be polled at once: it has not been polled with these
+// settings, or its last poll was postponed.
+func stateOf(f *model.FeedInfo) (s state, dueNow bool) {
 	s = state{f.Status, unpackNote(f.Status.Fetch)}
 	if s.note.oldHold > 0 {
 		from := s.status.LastPollAt
@@ -170,11 +162,13 @@ func stateOf(f *model.FeedInfo) (s state, owed bool) {
 		s.status.MovedTo = ""
 	}
 	s.note = fresh
-	s.status.Failures = min(s.status.Failures, failuresToAlert-1) // The backoff starts over, but not the wait for the alert.
+	// The backoff starts over, but one more failure can still raise the alert.
+	s.status.Failures = min(s.status.Failures, failuresToAlert-1)
 	return s, true
 }
 
-// waitingSince returns when the feed last had a fair turn at its site.
+// waitingSince orders the feeds of a site that are due together, earliest first. It
+// is the time of the last poll, unless that failed and the feed kept its place.
 func (s *state) waitingSince() time.Time {
 	if s.note.keptPlace != 0 {
 		return time.UnixMicro(s.note.keptPlace)

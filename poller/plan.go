@@ -20,8 +20,8 @@ func (p *Poller) NextPoll(f model.FeedInfo) time.Time {
 	}
 	now := wallClock()
 	earliest := schedule.Later(now, p.HeldUntil(f))
-	s, owed := stateOf(&f)
-	if owed {
+	s, dueNow := stateOf(&f)
+	if dueNow {
 		return earliest
 	}
 	p.mu.Lock()
@@ -44,8 +44,8 @@ type Delay struct {
 // Delay returns the publisher's request if it makes f skip a turn, or else the zero one.
 func (p *Poller) Delay(f model.FeedInfo) Delay {
 	now := wallClock()
-	s, owed := stateOf(&f)
-	if owed || !f.Active() {
+	s, dueNow := stateOf(&f)
+	if dueNow || !f.Active() {
 		return Delay{}
 	}
 	p.mu.Lock()
@@ -74,7 +74,7 @@ func (p *Poller) planAll() {
 
 // plan puts f on the agenda for its next poll, or takes it off. It alone decides
 // which feeds Run polls, and so which are subscribed to their hubs. info is f's, expanded.
-func (p *Poller) plan(f *feed, info *model.FeedInfo, now time.Time) {
+func (p *Poller) plan(f *trackedFeed, info *model.FeedInfo, now time.Time) {
 	if p.runnerOf(f) == nil || p.feeds[info.ID] != f || !info.Active() {
 		p.agenda.Remove(&f.entry)
 		f.queued = nil
@@ -85,21 +85,22 @@ func (p *Poller) plan(f *feed, info *model.FeedInfo, now time.Time) {
 		return
 	}
 
-	s, owed := stateOf(info)
+	s, dueNow := stateOf(info)
 	p.subscriber.Follow(info.ID, p.targetOf(&info.Feed, &s))
 	var due time.Time
 	switch {
 	case f.retries > 0:
 		due = now.Add(min(time.Second<<min(f.retries, 10), maxRetryWait))
-	case owed:
+	case dueNow:
 		due = now
 	default:
 		due = p.nextTurn(&info.Feed, &s, now)
 		if due.Before(now) {
-			due = p.scheduleOf(&info.Feed).CatchUp(schedule.PlaceOf(info.URL), len(p.feeds), now)
+			due = p.scheduleOf(&info.Feed).CatchUp(schedule.PhaseOf(info.URL), len(p.feeds), now)
 		}
 	}
-	// The first turn within a hold is taken, to be stopped. So is one for the alert.
+	// A held feed is polled once, which sends no request but sets FailingSince. After
+	// that it waits for the end of the hold, or for the time to raise the alert.
 	if h := s.note.hold; h.Covers(now) && !s.status.FailingSince.IsZero() && f.retries == 0 {
 		due = schedule.Later(due, h.Until)
 		if alertAt := s.status.FailingSince.Add(failingAfter(&info.Feed)); !s.note.alerted && alertAt.Before(h.Until) {
@@ -117,12 +118,12 @@ func (p *Poller) plan(f *feed, info *model.FeedInfo, now time.Time) {
 }
 
 // nextTurn returns the feed's next turn, which is in the past if it was missed.
-// The publisher's wish counts unless the feed has a schedule of its own.
+// The publisher's delay counts unless the feed has a schedule of its own.
 func (p *Poller) nextTurn(f *model.Feed, s *state, now time.Time) time.Time {
-	turns, place := p.scheduleOf(f), schedule.PlaceOf(f.URL)
-	due := turns.Due(place, s.status.LastPollAt, s.status.Failures, now)
-	if wish := s.note.hints.wish(); wish > 0 && f.Schedule == "" && s.status.Failures == 0 {
-		return schedule.Later(due, turns.Rested(place, s.status.LastPollAt, wish, now))
+	turns, phase := p.scheduleOf(f), schedule.PhaseOf(f.URL)
+	due := turns.Due(phase, s.status.LastPollAt, s.status.Failures, now)
+	if delay := s.note.hints.delay(); delay > 0 && f.Schedule == "" && s.status.Failures == 0 {
+		return schedule.Later(due, turns.AfterDelay(phase, s.status.LastPollAt, delay, now))
 	}
 	return due
 }

@@ -24,12 +24,12 @@ import (
 const maxRecording = 256
 
 // poll makes one poll of a feed, or of several that share its request. It gathers
-// what changes for each in its report, and records that, a failure of the feed
-// included. If it leaves a report's unsaved set, nothing of it was recorded, and
-// that poll can simply be made again.
+// what changes for each in its report, and records that, even if the feed failed.
+// Where it sets a report's unsaved, nothing was recorded, and that poll can be
+// made again.
 func (p *Poller) poll(ctx context.Context, reports []*report) {
 	first := reports[0]
-	if held := first.notedHold(); held != nil { // such a feed shares no request
+	if held := first.storedHold(); held != nil { // such a feed shares no request
 		first.fail(held)
 		first.unsaved = p.record(first)
 		return
@@ -37,7 +37,7 @@ func (p *Poller) poll(ctx context.Context, reports []*report) {
 
 	// Wait for the site, and fetch.
 	toSend, seen := sharedValidators(reports)
-	var who party
+	var who requesters
 	for _, r := range reports {
 		who.users = append(who.users, r.feed.UserID)
 	}
@@ -57,11 +57,11 @@ func (p *Poller) poll(ctx context.Context, reports []*report) {
 		for _, r := range reports {
 			r.unsaved = p.read(r, &answer)
 		}
-		response.Body.Release() // its share of the budget is not for waiting with
+		response.Body.Release() // other polls can use its memory while the articles are fetched
 		p.recordWithArticles(ctx, reports)
 		return
 	}
-	if len(reports) == 1 {
+	if len(reports) == 1 { // the usual case, which needs no goroutine
 		first.unsaved = p.read(first, &answer)
 		if first.unsaved == nil {
 			first.unsaved = p.record(first)
@@ -101,7 +101,7 @@ func (p *Poller) read(r *report, answer *reply) error {
 	}
 
 	// Parse. The memory comes first, since the entries that it knows are skipped.
-	in := toRead(r.feed, &answer.Response)
+	in := sourceReply(r.feed, &answer.Response)
 	releaseParser := p.acquireParser(sourceOf(in))
 	defer releaseParser()
 	stored, err := p.store.Memory(r.feed.ID)
@@ -127,7 +127,7 @@ func (p *Poller) read(r *report, answer *reply) error {
 		return errNotSaved(err)
 	}
 	r.poll.Entries, r.poll.Version = memory.Pack(), stored.Version
-	r.takeHints(&answer.Response, document.Hints)
+	r.keepHints(&answer.Response, document.Hints)
 	r.succeed(&answer.Response, answer.hash)
 	return nil
 }
@@ -135,13 +135,13 @@ func (p *Poller) read(r *report, answer *reply) error {
 // A reply is how one request ended, for all the feeds that shared it.
 type reply struct {
 	fetch.Response
-	err      error           // in place of the response
-	held     map[int64]error // in place of both, for the users whom a site holds
+	err      error           // why there is no response
+	held     map[int64]error // by user, for those whom a site holds; it overrides err and the response
 	at       time.Time
 	hash     packed.Hash // of the body
 	confirms packed.Hash // the body that a 304 stands for, or zero
 
-	document *source.Document // as the first feed to need it has read it
+	document *source.Document // as it was read for the first feed that needed it
 	parseErr error
 }
 
@@ -156,39 +156,9 @@ func (a *reply) documentFor(in source.Reply, m *identity.Memory) (*source.Docume
 	return a.document, a.parseErr
 }
 
-// Preview fetches f and returns what a poll would read from it. It keeps to the
-// same limits for each site as a poll, and to the pauses that f's owner was asked
-// for. It writes nothing to the store but such a pause, and that only during Run.
-// For an HTML page without f.Select the error is a *[feedguess.PageError].
-func (p *Poller) Preview(ctx context.Context, f model.Feed) (Document, error) {
-	c, err := p.begin(ctx)
-	if err != nil {
-		return Document{}, err
-	}
-	defer p.end(c)
-
-	p.loadHolds()
-	who := party{users: []int64{ownerOf(&f)}, readOnly: p.heartbeat.Load() == nil}
-	response, err := p.download(c.ctx, requestFor(&f, ""), validators{}, &who)
-	defer response.Body.Release()
-	switch {
-	case c.ctx.Err() != nil:
-		return Document{}, c.ctx.Err()
-	case err != nil:
-		return Document{}, err
-	case response.NotModified:
-		return Document{}, fetch.ErrNoDocument
-	}
-
-	in := toRead(&f, &response)
-	releaseParser := p.acquireParser(sourceOf(in))
-	defer releaseParser()
-	return readAll(in, f.ByGUID)
-}
-
 // download fetches a document, and waits for the site before each request of its
 // chain of redirects. It needs no feed. The caller must release the response's body.
-func (p *Poller) download(ctx context.Context, request fetch.Request, v validators, who *party) (fetch.Response, error) {
+func (p *Poller) download(ctx context.Context, request fetch.Request, v validators, who *requesters) (fetch.Response, error) {
 	chain, err := p.settings.Load().client.Start(request)
 	if err != nil {
 		return fetch.Response{}, err
@@ -223,14 +193,15 @@ func permitOf(f *model.Feed) netguard.Permit {
 }
 
 // record saves a report. It spends no transaction on a poll that found nothing,
-// and changed no more than the note.
+// and changed at most the note.
 func (p *Poller) record(r *report) error {
 	r.status.Fetch = r.note.pack()
 	sameNote := string(r.status.Fetch) == string(r.before.Fetch)
 	if r.outcome == Held && sameNote && r.status.FailingSince.Equal(r.before.FailingSince) {
 		return nil
 	}
-	if r.outcome == Unchanged && len(r.poll.Events) == 0 && r.before.FailingSince.IsZero() && r.status.MovedTo == r.before.MovedTo {
+	sameStatus := r.before.FailingSince.IsZero() && r.status.MovedTo == r.before.MovedTo
+	if r.outcome == Unchanged && sameStatus && len(r.poll.Events) == 0 {
 		newNote := r.status.Fetch
 		if sameNote {
 			newNote, r.status.Fetch = nil, r.before.Fetch
@@ -240,7 +211,7 @@ func (p *Poller) record(r *report) error {
 	}
 
 	// The store refuses a poll of a URL that has been changed. A 410 could also be
-	// the answer to credentials that have been mended since.
+	// the answer to credentials that have been corrected since.
 	if r.poll.Disable != "" {
 		current, err := p.store.Feed(r.feed.ID)
 		if err == nil && accessHash(&current.Feed) != r.note.access {
@@ -251,7 +222,8 @@ func (p *Poller) record(r *report) error {
 	r.poll.FeedID, r.poll.URL, r.poll.Status = r.feed.ID, r.feed.URL, r.status
 	r.poll.FromRevision = r.before.Revision
 	r.poll.Notify = p.concernsOthers(r)
-	if r.job.scheduled() && lease.From(r.job.call.ctx).Expired() { // The next owner may have seen a later document.
+	if r.job.scheduled() && lease.From(r.job.call.ctx).Expired() {
+		// The node that has taken over the feed may have seen a later document.
 		return errNotSaved(model.ErrStale)
 	}
 	if err := p.store.RecordPoll(r.poll); err != nil {

@@ -1,13 +1,16 @@
-// Package poller fetches RSS, Atom and JSON feeds on their schedules, tells new
-// entries from those seen before, and records what is to be announced.
+// Package poller fetches feeds and web pages on their schedules, tells new entries
+// from those seen before, and records what is to be announced.
 //
 // A poll that finds something is one transaction of the store: what is now known
 // of the entries, the validators and the events are saved together or not at
 // all. A poll that finds nothing causes no transaction. A store must have only
 // one Poller at a time; those of stores in one database share the feeds.
 //
-// poll.go tells one poll from top to bottom. Besides its own internal packages,
-// this one imports only store, private and internal/lib.
+// Other programs are promised [New], [Poller.Run], [Poller.Close] and the [Options]
+// that the embedding guide shows. The other exports are for feedlatch's own packages.
+//
+// poll.go follows one poll from request to commit, and sources.go lists the kinds
+// of document.
 package poller
 
 import (
@@ -36,9 +39,6 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// DefaultSchedule is the schedule of feeds that have none, unless [Options] gives another.
-const DefaultSchedule = "@every 15m"
-
 // CheckSchedule returns the shortest time between two polls on a schedule: a
 // cron expression of five fields or a word such as @hourly, either with an
 // optional CRON_TZ=, or an interval of at least a second, such as "@every 90s"
@@ -53,7 +53,7 @@ func CheckSchedule(spec string) (shortest time.Duration, err error) {
 
 // Options configure a Poller. The zero value of each is its default.
 type Options struct {
-	Schedule  string        // of feeds that have none; [DefaultSchedule]
+	Schedule  string        // of feeds that have none; "@every 15m"
 	PerHost   int           // requests at once to one site; 2
 	Timeout   time.Duration // of one fetch, with its redirects and body; 30 seconds
 	MaxBody   int64         // bytes of one document, decompressed; 50 MB
@@ -109,16 +109,16 @@ type Poller struct {
 	settings atomic.Pointer[settings]
 	sites    *sites.Limiter
 	bodies   fetch.Budget
-	parsers  chan struct{} // a slot for each document that is being parsed
 	wake     chan struct{} // tells Run that another feed is now due first
 
-	slowParsers chan struct{} // as parsers, for slow sources and articles
+	parsers     chan struct{} // a slot for each document that is being parsed
+	slowParsers chan struct{} // the same, for slow sources and articles
 
 	subscriber *websub.Subscriber
 
 	heartbeat      atomic.Pointer[time.Time] // when Run's loop last went round; nil without Run
 	storeFailing   atomic.Bool               // so that it is logged once
-	shortageLogged atomic.Pointer[time.Time] // when a lack of open files last was
+	shortageLogged atomic.Pointer[time.Time] // when a lack of open files was last logged
 
 	// syncing is held from reading a feed's settings until they are applied, so
 	// that older ones never replace newer. It is taken before mu.
@@ -128,13 +128,13 @@ type Poller struct {
 
 	mu        sync.Mutex
 	closed    bool
-	calls     map[*call]struct{} // that have not returned
+	calls     map[*call]struct{} // those that have not returned
 	runner    *call              // of Run, or nil
 	owned     [256]*call         // by slot, one for each lease that Run has; see runnerOf
-	feeds     map[int64]*feed
-	waiting   map[*feed][]*job              // for its poll to end
-	schedules map[string]*schedule.Schedule // parsed, by their text; nil for a wrong one
-	agenda    schedule.Agenda[*feed]
+	feeds     map[int64]*trackedFeed
+	waiting   map[*trackedFeed][]*job       // jobs that wait for the feed's current poll to end
+	schedules map[string]*schedule.Schedule // parsed, by their text; nil for an invalid one
+	agenda    schedule.Agenda[*trackedFeed]
 	checkedAt time.Time // when Run last looked at the agenda, by the wall clock
 }
 
@@ -143,13 +143,13 @@ func New(st *store.Store, o Options) (*Poller, error) {
 	p := &Poller{
 		store:     st,
 		leases:    st.Leases(),
-		sites:     sites.New(1, netguard.MaxConnections()*3/4), // the rest is for previews, and for reuse
+		sites:     sites.New(1, netguard.MaxConnections()*3/4), // the rest is for previews and idle connections
 		bodies:    fetch.NewBudget(),
-		parsers:   make(chan struct{}, runtime.GOMAXPROCS(0)+3), // the three largest bodies cannot take them all
+		parsers:   make(chan struct{}, runtime.GOMAXPROCS(0)+3), // up to three huge bodies may each hold one for long
 		wake:      make(chan struct{}, 1),
 		calls:     map[*call]struct{}{},
-		feeds:     map[int64]*feed{},
-		waiting:   map[*feed][]*job{},
+		feeds:     map[int64]*trackedFeed{},
+		waiting:   map[*trackedFeed][]*job{},
 		schedules: map[string]*schedule.Schedule{},
 
 		slowParsers: make(chan struct{}, maxSlowParsers),
@@ -196,7 +196,7 @@ func newSettings(o Options, bodies fetch.Budget) (*settings, error) {
 	if !httpguts.ValidHeaderFieldValue(o.UserAgent) {
 		return nil, errors.New("the user agent must be one line of text")
 	}
-	o.Schedule = cmp.Or(o.Schedule, DefaultSchedule)
+	o.Schedule = cmp.Or(o.Schedule, "@every 15m")
 	o.PerHost = cmp.Or(o.PerHost, 2)
 	o.Timeout = cmp.Or(o.Timeout, 30*time.Second)
 	o.MaxBody = cmp.Or(o.MaxBody, 50_000_000)

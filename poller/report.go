@@ -17,12 +17,7 @@ import (
 )
 
 const (
-	failuresToAlert = 3
-	failingToAlert  = time.Hour
 	movesToRemember = 3
-
-	// maxAlertSlack is a little more than a poll that meets the default timeout takes.
-	maxAlertSlack = 45 * time.Second
 
 	maxError = 500 // characters
 
@@ -38,8 +33,8 @@ type report struct {
 	job    *job
 	now    time.Time
 	before *model.FeedStatus
-	owed   bool // see stateOf
-	webSub bool // is on
+	dueNow bool // see stateOf
+	webSub bool // WebSub is on
 	state
 
 	outcome Outcome
@@ -48,20 +43,20 @@ type report struct {
 	verdictSummary
 
 	// What the job needs to end the poll.
-	locked  *feed
-	found   compactFeed       // that info was expanded from
+	locked  *trackedFeed
+	found   compactFeed       // what info was expanded from, to tell an edit during the poll
 	unsaved error             // why nothing was recorded
-	stored  *model.FeedStatus // that the feed goes on from
-	retry   bool              // soon, rather than at its next turn
-	again   bool              // its job is queued again
+	stored  *model.FeedStatus // the feed's status after this poll, recorded or not
+	retry   bool              // poll again soon, rather than at the next turn
+	again   bool              // queue the same job again at once
 	result  Result
 }
 
 // newReport copies a feed's settings and status. It needs Poller.mu.
-func newReport(f *feed, j *job) *report {
+func newReport(f *trackedFeed, j *job) *report {
 	r := &report{info: f.info.expand(), job: j, locked: f, found: f.info, result: Result{FeedID: f.id}}
 	r.feed, r.before = &r.info.Feed, &r.info.Status
-	r.state, r.owed = stateOf(r.info)
+	r.state, r.dueNow = stateOf(r.info)
 	return r
 }
 
@@ -71,23 +66,23 @@ func (r *report) start(now time.Time) {
 	if r.job.scheduled() {
 		r.result.Lag = max(now.Sub(r.job.due), 0)
 	}
-	if r.job.refresh || schedule.DayPassed(schedule.PlaceOf(r.feed.URL), r.before.LastPollAt, now) {
+	if r.job.refresh || schedule.DayPassed(schedule.PhaseOf(r.feed.URL), r.before.LastPollAt, now) {
 		r.note.refresh = true
 	}
 }
 
-// notedHold returns the error for a hold in the note that stops this poll before
+// storedHold returns the error for a hold in the note that stops this poll before
 // any request, or nil. A poll that was asked for may find that a redirect to the
 // held site has ended.
-func (r *report) notedHold() error {
+func (r *report) storedHold() error {
 	if (r.note.hold.own || r.job.scheduled()) && r.note.hold.Covers(r.now) {
 		return &sites.HeldError{Hold: r.note.hold.Hold}
 	}
 	return nil
 }
 
-// workedAt returns when the last poll before this one succeeded, or zero. The first
-// release kept only when the failures began.
+// workedAt returns when the last poll before this one succeeded, or zero. A status
+// of format 1 has only the time when the failures began.
 func (r *report) workedAt() time.Time {
 	return cmp.Or(r.before.WorkedAt, r.before.FailingSince, r.before.LastPollAt)
 }
@@ -113,30 +108,23 @@ func (r *report) event(t model.EventType) model.Event {
 	}}
 }
 
-func (r *report) alert(t model.EventType) {
-	e := r.event(t)
-	e.Alert = model.Alert{Reason: r.status.Error, Since: r.status.FailingSince}
-	r.poll.Events = append(r.poll.Events, e)
-	r.note.alerted = t == model.FeedFailing
-}
-
 // succeed ends a poll that got a 304 or a document, whose hash is body.
 func (r *report) succeed(response *fetch.Response, body packed.Hash) {
 	r.outcome = Unchanged
 	if r.counts != nil {
 		r.outcome = Changed
 	}
-	if r.feed.Disabled == "" { // Otherwise it has not recovered, since no poll will follow this one.
+	if r.feed.Disabled == "" { // A disabled feed does not recover, since it stays unpolled.
 		r.endFailures()
 	}
 	r.status.LastPollAt = r.now
-	r.noteSilence()
+	r.checkSilence()
 	r.note.refresh, r.note.postponed, r.note.hold, r.note.keptPlace = false, false, hold{}, 0
 	if !response.NotModified {
 		r.note.body = body
 		r.note.validators = validatorsOf(response, r.now)
 	}
-	r.takeHeaders(response)
+	r.keepFreshness(response)
 	r.countMove(response.MovedTo)
 }
 
@@ -151,17 +139,17 @@ func (r *report) endFailures() {
 // countMove remembers a permanent redirect once it has been the same for a few polls.
 func (r *report) countMove(movedTo string) {
 	if movedTo == "" || movedTo == cmp.Or(r.status.MovedTo, r.feed.URL) {
-		r.note.moving, r.note.moves = 0, 0
+		r.note.moveTarget, r.note.moves = 0, 0
 		return
 	}
-	if target := packed.HashOf(movedTo); target != r.note.moving {
-		r.note.moving, r.note.moves = target, 0
+	if target := packed.HashOf(movedTo); target != r.note.moveTarget {
+		r.note.moveTarget, r.note.moves = target, 0
 	}
 	r.note.moves++
 	if r.note.moves < movesToRemember {
 		return
 	}
-	r.note.moving, r.note.moves = 0, 0
+	r.note.moveTarget, r.note.moves = 0, 0
 	r.status.MovedTo = movedTo
 	if movedTo == r.feed.URL {
 		r.status.MovedTo = ""
@@ -179,7 +167,7 @@ func (r *report) fail(err error) {
 
 	answer, answered := errors.AsType[*fetch.StatusError](err)
 	if r.keepsPlace(answer) {
-		r.note.keptPlace = r.waitingSince().UnixMicro() - 1 // ahead of those that came after it at the same time
+		r.note.keptPlace = r.waitingSince().UnixMicro() - 1 // ahead of the others that were last polled at that time
 	} else {
 		r.note.keptPlace = 0
 	}
@@ -188,7 +176,7 @@ func (r *report) fail(err error) {
 	r.startFailing()
 	s.LastPollAt, s.Error = r.now, text.Clip(err.Error(), maxError)
 	s.Failures++
-	r.note.moving, r.note.moves = 0, 0
+	r.note.moveTarget, r.note.moves = 0, 0
 	r.note.postponed, r.note.hold = false, hold{}
 
 	gone := answered && answer.Code == http.StatusGone
@@ -201,17 +189,18 @@ func (r *report) fail(err error) {
 	if gone {
 		r.poll.Disable = s.Error
 	}
-	if !r.note.alerted && (gone || (paused || s.Failures >= failuresToAlert) && r.failedForLong()) {
+	lasting := (paused || s.Failures >= failuresToAlert) && r.failedForLong()
+	if !r.note.alerted && (gone || lasting) {
 		r.alert(model.FeedFailing)
 	}
 }
 
-// postpone ends a poll that a hold has stopped. That is no failure to back off
-// from, but its time counts towards the alert.
+// postpone ends a poll that a hold has stopped. That causes no backoff, but its
+// time counts towards the alert.
 func (r *report) postpone(held *sites.HeldError) {
 	r.outcome = Held
-	r.note.hold = hold{Hold: held.Hold, own: r.note.hold.own && r.notedHold() != nil}
-	r.note.postponed = r.owed || r.feed.Active()
+	r.note.hold = hold{Hold: held.Hold, own: r.note.hold.own && r.storedHold() != nil}
+	r.note.postponed = r.dueNow || r.feed.Active()
 	if !r.feed.Active() {
 		return
 	}
@@ -238,17 +227,6 @@ func (r *report) startFailing() {
 	}
 }
 
-func failingAfter(f *model.Feed) time.Duration { return cmp.Or(f.FailingAfter, failingToAlert) }
-
-// failedForLong allows some slack, because a turn often falls exactly on the end of
-// the time. If that poll is quicker than the first was, the alert would wait for
-// the next, which the backoff puts twice as late.
-func (r *report) failedForLong() bool {
-	after := failingAfter(r.feed)
-	slack := min(after/10, maxAlertSlack)
-	return r.now.Sub(r.status.FailingSince) >= after-slack
-}
-
 // keepsPlace decides whether a feed whose poll failed keeps its place in line at
 // its site, which may turn away all requests after the first few. One that was
 // first in line does not, or a few feeds that always fail would keep the others
@@ -258,7 +236,7 @@ func (r *report) keepsPlace(answer *fetch.StatusError) bool {
 		return false // The first in line would have got the same.
 	}
 	if r.job.scheduled() {
-		return r.note.keptPlace == 0 // Having kept it once, it was among the first.
+		return r.note.keptPlace == 0 // A feed that kept its place last time was among the first in line.
 	}
 	return !r.job.firstOfSite
 }

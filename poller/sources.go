@@ -2,13 +2,12 @@ package poller
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
-	sourcefeed "github.com/feedlatch/feedlatch/poller/internal/source/feed"
+	"github.com/feedlatch/feedlatch/poller/internal/source/feed"
 	"github.com/feedlatch/feedlatch/poller/internal/source/page"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -17,7 +16,7 @@ import (
 // reply reads it, and the last matches all.
 var sources = []source.Source{
 	page.Source{},
-	sourcefeed.Source{},
+	feed.Source{},
 }
 
 func sourceOf(r source.Reply) source.Source {
@@ -25,7 +24,7 @@ func sourceOf(r source.Reply) source.Source {
 	return sources[first]
 }
 
-func toRead(f *model.Feed, response *fetch.Response) source.Reply {
+func sourceReply(f *model.Feed, response *fetch.Response) source.Reply {
 	return source.Reply{Body: response.Body.Bytes, ContentType: response.ContentType, URL: response.URL, Select: f.Select}
 }
 
@@ -55,26 +54,4 @@ func (p *Poller) acquireParser(s source.Source) (release func()) {
 	}
 	slots <- struct{}{}
 	return func() { <-slots }
-}
-
-// A Document is what a feed lists at one moment. It keeps no reference to the body.
-type Document struct {
-	Format  string // "rss", "atom", "json", or "html" for a page that is read by selectors
-	Title   string
-	SiteURL string
-	Entries []model.Entry // the distinct ones, newest first
-}
-
-// Read returns what a poll would read from data, without its relative URLs. For an
-// HTML page the error is a *feedguess.PageError.
-func Read(data []byte) (Document, error) {
-	return readAll(source.Reply{Body: data, URL: &url.URL{}}, false)
-}
-
-func readAll(r source.Reply, byGUID bool) (Document, error) {
-	doc, err := source.Read(sourceOf(r), r, nil)
-	if err != nil {
-		return Document{}, err
-	}
-	return Document{Format: doc.Format, Title: doc.Title, SiteURL: doc.SiteURL, Entries: doc.Distinct(byGUID)}, nil
 }

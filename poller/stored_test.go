@@ -20,7 +20,7 @@ func TestNoteFormat(t *testing.T) {
 		source:     packed.HashOf(feedURL),
 		access:     accessHash(&model.Feed{URL: feedURL, Username: "ann", Headers: map[string]string{"B": "2", "A": "1"}}),
 		validators: validators{packed.HashOf("https://example.org/"), "W/\"\xff\x00\"", "yesterday"},
-		body:       1, refresh: true, moving: 2, moves: 2, oldHold: time.Hour, alerted: true,
+		body:       1, refresh: true, moveTarget: 2, moves: 2, oldHold: time.Hour, alerted: true,
 	}
 	equal(t, "packed", hex.EncodeToString(n.pack()), goldenNote)
 	data, _ := hex.DecodeString(goldenNote)

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	maxVerdicts    = 200 // of one poll with an event, and as many without
+	maxVerdicts    = 200 // kept of one poll: so many with an event, and as many without
 	maxVerdictText = 300
 )
 
@@ -34,7 +34,7 @@ func (r *report) policy() identity.Policy {
 		policy.LastRead = cmp.Or(r.before.FailingSince, r.before.LastPollAt).Unix()
 	}
 	if r.memoryDamaged {
-		policy.Backfill = 0 // it was announced long ago
+		policy.Backfill = 0 // the backfill was announced at the real first poll
 	}
 	return policy
 }
@@ -45,8 +45,26 @@ func (r *report) addVerdicts(doc *source.Document, c identity.Classification, up
 	r.status.Title, r.status.SiteURL, r.status.Entries = doc.Title, doc.SiteURL, len(doc.Entries)
 	r.baseline, r.counts = c.Baseline, map[model.VerdictKind]int{}
 
-	eventOf := make([]int64, len(c.Verdicts)) // its position in the poll's events, counted from one
-	for i, v := range c.Verdicts {
+	eventOf := r.addEvents(doc, c.Verdicts, updates)
+	r.addRows(doc, c.Verdicts, eventOf)
+
+	if c.Baseline || r.status.BaselineAt.IsZero() { // A status of format 1 may lack it.
+		r.status.BaselineAt = r.now
+	}
+	// The memory ignores an empty document, but no entry can have been pushed out of one.
+	if c.Gap && r.before.Entries > 0 {
+		r.reportGap()
+	}
+	if r.counts[model.VerdictNew] > 0 {
+		r.status.LastNewAt = r.now
+	}
+}
+
+// addEvents returns, for each verdict, its event's position in the poll, counted from
+// one, or zero if it has none.
+func (r *report) addEvents(doc *source.Document, verdicts []identity.Verdict, updates bool) []int64 {
+	eventOf := make([]int64, len(verdicts))
+	for i, v := range verdicts {
 		r.counts[v.Kind]++
 		switch {
 		case v.Kind == model.VerdictNew, v.Kind == model.VerdictUpdated && updates:
@@ -62,9 +80,13 @@ func (r *report) addVerdicts(doc *source.Document, c identity.Classification, up
 			r.withheldWhy = v.Reason
 		}
 	}
+	return eventOf
+}
 
+// addRows keeps the newest of the verdicts that have a reason.
+func (r *report) addRows(doc *source.Document, verdicts []identity.Verdict, eventOf []int64) {
 	rows := map[bool]int{} // with an event, and without
-	for i, v := range slices.Backward(c.Verdicts) {
+	for i, v := range slices.Backward(verdicts) {
 		announced := eventOf[i] > 0
 		if v.Reason == "" || rows[announced] == maxVerdicts {
 			continue
@@ -82,14 +104,4 @@ func (r *report) addVerdicts(doc *source.Document, c identity.Classification, up
 		})
 	}
 	slices.Reverse(r.poll.Verdicts)
-
-	if c.Baseline || r.status.BaselineAt.IsZero() { // A dry run in the first release could erase it.
-		r.status.BaselineAt = r.now
-	}
-	if c.Gap && r.before.Entries > 0 { // The memory passes over an empty document, which nothing was pushed out of.
-		r.noteGap()
-	}
-	if r.counts[model.VerdictNew] > 0 {
-		r.status.LastNewAt = r.now
-	}
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// newSubscriberFor is how long a user's feed shows no outcome of subscribing. One
-// that came at once would tell that somebody else had subscribed before.
-const newSubscriberFor = time.Minute
+// hideStatusFor is how long a user's feed shows no outcome of subscribing. One that
+// came at once would reveal that another user had subscribed before.
+const hideStatusFor = time.Minute
 
 // WebSub returns the handler of the callbacks that hubs are given. It must get
 // the requests for /websub/ below [Options].PublicURL, with that path.
@@ -42,7 +42,7 @@ func (p *Poller) Push(f model.FeedInfo) Push {
 		push.LastAt = time.Unix(s.note.hints.pushedAt, 0)
 	}
 	subscribedFor := min(time.Since(f.Status.BaselineAt), time.Since(p.subscriber.JoinedAt(f.ID)))
-	if target.Permit.Admin || subscribedFor >= newSubscriberFor {
+	if target.Permit.Admin || subscribedFor >= hideStatusFor {
 		push.Active, push.Error = p.subscriber.Status(target)
 	}
 	return push
@@ -63,7 +63,7 @@ func (p *Poller) targetOf(f *model.Feed, s *state) websub.Target {
 	if s.note.hints.hub == "" || !f.Active() || p.settings.Load().PublicURL == "" {
 		return websub.Target{}
 	}
-	permit := netguard.Permit{Admin: permitOf(f).Admin, Private: f.AllowPrivate} // and nothing that is for the feed's own server
+	permit := netguard.Permit{Admin: permitOf(f).Admin, Private: f.AllowPrivate} // without the TLS settings, which are for the feed's own server
 	return websub.Target{Feed: f.URL, Hub: s.note.hints.hub, Topic: s.note.hints.topic, Permit: permit}
 }
 
@@ -77,7 +77,7 @@ func (p *Poller) wants(feedID int64, target websub.Target) (bool, error) {
 }
 
 func (p *Poller) sendToHub(ctx context.Context, hub *url.URL, feedIDs []int64, request func() error) error {
-	var who party
+	var who requesters
 	p.mu.Lock()
 	for _, id := range feedIDs {
 		if f := p.feeds[id]; f != nil {
@@ -104,18 +104,18 @@ func (r *report) startWithWebSub() {
 	if r.job.pushed && !r.job.refresh { // the first poll for that push
 		r.note.hints.pushedAt = r.now.Unix()
 	}
-	if !r.note.hubSought {
+	if !r.note.hubChecked {
 		r.note.body, r.note.refresh = 0, true
 	}
 }
 
-// takeHub notes the hub that a document, or its headers, name.
-func (r *report) takeHub(response *fetch.Response, h source.Hints) {
-	r.note.hints.hub, r.note.hints.topic, r.note.hubSought = "", "", r.webSub
+// keepHub notes the hub that a document, or its headers, name.
+func (r *report) keepHub(response *fetch.Response, h source.Hints) {
+	r.note.hints.hub, r.note.hints.topic, r.note.hubChecked = "", "", r.webSub
 	if !r.webSub || r.feed.MaskedURL != "" { // Its topic would hold the token, and be stored.
 		return
 	}
-	if r.feed.AllowPrivate { // which is not for a host that the feed has redirected to
+	if r.feed.AllowPrivate { // That permission must not pass to a hub which another host names.
 		home, err := url.Parse(r.feed.URL)
 		if err != nil || netguard.Hostname(home) != netguard.Hostname(response.URL) {
 			return

@@ -1,6 +1,8 @@
 package weburl
 
-import "testing"
+import (
+	"testing"
+)
 
 func TestWithScheme(t *testing.T) {
 	for _, bare := range []string{
@@ -41,6 +43,21 @@ func TestComparing(t *testing.T) {
 		b, _ := Parse(c.b)
 		if sameKey, samePage := Key(c.a) == Key(c.b), a.SamePage(b); sameKey != c.sameKey || samePage != c.samePage {
 			t.Errorf("%+v: same key %t, same page %t", c, sameKey, samePage)
+		}
+	}
+}
+
+// Stored hashes depend on both lists.
+func TestWhichParametersTrack(t *testing.T) {
+	const page = "https://example.org/post"
+	for _, name := range []string{"utm_source", "UTM_x", "mc_cid", "mc_tc", "fbclid", "gclid", "PHPSESSID", "jsessionid"} {
+		if Key(page+"?"+name+"=1") != Key(page) {
+			t.Errorf("%s makes another address", name)
+		}
+	}
+	for _, name := range []string{"p", "utm", "ref", "source", "sid", "msclkid", "igshid"} {
+		if Key(page+"?"+name+"=1") == Key(page) {
+			t.Errorf("%s is left out", name)
 		}
 	}
 }

@@ -55,7 +55,7 @@ func (b *Body) Release() {
 }
 
 // takeSlot takes one in the budget's next tier. The wait is no fault of the
-// server, so the timeout stands still meanwhile.
+// server, so the timeout is paused meanwhile.
 func (b *Body) takeSlot(ctx context.Context, budget Budget, t *timeout) error {
 	t.pause()
 	defer t.resume()
@@ -105,7 +105,7 @@ func (c *Client) fill(ctx context.Context, body *Body, from io.Reader, resp *htt
 	}
 	for {
 		size := len(body.Bytes)
-		ceiling := c.MaxBody // that the body can reach with the slots it has
+		ceiling := c.MaxBody // the size that the body may reach with the slots it has
 		if next := len(body.taken); next < len(c.Budget) {
 			ceiling = min(ceiling, int64(c.Budget[next].above))
 		}

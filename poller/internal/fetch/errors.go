@@ -45,7 +45,7 @@ func errCompression(coding string) error {
 // A StatusError is an answer that is neither a document nor a redirect.
 type StatusError struct {
 	Code        int
-	RetryAfter  time.Duration // that a 429 or 503 asks for, or zero
+	RetryAfter  time.Duration // the pause that a 429 or 503 asks for, or zero
 	Credentials bool          // the request carried some
 }
 
@@ -76,13 +76,13 @@ func (e *StatusError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("the server answered %d %s", e.Code, http.StatusText(e.Code))) + remedy
 }
 
-// A describedError puts words in place of its cause's.
+// A describedError replaces the message of its cause.
 type describedError struct {
-	words string
-	cause error
+	message string
+	cause   error
 }
 
-func (e *describedError) Error() string { return e.words }
+func (e *describedError) Error() string { return e.message }
 func (e *describedError) Unwrap() error { return e.cause }
 
 // networkError says why a request got no reply, or not all of one.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+	"golang.org/x/net/publicsuffix"
 
 	"github.com/feedlatch/feedlatch/internal/netguard"
 )
@@ -61,7 +62,7 @@ type Response struct {
 	Redirected  bool // the chain has moved on, and the other fields are empty
 	NotModified bool
 
-	URL         *url.URL // that answered
+	URL         *url.URL // the one that answered
 	MovedTo     string   // where the permanent redirects at the start of the chain led
 	Header      http.Header
 	ContentType string
@@ -79,12 +80,12 @@ type Chain struct {
 	headers map[string]string
 
 	url       *url.URL // of the next request
-	previous  *url.URL // that led to url, or nil
+	previous  *url.URL // the URL that redirected to url, or nil
 	permit    netguard.Permit
 	timeLeft  time.Duration
 	jar       *cookiejar.Jar // nil until a redirect sets a cookie
 	redirects int
-	temporary bool // one of the redirects was
+	temporary bool // one of the redirects was temporary
 	movedTo   string
 }
 
@@ -113,7 +114,7 @@ func (c *Client) Start(r Request) (*Chain, error) {
 func (c *Chain) URL() *url.URL { return c.url }
 
 // Get makes the next request, with validators that [Chain.URL] gave earlier, if
-// any. An answer that is no Response is a *[StatusError]. The caller must release
+// any. An error status is a *[StatusError]. The caller must release
 // the response's body.
 func (c *Chain) Get(ctx context.Context, v Validators) (Response, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -157,7 +158,7 @@ func (c *Chain) Get(ctx context.Context, v Validators) (Response, error) {
 }
 
 // request builds the next request, and reports whether it carries credentials.
-// Any header but the three that go everywhere could be one.
+// Any of the feed's headers but User-Agent, Accept and Accept-Language counts as one.
 func (c *Chain) request(ctx context.Context, v Validators) (req *http.Request, credentials bool) {
 	header := http.Header{"User-Agent": {c.client.UserAgent}, "Accept": accept, "Accept-Encoding": acceptEncoding}
 	req = (&http.Request{Method: http.MethodGet, URL: c.url, Header: header}).WithContext(ctx)
@@ -232,4 +233,50 @@ func (t *timeout) pause() time.Duration {
 func (t *timeout) resume() {
 	t.since = time.Now()
 	t.timer.Reset(t.left)
+}
+
+const (
+	maxRedirects = 10
+	maxLocation  = 8 << 10 // bytes
+)
+
+func isRedirect(status int) bool {
+	switch status {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return true
+	}
+	return false
+}
+
+// follow moves the chain to where a redirect points.
+func (c *Chain) follow(resp *http.Response) error {
+	if c.redirects == maxRedirects {
+		return errTooManyRedirects
+	}
+	location := resp.Header.Get("Location")
+	next, err := c.url.Parse(location)
+	if err != nil || location == "" || len(location) > maxLocation || !isWeb(next) {
+		return errBadLocation
+	}
+	next.User, next.Fragment = nil, ""
+
+	if cookies := resp.Cookies(); len(cookies) > 0 {
+		if c.jar == nil {
+			c.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
+		}
+		c.jar.SetCookies(c.url, cookies)
+	}
+	if resp.StatusCode != http.StatusMovedPermanently && resp.StatusCode != http.StatusPermanentRedirect {
+		c.temporary = true
+	}
+	if !c.temporary {
+		c.movedTo = next.String()
+	}
+	c.previous, c.url = c.url, next
+	c.redirects++
+	return nil
+}
+
+func isWeb(u *url.URL) bool {
+	return (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
 }

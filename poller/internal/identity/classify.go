@@ -1,3 +1,7 @@
+// Package identity decides which entries of a document are new. It makes their
+// keys, matches those against a feed's [Memory], and gives each a verdict.
+//
+// It reads no clock and does no I/O. It may import packed, weburl and store's types.
 package identity
 
 import (
@@ -62,13 +66,13 @@ func Classify(m *Memory, entries []Entry, p Policy, now int64) Classification {
 		m.forgotten = 0
 	}
 	history := newHistory(m, x, now)
-	fuller := moved && history.listsOlder()
-	var back comeback
+	listsOlder := moved && history.listsOlder()
+	var back returned
 	if reselected {
-		back = x.cameBack()
+		back = x.findReturned()
 	}
 
-	unknown := history.unknown // that are still to be judged
+	unknown := history.unknown // how many of those are still to be judged
 	for _, i := range oldestFirst(entries, x.grewAtEnd()) {
 		e, pair := entries[i], &x.pairings[i]
 		v := Verdict{Index: i}
@@ -78,7 +82,7 @@ func Classify(m *Memory, entries []Entry, p Policy, now int64) Classification {
 			v.Kind, v.Reason = model.VerdictDuplicate, explainCopy(e, pair)
 		case pair.record != nil && reselected:
 			v.Kind = model.VerdictUnchanged // however differently it now reads
-		case pair.record != nil && history.dateMended(e, pair.record):
+		case pair.record != nil && history.dateCorrected(e, pair.record):
 			v.Kind, v.Reason = model.VerdictNew, "was held back as old, and now has a recent date"
 		case pair.record != nil:
 			v.Kind, v.Reason = judgeKnown(e, pair)
@@ -90,7 +94,7 @@ func Classify(m *Memory, entries []Entry, p Policy, now int64) Classification {
 			v.Kind, v.Reason = model.VerdictBaseline, "listed at the first poll"
 		case reselected && !news && (c.Baseline || !history.postedSince(i, p, back)):
 			v.Kind, v.Reason = model.VerdictBaseline, "listed at the first poll with these selectors"
-		case !news && (c.Baseline || fuller && !reselected && !history.justPosted(i)):
+		case !news && (c.Baseline || listsOlder && !reselected && !history.justPosted(i)):
 			v.Kind, v.Reason = model.VerdictBaseline, "listed at the first poll of a new URL"
 		case p.ByGUID:
 			v.Kind, v.Reason = model.VerdictNew, "its guid was not seen before"
@@ -104,7 +108,7 @@ func Classify(m *Memory, entries []Entry, p Policy, now int64) Classification {
 	}
 
 	hasNew := slices.ContainsFunc(c.Verdicts, func(v Verdict) bool { return v.Kind == model.VerdictNew })
-	c.Gap = hasNew && !first && !moved && history.overflowed(m, p)
+	c.Gap = hasNew && !first && !moved && history.hasGap(m, p)
 	if moved {
 		m.baseline = now // what this URL lists from before now is its archive
 	}

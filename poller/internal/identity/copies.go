@@ -55,10 +55,10 @@ func (x *matcher) findCopies(alike likeness) {
 	}
 }
 
-// findLooseCopies finds, among entries that match nothing remembered, those
+// findNearCopies finds, among entries that match nothing remembered, those
 // that differ from another only in their address, or only in their date.
-func (x *matcher) findLooseCopies() {
-	// A date tells nothing if it is a day's, or the time of the feed's build.
+func (x *matcher) findNearCopies() {
+	// A date is no evidence if it lacks a time of day, or is when the feed was generated.
 	oneDate := haveOneDate(x.entries)
 	x.findCopies(func(e Entry) (keySet, string) {
 		const story = titleKey | textKey | dateKey
@@ -67,7 +67,7 @@ func (x *matcher) findLooseCopies() {
 		}
 		return story, "title, text and time"
 	})
-	// A monitor does repeat itself, but briefly and without a file.
+	// A status monitor posts the same words again, but those are short and have no file.
 	x.findCopies(func(e Entry) (keySet, string) {
 		if e.link == 0 || !e.linkIsFile && !e.longText {
 			return 0, ""

@@ -146,11 +146,11 @@ func TestHistories(t *testing.T) {
 			{day: 3, listed: l{"4|a|Down|y|3"}, want: "new"},
 		},
 
-		"the URL changes to a fuller feed": {
+		"the URL changes to a listsOlder feed": {
 			{listed: l{"3|a/3|C|z|-4", "1|a/1|A|x|-9"}},
 			{url: 2, listed: l{"5|a/5|E|v|0", "4|a/4|D|w|-2", "3|a/3|C|z|-4", "2|a/2|B|y|-5"}, want: "new baseline unchanged baseline"},
 		},
-		"to a fuller feed without dates": {
+		"to a listsOlder feed without dates": {
 			{listed: l{"3|a/3|C|z|"}},
 			{url: 2, listed: l{"3|a/3|C|z|", "2|a/2|B|y|", "1|a/1|A|x|"}, want: "unchanged baseline baseline"},
 		},

@@ -12,8 +12,8 @@ import (
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 )
 
-// The hashes made here are stored. Changing how one is made would turn every
-// remembered entry into a stranger.
+// The hashes made here are stored. Changing how one is made would make every
+// remembered entry look new.
 
 // keys are what an entry is recognised by.
 type keys struct {

@@ -69,7 +69,7 @@ func match(m *Memory, entries []Entry, byGUID, reselected bool) *matcher {
 		x.apply(reselectedRules)
 		x.survivors = nil
 	}
-	x.findLooseCopies()
+	x.findNearCopies()
 	return x
 }
 

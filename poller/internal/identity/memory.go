@@ -31,7 +31,7 @@ type record struct {
 	left     int64       // when it left the feed; zero while it is listed
 	modified int64       // the latest date, published or updated, that it has had
 	slug     packed.Hash // of its latest link
-	held     bool        // it was judged old, and never announced
+	withheld bool        // it was judged old, and never announced
 	versions []version   // at least one; the last is the current one
 	place    int         // in a list; not stored
 }
@@ -112,7 +112,7 @@ func (r *record) learn(e Entry) {
 // update remembers a document and its verdicts.
 func (m *Memory) update(x *matcher, verdicts []Verdict, now int64) {
 	if len(x.entries) == 0 {
-		return // usually a publisher's hiccup, so nothing counts as having left
+		return // usually a passing fault of the publisher, so nothing counts as having left
 	}
 	for i := range m.records {
 		if m.records[i].listed() {
@@ -138,7 +138,7 @@ func (m *Memory) update(x *matcher, verdicts []Verdict, now int64) {
 		case p.copyOf != nil:
 			p.original().record.learn(x.entries[v.Index])
 		case v.Kind == model.VerdictOld, v.Kind == model.VerdictNew:
-			p.record.held = v.Kind == model.VerdictOld
+			p.record.withheld = v.Kind == model.VerdictOld
 		}
 	}
 	m.records = append(m.records, added...)
@@ -168,7 +168,7 @@ func (m *Memory) forget(now int64) {
 	}
 	for _, r := range m.records[keep:] {
 		if date := r.date(); date != 0 {
-			// Neither a date in the future nor one that posts still carry may hide what is to come.
+			// Neither a date in the future nor one that posts still carry may make later posts count as old.
 			m.forgotten = max(m.forgotten, min(date+1, r.seen, newest))
 		}
 	}

@@ -13,8 +13,8 @@ const (
 	packedVersionSize = 6*packed.HashSize + 1 // at least
 
 	// A record's flags. Those from format1Flag up are one for each version.
-	heldFlag    = 1
-	format1Flag = 2
+	withheldFlag = 1
+	format1Flag  = 2
 )
 
 // Pack returns m as it is stored.
@@ -29,8 +29,8 @@ func (m *Memory) Pack() []byte {
 			b = binary.AppendVarint(b, n)
 		}
 		var flags int64
-		if r.held {
-			flags = heldFlag
+		if r.withheld {
+			flags = withheldFlag
 		}
 		for i, v := range r.versions {
 			for _, h := range [...]packed.Hash{v.raw, v.guid, v.link, v.path, v.title, v.text} {
@@ -77,13 +77,13 @@ func Unpack(data []byte) (*Memory, error) {
 			in.Fail()
 		}
 		r.modified = r.date()
-		flags := int64(^heldFlag)
+		flags := int64(^withheldFlag)
 		if !format1 {
 			r.slug = in.Hash()
 			r.modified += in.Int()
 			flags = in.Int()
 		}
-		r.held = flags&heldFlag != 0
+		r.withheld = flags&withheldFlag != 0
 		for n := range r.versions {
 			r.versions[n].format1 = flags&(format1Flag<<n) != 0
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// A side is where a place in a list is, as against a span of it.
+// A side is where a place in a list is, relative to a span of it.
 type side int
 
 const (
@@ -60,20 +60,20 @@ func (x *matcher) stayed() *survivors {
 	return s
 }
 
-// A comeback is the known entries of a document, if the one before listed none of them.
-type comeback struct {
+// returned describes the known entries of a document, if the one before listed none of them.
+type returned struct {
 	first int   // the place of the first in this document
-	left  int64 // when the last of them left; zero if there is no comeback
+	left  int64 // when the last of them left; zero if none has returned
 }
 
-func (x *matcher) cameBack() comeback {
-	var c comeback
+func (x *matcher) findReturned() returned {
+	var c returned
 	for i, p := range slices.Backward(x.pairings) {
 		if p.record == nil {
 			continue
 		}
 		if p.record.listed() {
-			return comeback{}
+			return returned{}
 		}
 		c.first = i
 		c.left = max(c.left, p.record.left)

@@ -52,12 +52,12 @@ var identityRules = []rule{
 
 	{same: titleKey | textKey, notRepeat: true, atLeast: 3, evidence: "title and text, as in a migration"},
 	{same: textKey, unshared: textKey, newLacks: titleKey, oldLacks: titleKey, atLeast: 3, evidence: "text, as in a migration"},
-	{same: titleKey, unshared: titleKey, newLacks: textKey, oldLacks: textKey, unless: listHeldStill, atLeast: 3, evidence: "title, as in a migration"},
+	{same: titleKey, unshared: titleKey, newLacks: textKey, oldLacks: textKey, unless: someUnchanged, atLeast: 3, evidence: "title, as in a migration"},
 
 	// One post under a new address, in the place of one that has just gone.
 	{same: titleKey, alike: textKey, unshared: titleKey, unless: mayRecur, evidence: "title and text, in place of an entry that has gone"},
 	{same: titleKey, unshared: titleKey, unless: mayShareTitle, evidence: "title and slug, in place of an entry that has gone"},
-	{same: textKey, unshared: textKey, unless: mayShareBlurb, evidence: "text, in place of an entry that has gone"},
+	{same: textKey, unshared: textKey, unless: mayShareStockText, evidence: "text, in place of an entry that has gone"},
 }
 
 // inPageRules come before identityRules. The link of a part of a page is at most
@@ -82,8 +82,8 @@ var guidRules = []rule{
 }
 
 // mayRepeat reports whether an entry that has the given keys in common with a
-// remembered one could be another "Service is down". Other entries must have
-// held still, which they do not in a rebuild. Then keys that are all shared
+// remembered one could be another "Service is down". That needs some other entry
+// to be unchanged, which none is after a rebuild. Then keys that are all shared
 // prove nothing, and on a page that all entries link to, a fresh guid and date
 // outweigh a familiar title.
 func (x *matcher) mayRepeat(i int, same keySet) bool {
@@ -94,7 +94,7 @@ func (x *matcher) mayRepeat(i int, same keySet) bool {
 }
 
 // nextIssue reports whether the document may be a bulletin that each issue
-// replaces. Its link and its title or blurb stay, so only the guid and the
+// replaces. Its link and its title or text stay, so only the guid and the
 // date tell the next issue from an edit.
 func nextIssue(x *matcher, i int, known *record) bool {
 	e := x.entries[i]
@@ -115,7 +115,7 @@ func hasOwnGUID(x *matcher, i int, known *record) bool {
 	return !x.entries[i].numberedGUID || !known.listed() || len(x.entries) == 1
 }
 
-func listHeldStill(x *matcher, _ int, _ *record) bool { return x.steady }
+func someUnchanged(x *matcher, _ int, _ *record) bool { return x.steady }
 
 // mayRecur reports whether an entry could be the next of a series, such as a
 // weekly thread, rather than the remembered one under a new address. The last
@@ -147,8 +147,8 @@ func mayShareTitle(x *matcher, i int, known *record) bool {
 	return known.slug == 0 || x.entries[i].slug != known.slug || x.stayed().first == nil || mayRecur(x, i, known)
 }
 
-// mayShareBlurb reports whether equal text could be a series' or a show's stock text.
-func mayShareBlurb(x *matcher, i int, known *record) bool {
+// mayShareStockText reports whether equal text could be a series' or a show's stock text.
+func mayShareStockText(x *matcher, i int, known *record) bool {
 	e := x.entries[i]
 	untitled := e.title == 0 && known.current().title == 0
 	return !untitled && (!e.longText || x.stayed().first == nil) || mayRecur(x, i, known)

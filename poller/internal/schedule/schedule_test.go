@@ -45,7 +45,7 @@ func TestIntervalsAreSpread(t *testing.T) {
 	s, from := &Schedule{shortest: 15 * time.Minute}, time.Unix(epoch, 0)
 	perSecond := map[int64]int{}
 	for i := range 100_000 {
-		place := PlaceOf(fmt.Sprintf("https://example.org/%d.xml", i))
+		place := PhaseOf(fmt.Sprintf("https://example.org/%d.xml", i))
 		turn := s.after(place, from)
 		perSecond[turn.Unix()]++
 		if perSecond[turn.Unix()] > 160 || s.after(place, turn).Sub(turn) != s.shortest { // 111 on average
@@ -55,7 +55,7 @@ func TestIntervalsAreSpread(t *testing.T) {
 }
 
 func TestSlowerTurnsFallOnFasterOnes(t *testing.T) {
-	fast, place := &Schedule{shortest: 5 * time.Minute}, PlaceOf("https://example.org/feed.xml")
+	fast, place := &Schedule{shortest: 5 * time.Minute}, PhaseOf("https://example.org/feed.xml")
 	for _, interval := range []time.Duration{15 * time.Minute, time.Hour, 7 * 24 * time.Hour} {
 		turn := (&Schedule{shortest: interval}).after(place, time.Unix(epoch, 0))
 		equal(t, interval.String(), fast.after(place, turn.Add(-time.Second)), turn)

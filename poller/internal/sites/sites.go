@@ -58,11 +58,11 @@ type Limiter struct {
 
 type site struct {
 	name    string
-	slots   []*slot   // that are taken
+	slots   []*slot   // those that are taken
 	waiters list.List // of *slot, for calls of Acquire; they go before the backlog
 	backlog backlog
 
-	line  *list.List    // that it stands in, or nil
+	line  *list.List    // the line that it is in, or nil
 	place *list.Element // in that line
 }
 
@@ -192,7 +192,7 @@ func (l *Limiter) free(sl *slot) {
 	l.update(s)
 }
 
-// update follows any change to a site. It grants free slots to waiters, keeps
+// update must follow any change to a site. It grants free slots to waiters, keeps
 // the site in line just while it could start a task, and forgets it once it is idle.
 func (l *Limiter) update(s *site) {
 	for len(s.slots) < l.perSite && s.waiters.Len() > 0 {

@@ -23,7 +23,7 @@ type task struct {
 
 	site     string
 	started  time.Time
-	reserved *slot // that it was started with, until Acquire hands it out
+	reserved *slot // the slot that it was started with, until Acquire hands it out
 }
 
 type taskKey struct{}

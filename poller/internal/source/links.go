@@ -49,8 +49,8 @@ func Resolve(base *url.URL, ref string) string {
 }
 
 var (
-	urlSlips = strings.NewReplacer(" ", "%20", "&amp;", "&", "&#038;", "&", "&#38;", "&")
-	percent  = regexp.MustCompile(`%([[:xdigit:]]{2})?`)
+	urlMistakes = strings.NewReplacer(" ", "%20", "&amp;", "&", "&#038;", "&", "&#38;", "&")
+	percent     = regexp.MustCompile(`%([[:xdigit:]]{2})?`)
 )
 
 // mendURL drops control characters, undoes one escaping too many, and escapes
@@ -65,7 +65,7 @@ func mendURL(ref string) string {
 	if len(ref) > maxURL || !strings.ContainsAny(ref, " &%") {
 		return ref
 	}
-	return percent.ReplaceAllStringFunc(urlSlips.Replace(ref), func(escape string) string {
+	return percent.ReplaceAllStringFunc(urlMistakes.Replace(ref), func(escape string) string {
 		if escape == "%" {
 			return "%25"
 		}

@@ -58,7 +58,7 @@ func Extension(link string) string {
 	return strings.ToLower(path.Ext(link))
 }
 
-// FirstPicture returns the first image in HTML that is no ornament.
+// FirstPicture returns the first image in HTML that is not an ornament, such as an icon.
 func FirstPicture(fragment string, base *url.URL) string {
 	if !strings.Contains(fragment, "<img") && !strings.Contains(fragment, "<IMG") {
 		return ""

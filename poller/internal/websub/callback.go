@@ -59,7 +59,7 @@ func (s *Subscriber) serveVerification(w http.ResponseWriter, query url.Values, 
 		w.WriteHeader(http.StatusNotFound)
 		return
 	}
-	seconds, _ := strconv.ParseUint(query.Get("hub.lease_seconds"), 10, 31) // zero if it is no number, the most if too large
+	seconds, _ := strconv.ParseUint(query.Get("hub.lease_seconds"), 10, 31) // zero if it is not a number, the maximum if too large
 	now := time.Now().Round(0)
 	var agree bool
 	sub, err := s.update(id, func(sub *subscription) {
@@ -87,7 +87,7 @@ func (s *Subscriber) serveVerification(w http.ResponseWriter, query url.Values, 
 	if sub != *known {
 		s.wake(id)
 	}
-	// No browser may take the hub's words for a page.
+	// The challenge comes from outside, so no browser may render it.
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	_, _ = io.WriteString(w, challenge) // A hub that does not get it asks again, or we do.

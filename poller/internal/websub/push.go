@@ -46,7 +46,7 @@ func (s *Subscriber) pushIfLocal(id string) bool {
 	return true
 }
 
-// followPushes polls for a topic's pushes, until none is left to look into.
+// followPushes polls for a topic's pushes, until none is pending and the rechecks are over.
 func (s *Subscriber) followPushes(ctx context.Context, t *topic, pending <-chan struct{}) {
 	var recheck <-chan time.Time
 	for rechecks := 0; ; {
@@ -97,12 +97,12 @@ func (s *Subscriber) accept(id string, sub *subscription) error {
 		return nil
 	}
 
-	// Another node polls the feed, or it was removed while no daemon ran. Tending tells which.
+	// Another node polls the feed, or it was removed while no daemon ran. maintain finds out which.
 	added, err := s.forward(id, time.Now().Round(0))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if added && s.ctx != nil {
-		s.tendSoon(s.topicOf(sub.Target))
+		s.maintainSoon(s.topicOf(sub.Target))
 	}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 const (
 	recordPrefix = "websub/"
 
-	// keepRecord is how long a subscription outlasts its last date, if no node tends it.
+	// keepRecord is how long a subscription outlasts its last date, if no node maintains it.
 	keepRecord = 7 * 24 * time.Hour
 
 	inboxKey   = recordPrefix + "inbox"
@@ -19,7 +19,7 @@ const (
 	keepInbox  = time.Minute
 )
 
-// decode takes a record that it cannot read for none, which costs a new subscription.
+// decode treats an unreadable record as missing, which costs a new subscription.
 func decode[T any](r model.Record) (value T) {
 	if len(r.Value) == 0 || json.Unmarshal(r.Value, &value) != nil {
 		var none T

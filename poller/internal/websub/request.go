@@ -24,6 +24,7 @@ func (s *Subscriber) request(ctx context.Context, client *fetch.Client, sub *sub
 	form := url.Values{"hub.mode": {mode}, "hub.topic": {sub.Topic}, "hub.callback": {sub.callback()}}
 	form.Set("hub.verify", "async") // no longer in the standard, but WordPress.com's hub needs it
 	if mode == modeSubscribe {
+		// A hub on http:// gets the secret too, since a forged push can only cause a poll.
 		form.Set("hub.secret", sub.Secret)
 		form.Set("hub.lease_seconds", strconv.Itoa(int(wantedLease/time.Second)))
 	}

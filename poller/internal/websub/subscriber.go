@@ -52,17 +52,18 @@ type Subscriber struct {
 	work    sync.WaitGroup
 	topics  map[string]*topic // by the target's id
 	ofFeed  map[int64]*topic
-	inboxes *time.Timer // that reads the inbox; nil while there is no topic
+	inboxes *time.Timer // reads the inbox; nil while there is no topic
 }
 
-// A topic is a subscription that this node tends, guarded by Subscriber.mu.
+// A topic is a subscription that this node maintains, guarded by Subscriber.mu.
 type topic struct {
 	id        string
 	target    Target
 	followers map[int64]time.Time // when each joined; none while it is being given up
 
-	timer          *time.Timer // of the next tend
-	tending, again bool
+	timer       *time.Timer // calls maintain when that is next due
+	maintaining bool
+	again       bool // something changed while it was being maintained
 
 	pushes
 }
@@ -101,7 +102,7 @@ func (s *Subscriber) Follow(feedID int64, target Target) {
 	if old != nil {
 		delete(s.ofFeed, feedID)
 		delete(old.followers, feedID)
-		s.tendSoon(old)
+		s.maintainSoon(old)
 	}
 	if target.Hub == "" {
 		return
@@ -110,7 +111,7 @@ func (s *Subscriber) Follow(feedID int64, target Target) {
 	s.ofFeed[feedID] = t
 	t.followers[feedID] = time.Now()
 	if len(t.followers) == 1 {
-		s.tendSoon(t)
+		s.maintainSoon(t)
 	}
 }
 
@@ -130,7 +131,7 @@ func (s *Subscriber) Review() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range s.topics {
-		s.tendSoon(t)
+		s.maintainSoon(t)
 	}
 }
 
@@ -161,23 +162,23 @@ func (s *Subscriber) drop(t *topic) {
 	}
 }
 
-// tendSoon has a topic tended when its hub's site has a turn. It needs mu.
-func (s *Subscriber) tendSoon(t *topic) {
+// maintainSoon has a topic maintained when its hub's site has a turn. It needs mu.
+func (s *Subscriber) maintainSoon(t *topic) {
 	switch {
 	case s.topics[t.id] != t:
-	case t.tending:
+	case t.maintaining:
 		t.again = true
 	default:
-		t.tending = true
+		t.maintaining = true
 		var site string
 		if hub, err := url.Parse(t.target.Hub); err == nil {
 			site = sites.Name(hub)
 		}
-		s.env.Sites.Go(s.ctx, site, false, func(ctx context.Context) { s.runTend(ctx, t) })
+		s.env.Sites.Go(s.ctx, site, false, func(ctx context.Context) { s.runMaintain(ctx, t) })
 	}
 }
 
-func (s *Subscriber) runTend(ctx context.Context, t *topic) {
+func (s *Subscriber) runMaintain(ctx context.Context, t *topic) {
 	s.mu.Lock()
 	if s.topics[t.id] != t {
 		s.mu.Unlock()
@@ -189,21 +190,21 @@ func (s *Subscriber) runTend(ctx context.Context, t *topic) {
 	followers := slices.Sorted(maps.Keys(t.followers))
 	s.mu.Unlock()
 
-	next, err := s.tend(ctx, t.target, followers)
+	next, err := s.maintain(ctx, t.target, followers)
 	if err != nil { // The store reports its own failures.
 		next = time.Now().Add(firstRetry)
 	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t.tending = false
+	t.maintaining = false
 	if t.timer != nil {
 		t.timer.Stop()
 	}
 	switch {
 	case s.topics[t.id] != t:
 	case t.again:
-		s.tendSoon(t)
+		s.maintainSoon(t)
 	case next.IsZero() && len(t.followers) == 0:
 		s.drop(t)
 	default:
@@ -211,18 +212,18 @@ func (s *Subscriber) runTend(ctx context.Context, t *topic) {
 	}
 }
 
-// wake has a subscription tended, if this node does that.
+// wake has a subscription maintained, if this node does that.
 func (s *Subscriber) wake(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if t := s.topics[id]; t != nil {
-		s.tendSoon(t)
+		s.maintainSoon(t)
 	}
 }
 
-// tend makes the request that is due for a target, if any, and returns when to
+// maintain makes the request that is due for a target, if any, and returns when to
 // look again. That is zero if this node has no more to do with it.
-func (s *Subscriber) tend(ctx context.Context, target Target, followers []int64) (next time.Time, err error) {
+func (s *Subscriber) maintain(ctx context.Context, target Target, followers []int64) (next time.Time, err error) {
 	id, settings, now := target.id(), s.env.Settings(), time.Now().Round(0)
 	if settings.PublicURL == "" { // No hub could verify a request, so the lease runs out.
 		return time.Time{}, nil

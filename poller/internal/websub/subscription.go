@@ -3,7 +3,7 @@
 // turns each signed push into a poll. It never reads what a push contains.
 //
 // Subscriptions are records in the store, so they outlast a restart and any node
-// can serve a callback. The package may import sites, private and internal/lib.
+// can serve a callback.
 package websub
 
 import (
@@ -72,7 +72,7 @@ func (s *subscription) exists() bool { return s.Token != "" }
 
 func (s *subscription) callback() string { return s.Base + "/websub/" + s.id() + "/" + s.Token }
 
-// keep brings a subscription that is wanted up to date, and returns the mode of
+// keep updates a subscription that is wanted, and returns the mode of
 // the request that is due, or "".
 func (s *subscription) keep(t Target, follower int64, base string, now time.Time) (mode string) {
 	if !s.exists() || s.Base != base || s.Asked == modeUnsubscribe {
@@ -90,7 +90,8 @@ func (s *subscription) keep(t Target, follower int64, base string, now time.Time
 	return modeSubscribe
 }
 
-// leave is keep for a subscription that no feed wants. In the end it leaves none.
+// leave is keep for a subscription that no feed wants. It zeroes s once the lease has
+// ended or the hub has been asked often enough.
 func (s *subscription) leave(now time.Time) (mode string) {
 	leaving := s.Asked == modeUnsubscribe
 	switch {

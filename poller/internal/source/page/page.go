@@ -21,9 +21,9 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-const mendSelector = "; if the page was redesigned or needs JavaScript, try others with feedlatch feeds preview URL --select"
+const selectorAdvice = "; if the page was redesigned or needs JavaScript, try others with feedlatch feeds preview URL --select"
 
-var errBlankItems = errors.New("select.item matches only elements without text or a link" + mendSelector)
+var errBlankItems = errors.New("select.item matches only elements without text or a link" + selectorAdvice)
 
 // Source reads web pages.
 type Source struct{}
@@ -94,7 +94,7 @@ func pick(ctx context.Context, page tree, s model.Selectors) (*selection, error)
 	picked := &selection{base: page.base, items: slices.Collect(outermost(page.root, isItem))}
 	switch {
 	case len(picked.items) == 0:
-		return nil, errors.New("select.item matches nothing on the page" + mendSelector)
+		return nil, errors.New("select.item matches nothing on the page" + selectorAdvice)
 	case len(picked.items) > source.MaxEntries:
 		return nil, source.ErrTooMany
 	}
@@ -110,7 +110,7 @@ func pick(ctx context.Context, page tree, s model.Selectors) (*selection, error)
 			return nil, err
 		}
 		if !slices.ContainsFunc(picked.items, func(item *html.Node) bool { return first(item, matches) != nil }) {
-			return nil, fmt.Errorf("select.%s matches nothing in any item%s", part.name, mendSelector)
+			return nil, fmt.Errorf("select.%s matches nothing in any item%s", part.name, selectorAdvice)
 		}
 		*part.matches = matches
 	}

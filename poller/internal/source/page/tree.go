@@ -32,11 +32,11 @@ var (
 )
 
 // An HTML parser reopens each unclosed formatting element in every later block,
-// so a small page can grow to gigabytes. Under another name they are ordinary
+// so a small page can grow to gigabytes. With tagSuffix added to their names they are ordinary
 // elements, and the tree is no larger than its tags.
 var formattingTag = regexp.MustCompile(`</?(?i:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/>]`)
 
-const disguise = "\uFDD0" // a code point that is set aside for a program's own use
+const tagSuffix = "\uFDD0" // a code point that is set aside for a program's own use
 
 // A tree is a parsed web page.
 type tree struct {
@@ -59,7 +59,7 @@ func parseTree(ctx context.Context, data []byte, contentType string, from *url.U
 	}
 	data = formattingTag.ReplaceAllFunc(bytes.TrimPrefix(data, []byte("\uFEFF")), func(tag []byte) []byte {
 		end := len(tag) - 1
-		return append(append(tag[:end:end], disguise...), tag[end])
+		return append(append(tag[:end:end], tagSuffix...), tag[end])
 	})
 	root, err := html.Parse(interruptible{ctx, bytes.NewReader(data)})
 	if ctx.Err() != nil {
@@ -69,21 +69,21 @@ func parseTree(ctx context.Context, data []byte, contentType string, from *url.U
 		return tree{}, source.Malformed(err)
 	}
 	for n := range root.Descendants() {
-		undisguise(n)
+		removeSuffix(n)
 	}
 
 	base := weburl.WithoutSecrets(from)
 	return tree{root, source.Rebase(base, valueOf(first(root, isElement(atom.Base)), "href"))}, nil
 }
 
-// undisguise also mends text and attributes that had such a tag in them.
-func undisguise(n *html.Node) {
-	n.Data = strings.ReplaceAll(n.Data, disguise, "")
+// removeSuffix also restores text and attributes that had such a tag in them.
+func removeSuffix(n *html.Node) {
+	n.Data = strings.ReplaceAll(n.Data, tagSuffix, "")
 	if n.Type == html.ElementNode {
 		n.DataAtom = atom.Lookup([]byte(n.Data))
 	}
 	for i, a := range n.Attr {
-		n.Attr[i].Val = strings.ReplaceAll(a.Val, disguise, "")
+		n.Attr[i].Val = strings.ReplaceAll(a.Val, tagSuffix, "")
 	}
 }
 

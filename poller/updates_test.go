@@ -1,4 +1,4 @@
-package change
+package poller
 
 import (
 	"strings"
@@ -7,7 +7,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func TestText(t *testing.T) {
+func TestAddedText(t *testing.T) {
 	long := strings.Repeat("<p>We are looking into it. Mail is slow.</p>", 200)
 	unbroken := strings.Repeat("and on ", 500)
 	for name, c := range map[string]struct{ before, after, want string }{
@@ -23,16 +23,16 @@ func TestText(t *testing.T) {
 		"only markup":        {"<p>A &amp; B.</p>", "<div>A  &#38; <i>B</i>.</div>", ""},
 		"too much":           {"A.", strings.Repeat("é", 3000), strings.Repeat("é", 1999) + "…"},
 	} {
-		if got := Text(model.Entry{ContentHTML: c.before}, model.Entry{ContentHTML: c.after}); got != c.want {
+		if got := addedText(model.Entry{ContentHTML: c.before}, model.Entry{ContentHTML: c.after}); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
-	if got := Text(model.Entry{Summary: "A.", Truncated: true}, model.Entry{Summary: "A. B.", ContentHTML: long}); got != "B." {
+	if got := addedText(model.Entry{Summary: "A.", Truncated: true}, model.Entry{Summary: "A. B.", ContentHTML: long}); got != "B." {
 		t.Errorf("without the earlier content: got %q", got)
 	}
 }
 
-func TestPrevious(t *testing.T) {
+func TestPreviousEvent(t *testing.T) {
 	type V = model.Verdict
 	const isNew, updated, baseline = model.VerdictNew, model.VerdictUpdated, model.VerdictBaseline
 	for name, c := range map[string]struct {
@@ -48,7 +48,7 @@ func TestPrevious(t *testing.T) {
 		"one of the baseline": {V{URL: "1", Title: "A"}, []V{{Kind: isNew, URL: "1", Title: "B", Event: 8}, {Kind: baseline, URL: "1", Title: "A"}}, 0},
 		"nothing but a title": {V{Title: "A"}, []V{{Kind: isNew, Title: "B", Event: 8}}, 0},
 	} {
-		if got := Previous(c.update, c.earlier); got != c.want {
+		if got := previousEvent(c.update, c.earlier); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}

@@ -28,7 +28,7 @@ type history struct {
 	sorted       bool  // the document is in date order
 	oneDate      bool  // it has three or more entries, all of one date
 
-	redated    bool           // a known entry that is not held has another date
+	redated    bool           // a known entry that is not withheld has another date
 	buildTimes map[int64]bool // the minutes in which known entries were modified
 }
 
@@ -36,7 +36,7 @@ func newHistory(m *Memory, x *matcher, now int64) *history {
 	h := &history{x: x, now: now, baseline: min(m.baseline, now), forgotten: m.forgotten, buildTimes: map[int64]bool{}}
 	for i := range m.records {
 		r := &m.records[i]
-		// A date in the future must not hide what is to come.
+		// A date in the future must not make later posts count as old.
 		h.newest = max(h.newest, min(r.date(), r.seen))
 		if !r.listed() {
 			continue
@@ -55,7 +55,7 @@ func newHistory(m *Memory, x *matcher, now int64) *history {
 		}
 		e := x.entries[i]
 		h.newestListed = max(h.newestListed, min(cmp.Or(p.record.date(), e.date), p.record.seen))
-		if !p.record.held && !p.record.has(e.keys, dateKey) {
+		if !p.record.withheld && !p.record.has(e.keys, dateKey) {
 			h.redated = true
 		}
 		if e.modified > e.date {
@@ -125,11 +125,11 @@ func (h *history) judgeUnknown(i int) (model.VerdictKind, string) {
 	return model.VerdictNew, "matches nothing seen before"
 }
 
-// dateMended reports whether an entry that was held back as old now has the
+// dateCorrected reports whether an entry that was held back as old now has the
 // date that it should have had. If other entries' dates moved too, it is a rebuild.
-func (h *history) dateMended(e Entry, known *record) bool {
+func (h *history) dateCorrected(e Entry, known *record) bool {
 	due := known.seen - grace
-	return known.held && !h.redated && known.date() < due && e.date >= due && h.now-known.seen <= maxAge
+	return known.withheld && !h.redated && known.date() < due && e.date >= due && h.now-known.seen <= maxAge
 }
 
 // listsOlder reports whether the document has unknown entries from before the
@@ -165,9 +165,9 @@ func (h *history) datedSince(i int, then int64) bool {
 
 // postedSince reports whether entry i has appeared since the page was last read.
 // One without a date can show that only by its place, which is good enough when
-// the selectors were mended, but not when they may have been widened. Selectors
-// that bring known entries back mend ones that matched the wrong elements.
-func (h *history) postedSince(i int, p Policy, back comeback) bool {
+// the selectors were corrected, but not when they may have been widened. If they
+// bring known entries back, the ones before matched the wrong elements, so that is a correction.
+func (h *history) postedSince(i int, p Policy, back returned) bool {
 	date := h.x.entries[i].date
 	const slack = 2 * day // a date without a time is a midnight, in some zone
 	switch {
@@ -181,4 +181,43 @@ func (h *history) postedSince(i int, p Policy, back comeback) bool {
 		return date > p.LastRead
 	}
 	return p.Failing && h.x.stayed().now.side(i) == above
+}
+
+// hasGap reports whether new entries have pushed out all that the document
+// before listed, so that others may have come and gone unseen. m is not updated yet.
+func (h *history) hasGap(m *Memory, p Policy) bool {
+	x := h.x
+	if p.ByGUID && h.left == h.listedBefore { // Changed guids make entries look new, but are no gap.
+		x = match(m, x.entries, false, false)
+	}
+	pinned := 0
+	for pinned < len(x.entries) && x.keptPlace(pinned) {
+		pinned++
+	}
+	left, came := h.listedBefore-pinned, len(x.entries)-pinned
+	switch {
+	case len(x.matched) > pinned, left <= pinned:
+		return false
+	case came < 2: // A feed that lists only its latest post always looks like this.
+		return false
+	case h.predatesNewest(pinned), h.predatesNewest(len(x.entries) - 1):
+		return false
+	case came <= left/2:
+		// It has room for more, so only their age can have removed entries. That
+		// takes longer than the document before reached back.
+		return h.floor != 0 && h.now-p.WorkedAt > p.WorkedAt-h.floor
+	}
+	return true
+}
+
+// keptPlace reports whether entry i had the same place in the document before.
+func (x *matcher) keptPlace(i int) bool {
+	known := x.pairings[i].record
+	return known != nil && known.listed() && known.place == i
+}
+
+// predatesNewest reports whether entry i is dated before the latest known one.
+func (h *history) predatesNewest(i int) bool {
+	date := h.latest(i)
+	return date != 0 && date < h.newest
 }
