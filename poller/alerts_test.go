@@ -29,6 +29,7 @@ func listOf(words string, start time.Time) string {
 }
 
 func TestWhatIsAGap(t *testing.T) {
+	t.Parallel()
 	type polls = []string
 	for name, c := range map[string]struct {
 		polls  polls // an hour apart
@@ -81,6 +82,7 @@ func TestWhatIsAGap(t *testing.T) {
 }
 
 func TestAGapIsCountedFromTheLastGoodPoll(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("b", "a"))
 		s.expect(s.id, Changed)
@@ -101,6 +103,7 @@ func TestAGapIsCountedFromTheLastGoodPoll(t *testing.T) {
 }
 
 func TestFirstPollOfANewURL(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		before, after string
 		want          []string
@@ -132,6 +135,7 @@ func TestFirstPollOfANewURL(t *testing.T) {
 }
 
 func TestABaselineLeavesOutWhatWasPostedMeanwhile(t *testing.T) {
+	t.Parallel()
 	for name, trouble := range map[string]func(*testing.T, *stage){
 		"the first polls fail": func(_ *testing.T, s *stage) {
 			s.body = "broken"
@@ -157,6 +161,7 @@ func TestABaselineLeavesOutWhatWasPostedMeanwhile(t *testing.T) {
 }
 
 func TestSilenceIsReportedOnceForEachSpell(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		const day = 24 * time.Hour
 		s := newStage(t, rssOf("a"))
@@ -188,6 +193,7 @@ func TestSilenceIsReportedOnceForEachSpell(t *testing.T) {
 }
 
 func TestFailingAfterReplacesTheHour(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
 		s.edit(s.id, func(f *model.Feed) { f.FailingAfter, f.ExpectEvery = 10*time.Minute, time.Minute })

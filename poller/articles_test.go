@@ -70,6 +70,7 @@ func (r *rig) told() (titles []string) {
 }
 
 func TestFullText(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r, site, id := followTeasers(t, model.Feed{})
 		site.list(rssOf("b", "hangs", "missing", "a", "old"))
@@ -111,6 +112,7 @@ func TestFullTextKeepsAllowPrivateAtHome(t *testing.T) {
 }
 
 func TestFullTextThroughARestart(t *testing.T) {
+	t.Parallel()
 	for _, crashes := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
 			r, site, id := followTeasers(t, model.Feed{})

@@ -21,6 +21,7 @@ import (
 )
 
 func TestPreviewLeavesNothingToPoll(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{Schedule: "2s"})
 		id := f.add(model.Feed{URL: "https://a.test/"})
@@ -53,6 +54,7 @@ func TestTwoPollsOfOneMemoryAnnounceOnce(t *testing.T) {
 }
 
 func TestLateAnswerIsDroppedAfterAnEdit(t *testing.T) {
+	t.Parallel()
 	for name, mend := range map[string]func(*model.Feed){
 		"URL":      func(f *model.Feed) { f.URL += "&mended" },
 		"password": func(f *model.Feed) { f.Password = "mended" },
@@ -92,6 +94,7 @@ func TestEditThatCannotBeReadIsReadLater(t *testing.T) {
 }
 
 func TestCloseEndsEveryCall(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{})
 		id := f.add(model.Feed{URL: "https://hang.test/"})
@@ -137,6 +140,7 @@ func (n *scarceNetwork) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func TestOurShortageIsNoFailureOfTheFeed(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
 		network := &scarceNetwork{rig: s.rig}
@@ -153,6 +157,7 @@ func TestOurShortageIsNoFailureOfTheFeed(t *testing.T) {
 }
 
 func TestRefreshSeesThroughAFrozenETag(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
 		s.header.Set("ETag", "frozen")
@@ -165,6 +170,7 @@ func TestRefreshSeesThroughAFrozenETag(t *testing.T) {
 }
 
 func TestLastModifiedAheadHidesNothing(t *testing.T) {
+	t.Parallel()
 	for ahead, want := range map[time.Duration][]string{-time.Hour: nil, 30 * time.Minute: {"b"}, 30000 * time.Hour: {"b"}} {
 		synctest.Test(t, func(t *testing.T) {
 			body, modified := rssOf("a"), time.Now().Add(ahead)
@@ -183,6 +189,7 @@ func TestLastModifiedAheadHidesNothing(t *testing.T) {
 
 // The network of this test is in memory, so it dials nothing.
 func TestAllowPrivateIsNotForRedirectsFromPublicHosts(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		var reached atomic.Int32
 		network := memnet.New(t)

@@ -89,6 +89,7 @@ func (r *rig) passTurn(id int64) {
 }
 
 func TestFollowersShareEachTurn(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		b := &blog{titles: []string{"old"}}
 		r := newRig(t, Options{}, b.ServeHTTP)
@@ -118,6 +119,7 @@ func TestFollowersShareEachTurn(t *testing.T) {
 }
 
 func TestFollowersKeepTheirOwnPlace(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		b := &blog{titles: []string{"a"}}
 		r := newRig(t, Options{}, b.ServeHTTP)
@@ -176,6 +178,7 @@ func TestWhoSharesARequest(t *testing.T) {
 }
 
 func TestFollowerEditedWhileQueued(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		b := &blog{titles: []string{"a"}}
 		r := newRig(t, Options{PerHost: 1}, b.ServeHTTP)
@@ -195,6 +198,7 @@ func TestFollowerEditedWhileQueued(t *testing.T) {
 }
 
 func TestPublishersWishes(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		cacheControl, head, schedule string
 		want                         time.Duration

@@ -22,6 +22,7 @@ func TestChangedPollIsOneCommit(t *testing.T) {
 }
 
 func TestPollThatIsReadButNotSavedIsForgotten(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
 		s.expect(s.id, Changed)
@@ -64,6 +65,7 @@ func TestUnchangedPollCostsTheSameAtAnySize(t *testing.T) {
 }
 
 func TestRunPlansOnlyTheFeedsThatWereDue(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, Options{}, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, rssOf("a")) })
 		busy := r.add(model.Feed{URL: "https://busy.test/", Schedule: "10s"})

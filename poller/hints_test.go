@@ -10,6 +10,7 @@ import (
 )
 
 func TestAgeIsTakenOffMaxAge(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
 		s.header.Set("ETag", "1") // so that all but the first reply are 304s
@@ -42,6 +43,7 @@ func TestAgeIsTakenOffMaxAge(t *testing.T) {
 }
 
 func TestAWishIsShownWhileItSlowsTheFeed(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, channel("<ttl>60</ttl>"))
 		s.expect(s.id, Changed)

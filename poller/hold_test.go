@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -34,6 +35,7 @@ func newThrottler(t *testing.T, o Options) (*rig, *atomic.Int32) {
 }
 
 func TestWhatAnAnswerHolds(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		feed         model.Feed
 		itself, a, b time.Duration // the hold on the feed, and on others of a.test and b.test
@@ -102,6 +104,7 @@ func TestRetryAfterZeroStopsTheSitesOtherFeeds(t *testing.T) {
 }
 
 func TestHoldIsStoredWithEachFeedThatItStops(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r, requests := newThrottler(t, Options{Schedule: "TZ=UTC @daily"})
 		_, err := r.Preview(t.Context(), model.Feed{URL: "https://a.test/503/3600"})
@@ -124,6 +127,7 @@ func TestHoldIsStoredWithEachFeedThatItStops(t *testing.T) {
 }
 
 func TestARequestedPollOfAFailingFeedIsMadeUpAfterAHold(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r, requests := newThrottler(t, Options{Schedule: "TZ=UTC @daily"})
 		id := r.add(model.Feed{URL: "https://a.test/500/"})
@@ -141,6 +145,7 @@ func TestARequestedPollOfAFailingFeedIsMadeUpAfterAHold(t *testing.T) {
 }
 
 func TestHoldOfTheFirstReleaseIsKept(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r, _ := newThrottler(t, Options{})
 		id, sibling := r.add(model.Feed{URL: "https://a.test/x"}), r.add(model.Feed{URL: "https://a.test/y"})
@@ -173,10 +178,11 @@ func newRationer(t *testing.T, refusal, broken int) (r *rig, ids []int64, refill
 }
 
 func TestRationedSiteGetsRoundToEveryFeed(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ refusal, broken, runs int }{{429, 0, 3}, {403, 0, 3}, {403, 5, 12}} {
 		synctest.Test(t, func(t *testing.T) {
 			r, ids, refill := newRationer(t, c.refusal, c.broken)
-			for round := range 3 {
+			for round := range long.Or(1, 3) {
 				read := map[int64]bool{}
 				for range c.runs {
 					check(t, r.Poll(t.Context(), Request{FeedIDs: ids}, func(result Result) {
@@ -195,6 +201,7 @@ func TestRationedSiteGetsRoundToEveryFeed(t *testing.T) {
 }
 
 func TestAfterAHoldTheLongestWaitingGoFirst(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r, ids, refill := newRationer(t, http.StatusTooManyRequests, 0)
 		r.run()

@@ -30,6 +30,7 @@ func (r *rig) outcomes(ids ...int64) []Outcome {
 }
 
 func TestAHoldStopsOnlyItsUser(t *testing.T) {
+	t.Parallel()
 	for _, url := range []string{"https://a.test/", "https://b.test/?to=https://a.test/"} {
 		synctest.Test(t, func(t *testing.T) {
 			r, requests := newThrottler(t, Options{Schedule: "10m"})
@@ -50,6 +51,7 @@ func TestAHoldStopsOnlyItsUser(t *testing.T) {
 }
 
 func TestASharedRequestHoldsEachOfItsUsers(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r, requests := newThrottler(t, Options{})
 		var shared, others []int64
@@ -66,6 +68,7 @@ func TestASharedRequestHoldsEachOfItsUsers(t *testing.T) {
 }
 
 func TestAPreviewsHoldIsSavedOnlyDuringRun(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r, _ := newThrottler(t, Options{Schedule: "TZ=UTC @daily"})
 		id := r.add(model.Feed{URL: "https://a.test/"})
@@ -86,6 +89,7 @@ func TestAPreviewsHoldIsSavedOnlyDuringRun(t *testing.T) {
 }
 
 func TestAHoldCountsTowardsFailingAfter(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		feed   model.Feed
 		itself bool // it gets the 429
@@ -142,6 +146,7 @@ func TestAHoldCountsTowardsFailingAfter(t *testing.T) {
 }
 
 func TestHoldsThatEndInTimeRaiseNothing(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r, _ := newThrottler(t, Options{Schedule: "10m"})
 		id := r.add(model.Feed{URL: "https://a.test/"})
@@ -157,6 +162,7 @@ func TestHoldsThatEndInTimeRaiseNothing(t *testing.T) {
 }
 
 func TestAnArticlesHold(t *testing.T) {
+	t.Parallel()
 	for _, password := range []string{"", "p"} {
 		synctest.Test(t, func(t *testing.T) {
 			titles, pages := []string{"a"}, 0
@@ -185,6 +191,7 @@ func TestAnArticlesHold(t *testing.T) {
 }
 
 func TestANewURLEndsTheBackoff(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r, requests := newThrottler(t, Options{Schedule: "10m"})
 		id := r.add(model.Feed{URL: "https://a.test/500/"})
@@ -199,6 +206,7 @@ func TestANewURLEndsTheBackoff(t *testing.T) {
 }
 
 func TestANodeFollowsTheHoldsThatOthersSave(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r, _ := newThrottler(t, Options{})
 		sibling := r.info(r.add(model.Feed{URL: "https://a.test/"}))
@@ -212,6 +220,7 @@ func TestANodeFollowsTheHoldsThatOthersSave(t *testing.T) {
 }
 
 func TestAHubsHold(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t)
 		r.atHub.Store(new(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -72,6 +72,7 @@ func TestPollThatIsOvertakenAtAnArticleSucceeds(t *testing.T) {
 }
 
 func TestOvertakenScheduledPollDoesNotWaitForItsNextTurn(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
 		s.edit(s.id, func(f *model.Feed) { f.Schedule = "24h" })

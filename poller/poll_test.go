@@ -71,6 +71,7 @@ func TestPollExplainsItself(t *testing.T) {
 }
 
 func TestUnchangedPollsCommitNothing(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
 		s.expect(s.id, Changed)
@@ -118,6 +119,7 @@ func TestAnotherURL(t *testing.T) {
 }
 
 func TestAlertsComeOncePerEpisode(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
 		s.header.Set("ETag", "1")
@@ -151,6 +153,7 @@ func TestAlertsComeOncePerEpisode(t *testing.T) {
 }
 
 func TestTheTurnAtTheEndOfFailingAfterAlerts(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
 		s.expect(s.id, Changed)
@@ -195,6 +198,7 @@ func TestGoneDoesNotStopAnEditedFeed(t *testing.T) {
 }
 
 func TestRetryAfterHoldsTheSiteAcrossRestarts(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
 		sibling, stranger := s.add(model.Feed{URL: "https://blog.example.org/"}), s.add(model.Feed{URL: "https://example.net/"})
@@ -225,6 +229,7 @@ func TestRetryAfterHoldsTheSiteAcrossRestarts(t *testing.T) {
 }
 
 func TestFrozenETagIsSeenThroughDaily(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
 		s.header.Set("ETag", "frozen")
@@ -248,6 +253,7 @@ func TestFrozenETagIsSeenThroughDaily(t *testing.T) {
 }
 
 func TestNothingIsLostWhenTheStoreFails(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t, rssOf("a"))
 		s.header.Set("ETag", "1")

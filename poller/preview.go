@@ -11,7 +11,7 @@ import (
 
 // A Document is what a feed lists at one moment. It keeps no reference to the body.
 type Document struct {
-	Format  string // "rss", "atom", "json", or "html" for a page that is read by selectors
+	Format  string // as its source names it, such as "rss" or "html"
 	Title   string
 	SiteURL string
 	Entries []model.Entry // the distinct ones, newest first

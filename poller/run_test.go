@@ -84,6 +84,7 @@ func (f *farm) peak(key string) int {
 }
 
 func TestRunFollowsTheStore(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{Schedule: "TZ=UTC */20 * * * *"})
 		f.run()
@@ -111,6 +112,7 @@ func TestRunFollowsTheStore(t *testing.T) {
 }
 
 func TestConfigureWhileRunning(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{Schedule: "TZ=UTC @daily"})
 		id := f.add(model.Feed{URL: "https://a.test/"})
@@ -124,6 +126,7 @@ func TestConfigureWhileRunning(t *testing.T) {
 }
 
 func TestRestart(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		const feeds = 50
 		f := newFarm(t, Options{})
@@ -158,6 +161,7 @@ func expectSpread(t *testing.T, at []time.Duration, n int) {
 }
 
 func TestClockJumps(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		const feeds = 50
 		f := newFarm(t, Options{})
@@ -178,6 +182,7 @@ func TestClockJumps(t *testing.T) {
 }
 
 func TestScheduledPollsWaitOutAHold(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{Schedule: "1m"})
 		f.addMany(5, "https://%d.a.test/", "")
@@ -194,6 +199,7 @@ func TestScheduledPollsWaitOutAHold(t *testing.T) {
 }
 
 func TestLimitsForASiteAndAFeed(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{PerHost: 3})
 		ids := f.addMany(20, "https://busy%d.example.co.uk/", "")
@@ -207,6 +213,7 @@ func TestLimitsForASiteAndAFeed(t *testing.T) {
 }
 
 func TestRedirectsKeepToTheLimitsOfTheirTarget(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{Timeout: 200 * time.Millisecond}) // shorter than the wait for a turn
 		check(t, f.Poll(t.Context(), Request{FeedIDs: f.addMany(20, "https://%d.test/?to=https://busy.test/", "")}, func(r Result) { check(t, r.Err) }))
@@ -222,6 +229,7 @@ func TestRedirectsKeepToTheLimitsOfTheirTarget(t *testing.T) {
 }
 
 func TestOnPollHearsOfLag(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		results := make(chan Result, 2)
 		f := newFarm(t, Options{PerHost: 1, OnPoll: func(r Result) { results <- r }})
@@ -232,6 +240,7 @@ func TestOnPollHearsOfLag(t *testing.T) {
 }
 
 func TestFirstPollsArePaced(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{})
 		f.addMany(3*sites.MaxActive, "https://busy%d.test/", "")
@@ -242,6 +251,7 @@ func TestFirstPollsArePaced(t *testing.T) {
 }
 
 func TestSlowSitesStarveNobody(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{Schedule: "30s"})
 		f.addMany(sites.MaxTasks+100, "https://hang%d.test/", "")
@@ -272,6 +282,7 @@ func (l stuckLog) Write(p []byte) (int, error) {
 }
 
 func TestStalled(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		f, stuck := newFarm(t, Options{}), make(stuckLog)
 		id := f.add(model.Feed{URL: "https://a.test/", Schedule: "7d"})

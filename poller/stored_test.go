@@ -28,6 +28,15 @@ func TestNoteFormat(t *testing.T) {
 	equal(t, "cut off", unpackNote(data[:len(data)-1]), note{})
 }
 
+func TestAccessHashIsStable(t *testing.T) {
+	f := model.Feed{
+		URL: feedURL, Password: "p", AllowPrivate: true,
+		TLS:    &model.TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key", Legacy: true},
+		Select: model.Selectors{Item: "li", Title: "h2", Link: "a", Date: "time", Text: "p"},
+	}
+	equal(t, "hash", accessHash(&f), 0xa92f930d140c)
+}
+
 func FuzzUnpack(f *testing.F) {
 	for _, golden := range []string{goldenNote} {
 		data, _ := hex.DecodeString(golden)

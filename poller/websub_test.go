@@ -85,6 +85,7 @@ func (r *pushRig) subscription() hubtest.Subscription {
 }
 
 func TestSubscriptionFromStartToEnd(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t).start()
 		first := r.subscription()
@@ -120,6 +121,7 @@ func TestSubscriptionFromStartToEnd(t *testing.T) {
 }
 
 func TestFollowersShareASubscription(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t)
 		check(t, r.store.RemoveFeed(r.id, nil))
@@ -142,6 +144,7 @@ func TestFollowersShareASubscription(t *testing.T) {
 }
 
 func TestAResumedFeedDoesNotLearnOfAnotherSubscriber(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t)
 		r.follow(model.Feed{URL: blogURL})
@@ -158,6 +161,7 @@ func TestAResumedFeedDoesNotLearnOfAnotherSubscriber(t *testing.T) {
 }
 
 func TestPushBehindAStaleCache(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t).start()
 		r.hub.Publish(topicURL, "x")
@@ -175,6 +179,7 @@ func TestPushBehindAStaleCache(t *testing.T) {
 }
 
 func TestBadCallbacksChangeNothing(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t).start()
 		good, commits := r.subscription(), r.commits.Load()
@@ -203,6 +208,7 @@ func TestBadCallbacksChangeNothing(t *testing.T) {
 }
 
 func TestFloodOfPushes(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t).start()
 		for range 600 {
@@ -219,6 +225,7 @@ func TestFloodOfPushes(t *testing.T) {
 }
 
 func TestHubThatDoesNotSubscribe(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t)
 		r.atHub.Store(new(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })))
@@ -244,6 +251,7 @@ func TestHubThatDoesNotSubscribe(t *testing.T) {
 }
 
 func TestFeedRemovedWhileStoppedIsUnsubscribed(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t).start()
 		r.stop()
@@ -256,6 +264,7 @@ func TestFeedRemovedWhileStoppedIsUnsubscribed(t *testing.T) {
 }
 
 func TestAnotherNodeServesTheCallbacks(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t)
 		other, err := New(r.store, r.options)
@@ -274,6 +283,7 @@ func TestAnotherNodeServesTheCallbacks(t *testing.T) {
 }
 
 func TestPublicURLChanges(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t)
 		configure := func(publicURL string) {
@@ -300,6 +310,7 @@ func TestPublicURLChanges(t *testing.T) {
 }
 
 func TestHubIsBehindTheGuard(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		network, reached := memnet.New(t), false
 		network.Handle("blog.test", &blog{titles: []string{"a"}, head: hubLinks})
@@ -315,6 +326,7 @@ func TestHubIsBehindTheGuard(t *testing.T) {
 }
 
 func TestAHubLikeWordPressComs(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newPushRig(t)
 		r.hub.VerifiesFirst, r.hub.Lease = true, 10*365*24*time.Hour

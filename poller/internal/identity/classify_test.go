@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -169,20 +170,21 @@ func TestMemoryIsBounded(t *testing.T) {
 
 // A quadratic step would take billions of turns here, and so meet the test's timeout.
 func TestFiftyThousandShareAKey(t *testing.T) {
+	n := long.Or(maxEntries/10, maxEntries)
 	for _, shared := range []keySet{guidKey, linkKey | pathKey, titleKey, guidKey | linkKey | pathKey | titleKey | dateKey} {
 		t.Run(fmt.Sprintf("%06b", shared), func(t *testing.T) {
 			t.Parallel()
 			m := &Memory{}
-			Classify(m, sharing(shared, 0, maxEntries), Policy{}, epoch)
+			Classify(m, sharing(shared, 0, n), Policy{}, epoch)
 			counts := map[model.VerdictKind]int{}
-			for _, v := range Classify(m, sharing(shared, maxEntries/2, maxEntries), Policy{}, epoch).Verdicts {
+			for _, v := range Classify(m, sharing(shared, n/2, n), Policy{}, epoch).Verdicts {
 				counts[v.Kind]++
 			}
-			strangers := model.VerdictNew
+			unknown := model.VerdictNew
 			if shared&dateKey != 0 {
-				strangers = model.VerdictUpdated
+				unknown = model.VerdictUpdated
 			}
-			equal(t, "verdicts", counts, map[model.VerdictKind]int{model.VerdictUnchanged: maxEntries / 2, strangers: maxEntries / 2})
+			equal(t, "verdicts", counts, map[model.VerdictKind]int{model.VerdictUnchanged: n / 2, unknown: n / 2})
 		})
 	}
 }

@@ -166,7 +166,7 @@ func (h *history) datedSince(i int, then int64) bool {
 // postedSince reports whether entry i has appeared since the page was last read.
 // One without a date can show that only by its place, which is good enough when
 // the selectors were corrected, but not when they may have been widened. If they
-// bring known entries back, the ones before matched the wrong elements, so that is a correction.
+// bring known entries back, the ones before matched the wrong elements.
 func (h *history) postedSince(i int, p Policy, back returned) bool {
 	date := h.x.entries[i].date
 	const slack = 2 * day // a date without a time is a midnight, in some zone

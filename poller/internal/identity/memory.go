@@ -168,7 +168,8 @@ func (m *Memory) forget(now int64) {
 	}
 	for _, r := range m.records[keep:] {
 		if date := r.date(); date != 0 {
-			// Neither a date in the future nor one that posts still carry may make later posts count as old.
+			// Neither a date in the future nor one that listed posts still carry
+			// may make later posts count as old.
 			m.forgotten = max(m.forgotten, min(date+1, r.seen, newest))
 		}
 	}

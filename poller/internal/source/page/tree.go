@@ -32,8 +32,8 @@ var (
 )
 
 // An HTML parser reopens each unclosed formatting element in every later block,
-// so a small page can grow to gigabytes. With tagSuffix added to their names they are ordinary
-// elements, and the tree is no larger than its tags.
+// so a small page can grow to gigabytes. With tagSuffix added to their names they
+// are ordinary elements, and the tree is no larger than its tags.
 var formattingTag = regexp.MustCompile(`</?(?i:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/>]`)
 
 const tagSuffix = "\uFDD0" // a code point that is set aside for a program's own use

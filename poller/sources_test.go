@@ -1,13 +1,17 @@
 package poller
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
+	"path"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/feedlatch/feedlatch/poller/internal/packed"
+	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -32,6 +36,7 @@ func followPage(t *testing.T, page *string) (r *rig, id int64) {
 }
 
 func TestMendingASelectorAnnouncesOnlyWhatWasMissed(t *testing.T) {
+	t.Parallel()
 	for name, dates := range map[string][4]string{"undated": {}, "dated": {"@1999-12-28", "@1999-12-30", "@1999-12-31", "@2000-01-02"}} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -55,6 +60,7 @@ func TestMendingASelectorAnnouncesOnlyWhatWasMissed(t *testing.T) {
 }
 
 func TestMendingASelectorThatMatchedTheWrongThingsLosesNothing(t *testing.T) {
+	t.Parallel()
 	for name, dates := range map[string][4]string{"undated": {}, "dated": {"@1999-12-28", "@1999-12-31", "@2000-01-02", "@2000-01-05"}} {
 		for tries, selectors := range map[string][]string{"at once": {".post"}, "after one that fails": {".none", ".post"}} {
 			t.Run(name+", "+tries, func(t *testing.T) {
@@ -82,6 +88,7 @@ func TestMendingASelectorThatMatchedTheWrongThingsLosesNothing(t *testing.T) {
 }
 
 func TestAWiderSelectorAppliesToTheSameBytesInSilence(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		page := cards("job", "cook", "mate@1999-12-31") + cards("post", "b@1999-12-20", "a@1999-12-10")
 		r, id := followPage(t, &page)
@@ -177,4 +184,39 @@ func TestAFreshTokenInAPagesURLLosesNothing(t *testing.T) {
 	r.edit(id, func(f *model.Feed) { f.URL += "?token=fresh" })
 	r.expect(id, Changed)
 	equal(t, "announced", r.announced(), []string{"c"})
+}
+
+// linkList is a source that is recognised from the reply: one address on each line.
+type linkList struct{}
+
+func (linkList) Matches(r source.Reply) bool { return bytes.HasPrefix(r.Body, []byte("https://")) }
+func (linkList) CheckSelector(string) error  { return nil }
+func (linkList) Slow() bool                  { return false }
+
+func (linkList) Outline(r source.Reply) (*source.Outline, error) {
+	o := &source.Outline{Format: "links", Items: bytes.Fields(r.Body)}
+	for _, link := range o.Items {
+		o.Raws = append(o.Raws, packed.HashOf(string(link)))
+	}
+	o.Read = func(item int) *source.Post {
+		link := string(o.Items[item])
+		return &source.Post{Link: link, Title: path.Base(link)}
+	}
+	return o, nil
+}
+
+func TestASourceNeedsOnlyItsRow(t *testing.T) {
+	builtIn := sources
+	sources = append([]source.Source{linkList{}}, builtIn...)
+	t.Cleanup(func() { sources = builtIn })
+
+	s := newStage(t, "https://example.org/a")
+	s.expect(s.id, Changed)
+	s.body = "https://example.org/b\nhttps://example.org/a"
+	s.expect(s.id, Changed)
+	equal(t, "announced", s.announced(), []string{"b"})
+
+	doc, err := s.Preview(t.Context(), s.info(s.id).Feed)
+	check(t, err)
+	equal(t, "format", doc.Format, "links")
 }
