@@ -1,316 +1,183 @@
 package main
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
+	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/internal/testkit/pgserver"
 )
 
-// onDemand is a schedule that leaves the polling to the benchmark.
-const onDemand = 365 * 24 * time.Hour
+const (
+	// onDemand is a schedule so slow that only the benchmark causes polls.
+	onDemand = 365 * 24 * time.Hour
 
-// importChunk keeps an OPML file below the API's limits of size and time.
-const importChunk = 20_000
+	hookConcurrency = 8
+	changedPolls    = `feedlatch_polls_total{outcome="changed"}`
+)
 
-// A rig is a feedlatch daemon that follows every feed of a farm. But for its
-// schedule and its leave to use loopback, the daemon has its default settings.
-type rig struct {
-	*farm
+// A daemon is a running feedlatch that follows every feed of a farm, and has one
+// webhook. But for its schedule and leave to use loopback, it has the default settings.
+type daemon struct {
 	*process
 	api
+	setup
+	farm        *farm
+	db          *pgserver.Server // nil on bbolt
 	binary, dir string
-	env         []string
-
-	db       *postgres // nil for bbolt
-	database string    // the name of the rig's own
-	settings string    // further lines of its configuration
+	schedule    time.Duration // from the next restart
 }
 
-// A setup describes a rig.
+// A setup describes a daemon.
 type setup struct {
-	feeds, hosts int
-	webhooks     []wire.WebhookInput // numbered from zero, and given names and URLs
+	site     site
+	inFile   bool     // list the feeds in the configuration file, in place of importing them
+	settings string   // further lines of that file
+	env      []string // the daemon's whole environment
+	postgres []string // settings of the server, if there is one
 }
 
-// newRig returns when every feed has had its first poll. The rig must be closed.
-func (b *bench) newRig(ctx context.Context, s setup) (*rig, error) {
-	f, err := newFarm(s.feeds, s.hosts)
+// startDaemon returns when every feed has had its first poll.
+func (b *bench) startDaemon(ctx context.Context, s setup) (_ *daemon, err error) {
+	d := &daemon{setup: s, binary: b.binary, schedule: onDemand}
+	if d.farm, err = b.startFarm(s.site); err != nil {
+		return nil, err
+	}
+	if d.dir, err = os.MkdirTemp(b.dir, ""); err != nil {
+		return nil, err
+	}
+	d.api = newAPI(filepath.Join(d.dir, "feedlatch.sock"))
+	if b.postgres {
+		if d.db, err = b.startPostgres(s.postgres); err != nil {
+			return nil, err
+		}
+	}
+	b.onCleanUp(func() { d.stop() })
+	if err := d.restart(ctx); err != nil {
+		return nil, err
+	}
+	webhook := fmt.Sprintf(`{"name": "hook", "url": %q, "concurrency": %d}`, d.farm.receiverURL, hookConcurrency)
+	if _, err := d.call(ctx, http.MethodPost, "/v1/webhooks", webhook); err != nil {
+		return nil, err
+	}
+	if s.inFile {
+		return d, d.awaitMetric(ctx, changedPolls, d.farm.feeds)
+	}
+	return d, d.importFeeds(ctx)
+}
+
+// startPostgres gives each daemon a server of its own, so that all the server's work is that daemon's.
+func (b *bench) startPostgres(settings []string) (*pgserver.Server, error) {
+	programs, err := pgserver.Find("")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; -postgres needs initdb and postgres in $PATH or /usr/lib/postgresql", err)
 	}
-	return b.rigFor(ctx, f, s.webhooks)
+	// Not below b.dir: under root, the server runs as a user who may not enter that.
+	server, err := pgserver.Start(pgserver.Options{Programs: programs, Parent: b.parent, Settings: settings})
+	if err == nil {
+		b.onCleanUp(server.Close)
+	}
+	return server, err
 }
 
-// rigFor is newRig for a given farm, which the rig closes.
-func (b *bench) rigFor(ctx context.Context, f *farm, webhooks []wire.WebhookInput) (_ *rig, err error) {
-	r := &rig{farm: f, binary: b.binary, env: b.env, db: b.db}
-	defer func() {
-		if err != nil {
-			r.close()
-		}
-	}()
-	if r.db != nil {
-		if r.database, err = r.db.NewDatabase(); err != nil {
-			return nil, err
-		}
-		r.settings = fmt.Sprintf("database: %q\n", r.db.address(r.database))
+func (d *daemon) config() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "data_dir: %q\nallow_networks: [127.0.0.0/8]\npolling: {schedule: %s}\n%s", d.dir, d.schedule, d.settings)
+	if d.db != nil {
+		_, port, _ := net.SplitHostPort(d.db.Address)
+		socket := url.Values{"host": {d.db.Dir}, "port": {port}, "user": {"feedlatch"}}
+		fmt.Fprintf(&b, "database: postgres:///postgres?%s\n", socket.Encode())
 	}
-	if err := r.startIn(ctx, b.dir, onDemand); err != nil {
-		return nil, err
-	}
-	if err := inParallel(len(webhooks), callers, func(hook int) error {
-		w := webhooks[hook]
-		w.Name, w.URL = hookName(hook), r.hookURL(hook)
-		return r.post(ctx, "/v1/webhooks", w)
-	}); err != nil {
-		return nil, err
-	}
-	for from := 0; from < f.feeds(); from += importChunk {
-		opml := []byte(`<opml version="2.0"><body>`)
-		for feed := from; feed < min(from+importChunk, f.feeds()); feed++ {
-			opml = fmt.Appendf(opml, "<outline text=%q xmlUrl=%q/>\n", feedName(feed), r.url(feed))
-		}
-		if _, err := r.call(ctx, http.MethodPost, "/v1/opml", append(opml, "</body></opml>"...)); err != nil {
-			return nil, err
+	if d.inFile {
+		b.WriteString("feeds:\n")
+		for feed := range d.farm.feeds {
+			fmt.Fprintf(&b, "  - name: %s\n    url: %s\n    tags: [news]\n", feedName(feed), d.farm.url(feed))
 		}
 	}
-	if r.db != nil { // Each page of metrics costs it a scan of the feeds, so the farm is asked first.
-		if err := r.awaitReplies(ctx, f.feeds(), func() int { return r.tally().documents }); err != nil {
-			return nil, err
-		}
-	}
-	return r, r.awaitMetric(ctx, `feedlatch_polls_total{outcome="changed"}`, f.feeds())
+	return b.String()
 }
 
-// startIn starts the daemon with a new data directory below parent.
-func (r *rig) startIn(ctx context.Context, parent string, every time.Duration) (err error) {
-	if r.dir, err = os.MkdirTemp(parent, ""); err != nil {
+// restart stops the process, if it runs, and returns when a new one answers.
+func (d *daemon) restart(ctx context.Context) (err error) {
+	d.stop()
+	config := filepath.Join(d.dir, "config.yaml")
+	if err := os.WriteFile(config, []byte(d.config()), 0o600); err != nil {
 		return err
 	}
-	r.api = newAPI(filepath.Join(r.dir, "feedlatch.sock"), http.Header{})
-	return r.restart(ctx, every)
-}
-
-func feedName(feed int) string { return "feed-" + strconv.Itoa(feed) }
-func hookName(hook int) string { return "hook-" + strconv.Itoa(hook) }
-
-func (r *rig) close() {
-	r.stop()
-	r.farm.close()
-	os.RemoveAll(r.dir)
-	if r.database != "" { // Its vacuuming would count as the next rig's work.
-		_ = r.db.execute("DROP DATABASE IF EXISTS " + r.database + " WITH (FORCE)")
-	}
-}
-
-// writeConfig gives dir a configuration that keeps its data there.
-func writeConfig(dir string, every time.Duration, more []byte) (path string, err error) {
-	path = filepath.Join(dir, "config.yaml")
-	settings := fmt.Appendf(nil, "data_dir: %q\nallow_networks: [127.0.0.0/8]\nusers: {allow_networks: [127.0.0.0/8]}\npolling: {schedule: %s}\n", dir, every)
-	return path, os.WriteFile(path, append(settings, more...), 0o600)
-}
-
-// restart returns when a new daemon answers.
-func (r *rig) restart(ctx context.Context, every time.Duration) error {
-	r.stop()
-	config, err := writeConfig(r.dir, every, []byte(r.settings))
-	if err != nil {
+	cmd := exec.Command(d.binary, "run", "--config", config)
+	cmd.Env = append([]string{}, d.env...) // Not nil, which would pass on GOGC and the like.
+	if d.process, err = start(cmd, filepath.Join(d.dir, "log")); err != nil {
 		return err
 	}
-	cmd := exec.Command(r.binary, "run", "--config", config)
-	cmd.Env = append([]string{}, r.env...) // no GOGC, and no systemd
-	if r.process, err = start(cmd, r.dir); err != nil {
-		return err
-	}
-	return r.await(ctx, 5*time.Millisecond, func() error {
-		_, err := r.call(ctx, http.MethodGet, "/healthz", nil)
+	return d.await(ctx, func() error {
+		_, err := d.call(ctx, http.MethodGet, "/healthz", "")
 		return err
 	})
 }
 
-func (r *rig) cpu() (time.Duration, error) { return r.cpuWith(r.db) }
-
-func (r *rig) diskSize() (megabytes, error) {
-	info, err := os.Stat(store.Path(r.dir))
-	if err != nil {
+// timeStart restarts the daemon, and returns how long it takes to load all feeds.
+func (d *daemon) timeStart(ctx context.Context) (seconds, error) {
+	if err := d.restart(ctx); err != nil {
 		return 0, err
 	}
-	return megabytes(info.Size()) / 1e6, nil
+	err := d.poll(ctx, 0) // A poll waits until the feeds are loaded.
+	return since(d.began), err
 }
 
-func (r *rig) post(ctx context.Context, path string, in any) error {
-	body, err := json.Marshal(in)
-	if err == nil {
-		_, err = r.call(ctx, http.MethodPost, path, body)
-	}
-	return err
-}
-
-func (r *rig) read(ctx context.Context, path string, out any) error {
-	body, err := r.call(ctx, http.MethodGet, path, nil)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(body, out)
-}
-
-// pollAll polls every feed in one call.
-func (r *rig) pollAll(ctx context.Context) error { return r.poll(ctx, "/v1/poll") }
-
-// pollEach polls some feeds, in a call for each.
-func (r *rig) pollEach(ctx context.Context, feeds ...int) error {
-	return inParallel(len(feeds), min(callers, len(feeds)), func(i int) error {
-		return r.poll(ctx, "/v1/feeds/"+feedName(feeds[i])+"/poll")
-	})
-}
-
-func (r *rig) poll(ctx context.Context, path string) error {
-	reply, err := r.call(ctx, http.MethodPost, path, nil)
-	if at := bytes.Index(reply, []byte(`"failed"`)); err == nil && at >= 0 {
-		return fmt.Errorf("a poll %.300s", reply[at:])
-	}
-	return err
-}
-
-func (r *rig) resume(ctx context.Context, hook int) error {
-	_, err := r.call(ctx, http.MethodPatch, "/v1/webhooks/"+hookName(hook), []byte(`{"paused": false}`))
-	return err
-}
-
-// deliverRound gives every feed so many posts, polls all, and returns when the
-// first webhook has them. It does not wait for their log, so that rounds keep their pace.
-func (r *rig) deliverRound(ctx context.Context, each int) error {
-	r.expect(0, r.publish(r.all(), each))
-	return errors.Join(r.pollAll(ctx), r.await(ctx, 2*time.Millisecond, r.missing))
-}
-
-// delivered returns when a webhook's expected posts have arrived and been logged.
-func (r *rig) delivered(ctx context.Context, hook int) error {
-	if err := r.await(ctx, 2*time.Millisecond, r.missing); err != nil {
-		return err
-	}
-	if err := r.await(ctx, 2*time.Millisecond, func() error {
-		var w struct{ Deliveries wire.DeliveryCounts }
-		err := r.read(ctx, "/v1/webhooks/"+hookName(hook), &w)
-		if err == nil && w.Deliveries.Pending > 0 {
-			err = fmt.Errorf("%d deliveries are still pending", w.Deliveries.Pending)
+// importFeeds adds the farm's feeds in several OPML files, since the API limits their size.
+func (d *daemon) importFeeds(ctx context.Context) error {
+	const perFile = 20_000
+	for from := 0; from < d.farm.feeds; from += perFile {
+		to := min(from+perFile, d.farm.feeds)
+		var outlines strings.Builder
+		for feed := from; feed < to; feed++ {
+			fmt.Fprintf(&outlines, "<outline text=%q xmlUrl=%q/>\n", feedName(feed), d.farm.url(feed))
 		}
-		return err
-	}); err != nil {
-		return err
-	}
-	return r.check()
-}
-
-// metrics returns the values of some series of /metrics.
-func (r *rig) metrics(ctx context.Context, series ...string) ([]float64, error) {
-	page, err := r.call(ctx, http.MethodGet, "/metrics", nil)
-	if err != nil {
-		return nil, err
-	}
-	values := make([]float64, len(series))
-	for i, name := range series {
-		_, rest, _ := strings.Cut(string(page), "\n"+name+" ")
-		value, _, _ := strings.Cut(rest, "\n")
-		if values[i], err = strconv.ParseFloat(value, 64); err != nil {
-			return nil, fmt.Errorf("/metrics has no %s", name)
+		if _, err := d.call(ctx, http.MethodPost, "/v1/opml", "<opml><body>"+outlines.String()+"</body></opml>"); err != nil {
+			return err
+		}
+		if err := d.awaitMetric(ctx, changedPolls, to); err != nil {
+			return err
 		}
 	}
-	return values, nil
+	return nil
 }
 
-// The series that count commits, and add up their seconds.
-const (
-	commitCount = "feedlatch_commit_duration_seconds_count"
-	commitTime  = "feedlatch_commit_duration_seconds_sum"
-)
-
-// growth returns how much some series rose during work.
-func (r *rig) growth(ctx context.Context, work func() error, series ...string) ([]float64, error) {
-	before, err := r.metrics(ctx, series...)
-	if err != nil {
-		return nil, err
+// cpu returns the CPU time so far of the daemon, and of its PostgreSQL server.
+func (d *daemon) cpu() (time.Duration, error) {
+	own, err := cpuTime(d.cmd.Process.Pid)
+	if err != nil || d.db == nil {
+		return own, err
 	}
-	if err := work(); err != nil {
-		return nil, err
-	}
-	after, err := r.metrics(ctx, series...)
-	for i := range after {
-		after[i] -= before[i]
-	}
-	return after, err
+	server, err := familyCPU(d.db.PID())
+	return own + server, err
 }
 
-func (r *rig) awaitMetric(ctx context.Context, series string, want int) error {
-	return r.await(ctx, 50*time.Millisecond, func() error {
-		values, err := r.metrics(ctx, series)
-		if err == nil && int(values[0]) != want {
-			err = fmt.Errorf("%s is %.0f, not %d", series, values[0], want)
+// awaitDelivered returns when all published posts have arrived and are in the
+// log. It fails if any post was repeated or not owed.
+func (d *daemon) awaitDelivered(ctx context.Context) error {
+	if err := d.await(ctx, d.farm.missing); err != nil {
+		return err
+	}
+	err := d.await(ctx, func() error { return d.nonePending(ctx) })
+	return cmp.Or(err, d.farm.check())
+}
+
+func (d *daemon) awaitMetric(ctx context.Context, series string, want int) error {
+	return d.await(ctx, func() error {
+		value, err := d.metric(ctx, series)
+		if err == nil && int(value) != want {
+			time.Sleep(100 * time.Millisecond) // On PostgreSQL each reading scans the feeds.
+			return fmt.Errorf("%s is %.0f, not %d", series, value, want)
 		}
 		return err
 	})
-}
-
-func (r *rig) awaitReplies(ctx context.Context, want int, replies func() int) error {
-	return r.await(ctx, 5*time.Millisecond, func() error {
-		if n := replies(); n < want {
-			return fmt.Errorf("the farm has given only %d of %d replies", n, want)
-		}
-		return nil
-	})
-}
-
-// pagesInRound make enough garbage for several collections of a large heap.
-const pagesInRound = 1000
-
-// pageCost returns the CPU time of one page of a listing, over its first pages.
-func (r *rig) pageCost(ctx context.Context, path string, pages int) (seconds, error) {
-	spent, err := measure(r.cpu, func() error {
-		var page struct{ Next string }
-		for range pages {
-			after := page.Next
-			page.Next = "" // after the last page comes the first
-			if err := r.read(ctx, path+"?"+wire.Page{After: after}.Values().Encode(), &page); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return per(spent.CPU, pages), err
-}
-
-func medianOf[F figure](rounds int, round func() (F, error)) (_ F, err error) {
-	samples := make([]F, rounds)
-	for i := range samples {
-		if samples[i], err = round(); err != nil {
-			return 0, err
-		}
-	}
-	return median(samples), nil
-}
-
-// inTurns measures two things alternately, so that a change in the machine's speed meets both.
-func inTurns[F figure](rounds int, first, second func(round int) (F, error)) (ofFirst, ofSecond []F, err error) {
-	ofFirst, ofSecond = make([]F, rounds), make([]F, rounds)
-	for round := range rounds {
-		if ofFirst[round], err = first(round); err != nil {
-			return nil, nil, err
-		}
-		if ofSecond[round], err = second(round); err != nil {
-			return nil, nil, err
-		}
-	}
-	return ofFirst, ofSecond, nil
 }

@@ -3,219 +3,124 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
-
-	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/store"
-	"github.com/feedlatch/feedlatch/store/model"
 )
 
-const (
-	pendingSeries   = "feedlatch_pending_deliveries"
-	sizeSeries      = "feedlatch_database_size_bytes"
-	unchangedSeries = `feedlatch_polls_total{outcome="unchanged"}`
-	succeededSeries = `feedlatch_attempts_total{outcome="succeeded"}`
-)
-
-// fill replaces all posts of every feed so many times, and returns when each of
-// the paused webhooks has the new ones in its queue.
-func (r *rig) fill(ctx context.Context, times, webhooks int) (posts []post, err error) {
-	for range times {
-		posts = append(posts, r.publish(r.all(), listed)...)
-		if err := r.pollAll(ctx); err != nil {
-			return nil, err
-		}
-	}
-	return posts, r.awaitMetric(ctx, pendingSeries, len(posts)*webhooks)
-}
-
-// empty resumes a webhook that is owed posts, and measures their delivery.
-func (r *rig) empty(ctx context.Context, hook int, posts []post) (effort, error) {
-	r.expect(hook, posts)
-	return measure(r.cpu, func() error {
-		if err := r.resume(ctx, hook); err != nil {
-			return err
-		}
-		return r.delivered(ctx, hook)
-	})
-}
-
-// drain compares the rate at which a backlog leaves with that of a loop which
-// posts one of the same requests over and over.
-func (b *bench) drain(ctx context.Context) (rows []row, err error) {
-	concurrencies := []int{1, hookConcurrency}
-	var webhooks []wire.WebhookInput
-	for _, c := range concurrencies {
-		webhooks = append(webhooks, slices.Repeat([]wire.WebhookInput{{Webhook: model.Webhook{Concurrency: c, Standing: model.Standing{Paused: true}}}}, b.rounds)...)
-	}
-	r, err := b.newRig(ctx, setup{b.size(1000), fewHosts, webhooks})
+// backlog measures how fast a paused webhook's queue empties once it is resumed.
+// The floor posts one of the same requests as often.
+func (b *bench) backlog(ctx context.Context) (rows []row, _ error) {
+	d, err := b.startDaemon(ctx, setup{site: site{feeds: b.size(250)}})
 	if err != nil {
 		return nil, err
 	}
-	defer r.close()
-	posts, err := r.fill(ctx, 1, len(webhooks))
+	fl, err := b.startFloor(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	fl, err := startFloor(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer fl.stop()
-
-	rate := func(e effort) perSecond { return perSecond(float64(len(posts)) / e.Wall.Seconds()) }
-	for i, c := range concurrencies {
-		mine := func(round int) (perSecond, error) {
-			spent, err := r.empty(ctx, i*b.rounds+round, posts)
-			return rate(spent), err
-		}
-		theirs := func(int) (perSecond, error) {
-			before, _, sample := r.latest()
-			spent, err := fl.run(errand{Message: sample, Repeat: len(posts), Hook: r.hookURL(sink), Concurrency: c})
-			if err != nil {
+	posts := listed * d.farm.feeds
+	for _, concurrency := range []int{1, hookConcurrency} {
+		daemon := func() (perSecond, error) {
+			if err := d.fillQueue(ctx); err != nil {
 				return 0, err
 			}
-			if after, _, _ := r.latest(); after-before != len(posts) {
-				return 0, fmt.Errorf("the floor made %d of %d requests", after-before, len(posts))
+			began := time.Now()
+			if err := d.editWebhook(ctx, fmt.Sprintf(`{"paused": false, "concurrency": %d}`, concurrency)); err != nil {
+				return 0, err
 			}
-			return rate(spent), nil
+			err := d.awaitDelivered(ctx)
+			return rate(posts, since(began)), err
 		}
-		ours, floors, err := inTurns(b.rounds, mine, theirs)
+		floor := func() (perSecond, error) {
+			began := time.Now()
+			_, err := fl.run(job{Message: d.farm.latest(), Repeat: posts, Hook: d.farm.sinkURL(), Concurrency: concurrency})
+			return rate(posts, since(began)), err
+		}
+		r, err := compare(fmt.Sprintf("Backlog to one webhook, %d at a time", concurrency), b.rounds, daemon, floor)
 		if err != nil {
-			return rows, err
+			return nil, err
 		}
-		name := fmt.Sprintf("Backlog to one webhook, %d at a time", c)
-		rows = append(rows, compare(name, median(ours), median(floors), "floor").atLeast(0.25))
+		rows = append(rows, r)
 	}
 	return rows, nil
 }
 
-// latency follows single posts through an idle daemon.
-func (b *bench) latency(ctx context.Context) ([]row, error) {
-	r, err := b.newRig(ctx, setup{b.size(100), fewHosts, []wire.WebhookInput{{}}})
+// fillQueue pauses the webhook, and returns when it is owed a whole document of new posts from each feed.
+func (d *daemon) fillQueue(ctx context.Context) error {
+	if err := d.editWebhook(ctx, `{"paused": true}`); err != nil {
+		return err
+	}
+	for range listed {
+		d.farm.publishAll()
+	}
+	if err := d.pollAll(ctx); err != nil {
+		return err
+	}
+	return d.awaitMetric(ctx, "feedlatch_pending_deliveries", listed*d.farm.feeds)
+}
+
+// small follows single posts through an idle daemon with few feeds.
+func (b *bench) small(ctx context.Context) ([]row, error) {
+	d, err := b.startDaemon(ctx, setup{site: site{feeds: b.size(100)}})
 	if err != nil {
 		return nil, err
 	}
-	defer r.close()
-	r.trace()
-	var waits, twoCommits []seconds
-	var commits []count
-	for _, feed := range r.all() {
-		began := time.Now()
-		grown, err := r.growth(ctx, func() error {
-			r.expect(0, r.publish([]int{feed}, 1))
-			if err := r.pollEach(ctx, feed); err != nil {
-				return err
-			}
-			return r.delivered(ctx, 0)
-		}, commitCount, commitTime)
-		if err != nil {
-			return nil, err
-		}
-		replied, err := r.firstReply(feed, began)
-		if err != nil {
-			return nil, err
-		}
-		_, arrived, _ := r.latest()
-		waits = append(waits, per(arrived.Sub(replied), 1))
-		commits, twoCommits = append(commits, count(grown[0])), append(twoCommits, seconds(2*grown[1]/grown[0]))
+	if err := d.restart(ctx); err != nil { // so that the first polls' memory does not count
+		return nil, err
 	}
-	wait, syncing := median(waits), median(twoCommits)
+	var waits []seconds
+	for feed := range d.farm.feeds {
+		d.farm.publish(feed)
+		if err := d.poll(ctx, feed); err != nil {
+			return nil, err
+		}
+		if err := d.awaitDelivered(ctx); err != nil {
+			return nil, err
+		}
+		waits = append(waits, seconds(d.farm.latest().At.Sub(d.farm.tally().lastAt).Seconds()))
+	}
 	return []row{
-		compare("From a feed's reply to the webhook's request", wait, syncing, "two commits").want(wait-syncing < 0.010, "< 10 ms more"),
-		atMost("Commits on that way, and to log the attempt", median(commits), 3),
+		newRow("From a feed's reply to the webhook's request", median(waits)),
+		newRow(comma(d.farm.feeds)+" feeds: peak memory", d.peakMemory()),
 	}, nil
 }
 
-// fanOut sends one large post to many webhooks, and sees what that takes on disk.
-func (b *bench) fanOut(ctx context.Context) ([]row, error) {
-	const postSize = 100_000
-	webhooks := b.size(1000)
-	r, err := b.newRig(ctx, setup{1, 1, make([]wire.WebhookInput, webhooks)})
-	if err != nil {
-		return nil, err
-	}
-	defer r.close()
-	r.set(farmOptions{extra: strings.Join(passages, " ")[:postSize]})
-	grown, err := r.growth(ctx, func() error {
-		posts := r.publish(r.all(), 1)
-		for hook := range webhooks {
-			r.expect(hook, posts)
-		}
-		if err := r.pollAll(ctx); err != nil {
-			return err
-		}
-		if err := r.delivered(ctx, 0); err != nil {
-			return err
-		}
-		return r.awaitMetric(ctx, pendingSeries, 0)
-	}, sizeSeries)
-	if err != nil {
-		return nil, err
-	}
-	// A slow reader keeps bbolt from reusing pages, so the growth varies, and is mostly free space.
-	r.stop()
-	_, kept, err := store.Compact(r.dir)
-	if err != nil {
-		return nil, err
-	}
-	name := "One post to " + comma(webhooks) + " webhooks: "
-	copies := megabytes(webhooks) * postSize / 1e6
-	return []row{
-		compare(name+"whole database, compacted", megabytes(kept)/1e6, copies, "a copy each").atMost(1.0 / 20),
-		plain(name+"growth, with free pages", megabytes(grown[0]/1e6)),
-	}, r.check()
-}
+// disk delivers posts at an even rate for three retention periods, by when
+// pruning keeps pace, and divides the whole database among the posts kept.
+func (b *bench) disk(ctx context.Context) ([]row, error) {
+	// A feed has so many posts in 30 days, at the schedule and rate of manyFeeds.
+	const keptOfEach = 30 * 24 * time.Hour / usualSchedule / newsEvery
 
-// queueCosts are those of a daemon with so many deliveries pending.
-type queueCosts struct {
-	pending        int
-	delivery, page seconds
-	memory         megabytes
-}
-
-// queue compares a long queue with one a tenth as long.
-func (b *bench) queue(ctx context.Context) ([]row, error) {
-	short, err := b.queueCosts(ctx, 1)
+	retention := (b.window / 3).Round(time.Second)
+	d, err := b.startDaemon(ctx, setup{
+		site:     site{feeds: b.size(20)},
+		settings: fmt.Sprintf("delivery: {retention: %s}\n", retention),
+		postgres: []string{"autovacuum_naptime=1s"}, // since retention is seconds, not days
+	})
 	if err != nil {
 		return nil, err
 	}
-	long, err := b.queueCosts(ctx, 10)
+	pace := time.NewTicker(retention / keptOfEach)
+	defer pace.Stop()
+	var kept []time.Time // when each round within the retention began
+	most := 0            // A database does not shrink, so its size is that of the busiest period.
+	for began := time.Now(); time.Since(began) < 3*retention; {
+		now := <-pace.C
+		kept = append(kept, now)
+		for now.Sub(kept[0]) >= retention {
+			kept = kept[1:]
+		}
+		most = max(most, len(kept))
+		d.farm.publishAll()
+		if err := d.pollAll(ctx); err != nil {
+			return nil, err
+		}
+		if err := d.await(ctx, d.farm.missing); err != nil {
+			return nil, err
+		}
+	}
+	size, err := d.databaseSize(ctx)
 	if err != nil {
 		return nil, err
 	}
-	name, other := comma(long.pending)+" pending: ", "at "+comma(short.pending)
-	return []row{
-		compare(name+"delivery, CPU", long.delivery, short.delivery, other).atMost(maxGrowth),
-		compare(name+"page of deliveries, CPU", long.page, short.page, other).atMost(maxGrowth),
-		// The collector alone moves a peak by a few megabytes.
-		compare(name+"peak anonymous memory", long.memory, short.memory, other).want(long.memory-short.memory < 5, "< 5 MB more"),
-	}, nil
-}
-
-// queueCosts fills the queues of ten webhooks, restarts the daemon and empties one of them.
-func (b *bench) queueCosts(ctx context.Context, fills int) (c queueCosts, err error) {
-	webhooks := slices.Repeat([]wire.WebhookInput{{Webhook: model.Webhook{Concurrency: hookConcurrency, Standing: model.Standing{Paused: true}}}}, 10)
-	r, err := b.newRig(ctx, setup{b.size(500), fewHosts, webhooks})
-	if err != nil {
-		return c, err
-	}
-	defer r.close()
-	posts, err := r.fill(ctx, fills, len(webhooks))
-	if err != nil {
-		return c, err
-	}
-	if err := r.restart(ctx, onDemand); err != nil {
-		return c, err
-	}
-	peak := r.watchMemory()
-	defer func() { c.memory = peak() }()
-	if c.page, err = r.pageCost(ctx, "/v1/deliveries", b.size(pagesInRound)); err != nil {
-		return c, err
-	}
-	spent, err := r.empty(ctx, 0, posts)
-	c.pending, c.delivery = len(posts)*len(webhooks), per(spent.CPU, len(posts))
-	return c, err
+	return []row{newRow("Disk for each delivered post", size/megabytes(most*d.farm.feeds))}, d.farm.check()
 }

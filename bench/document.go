@@ -10,10 +10,10 @@ import (
 // listed is how many entries a document has. With them it is about 22 KB.
 const listed = 20
 
-// A post is one entry of one feed. A feed's are numbered from one.
+// A post is one entry of one feed. A feed starts with those up to the number listed.
 type post struct{ feed, number int }
 
-// titlePrefix starts each title, which the receiver knows a post by.
+// titlePrefix starts each title. The receiver knows a post by the numbers after it.
 const titlePrefix = "Post "
 
 var (
@@ -40,40 +40,75 @@ func phrases(n, words int) []string {
 	return all
 }
 
-// appendDocument writes the feed whose newest post is given, with extra text in
-// that post. Every URL in it is at origin, so a reader that follows one stays on loopback.
-func appendDocument(b []byte, origin string, newest post, extra string) []byte {
-	b = appendHead(b, origin, newest.feed, "")
-	for n := newest.number; n > newest.number-listed; n-- {
-		b = appendItem(b, origin, post{newest.feed, n}, extra)
-		extra = ""
+// A document appends to b the feed whose newest post is given. Every link in it
+// is at origin, so a reader that follows one stays on loopback.
+type document func(b []byte, origin string, newest post) []byte
+
+func news(b []byte, origin string, newest post) []byte {
+	return appendFeed(b, origin, newest, listed, appendText)
+}
+
+// shortAtFirst is news whose first posts have no text, which makes a first poll much quicker.
+func shortAtFirst(b []byte, origin string, newest post) []byte {
+	return appendFeed(b, origin, newest, listed, func(b []byte, origin string, p post) []byte {
+		if p.number <= listed {
+			return b
+		}
+		return appendText(b, origin, p)
+	})
+}
+
+func podcast(episodes int) document {
+	return func(b []byte, origin string, newest post) []byte {
+		return appendFeed(b, origin, newest, episodes, appendEpisode)
 	}
-	return append(b, documentEnd...)
 }
 
-const documentEnd = "</channel></rss>\n"
-
-func appendHead(b []byte, origin string, feed int, attributes string) []byte {
-	return fmt.Appendf(b, `<?xml version="1.0" encoding="UTF-8"?>
-<rss version="2.0"%[4]s><channel>
+// appendFeed lists so many entries. appendRest adds what each has besides a title, link, guid and date.
+func appendFeed(b []byte, origin string, newest post, entries int, appendRest func([]byte, string, post) []byte) []byte {
+	b = fmt.Appendf(b, `<?xml version="1.0" encoding="UTF-8"?>
+<rss version="2.0" xmlns:content="http://purl.org/rss/1.0/modules/content/"><channel>
 <title>Feed %[2]d</title><link>%[1]s/</link><description>News of feed %[2]d</description>
-<image><url>%[1]s%[3]s</url><title>Feed %[2]d</title><link>%[1]s/</link></image>
-`, origin, feed, iconPath, attributes)
+`, origin, newest.feed)
+	for i := range entries {
+		p := post{newest.feed, newest.number - i}
+		b = appendItemStart(b, origin, p)
+		b = appendRest(b, origin, p)
+		b = append(b, "</item>\n"...)
+	}
+	return append(b, "</channel></rss>\n"...)
 }
 
-func appendItem(b []byte, origin string, p post, extra string) []byte {
-	pick := p.feed*37 + p.number
+// pick gives each post other phrases than its neighbours.
+func (p post) pick(phrases []string, offset int) string {
+	return phrases[uint(p.feed*37+p.number+offset)%uint(len(phrases))]
+}
+
+func appendItemStart(b []byte, origin string, p post) []byte {
+	published := firstPublished.Add(time.Duration(p.number) * time.Second)
 	return fmt.Appendf(b, `<item>
 <title>%[1]s%[3]d.%[4]d: %[5]s</title>
 <link>%[2]s/posts/%[3]d/%[4]d</link>
 <guid isPermaLink="false">post-%[3]d-%[4]d</guid>
 <pubDate>%[6]s</pubDate>
-<category>news</category>
-<description><![CDATA[<p>%[7]s.</p>
-<p><em>%[5]s</em> &amp; <a href="%[2]s/posts/%[3]d/%[4]d#more">part %[4]d</a>: %[8]s.</p>
-<p><img src="/images/%[3]d-%[4]d.png" alt=""> <strong>%[9]s</strong>%[10]s</p>]]></description>
-</item>
-`, titlePrefix, origin, p.feed, p.number, headlines[pick%len(headlines)],
-		firstPublished.Add(time.Duration(p.number)*time.Second).Format(time.RFC1123Z),
-		passages[pick%len(passages)], passages[(7*pick+3)%len(passages)], headlines[(pick+500)%len(headlines)], extra)
+`, titlePrefix, origin, p.feed, p.number, p.pick(headlines, 0), published.Format(time.RFC1123Z))
+}
+
+func appendText(b []byte, origin string, p post) []byte {
+	return fmt.Appendf(b, `<category>news</category>
+<description><![CDATA[<p>%[4]s.</p>
+<p><em>%[5]s</em> &amp; <a href="%[1]s/posts/%[2]d/%[3]d#more">part %[3]d</a>: %[6]s.</p>
+<p><img src="/images/%[2]d-%[3]d.png" alt=""> <strong>%[7]s</strong></p>]]></description>
+`, origin, p.feed, p.number, p.pick(passages, 0), p.pick(headlines, 0), p.pick(passages, 500), p.pick(headlines, 500))
+}
+
+func appendEpisode(b []byte, origin string, p post) []byte {
+	var text []string
+	for i := range 10 {
+		text = append(text, p.pick(passages, 97*i))
+	}
+	return fmt.Appendf(b, `<enclosure url="%s/audio/%d.mp3" length="48000000" type="audio/mpeg"/>
+<description>%s</description>
+<content:encoded><![CDATA[<p>%s</p>]]></content:encoded>
+`, origin, p.number, strings.Join(text[:6], ". "), strings.Join(text, "</p><p>"))
 }

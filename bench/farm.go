@@ -1,78 +1,98 @@
 package main
 
 import (
+	"cmp"
+	"compress/gzip"
+	"crypto/tls"
 	"fmt"
-	"image"
-	"image/png"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/netip"
+	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 )
 
-const iconPath = "/icon.png"
+// fewHosts fit the daemon's pool of idle connections.
+const fewHosts = 250
 
-// A farm publishes feeds from many loopback addresses, and receives what is
-// announced of them. It runs in the benchmark's process, so none of its work
-// counts as that of the program being measured.
+// A site describes what a farm serves.
+type site struct {
+	feeds    int
+	hosts    int         // zero for fewHosts
+	document document    // nil for news
+	gzip     bool        // compress as it is sent, so that the length is not known ahead
+	tls      *tls.Config // if not nil, speak HTTPS, and close each connection after one reply
+}
+
+// A farm serves feeds from many loopback addresses, and receives their posts.
+// It runs in the benchmark's process, so its work is not measured.
 type farm struct {
+	site
 	*receiver
-	server    http.Server
-	origins   []string
-	originals int // if not zero, the feeds after so many start as copies of them
+	scheme      string
+	port        uint16
+	receiverURL string
 
 	mu      sync.Mutex
-	newest  []int         // of each feed
-	replies [][]time.Time // of each feed, while tracing
+	newest  []int // the number of each feed's newest post
 	served  tally
 	options farmOptions
 }
 
 type farmOptions struct {
-	ignoreETags bool
-	extra       string // text added to each feed's newest post
+	noETags   bool
+	newsEvery int // if not zero, one in so many polls finds a post
 }
 
 // A tally counts the replies to requests for feeds.
-type tally struct{ documents, notModified int }
-
-func (t tally) since(before tally) tally {
-	return tally{t.documents - before.documents, t.notModified - before.notModified}
+type tally struct {
+	documents, notModified int
+	lastAt                 time.Time
 }
 
 func (t tally) polls() int { return t.documents + t.notModified }
 
 var documentBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// newFarm spreads feeds over at most so many hosts. It must be closed.
-func newFarm(feeds, hosts int) (*farm, error) {
-	f := &farm{newest: make([]int, feeds)}
-	for i := range f.newest {
-		f.newest[i] = listed
+func (b *bench) startFarm(s site) (*farm, error) {
+	listener, err := listenOnLoopback()
+	if err != nil {
+		return nil, err
 	}
-	f.server.Handler = f
-	for i := range 1 + min(hosts, feeds) {
-		host := netip.AddrFrom4([4]byte{127, 1, byte(i / 250), byte(1 + i%250)})
-		l, err := net.Listen("tcp", netip.AddrPortFrom(host, 0).String())
-		if err != nil {
-			f.close()
-			return nil, err
-		}
-		go func() { _ = f.server.Serve(l) }() // until close
-		f.origins = append(f.origins, "http://"+l.Addr().String())
+	s.hosts = cmp.Or(s.hosts, fewHosts)
+	if s.document == nil {
+		s.document = news
 	}
-	f.receiver, f.origins = newReceiver(f.origins[0]), f.origins[1:]
+	f := &farm{site: s, receiver: newReceiver(), scheme: "http", newest: slices.Repeat([]int{listed}, s.feeds)}
+	f.port = listener.Addr().(*net.TCPAddr).AddrPort().Port()
+	server := &http.Server{Handler: http.HandlerFunc(f.serveFeed)}
+	if s.tls != nil {
+		f.scheme, listener = "https", tls.NewListener(listener, s.tls)
+		server.SetKeepAlivesEnabled(false)
+	}
+	go func() { _ = server.Serve(listener) }() // It returns when the server is closed.
+	b.onCleanUp(func() { server.Close() })
+
+	hooks := httptest.NewServer(http.HandlerFunc(f.receive))
+	b.onCleanUp(hooks.Close)
+	f.receiverURL = hooks.URL
 	return f, nil
 }
 
-func (f *farm) close() { f.server.Close() }
+// hostAddress gives each host an address, so that the daemon limits each separately.
+func hostAddress(host int) netip.Addr {
+	return netip.AddrFrom4([4]byte{127, byte(1 + host/250/250), byte(host / 250 % 250), byte(1 + host%250)})
+}
 
-func (f *farm) feeds() int             { return len(f.newest) }
-func (f *farm) origin(feed int) string { return f.origins[feed%len(f.origins)] }
-func (f *farm) url(feed int) string    { return f.origin(feed) + "/feeds/" + strconv.Itoa(feed) }
+func (f *farm) origin(feed int) string {
+	return f.scheme + "://" + netip.AddrPortFrom(hostAddress(feed%f.hosts), f.port).String()
+}
+
+func (f *farm) url(feed int) string { return f.origin(feed) + "/" + strconv.Itoa(feed) }
+func (f *farm) sinkURL() string     { return f.receiverURL + sinkPath }
 
 func etag(newest post) string { return fmt.Sprintf(`"%d-%d"`, newest.feed, newest.number) }
 
@@ -82,37 +102,34 @@ func (f *farm) set(o farmOptions) {
 	f.options = o
 }
 
-// publish adds n posts to each of the feeds, and returns them.
-func (f *farm) publish(feeds []int, n int) (added []post) {
+// publish adds a post to a feed, and has the receiver expect it.
+func (f *farm) publish(feed int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, feed := range feeds {
-		for range n {
-			f.newest[feed]++
-			added = append(added, post{feed, f.newest[feed]})
+	f.publishLocked(feed)
+}
+
+func (f *farm) publishLocked(feed int) {
+	f.newest[feed]++
+	f.expect(post{feed, f.newest[feed]})
+}
+
+func (f *farm) publishAll() {
+	for feed := range f.feeds {
+		f.publish(feed)
+	}
+}
+
+// requests returns one for each feed, as from a client that has seen its present document.
+func (f *farm) requests() []get {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	gets := make([]get, f.feeds)
+	for feed, number := range f.newest {
+		gets[feed].URL = f.url(feed)
+		if !f.options.noETags {
+			gets[feed].ETag = etag(post{feed, number})
 		}
-	}
-	return added
-}
-
-// sample returns n feeds at even distances, or all if there are no more than that.
-func (f *farm) sample(n int) []int {
-	feeds := make([]int, min(n, f.feeds()))
-	for i := range feeds {
-		feeds[i] = i * f.feeds() / len(feeds)
-	}
-	return feeds
-}
-
-func (f *farm) all() []int { return f.sample(f.feeds()) }
-
-// conditional returns a request for each feed, with its present ETag.
-func (f *farm) conditional() []get {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	gets := make([]get, f.feeds())
-	for feed, n := range f.newest {
-		gets[feed] = get{f.url(feed), etag(post{feed, n})}
 	}
 	return gets
 }
@@ -123,82 +140,48 @@ func (f *farm) tally() tally {
 	return f.served
 }
 
-// trace has the farm note the time of each reply from now on.
-func (f *farm) trace() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.replies = make([][]time.Time, f.feeds())
-}
-
-// firstReply returns the first traced reply of a feed that was not before from.
-func (f *farm) firstReply(feed int, from time.Time) (time.Time, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, at := range f.replies[feed] {
-		if !at.Before(from) {
-			return at, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("feed %d has not been polled since %s", feed, from.Format(time.TimeOnly))
-}
-
-// untraced returns the feeds that have had no traced reply.
-func (f *farm) untraced() (feeds []int) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for feed, times := range f.replies {
-		if len(times) == 0 {
-			feeds = append(feeds, feed)
-		}
-	}
-	return feeds
-}
-
-func (f *farm) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	number, isFeed := strings.CutPrefix(r.URL.Path, "/feeds/")
-	feed, err := strconv.Atoi(number)
-	switch {
-	case r.Method == http.MethodPost:
-		f.receive(w, r)
-	case isFeed && err == nil && feed >= 0 && feed < f.feeds():
-		f.serveFeed(w, feed, r.Header.Get("If-None-Match"))
-	case r.URL.Path == iconPath: // Without one, Miniflux would search again at every change.
-		_ = png.Encode(w, image.NewGray(image.Rect(0, 0, 16, 16)))
-	default:
+func (f *farm) serveFeed(w http.ResponseWriter, r *http.Request) {
+	feed, err := strconv.Atoi(r.URL.Path[1:])
+	if err != nil || feed < 0 || feed >= f.feeds {
 		http.NotFound(w, r)
+		return
 	}
-}
-
-func (f *farm) serveFeed(w http.ResponseWriter, feed int, known string) {
-	f.mu.Lock()
-	newest, o := post{feed, f.newest[feed]}, f.options
-	tag := etag(f.original(newest))
-	notModified := known == tag && !o.ignoreETags
-	if notModified {
-		f.served.notModified++
-	} else {
-		f.served.documents++
-	}
-	if f.replies != nil {
-		f.replies[feed] = append(f.replies[feed], time.Now())
-	}
-	f.mu.Unlock()
-
-	if !o.ignoreETags {
-		w.Header().Set("Etag", tag)
-	}
-	if notModified {
+	newest, modified := f.decideReply(feed, r.Header.Get("If-None-Match"), w.Header())
+	if !modified {
 		w.WriteHeader(http.StatusNotModified)
 		return
 	}
 	buffer := documentBuffers.Get().(*[]byte)
 	defer documentBuffers.Put(buffer)
-	if f.originals > 0 {
-		*buffer = f.appendCopy((*buffer)[:0], newest)
-	} else {
-		*buffer = appendDocument((*buffer)[:0], f.origin(feed), newest, o.extra)
-	}
+	*buffer = f.document((*buffer)[:0], f.origin(feed), newest)
 	w.Header().Set("Content-Type", "application/rss+xml; charset=utf-8")
+	if f.gzip {
+		w.Header().Set("Content-Encoding", "gzip")
+		compressed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)
+		defer compressed.Close()
+		_, _ = compressed.Write(*buffer) // A failure shows as a failed poll.
+		return
+	}
 	w.Header().Set("Content-Length", strconv.Itoa(len(*buffer)))
-	_, _ = w.Write(*buffer) // The reader's loss shows as a missing post.
+	_, _ = w.Write(*buffer)
+}
+
+// decideReply counts a request for a feed, and sets the ETag of its reply.
+func (f *farm) decideReply(feed int, knownETag string, reply http.Header) (newest post, modified bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if every := f.options.newsEvery; every > 0 && f.served.polls()%every == 0 {
+		f.publishLocked(feed)
+	}
+	f.served.lastAt = time.Now()
+	newest = post{feed, f.newest[feed]}
+	if !f.options.noETags {
+		reply.Set("Etag", etag(newest))
+		if knownETag == etag(newest) {
+			f.served.notModified++
+			return newest, false
+		}
+	}
+	f.served.documents++
+	return newest, true
 }

@@ -4,16 +4,15 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"io"
+	"log"
 	"net/http"
 	"os"
 	"os/exec"
-	"sync/atomic"
 	"time"
 
 	"github.com/mmcdole/gofeed"
-	"golang.org/x/sync/errgroup"
 )
 
 // The floor is a plain Go client that makes feedlatch's requests and keeps
@@ -26,8 +25,8 @@ const (
 	pollsPerHost = 2
 )
 
-// An errand is one round of the floor's work.
-type errand struct {
+// A job is one round of the floor's work.
+type job struct {
 	Gets []get // With Hook, each document is parsed and its newest entry is posted.
 
 	Message message // without Gets, posted Repeat times
@@ -39,81 +38,69 @@ type errand struct {
 
 type get struct{ URL, ETag string }
 
-// An effort is what a round of work took.
-type effort struct{ CPU, Wall time.Duration }
-
 // A floor is the benchmark's end of that process, which keeps its connections
-// from one errand to the next.
+// from one job to the next.
 type floor struct {
-	cmd     *exec.Cmd
-	errands io.WriteCloser
-	efforts *json.Decoder
+	jobs    *json.Encoder
+	results *json.Decoder
 }
 
-// startFloor returns a floor, which must be stopped.
-func startFloor(ctx context.Context, env ...string) (*floor, error) {
-	self, err := os.Executable()
-	if err != nil {
+func (b *bench) startFloor(ctx context.Context, env []string) (*floor, error) {
+	cmd := exec.CommandContext(ctx, "/proc/self/exe")
+	cmd.Env, cmd.Stderr = append([]string{floorVariable + "=1"}, env...), os.Stderr
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
 		return nil, err
 	}
-	f := &floor{cmd: exec.CommandContext(ctx, self)}
-	f.cmd.Env, f.cmd.Stderr = append([]string{floorVariable + "=1"}, env...), os.Stderr
-	tether(f.cmd)
-	if f.errands, err = f.cmd.StdinPipe(); err != nil {
-		return nil, err
-	}
-	out, err := f.cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	f.efforts = json.NewDecoder(out)
-	return f, f.cmd.Start()
+	b.onCleanUp(func() {
+		in.Close()
+		_ = cmd.Wait() // run has reported any failure.
+	})
+	return &floor{json.NewEncoder(in), json.NewDecoder(out)}, nil
 }
 
-func (f *floor) stop() {
-	f.errands.Close()
-	_ = f.cmd.Wait() // run has reported any failure
+// run returns the CPU time of a job.
+func (f *floor) run(j job) (cpu seconds, _ error) {
+	if err := f.jobs.Encode(j); err != nil {
+		return 0, err
+	}
+	err := f.results.Decode(&cpu)
+	return cpu, err
 }
 
-func (f *floor) run(e errand) (spent effort, err error) {
-	if err = json.NewEncoder(f.errands).Encode(e); err == nil {
-		err = f.efforts.Decode(&spent)
+// serveAsFloor runs jobs until its input ends, and exits. It returns at once unless floorVariable is set.
+func serveAsFloor() {
+	if os.Getenv(floorVariable) == "" {
+		return
 	}
-	if err != nil {
-		return spent, fmt.Errorf("the floor failed: %w", err)
-	}
-	return spent, nil
-}
-
-// floorMain runs errands until its input ends, and returns an exit status.
-func floorMain() int {
 	c := plainClient{
 		feeds: &http.Transport{MaxConnsPerHost: pollsPerHost},
 		hooks: &http.Transport{MaxIdleConnsPerHost: pollsAtOnce},
 	}
 	for in := json.NewDecoder(os.Stdin); in.More(); {
 		if err := c.serve(in, json.NewEncoder(os.Stdout)); err != nil {
-			fmt.Fprintln(os.Stderr, "floor:", err)
-			return 1
+			log.Fatalln("the floor:", err)
 		}
 	}
-	return 0
+	os.Exit(0)
 }
 
 // A plainClient uses bare transports, which cost less than an http.Client.
 type plainClient struct{ feeds, hooks *http.Transport }
 
 func (c plainClient) serve(in *json.Decoder, out *json.Encoder) error {
-	var e errand
-	if err := in.Decode(&e); err != nil {
+	var j job
+	if err := in.Decode(&j); err != nil {
 		return err
 	}
-	spent, err := measure(func() (time.Duration, error) { return cpuTime(os.Getpid()) }, func() error {
-		if len(e.Gets) == 0 {
-			return inParallel(e.Repeat, e.Concurrency, func(int) error { return c.post(e.Hook, e.Message) })
+	cpu := func() (time.Duration, error) { return cpuTime(os.Getpid()) }
+	spent, err := measure(cpu, func() error {
+		if len(j.Gets) == 0 {
+			return inParallel(j.Repeat, j.Concurrency, func(int) error { return c.post(j.Hook, j.Message) })
 		}
-		turns := make(chan struct{}, e.Concurrency)
-		return inParallel(len(e.Gets), pollsAtOnce, func(i int) error { return c.poll(e.Gets[i], e.Hook, turns) })
+		slots := make(chan struct{}, j.Concurrency)
+		return inParallel(len(j.Gets), pollsAtOnce, func(i int) error { return c.poll(j.Gets[i], j.Hook, slots) })
 	})
 	if err != nil {
 		return err
@@ -121,7 +108,7 @@ func (c plainClient) serve(in *json.Decoder, out *json.Encoder) error {
 	return out.Encode(spent)
 }
 
-func (c plainClient) poll(g get, hook string, turns chan struct{}) error {
+func (c plainClient) poll(g get, hook string, slots chan struct{}) error {
 	req, err := http.NewRequest(http.MethodGet, g.URL, nil)
 	if err != nil {
 		return err
@@ -146,9 +133,9 @@ func (c plainClient) poll(g get, hook string, turns chan struct{}) error {
 	if err != nil {
 		return err
 	}
-	turns <- struct{}{}
-	defer func() { <-turns }()
-	return c.post(hook, message{http.Header{"Content-Type": {"application/json"}}, body})
+	slots <- struct{}{}
+	defer func() { <-slots }()
+	return c.post(hook, message{Header: http.Header{"Content-Type": {"application/json"}}, Body: body})
 }
 
 func (c plainClient) post(hook string, m message) error {
@@ -162,36 +149,4 @@ func (c plainClient) post(hook string, m message) error {
 		return err
 	}
 	return resp.Body.Close()
-}
-
-// inParallel calls work with each number below n, from so many goroutines.
-func inParallel(n, goroutines int, work func(i int) error) error {
-	var g errgroup.Group
-	var next atomic.Int64
-	for range goroutines {
-		g.Go(func() error {
-			for i := int(next.Add(1)); i <= n; i = int(next.Add(1)) {
-				if err := work(i - 1); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return g.Wait()
-}
-
-// measure returns what work took, by the wall clock and by a CPU clock.
-func measure(cpu func() (time.Duration, error), work func() error) (effort, error) {
-	before, err := cpu()
-	if err != nil {
-		return effort{}, err
-	}
-	began := time.Now()
-	if err := work(); err != nil {
-		return effort{}, err
-	}
-	wall := time.Since(began)
-	after, err := cpu()
-	return effort{after - before, wall}, err
 }

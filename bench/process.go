@@ -1,48 +1,52 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"sync/atomic"
+	"syscall"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
-	// patience is how long any one thing may be waited for.
-	patience = 10 * time.Minute
+	// waitLimit is how long any one thing is waited for.
+	waitLimit = 5 * time.Minute
 
-	stopWait = 30 * time.Second
-	logTail  = 2000 // bytes
+	checkEvery  = 2 * time.Millisecond
+	sampleEvery = 20 * time.Millisecond
+	logTail     = 2000 // bytes
 )
 
-// A process is a server that the benchmark has started.
+// A process is a program that runs in the background.
 type process struct {
 	cmd   *exec.Cmd
 	log   string
+	began time.Time
 	ended chan struct{}
+	peak  atomic.Value // megabytes
 }
 
-// start runs cmd with its output in a file in dir.
-func start(cmd *exec.Cmd, dir string) (*process, error) {
-	p := &process{cmd, filepath.Join(dir, filepath.Base(cmd.Path)+".log"), make(chan struct{})}
-	out, err := os.Create(p.log)
+// start runs cmd with its output in the file log.
+func start(cmd *exec.Cmd, log string) (*process, error) {
+	out, err := os.Create(log)
 	if err != nil {
 		return nil, err
 	}
 	defer out.Close()
 	cmd.Stdout, cmd.Stderr = out, out
-	tether(cmd)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
+	p := &process{cmd: cmd, log: log, began: time.Now(), ended: make(chan struct{})}
+	p.peak.Store(megabytes(0))
+	go p.sampleMemory()
 	go func() {
-		_ = cmd.Wait() // await reports an early end
+		_ = cmd.Wait() // await reports an early end.
 		close(p.ended)
 	}()
 	return p, nil
@@ -56,33 +60,16 @@ func (p *process) stop() {
 	_ = p.cmd.Process.Signal(os.Interrupt) // It may have ended.
 	select {
 	case <-p.ended:
-	case <-time.After(stopWait):
+	case <-time.After(waitLimit):
 		_ = p.cmd.Process.Kill()
 		<-p.ended
 	}
 }
 
-func (p *process) pid() int { return p.cmd.Process.Pid }
-
-// cpuWith returns the CPU time of the process, which may have been stopped, and of db, which may be nil.
-func (p *process) cpuWith(db *postgres) (time.Duration, error) {
-	database, err := db.cpu()
-	if err != nil {
-		return 0, err
-	}
-	select {
-	case <-p.ended:
-		return database + p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime(), nil
-	default:
-		own, err := cpuTime(p.pid())
-		return database + own, err
-	}
-}
-
 // await calls check until it returns nil. It gives up with check's last error
-// when the process, the context or patience ends.
-func (p *process) await(ctx context.Context, interval time.Duration, check func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// when the process or the context ends, or after waitLimit.
+func (p *process) await(ctx context.Context, check func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, waitLimit)
 	defer cancel()
 	for {
 		err := check()
@@ -90,7 +77,7 @@ func (p *process) await(ctx context.Context, interval time.Duration, check func(
 			return nil
 		}
 		select {
-		case <-time.After(interval):
+		case <-time.After(checkEvery):
 		case <-ctx.Done():
 			return fmt.Errorf("%w: %w", context.Cause(ctx), err)
 		case <-p.ended:
@@ -100,76 +87,46 @@ func (p *process) await(ctx context.Context, interval time.Duration, check func(
 	}
 }
 
-// memory returns a size in /proc/PID/status.
-func (p *process) memory(field string) (megabytes, error) {
-	return procSize(fmt.Sprintf("/proc/%d/status", p.pid()), field)
-}
+// peakMemory returns the highest sample of anonymous memory since the process started.
+func (p *process) peakMemory() megabytes { return p.peak.Load().(megabytes) }
 
-// watchMemory samples the anonymous memory until the function that it returns
-// is called, which gives the highest sample.
-func (p *process) watchMemory() (peak func() megabytes) {
-	done, result := make(chan struct{}), make(chan megabytes)
-	go func() {
-		var highest megabytes
-		for {
-			now, _ := p.memory("RssAnon") // A process that has ended fails its scenario.
-			highest = max(highest, now)
-			select {
-			case <-time.After(50 * time.Millisecond):
-			case <-done:
-				result <- highest
-				return
-			}
+func (p *process) sampleMemory() {
+	for {
+		now, err := anonymousMemory(p.cmd.Process.Pid)
+		if err != nil {
+			return // The process has ended.
 		}
-	}()
-	return func() megabytes {
-		close(done)
-		return <-result
+		p.peak.Store(max(p.peakMemory(), now))
+		time.Sleep(sampleEvery)
 	}
 }
 
-// output runs cmd to its end. An error holds what it complained of.
-func output(cmd *exec.Cmd) ([]byte, error) {
-	var complaints bytes.Buffer
-	cmd.Stderr = &complaints
-	tether(cmd)
-	out, err := cmd.Output()
+// measure returns how far a CPU clock advances during work.
+func measure(cpu func() (time.Duration, error), work func() error) (seconds, error) {
+	before, err := cpu()
 	if err != nil {
-		return out, fmt.Errorf("%s: %w\n%s", cmd.Path, err, bytes.TrimSpace(complaints.Bytes()))
+		return 0, err
 	}
-	return out, nil
+	if err := work(); err != nil {
+		return 0, err
+	}
+	after, err := cpu()
+	return seconds((after - before).Seconds()), err
 }
 
-// callers is how many calls of an API are made at once.
-const callers = 32
-
-// An api is a server's HTTP interface on a unix socket.
-type api struct {
-	client *http.Client
-	header http.Header
-}
-
-func newAPI(socket string, header http.Header) api {
-	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", socket)
+// inParallel calls work with each number below n, from so many goroutines.
+func inParallel(n, goroutines int, work func(i int) error) error {
+	var g errgroup.Group
+	var next atomic.Int64
+	for range goroutines {
+		g.Go(func() error {
+			for i := int(next.Add(1)); i <= n; i = int(next.Add(1)) {
+				if err := work(i - 1); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	}
-	return api{&http.Client{Timeout: patience, Transport: &http.Transport{DialContext: dial, MaxIdleConnsPerHost: callers}}, header}
-}
-
-func (a api) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, method, "http://localhost"+path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header = a.header
-	resp, err := a.client.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	reply, err := io.ReadAll(resp.Body)
-	if err == nil && resp.StatusCode >= 300 {
-		err = fmt.Errorf("%s %s: %s: %.500s", method, path, resp.Status, reply)
-	}
-	return reply, err
+	return g.Wait()
 }

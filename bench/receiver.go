@@ -2,58 +2,42 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
-// A receiver checks that each webhook gets the posts that it is owed, once
-// each, and no others. It does little else, since a slow receiver would hide
-// the difference between senders.
+// A receiver checks that the webhook gets the posts that it is owed, once each,
+// and no others. It does little else, since a slow receiver would hide the
+// difference between senders.
 type receiver struct {
-	origin string
-	delay  atomic.Int64 // of each reply, in nanoseconds
-
-	mu       sync.Mutex
-	owed     map[delivery]bool
-	fault    error // the first
-	requests int
-	lastAt   time.Time
-	last     message
-}
-
-type delivery struct {
-	hook int
-	post
+	mu    sync.Mutex
+	owed  map[post]bool
+	fault error // the first
+	last  message
 }
 
 // A message is a request to a webhook.
 type message struct {
 	Header http.Header
 	Body   []byte
+	At     time.Time
 }
 
-// sink is the webhook that takes anything, for the floor's one body.
-const sink = -1
+// sinkPath accepts any post. It is for the floor, which repeats one request.
+const sinkPath = "/sink"
 
-var messageBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+func newReceiver() *receiver { return &receiver{owed: map[post]bool{}} }
 
-func newReceiver(origin string) *receiver {
-	return &receiver{origin: origin, owed: map[delivery]bool{}}
-}
-
-func (r *receiver) hookURL(hook int) string { return r.origin + "/hooks/" + strconv.Itoa(hook) }
-
-func (r *receiver) expect(hook int, posts []post) {
+func (r *receiver) expect(p post) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, p := range posts {
-		r.owed[delivery{hook, p}] = true
-	}
+	r.owed[p] = true
 }
 
 // missing is nil once all that was expected has arrived.
@@ -68,46 +52,34 @@ func (r *receiver) missing() error {
 
 // check is nil if exactly what was expected has arrived.
 func (r *receiver) check() error {
-	if err := r.missing(); err != nil {
-		return err
-	}
+	missing := r.missing()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.fault
+	return cmp.Or(missing, r.fault)
 }
 
-// latest returns how many requests there have been, and the last with its time.
-func (r *receiver) latest() (requests int, at time.Time, m message) {
+func (r *receiver) latest() message {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.requests, r.lastAt, message{r.last.Header, bytes.Clone(r.last.Body)}
+	return r.last
 }
 
 func (r *receiver) receive(w http.ResponseWriter, req *http.Request) {
-	at, body := time.Now(), messageBuffers.Get().(*bytes.Buffer)
-	defer messageBuffers.Put(body)
-	body.Reset()
-	_, readErr := body.ReadFrom(req.Body)
-	hook, err := strconv.Atoi(strings.TrimPrefix(req.URL.Path, "/hooks/"))
-	if readErr != nil || err != nil {
-		w.WriteHeader(http.StatusBadRequest)
-		return
-	}
-	d := delivery{hook, postIn(body.Bytes())}
-	time.Sleep(time.Duration(r.delay.Load()))
+	m := message{req.Header, make([]byte, max(req.ContentLength, 0)), time.Now()}
+	_, _ = io.ReadFull(req.Body, m.Body) // A body that is cut short names no post that is owed.
+	p := postIn(m.Body)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.owed[d] && hook != sink && r.fault == nil {
-		r.fault = fmt.Errorf("webhook %d got post %d of feed %d twice, or was not owed it", hook, d.number, d.feed)
+	if !r.owed[p] && req.URL.Path != sinkPath && r.fault == nil {
+		r.fault = fmt.Errorf("the webhook got post %d of feed %d twice, or was not owed it", p.number, p.feed)
 	}
-	delete(r.owed, d)
-	r.requests++
-	r.lastAt, r.last = at, message{req.Header, append(r.last.Body[:0], body.Bytes()...)}
+	delete(r.owed, p)
+	r.last = m
 	w.WriteHeader(http.StatusNoContent)
 }
 
-// postIn returns the post that a JSON body names, or one with the number zero.
+// postIn returns the post that a JSON body names, or the zero post.
 func postIn(body []byte) (p post) {
 	_, title, _ := bytes.Cut(body, []byte(`"title":"`+titlePrefix))
 	name, _, _ := bytes.Cut(title, []byte(":"))
