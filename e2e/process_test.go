@@ -113,8 +113,10 @@ func (p *process) wait() int {
 }
 
 // stop sends SIGTERM, and expects a clean exit.
-func (p *process) stop() {
-	p.signal(syscall.SIGTERM)
+func (p *process) stop() { p.stopWith(syscall.SIGTERM) }
+
+func (p *process) stopWith(s os.Signal) {
+	p.signal(s)
 	if status := p.wait(); status != 0 {
 		p.t.Fatalf("%v exited with %d:\n%s", p.cmd.Args, status, p.output())
 	}
