@@ -24,7 +24,7 @@ type access int
 const (
 	noAccess     access = iota // an empty scratch store will do
 	readAccess                 // to what is stored
-	dryRunAccess               // to a copy, if the file has to be applied for it
+	dryRunAccess               // to a scratch copy, if the file differs from what is stored
 	writeAccess
 )
 
@@ -51,7 +51,7 @@ func isDryRun(req *http.Request) bool {
 	return json.Unmarshal(body, &test) == nil && test.DryRun
 }
 
-// openCommand returns a daemon that serves one command's requests, and what its user should be told.
+// openCommand returns a daemon that serves one command's requests, and the warnings for its user.
 func openCommand(ctx context.Context, source config.Source, need access) (d *Daemon, warnings []string, err error) {
 	c, skipped, err := source.LoadSettings()
 	if err != nil {
@@ -64,48 +64,23 @@ func openCommand(ctx context.Context, source config.Source, need access) (d *Dae
 	if err != nil {
 		return nil, nil, err
 	}
-	changes, err := planFile(s, c)
-	_, hasConflict := errors.AsType[*config.Error](err)
-	if hasConflict {
-		skipped = err // This command may be the one that removes the conflict.
-	} else if err != nil {
-		return nil, nil, errors.Join(err, s.Close())
-	}
-
-	var note string
-	difference := describeDifference(c.Path, changes)
-	switch {
-	case skipped != nil:
-		c.Objects = nil
-		warnings = append(warnings, "the file's feeds and webhooks are used as they were last applied, because of this:\n"+skipped.Error())
-	case need == writeAccess && isDraft(absolute(c.Path), lastFile(s), changes):
-		c.Objects = nil
-		note = difference + ", and is left aside: what is stored came from another file; " + howToApply(s)
-	case need == writeAccess:
-	case len(changes) == 0:
-		c.Objects = nil
-	case isScratch:
-		note = difference + ", since nothing is stored yet; the file is used here, but has not been applied; `feedlatch run` or `feedlatch once` applies it"
-	case hasNodes(s):
-		c.Objects = nil
-		note = difference + ": " + otherFileWarning
-	case need == dryRunAccess:
-		note = difference + "; the file is used here, but has not been applied; " + howToApply(s)
-		if s, err = scratchCopy(s); err != nil {
-			return nil, nil, err
-		}
-	default:
-		c.Objects = nil
-		note = difference + ", which is used here; " + howToApply(s)
-	}
-
 	d = newDaemon(Options{Config: c, Logger: slog.New(slog.DiscardHandler)})
-	d.isCommand, d.hadConflict, d.fileNote = true, hasConflict, note
-	if err := d.start(s); err != nil {
-		return nil, nil, err
+	d.isCommand = true
+	if err := d.assemble(s); err != nil {
+		return nil, nil, errors.Join(err, d.Close())
 	}
-	if note != "" {
-		warnings = append(warnings, note)
+	err = d.useFile(need, isScratch)
+	if _, isConflict := errors.AsType[*config.Error](err); isConflict {
+		d.hadConflict, skipped = true, err // This command may be the one that removes the conflict.
+	} else if err != nil {
+		return nil, nil, errors.Join(err, d.Close())
+	}
+
+	if skipped != nil {
+		warnings = append(warnings, "the file's feeds and webhooks are used as they were last applied, because of this:\n"+skipped.Error())
+	}
+	if d.fileNote != "" {
+		warnings = append(warnings, d.fileNote)
 	}
 	if need == writeAccess {
 		warnings = append(warnings, d.strandedQueues(d.applied)...)
@@ -114,6 +89,56 @@ func openCommand(ctx context.Context, source config.Source, need access) (d *Dae
 		warnings = append(warnings, otherFileWarning)
 	}
 	return d, warnings, nil
+}
+
+// useFile decides whether a command sees the file's feeds and webhooks or the stored
+// ones, and sets fileNote if they differ. Only with writeAccess does it change the
+// database. A file that conflicts with what is stored is a [*config.Error].
+func (d *Daemon) useFile(need access, isScratch bool) error {
+	c, lastPath := d.first, lastFile(d.store)
+	if c.Objects == nil {
+		return nil
+	}
+	isUsualFile := isSameFile(absolute(c.Path), lastPath)
+	if need == writeAccess && isUsualFile && !d.Admin.HasNodes() {
+		return d.applyFirst() // Whatever it changes, it is applied, so it needs no plan.
+	}
+	changes, err := planFile(d.store, c)
+	if err != nil {
+		return err
+	}
+	difference := describeDifference(c.Path, changes)
+	switch {
+	case need == writeAccess && !isUsualFile && overridesOtherFile(changes, lastPath):
+		d.fileNote = difference + ", and is left aside: what is stored came from another file; " + howToApply(d.store)
+	case need == writeAccess:
+		return d.applyFirst()
+	case len(changes) == 0:
+	case isScratch:
+		d.fileNote = difference + ", since nothing is stored yet; the file is used here, but has not been applied; `feedlatch run` or `feedlatch once` applies it"
+		return d.applyFirst()
+	case d.Admin.HasNodes():
+		d.fileNote = difference + ": " + otherFileWarning
+	case need == dryRunAccess:
+		d.fileNote = difference + "; the file is used here, but has not been applied; " + howToApply(d.store)
+		return d.applyToCopy()
+	default:
+		d.fileNote = difference + ", which is used here; " + howToApply(d.store)
+	}
+	return nil
+}
+
+// applyToCopy replaces the store with a scratch copy, and applies the file to that.
+func (d *Daemon) applyToCopy() error {
+	scratch, err := store.OpenScratch(d.store)
+	if err != nil {
+		return err
+	}
+	d.Close()
+	if err := d.assemble(scratch); err != nil {
+		return err
+	}
+	return d.applyFirst()
 }
 
 // storeFor opens the database, or a scratch store where none is needed or there is none to read.
@@ -129,33 +154,17 @@ func storeFor(ctx context.Context, o store.Options, need access) (s *store.Store
 	return s, true, err
 }
 
-// scratchCopy closes s.
-func scratchCopy(s *store.Store) (*store.Store, error) {
-	defer s.Close()
-	return store.OpenScratch(s)
+// overridesOtherFile reports whether changes would alter what the file at lastPath
+// has stored. If no path is known, only additions are taken to be harmless.
+func overridesOtherFile(changes []model.Change, lastPath string) bool {
+	return slices.ContainsFunc(changes, func(c model.Change) bool { return lastPath != "" || c.Action != "added" })
 }
 
-// isDraft reports whether a file would change what another has stored. While no path is known, one may add.
-func isDraft(path, lastPath string, changes []model.Change) bool {
-	return !isSameFile(path, lastPath) && slices.ContainsFunc(changes, func(c model.Change) bool { return lastPath != "" || c.Action != "added" })
-}
-
-// isSameFile sees through links.
+// isSameFile reports whether two paths lead to one file, following links.
 func isSameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
-func isRetirement(c model.Change) bool { return c.Action == "retired" }
-
-func hasNodes(s *store.Store) bool {
-	table := s.Leases()
-	if table == nil {
-		return false
-	}
-	nodes, _ := table.Nodes() // A failure shows in the request too.
-	return len(nodes) > 0
 }
 
 func howToApply(s *store.Store) string {

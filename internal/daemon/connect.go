@@ -64,8 +64,8 @@ func (c *Conn) serveInProcess(need access) error {
 		return err
 	}
 	c.Running, c.access, c.warnings = d.Admin.HasNodes(), need, warnings
-	// A daemon would queue entries at once. So this command finds them queued, and
-	// leaves its own queued for one that only reads.
+	// A daemon would fan out new entries at once. A writing command does so before
+	// and after its requests, so that it and later commands see the same deliveries.
 	fanOut := func() {
 		if need != writeAccess {
 			return
@@ -93,7 +93,8 @@ func (c *Conn) serveInProcess(need access) error {
 	return nil
 }
 
-// applyFile follows a command that may have removed a conflict. After a failure the next command warns.
+// applyFile tries the file again after a command that may have removed its conflict.
+// If that fails, the next command warns of it.
 func (c *Conn) applyFile() {
 	if d, _, err := openCommand(c.ctx, c.source, writeAccess); err == nil {
 		d.Close()

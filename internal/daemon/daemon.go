@@ -15,6 +15,7 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -33,7 +34,7 @@ import (
 )
 
 const (
-	// A command that opened the store itself soon lets go of it.
+	// How long to wait for a command that has locked the database, and how often to try.
 	lockWait = 30 * time.Second
 	lockPoll = 25 * time.Millisecond
 
@@ -52,7 +53,8 @@ type Options struct {
 	// meant to be run; without it, it serves one command.
 	Load func() (*config.Config, error)
 
-	// KeepPermissions lets what is stored of allow_private outweigh the configuration, which has only guessed it.
+	// KeepPermissions makes a stored allow_private override the configuration's.
+	// It is for `run --feed`, which only guesses that setting.
 	KeepPermissions bool
 
 	// Control is served in place of the data directory's socket, if it is not nil.
@@ -80,13 +82,13 @@ type Daemon struct {
 	perFeedMetrics atomic.Bool
 
 	reloading      sync.Mutex
-	first, current *config.Config
-	applied        []model.Change // by first
+	first, current *config.Config // at the start, and after the last reload
+	applied        []model.Change // what applying first changed
 	hasOtherFile   bool           // first's feeds and webhooks were left aside; see file.go
 	isCommand      bool           // it serves one command's requests
 	hadConflict    bool           // that command found the file in conflict with what is stored
 	fileNote       string         // see [Daemon.fileWarning]
-	fileNoteFor    string
+	fileNoteFor    string         // the versions of the file and of what is applied that fileNote is about
 }
 
 // Open opens the store and applies the configuration's feeds and webhooks. It
@@ -100,7 +102,15 @@ func Open(ctx context.Context, o Options) (*Daemon, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d, d.start(s)
+	err = d.assemble(s)
+	if err == nil {
+		err = d.applyFirst()
+	}
+	if err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
 }
 
 func newDaemon(o Options) *Daemon {
@@ -111,15 +121,10 @@ func newDaemon(o Options) *Daemon {
 	return d
 }
 
-// start makes the parts that work on s, and applies the file. After an error, s is closed.
-func (d *Daemon) start(s *store.Store) (err error) {
+// assemble makes the parts that work on s. Even after an error, Close closes s.
+func (d *Daemon) assemble(s *store.Store) (err error) {
 	c := d.first
 	d.store = s
-	defer func() {
-		if err != nil {
-			d.Close()
-		}
-	}()
 	d.poller, err = poller.New(d.store, d.pollerOptions(c))
 	if err != nil {
 		return err
@@ -142,7 +147,12 @@ func (d *Daemon) start(s *store.Store) (err error) {
 	if d.public != nil {
 		d.console = console.New(d.Admin)
 	}
-	d.applied, err = d.apply(c)
+	return nil
+}
+
+// applyFirst applies the file that the daemon was opened with, and logs what that retires.
+func (d *Daemon) applyFirst() (err error) {
+	d.applied, err = d.apply(d.first)
 	d.logChanges(slices.DeleteFunc(slices.Clone(d.applied), func(c model.Change) bool { return !isRetirement(c) }))
 	for _, warning := range d.strandedQueues(d.applied) {
 		d.log.Warn(warning)
@@ -196,33 +206,6 @@ func adminSettings(c *config.Config) admin.Settings {
 }
 
 func userAgent() string { return "feedlatch/" + version.Version() }
-
-// apply stores the file's feeds and webhooks, and then lets go of them: there may be very many.
-func (d *Daemon) apply(c *config.Config) ([]model.Change, error) {
-	if c.Objects == nil {
-		return nil, nil
-	}
-	if d.keepsPermissions {
-		if err := d.keepPermissions(c.Objects); err != nil {
-			return nil, err
-		}
-	}
-	d.fileNoteFor = ""
-	changes, err := d.applyFile(c, c != d.first)
-	if err == nil {
-		d.rememberFile(c)
-	}
-	c.Objects = nil
-	return changes, asConfigError(c, err)
-}
-
-// asConfigError blames the file for a conflict with what is stored.
-func asConfigError(c *config.Config, err error) error {
-	if _, ok := errors.AsType[*model.ConflictError](err); ok {
-		return &config.Error{Path: c.Path, Problems: []config.Problem{{Message: err.Error()}}}
-	}
-	return err
-}
 
 // Added reports whether opening the daemon stored that "feed" or "webhook" for the first time.
 func (d *Daemon) Added(kind, name string) bool {
@@ -279,4 +262,20 @@ func (d *Daemon) Close() error {
 		d.poller.Close()
 	}
 	return d.store.Close()
+}
+
+// heapFloor is never touched, so it is never resident, but the collector counts
+// it as live and lets more garbage gather. Without it the heap of a small
+// installation is collected every few megabytes, and a backlog takes much more CPU time.
+var heapFloor = make([]byte, 26<<20)
+
+// gcPercent is half of Go's default. A large heap is mostly feeds, which are
+// cheap to mark, so collecting it more often saves much memory for little time.
+const gcPercent = 50
+
+// tuneCollector sets gcPercent, unless the operator has set GOGC.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 }

@@ -49,7 +49,7 @@ func (d *Daemon) fileWarning(ctx context.Context) string {
 	return d.fileNote
 }
 
-// fileDigest returns that of the daemon's file, and whether the command that asks was given another.
+// fileDigest returns the digest of the daemon's file, and whether the command that asks was given another.
 func (d *Daemon) fileDigest(ctx context.Context) (digest string, commandHasOther bool) {
 	if d.current.Path != "" {
 		digest = config.Source{File: d.current.Path}.Digest()

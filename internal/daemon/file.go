@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"slices"
 
 	"github.com/feedlatch/feedlatch/internal/config"
+	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -16,12 +18,43 @@ import (
 // shared database keeps the hash of those that were last applied.
 const appliedFileKey = "applied file"
 
+// filePathKey is the key of the record that rememberFile writes.
 const filePathKey = "file path"
 
 const otherFileWarning = "this file's feeds and webhooks are not those that were last applied to the database, and are left aside; " +
 	"give every node the same file, and apply it with `feedlatch reload` on one of them"
 
-// applyFile stores the file's feeds and webhooks, unless they are to be left aside.
+// apply stores the file's feeds and webhooks, and then drops them from c to free their memory.
+func (d *Daemon) apply(c *config.Config) ([]model.Change, error) {
+	if c.Objects == nil {
+		return nil, nil
+	}
+	if d.keepsPermissions {
+		if err := d.keepPermissions(c.Objects); err != nil {
+			return nil, err
+		}
+	}
+	d.fileNoteFor = ""
+	changes, err := d.applyFile(c, c != d.first)
+	if err == nil {
+		d.rememberFile(c)
+	}
+	c.Objects = nil
+	return changes, asConfigError(c, err)
+}
+
+// asConfigError reports a conflict with what is stored as a problem of the file.
+func asConfigError(c *config.Config, err error) error {
+	if _, ok := errors.AsType[*model.ConflictError](err); ok {
+		return &config.Error{Path: c.Path, Problems: []config.Problem{{Message: err.Error()}}}
+	}
+	return err
+}
+
+func isRetirement(c model.Change) bool { return c.Action == "retired" }
+
+// applyFile stores the file's feeds and webhooks. On a shared database it leaves
+// them aside if another file is in force, unless this is a reload.
 func (d *Daemon) applyFile(c *config.Config, isReload bool) (changes []model.Change, err error) {
 	o := c.Objects
 	table := d.store.Leases()
@@ -58,13 +91,15 @@ func (d *Daemon) applyFile(c *config.Config, isReload bool) (changes []model.Cha
 	return changes, err
 }
 
-// wouldChange is asked when the hashes differ, which they may for one file after an upgrade.
+// wouldChange reports whether applying c would change anything. Different hashes
+// do not prove that: another release may hash the same file differently.
 func (d *Daemon) wouldChange(c *config.Config) bool {
 	changes, err := planFile(d.store, c)
 	return err != nil || len(changes) > 0
 }
 
-// rememberFile notes the path of the file, by which a draft is told from it. A command notes only the first.
+// rememberFile stores the file's path, so that a command which is given another
+// file does not apply that. A command stores its path only if none is known.
 func (d *Daemon) rememberFile(c *config.Config) {
 	path, last := absolute(c.Path), lastFile(d.store)
 	if c.Path != "" && path != last && (!d.isCommand || last == "") {
@@ -101,4 +136,36 @@ func hashOf(o *config.Objects) ([]byte, error) {
 	hash := sha256.New()
 	err := json.NewEncoder(hash).Encode(config.Objects{Feeds: o.Feeds, Webhooks: webhooks})
 	return hash.Sum(nil), err
+}
+
+// keepPermissions gives each feed and webhook the allow_private that was stored for
+// its origin. `run --feed` guesses that setting from what a name resolves to. Guessing
+// again would lift the guard just when a public name starts to resolve to a private address.
+func (d *Daemon) keepPermissions(o *config.Objects) error {
+	feeds, webhooks := map[string]bool{}, map[string]bool{}
+	err := d.store.EachFeed(func(f model.FeedInfo) {
+		if f.FromFile {
+			feeds[redact.Origin(f.URL)] = f.AllowPrivate
+		}
+	})
+	if err != nil {
+		return err
+	}
+	stored, err := d.store.Webhooks(model.AdminID)
+	for _, w := range stored {
+		if w.FromFile {
+			webhooks[redact.Origin(w.URL)] = w.AllowPrivate
+		}
+	}
+	for i, f := range o.Feeds {
+		if allowed, found := feeds[redact.Origin(f.URL)]; found {
+			o.Feeds[i].AllowPrivate = allowed
+		}
+	}
+	for i, w := range o.Webhooks {
+		if allowed, found := webhooks[redact.Origin(w.URL)]; found {
+			o.Webhooks[i].AllowPrivate = allowed
+		}
+	}
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/lib/version"
 	"github.com/feedlatch/feedlatch/poller"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -95,4 +96,82 @@ func (d *Daemon) collectGauges(out chan<- prometheus.Metric) {
 	gauge("pending_deliveries", "Deliveries that wait in the queues.", float64(c.Pending), nil)
 	gauge("oldest_pending_delivery_age_seconds", "How long the oldest pending delivery has waited.", oldest, nil)
 	gauge("database_size_bytes", "Size of the database, with its free pages.", float64(c.Size), nil)
+}
+
+var (
+	feedLabels = []string{"user", "feed"}
+
+	lastSuccess = prometheus.NewDesc("feedlatch_feed_last_success_timestamp_seconds",
+		"When a poll of the feed last worked, or 0.", feedLabels, nil)
+	lastNewEntry = prometheus.NewDesc("feedlatch_feed_last_new_entry_timestamp_seconds",
+		"When the feed last had a new entry or took its baseline, or 0.", feedLabels, nil)
+)
+
+// collectFeeds reads every feed, if metrics.per_feed asks for that. Those that
+// were stopped on purpose are left out, so that they raise no alert.
+func (d *Daemon) collectFeeds(out chan<- prometheus.Metric) {
+	if !d.perFeedMetrics.Load() {
+		return
+	}
+	users, err := d.store.Users()
+	names := map[int64]string{}
+	for _, u := range users {
+		names[u.ID] = u.Name
+	}
+	if err == nil {
+		err = d.store.EachFeed(func(f model.FeedInfo) {
+			user, known := names[f.UserID]
+			if !known || f.Paused || f.Suspended || !f.RetiredAt.IsZero() {
+				return
+			}
+			s := f.Status
+			worked := s.LastPollAt
+			if s.Error != "" {
+				worked = s.WorkedAt
+			}
+			out <- prometheus.MustNewConstMetric(lastSuccess, prometheus.GaugeValue, seconds(worked), user, f.Name)
+			out <- prometheus.MustNewConstMetric(lastNewEntry, prometheus.GaugeValue, max(seconds(s.LastNewAt), seconds(s.BaselineAt)), user, f.Name)
+		})
+	}
+	if err != nil {
+		d.log.Warn("the metrics for each feed are incomplete", "error", err)
+	}
+}
+
+func seconds(t time.Time) float64 { return float64(max(t.Unix(), 0)) }
+
+// An unchecked collector describes nothing in advance, so a reload can turn it on.
+type unchecked func(chan<- prometheus.Metric)
+
+func (unchecked) Describe(chan<- *prometheus.Desc)       {}
+func (u unchecked) Collect(out chan<- prometheus.Metric) { u(out) }
+
+var (
+	nodesDesc = prometheus.NewDesc("feedlatch_nodes", "Nodes that share the database.", nil, nil)
+	ownedDesc = prometheus.NewDesc("feedlatch_owned_slots", "Slots whose lease this node has.", []string{"kind"}, nil)
+	freeDesc  = prometheus.NewDesc("feedlatch_free_slots", "Slots whose work no node does.", []string{"kind"}, nil)
+)
+
+// collectNodes gives nothing unless the database is shared and can be reached.
+func (d *Daemon) collectNodes(out chan<- prometheus.Metric) {
+	table := d.store.Leases()
+	if table == nil {
+		return
+	}
+	nodes, err := table.Nodes()
+	if err != nil {
+		return
+	}
+	out <- prometheus.MustNewConstMetric(nodesDesc, prometheus.GaugeValue, float64(len(nodes)))
+	for _, kind := range lease.Kinds {
+		owned, free := 0, kind.Slots()
+		for _, n := range nodes {
+			free -= n.Slots[kind]
+			if n.IsSelf {
+				owned = n.Slots[kind]
+			}
+		}
+		out <- prometheus.MustNewConstMetric(ownedDesc, prometheus.GaugeValue, float64(owned), string(kind))
+		out <- prometheus.MustNewConstMetric(freeDesc, prometheus.GaugeValue, float64(free), string(kind))
+	}
 }

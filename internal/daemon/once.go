@@ -85,8 +85,8 @@ func (d *Daemon) Once(ctx context.Context) (r Round, err error) {
 	return r, err
 }
 
-// logRepeatedFailure logs what the poller leaves out as no news. Each round has a
-// log of its own, which must say why it failed.
+// logRepeatedFailure logs an error that is the same as the feed's last, which the
+// poller does not. Each round has a log of its own, which must say why it failed.
 func (d *Daemon) logRepeatedFailure(f model.FeedInfo, oldError string) {
 	if oldError != "" && f.Status.Error == oldError {
 		d.log.Warn("poll failed again", "feed", f.Name, "failures", f.Status.Failures, "error", oldError)
@@ -94,7 +94,7 @@ func (d *Daemon) logRepeatedFailure(f model.FeedInfo, oldError string) {
 }
 
 func pollFailingFor(f model.FeedInfo) time.Duration {
-	if f.Disabled != "" || f.Status.Error == "" { // the last if the poll could not be saved
+	if f.Disabled != "" || f.Status.Error == "" { // There is no error if the poll could not be saved.
 		return forGood
 	}
 	return time.Since(f.Status.FailingSince)

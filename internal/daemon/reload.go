@@ -62,13 +62,13 @@ func (d *Daemon) reload() (wire.ReloadResult, error) {
 		r.Changes = append(r.Changes, wire.Change(c))
 	}
 	d.logChanges(changes)
-	fixed := func(key string) bool {
+	needsRestart := func(key string) bool {
 		return key == "data_dir" || key == "database" || key == "listen" || strings.HasPrefix(key, "log.") ||
 			strings.HasPrefix(key, "tls.") && (d.first.Certificate == nil || next.Certificate == nil)
 	}
-	r.Settings = append(r.Settings, slices.DeleteFunc(d.current.Changed(next), fixed)...)
+	r.Settings = append(r.Settings, slices.DeleteFunc(d.current.Changed(next), needsRestart)...)
 	for _, key := range d.first.Changed(next) {
-		if fixed(key) {
+		if needsRestart(key) {
 			r.NeedsRestart = append(r.NeedsRestart, key)
 		}
 	}

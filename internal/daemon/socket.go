@@ -33,7 +33,7 @@ func withSocketPath[T any](dir string, use func(path string) (T, error)) (none T
 	return use(socketPath(link))
 }
 
-// listenSocket is for the holder of the store's lock, so a socket that is there is stale.
+// listenSocket replaces any socket in dir. The caller holds the store's lock, so that one is stale.
 func listenSocket(dir string) (net.Listener, error) {
 	if err := os.Remove(socketPath(dir)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

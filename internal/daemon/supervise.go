@@ -22,7 +22,7 @@ const (
 // health says why the daemon cannot do its work.
 func (d *Daemon) health() error { return cmp.Or(d.stall(), d.store.Health().Err) }
 
-// stall is the part of health that a restart may cure. A full disk is not.
+// stall returns the problems that a restart may cure, which a full disk is not.
 func (d *Daemon) stall() error {
 	return stallOf(d.poller.Stalled(), d.notifier.Stalled(), d.store.Health(), time.Now())
 }
