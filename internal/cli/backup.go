@@ -40,7 +40,7 @@ With - as FILE, the copy is checked in $TMPDIR and then goes to standard output.
 		Example: `  feedlatch backup /var/backups/feedlatch.db
   feedlatch backup - | gzip > feedlatch.db.gz`,
 		Args:              asUsed,
-		ValidArgsFunction: fileNames,
+		ValidArgsFunction: anyFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o, err := a.existingStore()
 			if err != nil {
@@ -52,10 +52,6 @@ With - as FILE, the copy is checked in $TMPDIR and then goes to standard output.
 			return a.saveBackup(cmd.Context(), o, args[0])
 		},
 	}
-}
-
-func fileNames(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveDefault
 }
 
 // existingStore returns where the data is. A data directory must have a database already.
@@ -142,7 +138,7 @@ func backupTarget(dir, file string) (string, error) {
 	return filepath.Abs(file)
 }
 
-// streamBackup lets go of the database before it writes, so a slow reader holds up nobody.
+// streamBackup closes the database before it writes, so a slow reader holds no lock.
 func (a *app) streamBackup(ctx context.Context, o store.Options) error {
 	switch {
 	case a.stdout.terminal:
@@ -182,6 +178,7 @@ func checkCopy(f *os.File, original string) error {
 	return asOriginal(store.Check(f.Name()), f, original)
 }
 
+// asOriginal replaces the name of the temporary file f in an error.
 func asOriginal(err error, f *os.File, original string) error {
 	if err == nil {
 		return nil

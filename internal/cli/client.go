@@ -79,7 +79,7 @@ func (a *app) send(ctx context.Context, r request) (io.ReadCloser, error) {
 	defer reply.Body.Close()
 	var refusal wire.ErrorReply
 	if json.NewDecoder(io.LimitReader(reply.Body, wire.MaxBody)).Decode(&refusal) != nil || refusal.Error == nil {
-		return nil, a.link.foreign(fmt.Sprintf("HTTP %d", reply.StatusCode))
+		return nil, a.link.notTheAPI(fmt.Sprintf("HTTP %d", reply.StatusCode))
 	}
 	return nil, refusal.Error
 }
@@ -130,7 +130,7 @@ func call[T any](ctx context.Context, a *app, r request) (v T, err error) {
 		return v, fmt.Errorf("the reply of %s was cut off: %w", a.link, err)
 	}
 	if json.Unmarshal(data, &v) != nil {
-		return v, a.link.foreign("something else than the API's JSON")
+		return v, a.link.notTheAPI("something else than the API's JSON")
 	}
 	return v, nil
 }

@@ -71,7 +71,8 @@ func upgradeDue(name string) doctor.Finding {
 		"See 'Upgrade' in docs/reference/operations.md.")
 }
 
-// examinePostgres checks a copy, which it makes itself even if a daemon runs: that may be cut off.
+// examinePostgres checks a copy of the database. It makes the copy itself even if
+// a daemon runs, since that may be unable to reach the server.
 func (a *app) examinePostgres(ctx context.Context, o store.Options) []doctor.Finding {
 	database, nodes := examineServer(o.URL)
 	switch {

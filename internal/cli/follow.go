@@ -42,7 +42,7 @@ func (t *tail) look(ctx context.Context) ([]wire.Delivery, error) {
 		for _, d := range page.Data {
 			seen[d.ID], newest = progressOf(d), max(newest, eventNumber(d.ID))
 			before, known := t.seen[d.ID]
-			// A further page reaches back past what the last look covered.
+			// On a later page, an unknown delivery may just be older than the last look reached.
 			if seen[d.ID] != before && (known || after == "" || eventNumber(d.ID) > t.newest) {
 				changed = append(changed, d)
 			}

@@ -19,7 +19,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
-// A link is the way to the API: a remote server, the local daemon's socket, or
+// A link is the connection to the API: a remote server, the local daemon's socket, or
 // the handler in this process. The last holds the database's lock while it is open.
 type link struct {
 	server         string                       // --server
@@ -42,8 +42,8 @@ func (l *link) String() string {
 	return "the daemon"
 }
 
-// foreign is the error for a reply that did not come from the API.
-func (l *link) foreign(what string) error {
+// notTheAPI returns the error for a reply that did not come from the API.
+func (l *link) notTheAPI(what string) error {
 	return fmt.Errorf("%s answered with %s; --server must be the address on which feedlatch listens", l, what)
 }
 
@@ -132,7 +132,7 @@ func (a *app) disconnect() error {
 	return local.Close()
 }
 
-// sayIfIdle tells what waits for a daemon, if none runs.
+// sayIfIdle notes, if no daemon runs, what therefore does not happen.
 func (a *app) sayIfIdle(waiting string) {
 	if a.link.idle {
 		a.stderr.line("%s no daemon is running, so %s. To start one: %s", caution("note:"), waiting, a.commandLine("run"))

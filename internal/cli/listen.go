@@ -47,7 +47,7 @@ request is accepted and marked as not checked.`,
 	return cmd
 }
 
-// listenAddress leaves loopback only for a host that is spelt out.
+// listenAddress returns HOST:PORT. Without a host it uses loopback.
 func listenAddress(arg string) (string, error) {
 	host, port, err := net.SplitHostPort(arg)
 	if err != nil {

@@ -32,12 +32,13 @@ A backup goes into a file or into PostgreSQL, whichever it came from, so this is
 also how to move between the two. With PostgreSQL, stop every node first.
 
 Deliveries that were pending in the backup are sent again with the same ids.
+A digest of entries that waited there gets a longer id.
 Posts found since the backup are announced again with new ids, if their feeds
 still list them.`,
 		Example: `  feedlatch restore /var/backups/feedlatch.db
   gunzip < feedlatch.db.gz | feedlatch restore -`,
 		Args:              asUsed,
-		ValidArgsFunction: fileNames,
+		ValidArgsFunction: anyFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o, err := a.source().Store()
 			if err != nil {

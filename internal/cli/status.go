@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -58,7 +57,7 @@ func (a *app) printStatus(out *printer, st wire.Status) {
 			s.add("All users", fmt.Sprintf("%s, %s, %s pending", count(server.Users, "user"), count(server.Feeds, "feed"), comma(server.Pending)))
 		}
 		s.addTime("Oldest pending", server.OldestPendingAt)
-		s.add("Database", humanize.Bytes(uint64(server.DatabaseBytes)))
+		s.add("Database", size(server.DatabaseBytes))
 		s.add("Configuration", cmp.Or(server.ConfigFile, "no file"))
 	}
 	out.sheet(s)

@@ -79,7 +79,7 @@ func judgeModes(dir file, files []file) (findings []Finding) {
 			fmt.Sprintf("%s has mode %03o, which lets other users in", dir.path, dir.mode.Perm()), "chmod 700 "+dir.quoted()))
 	}
 	for _, f := range files {
-		// A directory of root's may be lent to any user, as a volume is.
+		// A directory of root's, such as a container's volume, may hold any user's files.
 		if f.uid != dir.uid && dir.uid != root {
 			findings = append(findings, Permissions.Fail(
 				fmt.Sprintf("%s belongs to %s, so %s, who owns the directory, cannot open it", f.path, userName(f.uid), owner),
@@ -117,7 +117,8 @@ func space(dir file, files []file, o store.Options) Finding {
 	return judgeSpace(free, used, copies)
 }
 
-// judgeSpaceBesideServer is for a data directory that holds no database. A file from before a move is not one.
+// judgeSpaceBesideServer is for a data directory that holds no database.
+// A file that is left from before the move to PostgreSQL is ignored.
 func judgeSpaceBesideServer(free uint64) Finding {
 	message := humanize.Bytes(free) + " is free here; the database is on PostgreSQL's disk"
 	if free < spareFree {

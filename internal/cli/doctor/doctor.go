@@ -88,7 +88,7 @@ func Config(source config.Source, dataDir string) (findings []Finding) {
 	return findings
 }
 
-// spellsOutSecret tells a secret in the file from one that the file refers to.
+// spellsOutSecret reports whether a secret stands in the file itself, and not in a variable or another file.
 func spellsOutSecret(c *config.Config) bool {
 	content, err := os.ReadFile(c.Path)
 	if err != nil || c.Objects == nil {
