@@ -69,7 +69,7 @@ func (d *Drainer) Attempts() (succeeded, failed int) {
 func (d *drain) run(ctx context.Context) {
 	l := d.lane
 	l.results.epoch = lease.From(ctx).Epoch()
-	defer l.rest()
+	defer l.log.countUnlogged()
 	l.stale = true
 	for {
 		next := l.step(ctx, d.leftPending)

@@ -97,7 +97,7 @@ func (g *Group) run(m *member) {
 		}
 		next := l.step(g.ctx, nil)
 		if l.idle() {
-			l.rest()
+			l.log.countUnlogged()
 			if g.park(m, next.Duration) {
 				return
 			}

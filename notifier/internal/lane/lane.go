@@ -32,10 +32,11 @@ type lane struct {
 
 	// busy has the deliveries that are in flight or unsaved. The store still
 	// lists them as due, so the lane skips them: a failing disk causes no resend.
-	busy    map[int64]bool
-	senders senders
-	results results
-	memory  *reservation // the memory that the next delivery waits for, or nil
+	busy     map[int64]bool
+	inFlight int // requests that have not been received from ended
+	ended    chan attempt
+	results  results
+	memory   *reservation // the memory that the next delivery waits for, or nil
 
 	fault fault
 	log   reporter
@@ -57,7 +58,7 @@ type delay struct {
 
 func newLane(env *Env, id int64) *lane {
 	return &lane{
-		env: env, id: id, wake: make(chan struct{}, 1),
+		env: env, id: id, wake: make(chan struct{}, 1), ended: make(chan attempt),
 		busy: map[int64]bool{}, log: reporter{env: env, webhook: id},
 	}
 }
@@ -165,7 +166,7 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 	defer func() { granted.release() }()
 
 	slots := max(l.target.Webhook.Concurrency, 1)
-	for ctx.Err() == nil && l.senders.inFlight < slots && len(l.busy) < unsavedPerSlot*slots {
+	for ctx.Err() == nil && l.inFlight < slots && len(l.busy) < unsavedPerSlot*slots {
 		if err := l.reviewDueTimes(time.Now()); err != nil {
 			return delay{}, fmt.Errorf("looking over the entries that wait: %w", err)
 		}
@@ -217,8 +218,7 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 		if !next.probe {
 			l.gathering.countRequest(next.job, time.Now())
 		}
-		l.busy[next.job.ID.Event] = true
-		l.senders.start(ctx, l.env, next)
+		l.start(ctx, next)
 	}
 	return delay{}, nil
 }
@@ -254,7 +254,7 @@ func (l *lane) await(ctx context.Context, wait time.Duration) *judgement {
 		cancelled = ctx.Done()
 	}
 	select {
-	case a := <-l.senders.ended:
+	case a := <-l.ended:
 		return l.finishAttempt(a)
 	case <-l.results.batchDue:
 		l.submitBatch()
@@ -277,7 +277,7 @@ type judgement struct {
 
 // finishAttempt judges an attempt that has ended, and passes its result on to be saved.
 func (l *lane) finishAttempt(a attempt) *judgement {
-	l.senders.inFlight--
+	l.inFlight--
 	if a.Kind == send.Unsent {
 		delete(l.busy, a.delivery.ID.Event)
 		l.noteFault(errors.New(a.Attempt.Error))
@@ -312,10 +312,4 @@ func (l *lane) noteFault(err error) {
 		l.fault = fault{err, backoff, now.Add(backoff)}
 	}
 	l.handle(faulted)
-}
-
-// rest frees what an idle lane does not need.
-func (l *lane) rest() {
-	l.senders.dismiss()
-	l.log.countUnlogged()
 }

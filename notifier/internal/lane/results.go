@@ -59,7 +59,7 @@ func (l *lane) save(r result) {
 	}
 	rs := &l.results
 	rs.batch = append(rs.batch, r)
-	if len(rs.batch) >= l.senders.inFlight*unsavedPerSlot/2 {
+	if len(rs.batch) >= l.inFlight*unsavedPerSlot/2 {
 		l.submitBatch()
 	} else if rs.batchDue == nil {
 		rs.batchDue = time.After(batchWindow)
@@ -111,7 +111,7 @@ func (l *lane) committed(err error) {
 func (l *lane) flush(ctx context.Context) {
 	rs := &l.results
 	l.submitBatch()
-	if l.senders.inFlight > 0 || len(rs.committing) > 0 {
+	if l.inFlight > 0 || len(rs.committing) > 0 {
 		return
 	}
 	refused := rs.refused

@@ -1,12 +1,49 @@
 package lane
 
 import (
+	"context"
 	"slices"
 
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/notifier/internal/route"
+	"github.com/feedlatch/feedlatch/notifier/internal/send"
 	"github.com/feedlatch/feedlatch/store/model"
 )
+
+// A request is a delivery that is to be attempted.
+type request struct {
+	target *send.Target
+	job    model.Job
+	probe  bool
+	memory *reservation
+}
+
+// start makes a request on a goroutine of its own, which reports to l.ended.
+func (l *lane) start(ctx context.Context, r request) {
+	l.busy[r.job.ID.Event] = true
+	l.inFlight++
+	go func() {
+		a := attempt{delivery: r.job.Delivery, url: r.target.Webhook.URL, probe: r.probe}
+		a.Outcome = l.env.attempt(ctx, r.target, messageOf(l.env.Store, r))
+		r.memory.release()
+		l.ended <- a
+	}()
+}
+
+// attempt makes a request under the lease that ctx descends from. A shutdown or
+// a handover waits for the request, since cancelling it would mean a repeat. An
+// expired lease cancels it, which does not count against the receiver.
+func (env *Env) attempt(ctx context.Context, target *send.Target, m format.Message) send.Outcome {
+	held := lease.From(ctx)
+	if held.Await() == nil {
+		outcome := env.Settings().Client.Attempt(lease.ForRequests(ctx), target, m)
+		if outcome.Kind == send.Accepted || !held.Expired() {
+			return outcome
+		}
+	}
+	return send.Outcome{Kind: send.Unsent, Attempt: model.Attempt{Error: lease.ErrExpired.Error()}}
+}
 
 // maxSkippedUpdates bounds the search for the message to edit, past updates that the webhook did not get.
 const maxSkippedUpdates = 50
