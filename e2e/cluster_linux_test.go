@@ -86,7 +86,7 @@ func (c *cluster) newNode() *node {
 	n := &node{home: newHome(c.t, c.t.TempDir()), link: newLink(c.t, c.server.Address)}
 	n.write("config.yaml", c.config)
 	n.env = append(n.env, "FEEDLATCH_DATABASE="+strings.Replace(c.server.URL("postgres"), c.server.Address, n.link.Addr().String(), 1))
-	n.client = &http.Client{Timeout: patience, Transport: &http.Transport{
+	n.client = &http.Client{Timeout: waitLimit, Transport: &http.Transport{
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, "unix", n.path("data/feedlatch.sock"))
 		},
@@ -242,7 +242,7 @@ func (c *cluster) awaitPosts() {
 // awaitEvenShares waits until the given nodes, and no others, have all the work in even shares.
 func (c *cluster) awaitEvenShares(nodes ...*node) {
 	c.t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); ; time.Sleep(200 * time.Millisecond) {
 		var status wire.Status
 		err := nodes[0].tryGet("/v1/status", &status)
 		if err == nil && areEven(status.Server.Nodes, len(nodes)) {

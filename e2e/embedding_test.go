@@ -155,5 +155,5 @@ func TestTheFirstReleasesExampleRunsUnchanged(t *testing.T) {
 	long.Only(t)
 	t.Parallel()
 	h := newModule(t, map[string]string{"example_test.go": embeddingFile(t, "format-1.go.txt")})
-	mentions(t, h.goTool("test", "-v", "-count=1", "-timeout="+patience.String()), "--- PASS: Example")
+	mentions(t, h.goTool("test", "-v", "-count=1", "-timeout="+waitLimit.String()), "--- PASS: Example")
 }

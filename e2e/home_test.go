@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"testing"
 )
 
 // A tester is a [testing.T] or a script.
@@ -87,4 +88,22 @@ func exitStatus(err error) int {
 		return -1
 	}
 	return 0
+}
+
+// fails runs feedlatch, which must exit with the status, and returns all that it wrote.
+func (h *home) fails(status int, args ...string) string {
+	output, err := h.command(args...).CombinedOutput()
+	if exitStatus(err) != status {
+		h.t.Fatalf("feedlatch %s: %v, want status %d\n%s", strings.Join(args, " "), err, status, output)
+	}
+	return string(output)
+}
+
+func mentions(t *testing.T, output string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(output, want) {
+			t.Errorf("%q is not in:\n%s", want, output)
+		}
+	}
 }

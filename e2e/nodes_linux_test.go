@@ -14,7 +14,7 @@ import (
 // eventually waits for what another node learns by itself.
 func (c *cluster) eventually(what string, holds func() bool) {
 	c.t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); !holds(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			c.fail("%s never came true", what)
 		}

@@ -11,24 +11,6 @@ import (
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 )
 
-// fails runs feedlatch, which must exit with the status, and returns all that it wrote.
-func (h *home) fails(status int, args ...string) string {
-	output, err := h.command(args...).CombinedOutput()
-	if exitStatus(err) != status {
-		h.t.Fatalf("feedlatch %s: %v, want status %d\n%s", strings.Join(args, " "), err, status, output)
-	}
-	return string(output)
-}
-
-func mentions(t *testing.T, output string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(output, want) {
-			t.Errorf("%q is not in:\n%s", want, output)
-		}
-	}
-}
-
 func TestAReleasedFileMovesToPostgreSQLAndBack(t *testing.T) {
 	long.Only(t)
 	t.Parallel()
@@ -106,7 +88,7 @@ webhooks: [{name: ci, url: "`+in.receiver.URL+`/ci"}]`)
 	address := daemon.await(`listen=(http://\S+)`)[1]
 	awaitHealth := func(status int) {
 		t.Helper()
-		for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+		for deadline := time.Now().Add(waitLimit); ; time.Sleep(50 * time.Millisecond) {
 			reply := orFail(t, http.Get)(address + "/healthz")
 			reply.Body.Close()
 			if reply.StatusCode == status {
@@ -149,4 +131,22 @@ func TestATrialRunLeavesTheRealDatabaseAlone(t *testing.T) {
 	if feeds := in.run("feeds", "list", "--json"); strings.Contains(feeds, "127.0.0.1") {
 		t.Errorf("the database has feeds: %s", feeds)
 	}
+}
+
+func TestDoctorOnlyReadsPostgreSQL(t *testing.T) {
+	long.Only(t)
+	t.Parallel()
+	server := pgtest.OwnServer(t)
+	h := newHome(t, t.TempDir())
+	h.write("config.yaml", "database: "+server.URL("postgres"))
+	mentions(t, h.run("doctor"), "the first run makes")
+	h.run("users", "add", "ann")
+
+	succeed(t, server.Exec("postgres", `UPDATE feedlatch.goose_db_version SET version_id = -version_id WHERE version_id > 1`))
+	mentions(t, h.run("doctor"), "the next start upgrades it")
+	succeed(t, server.Exec("postgres", `UPDATE feedlatch.goose_db_version SET version_id = abs(version_id)`))
+
+	succeed(t, server.Exec("postgres", `ALTER DATABASE postgres SET default_transaction_read_only = on`))
+	mentions(t, h.fails(1, "doctor"), "is set read-only")
+	h.run("backup", "copy.db")
 }

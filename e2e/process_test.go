@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// patience is how long a test waits for what should take a moment.
-const patience = time.Minute
+// waitLimit is how long a test waits for what should take a moment.
+const waitLimit = time.Minute
 
 // A monitor guards some state, and lets a test wait until it is as wanted.
 type monitor struct {
@@ -30,7 +30,7 @@ func (m *monitor) update(change func()) {
 
 // until reports whether the condition came to hold in time. It is called under the lock.
 func (m *monitor) until(condition func() bool) bool {
-	for timeout := time.After(patience); ; {
+	for timeout := time.After(waitLimit); ; {
 		m.mu.Lock()
 		if m.changed == nil {
 			m.changed = make(chan struct{})

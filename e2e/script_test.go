@@ -200,7 +200,7 @@ func (s *script) expect(want int, args []string) {
 // enough that there is no need to pause between two.
 func (s *script) eventually(args []string) {
 	re, h := regexp.MustCompile("(?m)"+args[0]), s.home()
-	for deadline := time.Now().Add(patience); !re.MatchString(h.run(args[1:]...)); {
+	for deadline := time.Now().Add(waitLimit); !re.MatchString(h.run(args[1:]...)); {
 		if time.Now().After(deadline) {
 			s.Fatalf("never matched %q:\n%s", args[0], h.run(args[1:]...))
 		}

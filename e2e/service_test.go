@@ -50,7 +50,7 @@ func TestSystemdNotifyProtocol(t *testing.T) {
 	defer socket.Close()
 	expect := func(prefix string) {
 		t.Helper()
-		_ = socket.SetReadDeadline(time.Now().Add(patience))
+		_ = socket.SetReadDeadline(time.Now().Add(waitLimit))
 		for buffer := make([]byte, 4096); ; {
 			n, _, err := socket.ReadFrom(buffer)
 			if err != nil {
@@ -102,7 +102,7 @@ func TestMetricsOverTLS(t *testing.T) {
 	}
 	expect := func(lines ...string) {
 		t.Helper()
-		deadline := time.Now().Add(patience)
+		deadline := time.Now().Add(waitLimit)
 		for len(lines) > 0 {
 			_, metrics := getWith(t, lender.Client(), base+"/metrics", key)
 			if strings.Contains(metrics, "\nfeedlatch_"+lines[0]+"\n") {

@@ -21,8 +21,8 @@ var writeFixture = flag.String("write-fixture", "", "the name of a database to w
 //
 //	go test ./e2e -run WriteFixture -write-fixture format-3
 //
-// Never replace that of a released format: the file is worth something
-// only because today's code did not write it.
+// Never replace that of a released format: it tests an upgrade only because
+// that release wrote it.
 func TestWriteFixture(t *testing.T) {
 	if *writeFixture == "" {
 		t.Skip("only with -write-fixture")

@@ -193,6 +193,16 @@ func finishOldDeliveries(t *testing.T, in installation, m manifest) {
 	in.run("doctor")
 }
 
+func TestDoctorSaysThatAFileIsDueForAnUpgrade(t *testing.T) {
+	t.Parallel()
+	in, _ := openOld(t, format1)
+	before := orFail(t, os.ReadFile)(in.path("data/feedlatch.db"))
+	mentions(t, in.run("doctor"), "is consistent", "the next start upgrades it")
+	if !bytes.Equal(before, orFail(t, os.ReadFile)(in.path("data/feedlatch.db"))) {
+		t.Error("the file was changed")
+	}
+}
+
 // withPosts adds posts to a document, or starts one.
 func withPosts(document string, at time.Time, titles ...string) string {
 	if document == "" {

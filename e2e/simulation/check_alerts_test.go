@@ -30,7 +30,7 @@ func (a *alerts) owe() {
 
 func (a *alerts) endSpell() { a.spellAllowed, a.spellOwed = false, false }
 
-// noteSilence follows each poll that works.
+// noteSilence is called after each poll that works.
 func (f *feed) noteSilence(at time.Time) {
 	switch {
 	case f.expectEvery > 0 && at.Sub(f.lastNews) >= f.expectEvery:
@@ -42,7 +42,7 @@ func (f *feed) noteSilence(at time.Time) {
 	}
 }
 
-// noteGap follows a poll that has no entry in common with the last. So posts were
+// noteGap is called after a poll that has no entry in common with the last. So posts were
 // missed, or else just as many were published as the blog lists, which looks the same.
 func (f *feed) noteGap(at time.Time) {
 	if f.readAt.Sub(f.lastNews) >= 24*time.Hour {

@@ -153,7 +153,7 @@ func (s *sim) attemptEnded(a *attempt, answered bool, at time.Time) {
 
 	switch {
 	case a.endpoint != w.endpoint:
-		// The old URL says nothing of the new one.
+		// A reply from the old URL does not change the health of the new one.
 	case s.diskBroken:
 		w.unsaved(a.manner.status == http.StatusGone)
 	case accepted:
@@ -174,7 +174,7 @@ type hangUp struct {
 	alerts     alerts
 }
 
-// takeBackHangUp is for a request that is repeated. Only the end of the attempt counts towards an outage.
+// takeBackHangUp undoes a hang-up whose request is repeated, since only the end of an attempt counts towards an outage.
 func (w *webhook) takeBackHangUp(d *delivery) {
 	if h := w.lastHangUp; h != nil && h.delivery == d {
 		w.unanswered = h.unanswered
@@ -187,7 +187,7 @@ func (w *webhook) works() {
 	w.alerts.endSpell()
 }
 
-// unsaved is a result that is saved late or, after a restart, never.
+// unsaved notes a result that is saved late or, after a restart, never.
 func (w *webhook) unsaved(gone bool) {
 	w.last, w.unanswered, w.pauses = unknown, nil, 0
 	w.mayBeGone = w.mayBeGone || gone
@@ -220,7 +220,7 @@ func (w *webhook) refused(a *attempt, at time.Time) {
 	}
 }
 
-// throttled is a request for a pause. A receiver that makes no other is in trouble too.
+// throttled notes a reply that asks for a pause. A receiver that only ever does so counts as failing.
 func (w *webhook) throttled(a *attempt, pause time.Duration, at time.Time) {
 	if at.Sub(w.pausedAt) > time.Second { // Requests that were in flight together count once.
 		w.pauses++
@@ -231,14 +231,14 @@ func (w *webhook) throttled(a *attempt, pause time.Duration, at time.Time) {
 	}
 	waited := at.Sub(a.delivery.since)
 	if w.mayGather {
-		waited = at.Sub(latest(a.delivery.since, a.delivery.firstTriedAt)) // Waiting to be gathered does not count.
+		waited = at.Sub(latest(a.delivery.since, a.delivery.firstTriedAt)) // The wait for a digest, limit or hours does not count.
 	}
 	if w.pauses > unansweredToDown && waited > throttledToDown+time.Minute && !a.delivery.cancelled {
 		w.alerts.owe()
 	}
 }
 
-// checkSent checks that a delivery does not wait, but for its own receiver.
+// checkSent checks that a delivery waits for nothing except its own receiver.
 func (s *sim) checkSent(d *delivery, now time.Time) {
 	w := d.webhook
 	if !d.owed() || !w.active() || w.mayBeGone || w.inFlight > 0 || s.diskBroken || s.once {
@@ -268,4 +268,41 @@ func (s *sim) givenUp(w *webhook) (deliveries []*delivery) {
 		}
 	}
 	return deliveries
+}
+
+// checkTiming checks that a request keeps to its webhook's digest, limit and hours.
+func (s *sim) checkTiming(w *webhook, carried []*delivery, isDigest bool, at time.Time) {
+	oldest, t := carried[0], w.timing
+	if isDigest && !w.mayGather {
+		s.failf("%s gets a digest, and never had a setting that gathers", w)
+	}
+	// Digests that go together count once. Those that are sent side by side arrive in any order.
+	lastDigestAt, isFull := w.lastDigestAt, len(carried) == mostInDigest
+	isNextPart := w.digestWasFull || isFull && at.Equal(lastDigestAt)
+	if isDigest {
+		w.lastDigestAt = at // Entries that do not fit in one digest are sent at once in the next.
+	}
+	if oldest.id == "" {
+		w.digestWasFull = isFull
+	}
+	if oldest.retried {
+		return
+	}
+	if !t.isOpen(at) {
+		s.failf("%s is sent outside the hours", oldest)
+	}
+	if oldest.id != "" || !oldest.since.After(w.timedAt) {
+		return // It is a retry, or its time may have been set under earlier settings.
+	}
+	switch {
+	case t.digest > 0 && !isDigest:
+		s.failf("%s is sent alone, and not in a digest", oldest)
+	case t.digest > 0 && at.Before(t.turnAfter(oldest.since)) && lastDigestAt.Before(oldest.since):
+		s.failf("%s is sent before the digest's turn", oldest)
+	case t.limit > 0 && !isNextPart:
+		w.counted = slices.DeleteFunc(append(w.counted, at), func(arrived time.Time) bool { return at.Sub(arrived) >= limitWindow })
+		if len(w.counted) > t.limit {
+			s.failf("%s gets %d messages in %v, with a limit of %d", w, len(w.counted), limitWindow, t.limit)
+		}
+	}
 }

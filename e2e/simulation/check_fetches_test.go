@@ -41,7 +41,7 @@ func (s *sim) fetchBegan(r *fetch, at time.Time) {
 	}
 }
 
-// checkRetryAfter also notes the request for checkPerHost.
+// checkRetryAfter checks that a request keeps to its site's pause, and notes it for checkPerHost.
 func (s *sim) checkRetryAfter(r *fetch) {
 	site := r.host.site
 	h := site.holdOf(r.address.owner)
@@ -142,7 +142,7 @@ func (s *sim) hold(r *fetch, at time.Time) {
 	}
 }
 
-// mayBeHeldUntil goes by what was asked of the feed's own user.
+// mayBeHeldUntil counts only the pauses that were asked of the feed's own user.
 func (f *feed) mayBeHeldUntil() time.Time {
 	until := f.heldUntil
 	for site := range f.address.sites {
@@ -185,7 +185,7 @@ func (f *feed) pollSucceeded(at time.Time) {
 	f.noteHold(at)
 }
 
-// longestTurn is the time between two polls at most. A poll stands for a turn just after it.
+// longestTurn is the longest time between two polls. A poll just before a turn replaces that turn.
 func (f *feed) longestTurn() time.Duration { return f.schedule + min(f.schedule/10, time.Minute) }
 
 // checkPolled checks that a feed has not missed a turn, but for its own failures

@@ -30,7 +30,7 @@ func (s *sim) checkTimeliness() {
 	s.checked = now
 }
 
-// checkHealth holds what each user is shown to the model.
+// checkHealth compares what each user is shown with the model.
 func (s *sim) checkHealth() {
 	for _, u := range s.users {
 		if u.removed {
@@ -70,7 +70,7 @@ func matchListing[T interface{ common() *standing }, V any](s *sim, u *user, obj
 
 func (o *standing) common() *standing { return o }
 
-// checkStanding reports whether o is active, so that its health tells how it fares.
+// checkStanding reports whether o is active, since only then does its health show how it works.
 func (s *sim) checkStanding(o *standing, health wire.Health) bool {
 	stopped := health == wire.HealthPaused || health == wire.HealthDisabled
 	if stopped == o.active() {
@@ -147,5 +147,49 @@ func (s *sim) checkWebhook(w *webhook, shown wire.Webhook) {
 		s.failf("%s is shown as down, though its URL has not failed since it last worked", w)
 	case shown.Health.Troubled() && w.last == succeeded:
 		s.failf("%s is shown as %s, though its last attempt worked: %s", w, shown.Health, shown.HealthDetail)
+	}
+}
+
+func (m *model) countTagged(u *user) (n int) {
+	for _, f := range m.feeds {
+		if f.owner == u && f.exists() && f.tagged {
+			n++
+		}
+	}
+	return n
+}
+
+func (m *model) isLastTagged(f *feed) bool { return f.tagged && m.countTagged(f.owner) == 1 }
+
+// lacksFeed reports whether w follows, or has a rule for, a feed or tag that its owner no longer has.
+func (m *model) lacksFeed(w *webhook) bool {
+	return w.Feed != nil && w.Feed.removed || w.NoAdsOf != nil && w.NoAdsOf.removed || w.Tagged && m.countTagged(w.owner) == 0
+}
+
+// checkToldBeforehand checks that the owner can learn of each webhook that a change of f would affect.
+func (s *sim) checkToldBeforehand(f *feed, query string, isAffected func(*webhook) bool) {
+	told := get[wire.List[wire.FeedWebhook]](s, f.owner, f.path()+"/webhooks"+query).Data
+	for _, w := range s.webhooks {
+		isTold := slices.ContainsFunc(told, func(shown wire.FeedWebhook) bool { return shown.ID == w.id })
+		if w.owner == f.owner && w.listed() && isAffected(w) && !isTold {
+			s.failf("%s is not told that a change of %s affects %s", f.owner, f, w)
+		}
+	}
+}
+
+// checkStatus checks that what needs attention is on the first page that u sees.
+func (s *sim) checkStatus(u *user) {
+	status := get[wire.Status](s, u, "/v1/status")
+	for _, f := range s.feeds {
+		isShown := slices.ContainsFunc(status.GapFeeds, func(shown wire.Feed) bool { return shown.ID == f.id })
+		if f.owner == u && f.listed() && isShown == f.gapAt.IsZero() {
+			s.failf("the status shows a gap of %s: %t", f, isShown)
+		}
+	}
+	for _, w := range s.webhooks {
+		isShown := slices.ContainsFunc(status.WarnedWebhooks, func(shown wire.Webhook) bool { return shown.ID == w.id })
+		if w.owner == u && w.listed() && s.lacksFeed(w) && !isShown {
+			s.failf("the status does not show that %s names a feed or tag that is gone", w)
+		}
 	}
 }

@@ -38,15 +38,15 @@ func headersWith(credential string) map[string]string {
 	return map[string]string{credentialHeader: credential}
 }
 
-// A move is what a change of URL says of the credential.
+// A move is what happens to the credential in a change of URL.
 type move struct {
 	credential  string // that is sent afterwards
 	given, kept bool
 	mayGet      []wire.Code
 }
 
-// drawMove gives the credential anew, asks to keep it, or says nothing. It must
-// then stay behind, if the host is another.
+// drawMove gives the credential anew, asks to keep it, or says nothing. In the
+// last case it must not be sent to another host.
 func (s *sim) drawMove(credential, from, to string) move {
 	switch choice := s.rand.IntN(3); {
 	case choice == 0:

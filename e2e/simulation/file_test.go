@@ -83,7 +83,7 @@ func (s *sim) unsetBlogVariables() {
 	}
 }
 
-// snapshot returns what takes back an edit of the file in the model. No time may pass before it is called.
+// snapshot returns a function that undoes an edit of the file in the model. No time may pass before that is called.
 func (s *sim) snapshot() (undo func()) {
 	perHost, feeds, webhooks := s.perHost, copies(s.feeds), copies(s.webhooks)
 	return func() {

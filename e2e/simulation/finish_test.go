@@ -50,21 +50,21 @@ func (s *sim) mendAll() {
 	}
 	for _, f := range s.feeds {
 		if f.listed() && !f.active() {
-			s.insist(&f.standing, f.path())
+			s.resumeEventually(&f.standing, f.path())
 			s.settle()
 		}
 	}
 	for _, w := range s.webhooks {
 		if w.listed() && (!w.active() || w.mayBeGone) {
-			s.insist(&w.standing, w.path())
+			s.resumeEventually(&w.standing, w.path())
 			w.resumed()
 			s.settle()
 		}
 	}
 }
 
-// insist resumes a feed or webhook, waiting for its owner's quota if need be.
-func (s *sim) insist(o *standing, path string) {
+// resumeEventually resumes a feed or webhook, waiting for its owner's quota if need be.
+func (s *sim) resumeEventually(o *standing, path string) {
 	s.waitUntil(time.Hour, "a feed or webhook cannot be resumed", func() bool { return s.setPaused(o, path, false) })
 }
 

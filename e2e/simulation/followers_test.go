@@ -98,7 +98,7 @@ func (s *sim) receiveForFollower(_ http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// needDisk ends a step that would leave the model in doubt if a write failed.
+// needDisk ends a step whose outcome the model could not know if a write failed.
 func (s *sim) needDisk() {
 	if s.diskBroken {
 		panic(&noObject{})

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// What the manual promises.
+// These are the limits that the manual promises.
 const (
 	pollTimeout      = 30 * time.Second
 	deliveryTimeout  = 10 * time.Second
@@ -30,7 +30,7 @@ const slack = 10 * time.Second
 const datePrecision = time.Second
 
 // The model is what the daemon should hold. It learns from the operations and
-// from what publishers and receivers see. Removed objects stay, so marked.
+// from what publishers and receivers see. Removed objects stay in it, marked as removed.
 type model struct {
 	hosts     []*host
 	blogs     []*blog
@@ -201,7 +201,7 @@ func (w *webhook) wants(f *feed, p *post, update bool) bool {
 	return (w.Updates || !update) && (!p.ad || !w.NoAds && w.NoAdsOf != f)
 }
 
-// follows goes by the feed's present tags, and wants by those of its last poll.
+// follows uses the feed's present tags, whereas wants uses those of its last poll.
 func (w *webhook) follows(f *feed) bool {
 	return w.owner == f.owner && (w.Feed == nil || w.Feed == f) && (!w.Tagged || f.tagged)
 }
@@ -261,7 +261,7 @@ func (w *webhook) withID(id string) (carried []*delivery) {
 	return carried
 }
 
-// read is a poll that found these entries, oldest first, and was saved.
+// read notes a poll that found these entries, oldest first, and was saved.
 func (m *model) read(f *feed, from *address, entries []entry, at time.Time) {
 	known := slices.ContainsFunc(entries, func(e entry) bool { return f.seen[e.post] > 0 })
 	isFirst, isOther := f.readFrom == nil, f.readFrom != nil && f.readFrom != from && !known
@@ -344,7 +344,7 @@ func (m *model) announce(f *feed, e entry, update bool, state deliveryState, at 
 	}
 }
 
-// stopped forgets what the daemon need not remember across a restart.
+// stopped clears what the daemon may forget in a restart.
 func (m *model) stopped() {
 	m.diskBroken = false
 	for _, h := range m.hosts {

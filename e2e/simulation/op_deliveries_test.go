@@ -92,6 +92,6 @@ func (s *sim) dismissFailedOf(w *webhook) {
 		d.cancel()
 	}
 	if len(failed) > 0 {
-		w.alerts.allowed++ // The next failure is news again, even within this spell.
+		w.alerts.allowed++ // The next failure may raise an alert again, even within this spell.
 	}
 }

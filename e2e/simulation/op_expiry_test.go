@@ -48,7 +48,7 @@ func (w *webhook) lastOwedSince() (since time.Time) {
 	return since
 }
 
-// allExpiredAt goes by one rule: the retention counts from when the timing would let an entry go.
+// allExpiredAt counts the retention from when the timing would let an entry be sent.
 func (w *webhook) allExpiredAt() time.Time {
 	const pruningEvery = shortRetention / 10
 	queued := w.lastOwedSince().Add(time.Second) // Expiry goes by whole seconds, and rounds towards keeping.

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -78,7 +79,7 @@ func (s *sim) addFeedAgain() {
 
 func (s *sim) add(f *feed) {
 	f.tagged, f.backfill, f.credential = s.chance(2), oneOf(s, 0, 0, 1), s.drawCredential(f.address.host.name)
-	// No schedule divides these, so no poll falls on the very moment.
+	// These are no multiple of a schedule, so no poll coincides with their end.
 	f.expectEvery, f.failingAfter = oneOf(s, 0, 1013*time.Second), oneOf(s, 0, 613*time.Second)
 	in := wire.AddFeed{Force: s.chance(2), FeedInput: wire.FeedInput{
 		Feed: storemodel.Feed{
@@ -265,4 +266,48 @@ func (s *sim) remove(f *feed) {
 	s.say("%s removes %s", f.owner, f)
 	s.checkToldBeforehand(f, "", func(w *webhook) bool { return w.Feed == f || w.NoAdsOf == f || w.Tagged && s.isLastTagged(f) })
 	f.removed = s.call(request{as: f.owner, route: "DELETE " + f.path()})
+}
+
+// A urlEdit is a request that gives a feed another URL. It reads the new address
+// first, and polls of the old one go on meanwhile. If one ends in the instant in
+// which the edit is saved, either may come first, so the daemon is asked which did.
+type urlEdit struct {
+	feed *feed
+	etag string // of the feed before the edit
+}
+
+// askAfterReply notes whether the edit has overtaken a poll that ends now.
+// The simulated clock advances by a nanosecond only once the daemon is idle.
+func (s *sim) askAfterReply(edit *urlEdit, r *fetch) {
+	ended := wire.At(time.Now())
+	time.AfterFunc(time.Nanosecond, func() {
+		var shown wire.Feed
+		_, data, err := s.exchange(request{as: edit.feed.owner, route: "GET " + edit.feed.path()}, "")
+		if err == nil {
+			err = json.Unmarshal(data, &shown)
+		}
+		s.observe("the daemon is asked whether it saved that poll", func(time.Time) { s.must(err) })
+		s.locked(func() { r.overtaken = shown.ETag != edit.etag && !shown.LastPolledAt.Equal(ended.Time) })
+	})
+}
+
+// editingURL runs do, which asks to move f to another address, and returns when that ended.
+func (s *sim) editingURL(f *feed, to *address, do func()) (ended time.Time) {
+	edit := &urlEdit{f, get[wire.Feed](s, f.owner, f.path()).ETag}
+	s.locked(func() { f.address.edit, to.previewing = edit, true })
+	do()
+	ended = time.Now()
+	time.Sleep(2 * time.Nanosecond) // for askAfterReply
+	s.locked(func() { f.address.edit, to.previewing = nil, false })
+	return ended
+}
+
+// isDropped reports whether a poll has ended too late to be saved, since its feed has another URL.
+func (f *feed) isDropped(r *fetch) bool {
+	if f.address == r.address {
+		return false
+	}
+	// An edit is saved once it has read the new address, and may then wait for a poll of it.
+	read := f.address.previewedAt
+	return r.overtaken || r.end.After(r.address.leftAt) || !read.IsZero() && r.end.After(read)
 }

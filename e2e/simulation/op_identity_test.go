@@ -47,14 +47,14 @@ func (s *sim) reuseName() {
 	needRoomInFile(s.webhooks, true)
 	w := s.pickWebhook(func(o *standing) bool { return o.isInFile() && o.given != "" })
 	name := w.given
-	s.needNameOfNoIdleRetired(name)
+	s.needNameThatRestoresNothing(name)
 	s.setGivenName(&w.standing, s.newName("renamed"))
 	s.listNewWebhook(oneOf(s, receiverHosts...), name, s.drawListedSelection())
 }
 
-// needNameOfNoIdleRetired ends the step if a new webhook with this name would restore a
+// needNameThatRestoresNothing ends the step if a new webhook with this name would restore a
 // retired one. Only one that has no queue may return under another URL.
-func (s *sim) needNameOfNoIdleRetired(name string) {
+func (s *sim) needNameThatRestoresNothing(name string) {
 	for _, shown := range s.showFile().webhooks {
 		if shown.retired && shown.name == name && shown.queued == 0 {
 			panic(&noObject{})
@@ -125,7 +125,7 @@ func (s *sim) listWebhookElsewhere() {
 		return
 	}
 	needRoomInFile(s.webhooks, true)
-	s.needNameOfNoIdleRetired(w.given)
+	s.needNameThatRestoresNothing(w.given)
 	next := s.newWebhook(w.owner, s.newName("hook"), host)
 	next.inFile, next.given, next.secret, next.selection = true, w.given, w.secret, chosen
 	next.setTiming(w.timing)

@@ -207,7 +207,7 @@ func (s *sim) deleteMessage() {
 	s.locked(func() { n.deleted[m.id] = true })
 }
 
-// finishNewsroom checks that the reader gets all, once the servers work.
+// finishNewsroom checks that the reader gets every story, once the servers work.
 func (s *sim) finishNewsroom() {
 	n := &s.newsroom
 	if n.reader == nil {

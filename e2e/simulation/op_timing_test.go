@@ -41,7 +41,7 @@ func (t timing) isOpen(at time.Time) bool { return !t.oddHours || at.UTC().Hour(
 
 func (t timing) turnAfter(at time.Time) time.Time { return at.Truncate(t.digest).Add(t.digest) }
 
-// longestWait returns by when an entry must go that could have gone at a time.
+// longestWait returns the latest time for sending an entry that was ready at the given one.
 func (t timing) longestWait(from time.Time) time.Time {
 	if t.digest > 0 {
 		from = t.turnAfter(from)
@@ -70,8 +70,8 @@ func (s *sim) patchTiming(w *webhook, t timing) {
 	}
 }
 
-// crowdLane has the limit's window open while the daemon is down. At its start a slow
-// retry goes ahead of the entry that has waited, and then another entry follows.
+// crowdLane lets the limit's window pass while the daemon is down. After the restart, a slow
+// retry is sent before the entry that has waited, and then another entry follows.
 func (s *sim) crowdLane() {
 	w := pick(s, s.webhooks, func(w *webhook) bool { return w.editable() && w.active() && w.concurrency == 1 && w.attempts != 1 })
 	f := pick(s, s.feeds, func(f *feed) bool { return f.active() && w.follows(f) })

@@ -92,7 +92,7 @@ func (s *sim) lookAround() {
 	s.checkStatus(f.owner)
 }
 
-// askAmbiguously makes a request that would reach further than it was meant to, if a part were ignored.
+// askAmbiguously makes a request that would change more than was meant, if a part of it were ignored.
 func (s *sim) askAmbiguously() {
 	u := s.pickOtherUser()
 	r := oneOf(s,
@@ -115,8 +115,8 @@ func (s *sim) askAmbiguously() {
 	}
 }
 
-// reachForAnothers gives the id of another user's feed or webhook.
-func (s *sim) reachForAnothers() {
+// useAnotherUsersID makes a request with the id of another user's feed or webhook.
+func (s *sim) useAnotherUsersID() {
 	u := s.pickOtherUser()
 	others := func(o *standing) bool { return o.exists() && o.owner != u }
 	feed := fmt.Sprint("/v1/feeds/", s.pickFeed(others).id)

@@ -86,7 +86,7 @@ func (s *sim) drawAndRegister(w *webhook, concurrency int) {
 	in.Name, in.URL, in.Headers, in.Concurrency = w.name, w.endpoint.url(), headersWith(w.credential), concurrency
 	if w.dedupe {
 		in.Dedupe = 30 * 24 * time.Hour
-		// The posts' titles are too short to count, so comparing them must change nothing.
+		// The posts' titles are too short for dedupe, so comparing them must change nothing.
 		in.DedupeBy = oneOf(s, nil, []string{"link", "title"})
 	}
 	if w.attempts > 0 {
@@ -144,7 +144,7 @@ func (s *sim) pauseWebhook() {
 	}
 }
 
-// resumed forgets what the owner's word may override.
+// resumed clears the failures and holds that end when a webhook is resumed.
 func (w *webhook) resumed() {
 	w.mayBeGone, w.heldUntil, w.last = false, time.Time{}, unknown
 	w.unanswered, w.pauses = nil, 0

@@ -60,7 +60,7 @@ func (s *sim) publish() {
 	}
 }
 
-// publishAndPoll needs another kind for each call within a step.
+// publishAndPoll names the post after kind, so calls within one step must give different kinds.
 func (s *sim) publishAndPoll(f *feed, kind string) {
 	b, name := f.address.blog, s.newName(kind)
 	s.say("%s publishes %s", b, name)

@@ -26,8 +26,8 @@ type site struct {
 	holds     map[*user]*hold
 }
 
-// A hold is what a site has asked of one user. It may stop the user's requests
-// until heldUntil, and must between the other two.
+// A hold is a pause that a site has asked of one user. The daemon may stop the user's
+// requests until heldUntil, and must stop them from closedSince to closedUntil.
 type hold struct {
 	heldUntil                time.Time
 	closedSince, closedUntil time.Time
@@ -106,7 +106,7 @@ func (b *blog) publish(name string, ad bool) {
 func (b *blog) serve(w http.ResponseWriter, r *http.Request) {
 	etag := fmt.Sprintf(`"%s-%d"`, b.name, b.version)
 	w.Header().Set("ETag", etag)
-	// A cache has had this for most of its time, so it slows no feed.
+	// Only ten seconds of max-age are left, so this must slow no feed.
 	w.Header().Set("Cache-Control", "max-age=3600")
 	w.Header().Set("Age", "3590")
 	if r.Header.Get("If-None-Match") == etag {
