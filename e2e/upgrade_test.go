@@ -222,7 +222,7 @@ func contents(t *testing.T, dir string, at time.Time) []byte {
 	s := orFail(t, store.Open)(store.Options{Dir: dir})
 	defer s.Close()
 	all := map[string]any{"webhooks": orFail(t, s.Webhooks)(0), "backlog": orFail(t, s.Backlog)(100).Events}
-	users, err := s.Users()
+	users, err := s.UsersByName("", 0)
 	succeed(t, err)
 	for _, u := range users {
 		events, err := s.Events(u.ID, 0, 100)

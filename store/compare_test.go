@@ -105,7 +105,7 @@ func (g *generator) past() time.Time {
 
 func (g *generator) user() int64 {
 	ids := []int64{model.AdminID, model.AdminID, model.AdminID, model.AdminID, 99}
-	for _, u := range ok(g.reference.Users()) {
+	for _, u := range ok(g.reference.UsersByName("", 0)) {
 		ids = append(ids, u.ID)
 	}
 	return pick(g, ids...)
@@ -198,7 +198,7 @@ func (g *generator) readCatalog() (string, operation) {
 		must(s.EachFeed(func(f model.FeedInfo) { all = append(all, f) }))
 		stats := ok(s.Stats())
 		stats.Size = 0
-		return append(all, stats, results(s.User(user)), results(s.Users()), results(s.UsersByName(word, 2)), results(s.UsersByName("", 0)),
+		return append(all, stats, results(s.User(user)), results(s.UsersByName(word, 2)), results(s.UsersByName("", 0)),
 			results(s.Keys(user)), results(s.Keys(0)), results(s.KeyByHash([]byte(word))),
 			results(s.Feed(feed)), results(s.FeedByName(user, word)), results(s.CountFeeds(user)), results(s.CountFeeds(0)),
 			results(s.Memory(feed)), results(s.Verdicts(feed)), results(s.Record(word)),

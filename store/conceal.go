@@ -166,7 +166,6 @@ func revealAll[T any](list []T, reveal func(T) T) []T {
 // SaveRouting and Fate are given revealed events, but keep only numbers and hashes.
 
 func (w concealed) User(id int64) (model.User, error)                 { return w.db.User(id) }
-func (w concealed) Users() ([]model.User, error)                      { return w.db.Users() }
 func (w concealed) KeyByHash(hash []byte) (model.Key, error)          { return w.db.KeyByHash(hash) }
 func (w concealed) Keys(userID int64) ([]model.Key, error)            { return w.db.Keys(userID) }
 func (w concealed) CountFeeds(userID int64) (model.FeedCounts, error) { return w.db.CountFeeds(userID) }

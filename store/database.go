@@ -15,9 +15,6 @@ type Database interface {
 	// User returns one user.
 	User(id int64) (model.User, error)
 
-	// Users returns every user, oldest first.
-	Users() ([]model.User, error)
-
 	// UsersByName returns up to limit users, or all for zero, in the order of their
 	// names. It begins at from, or at the name that follows it. Case does not matter.
 	UsersByName(from string, limit int) ([]model.User, error)

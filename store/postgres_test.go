@@ -52,7 +52,7 @@ func queryNumber(conn *pgx.Conn, sql string) (n int64) {
 
 func TestOfSeveralStoresOnlyOneWins(t *testing.T) {
 	stores := openSeveral(t, 4)
-	equal(t, "users", len(ok(stores[0].Users())), 1)
+	equal(t, "users", len(ok(stores[0].UsersByName("", 0))), 1)
 	winners := func(try func(i int, s *testStore) error) (n int64) {
 		var all sync.WaitGroup
 		for i, s := range stores {

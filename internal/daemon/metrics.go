@@ -113,7 +113,7 @@ func (d *Daemon) collectFeeds(out chan<- prometheus.Metric) {
 	if !d.perFeedMetrics.Load() {
 		return
 	}
-	users, err := d.store.Users()
+	users, err := d.store.UsersByName("", 0)
 	names := map[int64]string{}
 	for _, u := range users {
 		names[u.ID] = u.Name

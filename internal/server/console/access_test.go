@@ -24,7 +24,7 @@ func walk(t *testing.T, s *site, visit func(pattern, method, path string)) {
 	fill := strings.NewReplacer("{$}", "", "{feed}", fmt.Sprint(feed.ID), "{webhook}", fmt.Sprint(webhook.ID),
 		"{delivery}", string(ping.ID), "{key}", fmt.Sprint(key.ID), "{user}", fmt.Sprint(ada.UserID))
 	snapshot := func() []any {
-		return []any{must(s.store.Feed(feed.ID)), must(s.store.Webhook(webhook.ID)), must(s.store.Keys(ada.UserID)), must(s.store.Users())}
+		return []any{must(s.store.Feed(feed.ID)), must(s.store.Webhook(webhook.ID)), must(s.store.Keys(ada.UserID)), must(s.store.UsersByName("", 0))}
 	}
 	before := snapshot()
 	for pattern := range routes {
