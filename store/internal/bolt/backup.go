@@ -6,13 +6,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/feedlatch/feedlatch/store/internal/backend"
 )
 
-// Backup implements store.Store.Backup.
+// Backup writes a copy of the file to w. It makes the copy on disk first, so that a slow w holds up no write.
 func (db *DB) Backup(w io.Writer) error {
 	if db.file.IsReadOnly() {
 		return snapshot(db.file, w) // There is no writer for a slow w to hold up.
@@ -36,8 +37,8 @@ func (db *DB) Backup(w io.Writer) error {
 }
 
 func snapshot(db *bbolt.DB, w io.Writer) error {
-	return inspect(db, func(t *txn) error {
-		_, err := t.tx.WriteTo(w)
+	return inspect(db, func(t *txn) (err error) {
+		t.bbolt(func() { _, err = t.tx.WriteTo(w) })
 		return err
 	})
 }
@@ -115,12 +116,12 @@ func Compact(dir string) (before, after int64, err error) {
 		if err != nil {
 			return err
 		}
-		err = catchPanic(path, func() error { return bbolt.Compact(target, source, 64<<20) })
-		used := inspect(target, func(t *txn) error {
+		err = callBbolt(path, func() error { return bbolt.Compact(target, source, 64<<20) })
+		sizeErr := inspect(target, func(t *txn) error {
 			after = t.tx.Size()
 			return nil
 		})
-		if err := errors.Join(err, used, target.Close()); err != nil {
+		if err := errors.Join(err, sizeErr, target.Close()); err != nil {
 			return err
 		}
 		return draft.Truncate(after)
@@ -128,5 +129,64 @@ func Compact(dir string) (before, after int64, err error) {
 	return old.Size(), after, err
 }
 
-// Path implements store.Path.
-func Path(dir string) string { return filepath.Join(dir, fileName) }
+// WriteBackup writes to w a backup that holds the exported items. It builds it in dir.
+func WriteBackup(dir string, export backend.Exporter, w io.Writer) error {
+	spool, err := os.CreateTemp(dir, "backup-")
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	file, err := bbolt.Open(spool.Name(), 0o600, &bbolt.Options{NoSync: true, NoGrowSync: true})
+	// Without a name, the copy and its secrets end with the process.
+	if err := errors.Join(err, os.Remove(spool.Name())); err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := transact(file, createBuckets); err != nil {
+		return err
+	}
+	err = backend.InGroups(export, func(items []backend.Item) error {
+		err := transact(file, func(t *txn) error {
+			for _, item := range items {
+				if err := t.putItem(item); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return fmt.Errorf("cannot copy the database, which needs its size in free space in %s: %w", dir, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return inspect(file, func(t *txn) error {
+		_, err := io.CopyN(w, spool, t.tx.Size())
+		return err
+	})
+}
+
+// ReadBackup calls use with the items of a backup of any format, as [Restore]
+// would leave them. It works on a copy in dir.
+func ReadBackup(dir, backup string, use func(backend.Exporter) error) error {
+	scratch, err := os.MkdirTemp(dir, "restore-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	if _, err := Restore(scratch, backup); err != nil {
+		return err
+	}
+	db, err := Open(Options{Dir: scratch})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	// The file is open, and needs no name that a kill would leave behind.
+	if err := os.RemoveAll(scratch); err != nil {
+		return err
+	}
+	return use(db.Export)
+}

@@ -1,7 +1,11 @@
 package bolt
 
 import (
+	"crypto/sha256"
+	"slices"
 	"time"
+
+	"go.etcd.io/bbolt"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
@@ -10,77 +14,109 @@ import (
 
 // EditCatalog is a step of package store.
 func (db *DB) EditCatalog(edit func(backend.Catalog) error) error {
-	return db.commit(func(t *txn) error { return edit(catalog{t}) })
+	return db.commit(func(t *txn) error { return edit(t) })
 }
 
-// A catalog is a transaction as a [backend.Catalog].
-type catalog struct{ t *txn }
+// bucketOfKind has the buckets whose sequences give out ids.
+var bucketOfKind = map[string]bucket{rules.KindUser: users, rules.KindKey: keys, rules.KindFeed: feeds, rules.KindWebhook: webhooks}
 
-func (c catalog) Now() time.Time                               { return c.t.now }
-func (c catalog) User(id int64) (model.User, error)            { return c.t.user(id) }
-func (c catalog) SaveUser(old, u model.User) error             { c.t.saveUser(old, u); return nil }
-func (c catalog) RemoveUser(u model.User) error                { c.t.removeUser(u); return nil }
-func (c catalog) AddKey(k model.Key) error                     { c.t.addKey(k); return nil }
-func (c catalog) Feed(id int64) (model.Feed, error)            { return c.t.feed(id) }
-func (c catalog) FeedsOf(userID int64) ([]model.Feed, error)   { return c.t.feedsOf(userID), nil }
-func (c catalog) SaveFeed(old, f model.Feed) (bool, error)     { return c.t.saveFeed(old, f), nil }
-func (c catalog) RemoveFeed(f model.Feed) error                { c.t.removeFeed(f); return nil }
-func (c catalog) Webhook(id int64) (model.Webhook, error)      { return c.t.webhook(id) }
-func (c catalog) WebhooksOf(id int64) ([]model.Webhook, error) { return c.t.webhooksOf(id), nil }
-func (c catalog) RemoveWebhook(w model.Webhook) error          { c.t.removeWebhook(w); return nil }
-
-func (c catalog) SaveWebhook(old, w model.Webhook) (bool, error) { return c.t.saveWebhook(old, w), nil }
-
-func (c catalog) UsersByName(from string, limit int) ([]model.User, error) {
-	return c.t.usersByName(from, limit), nil
+// NewID implements backend.Catalog.
+func (t *txn) NewID(kind string) (int64, error) {
+	id := t.sequence(bucketOfKind[kind]) + 1
+	t.setSequence(bucketOfKind[kind], id)
+	return id, t.err
 }
 
-func (c catalog) LastEvent() (int64, error)             { return c.t.counter(metaEvent), nil }
-func (c catalog) RemoveKey(id int64) error              { return c.t.removeKeyByID(id) }
-func (c catalog) Health(id int64) (model.Health, error) { return *c.t.health(id), nil }
-
-func (c catalog) NewID(kind string) (int64, error) {
-	buckets := map[string]bucket{rules.KindUser: users, rules.KindKey: keys, rules.KindFeed: feeds, rules.KindWebhook: webhooks}
-	return c.t.nextID(buckets[kind]), nil
+func (t *txn) sequence(b bucket) (last int64) {
+	t.bbolt(func() { last = int64(t.bucket(b).Sequence()) })
+	return last
 }
 
-func (c catalog) InBulk(save func() error) (err error) {
-	c.t.inKeyOrder(func() { err = save() })
-	return err
+func (t *txn) setSequence(b bucket, last int64) {
+	t.write(b, func(b *bbolt.Bucket) error { return b.SetSequence(uint64(last)) })
 }
 
-func (c catalog) CountFeeds(userID int64) (int, error) {
-	return len(c.t.keys(feedList, key(userID))), nil
-}
-
-func (c catalog) FeedsLike(f model.Feed) ([]model.Feed, error) {
-	return c.t.withFeedsLike(nil, f.UserID, []model.Feed{f}), nil
-}
-
-func (c catalog) FeedsForFile(listed []model.Feed) ([]model.Feed, error) {
-	return c.t.withFeedsLike(c.t.flaggedFeeds(flagFromFile), model.AdminID, listed), nil
-}
-
-// withFeedsLike returns the feeds with these ids, and then those of a user's that have a name or URL of like.
-func (t *txn) withFeedsLike(ids []int64, userID int64, like []model.Feed) (all []model.Feed) {
-	for _, f := range like {
-		i := rules.FeedIdentity(f)
-		i.User = userID
-		ids = append(ids, t.usedBy(i, rules.FieldURL), t.usedBy(i, rules.FieldName))
+// ofUser returns a user's span of a bucket whose keys start with the user. Zero stands for all users.
+func ofUser(b bucket, userID int64) span {
+	if userID == 0 {
+		return within(b)
 	}
-	seen := map[int64]bool{0: true}
-	for _, id := range ids {
-		if !seen[id] {
-			seen[id] = true
-			all = append(all, intact(t.feed(id)))
+	return within(b, userID)
+}
+
+// The bucket unique has the names and URLs that are in use, each with the id of
+// the feed or webhook that uses it. A key starts with the first letters of the kind and of the field.
+
+func nameKey(i rules.Identity) []byte {
+	return slices.Concat([]byte{i.Kind[0], 'n'}, key(i.User), []byte(rules.FoldName(i.Name)))
+}
+
+// uniqueKeys leaves out a webhook's URL, which others may share.
+func uniqueKeys(i rules.Identity) [][]byte {
+	if i.Kind == rules.KindWebhook {
+		return [][]byte{nameKey(i)}
+	}
+	sum := sha256.Sum256([]byte(i.URL))
+	return [][]byte{nameKey(i), slices.Concat([]byte{i.Kind[0], 'u'}, key(i.User), sum[:16])}
+}
+
+// moveIdentity gives up the name and URL of old, which is zero for a new object, and takes those of i.
+func (t *txn) moveIdentity(old, i rules.Identity) error {
+	if old == i {
+		return nil
+	}
+	if err := t.dropIdentity(old); err != nil || i.Retired {
+		return err
+	}
+	for _, k := range uniqueKeys(i) {
+		t.put(unique, k, key(i.ID))
+	}
+	return nil
+}
+
+// dropIdentity gives up i's name and URL, unless another object has taken them.
+func (t *txn) dropIdentity(i rules.Identity) error {
+	if i.ID == 0 {
+		return nil
+	}
+	for _, k := range uniqueKeys(i) {
+		id, err := t.number(unique, k)
+		if err != nil {
+			return err
+		}
+		if id == i.ID {
+			t.delete(unique, k)
 		}
 	}
-	return all
+	return nil
 }
 
-func (t *txn) feedsOf(userID int64) (all []model.Feed) {
-	for k := range t.scan(feedList, key(userID), nil) {
-		all = append(all, intact(t.feed(listedID(k))))
-	}
-	return all
+// Record implements store.Database.
+func (db *DB) Record(name string) (model.Record, error) {
+	return view(db, func(t *txn) (model.Record, error) {
+		r, err := load[model.Record](t, records, []byte(name))
+		return rules.LiveRecord(r, time.Now()), err
+	})
+}
+
+// UpdateRecord implements store.Database.
+func (db *DB) UpdateRecord(name string, edit func(*model.Record) error) error {
+	k := []byte(name)
+	return db.commit(func(t *txn) error {
+		stored, err := load[model.Record](t, records, k)
+		if err != nil {
+			return err
+		}
+		r := rules.LiveRecord(stored, t.now)
+		if err := edit(&r); err != nil {
+			return err
+		}
+		switch {
+		case len(r.Value) > 0:
+			_, err = t.putIfChanged(records, k, t.encode(r))
+		case len(stored.Value) > 0:
+			t.delete(records, k)
+		}
+		return err
+	})
 }

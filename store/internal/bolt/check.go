@@ -3,16 +3,16 @@ package bolt
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
+
+	"go.etcd.io/bbolt"
 
 	"github.com/feedlatch/feedlatch/store/internal/record"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Outdated implements store.Outdated.
+// Outdated reports whether [Open] would upgrade a file.
 func Outdated(file string) bool {
 	db, version, err := openChecked(file, true)
 	if err != nil {
@@ -29,36 +29,34 @@ func Check(file string) error {
 		return err
 	}
 	defer db.Close()
-	return inspect(db, func(t *txn) error {
-		// Records come first: bbolt checks pages on a goroutine of its own, where
-		// a wild page number would be fatal.
-		fault := t.checkPageLengths()
-		switch {
-		case fault != nil:
-		case version == latestFormat:
-			fault = t.checkRecords()
-		default:
-			fault = t.checkFormat1()
+	return inspect(db, func(t *txn) (err error) {
+		t.bbolt(func() { err = checkPageLengths(t.tx) })
+		if err != nil {
+			return t.damaged(err)
 		}
-		if fault != nil {
-			return damaged(file, fault)
+		checkRecords := t.checkRecords
+		if version != latestFormat {
+			checkRecords = t.checkFormat1
 		}
+		if err := checkRecords(); err != nil {
+			return err
+		}
+		// This comes last: bbolt checks pages on a goroutine of its own, where a wild page number would be fatal.
+		var first error
 		for err := range t.tx.Check() {
-			if fault == nil {
-				fault = damaged(file, err)
-			}
+			first = cmp.Or(first, err)
 		}
-		return fault
+		return t.damaged(first)
 	})
 }
 
-// checkPageLengths spares bbolt's check from counting through billions of pages
-// that a damaged header claims.
-func (t *txn) checkPageLengths() error {
+// checkPageLengths spares bbolt's check from counting through the billions of
+// pages that a damaged header may state.
+func checkPageLengths(tx *bbolt.Tx) error {
 	const metaPages = 2
-	pages := int(t.tx.Size()) / t.tx.DB().Info().PageSize
+	pages := int(tx.Size()) / tx.DB().Info().PageSize
 	for id := metaPages; id < pages; id++ {
-		page, err := t.tx.Page(id)
+		page, err := tx.Page(id)
 		switch {
 		case err != nil:
 			return err
@@ -72,61 +70,104 @@ func (t *txn) checkPageLengths() error {
 	return nil
 }
 
-var holdsJSON = [bucketCount]bool{
-	users: true, keys: true, feeds: true, webhooks: true, health: true,
-	announced: true, activity: true, records: true,
-}
-
-// isReadable judges the records that no other check decodes.
 func isReadable(b bucket, v []byte) bool {
+	var err error
 	switch b {
 	case attempts:
-		_, err := record.Decode[model.Attempt](v)
-		return err == nil
+		_, err = record.Decode[model.Attempt](v)
 	case feedStatus:
-		_, err := record.Decode[model.FeedStatus](v)
-		return err == nil
+		_, err = record.Decode[model.FeedStatus](v)
+	case events:
+		_, err = record.DecodeEvent(v)
+	case users, keys, feeds, webhooks, health, announced, activity, records:
+		return json.Valid(v)
 	}
-	return !holdsJSON[b] || json.Valid(v)
+	return err == nil
 }
+
+// bucketSizes are how many records each bucket has.
+type bucketSizes [bucketCount]int
 
 func (t *txn) checkRecords() error {
-	var sizes [bucketCount]int
+	var sizes bucketSizes
 	for b := range bucketCount {
-		for _, v := range t.scan(b, nil, nil) {
+		err := t.scan(within(b), func(_, v []byte) error {
 			sizes[b]++
 			if !isReadable(b, v) {
-				return fmt.Errorf("a record in %s is unreadable", bucketNames[b])
+				return t.damagedf("a record in %s is unreadable", bucketNames[b])
 			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
-	if sizes[feedList] != sizes[feeds] || sizes[userWebhooks] != sizes[webhooks] {
-		return errors.New("a list has more or fewer entries than there are feeds or webhooks")
+	if err := cmp.Or(t.checkTotals(sizes), t.scan(within(feeds), t.checkFeed)); err != nil {
+		return err
 	}
-	for _, v := range t.scan(feeds, nil, nil) {
-		f := decode[model.Feed](v)
-		if !t.has(feedList, listKey(f)) || !t.hasIdentity(rules.FeedIdentity(f)) {
-			return fmt.Errorf("feed %d is missing from an index", f.ID)
+	counts, err := t.checkDeliveries(sizes)
+	if err != nil {
+		return err
+	}
+	all, err := t.WebhooksOf(0)
+	for _, w := range all {
+		err = cmp.Or(err, t.checkWebhook(w, counts[w.ID]))
+	}
+	return err
+}
+
+// checkTotals compares the lists and totals with the records that they are made from.
+func (t *txn) checkTotals(sizes bucketSizes) error {
+	userCount, feedCount, totalsErr := t.totals()
+	listed, listErr := t.feedCounts(0)
+	switch err := cmp.Or(totalsErr, listErr); {
+	case err != nil:
+		return err
+	case sizes[feedList] != sizes[feeds] || sizes[userWebhooks] != sizes[webhooks]:
+		return t.damagedf("a list has more or fewer entries than there are feeds or webhooks")
+	case sizes[userList] != sizes[users] || sizes[keyList] != 2*sizes[keys]:
+		return t.damagedf("a list has more or fewer entries than there are users or keys")
+	case userCount != sizes[users] || feedCount != listed.Total:
+		return t.damagedf("the total of users or of feeds is wrong")
+	}
+	return nil
+}
+
+func (t *txn) checkFeed(_, v []byte) error {
+	f, err := decode[model.Feed](t, v)
+	if err != nil {
+		return err
+	}
+	if !t.has(feedList, listKey(f)) {
+		return t.damagedf("feed %d is missing from an index", f.ID)
+	}
+	return t.checkUnique(rules.FeedIdentity(f))
+}
+
+func (t *txn) checkUnique(i rules.Identity) error {
+	for _, k := range uniqueKeys(i) {
+		id, err := t.number(unique, k)
+		if err != nil {
+			return err
+		}
+		if id != i.ID && !i.Retired {
+			return t.damagedf("%s %d is missing from an index", i.Kind, i.ID)
 		}
 	}
-	for _, v := range t.scan(events, nil, nil) {
-		decodeEvent(v) // which panics at a damaged one
-	}
-	return cmp.Or(t.checkDeliveries(sizes), t.checkTotals(sizes))
+	return nil
 }
 
-func (t *txn) hasIdentity(i rules.Identity) bool {
-	return i.Retired || !slices.ContainsFunc(uniqueFields(i), func(field string) bool { return t.usedBy(i, field) != i.ID })
-}
-
-func (t *txn) checkDeliveries(sizes [bucketCount]int) error {
+// checkDeliveries returns the counters that each webhook's deliveries add up to.
+func (t *txn) checkDeliveries(sizes bucketSizes) (map[int64]model.Health, error) {
 	counts := map[int64]model.Health{}
-	for k, v := range t.scan(deliveries, nil, nil) {
-		d := decode[model.Delivery](v)
-		d.ID = model.DeliveryID{Webhook: part(k, 1), Event: part(k, 0)}
-		for _, number := range append(d.Batch, d.ID.Event) {
+	err := t.scan(within(deliveries), func(k, v []byte) error {
+		d, err := t.decodeDelivery(k, v)
+		if err != nil {
+			return err
+		}
+		for _, number := range rules.EventsOf(d) {
 			if !t.has(events, key(number)) {
-				return fmt.Errorf("delivery %s has lost its event", d.ID)
+				return t.damagedf("delivery %s has lost its event", d.ID)
 			}
 		}
 		for i, k := range indexKeys(d) {
@@ -135,42 +176,34 @@ func (t *txn) checkDeliveries(sizes [bucketCount]int) error {
 			}
 			sizes[deliveryIndexes[i]]--
 			if !t.has(deliveryIndexes[i], k) {
-				return fmt.Errorf("delivery %s is missing from %s", d.ID, bucketNames[deliveryIndexes[i]])
+				return t.damagedf("delivery %s is missing from %s", d.ID, bucketNames[deliveryIndexes[i]])
 			}
 		}
 		h := counts[d.ID.Webhook]
 		rules.Count(&h, model.Delivery{}, d)
 		counts[d.ID.Webhook] = h
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	for _, b := range deliveryIndexes {
 		if sizes[b] != 0 {
-			return fmt.Errorf("%s lists deliveries that do not exist", bucketNames[b])
+			return nil, t.damagedf("%s lists deliveries that do not exist", bucketNames[b])
 		}
 	}
-	for _, w := range t.webhooksOf(0) {
-		h, want := t.health(w.ID), counts[w.ID]
-		if h.Pending != want.Pending || h.Succeeded != want.Succeeded || h.Failed != want.Failed || h.Dismissed != want.Dismissed || h.Waiting != want.Waiting {
-			return fmt.Errorf("the counters of webhook %d differ from its deliveries", w.ID)
-		}
-		if !t.hasIdentity(rules.WebhookIdentity(w)) {
-			return fmt.Errorf("webhook %d is missing from an index", w.ID)
-		}
-	}
-	return nil
+	return counts, nil
 }
 
-// checkTotals holds the lists of users and keys, and the totals, to the records that they are made from.
-func (t *txn) checkTotals(sizes [bucketCount]int) error {
-	if sizes[userList] != sizes[users] || sizes[keyList] != 2*sizes[keys] {
-		return errors.New("a list has more or fewer entries than there are users or keys")
+func (t *txn) checkWebhook(w model.Webhook, want model.Health) error {
+	h, err := t.Health(w.ID)
+	switch {
+	case err != nil:
+		return err
+	case h.Pending != want.Pending, h.Succeeded != want.Succeeded, h.Failed != want.Failed, h.Dismissed != want.Dismissed, h.Waiting != want.Waiting:
+		return t.damagedf("the counters of webhook %d differ from its deliveries", w.ID)
+	case t.has(waiting, key(w.ID)) != (h.Pending > 0):
+		return t.damagedf("webhook %d is wrong in %s", w.ID, bucketNames[waiting])
 	}
-	if t.counter(metaUsers) != int64(sizes[users]) || t.counter(metaFeeds) != int64(t.countFeeds(0).Total) {
-		return errors.New("the total of users or of feeds is wrong")
-	}
-	for _, id := range t.webhookIDs(0) {
-		if t.has(waiting, key(id)) != (t.health(id).Pending > 0) {
-			return fmt.Errorf("webhook %d is wrong in %s", id, bucketNames[waiting])
-		}
-	}
-	return nil
+	return t.checkUnique(rules.WebhookIdentity(w))
 }

@@ -3,6 +3,7 @@ package bolt
 import (
 	"time"
 
+	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -10,21 +11,29 @@ import (
 // counters are the records that many writes of one commit change. They are
 // decoded once, and saved once at its end.
 type counters struct {
-	health map[int64]*model.Health
-	hours  map[int64]model.Hour // by webhook
+	health map[int64]model.Health
+	hours  map[int64]model.Hour // what is added to the present hour, by webhook
 	totals map[string]int64     // what is added to counters in meta
 }
 
-// health returns a webhook's health. What the caller changes in it is saved with the commit.
-func (t *txn) health(webhookID int64) *model.Health {
-	if t.counters.health[webhookID] == nil {
-		if t.counters.health == nil {
-			t.counters.health = map[int64]*model.Health{}
-		}
-		h, _ := load[model.Health](t, health, key(webhookID))
-		t.counters.health[webhookID] = &h
+func (t *txn) counter(name string) (int64, error) { return t.number(meta, []byte(name)) }
+
+func (t *txn) setCounter(name string, n int64) { t.put(meta, []byte(name), key(n)) }
+
+// Health implements backend.Catalog.
+func (t *txn) Health(webhookID int64) (model.Health, error) {
+	if h, changed := t.counters.health[webhookID]; changed {
+		return h, nil
 	}
-	return t.counters.health[webhookID]
+	return load[model.Health](t, health, key(webhookID))
+}
+
+// SetHealth implements backend.Tx.
+func (t *txn) SetHealth(webhookID int64, h model.Health) {
+	if t.counters.health == nil {
+		t.counters.health = map[int64]model.Health{}
+	}
+	t.counters.health[webhookID] = h
 }
 
 // addActivity adds to the present hour of a webhook's owner.
@@ -58,52 +67,91 @@ func (t *txn) markWaiting(webhookID int64, hasPending bool) {
 	}
 }
 
-func (t *txn) saveCounters() {
+func (t *txn) saveCounters() error {
 	for name, added := range t.counters.totals {
-		t.setCounter(name, t.counter(name)+added)
+		total, err := t.counter(name)
+		if err != nil {
+			return err
+		}
+		t.setCounter(name, total+added)
 	}
 	for id, h := range t.counters.health {
-		if t.get(webhooks, key(id)) != nil {
-			t.putIfChanged(health, key(id), encode(h))
-			t.markWaiting(id, h.Pending > 0)
-		}
-	}
-	for id, added := range t.counters.hours {
-		w, found := load[struct{ User int64 }](t, webhooks, key(id))
-		if !found {
+		if !t.has(webhooks, key(id)) {
 			continue
 		}
-		k := key(micros(t.now.Truncate(time.Hour)), w.User)
-		h, _ := load[model.Hour](t, activity, k)
-		t.put(activity, k, encode(rules.AddHours(h, added)))
+		if _, err := t.putIfChanged(health, key(id), t.encode(h)); err != nil {
+			return err
+		}
+		t.markWaiting(id, h.Pending > 0)
 	}
+	for id, added := range t.counters.hours {
+		if err := t.saveActivity(id, added); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// Activity implements store.Store.Activity.
+func (t *txn) saveActivity(webhookID int64, added model.Hour) error {
+	w, err := load[struct{ User int64 }](t, webhooks, key(webhookID))
+	if err != nil || w.User == 0 {
+		return err
+	}
+	k := key(backend.Micros(t.now.Truncate(time.Hour)), w.User)
+	hour, err := load[model.Hour](t, activity, k)
+	if err != nil {
+		return err
+	}
+	t.put(activity, k, t.encode(rules.AddHours(hour, added)))
+	return nil
+}
+
+// Activity implements store.Database.
 func (db *DB) Activity(userID int64, now time.Time) ([]model.Hour, error) {
 	return view(db, func(t *txn) ([]model.Hour, error) {
 		hours := rules.EmptyHours(now)
 		for i, hour := range hours {
-			stored, _ := load[model.Hour](t, activity, key(micros(hour.Start), userID))
+			stored, err := load[model.Hour](t, activity, key(backend.Micros(hour.Start), userID))
+			if err != nil {
+				return nil, err
+			}
 			hours[i] = rules.AddHours(hour, stored)
 		}
 		return hours, nil
 	})
 }
 
-// Stats implements store.Store.Stats.
+// Stats implements store.Database.
 func (db *DB) Stats() (model.Stats, error) {
-	return view(db, func(t *txn) (model.Stats, error) {
-		stats := model.Stats{Size: t.tx.Size(), Users: int(t.counter(metaUsers)), Feeds: int(t.counter(metaFeeds))}
-		for entry := range t.scan(waiting, nil, nil) {
-			id := part(entry, 0)
-			stats.Pending += t.health(id).Pending
-			k := t.oldestPending(id)
-			if k == nil {
-				continue
-			}
-			stats.OldestPending = rules.OldestPending(stats.OldestPending, t.indexed(k), time.Now())
+	return view(db, func(t *txn) (stats model.Stats, err error) {
+		stats.Size = t.tx.Size()
+		if stats.Users, stats.Feeds, err = t.totals(); err != nil {
+			return stats, err
 		}
-		return stats, nil
+		err = t.scan(within(waiting), func(k, _ []byte) error {
+			id := part(k, 0)
+			h, err := t.Health(id)
+			if err != nil {
+				return err
+			}
+			stats.Pending += h.Pending
+			oldest, err := t.firstID(withStatus(id, model.Pending))
+			if oldest == 0 {
+				return err
+			}
+			d, err := t.listedDelivery(model.DeliveryID{Webhook: id, Event: oldest})
+			stats.OldestPending = rules.OldestPending(stats.OldestPending, d, time.Now())
+			return err
+		})
+		return stats, err
 	})
+}
+
+func (t *txn) totals() (userCount, feedCount int, err error) {
+	u, err := t.counter(metaUsers)
+	if err != nil {
+		return 0, 0, err
+	}
+	f, err := t.counter(metaFeeds)
+	return int(u), int(f), err
 }

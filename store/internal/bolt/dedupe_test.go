@@ -17,7 +17,7 @@ func TestLinksAreKeptForAYearAtMostAndNoLongerThanTheirWebhook(t *testing.T) {
 	hook := ok(s.AddWebhook(w, 0)).ID
 	withinAYear := func(key uint64) bool {
 		a := ok(view(s.DB, func(t *txn) (rules.Announcement, error) {
-			return t.announcement(rules.Link{Webhook: hook, Key: key}), nil
+			return load[rules.Announcement](t, announced, linkKey(rules.Link{Webhook: hook, Key: key}))
 		}))
 		return a.Event != 0 && time.Until(a.Until) <= rules.LongestDedupe
 	}
@@ -27,7 +27,7 @@ func TestLinksAreKeptForAYearAtMostAndNoLongerThanTheirWebhook(t *testing.T) {
 	// Rows as the release left them: for a century, and of a webhook that is gone.
 	storetest.Must(s.commit(func(t *txn) error {
 		for _, id := range []int64{hook, 99} {
-			t.put(announced, linkKey(rules.Link{Webhook: id, Key: 2}), encode(rules.Announcement{Event: 1, Until: t.now.Add(century)}))
+			t.SaveAnnouncement(rules.Link{Webhook: id, Key: 2}, rules.Announcement{Event: 1, Until: t.now.Add(century)})
 		}
 		return nil
 	}))

@@ -2,6 +2,8 @@ package bolt
 
 import (
 	"bytes"
+	"context"
+	"slices"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
@@ -10,9 +12,26 @@ import (
 
 func deliveryKey(id model.DeliveryID) []byte { return key(id.Event, id.Webhook) }
 
-func statusPrefix(webhookID int64, status model.Status) []byte {
-	return key(webhookID, rules.StatusCode(status))
+// deliveryID returns the id with which a key of deliveries or attempts starts.
+func deliveryID(k []byte) model.DeliveryID {
+	return model.DeliveryID{Event: part(k, 0), Webhook: part(k, 1)}
 }
+
+// indexedID returns the id that a key of byStatus, queue or tried points to.
+func indexedID(k []byte) model.DeliveryID {
+	return model.DeliveryID{Webhook: part(k, 0), Event: part(k, 2)}
+}
+
+func statusKey(webhookID int64, status model.Status, event int64) []byte {
+	return key(webhookID, rules.StatusCode(status), event)
+}
+
+// withStatus returns the span of a webhook's deliveries that are listed under a status.
+func withStatus(webhookID int64, status model.Status) span {
+	return within(byStatus, webhookID, rules.StatusCode(status))
+}
+
+var deliveryIndexes = [...]bucket{byStatus, queue, tried, ended}
 
 // indexKeys returns a delivery's key in each of deliveryIndexes, or nil where it has none.
 func indexKeys(d model.Delivery) (k [len(deliveryIndexes)][]byte) {
@@ -20,63 +39,64 @@ func indexKeys(d model.Delivery) (k [len(deliveryIndexes)][]byte) {
 		return k
 	}
 	w, e := d.ID.Webhook, d.ID.Event
-	k[0] = append(statusPrefix(w, rules.ListedStatus(d)), key(e)...)
+	k[0] = statusKey(w, rules.ListedStatus(d), e)
 	if d.Status != model.Pending {
-		k[3] = key(micros(d.EndedAt), e, w)
+		k[3] = key(backend.Micros(d.EndedAt), e, w)
 		return k
 	}
-	k[1] = key(w, micros(d.NextAttemptAt), e)
+	k[1] = key(w, backend.Micros(d.NextAttemptAt), e)
 	if d.Attempts > 0 {
-		k[2] = key(w, micros(d.LastAttemptAt), e)
+		k[2] = key(w, backend.Micros(d.LastAttemptAt), e)
 	}
 	return k
 }
 
-var deliveryIndexes = [...]bucket{byStatus, queue, tried, ended}
-
-func (t *txn) delivery(id model.DeliveryID) (model.Delivery, error) {
-	d, found := load[model.Delivery](t, deliveries, deliveryKey(id))
+// Delivery implements backend.Tx.
+func (t *txn) Delivery(id model.DeliveryID) (model.Delivery, error) {
+	d, err := load[model.Delivery](t, deliveries, deliveryKey(id))
 	d.ID = id
-	if !found {
-		return d, backend.NotFound("delivery", id)
+	return d, err
+}
+
+func (t *txn) listedDelivery(id model.DeliveryID) (model.Delivery, error) {
+	d, err := loadListed[model.Delivery](t, deliveries, deliveryKey(id))
+	d.ID = id
+	return d, err
+}
+
+func (t *txn) decodeDelivery(k, v []byte) (model.Delivery, error) {
+	d, err := decode[model.Delivery](t, v)
+	d.ID = deliveryID(k)
+	return d, err
+}
+
+// job returns a delivery with some of its events.
+func (t *txn) job(d model.Delivery, numbers []int64) (_ model.Job, err error) {
+	job := model.Job{Delivery: d, Events: make([]model.Event, len(numbers))}
+	for i, number := range numbers {
+		if job.Events[i], err = t.listedEvent(number); err != nil {
+			return model.Job{}, err
+		}
 	}
-	return d, nil
+	return job, nil
 }
 
-// indexed returns the delivery that a key of byStatus, queue or tried points to.
-func (t *txn) indexed(k []byte) model.Delivery {
-	return intact(t.delivery(model.DeliveryID{Webhook: part(k, 0), Event: part(k, 2)}))
-}
-
-// oldestPending returns the key in byStatus of a webhook's first pending delivery, or nil.
-func (t *txn) oldestPending(webhookID int64) []byte {
-	for k := range t.scan(byStatus, statusPrefix(webhookID, model.Pending), nil) {
-		return k
-	}
-	return nil
-}
-
-// job returns a delivery with its first event and those numbered in rest.
-func (t *txn) job(d model.Delivery, rest []int64) model.Job {
-	job := model.Job{Delivery: d, Events: make([]model.Event, 0, 1+len(rest))}
-	for _, number := range append([]int64{d.ID.Event}, rest...) {
-		job.Events = append(job.Events, intact(t.event(number)))
-	}
-	return job
-}
-
-// saveDelivery replaces old, which has no status for a new delivery. All
-// changes come through here, which keeps the indexes and counters in step.
-func (t *txn) saveDelivery(old, d model.Delivery) {
-	t.put(deliveries, deliveryKey(d.ID), encode(d))
-	t.reindex(old, d)
+// SaveDelivery implements backend.Tx.
+func (t *txn) SaveDelivery(old, d model.Delivery) error {
 	t.addActivity(d.ID.Webhook, rules.Activity(old, d))
 	if rules.DueAtOnce(d) {
 		t.changed(model.TopicQueues, d.ID.Webhook)
 	}
+	return t.putDelivery(old, d)
 }
 
-func (t *txn) reindex(old, d model.Delivery) {
+// putDelivery is SaveDelivery, but counts no activity and tells no watcher.
+func (t *txn) putDelivery(old, d model.Delivery) error {
+	if d.Status == "" {
+		t.delete(deliveries, deliveryKey(d.ID))
+	} else {
+		t.put(deliveries, deliveryKey(d.ID), t.encode(d))
+	}
 	before, after := indexKeys(old), indexKeys(d)
 	for i, b := range deliveryIndexes {
 		if bytes.Equal(before[i], after[i]) {
@@ -89,31 +109,77 @@ func (t *txn) reindex(old, d model.Delivery) {
 			t.put(b, after[i], nil)
 		}
 	}
-	rules.Count(t.health(d.ID.Webhook), old, d)
+	h, err := t.Health(d.ID.Webhook)
+	if err != nil {
+		return err
+	}
+	rules.Count(&h, old, d)
+	t.SetHealth(d.ID.Webhook, h)
+	return nil
 }
 
 // dropDelivery deletes a delivery, its attempts, and the old events that only it kept.
-func (t *txn) dropDelivery(d model.Delivery) {
-	t.delete(deliveries, deliveryKey(d.ID))
-	t.deleteAll(attempts, deliveryKey(d.ID))
-	t.reindex(d, model.Delivery{ID: d.ID})
-	t.deleteBatch(d)
-	swept := t.counter(metaSwept)
-	for _, number := range append(d.Batch, d.ID.Event) {
-		if number <= swept {
-			t.dropEventIfUnused(number)
-		}
+func (t *txn) dropDelivery(d model.Delivery) error {
+	t.RemoveBatch(d)
+	if err := t.putDelivery(d, model.Delivery{ID: d.ID}); err != nil {
+		return err
 	}
+	if err := t.deleteAll(within(attempts, d.ID.Event, d.ID.Webhook)); err != nil {
+		return err
+	}
+	return t.dropSweptEvents(rules.EventsOf(d))
 }
 
-func (t *txn) putBatch(d model.Delivery) {
+// AddBatch implements backend.Tx.
+func (t *txn) AddBatch(d model.Delivery) {
 	for _, number := range d.Batch {
 		t.put(batched, key(number, d.ID.Webhook), key(d.ID.Event))
 	}
 }
 
-func (t *txn) deleteBatch(d model.Delivery) {
+// RemoveBatch implements backend.Tx.
+func (t *txn) RemoveBatch(d model.Delivery) {
 	for _, number := range d.Batch {
 		t.delete(batched, key(number, d.ID.Webhook))
 	}
+}
+
+// AddAttempt implements backend.Tx.
+func (t *txn) AddAttempt(id model.DeliveryID, a model.Attempt) {
+	t.put(attempts, key(id.Event, id.Webhook, int64(a.Number)), t.encode(a))
+}
+
+// RemoveAttempt implements backend.Tx.
+func (t *txn) RemoveAttempt(id model.DeliveryID, number int) {
+	t.delete(attempts, key(id.Event, id.Webhook, int64(number)))
+}
+
+// EditDelivery is a step of package store.
+func (db *DB) EditDelivery(id model.DeliveryID, edit backend.DeliveryEdit) (d model.Delivery, changed bool, err error) {
+	d, err = update(db, func(t *txn) (d model.Delivery, err error) {
+		d, changed, err = backend.EditDelivery(t, id, edit)
+		return d, err
+	})
+	return d, changed && err == nil, err
+}
+
+// EditDeliveries is a step of package store.
+func (db *DB) EditDeliveries(ctx context.Context, s backend.Selection, edit backend.DeliveryEdit) (int, error) {
+	selected := withStatus(s.Webhook, s.Status)
+	if s.Waiting {
+		selected = within(queue, s.Webhook).from(key(s.Webhook, 1))
+	}
+	return db.sweepAndCount(ctx, selected, func(t *txn, k []byte) (bool, error) {
+		id := indexedID(k)
+		isOfAnotherFeed := func(event int64) bool { return s.FeedID != 0 && !t.has(feedEvents, key(s.FeedID, event)) }
+		if isOfAnotherFeed(id.Event) {
+			return false, nil
+		}
+		d, err := t.listedDelivery(id)
+		if err != nil || slices.ContainsFunc(d.Batch, isOfAnotherFeed) {
+			return false, err
+		}
+		_, changed, err := backend.EditDelivery(t, id, edit)
+		return changed, err
+	})
 }

@@ -1,6 +1,8 @@
 package bolt
 
 import (
+	"cmp"
+	"errors"
 	"time"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
@@ -9,83 +11,130 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Event implements store.Store.Event.
+// Event implements store.Database.
 func (db *DB) Event(number int64) (model.Event, error) {
 	return view(db, func(t *txn) (model.Event, error) { return t.event(number) })
 }
 
-// Events implements store.Store.Events.
+// Events implements store.Database.
 func (db *DB) Events(userID, after int64, limit int) ([]model.Event, error) {
-	return view(db, func(t *txn) (page []model.Event, _ error) {
-		for k := range t.scan(userEvents, key(userID), key(userID, max(after, 0)+1)) {
-			if len(page) == rules.PageSize(limit) {
-				break
-			}
-			e, err := t.event(part(k, 1))
-			if err != nil {
-				return nil, err
-			}
-			page = append(page, e)
-		}
-		return page, nil
+	page := within(userEvents, userID).from(key(userID, max(after, 0)+1)).upTo(rules.PageSize(limit))
+	return view(db, func(t *txn) ([]model.Event, error) {
+		return collect(t, page, func(k, _ []byte) (model.Event, error) { return t.listedEvent(lastPart(k)) })
 	})
 }
 
 func (t *txn) event(number int64) (model.Event, error) {
-	data := t.get(events, key(number))
+	data, err := t.get(events, key(number))
 	if data == nil {
-		return model.Event{}, backend.NotFound("event", number)
+		return model.Event{}, cmp.Or(err, backend.NotFound("event", number))
 	}
-	return decodeEvent(data), nil
+	return t.decodeEvent(data)
 }
 
-func (t *txn) eventHead(number int64) record.EventHead {
-	if data := t.get(events, key(number)); data != nil {
-		return decodeHead(data)
+// listedEvent returns an event that an index or a delivery names, so that its absence is damage.
+func (t *txn) listedEvent(number int64) (model.Event, error) {
+	e, err := t.event(number)
+	if errors.Is(err, model.ErrNotFound) {
+		return e, t.damaged(err)
 	}
-	return record.EventHead{}
+	return e, err
 }
 
-func (t *txn) addEvent(e model.Event) model.Event {
-	e = rules.NumberEvent(e, t.counter(metaEvent)+1, t.now)
+func (t *txn) decodeEvent(data []byte) (model.Event, error) {
+	e, err := record.DecodeEvent(data)
+	return e, t.damaged(err)
+}
+
+// eventHead returns the zero head if there is no such event.
+func (t *txn) eventHead(number int64) (record.EventHead, error) {
+	data, err := t.get(events, key(number))
+	if data == nil {
+		return record.EventHead{}, err
+	}
+	head, err := record.DecodeHead(data)
+	return head, t.damaged(err)
+}
+
+// IsTest implements backend.Tx.
+func (t *txn) IsTest(number int64) (bool, error) {
+	head, err := t.eventHead(number)
+	return head.Test, err
+}
+
+// LastEvent implements backend.Catalog.
+func (t *txn) LastEvent() (int64, error) { return t.counter(metaEvent) }
+
+// AddAlert implements backend.Tx.
+func (t *txn) AddAlert(e model.Event) error {
+	_, err := t.addEvent(e)
+	return err
+}
+
+// addEvent returns e with its number.
+func (t *txn) addEvent(e model.Event) (model.Event, error) {
+	last, err := t.LastEvent()
+	if err != nil {
+		return e, err
+	}
+	e = rules.NumberEvent(e, last+1, t.now)
 	t.setCounter(metaEvent, e.Number)
-	t.putEvent(e)
 	t.changed(model.TopicEvents, 0)
-	return e
+	return e, t.putEvent(e)
 }
 
-func (t *txn) putEvent(e model.Event) {
-	t.put(events, key(e.Number), encoded(record.EncodeEvent(e)))
+func (t *txn) putEvent(e model.Event) error {
+	data, err := record.EncodeEvent(e)
+	if err != nil {
+		return err
+	}
+	t.put(events, key(e.Number), data)
 	if e.FeedID != 0 {
 		t.put(feedEvents, key(e.FeedID, e.Number), nil)
 	}
 	if rules.IsItem(e) {
 		t.put(userEvents, key(e.UserID, e.Number), nil)
 	}
+	return nil
 }
 
-func (t *txn) dropEventIfUnused(number int64) {
+func (t *txn) dropEventIfUnused(number int64) error {
 	if t.has(deliveries, key(number)) || t.has(batched, key(number)) {
-		return
+		return nil
 	}
-	head := t.eventHead(number)
+	head, err := t.eventHead(number)
+	if err != nil {
+		return err
+	}
 	t.delete(events, key(number))
 	t.delete(feedEvents, key(head.FeedID, number))
 	t.delete(userEvents, key(head.UserID, number))
+	return nil
 }
 
-func (t *txn) firstEventSince(at time.Time) int64 {
-	var lowest int64
-	for k := range t.scan(events, nil, nil) {
-		lowest = part(k, 0)
-		break
-	}
-	number, err := rules.FirstEventSince(at, lowest, t.counter(metaEvent), func(number int64) (time.Time, bool, error) {
-		for _, v := range t.scan(events, nil, key(number)) {
-			return decodeHead(v).CreatedAt, true, nil
+// dropSweptEvents deletes those of the events that pruning has passed, and that no delivery refers to.
+func (t *txn) dropSweptEvents(numbers []int64) error {
+	swept, err := t.counter(metaSwept)
+	for _, number := range numbers {
+		if err == nil && number <= swept {
+			err = t.dropEventIfUnused(number)
 		}
-		return time.Time{}, false, nil
+	}
+	return err
+}
+
+func (t *txn) firstEventSince(at time.Time) (int64, error) {
+	lowest, lowestErr := t.firstID(within(events))
+	highest, highestErr := t.LastEvent()
+	if err := cmp.Or(lowestErr, highestErr); err != nil {
+		return 0, err
+	}
+	return rules.FirstEventSince(at, lowest, highest, func(from int64) (time.Time, bool, error) {
+		number, err := t.firstID(within(events).from(key(from)))
+		if number == 0 {
+			return time.Time{}, false, err
+		}
+		head, err := t.eventHead(number)
+		return head.CreatedAt, true, err
 	})
-	must(err)
-	return number
 }

@@ -18,10 +18,10 @@ func TestEventRecordKeepsItsTexts(t *testing.T) {
 	} {
 		want := model.Event{Number: 7, Type: model.ItemCreated, UserID: 2, Entry: entry}
 		data := ok(record.EncodeEvent(want))
-		if diff := cmp.Diff(want, decodeEvent(data)); diff != "" {
+		if diff := cmp.Diff(want, ok(record.DecodeEvent(data))); diff != "" {
 			t.Error(diff)
 		}
-		if head := decodeHead(data); head.UserID != 2 {
+		if head := ok(record.DecodeHead(data)); head.UserID != 2 {
 			t.Errorf("the head is %+v", head)
 		}
 	}
@@ -30,7 +30,7 @@ func TestEventRecordKeepsItsTexts(t *testing.T) {
 func TestEventRecordThatIsCutShortIsDamage(t *testing.T) {
 	data := ok(record.EncodeEvent(model.Event{Entry: model.Entry{Summary: "summary", ContentHTML: "content"}}))
 	for _, lost := range []int{1, 10, 20, 40} {
-		err := catchPanic("file", func() error { decodeEvent(data[:len(data)-lost]); return nil })
+		_, err := new(txn).decodeEvent(data[:len(data)-lost])
 		if !isDamage(err) {
 			t.Errorf("%d lost bytes: %v", lost, err)
 		}

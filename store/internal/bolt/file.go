@@ -29,6 +29,9 @@ const (
 	growthStep = 2 << 20
 )
 
+// Path returns the path of a data directory's database.
+func Path(dir string) string { return filepath.Join(dir, fileName) }
+
 // LockDir makes this process the only user of dir. bbolt's own lock is not
 // enough, since creating, restoring and compacting replace its file.
 func LockDir(dir string) (*os.File, error) {
@@ -141,23 +144,9 @@ func openChecked(path string, readOnly bool) (db *bbolt.DB, version int64, err e
 	if err != nil {
 		return nil, 0, err
 	}
-	err = inspect(db, func(t *txn) error {
-		switch {
-		case t.tx.Size() > info.Size():
-			return damaged(path, errors.New("the file is cut short"))
-		case t.tx.Bucket([]byte(bucketNames[meta])) == nil:
-			return fmt.Errorf("%s is not a feedlatch database; move it away or choose another data directory", path)
-		}
-		version = t.format()
-		if version > latestFormat {
-			return fmt.Errorf("%s has format %d, and this feedlatch reads up to format %d; "+
-				"install a newer release, or restore a backup made before the upgrade", path, version, latestFormat)
-		}
-		// A damaged number must not make this file pass for an older one.
-		if stored := t.bucket(meta).Get([]byte(metaFormat)); version != 1 || len(stored) != len(key(version)) {
-			t.counter(metaFormat)
-		}
-		return nil
+	err = inspect(db, func(t *txn) (err error) {
+		version, err = t.checkLayout(info.Size())
+		return err
 	})
 	if err != nil {
 		db.Close()
@@ -166,6 +155,30 @@ func openChecked(path string, readOnly bool) (db *bbolt.DB, version int64, err e
 	db.NoFreelistSync = false
 	db.AllocSize = growthStep
 	return db, version, nil
+}
+
+// checkLayout returns the format of a file that is whole and has that format's buckets.
+func (t *txn) checkLayout(fileSize int64) (version int64, err error) {
+	if t.tx.Size() > fileSize {
+		return 0, t.damagedf("the file is cut short")
+	}
+	if !t.hasBucket(meta) {
+		return 0, fmt.Errorf("%s is not a feedlatch database; move it away or choose another data directory", t.path)
+	}
+	version, err = t.format()
+	if err != nil {
+		return 0, err
+	}
+	if version > latestFormat {
+		return 0, fmt.Errorf("%s has format %d, and this feedlatch reads up to format %d; "+
+			"install a newer release, or restore a backup made before the upgrade", t.path, version, latestFormat)
+	}
+	for b := range bucketCount {
+		if !t.hasBucket(b) && (version == latestFormat || !addedInFormat2[b]) {
+			return 0, t.damagedf("no bucket %s", bucketNames[b])
+		}
+	}
+	return version, nil
 }
 
 func openBolt(path string, readOnly bool) (db *bbolt.DB, err error) {
@@ -178,24 +191,23 @@ func openBolt(path string, readOnly bool) (db *bbolt.DB, err error) {
 		// It takes the lowest free pages. The other type takes any, which breaks up
 		// the runs that large memories need, so that the file keeps growing.
 		FreelistType:   bbolt.FreelistArrayType,
-		NoFreelistSync: true, // or opening could write before the file is checked
+		NoFreelistSync: true, // Otherwise opening could write before the file is checked.
 		NoStatistics:   true,
 		OpenFile: func(name string, flag int, mode os.FileMode) (f *os.File, err error) {
 			file, err = os.OpenFile(name, flag, mode)
 			return file, err
 		},
 	}
-	err = catchPanic(path, func() (err error) {
+	err = callBbolt(path, func() (err error) {
 		db, err = bbolt.Open(path, 0o600, options)
 		return err
 	})
-	_, isDamage := errors.AsType[*damageError](err)
 	_, isSystem := errors.AsType[syscall.Errno](err)
 	switch {
 	case err == nil:
 		return db, nil
-	case isDamage:
-		// bbolt panicked while it held the lock, which its map would keep alive.
+	case isDamage(err):
+		// bbolt panicked with the file locked and mapped. The map would keep the lock after Close.
 		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
 		file.Close()
 		return nil, err

@@ -38,6 +38,9 @@ func TestOpenLeavesABadFileUntouched(t *testing.T) {
 		"newer": {func(p string) error {
 			return edit(p, func(t *txn) error { t.setCounter(metaFormat, 99); return nil })
 		}, "has format 99"},
+		"lost bucket": {func(p string) error {
+			return edit(p, func(t *txn) error { t.writes++; return t.tx.DeleteBucket([]byte(bucketNames[tried])) })
+		}, "is damaged (no bucket tried)"},
 		"foreign": {func(p string) error {
 			storetest.Must(os.Remove(p))
 			return ok(bbolt.Open(p, 0o600, nil)).Close()
@@ -96,7 +99,7 @@ func TestCommitsAreSynced(t *testing.T) {
 // storedEvent returns the bytes of a file's n-th event.
 func storedEvent(path string, n int) (stored []byte) {
 	storetest.Must(edit(path, func(t *txn) error {
-		stored = bytes.Clone(t.get(events, t.keys(events, nil)[n]))
+		stored = bytes.Clone(ok(t.get(events, ok(t.keys(within(events)))[n])))
 		return nil
 	}))
 	return stored
@@ -105,10 +108,10 @@ func storedEvent(path string, n int) (stored []byte) {
 func TestCheckFindsDamageThatOpenCannot(t *testing.T) {
 	for name, spoil := range map[string]func(path string){
 		"lost event": func(p string) {
-			storetest.Must(edit(p, func(t *txn) error { t.delete(events, t.keys(events, nil)[7]); return nil }))
+			storetest.Must(edit(p, func(t *txn) error { t.delete(events, ok(t.keys(within(events)))[7]); return nil }))
 		},
 		"lost queue entry": func(p string) {
-			storetest.Must(edit(p, func(t *txn) error { t.delete(queue, t.keys(queue, nil)[7]); return nil }))
+			storetest.Must(edit(p, func(t *txn) error { t.delete(queue, ok(t.keys(within(queue)))[7]); return nil }))
 		},
 		"overwritten page": func(p string) {
 			data := ok(os.ReadFile(p))

@@ -1,13 +1,16 @@
 package bolt
 
 import (
+	"encoding/binary"
+	"hash/crc32"
+
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A bucket is one table of the file. In keys, every number is eight bytes,
 // big-endian, and every time is Unix microseconds. Package record encodes the
-// records, and checksum.go says what follows each.
+// records, and a checksum follows each; see withChecksum.
 type bucket int
 
 const (
@@ -90,9 +93,82 @@ const (
 // latestFormat is the format that this package writes. See upgrade.go for the older one.
 const latestFormat = 2
 
+const numberSize = 8
+
+// How many numbers a key has at least, and how many bytes a value. [txn.verify]
+// holds every record to these, so that [part] cannot fail on one.
+var (
+	keyNumbers = [bucketCount]int{
+		users: 1, userList: 1, keyList: 2, feeds: 1, feedList: 2, verdicts: 3,
+		webhooks: 1, userWebhooks: 2, waiting: 1, removed: 1, events: 1, userEvents: 2, feedEvents: 2,
+		deliveries: 2, attempts: 3, byStatus: 3, queue: 3, tried: 3, ended: 3, announced: 2, activity: 2,
+	}
+	valueBytes = [bucketCount]int{meta: numberSize, unique: numberSize, feedPolled: numberSize, batched: numberSize, feedList: 1}
+)
+
+// key packs numbers so that keys sort as the numbers do.
+func key(parts ...int64) []byte {
+	k := make([]byte, 0, numberSize*len(parts))
+	for _, p := range parts {
+		k = binary.BigEndian.AppendUint64(k, uint64(p))
+	}
+	return k
+}
+
+// part returns the i-th number of a key or value.
+func part(k []byte, i int) int64 { return int64(binary.BigEndian.Uint64(k[numberSize*i:])) }
+
+func lastPart(k []byte) int64 { return part(k[len(k)-numberSize:], 0) }
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func checksum(k, v []byte) uint32 {
+	return crc32.Update(crc32.Checksum(k, castagnoli), castagnoli, v)
+}
+
+// withChecksum returns what is stored for v under k: v and a CRC-32C of both.
+// bbolt checks only its first two pages, so without it a flipped bit would be
+// believed, and a feed's memory that no longer matches announces old posts.
+func withChecksum(k, v []byte) []byte {
+	stored := make([]byte, 0, len(v)+crc32.Size)
+	stored = append(stored, v...)
+	return binary.BigEndian.AppendUint32(stored, checksum(k, v))
+}
+
+// verify undoes withChecksum, or finds damage.
+func (t *txn) verify(b bucket, k, stored []byte) ([]byte, error) {
+	if t.format1 {
+		return stored, nil
+	}
+	size := len(stored) - crc32.Size
+	if size < 0 || binary.BigEndian.Uint32(stored[size:]) != checksum(k, stored[:size]) {
+		return nil, t.damagedf("a record in %s does not match its checksum", bucketNames[b])
+	}
+	if len(k) < numberSize*keyNumbers[b] || size < valueBytes[b] {
+		return nil, t.damagedf("a record in %s is cut short", bucketNames[b])
+	}
+	return stored[:size:size], nil
+}
+
+func (t *txn) hasBucket(b bucket) (exists bool) {
+	t.bbolt(func() { exists = t.tx.Bucket([]byte(bucketNames[b])) != nil })
+	return exists
+}
+
 // format returns the number of the file's format. In every format it is the
 // first eight bytes of its value, so that any release can refuse a newer file.
-func (t *txn) format() int64 { return part(t.bucket(meta).Get([]byte(metaFormat)), 0) }
+func (t *txn) format() (int64, error) {
+	var stored []byte
+	t.bbolt(func() { stored = t.bucket(meta).Get([]byte(metaFormat)) })
+	if len(stored) < numberSize {
+		return 0, t.damagedf("the number of its format is cut short")
+	}
+	version := part(stored, 0)
+	if version > latestFormat || version == 1 && len(stored) == numberSize {
+		return version, nil
+	}
+	return t.counter(metaFormat) // Its checksum keeps a damaged number from passing for an older format.
+}
 
 func createBuckets(t *txn) error {
 	for _, name := range bucketNames {
@@ -108,12 +184,22 @@ func initialise(t *txn) error {
 	if err := createBuckets(t); err != nil {
 		return err
 	}
-	t.saveUser(model.User{}, model.User{ID: t.nextID(users), Name: "admin", CreatedAt: t.now})
+	id, err := t.NewID(rules.KindUser)
+	if err != nil {
+		return err
+	}
+	if err := t.SaveUser(model.User{}, model.User{ID: id, Name: "admin", CreatedAt: t.now}); err != nil {
+		return err
+	}
 	return advanceEventCounter(t)
 }
 
 func advanceEventCounter(t *txn) error {
-	t.setCounter(metaRestored, t.counter(metaEvent))
-	t.setCounter(metaEvent, rules.SafeEventCounter(t.counter(metaEvent), t.now))
+	last, err := t.LastEvent()
+	if err != nil {
+		return err
+	}
+	t.setCounter(metaRestored, last)
+	t.setCounter(metaEvent, rules.SafeEventCounter(last, t.now))
 	return nil
 }

@@ -65,7 +65,7 @@ func reopen(t testing.TB, s testDB) testDB {
 }
 
 func size(s testDB, b bucket) int {
-	return ok(view(s.DB, func(t *txn) (int, error) { return len(t.keys(b, nil)), nil }))
+	return ok(view(s.DB, func(t *txn) (int, error) { return len(ok(t.keys(within(b)))), nil }))
 }
 
 // commits returns how many transactions the file has had.

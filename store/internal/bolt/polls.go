@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -12,23 +13,23 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Memory implements store.Store.Memory.
+// Memory implements store.Database.
 func (db *DB) Memory(feedID int64) (model.Memory, error) {
 	return view(db, func(t *txn) (model.Memory, error) {
-		f, err := t.feed(feedID)
+		f, err := t.Feed(feedID)
 		if err != nil {
 			return model.Memory{}, err
 		}
-		entries := t.get(memories, key(feedID))
-		return model.Memory{
-			Entries: bytes.Clone(entries),
-			Version: rules.MemoryVersion(entries),
-			Updates: t.wantsUpdates(f.UserID),
-		}, nil
+		entries, err := t.get(memories, key(feedID))
+		if err != nil {
+			return model.Memory{}, err
+		}
+		updates, err := t.wantsUpdates(f.UserID)
+		return model.Memory{Entries: bytes.Clone(entries), Version: rules.MemoryVersion(entries), Updates: updates}, err
 	})
 }
 
-// RecordPoll implements store.Store.RecordPoll.
+// RecordPoll implements store.Database.
 func (db *DB) RecordPoll(p model.Poll) error {
 	// Encoding comes first where it can, to keep the one writer free.
 	status, err := record.Encode(p.Status)
@@ -36,54 +37,118 @@ func (db *DB) RecordPoll(p model.Poll) error {
 		return err
 	}
 	return db.commit(func(t *txn) error {
-		f, err := t.feed(p.FeedID)
+		f, err := t.Feed(p.FeedID)
 		if err != nil {
 			return err
 		}
-		version := rules.MemoryVersion(t.get(memories, key(f.ID)))
-		if err := rules.CheckPoll(p, f, t.status(f.ID).Revision, version); err != nil {
+		if err := t.checkAndSaveMemory(p, f); err != nil {
 			return err
 		}
 		db.unchanged.Forget(f.ID)
 		t.put(feedStatus, key(f.ID), status)
 		t.delete(feedPolled, key(f.ID))
-		t.putIfChanged(feedList, listKey(f), listEntry(f, p.Status))
-		if p.Entries != nil {
-			t.putIfChanged(memories, key(f.ID), p.Entries)
+		if _, err := t.putIfChanged(feedList, listKey(f), listEntry(f, p.Status)); err != nil {
+			return err
 		}
-		first := t.counter(metaEvent) + 1
-		for _, e := range rules.PollEvents(p, f, first) {
-			t.addEvent(e)
+		if err := t.addEventsOf(p, f); err != nil {
+			return err
 		}
-		silent, announced := rules.PollVerdicts(p, first)
-		t.addVerdicts(f.ID, rules.RingSilent, silent)
-		t.addVerdicts(f.ID, rules.RingAnnounced, announced)
 		if p.Notify {
 			t.changed(model.TopicFeeds, f.ID)
 		}
 		if p.Disable != "" {
-			old := f
-			f.Disabled = p.Disable
-			t.saveFeed(old, f)
+			disabled := f
+			disabled.Disabled = p.Disable
+			_, err = t.SaveFeed(f, disabled)
 		}
-		return nil
+		return err
 	})
 }
 
-// NoteUnchanged implements store.Store.NoteUnchanged.
+// checkAndSaveMemory refuses a stale poll, and saves the memory of any other. It
+// reads the stored memory, which may be large, only if the poll depends on it.
+func (t *txn) checkAndSaveMemory(p model.Poll, f model.Feed) error {
+	status, err := load[model.FeedStatus](t, feedStatus, key(f.ID))
+	var memory []byte
+	if err == nil && (p.Version != 0 || p.Entries != nil) {
+		memory, err = t.get(memories, key(f.ID))
+	}
+	if err != nil {
+		return err
+	}
+	if err := rules.CheckPoll(p, f, status.Revision, rules.MemoryVersion(memory)); err != nil {
+		return err
+	}
+	if p.Entries != nil && !bytes.Equal(p.Entries, memory) {
+		t.put(memories, key(f.ID), p.Entries)
+	}
+	return nil
+}
+
+// addEventsOf adds a poll's events and verdicts.
+func (t *txn) addEventsOf(p model.Poll, f model.Feed) error {
+	last, err := t.LastEvent()
+	if err != nil {
+		return err
+	}
+	for _, e := range rules.PollEvents(p, f, last+1) {
+		if _, err := t.addEvent(e); err != nil {
+			return err
+		}
+	}
+	silent, announced := rules.PollVerdicts(p, last+1)
+	return cmp.Or(t.addVerdicts(f.ID, rules.RingSilent, silent), t.addVerdicts(f.ID, rules.RingAnnounced, announced))
+}
+
+// addVerdicts adds one poll's verdicts to a ring, and deletes the polls that it no longer needs.
+func (t *txn) addVerdicts(feedID, ring int64, batch []model.Verdict) error {
+	if len(batch) == 0 {
+		return nil
+	}
+	totals, err := t.ids(within(verdicts, feedID, ring))
+	if err != nil {
+		return err
+	}
+	total := int64(len(batch))
+	if len(totals) > 0 {
+		total += totals[len(totals)-1]
+	}
+	for _, older := range totals {
+		if older <= total-rules.KeptVerdicts {
+			t.delete(verdicts, key(feedID, ring, older))
+		}
+	}
+	t.put(verdicts, key(feedID, ring, total), record.EncodeVerdicts(batch))
+	return nil
+}
+
+// Verdicts implements store.Database.
+func (db *DB) Verdicts(feedID int64) ([]model.Verdict, error) {
+	return view(db, func(t *txn) (all []model.Verdict, _ error) {
+		err := t.scan(within(verdicts, feedID), func(_, v []byte) error {
+			batch, err := record.DecodeVerdicts(v)
+			all = append(all, batch...)
+			return t.damaged(err)
+		})
+		return rules.NewestFirst(all), err
+	})
+}
+
+// NoteUnchanged implements store.Database.
 func (db *DB) NoteUnchanged(feedID int64, at time.Time, fetch []byte) {
 	db.unchanged.Note(feedID, at, fetch)
 }
 
 // saveUnchanged runs on the writer's goroutine, so no RecordPoll comes between its steps.
-// A commit keeps every page that it changes in memory, and each poll may change another.
 func (db *DB) saveUnchanged() {
-	const perCommit = 1000
+	const perCommit = 1000 // A commit keeps each page that it changes in memory, and every poll may change another.
 	db.unchanged.Save(func(polls map[int64]backend.UnchangedPoll) error {
 		for ids := range slices.Chunk(slices.Sorted(maps.Keys(polls)), perCommit) {
 			err := db.commitAlone(func(t *txn) error {
 				for _, id := range ids {
-					t.saveUnchanged(id, polls[id])
+					if err := t.saveUnchanged(id, polls[id]); err != nil {
+						return err
+					}
 				}
 				return nil
 			})
@@ -95,15 +160,20 @@ func (db *DB) saveUnchanged() {
 	})
 }
 
-func (t *txn) saveUnchanged(feedID int64, p backend.UnchangedPoll) {
+func (t *txn) saveUnchanged(feedID int64, p backend.UnchangedPoll) error {
 	k := key(feedID)
-	if t.get(feedPolled, k) == nil && t.get(feeds, k) == nil {
-		return
+	if !t.has(feedPolled, k) && !t.has(feeds, k) { // The first is much the smaller bucket.
+		return nil
 	}
-	t.put(feedPolled, k, key(micros(p.At)))
-	if p.Fetch != nil {
-		status := t.status(feedID)
-		status.Fetch = p.Fetch
-		t.put(feedStatus, k, encode(status))
+	t.put(feedPolled, k, key(backend.Micros(p.At)))
+	if p.Fetch == nil {
+		return nil
 	}
+	status, err := load[model.FeedStatus](t, feedStatus, k)
+	if err != nil {
+		return err
+	}
+	status.Fetch = p.Fetch
+	t.put(feedStatus, k, t.encode(status))
+	return nil
 }

@@ -1,15 +1,50 @@
 package bolt
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
+	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// DropOld implements backend.Pruner.
+// Overdue is a step of package store.
+func (db *DB) Overdue(cutoff time.Time) (webhookIDs []int64, young int64, err error) {
+	err = db.inspect(func(t *txn) (err error) {
+		if young, err = t.firstEventSince(cutoff); err != nil {
+			return err
+		}
+		return t.scan(within(waiting), func(k, _ []byte) error {
+			oldest, err := t.firstID(withStatus(lastPart(k), model.Pending))
+			if oldest != 0 && oldest < young {
+				webhookIDs = append(webhookIDs, lastPart(k))
+			}
+			return err
+		})
+	})
+	return webhookIDs, young, err
+}
+
+// Expire is a step of package store.
+func (db *DB) Expire(ctx context.Context, webhookID, young int64, e rules.Expiry) (int, error) {
+	return db.sweepAndCount(ctx, withStatus(webhookID, model.Pending), func(t *txn, k []byte) (bool, error) {
+		id := indexedID(k)
+		if id.Event >= young || !t.has(webhooks, key(webhookID)) {
+			return false, errStop
+		}
+		d, err := t.listedDelivery(id)
+		if err != nil {
+			return false, err
+		}
+		return backend.Expire(t, d, e)
+	})
+}
+
+// DropOld is a step of package store.
 func (db *DB) DropOld(ctx context.Context, cutoff time.Time, keepBacklog bool) error {
 	now := time.Now()
 	return errors.Join(
@@ -23,145 +58,121 @@ func (db *DB) DropOld(ctx context.Context, cutoff time.Time, keepBacklog bool) e
 	)
 }
 
+// dropRetiredFeeds looks first, which spares the writer a pass over a long list with nothing to remove.
 func (db *DB) dropRetiredFeeds(ctx context.Context, now time.Time) error {
-	// Looking first spares the writer a pass over a long list that has none.
-	retired, err := view(db, func(t *txn) ([]int64, error) { return t.flaggedFeeds(flagRetired), nil })
-	if err != nil || len(retired) == 0 {
+	isOverdue := func(f model.Feed) bool { return rules.RetirementIsOver(f.Standing, now) }
+	retired, err := view(db, func(t *txn) ([]model.Feed, error) { return t.flaggedFeeds(flagRetired) })
+	if err != nil || !slices.ContainsFunc(retired, isOverdue) {
 		return err
 	}
-	_, err = db.sweep(ctx, span{bucket: feedList, prefix: key(model.AdminID)}, func(t *txn, k []byte) visit {
-		if listedFlags(t.get(feedList, k))&flagRetired == 0 {
-			return skipped
+	return db.sweep(ctx, within(feedList, model.AdminID), func(t *txn, k []byte) error {
+		entry, err := t.get(feedList, k)
+		if err != nil || !hasFlag(entry, flagRetired) {
+			return err
 		}
-		f := intact(t.feed(listedID(k)))
-		if !rules.RetirementIsOver(f.Standing, now) {
-			return skipped
+		f, err := t.listedFeed(lastPart(k))
+		if err != nil || !isOverdue(f) {
+			return err
 		}
-		t.removeFeed(f)
-		return counted
+		return t.RemoveFeed(f)
 	})
-	return err
 }
 
 // purgeRemoved deletes the deliveries that removed webhooks still have.
 func (db *DB) purgeRemoved(ctx context.Context) error {
-	ids, err := view(db, func(t *txn) (ids []int64, _ error) {
-		for k := range t.scan(removed, nil, nil) {
-			ids = append(ids, part(k, 0))
-		}
-		return ids, nil
-	})
+	ids, err := view(db, func(t *txn) ([]int64, error) { return t.ids(within(removed)) })
 	for _, id := range ids {
 		err = errors.Join(err, db.Purge(ctx, id))
 	}
 	return err
 }
 
-// Overdue implements backend.Pruner.
-func (db *DB) Overdue(cutoff time.Time) (webhookIDs []int64, young int64, err error) {
-	err = db.inspect(func(t *txn) error {
-		young = t.firstEventSince(cutoff)
-		for _, id := range t.webhookIDs(0) {
-			k := t.oldestPending(id)
-			if k != nil && part(k, 2) < young {
-				webhookIDs = append(webhookIDs, id)
-			}
-		}
-		return nil
-	})
-	return webhookIDs, young, err
-}
-
-// Expire implements backend.Pruner.
-func (db *DB) Expire(ctx context.Context, webhookID, young int64, e rules.Expiry) (int, error) {
-	return db.sweep(ctx, span{bucket: byStatus, prefix: statusPrefix(webhookID, model.Pending)}, func(t *txn, k []byte) visit {
-		if part(k, 2) >= young || !t.has(webhooks, key(webhookID)) {
-			return stop
-		}
-		old := t.indexed(k)
-		d, changed := rules.Expire(old, e, t.now)
-		if !changed {
-			return skipped
-		}
-		t.saveDelivery(old, d)
-		if d.Dismissed {
-			return skipped
-		}
-		t.alertOfLoss(d)
-		return counted
-	})
-}
-
 func (db *DB) dropEnded(ctx context.Context, cutoff time.Time) error {
-	_, err := db.sweep(ctx, span{bucket: ended}, func(t *txn, k []byte) visit {
-		if part(k, 0) >= micros(cutoff) {
-			return stop
+	return db.sweep(ctx, within(ended), func(t *txn, k []byte) error {
+		if part(k, 0) >= backend.Micros(cutoff) {
+			return errStop
 		}
-		d := intact(t.delivery(model.DeliveryID{Webhook: part(k, 2), Event: part(k, 1)}))
-		if rules.OutlastsRetention(d, rules.Undismissed(*t.health(d.ID.Webhook))) {
-			return skipped
+		d, err := t.listedDelivery(model.DeliveryID{Event: part(k, 1), Webhook: part(k, 2)})
+		if err != nil {
+			return err
 		}
-		t.dropDelivery(d)
-		return counted
+		h, err := t.Health(d.ID.Webhook)
+		if err != nil || rules.OutlastsRetention(d, rules.Undismissed(h)) {
+			return err
+		}
+		return t.dropDelivery(d)
 	})
-	return err
 }
 
-// dropEvents passes each event once. One that is still in use then goes with
-// its last delivery.
+// dropEvents passes each event once. One that is still in use is deleted later, with its last delivery.
 func (db *DB) dropEvents(ctx context.Context, cutoff time.Time, keepBacklog bool) error {
-	swept, err := view(db, func(t *txn) (int64, error) { return t.counter(metaSwept), nil })
+	swept, err := view(db, func(t *txn) (int64, error) { return t.counter(metaSwept) })
 	if err != nil {
 		return err
 	}
-	_, err = db.sweep(ctx, span{bucket: events, from: key(swept + 1)}, func(t *txn, k []byte) visit {
+	return db.sweep(ctx, within(events).from(key(swept+1)), func(t *txn, k []byte) error {
 		number := part(k, 0)
-		mayBeOwed := keepBacklog && number > t.counter(metaCursor)
-		head := t.eventHead(number)
-		switch rules.EventAge(head.CreatedAt, mayBeOwed, cutoff, t.now) {
+		cursor, cursorErr := t.counter(metaCursor)
+		head, headErr := t.eventHead(number)
+		if err := cmp.Or(cursorErr, headErr); err != nil {
+			return err
+		}
+		switch rules.EventAge(head.CreatedAt, keepBacklog && number > cursor, cutoff, t.now) {
 		case rules.Recent:
-			return stop
+			return errStop
 		case rules.Misdated:
-			return skipped
+			return nil
 		}
 		t.setCounter(metaSwept, number)
-		if !t.isDeferred(head.UserID, number) {
-			t.dropEventIfUnused(number)
+		if deferred, err := t.isDeferred(head.UserID, number); err != nil || deferred {
+			return err
 		}
-		return counted
+		return t.dropEventIfUnused(number)
 	})
-	return err
 }
 
 func (db *DB) dropActivity(ctx context.Context, now time.Time) error {
 	cutoff := now.Add(-rules.ActivityHours * time.Hour)
-	_, err := db.sweep(ctx, span{bucket: activity}, func(t *txn, k []byte) visit {
-		if part(k, 0) >= micros(cutoff) {
-			return stop
+	return db.sweep(ctx, within(activity), func(t *txn, k []byte) error {
+		if part(k, 0) >= backend.Micros(cutoff) {
+			return errStop
 		}
 		t.delete(activity, k)
-		return counted
+		return nil
 	})
-	return err
+}
+
+func (db *DB) dropRecords(ctx context.Context, now time.Time) error {
+	return db.sweep(ctx, within(records), func(t *txn, k []byte) error {
+		r, err := load[model.Record](t, records, k)
+		if err == nil && rules.LiveRecord(r, now).Value == nil {
+			t.delete(records, k)
+		}
+		return err
+	})
 }
 
 func (db *DB) dropAnnouncements(ctx context.Context, now time.Time) error {
 	var window time.Duration
 	var windowOf int64 // the keys come by webhook
-	_, err := db.sweep(ctx, span{bucket: announced}, func(t *txn, k []byte) visit {
+	return db.sweep(ctx, within(announced), func(t *txn, k []byte) error {
 		if id := part(k, 0); id != windowOf {
-			settings, _ := load[model.Webhook](t, webhooks, key(id))
-			window = settings.Dedupe
-			windowOf = id
+			w, err := load[model.Webhook](t, webhooks, key(id))
+			if err != nil {
+				return err
+			}
+			window, windowOf = w.Dedupe, id
 		}
-		old, _ := load[rules.Announcement](t, announced, k)
+		old, err := load[rules.Announcement](t, announced, k)
+		if err != nil {
+			return err
+		}
 		switch a, keep := rules.PrunedAnnouncement(old, window, now); {
 		case !keep:
 			t.delete(announced, k)
 		case a != old:
-			t.put(announced, k, encode(a))
+			t.put(announced, k, t.encode(a))
 		}
-		return skipped
+		return nil
 	})
-	return err
 }

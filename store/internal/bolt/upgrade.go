@@ -1,6 +1,7 @@
 package bolt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +11,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"go.etcd.io/bbolt"
+
+	"github.com/feedlatch/feedlatch/store/internal/record"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // upgrade replaces a file of an older format, which it keeps under another
@@ -41,14 +45,16 @@ func upgrade(old *bbolt.DB, version int64) error {
 }
 
 // roomToUpgrade is the size of the pages in use, a fifth more for checksums, and
-// the pages that the copy's transactions free. It is the worst case: posts and their log shrink.
+// the pages that the copy's transactions free. That is the most that an upgrade needs: events and attempts shrink.
 func roomToUpgrade(old *bbolt.DB) (uint64, error) {
 	var used int64
-	err := inspect(old, func(t *txn) error {
-		return t.tx.ForEach(func(_ []byte, b *bbolt.Bucket) error {
-			stats := b.Stats()
-			used += int64(stats.BranchAlloc + stats.LeafAlloc)
-			return nil
+	err := callBbolt(old.Path(), func() error {
+		return old.View(func(tx *bbolt.Tx) error {
+			return tx.ForEach(func(_ []byte, b *bbolt.Bucket) error {
+				stats := b.Stats()
+				used += int64(stats.BranchAlloc + stats.LeafAlloc)
+				return nil
+			})
 		})
 	})
 	return uint64(used+used/5) + 4*copyBytes, err
@@ -72,4 +78,127 @@ func keep(old *bbolt.DB, name string) error {
 	}
 	// Some network file systems have no hard links.
 	return install(name, func(draft *os.File) error { return snapshot(old, draft) })
+}
+
+// Format 1 has the keys of format 2. Its values have no checksums, five kinds
+// of them are encoded differently, and it lacks what addFormat2Indexes adds.
+
+var format1Records = [bucketCount]func(old []byte) ([]byte, error){
+	feedStatus: record.UpgradeJSON[model.FeedStatus],
+	verdicts:   record.UpgradeVerdicts,
+	events:     record.UpgradeEvent,
+	deliveries: record.UpgradeJSON[model.Delivery],
+	attempts:   record.UpgradeJSON[model.Attempt],
+}
+
+var addedInFormat2 = [bucketCount]bool{userList: true, keyList: true, waiting: true, records: true}
+
+// copyBytes is about how much one transaction of a conversion holds in memory.
+const copyBytes = 4 << 20
+
+// convertFormat1 fills draft with all that old holds, in the latest format. The caller syncs it.
+func convertFormat1(old *bbolt.DB, draft *os.File) error {
+	options := &bbolt.Options{NoSync: true, NoGrowSync: true, InitialMmapSize: mapSize}
+	target, err := bbolt.Open(draft.Name(), 0o600, options)
+	if err != nil {
+		return err
+	}
+	err = inspect(old, func(source *txn) error {
+		source.format1 = true
+		if err := transact(target, createBuckets); err != nil {
+			return err
+		}
+		for b := range bucketCount {
+			if addedInFormat2[b] {
+				continue
+			}
+			if err := convertBucket(source, target, b); err != nil {
+				return err
+			}
+		}
+		return transact(target, addFormat2Indexes)
+	})
+	return errors.Join(err, target.Close())
+}
+
+func convertBucket(source *txn, target *bbolt.DB, b bucket) error {
+	var chunk []heldPut
+	size := 0
+	save := func(t *txn) error {
+		t.setSequence(b, source.sequence(b))
+		t.bucket(b).FillPercent = max(fill[b], mostlyFull)
+		for _, r := range chunk {
+			t.put(b, r.key, r.value)
+		}
+		chunk, size = nil, 0
+		return nil
+	}
+	err := source.scan(within(b), func(k, v []byte) error {
+		// An unreadable record becomes an empty one, so it stays unreadable but does not stop the upgrade.
+		converted, _ := convertRecord(b, v)
+		chunk = append(chunk, heldPut{b, k, converted})
+		size += len(k) + len(v)
+		if size < copyBytes {
+			return nil
+		}
+		return transact(target, save)
+	})
+	if err != nil {
+		return err
+	}
+	return transact(target, save)
+}
+
+func convertRecord(b bucket, old []byte) ([]byte, error) {
+	if format1Records[b] == nil {
+		return old, nil
+	}
+	return format1Records[b](old)
+}
+
+// addFormat2Indexes adds the indexes and totals that spare a request from reading every user's records.
+func addFormat2Indexes(t *txn) error {
+	t.setCounter(metaFormat, latestFormat)
+	allUsers, usersErr := loadAll[model.User](t, within(users))
+	allKeys, keysErr := loadAll[model.Key](t, within(keys))
+	feedCounts, feedsErr := t.feedCounts(0)
+	webhookIDs, webhooksErr := t.ids(within(webhooks))
+	if err := cmp.Or(usersErr, keysErr, feedsErr, webhooksErr); err != nil {
+		return err
+	}
+	t.addToTotal(metaUsers, int64(len(allUsers)))
+	t.addToTotal(metaFeeds, int64(feedCounts.Total))
+	for _, id := range webhookIDs {
+		t.markWaiting(id, t.has(byStatus, withStatus(id, model.Pending).prefix))
+	}
+	return t.InBulk(func() error {
+		for _, u := range allUsers {
+			t.put(userList, userListKey(u), nil)
+		}
+		for _, k := range allKeys {
+			t.listKey(k)
+		}
+		return nil
+	})
+}
+
+// checkFormat1 reads every record. How they refer to each other is checked once they are converted.
+func (t *txn) checkFormat1() error {
+	t.format1 = true
+	for b := range bucketCount {
+		if addedInFormat2[b] {
+			continue
+		}
+		err := t.scan(within(b), func(_, v []byte) error {
+			converted, err := convertRecord(b, v)
+			if err != nil || !isReadable(b, converted) {
+				return t.damagedf("a record in %s is unreadable", bucketNames[b])
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

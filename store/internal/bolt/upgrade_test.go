@@ -27,7 +27,7 @@ func TestAnUpgradeKeepsTheOldFileAsItWas(t *testing.T) {
 	dir := released(t)
 	before := ok(os.ReadFile(Path(dir)))
 	s := openAt(t, Options{Dir: dir})
-	equal(t, "format", ok(view(s.DB, func(t *txn) (int64, error) { return t.format(), nil })), latestFormat)
+	equal(t, "format", ok(view(s.DB, func(t *txn) (int64, error) { return t.format() })), latestFormat)
 	equal(t, "kept", bytes.Equal(before, ok(os.ReadFile(Path(dir)+".format-1"))), true)
 }
 
@@ -49,7 +49,9 @@ func enlarged(t *testing.T) string {
 
 func holdsTheAddedMemories(t *testing.T, s testDB) {
 	for i := range int64(addedMemories) {
-		same := ok(view(s.DB, func(t *txn) (bool, error) { return bytes.Equal(t.get(memories, key(firstAdded+i)), addedMemory), nil }))
+		same := ok(view(s.DB, func(t *txn) (bool, error) {
+			return bytes.Equal(ok(t.get(memories, key(firstAdded+i))), addedMemory), nil
+		}))
 		equal(t, "memory copied", same, true)
 	}
 }

@@ -8,74 +8,126 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func (t *txn) user(id int64) (model.User, error) {
-	u, found := load[model.User](t, users, key(id))
-	if !found {
-		return u, backend.NotFound("user", id)
-	}
-	return u, nil
+// User implements store.Database.
+func (db *DB) User(id int64) (model.User, error) {
+	return view(db, func(t *txn) (model.User, error) { return t.User(id) })
+}
+
+// UsersByName implements store.Database.
+func (db *DB) UsersByName(from string, limit int) ([]model.User, error) {
+	return view(db, func(t *txn) ([]model.User, error) { return t.UsersByName(from, limit) })
+}
+
+// User implements backend.Catalog.
+func (t *txn) User(id int64) (model.User, error) { return loadByID[model.User](t, users, "user", id) }
+
+// UsersByName implements backend.Catalog.
+func (t *txn) UsersByName(from string, limit int) ([]model.User, error) {
+	return loadEach[model.User](t, within(userList).from([]byte(rules.FoldName(from))).upTo(limit), users)
 }
 
 func userListKey(u model.User) []byte {
 	return append([]byte(rules.FoldName(u.Name)+"\x00"), key(u.ID)...)
 }
 
-// User implements store.Store.User.
-func (db *DB) User(id int64) (model.User, error) {
-	return view(db, func(t *txn) (model.User, error) { return t.user(id) })
-}
-
-// Users implements store.Store.Users.
-func (db *DB) Users() ([]model.User, error) {
-	return view(db, func(t *txn) ([]model.User, error) { return loadAll[model.User](t, users), nil })
-}
-
-// UsersByName implements store.Store.UsersByName.
-func (db *DB) UsersByName(from string, limit int) ([]model.User, error) {
-	return view(db, func(t *txn) ([]model.User, error) { return t.usersByName(from, limit), nil })
-}
-
-func (t *txn) usersByName(from string, limit int) (page []model.User) {
-	for k := range t.scan(userList, nil, []byte(rules.FoldName(from))) {
-		page = append(page, intact(t.user(listedID(k))))
-		if len(page) == limit {
-			break
-		}
-	}
-	return page
-}
-
-// saveUser replaces old, which is zero for a new user.
-func (t *txn) saveUser(old, u model.User) {
-	t.put(users, key(u.ID), encode(u))
+// SaveUser implements backend.Catalog.
+func (t *txn) SaveUser(old, u model.User) error {
+	t.put(users, key(u.ID), t.encode(u))
 	if old.ID == 0 {
 		t.put(userList, userListKey(u), nil)
 		t.addToTotal(metaUsers, 1)
 	}
+	return t.err
 }
 
-func (t *txn) removeUser(u model.User) {
-	t.delete(userList, userListKey(u))
-	t.addToTotal(metaUsers, -1)
-	for _, k := range t.keysOf(u.ID) {
-		t.removeKey(k)
+// RemoveUser implements backend.Catalog.
+func (t *txn) RemoveUser(u model.User) error {
+	owned, err := t.keysOf(u.ID)
+	if err != nil {
+		return err
 	}
-	t.delete(meta, deferredKey(u.ID))
+	for _, k := range owned {
+		t.deleteKey(k)
+	}
 	t.delete(users, key(u.ID))
+	t.delete(userList, userListKey(u))
+	t.delete(meta, deferredKey(u.ID))
+	t.addToTotal(metaUsers, -1)
+	return t.err
 }
 
-// RemoveFeedsOf implements backend.Steps.
+// RemoveFeedsOf is a step of package store.
 func (db *DB) RemoveFeedsOf(ctx context.Context, userID int64) error {
-	_, err := db.sweep(ctx, span{bucket: feedList, prefix: key(userID)}, func(t *txn, k []byte) visit {
-		t.removeFeed(intact(t.feed(listedID(k))))
-		return counted
+	err := db.sweep(ctx, within(feedList, userID), func(t *txn, k []byte) error {
+		f, err := t.listedFeed(lastPart(k))
+		if err != nil {
+			return err
+		}
+		return t.RemoveFeed(f)
 	})
 	if err != nil {
 		return err
 	}
-	_, err = db.sweep(ctx, span{bucket: userEvents, prefix: key(userID)}, func(t *txn, k []byte) visit {
-		t.dropEventIfUnused(part(k, 1))
-		return counted
+	return db.sweep(ctx, within(userEvents, userID), func(t *txn, k []byte) error { return t.dropEventIfUnused(lastPart(k)) })
+}
+
+// KeyByHash implements store.Database.
+func (db *DB) KeyByHash(hash []byte) (model.Key, error) {
+	return view(db, func(t *txn) (model.Key, error) {
+		return find[model.Key](t, keys, hash, func() error { return model.ErrNotFound })
 	})
-	return err
+}
+
+// Keys implements store.Database.
+func (db *DB) Keys(userID int64) ([]model.Key, error) {
+	return view(db, func(t *txn) ([]model.Key, error) {
+		found, err := t.keysOf(userID)
+		return append([]model.Key{}, found...), err
+	})
+}
+
+func (t *txn) keysOf(userID int64) ([]model.Key, error) {
+	return collect(t, within(keyList, userID), func(_, hash []byte) (model.Key, error) { return loadListed[model.Key](t, keys, hash) })
+}
+
+// AddKey implements backend.Catalog.
+func (t *txn) AddKey(k model.Key) error {
+	old, err := load[model.Key](t, keys, k.Hash)
+	if err != nil {
+		return err
+	}
+	if old.ID != 0 {
+		t.deleteKey(old)
+	}
+	t.put(keys, k.Hash, t.encode(k))
+	t.listKey(k)
+	return t.err
+}
+
+// RemoveKey implements backend.Catalog.
+func (t *txn) RemoveKey(id int64) error {
+	hash, err := t.get(keyList, key(0, id))
+	if err != nil {
+		return err
+	}
+	if hash == nil {
+		return backend.NotFound("key", id)
+	}
+	k, err := loadListed[model.Key](t, keys, hash)
+	if err != nil {
+		return err
+	}
+	t.deleteKey(k)
+	return t.err
+}
+
+func (t *txn) listKey(k model.Key) {
+	t.put(keyList, key(0, k.ID), k.Hash)
+	t.put(keyList, key(k.UserID, k.ID), k.Hash)
+}
+
+func (t *txn) deleteKey(k model.Key) {
+	t.delete(keyList, key(0, k.ID))
+	t.delete(keyList, key(k.UserID, k.ID))
+	t.delete(keys, k.Hash)
 }

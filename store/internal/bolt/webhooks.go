@@ -2,81 +2,85 @@ package bolt
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 
-	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Webhook implements store.Store.Webhook.
+// Webhook implements store.Database.
 func (db *DB) Webhook(id int64) (model.WebhookInfo, error) {
 	return view(db, func(t *txn) (model.WebhookInfo, error) {
-		w, err := t.webhook(id)
-		return model.WebhookInfo{Webhook: w, Health: *t.health(id)}, err
+		w, webhookErr := t.Webhook(id)
+		h, healthErr := t.Health(id)
+		return model.WebhookInfo{Webhook: w, Health: h}, cmp.Or(webhookErr, healthErr)
 	})
 }
 
-// Webhooks implements store.Store.Webhooks.
+// Webhooks implements store.Database.
 func (db *DB) Webhooks(userID int64) ([]model.WebhookInfo, error) {
-	return view(db, func(t *txn) (all []model.WebhookInfo, _ error) {
-		for _, w := range t.webhooksOf(userID) {
-			all = append(all, model.WebhookInfo{Webhook: w, Health: *t.health(w.ID)})
-		}
-		return all, nil
+	return view(db, func(t *txn) ([]model.WebhookInfo, error) {
+		return collect(t, ofUser(userWebhooks, userID), t.listedWebhookInfo)
 	})
 }
 
-func (t *txn) webhook(id int64) (model.Webhook, error) {
-	w, found := load[model.Webhook](t, webhooks, key(id))
-	if !found {
-		return w, backend.NotFound("webhook", id)
-	}
-	return w, nil
+// listedWebhookInfo returns the webhook whose id ends a key.
+func (t *txn) listedWebhookInfo(k, _ []byte) (model.WebhookInfo, error) {
+	w, webhookErr := loadListed[model.Webhook](t, webhooks, key(lastPart(k)))
+	h, healthErr := t.Health(lastPart(k))
+	return model.WebhookInfo{Webhook: w, Health: h}, cmp.Or(webhookErr, healthErr)
 }
 
-func (t *txn) webhookIDs(userID int64) (ids []int64) {
-	for k := range t.scan(userWebhooks, userPrefix(userID), nil) {
-		ids = append(ids, part(k, 1))
-	}
-	return ids
+// Webhook implements backend.Catalog.
+func (t *txn) Webhook(id int64) (model.Webhook, error) {
+	return loadByID[model.Webhook](t, webhooks, "webhook", id)
 }
 
-func (t *txn) webhooksOf(userID int64) (all []model.Webhook) {
-	for _, id := range t.webhookIDs(userID) {
-		all = append(all, intact(t.webhook(id)))
-	}
-	return all
+// HasWebhook implements backend.Tx.
+func (t *txn) HasWebhook(id int64) (bool, error) {
+	stored, err := t.get(webhooks, key(id))
+	return stored != nil, err
+}
+
+// WebhooksOf implements backend.Catalog.
+func (t *txn) WebhooksOf(userID int64) ([]model.Webhook, error) {
+	return loadEach[model.Webhook](t, ofUser(userWebhooks, userID), webhooks)
 }
 
 // markUpdates is the value in userWebhooks of a webhook that wants ItemUpdated.
 var markUpdates = []byte{1}
 
-func (t *txn) wantsUpdates(userID int64) bool {
-	for _, v := range t.scan(userWebhooks, key(userID), nil) {
-		if bytes.Equal(v, markUpdates) {
-			return true
+func (t *txn) wantsUpdates(userID int64) (wanted bool, err error) {
+	err = t.scan(within(userWebhooks, userID), func(_, v []byte) error {
+		wanted = bytes.Equal(v, markUpdates)
+		if wanted {
+			return errStop
 		}
-	}
-	return false
+		return nil
+	})
+	return wanted, err
 }
 
-// saveWebhook replaces old, which is zero for a new webhook, and reports whether w differs from it.
-func (t *txn) saveWebhook(old, w model.Webhook) bool {
-	if !t.putIfChanged(webhooks, key(w.ID), encode(w)) {
-		return false
+// SaveWebhook implements backend.Catalog.
+func (t *txn) SaveWebhook(old, w model.Webhook) (changed bool, err error) {
+	if changed, err := t.putIfChanged(webhooks, key(w.ID), t.encode(w)); !changed {
+		return false, err
 	}
-	h := t.health(w.ID)
-	*h = rules.HealthAfterEdit(*h, old, w)
-	rules.NoteRetiming(h, old, w, t.now)
-	t.moveIdentity(rules.WebhookIdentity(old), rules.WebhookIdentity(w))
+	h, err := t.Health(w.ID)
+	if err != nil {
+		return false, err
+	}
+	h = rules.HealthAfterEdit(h, old, w)
+	rules.NoteRetiming(&h, old, w, t.now)
+	t.SetHealth(w.ID, h)
 	var mark []byte
 	if w.Wants(model.ItemUpdated) {
 		mark = markUpdates
 	}
 	t.put(userWebhooks, key(w.UserID, w.ID), mark)
 	t.webhookChanged(w.ID)
-	return true
+	return true, t.moveIdentity(rules.WebhookIdentity(old), rules.WebhookIdentity(w))
 }
 
 func (t *txn) webhookChanged(id int64) {
@@ -84,28 +88,32 @@ func (t *txn) webhookChanged(id int64) {
 	t.changed(model.TopicWebhooks, id)
 }
 
-func (t *txn) removeWebhook(w model.Webhook) {
-	t.dropIdentity(rules.WebhookIdentity(w))
+// RemoveWebhook implements backend.Catalog.
+func (t *txn) RemoveWebhook(w model.Webhook) error {
 	t.delete(webhooks, key(w.ID))
 	t.delete(health, key(w.ID))
 	t.markWaiting(w.ID, false)
 	t.delete(userWebhooks, key(w.UserID, w.ID))
 	t.put(removed, key(w.ID), nil)
 	t.webhookChanged(w.ID)
+	return t.dropIdentity(rules.WebhookIdentity(w))
 }
 
-// Purge implements backend.Steps.
+// Purge is a step of package store.
 func (db *DB) Purge(ctx context.Context, id int64) error {
-	_, err := db.sweep(ctx, span{bucket: byStatus, prefix: key(id)}, func(t *txn, k []byte) visit {
-		t.dropDelivery(t.indexed(k))
-		return counted
+	err := db.sweep(ctx, within(byStatus, id), func(t *txn, k []byte) error {
+		d, err := t.listedDelivery(indexedID(k))
+		if err != nil {
+			return err
+		}
+		return t.dropDelivery(d)
 	})
 	if err != nil {
 		return err
 	}
-	_, err = db.sweep(ctx, span{bucket: announced, prefix: key(id)}, func(t *txn, k []byte) visit {
+	err = db.sweep(ctx, within(announced, id), func(t *txn, k []byte) error {
 		t.delete(announced, k)
-		return counted
+		return nil
 	})
 	if err != nil {
 		return err

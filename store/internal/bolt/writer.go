@@ -1,6 +1,8 @@
 package bolt
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,7 +17,7 @@ const probeSize = 1 << 20
 // An operation is one write; see [update].
 type operation = func(*txn) error
 
-// Health implements store.Store.Health.
+// Health implements store.Database.
 func (db *DB) Health() model.Condition {
 	condition := db.writer.Condition()
 	if damage := db.damage.Load(); damage != nil {
@@ -24,8 +26,8 @@ func (db *DB) Health() model.Condition {
 	return condition
 }
 
-// noteDamage keeps err for Health if it is damage. That may stop just one feed
-// or webhook, and would otherwise show only in the log.
+// noteDamage returns err, and keeps it for Health if it is damage. Damage may
+// stop just one feed or webhook, and would otherwise show only in the log.
 func (db *DB) noteDamage(err error) error {
 	if damage, found := errors.AsType[*damageError](err); found {
 		db.damage.CompareAndSwap(nil, damage)
@@ -48,8 +50,8 @@ func (db *DB) commitGroup(group []backend.Write[operation]) {
 			last = t
 			for i, op := range group {
 				before := t.writes
-				results[i] = db.noteDamage(catchPanic(db.file.Path(), func() error { return op.Op(t) }))
-				if results[i] != nil && (t.writes > before || t.deferred != nil) {
+				results[i] = db.noteDamage(t.run(op.Op))
+				if results[i] != nil && (t.writes > before || t.held != nil || t.err != nil) {
 					failedOp = i
 					return results[i]
 				}
@@ -80,7 +82,7 @@ func (db *DB) commitGroup(group []backend.Write[operation]) {
 
 // commitError says what to do about a commit that failed, unless err says so itself.
 func (db *DB) commitError(err error) error {
-	if _, isDamage := errors.AsType[*damageError](err); isDamage {
+	if isDamage(err) {
 		return err
 	}
 	return fmt.Errorf("cannot write to the database in %s; check that its disk has room: %w", db.dir, err)
@@ -93,7 +95,52 @@ func (db *DB) commitAlone(write func(*txn) error) error {
 	return <-w.Result
 }
 
-// A writeFault is a failed commit, with the size of the largest since writing last worked.
+// sweep visits the keys of a span in small commits, so that a long job never
+// holds up polling. visit may write, and may end the sweep with errStop.
+func (db *DB) sweep(ctx context.Context, over span, visit func(t *txn, k []byte) error) error {
+	_, err := db.sweepAndCount(ctx, over, func(t *txn, k []byte) (bool, error) { return false, visit(t, k) })
+	return err
+}
+
+// sweepAndCount is sweep, and returns for how many keys visit said true in the commits that succeeded.
+func (db *DB) sweepAndCount(ctx context.Context, over span, visit func(t *txn, k []byte) (bool, error)) (int, error) {
+	type progress struct {
+		count int
+		next  []byte // nil at the end
+	}
+	total := 0
+	for ctx.Err() == nil {
+		p, err := update(db, func(t *txn) (p progress, _ error) {
+			chunk, err := t.keys(over.upTo(backend.Chunk + 1))
+			if err != nil {
+				return p, err
+			}
+			if len(chunk) > backend.Chunk {
+				chunk, p.next = chunk[:backend.Chunk], bytes.Clone(chunk[backend.Chunk])
+			}
+			for _, k := range chunk {
+				counts, err := visit(t, k)
+				switch {
+				case errors.Is(err, errStop):
+					return progress{count: p.count}, nil
+				case err != nil:
+					return p, err
+				case counts:
+					p.count++
+				}
+			}
+			return p, nil
+		})
+		total += p.count
+		if p.next == nil {
+			return total, err
+		}
+		over = over.from(p.next)
+	}
+	return total, ctx.Err()
+}
+
+// A writeFault is the error of a commit, with the size of the largest that has failed since writing last worked.
 type writeFault struct {
 	error
 	size int

@@ -3,6 +3,7 @@ package bolt
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strings"
 	"testing"
@@ -42,12 +43,31 @@ func TestWaitingWritesShareOneCommitAndFailAlone(t *testing.T) {
 	release()
 	for i, result := range results {
 		failed := <-result != nil
-		saved := ok(view(s.DB, func(t *txn) (bool, error) { return t.counter(fmt.Sprint("write ", i)) == 1, nil }))
+		saved := ok(view(s.DB, func(t *txn) (bool, error) { return ok(t.counter(fmt.Sprint("write ", i))) == 1, nil }))
 		if want := i == 5 || i == 9; failed != want || saved == want {
 			t.Errorf("write %d: failed %v, saved %v", i, failed, saved)
 		}
 	}
 	equal(t, "commits", commits(s)-before, 1)
+}
+
+func TestAFailedPutFailsItsWriteAndNoOther(t *testing.T) {
+	s := open(t)
+	release := holdWriter(s)
+	submit := func(name string, then func(*txn)) <-chan error {
+		return s.writer.Submit(func(t *txn) error { t.setCounter(name, 1); then(t); return nil })
+	}
+	results := map[string]<-chan error{
+		"bad key":   submit("bad key", func(t *txn) { t.put(records, nil, nil) }),
+		"good":      submit("good", func(*txn) {}),
+		"bad value": submit("bad value", func(t *txn) { t.put(records, key(1), t.encode(math.NaN())) }),
+	}
+	release()
+	for name, result := range results {
+		equal(t, name+" succeeded", <-result == nil, name == "good")
+		equal(t, name+" is saved", ok(view(s.DB, func(t *txn) (int64, error) { return t.counter(name) })) == 1, name == "good")
+	}
+	equal(t, "fault", s.Health().Err, nil)
 }
 
 func TestALoneWriteWaitsForNoTimer(t *testing.T) {
@@ -65,7 +85,7 @@ func TestAPollThatCannotBeSavedLeavesNoTrace(t *testing.T) {
 		poll := model.Poll{FeedID: feed, Entries: []byte("seen"), Status: model.FeedStatus{Fetch: []byte("etag")},
 			Events: []model.Event{{Type: model.ItemCreated, Entry: model.Entry{ContentHTML: strings.Repeat("x", 2*growthStep)}}}}
 		limit := func(size int) { storetest.Must(s.commit(func(*txn) error { s.file.MaxSize = size; return nil })) }
-		storetest.Must(s.commit(func(t *txn) error { t.put(verdicts, key(99), make([]byte, growthStep)); return nil }))
+		storetest.Must(s.commit(func(t *txn) error { t.put(verdicts, key(99, 0, 0), make([]byte, growthStep)); return nil }))
 		storetest.Must(s.commit(func(t *txn) error { t.put(memories, key(99), make([]byte, growthStep*3/4)); return nil }))
 		limit(int(ok(os.Stat(Path(s.dir))).Size()))
 

@@ -2,19 +2,16 @@ package postgres
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-
-	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // schema has all our tables, so that the database may hold other programs' too.
@@ -84,82 +81,6 @@ func prepareSession(schemaName string, readOnly bool) func(context.Context, *pgx
 	}
 }
 
-// A databaseError is trouble with the server or the way to it, and no fault of the operation.
-type databaseError struct {
-	message string
-	cause   error
-}
-
-func (e *databaseError) Error() string { return e.message }
-func (e *databaseError) Unwrap() error { return e.cause }
-
-func (e *databaseError) Is(target error) bool { return target == model.ErrDatabaseServer }
-
-// explain returns an error of pgx with the database's name and what to do.
-func (db *DB) explain(err error) error {
-	if _, explained := errors.AsType[*databaseError](err); explained {
-		return err
-	}
-	if db.readOnly && hasCode(err, "25006") {
-		return fmt.Errorf("the %s is open only for reading", db.place)
-	}
-	// These classes refuse the data of one statement, such as a name too long for an index.
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains([]string{"22", "23", "54"}, refusal.Code[:2]) {
-		return fmt.Errorf("the %s refuses this: %w", db.place, refusal)
-	}
-	return &databaseError{fmt.Sprintf("cannot use the %s: %s", db.place, describe(err)), err}
-}
-
-func describe(err error) string {
-	if errors.Is(err, errRestoring) {
-		return errRestoring.Error() + "; try again when that has ended"
-	}
-	if errors.Is(err, errPooler) || hasLostStatements(err) {
-		return errPooler.Error()
-	}
-	if isReadOnly(err) {
-		return "it is a standby, or is set read-only; the URL must lead to the primary server, which may be one of several hosts"
-	}
-	refusal, isRefusal := errors.AsType[*pgconn.PgError](err)
-	if !isRefusal {
-		const remedy = "; check that PostgreSQL runs there and can be reached from here"
-		if errors.Is(err, context.DeadlineExceeded) {
-			return "it does not answer" + remedy
-		}
-		if netErr, ok := errors.AsType[*net.OpError](err); ok {
-			return netErr.Err.Error() + remedy
-		}
-		return strings.Join(strings.Fields(err.Error()), " ") + remedy
-	}
-	switch refusal.Code {
-	case "28P01", "28000":
-		return refusal.Message + "; check the user and password in the database's URL, and the server's pg_hba.conf"
-	case "3D000":
-		return refusal.Message + "; create it with createdb, owned by the user in the URL"
-	case "42501":
-		return refusal.Message + "; make the user in the URL the owner of the database"
-	case "53100":
-		return refusal.Message + "; check that its disk has room"
-	}
-	return fmt.Sprintf("%s (SQLSTATE %s)", refusal.Message, refusal.Code)
-}
-
-func isReadOnly(err error) bool {
-	return hasCode(err, "25006") || errors.Is(err, pgconn.ErrReadOnlyConnection) || errors.Is(err, pgconn.ErrStandbyConnection)
-}
-
-// hasLostStatements reports whether the session has other prepared statements than this connection made.
-func hasLostStatements(err error) bool { return hasCode(err, "26000") || hasCode(err, "42P05") }
-
-// isWrongSession reports whether an open connection leads to a server that takes no
-// writes, or has lost its statements or search_path, as when a pooler's mode is changed.
-// New connections find the right server, or name the cause.
-func isWrongSession(err error) bool {
-	_, isDatabase := errors.AsType[*databaseError](err)
-	_, isConnect := errors.AsType[*pgconn.ConnectError](err)
-	return isDatabase && !isConnect && (isReadOnly(err) || hasLostStatements(err) || hasCode(err, "42P01"))
-}
-
 // reconnect ends every connection, each when its present use has ended.
 func (db *DB) reconnect() {
 	db.pool.Reset()
@@ -167,21 +88,59 @@ func (db *DB) reconnect() {
 	db.follower.hangUp()
 }
 
-// isBroken reports whether a new connection may do what an old one did not, as after the server's restart.
-func isBroken(err error) bool {
-	if _, isDatabase := errors.AsType[*databaseError](err); !isDatabase {
-		return false
+var errPooler = errors.New("a pooler in transaction or statement mode, such as PgBouncer, shares its sessions between clients, " +
+	"and feedlatch keeps settings and locks in them; set pool_mode = session, or connect to PostgreSQL itself")
+
+// refusePooler returns a check that a new connection has a session of its own. It
+// comes before any setting or lock, which a pooler would pass on to other programs.
+//
+// No pooler tells its mode. So the session is marked, and must stay with this
+// connection and never show on a second one.
+func refusePooler(config *pgconn.Config) pgconn.AfterConnectFunc {
+	return func(ctx context.Context, conn *pgconn.PgConn) error {
+		ctx, cancel := context.WithTimeout(ctx, roundTripTimeout)
+		defer cancel()
+		pid, err := valueOf(ctx, conn, `SELECT pg_backend_pid()`)
+		if err != nil || pid == fmt.Sprint(conn.PID()) {
+			return err // A pooler makes up the id that it greets with.
+		}
+		mark := rand.Text()
+		if err := conn.Exec(ctx, `SET feedlatch.session = '`+mark+`'`).Close(); err != nil {
+			return err
+		}
+		unchecked := config.Copy()
+		unchecked.AfterConnect, unchecked.ValidateConnect = nil, nil
+		other, err := pgconn.ConnectConfig(ctx, unchecked)
+		if err == nil {
+			defer other.Close(ctx)
+		}
+		// A pooler in session mode may have no session to spare, so the second connection may fail.
+		brief, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		const readMark = `SELECT current_setting('feedlatch.session', true)`
+		// Two reads in a row defeat a pooler that takes its sessions in turn. Other clients may hide a round.
+		for round := range 6 {
+			own, err := valueOf(ctx, conn, readMark)
+			if err != nil {
+				return err
+			}
+			var others string
+			if other != nil && round%2 == 1 {
+				others, _ = valueOf(brief, other, readMark)
+			}
+			if own != mark || others == mark {
+				return errPooler
+			}
+		}
+		return nil
 	}
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return strings.HasPrefix(refusal.Code, "57P") || refusal.Code == "25P03" || isWrongSession(err)
-	}
-	_, isConnect := errors.AsType[*pgconn.ConnectError](err)
-	return !isConnect && !errors.Is(err, context.DeadlineExceeded)
 }
 
-func isDeadlock(err error) bool { return hasCode(err, "40P01") }
-
-func hasCode(err error, code string) bool {
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && refusal.Code == code
+// valueOf returns the one value of a query, which it does not prepare.
+func valueOf(ctx context.Context, conn *pgconn.PgConn, sql string) (string, error) {
+	results, err := conn.Exec(ctx, sql).ReadAll()
+	if err != nil {
+		return "", err
+	}
+	return string(results[0].Rows[0][0]), nil
 }

@@ -17,8 +17,7 @@
 // The counters of 6 are held until the commit, so events and changes become visible
 // in the order of their numbers, and a reader that keeps a cursor misses none.
 //
-// Package store documents what each exported operation guarantees. This one
-// imports model, private, rules, record, backend and internal/lib.
+// Package store documents what each exported operation guarantees.
 package postgres
 
 import (
@@ -51,13 +50,13 @@ type DB struct {
 	writer    backend.Writer[operation]
 	unchanged backend.Unchanged
 	follower  follower
-	claimed   claimed
+	inFlight  inFlight
 
 	refused      []*pgx.QueuedQuery // see [DB.probe]; only the writer's goroutine uses it
 	lastRenewals sync.Map           // the error, or nil, of each lease.Kind
 }
 
-// Open implements store.Open.
+// Open connects to a database, and creates or upgrades its tables.
 func Open(url string, hooks backend.Hooks) (*DB, error) {
 	config, err := parseURL(url, pgconn.ValidateConnectTargetSessionAttrsReadWrite)
 	if err != nil {
@@ -128,7 +127,7 @@ func (db *DB) start(config *pgxpool.Config, schemaName string) (err error) {
 	return nil
 }
 
-// Close implements store.Store.Close.
+// Close implements store.Database.
 func (db *DB) Close() error {
 	if !db.writer.Stop() {
 		return nil

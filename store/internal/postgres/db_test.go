@@ -63,7 +63,7 @@ func TestOpeningToReadChangesNothing(t *testing.T) {
 
 	opened(t, Open, url)
 	db := opened(t, OpenReadOnly, url)
-	if users, err := db.Users(); err != nil || len(users) != 1 {
+	if users, err := db.UsersByName("", 0); err != nil || len(users) != 1 {
 		t.Errorf("users: %v, %v", users, err)
 	}
 	wantError(t, db.probe(), "only for reading")

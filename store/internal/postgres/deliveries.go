@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
@@ -22,147 +24,141 @@ func idColumns(ids []model.DeliveryID) (events, webhooks []int64) {
 	return events, webhooks
 }
 
-// scanDelivery reads the columns event, webhook and record, and any further ones into more.
-func scanDelivery(scan row, more ...any) model.Delivery {
+// scanID reads the columns event and webhook.
+func scanID(row pgx.Row) (id model.DeliveryID, err error) {
+	err = row.Scan(&id.Event, &id.Webhook)
+	return id, err
+}
+
+// scanDelivery reads the columns event, webhook and record.
+func scanDelivery(row pgx.Row) (model.Delivery, error) {
 	var id model.DeliveryID
-	var data []byte
-	scan(append([]any{&id.Event, &id.Webhook, &data}, more...)...)
-	d := decode[model.Delivery](data)
+	d, err := scanRecordAfter[model.Delivery](row, &id.Event, &id.Webhook)
 	d.ID = id
-	return d
+	return d, err
 }
 
-func (t *txn) deliveriesOf(sql string, args ...any) (all []model.Delivery) {
-	for scan := range t.query(sql, args...) {
-		all = append(all, scanDelivery(scan))
-	}
-	return all
-}
-
-// idsOf returns the rows of a query for the columns event and webhook.
-func (t *txn) idsOf(sql string, args ...any) (ids []model.DeliveryID) {
-	for scan := range t.query(sql, args...) {
-		var id model.DeliveryID
-		scan(&id.Event, &id.Webhook)
-		ids = append(ids, id)
-	}
-	return ids
-}
-
-// loadDeliveries reads deliveries whose webhooks are locked.
-func (t *txn) loadDeliveries(ids []model.DeliveryID) {
-	if t.prefetchDeliveries(ids) {
-		t.flush()
-	}
-}
-
+// prefetchDeliveries is for deliveries whose webhooks are locked.
 func (t *txn) prefetchDeliveries(ids []model.DeliveryID) (queued bool) {
-	events, webhooks := idColumns(unloaded(t.deliveries, ids))
+	events, webhooks := idColumns(notLoaded(t.deliveries, ids))
 	if events == nil {
 		return false
 	}
-	t.prefetch(func(scan row) {
-		d := scanDelivery(scan)
+	t.prefetch(func(row pgx.Row) error {
+		d, err := scanDelivery(row)
 		t.deliveries[d.ID] = d
+		return err
 	}, deliveriesByID, events, webhooks)
 	return true
 }
 
-// delivery locks a delivery, through its webhook.
-func (t *txn) delivery(id model.DeliveryID) (model.Delivery, error) {
-	t.lockWebhook(id.Webhook)
-	t.loadDeliveries([]model.DeliveryID{id})
-	d := t.deliveries[id]
-	d.ID = id
-	if d.Status == "" {
-		return d, backend.NotFound("delivery", id)
+// loadDeliveries puts deliveries of a webhook in t.deliveries. Locking the webhook locks them too.
+func (t *txn) loadDeliveries(webhookID int64, ids ...model.DeliveryID) error {
+	mustLock := t.prefetchWebhooks([]int64{webhookID})
+	mustLoad := t.prefetchDeliveries(ids)
+	if mustLock || mustLoad {
+		return t.flush()
 	}
-	return d, nil
+	return t.err
 }
 
-// saveDelivery replaces old, which has no status for a new delivery. All
-// changes come through here, which keeps the counters in step.
-func (t *txn) saveDelivery(old, d model.Delivery) {
-	if old.Status != "" && (old.Status == model.Pending) != (d.Status == model.Pending) {
-		t.deleteDelivery(old)
+// Delivery implements backend.Tx.
+func (t *txn) Delivery(id model.DeliveryID) (model.Delivery, error) {
+	err := t.loadDeliveries(id.Webhook, id)
+	d := t.deliveries[id]
+	d.ID = id
+	return d, err
+}
+
+// SaveDelivery implements backend.Tx.
+func (t *txn) SaveDelivery(old, d model.Delivery) error {
+	if err := t.lockWebhooks(d.ID.Webhook); err != nil {
+		return err
+	}
+	if old.Status != "" && tableOf(old) != tableOf(d) {
+		t.write(`DELETE FROM `+tableOf(old)+` WHERE event = $1 AND webhook = $2`, d.ID.Event, d.ID.Webhook)
 	}
 	t.writeDelivery(d)
 	t.deliveries[d.ID] = d
-	t.count(old, d)
+	if w := t.webhooks[d.ID.Webhook]; w != nil { // A removed one has no counters.
+		rules.Count(&w.health, old, d)
+		t.addActivity(w.user, rules.Activity(old, d))
+	}
 	if rules.DueAtOnce(d) {
 		t.changed(model.TopicQueues, d.ID.Webhook)
 	}
+	return nil
+}
+
+// tableOf returns "" for a delivery that does not exist.
+func tableOf(d model.Delivery) string {
+	switch d.Status {
+	case "":
+		return ""
+	case model.Pending:
+		return "pending"
+	}
+	return "ended"
 }
 
 func (t *txn) writeDelivery(d model.Delivery) {
-	if d.Status != model.Pending {
+	switch tableOf(d) {
+	case "ended":
 		t.write(`INSERT INTO ended VALUES ($1, $2, $3, $4, $5) ON CONFLICT (event, webhook) DO UPDATE SET status = $3, at = $4, record = $5`,
-			d.ID.Event, d.ID.Webhook, rules.StatusCode(rules.ListedStatus(d)), backend.Micros(d.EndedAt), encode(d))
-		return
+			d.ID.Event, d.ID.Webhook, rules.StatusCode(rules.ListedStatus(d)), backend.Micros(d.EndedAt), t.encode(d))
+	case "pending":
+		var tried *int64
+		if d.Attempts > 0 {
+			tried = new(backend.Micros(d.LastAttemptAt))
+		}
+		t.write(`INSERT INTO pending VALUES ($1, $2, $3, $4, $5) ON CONFLICT (event, webhook) DO UPDATE SET due = $3, tried = $4, record = $5`,
+			d.ID.Event, d.ID.Webhook, backend.Micros(d.NextAttemptAt), tried, t.encode(d))
 	}
-	var tried *int64
-	if d.Attempts > 0 {
-		tried = new(backend.Micros(d.LastAttemptAt))
-	}
-	t.write(`INSERT INTO pending VALUES ($1, $2, $3, $4, $5) ON CONFLICT (event, webhook) DO UPDATE SET due = $3, tried = $4, record = $5`,
-		d.ID.Event, d.ID.Webhook, backend.Micros(d.NextAttemptAt), tried, encode(d))
 }
 
-func (t *txn) writeBatch(d model.Delivery) {
+// AddBatch implements backend.Tx.
+func (t *txn) AddBatch(d model.Delivery) {
 	if len(d.Batch) > 0 {
 		t.write(`INSERT INTO batched SELECT unnest($1::bigint[]), $2, $3`, d.Batch, d.ID.Webhook, d.ID.Event)
 	}
 }
 
-func (t *txn) deleteBatch(d model.Delivery) {
+// RemoveBatch implements backend.Tx.
+func (t *txn) RemoveBatch(d model.Delivery) {
 	if len(d.Batch) > 0 {
 		t.write(`DELETE FROM batched WHERE event = ANY($1) AND webhook = $2`, d.Batch, d.ID.Webhook)
 	}
 }
 
-func (t *txn) deleteDelivery(d model.Delivery) {
-	table := "ended"
-	if d.Status == model.Pending {
-		table = "pending"
-	}
-	t.write(`DELETE FROM `+table+` WHERE event = $1 AND webhook = $2`, d.ID.Event, d.ID.Webhook)
+// AddAttempt implements backend.Tx.
+func (t *txn) AddAttempt(id model.DeliveryID, a model.Attempt) {
+	t.write(`INSERT INTO attempts VALUES ($1, $2, $3, $4)`, id.Event, id.Webhook, a.Number, t.encode(a))
 }
 
-// count moves a delivery between its webhook's counters, unless that is removed.
-func (t *txn) count(old, d model.Delivery) {
-	w := t.lockWebhook(d.ID.Webhook)
-	if w == nil {
-		return
-	}
-	rules.Count(&w.health, old, d)
-	t.addActivity(w.user, rules.Activity(old, d))
+// RemoveAttempt implements backend.Tx.
+func (t *txn) RemoveAttempt(id model.DeliveryID, number int) {
+	t.write(`DELETE FROM attempts WHERE event = $1 AND webhook = $2 AND number = $3`, id.Event, id.Webhook, number)
 }
 
 // dropDeliveries deletes deliveries, their attempts, and the old events that only they kept.
-func (t *txn) dropDeliveries(all []model.Delivery) {
+func (t *txn) dropDeliveries(all []model.Delivery) error {
 	var events []int64
 	for _, d := range all {
-		t.deleteDelivery(d)
-		t.deleteBatch(d)
-		t.write(`DELETE FROM attempts WHERE event = $1 AND webhook = $2`, d.ID.Event, d.ID.Webhook)
-		t.count(d, model.Delivery{ID: d.ID})
-		events = append(events, rules.EventsOf(d)...)
-	}
-	t.dropSweptEvents(events)
-}
-
-// EditDelivery implements backend.Steps.
-func (db *DB) EditDelivery(id model.DeliveryID, edit backend.DeliveryEdit) (d model.Delivery, changed bool, err error) {
-	err = db.commit(func(t *txn) error {
-		old, err := t.delivery(id)
-		if err != nil {
+		if err := t.SaveDelivery(d, model.Delivery{ID: d.ID}); err != nil {
 			return err
 		}
-		d, changed = edit(old, t.now, t.isTest(id.Event))
-		if changed {
-			t.saveDelivery(old, d)
-		}
-		return nil
+		t.RemoveBatch(d)
+		t.write(`DELETE FROM attempts WHERE event = $1 AND webhook = $2`, d.ID.Event, d.ID.Webhook)
+		events = append(events, rules.EventsOf(d)...)
+	}
+	return t.dropSweptEvents(events)
+}
+
+// EditDelivery is a step of package store.
+func (db *DB) EditDelivery(id model.DeliveryID, edit backend.DeliveryEdit) (d model.Delivery, changed bool, err error) {
+	err = db.commit(func(t *txn) (err error) {
+		d, changed, err = backend.EditDelivery(t, id, edit)
+		return err
 	})
 	if err != nil {
 		return model.Delivery{}, false, err
@@ -170,57 +166,76 @@ func (db *DB) EditDelivery(id model.DeliveryID, edit backend.DeliveryEdit) (d mo
 	return d, changed, nil
 }
 
-// EditDeliveries implements backend.Steps. A lease that ctx descends from must be that of the webhook's lane.
+// EditDeliveries is a step of package store. A lease that ctx descends from must be that of the webhook's lane.
 func (db *DB) EditDeliveries(ctx context.Context, s backend.Selection, edit backend.DeliveryEdit) (int, error) {
-	return db.sweepDeliveries(ctx, s, math.MaxInt64, lease.From(ctx).Epoch(), func(t *txn, old model.Delivery, isTest bool) bool {
-		d, changed := edit(old, t.now, isTest)
-		if changed {
-			t.saveDelivery(old, d)
+	return db.sweepDeliveries(ctx, s, math.MaxInt64, lease.From(ctx).Epoch(), func(t *txn, old selected) (bool, error) {
+		d, changed := edit(old.Delivery, t.now, old.isTest)
+		if !changed {
+			return false, nil
 		}
-		return changed
+		return true, t.SaveDelivery(old.Delivery, d)
 	})
 }
 
 // sweepDeliveries visits the selected deliveries whose events are numbered below
-// before, in small commits, and returns for how many the visitor said true.
+// before, in small commits, and returns for how many visit said true.
 // The epoch is that of the lane's lease, or zero.
-func (db *DB) sweepDeliveries(ctx context.Context, s backend.Selection, before, epoch int64,
-	visit func(t *txn, d model.Delivery, isTest bool) bool,
-) (int, error) {
+func (db *DB) sweepDeliveries(ctx context.Context, s backend.Selection, before, epoch int64, visit func(*txn, selected) (bool, error)) (int, error) {
 	type progress struct {
 		after int64
 		count int
 	}
-	const columns = `SELECT event, webhook, record, (SELECT test FROM events WHERE number = event) `
-	sql := columns + `FROM ended WHERE webhook = $1 AND event > $2 AND event < $3 AND status = $5 ORDER BY webhook, status, event LIMIT $4`
-	conditions := []any{rules.StatusCode(s.Status)}
-	if s.Status == model.Pending {
-		sql = columns + `FROM pending WHERE webhook = $1 AND event > $2 AND event < $3 AND (NOT $5 OR due > 0)
-			AND ($6::bigint = 0 OR (SELECT feed FROM events WHERE number = event) = $6) ORDER BY webhook, event LIMIT $4`
-		conditions = []any{s.Waiting, s.FeedID}
-	}
-	end, err := sweep(ctx, db, progress{}, func(t *txn, p progress) (progress, bool) {
-		if t.checkLease(laneOf(s.Webhook), epoch) != nil {
-			must(errLaneTaken)
+	end, err := sweep(ctx, db.commit, progress{}, func(t *txn, p *progress) (done bool, _ error) {
+		if err := t.checkLease(laneOf(s.Webhook), epoch, errLaneTaken); err != nil {
+			return false, err
 		}
-		if t.lockWebhook(s.Webhook) == nil {
-			return p, true
+		if exists, err := t.HasWebhook(s.Webhook); !exists {
+			return true, err
 		}
-		var chunk []model.Delivery
-		var tests []bool
-		for scan := range t.query(sql, append([]any{s.Webhook, p.after, before, backend.Chunk}, conditions...)...) {
-			var isTest bool
-			chunk = append(chunk, scanDelivery(scan, &isTest))
-			tests = append(tests, isTest)
-		}
-		for i, d := range chunk {
+		chunk, err := t.selectDeliveries(s, p.after, before)
+		for _, d := range chunk {
 			p.after = d.ID.Event
-			hasAnotherFeed := s.FeedID != 0 && d.Digest && t.exists(`SELECT FROM events WHERE number = ANY($1) AND feed <> $2`, d.Batch, s.FeedID)
-			if !hasAnotherFeed && visit(t, d, tests[i]) {
+			if s.FeedID != 0 && d.Digest {
+				hasAnotherFeed, err := t.exists(`SELECT FROM events WHERE number = ANY($1) AND feed <> $2`, d.Batch, s.FeedID)
+				if err != nil {
+					return false, err
+				}
+				if hasAnotherFeed {
+					continue
+				}
+			}
+			counts, err := visit(t, d)
+			if err != nil {
+				return false, err
+			}
+			if counts {
 				p.count++
 			}
 		}
-		return p, len(chunk) < backend.Chunk
+		return len(chunk) < backend.Chunk, err
 	})
 	return end.count, err
+}
+
+// A selected is a delivery with what a [backend.DeliveryEdit] is told of it.
+type selected struct {
+	model.Delivery
+	isTest bool
+}
+
+// selectDeliveries returns a chunk of the selected deliveries whose events lie between two numbers.
+func (t *txn) selectDeliveries(s backend.Selection, after, before int64) ([]selected, error) {
+	scan := func(row pgx.Row) (d selected, err error) {
+		d.Delivery, err = scanDelivery(withColumns(row, &d.isTest))
+		return d, err
+	}
+	if s.Status != model.Pending {
+		return collect(t, scan, `SELECT event, webhook, record, (SELECT test FROM events WHERE number = event) FROM ended
+			WHERE webhook = $1 AND event > $2 AND event < $3 AND status = $5 ORDER BY webhook, status, event LIMIT $4`,
+			s.Webhook, after, before, backend.Chunk, rules.StatusCode(s.Status))
+	}
+	return collect(t, scan, `SELECT event, webhook, record, false FROM pending
+		WHERE webhook = $1 AND event > $2 AND event < $3 AND (NOT $5 OR due > 0)
+			AND ($6::bigint = 0 OR (SELECT feed FROM events WHERE number = event) = $6) ORDER BY webhook, event LIMIT $4`,
+		s.Webhook, after, before, backend.Chunk, s.Waiting, s.FeedID)
 }

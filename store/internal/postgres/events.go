@@ -1,7 +1,10 @@
 package postgres
 
 import (
+	"slices"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/record"
@@ -9,43 +12,68 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Event implements store.Store.Event.
+// Event implements store.Database.
 func (db *DB) Event(number int64) (model.Event, error) {
-	found, err := read(db, func(t *txn) ([]model.Event, error) { return t.eventsWhere(`number = $1`, number), nil })
+	found, err := readAll(db, scanEvent, `SELECT record FROM events WHERE number = $1`, number)
 	return only(found, err, "event", number)
 }
 
-// Events implements store.Store.Events.
+// Events implements store.Database.
 func (db *DB) Events(userID, after int64, limit int) ([]model.Event, error) {
-	return read(db, func(t *txn) ([]model.Event, error) {
-		return t.eventsWhere(`user_id = $1 AND item AND number > $2 ORDER BY user_id, number LIMIT $3`, userID, after, rules.PageSize(limit)), nil
-	})
+	return readAll(db, scanEvent, `SELECT record FROM events WHERE user_id = $1 AND item AND number > $2 ORDER BY user_id, number LIMIT $3`,
+		userID, after, rules.PageSize(limit))
 }
 
-func (t *txn) eventsWhere(condition string, args ...any) (all []model.Event) {
-	for scan := range t.query(`SELECT record FROM events WHERE `+condition, args...) {
-		var data []byte
-		scan(&data)
-		all = append(all, intact(record.DecodeEvent(data)))
+func scanEvent(row pgx.Row) (model.Event, error) {
+	data, err := scanValue[[]byte](row)
+	if err != nil {
+		return model.Event{}, err
 	}
-	return all
+	return decodeEvent(data)
 }
 
-func (t *txn) isTest(number int64) bool {
+func decodeEvent(data []byte) (model.Event, error) {
+	e, err := record.DecodeEvent(data)
+	return e, damaged(err)
+}
+
+// IsTest implements backend.Tx.
+func (t *txn) IsTest(number int64) (bool, error) {
+	t.queueLock(counterSwept)
 	return t.exists(`SELECT FROM events WHERE number = $1 AND test`, number)
 }
 
-// addEvent takes the last lock; see [txn.atEnd].
-func (t *txn) addEvent(e model.Event) model.Event {
-	e = rules.NumberEvent(e, t.nextID(counterEvent), t.now)
-	t.writeEvent(e)
-	t.changed(model.TopicEvents, 0)
-	return e
+// LastEvent implements backend.Catalog.
+func (t *txn) LastEvent() (int64, error) { return t.counter(counterEvent) }
+
+// AddAlert implements backend.Tx.
+func (t *txn) AddAlert(e model.Event) error {
+	t.atEnd(func() error {
+		_, err := t.addEvent(e)
+		return err
+	})
+	return nil
 }
 
-func (t *txn) writeEvent(e model.Event) {
+// addEvent returns e with its number. It takes the last lock; see [txn.atEnd].
+func (t *txn) addEvent(e model.Event) (model.Event, error) {
+	number, err := t.addToCounter(counterEvent, 1)
+	if err != nil {
+		return e, err
+	}
+	e = rules.NumberEvent(e, number, t.now)
+	t.changed(model.TopicEvents, 0)
+	return e, t.writeEvent(e)
+}
+
+func (t *txn) writeEvent(e model.Event) error {
+	data, err := record.EncodeEvent(e)
+	if err != nil {
+		return err
+	}
 	t.write(`INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		e.Number, e.UserID, e.FeedID, backend.Micros(e.CreatedAt), rules.IsItem(e), e.Test, encoded(record.EncodeEvent(e)))
+		e.Number, e.UserID, e.FeedID, backend.Micros(e.CreatedAt), rules.IsItem(e), e.Test, data)
+	return nil
 }
 
 // dropUnusedEvents deletes those of the events that no delivery refers to.
@@ -55,7 +83,7 @@ func (t *txn) dropUnusedEvents(numbers []int64) {
 	if len(numbers) == 0 {
 		return
 	}
-	t.lockCounter(counterSwept)
+	t.queueLock(counterSwept)
 	t.write(`DELETE FROM events WHERE number = ANY($1)
 		AND NOT EXISTS (SELECT FROM pending WHERE event = number)
 		AND NOT EXISTS (SELECT FROM ended WHERE event = number)
@@ -63,26 +91,30 @@ func (t *txn) dropUnusedEvents(numbers []int64) {
 }
 
 // dropSweptEvents is dropUnusedEvents for those that pruning has passed.
-func (t *txn) dropSweptEvents(numbers []int64) {
-	var passed []int64
-	for _, number := range numbers {
-		if number <= *t.lockCounter(counterSwept) {
-			passed = append(passed, number)
-		}
+func (t *txn) dropSweptEvents(numbers []int64) error {
+	if len(numbers) == 0 {
+		return nil
 	}
-	t.dropUnusedEvents(passed)
+	swept, err := t.lockCounter(counterSwept)
+	if err != nil {
+		return err
+	}
+	t.dropUnusedEvents(slices.DeleteFunc(numbers, func(number int64) bool { return number > *swept }))
+	return nil
 }
 
-func (t *txn) firstEventSince(at time.Time) int64 {
+func (t *txn) firstEventSince(at time.Time) (int64, error) {
 	var lowest, highest int64
-	first(t.query(`SELECT coalesce(min(number), 0), (SELECT value FROM counters WHERE name = 'event') FROM events`), &lowest, &highest)
-	number, err := rules.FirstEventSince(at, lowest, highest, func(number int64) (time.Time, bool, error) {
-		var data []byte
-		if !first(t.query(`SELECT record FROM events WHERE number >= $1 ORDER BY number LIMIT 1`, number), &data) {
-			return time.Time{}, false, nil
+	err := t.query(into(&lowest, &highest), `SELECT coalesce(min(number), 0), (SELECT value FROM counters WHERE name = 'event') FROM events`)
+	if err != nil {
+		return 0, err
+	}
+	return rules.FirstEventSince(at, lowest, highest, func(number int64) (time.Time, bool, error) {
+		data, err := first(t, scanValue[[]byte], `SELECT record FROM events WHERE number >= $1 ORDER BY number LIMIT 1`, number)
+		if data == nil {
+			return time.Time{}, false, err
 		}
-		return intact(record.DecodeHead(data)).CreatedAt, true, nil
+		head, err := record.DecodeHead(data)
+		return head.CreatedAt, true, damaged(err)
 	})
-	must(err)
-	return number
 }

@@ -3,28 +3,36 @@ package postgres
 import (
 	"context"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/feedlatch/feedlatch/store/internal/backend"
-	"github.com/feedlatch/feedlatch/store/internal/record"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Export implements backend.Backend.
+// Export is a step of package store.
 func (db *DB) Export(put func(backend.Item) error) error {
 	return db.session(context.Background(), func(t *txn) error {
 		t.timeout = 0
 		t.exec(beginSnapshot)
 		t.exec(`SET LOCAL idle_in_transaction_session_timeout = '10min'`) // It holds up no writer.
-		for _, table := range t.exports() {
-			for scan := range t.query(table.sql) {
-				must(put(table.item(scan)))
+		for _, e := range db.exports() {
+			err := t.query(func(row pgx.Row) error {
+				item, err := e.scan(row)
+				if err != nil {
+					return err
+				}
+				return put(item)
+			}, e.sql)
+			if err != nil {
+				return err
 			}
-		}
-		for _, w := range t.webhookInfos(`true ORDER BY id`) {
-			must(put(w))
 		}
 		var c backend.Counters
 		for name, value := range countersOf(&c) {
-			*value = t.counter(name)
+			t.prefetch(into(value), `SELECT value FROM counters WHERE name = $1`, name)
+		}
+		if err := t.flush(); err != nil {
+			return err
 		}
 		return put(c)
 	})
@@ -40,55 +48,44 @@ func countersOf(c *backend.Counters) map[string]*int64 {
 // An export is a query whose rows are items.
 type export struct {
 	sql  string
-	item func(row) backend.Item
+	scan func(pgx.Row) (backend.Item, error)
 }
 
-// recordOf reads a row that ends with a record, and the columns before it into keys.
-func recordOf(scan row, keys ...any) (data []byte) {
-	scan(append(keys, &data)...)
-	return data
+func exportOf[T any](sql string, scan func(pgx.Row) (T, error)) export {
+	return export{sql, func(row pgx.Row) (backend.Item, error) { return scan(row) }}
 }
 
-func (t *txn) exports() []export {
+func (db *DB) exports() []export {
 	return []export{
-		{`SELECT record FROM users ORDER BY id`, func(scan row) backend.Item { return decode[model.User](recordOf(scan)) }},
-		{`SELECT record FROM keys ORDER BY id`, func(scan row) backend.Item { return decode[model.Key](recordOf(scan)) }},
-		{`SELECT ` + feedColumns + `, entries FROM ` + feedTables + ` LEFT JOIN memories ON memories.feed = id ORDER BY id`, func(scan row) backend.Item {
-			var f backend.StoredFeed
-			f.FeedInfo = t.scanFeed(scan, &f.Entries)
-			return f
-		}},
-		{`SELECT * FROM verdicts ORDER BY feed, ring, total`, func(scan row) backend.Item {
-			var b backend.VerdictBatch
-			b.Verdicts = intact(record.DecodeVerdicts(recordOf(scan, &b.FeedID, &b.Ring, &b.Total)))
-			return b
-		}},
-		{`SELECT record FROM events ORDER BY number`, func(scan row) backend.Item { return intact(record.DecodeEvent(recordOf(scan))) }},
-		{`SELECT * FROM deferred ORDER BY user_id`, func(scan row) backend.Item {
-			var d backend.Deferral
-			scan(&d.UserID, &d.First)
-			return d
-		}},
-		{`SELECT event, webhook, record FROM deliveries ORDER BY event, webhook`, func(scan row) backend.Item { return scanDelivery(scan) }},
-		{`SELECT event, webhook, record FROM attempts ORDER BY event, webhook, number`, func(scan row) backend.Item {
-			var a backend.LoggedAttempt
-			a.Attempt = decode[model.Attempt](recordOf(scan, &a.ID.Event, &a.ID.Webhook))
-			return a
-		}},
-		{`SELECT * FROM announced ORDER BY webhook, link`, func(scan row) backend.Item {
-			link, a := scanAnnouncement(scan)
-			return backend.AnnouncedLink{Link: link, Announcement: a}
-		}},
-		{`SELECT * FROM activity ORDER BY hour, user_id`, func(scan row) backend.Item { return scanHour(scan) }},
-		{`SELECT key, record FROM records ORDER BY key`, func(scan row) backend.Item {
+		exportOf(`SELECT record FROM users ORDER BY id`, scanRecord[model.User]),
+		exportOf(`SELECT record FROM keys ORDER BY id`, scanRecord[model.Key]),
+		exportOf(`SELECT `+feedColumns+`, entries FROM `+feedTables+` LEFT JOIN memories ON memories.feed = id ORDER BY id`,
+			func(row pgx.Row) (f backend.StoredFeed, err error) {
+				f.FeedInfo, err = db.scanFeed(withColumns(row, &f.Entries))
+				return f, err
+			}),
+		exportOf(`SELECT record, feed, ring, total FROM verdicts ORDER BY feed, ring, total`, func(row pgx.Row) (b backend.VerdictBatch, err error) {
+			b.Verdicts, err = scanVerdicts(withColumns(row, &b.FeedID, &b.Ring, &b.Total))
+			return b, err
+		}),
+		exportOf(`SELECT record FROM events ORDER BY number`, scanEvent),
+		exportOf(`SELECT * FROM deferred ORDER BY user_id`, func(row pgx.Row) (d backend.Deferral, err error) {
+			err = row.Scan(&d.UserID, &d.First)
+			return d, err
+		}),
+		exportOf(`SELECT event, webhook, record FROM deliveries ORDER BY event, webhook`, scanDelivery),
+		exportOf(`SELECT event, webhook, record FROM attempts ORDER BY event, webhook, number`, func(row pgx.Row) (a backend.LoggedAttempt, err error) {
+			a.Attempt, err = scanRecordAfter[model.Attempt](row, &a.ID.Event, &a.ID.Webhook)
+			return a, err
+		}),
+		exportOf(`SELECT * FROM announced ORDER BY webhook, link`, scanAnnouncement),
+		exportOf(`SELECT * FROM activity ORDER BY hour, user_id`, scanHour),
+		exportOf(`SELECT key, record FROM records ORDER BY key`, func(row pgx.Row) (backend.NamedRecord, error) {
 			var key []byte
-			r := decode[model.Record](recordOf(scan, &key))
-			return backend.NamedRecord{Key: string(key), Record: r}
-		}},
-		{`SELECT webhook FROM removed ORDER BY webhook`, func(scan row) backend.Item {
-			var id int64
-			scan(&id)
-			return backend.RemovedWebhook(id)
-		}},
+			r, err := scanRecordAfter[model.Record](row, &key)
+			return backend.NamedRecord{Key: string(key), Record: r}, err
+		}),
+		exportOf(`SELECT webhook FROM removed ORDER BY webhook`, scanValue[backend.RemovedWebhook]),
+		exportOf(selectWebhooks+`ORDER BY id`, scanWebhook),
 	}
 }

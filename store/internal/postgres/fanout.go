@@ -3,54 +3,76 @@ package postgres
 import (
 	"slices"
 
-	"github.com/feedlatch/feedlatch/store/internal/record"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-const cursorValue = `(SELECT value FROM counters WHERE name = 'cursor')`
+const (
+	cursorValue = `(SELECT value FROM counters WHERE name = 'cursor')`
 
-// Backlog implements store.Store.Backlog.
+	// isDeferred is a condition on a row of events that is at or below the cursor.
+	isDeferred = `(item AND EXISTS (SELECT FROM deferred d WHERE d.user_id = events.user_id AND first <= number))`
+)
+
+// Backlog implements store.Database.
 func (db *DB) Backlog(limit int) (model.Backlog, error) {
 	return db.backlog(limit, `number > greatest($1, `+cursorValue+`) ORDER BY number`)
+}
+
+// DeferredUsers implements store.Database.
+func (db *DB) DeferredUsers() ([]int64, error) {
+	return readAll(db, scanValue[int64], `SELECT user_id FROM deferred ORDER BY user_id`)
+}
+
+// DeferredBacklog implements store.Database.
+func (db *DB) DeferredBacklog(userID int64, limit int) (model.Backlog, error) {
+	return db.backlog(limit, `user_id = $3 AND item AND number > $1 AND number <= `+cursorValue+`
+		AND number >= (SELECT first FROM deferred WHERE user_id = $3) ORDER BY user_id, number`, userID)
 }
 
 // backlog reads the events that a condition selects above the number $1. Its own arguments begin at $3.
 func (db *DB) backlog(limit int, condition string, args ...any) (model.Backlog, error) {
 	const pageSize = 128 // Events can be large, and the rule counts their bytes.
 	sql := `SELECT record FROM events WHERE ` + condition + ` LIMIT $2`
-	return view(db, func(t *txn) (model.Backlog, error) {
-		backlog := model.Backlog{Revision: t.counter(counterRevision)}
+	return view(db, func(t *txn) (backlog model.Backlog, err error) {
+		if backlog.Revision, err = t.counter(counterRevision); err != nil {
+			return backlog, err
+		}
 		var after int64
-		for size, read := 0, pageSize; read == pageSize; {
-			read = 0
-			for scan := range t.query(sql, append([]any{after, pageSize}, args...)...) {
-				var data []byte
-				scan(&data)
-				e := intact(record.DecodeEvent(data))
-				if rules.BacklogEndsBefore(e, len(backlog.Events), size, limit) {
-					return backlog, nil
+		size := 0
+		for {
+			page, err := collect(t, scanValue[[]byte], sql, append([]any{after, pageSize}, args...)...)
+			for _, data := range page {
+				e, err := decodeEvent(data)
+				if err != nil || rules.BacklogEndsBefore(e, len(backlog.Events), size, limit) {
+					return backlog, err
 				}
 				backlog.Events = append(backlog.Events, e)
 				size += rules.EventSize(e)
 				after = e.Number
-				read++
+			}
+			if len(page) < pageSize {
+				return backlog, err
 			}
 		}
-		return backlog, nil
 	})
 }
 
-// SaveRouting implements store.Store.SaveRouting.
+// SaveRouting implements store.Database.
 func (db *DB) SaveRouting(userID, through int64, r model.Routing) error {
 	return db.commit(func(t *txn) error {
-		cursor := t.lockCounter(counterCursor)
-		if err := t.checkLease(fanOutLease, r.Epoch); err != nil {
+		cursor, err := t.lockCounter(counterCursor)
+		if err != nil {
+			return err
+		}
+		if err := t.checkLease(fanOutLease, r.Epoch, errWorkTaken); err != nil {
 			return err
 		}
 		if userID != 0 {
-			t.fanOutDeferred(userID, through, r)
-			return nil
+			return t.fanOutDeferred(userID, through, *cursor, r)
 		}
 		before := *cursor
 		if through <= before {
@@ -60,116 +82,115 @@ func (db *DB) SaveRouting(userID, through int64, r model.Routing) error {
 		for _, e := range r.Deferred {
 			t.write(`INSERT INTO deferred SELECT id, $2 FROM users WHERE id = $1 ON CONFLICT DO NOTHING`, e.UserID, e.Number)
 		}
-		t.saveRoutes(r, before)
-		return nil
+		return t.saveRoutes(r, before)
 	})
 }
 
-// saveRoutes makes the deliveries of the routed events that are numbered above cursor.
-func (t *txn) saveRoutes(r model.Routing, cursor int64) {
-	state := t.fanOutState(slices.Concat(r.Routes, r.Undecided), cursor)
-	state.Announced = t.announcements(rules.RoutedLinks(r.Routes, state.Webhooks))
-	owed, announcements := rules.FanOut(r.Routes, state, t.now)
-	for link, a := range announcements {
-		t.writeAnnouncement(link, a)
+func (t *txn) fanOutDeferred(userID, through, cursor int64, r model.Routing) error {
+	const between = `SELECT number FROM events WHERE user_id = $1 AND item AND number BETWEEN $2 AND $3 ORDER BY user_id, number`
+	first, err := t.number(`SELECT first FROM deferred WHERE user_id = $1`, userID)
+	if err != nil || first == 0 || through < first {
+		return err
 	}
-	for _, d := range owed {
-		t.saveDelivery(model.Delivery{}, d)
-		t.writeBatch(d)
+	if err := t.saveRoutes(r, first-1); err != nil {
+		return err
 	}
-	for _, d := range rules.FanOutUndecided(r, state, t.now) {
-		t.saveDelivery(model.Delivery{}, d)
-		t.alertOfLoss(d)
+
+	switch next, err := t.number(between+` LIMIT 1`, userID, through+1, cursor); {
+	case err != nil:
+		return err
+	case next == 0:
+		t.write(`DELETE FROM deferred WHERE user_id = $1`, userID)
+	default:
+		t.write(`UPDATE deferred SET first = $2 WHERE user_id = $1`, userID, next)
 	}
+	done, err := t.numbers(between, userID, first, min(through, cursor))
+	if err != nil {
+		return err
+	}
+	return t.dropSweptEvents(done)
 }
 
-// fanOutState locks the routes' webhooks. It leaves Announced to the caller.
-func (t *txn) fanOutState(routes []model.Route, cursor int64) rules.FanOutState {
+// saveRoutes makes the deliveries of the routed events that are numbered above cursor.
+func (t *txn) saveRoutes(r model.Routing, cursor int64) error {
+	state := rules.FanOutState{Cursor: cursor, Webhooks: map[int64]model.Webhook{}, Events: map[int64]bool{}}
 	var webhooks, events []int64
-	exists := map[int64]bool{}
-	for _, route := range routes {
+	for _, route := range slices.Concat(r.Routes, r.Undecided) {
 		webhooks = append(webhooks, route.Webhook)
 		for _, e := range route.Events {
-			events = append(events, unloaded(exists, []int64{e.Number})...)
+			events = append(events, notLoaded(state.Events, []int64{e.Number})...)
 		}
 	}
-	t.lockWebhooks(webhooks)
-	settings := map[int64]model.Webhook{}
+	if events == nil {
+		return nil
+	}
+	t.prefetchWebhooks(webhooks)
+	stored, err := t.numbers(`SELECT number FROM events WHERE number = ANY($1)`, events)
+	if err != nil {
+		return err
+	}
+	for _, number := range stored {
+		state.Events[number] = true
+	}
 	for id, w := range t.webhooks {
-		if w != nil {
-			settings[id] = decode[model.Webhook](w.record)
+		if w == nil {
+			continue
+		}
+		if state.Webhooks[id], err = decode[model.Webhook](w.record); err != nil {
+			return err
 		}
 	}
-	if events != nil {
-		for _, number := range t.numbers(`SELECT number FROM events WHERE number = ANY($1)`, events) {
-			exists[number] = true
-		}
+	if state.Announced, err = t.announcements(rules.RoutedLinks(r.Routes, state.Webhooks)); err != nil {
+		return err
 	}
-	return rules.FanOutState{Cursor: cursor, Webhooks: settings, Events: exists}
+	return backend.SaveRoutes(t, r, state)
 }
 
-func (t *txn) announcements(links []rules.Link) map[rules.Link]rules.Announcement {
-	loaded := map[rules.Link]rules.Announcement{}
+// announcements returns a zero announcement for a link that has none.
+func (t *txn) announcements(links []rules.Link) (map[rules.Link]rules.Announcement, error) {
+	found := map[rules.Link]rules.Announcement{}
 	var webhooks, keys []int64
-	for _, link := range unloaded(loaded, links) {
+	for _, link := range notLoaded(found, links) {
 		webhooks = append(webhooks, link.Webhook)
 		keys = append(keys, int64(link.Key))
 	}
 	if keys == nil {
-		return loaded
+		return found, nil
 	}
-	for scan := range t.query(`SELECT a.* FROM unnest($1::bigint[], $2::bigint[]) AS id (webhook, link),
-		LATERAL (SELECT * FROM announced WHERE webhook = id.webhook AND link = id.link LIMIT 1) AS a`, webhooks, keys) {
-		link, a := scanAnnouncement(scan)
-		loaded[link] = a
+	stored, err := collect(t, scanAnnouncement, `SELECT a.* FROM unnest($1::bigint[], $2::bigint[]) AS id (webhook, link),
+		LATERAL (SELECT * FROM announced WHERE webhook = id.webhook AND link = id.link LIMIT 1) AS a`, webhooks, keys)
+	for _, a := range stored {
+		found[a.Link] = a.Announcement
 	}
-	return loaded
+	return found, err
 }
 
-// scanAnnouncement reads the columns of announced, and any further ones into more.
-func scanAnnouncement(scan row, more ...any) (rules.Link, rules.Announcement) {
+// scanAnnouncement reads the columns of announced.
+func scanAnnouncement(row pgx.Row) (backend.AnnouncedLink, error) {
 	var webhook, key int64
-	var data []byte
-	scan(append([]any{&webhook, &key, &data}, more...)...)
-	return rules.Link{Webhook: webhook, Key: uint64(key)}, decode[rules.Announcement](data)
+	a, err := scanRecordAfter[rules.Announcement](row, &webhook, &key)
+	return backend.AnnouncedLink{Link: rules.Link{Webhook: webhook, Key: uint64(key)}, Announcement: a}, err
 }
 
-func (t *txn) writeAnnouncement(link rules.Link, a rules.Announcement) {
-	t.write(`INSERT INTO announced VALUES ($1, $2, $3) ON CONFLICT (webhook, link) DO UPDATE SET record = $3`, link.Webhook, int64(link.Key), encode(a))
+// SaveAnnouncement implements backend.Tx.
+func (t *txn) SaveAnnouncement(link rules.Link, a rules.Announcement) {
+	t.write(`INSERT INTO announced VALUES ($1, $2, $3) ON CONFLICT (webhook, link) DO UPDATE SET record = $3`,
+		link.Webhook, int64(link.Key), t.encode(a))
 }
 
-// Fate implements store.Store.Fate.
+// Fate implements store.Database.
 func (db *DB) Fate(webhookID int64, e model.Event) (model.Fate, error) {
 	return view(db, func(t *txn) (fate model.Fate, _ error) {
-		fate.FannedOut = t.exists(`SELECT WHERE $1::bigint <= `+cursorValue+` AND NOT EXISTS (SELECT FROM events WHERE number = $1 AND `+isDeferred+`)`, e.Number)
-		found := t.deliveriesOf(`SELECT event, webhook, record FROM deliveries
+		t.prefetch(into(&fate.FannedOut),
+			`SELECT $1::bigint <= `+cursorValue+` AND NOT EXISTS (SELECT FROM events WHERE number = $1 AND `+isDeferred+`)`, e.Number)
+		d, err := first(t, scanDelivery, `SELECT event, webhook, record FROM deliveries
 			WHERE event = coalesce((SELECT first FROM batched WHERE event = $1 AND webhook = $2), $1) AND webhook = $2`, e.Number, webhookID)
-		if len(found) > 0 {
-			fate.Delivery = &found[0]
-			return fate, nil
+		if err != nil || d.Status != "" {
+			fate.Delivery = &d
+			return fate, err
 		}
-		announced := t.announcements(rules.Links(webhookID, &e))
+		announced, err := t.announcements(rules.Links(webhookID, &e))
 		fate.DuplicateOf = rules.DuplicateOf(webhookID, &e, announced)
-		return fate, nil
-	})
-}
-
-// Unbatch implements store.Store.Unbatch.
-func (db *DB) Unbatch(id model.DeliveryID) error {
-	return db.commit(func(t *txn) error {
-		if t.isAnothers(laneOf(id.Webhook)) { // which may be sending the batch as it is
-			return errLaneTaken
-		}
-		batch, err := t.delivery(id)
-		if err != nil || batch.Status != model.Pending {
-			return nil //nolint:nilerr // It was cancelled or removed meanwhile.
-		}
-		first, rest := rules.Unbatch(batch)
-		t.saveDelivery(batch, first)
-		t.deleteBatch(batch)
-		for _, d := range rest {
-			t.saveDelivery(model.Delivery{}, d)
-		}
-		return nil
+		return fate, err
 	})
 }

@@ -2,136 +2,298 @@ package postgres
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// A feedRow is a feed that the transaction has locked, as it is stored by now.
+const (
+	feedColumns = `feeds.record, status, unchanged.at, note`
+	feedTables  = `feeds LEFT JOIN unchanged ON unchanged.feed = id`
+)
+
+// The column state holds a [rules.FeedState] in its low bits, and above them whether the feed has a gap.
+const (
+	stateBits = 3
+	gapBit    = 4
+)
+
+func stateColumn(f model.Feed, status model.FeedStatus) int {
+	state := int(rules.StateOfFeed(f, status))
+	if (model.FeedInfo{Feed: f, Status: status}).HasGap() {
+		state |= gapBit
+	}
+	return state
+}
+
+// scanFeed reads feedColumns, and adds the feed's unchanged polls, saved or not, to its status.
+func (db *DB) scanFeed(row pgx.Row) (model.FeedInfo, error) {
+	var feedRecord, statusRecord, fetch []byte
+	var polled *int64
+	if err := row.Scan(&feedRecord, &statusRecord, &polled, &fetch); err != nil {
+		return model.FeedInfo{}, err
+	}
+	f, feedErr := decode[model.Feed](feedRecord)
+	status, statusErr := decode[model.FeedStatus](statusRecord)
+	// Another process may have recorded a poll since either of these was noted.
+	apply := func(p backend.UnchangedPoll) {
+		if backend.Micros(p.At) >= backend.Micros(status.LastPollAt) {
+			p.Apply(&status)
+		}
+	}
+	if polled != nil {
+		apply(backend.UnchangedPoll{At: time.UnixMicro(*polled), Fetch: fetch})
+	}
+	if p, found := db.unchanged.Get(f.ID); found {
+		apply(p)
+	}
+	return model.FeedInfo{Feed: f, Status: status}, cmp.Or(feedErr, statusErr)
+}
+
+func (db *DB) feedsWhere(condition string, args ...any) ([]model.FeedInfo, error) {
+	return readAll(db, db.scanFeed, `SELECT `+feedColumns+` FROM `+feedTables+` WHERE `+condition, args...)
+}
+
+// Feed implements store.Database.
+func (db *DB) Feed(id int64) (model.FeedInfo, error) {
+	found, err := db.feedsWhere(`id = $1`, id)
+	return only(found, err, "feed", id)
+}
+
+// FeedByName implements store.Database.
+func (db *DB) FeedByName(userID int64, name string) (model.FeedInfo, error) {
+	found, err := db.feedsWhere(`user_id = $1 AND name = $2 AND NOT retired`, userID, folded(name))
+	return only(found, err, "feed", name)
+}
+
+// EachFeed implements store.Database. It holds no connection while visit runs.
+func (db *DB) EachFeed(visit func(model.FeedInfo)) error {
+	const pageSize = 2000
+	var after int64
+	for {
+		page, err := db.feedsWhere(`id > $1 ORDER BY id LIMIT $2`, after, pageSize)
+		if err != nil {
+			return err
+		}
+		for _, info := range page {
+			visit(info)
+			after = info.ID
+		}
+		if len(page) < pageSize {
+			return nil
+		}
+	}
+}
+
+// Feeds implements store.Database.
+func (db *DB) Feeds(q model.FeedQuery) (page []model.FeedInfo, next string, err error) {
+	name, id, err := rules.ParseFeedCursor(q.After)
+	if err != nil {
+		return nil, "", err
+	}
+	lists, err := db.tagListsOf(q)
+	if err != nil {
+		return nil, "", err
+	}
+	limit := rules.PageSize(q.Limit)
+	page, err = db.feedsWhere(`user_id = $1 AND (user_id, name, id) >= ($1, $2, $3)
+		AND position($4 IN search) > 0 AND ($12 OR `+tagList+` = ANY($5))
+		AND (NOT $6 OR state & $7 = $8) AND (NOT $9 OR state & $10 > 0)
+		ORDER BY user_id, name, id LIMIT $11`,
+		q.UserID, []byte(name), id, []byte(rules.SearchTerm(q)), lists,
+		q.Failing, stateBits, int(rules.FeedFailing), q.Gap, gapBit, limit+1, q.Tag == "")
+	if err != nil || len(page) <= limit {
+		return page, "", err
+	}
+	return page[:limit], rules.FeedCursor(rules.FoldName(page[limit].Name), page[limit].ID), nil
+}
+
+// tagList is what follows the first tab of a feed's search text.
+const tagList = `substring(search FROM position(decode('09', 'hex') IN search) + 1)`
+
+// tagListsOf returns the lists of tags that have a query's tag. SQL cannot compare tags as routing does.
+func (db *DB) tagListsOf(q model.FeedQuery) ([][]byte, error) {
+	if q.Tag == "" {
+		return nil, nil
+	}
+	lists, err := readAll(db, scanValue[[]byte], `SELECT DISTINCT `+tagList+` FROM feeds WHERE user_id = $1`, q.UserID)
+	return slices.DeleteFunc(lists, func(tags []byte) bool { return !rules.HasTag(string(tags), q.Tag) }), err
+}
+
+// CountFeeds implements store.Database.
+func (db *DB) CountFeeds(userID int64) (model.FeedCounts, error) {
+	return read(db, func(t *txn) (c model.FeedCounts, _ error) {
+		err := t.query(into(&c.Total, &c.Failing, &c.Paused, &c.Gaps),
+			`SELECT count(*), count(*) FILTER (WHERE state & $3 = $4), count(*) FILTER (WHERE state & $3 = $5),
+				count(*) FILTER (WHERE state & $6 > 0)
+			FROM feeds WHERE user_id BETWEEN $1 AND $2 AND NOT retired`,
+			userID, upTo(userID), stateBits, int(rules.FeedFailing), int(rules.FeedPaused), gapBit)
+		return c, err
+	})
+}
+
+// CountTags implements store.Database.
+func (db *DB) CountTags(userID int64) (map[string]int, error) {
+	return read(db, func(t *txn) (map[string]int, error) {
+		lists := map[string]int{}
+		err := t.query(func(row pgx.Row) error {
+			var tags []byte
+			var feeds int
+			err := row.Scan(&tags, &feeds)
+			lists[string(tags)] = feeds
+			return err
+		}, `SELECT `+tagList+`, count(*) FROM feeds WHERE user_id = $1 AND NOT retired GROUP BY 1`, userID)
+		return rules.CountTags(lists), err
+	})
+}
+
+// A feedRow is a feed that the transaction has locked, with its changes so far.
 type feedRow struct {
 	record, status []byte
 	version        uint64
 }
 
-// lockFeedsWhere returns the ids of the feeds that it found, in order.
-func (t *txn) lockFeedsWhere(condition string, args ...any) (ids []int64) {
+// keepFeed reads a row of [txn.feedsToLock] into t.feeds.
+func (t *txn) keepFeed(row pgx.Row) (*feedRow, error) {
+	var id, version int64
+	var f feedRow
+	err := row.Scan(&id, &f.record, &f.status, &version)
+	f.version = uint64(version)
+	t.feeds[id] = &f
+	return &f, err
+}
+
+func (t *txn) feedsToLock(condition string) string {
 	if !t.alone { // Locking a row writes to its page, and applying the file reads every feed.
 		condition += ` FOR UPDATE`
 	}
-	for scan := range t.query(`SELECT id, record, status, version FROM feeds WHERE `+condition, args...) {
-		var id, version int64
-		var f feedRow
-		scan(&id, &f.record, &f.status, &version)
-		f.version = uint64(version)
-		t.feeds[id] = &f
-		ids = append(ids, id)
-	}
-	return ids
+	return `SELECT id, record, status, version FROM feeds WHERE ` + condition
 }
 
-// unloaded returns the keys that cache lacks, and enters them as not existing.
-func unloaded[K comparable, V any](cache map[K]V, keys []K) (missing []K) {
-	for _, k := range keys {
-		if _, loaded := cache[k]; !loaded {
-			var none V
-			cache[k] = none
-			missing = append(missing, k)
+func (t *txn) lockFeeds(ids []int64) (err error) {
+	if missing := notLoaded(t.feeds, ids); missing != nil {
+		_, err = collect(t, t.keepFeed, t.feedsToLock(`id = ANY($1) ORDER BY id`), missing)
+	}
+	return err
+}
+
+func (t *txn) lockFeedsWhere(condition string, args ...any) ([]model.Feed, error) {
+	return collect(t, func(row pgx.Row) (model.Feed, error) {
+		f, err := t.keepFeed(row)
+		if err != nil {
+			return model.Feed{}, err
 		}
+		return decode[model.Feed](f.record)
+	}, t.feedsToLock(condition), args...)
+}
+
+// Feed implements backend.Catalog. It locks the feed.
+func (t *txn) Feed(id int64) (model.Feed, error) {
+	if err := t.lockFeeds([]int64{id}); err != nil || t.feeds[id] == nil {
+		return model.Feed{}, cmp.Or(err, backend.NotFound("feed", id))
 	}
-	return missing
+	return decode[model.Feed](t.feeds[id].record)
 }
 
-func (t *txn) lockFeeds(ids []int64) {
-	if missing := unloaded(t.feeds, ids); missing != nil {
-		t.lockFeedsWhere(`id = ANY($1) ORDER BY id`, missing)
-	}
+// FeedsOf implements backend.Catalog.
+func (t *txn) FeedsOf(userID int64) ([]model.Feed, error) {
+	return t.lockFeedsWhere(`user_id = $1 ORDER BY user_id, name, id`, userID)
 }
 
-// feed locks a feed.
-func (t *txn) feed(id int64) (model.Feed, error) {
-	t.lockFeeds([]int64{id})
-	if t.feeds[id] == nil {
-		return model.Feed{}, backend.NotFound("feed", id)
-	}
-	return decode[model.Feed](t.feeds[id].record), nil
+// CountFeeds implements backend.Catalog.
+func (t *txn) CountFeeds(userID int64) (int, error) {
+	return first(t, scanValue[int], `SELECT count(*) FROM feeds WHERE user_id = $1`, userID)
 }
 
-func (t *txn) feedsWhere(condition string, args ...any) (all []model.Feed) {
-	for _, id := range t.lockFeedsWhere(condition, args...) {
-		all = append(all, intact(t.feed(id)))
-	}
-	return all
+// FeedsLike implements backend.Catalog.
+func (t *txn) FeedsLike(f model.Feed) ([]model.Feed, error) {
+	return collect(t, scanRecord[model.Feed], `SELECT record FROM feeds WHERE user_id = $1 AND name = $2 AND NOT retired
+		UNION ALL SELECT record FROM feeds WHERE user_id = $1 AND url_hash = $3 AND NOT retired`, f.UserID, folded(f.Name), hashOf(f.URL))
 }
 
-func (t *txn) feedsOf(userID int64) []model.Feed {
-	return t.feedsWhere(`user_id = $1 ORDER BY user_id, name, id`, userID)
+// FeedsForFile implements backend.Catalog. It returns all of admin's, which takes one query.
+func (t *txn) FeedsForFile([]model.Feed) ([]model.Feed, error) {
+	t.exec(`SET LOCAL idle_in_transaction_session_timeout = '2min'`) // for planning a file of a million feeds
+	return t.FeedsOf(model.AdminID)
 }
 
-// saveFeed replaces old, which is zero for a new feed and otherwise locked, and reports whether f differs from it.
-func (t *txn) saveFeed(old, f model.Feed) bool {
+// SaveFeed implements backend.Catalog. A feed that is not new must be locked.
+func (t *txn) SaveFeed(old, f model.Feed) (changed bool, err error) {
 	if old.ID == 0 {
-		t.feeds[f.ID] = &feedRow{status: encode(model.FeedStatus{}), version: rules.MemoryVersion(nil)}
+		t.feeds[f.ID] = &feedRow{status: t.encode(model.FeedStatus{}), version: rules.MemoryVersion(nil)}
 	}
-	row, data := t.feeds[f.ID], encode(f)
+	row, data := t.feeds[f.ID], t.encode(f)
 	if bytes.Equal(row.record, data) {
-		return false
+		return false, t.err
 	}
 	row.record = data
-	t.writeFeed(f, row)
-	t.countListed(old, f)
-	return true
+	return true, t.writeFeed(old, f, row)
 }
 
-// countListed keeps the total of feeds. Either feed is zero if there is none. The
-// total changes only while the catalog is held alone, so it needs no place in the order of locks.
-func (t *txn) countListed(old, f model.Feed) {
-	if change := rules.FeedsInTotal(f) - rules.FeedsInTotal(old); change != 0 {
-		*t.lockCounter(counterListed) += change
+func (t *txn) writeFeed(old, f model.Feed, row *feedRow) error {
+	status, err := decode[model.FeedStatus](row.status)
+	if err != nil {
+		return err
 	}
-}
-
-func (t *txn) writeFeed(f model.Feed, row *feedRow) {
-	status := decode[model.FeedStatus](row.status)
 	t.write(`INSERT INTO feeds VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 		ON CONFLICT (id) DO UPDATE SET name = $3, url_hash = $4, retired = $5, state = $6, search = $7, record = $9`,
 		f.ID, f.UserID, folded(f.Name), hashOf(f.URL), !f.RetiredAt.IsZero(), stateColumn(f, status),
 		[]byte(rules.SearchText(f, status)), int64(row.version), row.record, row.status)
 	t.changed(model.TopicFeeds, f.ID)
+	return t.countListed(old, f)
 }
 
-func (t *txn) removeFeed(f model.Feed) {
+// countListed keeps the total of feeds. Either feed is zero if there is none. The
+// total changes only while the catalog is held alone, so it needs no place in the order of locks.
+func (t *txn) countListed(old, f model.Feed) (err error) {
+	if change := rules.FeedsInTotal(f) - rules.FeedsInTotal(old); change != 0 {
+		_, err = t.addToCounter(counterListed, change)
+	}
+	return err
+}
+
+// RemoveFeed implements backend.Catalog.
+func (t *txn) RemoveFeed(f model.Feed) error {
 	t.feeds[f.ID] = nil
-	t.countListed(f, model.Feed{})
 	t.write(`DELETE FROM feeds WHERE id = $1`, f.ID)
 	for _, table := range []string{"unchanged", "memories", "verdicts"} {
 		t.write(`DELETE FROM `+table+` WHERE feed = $1`, f.ID)
 	}
 	t.changed(model.TopicFeeds, f.ID)
+	return t.countListed(f, model.Feed{})
 }
 
-// RemoveFeedsOf implements backend.Steps.
+// RemoveFeedsOf is a step of package store.
 func (db *DB) RemoveFeedsOf(ctx context.Context, userID int64) error {
-	err := inChunks(ctx, db.commitAlone, func(t *txn) bool {
-		chunk := t.feedsWhere(`user_id = $1 LIMIT $2`, userID, backend.Chunk)
+	err := inChunks(ctx, db.commitAlone, func(t *txn) (bool, error) {
+		chunk, err := t.lockFeedsWhere(`user_id = $1 LIMIT $2`, userID, backend.Chunk)
 		for _, f := range chunk {
-			t.removeFeed(f)
+			if err := t.RemoveFeed(f); err != nil {
+				return false, err
+			}
 		}
-		return len(chunk) < backend.Chunk
+		return len(chunk) < backend.Chunk, err
 	})
 	if err != nil {
 		return err
 	}
-	_, err = sweep(ctx, db, 0, func(t *txn, after int64) (int64, bool) {
-		t.lockCounter(counterCursor) // Some may be in the middle of fan-out.
-		chunk := t.numbers(`SELECT number FROM events WHERE user_id = $1 AND item AND number > $2 ORDER BY user_id, number LIMIT $3`,
-			userID, after, backend.Chunk)
+	_, err = sweep(ctx, db.commit, 0, func(t *txn, after *int64) (bool, error) {
+		t.queueLock(counterCursor) // Some may be in the middle of fan-out.
+		chunk, err := t.numbers(`SELECT number FROM events WHERE user_id = $1 AND item AND number > $2 ORDER BY user_id, number LIMIT $3`,
+			userID, *after, backend.Chunk)
 		if len(chunk) == 0 {
-			return after, true
+			return true, err
 		}
 		t.dropUnusedEvents(chunk)
-		return chunk[len(chunk)-1], false
+		*after = chunk[len(chunk)-1]
+		return false, nil
 	})
 	return err
 }

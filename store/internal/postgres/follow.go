@@ -16,7 +16,7 @@ const (
 	// followEvery is how long a change goes unseen if its notification is lost.
 	followEvery = time.Second
 
-	// followTimeout is how long a database that has fallen silent passes for healthy.
+	// followTimeout is how long a database may fail to answer before that is a fault.
 	followTimeout = 5 * time.Second
 
 	longestListenWait = 10 * time.Minute
@@ -58,7 +58,7 @@ type follower struct {
 	running  sync.WaitGroup
 }
 
-// Follow implements backend.Backend.
+// Follow starts reporting the changes of other processes. It may be called again.
 func (db *DB) Follow() {
 	f := &db.follower
 	f.mu.Lock()
@@ -111,7 +111,7 @@ func (f *follower) fault() error {
 }
 
 func (db *DB) follow(ctx context.Context, hints <-chan struct{}) {
-	// The pool pings a connection that has been idle for over a second, which a ticker avoids.
+	// A ticker keeps the gaps within a second. After a longer one the pool would ping the connection first.
 	tick := time.NewTicker(followEvery)
 	defer tick.Stop()
 	for {
@@ -142,17 +142,19 @@ func (db *DB) reportChanges(ctx context.Context) error {
 	return db.session(ctx, func(t *txn) error {
 		var changes []backend.Change
 		seen := db.follower.seen
-		t.prefetch(func(scan row) {
+		t.prefetch(func(row pgx.Row) error {
 			var c backend.Change
 			var writer int64
-			scan(&c.Topic, &c.ID, &seen, &writer)
+			err := row.Scan(&c.Topic, &c.ID, &seen, &writer)
 			if writer != db.id {
 				changes = append(changes, c)
 			}
+			return err
 		}, `SELECT topic, id, serial, writer FROM changes WHERE serial > $1 ORDER BY serial`, seen)
-		var takesNoWrites bool
-		t.prefetch(func(scan row) { scan(&takesNoWrites) }, `SELECT current_setting('transaction_read_only')::boolean`)
-		t.flush()
+		takesNoWrites, err := first(t, scanValue[bool], `SELECT current_setting('transaction_read_only')::boolean`)
+		if err != nil {
+			return err
+		}
 		db.follower.seen = seen
 		db.hooks.Changed(changes)
 		if takesNoWrites && !db.readOnly {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -13,7 +12,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Health implements store.Store.Health.
+// Health implements store.Database.
 func (db *DB) Health() model.Condition {
 	if db.readOnly {
 		return model.Condition{Err: db.checkServer()}
@@ -31,16 +30,6 @@ func (db *DB) renewalFault() error {
 		}
 	}
 	return nil
-}
-
-// isLasting reports whether the server refused a write for lack of room or
-// rights, or for a fault of its storage. Other writes may work meanwhile.
-func isLasting(err error) bool {
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok || refusal.SeverityUnlocalized != "ERROR" {
-		return false
-	}
-	return refusal.Code == "42501" || slices.Contains([]string{"53", "58", "XX"}, refusal.Code[:2])
 }
 
 // keepRefused keeps the statements of a transaction, but for its COMMIT, for [DB.probe].
@@ -63,24 +52,23 @@ func (db *DB) probe() error {
 			return err
 		}
 		// A conflict with what has been stored since is no fault of the server.
-		if err := db.session(context.Background(), db.repeatRefused); errors.Is(err, model.ErrDatabaseServer) {
+		if err := db.session(context.Background(), db.repeatRefused); isDatabaseError(err) {
 			return err
 		}
 		db.refused = nil
 	}
 	return db.transact(false, func(t *txn) error {
-		t.wrote = true // our row of writers
+		t.writes++ // our row of writers
 		return nil
 	})
 }
 
-// repeatRefused leaves the transaction open, and so to be rolled back.
+// repeatRefused sends the refused statements again, but no COMMIT, so they are rolled back.
 func (db *DB) repeatRefused(t *txn) error {
 	for _, s := range db.refused {
 		t.exec(s.SQL, s.Arguments...)
 	}
-	t.flush()
-	return nil
+	return t.flush()
 }
 
 // checkRoom fails if the database's disk has not 4 MB to spare. It changes nothing:
@@ -90,19 +78,22 @@ func (t *txn) checkRoom() error {
 	defer cancel()
 	_, err := t.conn.Exec(ctx, `SET LOCAL work_mem = '64kB'; SET LOCAL temp_tablespaces = '';
 		SELECT count(*) FROM unnest(array_fill(repeat('x', 1000), ARRAY[4000]))`)
-	if hasCode(err, "53400") {
-		return nil // temp_file_limit forbids finding out.
+	if err == nil || hasCode(err, "53400") { // temp_file_limit may forbid finding out.
+		return nil
 	}
-	t.check(err)
-	return nil
+	return t.db.explain(err)
 }
 
 // checkServer finds out, without a write, whether the server would take one.
 func (db *DB) checkServer() error {
 	return db.session(context.Background(), func(t *txn) error {
 		// reset_val is what the setting would be without this session's own.
-		if t.exists(`SELECT FROM pg_settings WHERE name = 'default_transaction_read_only' AND (reset_val = 'on' OR pg_is_in_recovery())`) {
-			t.check(pgconn.ErrReadOnlyConnection)
+		takesNoWrites, err := t.exists(`SELECT FROM pg_settings WHERE name = 'default_transaction_read_only' AND (reset_val = 'on' OR pg_is_in_recovery())`)
+		if err != nil {
+			return err
+		}
+		if takesNoWrites {
+			return db.explain(pgconn.ErrReadOnlyConnection)
 		}
 		return t.checkRoom()
 	})

@@ -112,7 +112,7 @@ func TestAFaultLastsUntilTheRefusedWriteWouldWork(t *testing.T) {
 		execute(t, url, `CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
 			CREATE TRIGGER fail BEFORE INSERT ON feedlatch.records EXECUTE FUNCTION fail()`)
 		wantError(t, writeRecord(db), "check that its disk has room")
-		succeed(t, db.commit(func(t *txn) error { t.nextID(counterKey); return nil }))
+		succeed(t, db.commit(func(t *txn) error { _, err := t.NewID(counterKey); return err }))
 		time.Sleep(3 * backend.ProbeEvery)
 		synctest.Wait()
 		wantError(t, db.Health().Err, "check that its disk has room")
@@ -141,7 +141,7 @@ func TestNumbersThatAFailoverLostAreNotGivenOutAgain(t *testing.T) {
 	server := pgtest.OwnServer(t)
 	db := opened(t, Open, server.URL("postgres"))
 	number := func(counter string) (n int64) {
-		succeed(t, db.commit(func(t *txn) error { n = t.nextID(counter); return nil }))
+		succeed(t, db.commit(func(t *txn) (err error) { n, err = t.addToCounter(counter, 1); return err }))
 		return n
 	}
 	lost := map[string]int64{counterEvent: number(counterEvent), counterChange: number(counterChange)}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/lib/version"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -27,10 +29,9 @@ type leaseTable struct {
 
 func (l leaseTable) Census(ctx context.Context, kind lease.Kind) (c lease.Census, err error) {
 	err = l.db.sessionOn(ctx, l.db.renewals, func(t *txn) error {
-		first(t.query(`SELECT count(*), coalesce(array_position(array_agg(node ORDER BY joined_at, node), $2), 0) - 1,
+		return t.query(into(&c.Members, &c.Place, &c.Free), `SELECT count(*), coalesce(array_position(array_agg(node ORDER BY joined_at, node), $2), 0) - 1,
 				(SELECT count(*) FROM leases WHERE kind = $1 AND expires_at <= now())
-			FROM members WHERE kind = $1 AND wants_share AND expires_at > now()`, string(kind), l.db.id), &c.Members, &c.Place, &c.Free)
-		return nil
+			FROM members WHERE kind = $1 AND wants_share AND expires_at > now()`, string(kind), l.db.id)
 	})
 	return c, err
 }
@@ -45,7 +46,7 @@ func (l leaseTable) Renew(ctx context.Context, kind lease.Kind, r lease.Request)
 	h := lease.Holding{Epochs: map[int]int64{}}
 	err := l.db.sessionOn(ctx, l.db.renewals, func(t *txn) error {
 		k, node := string(kind), l.db.id
-		// A node that has been away joins anew, and so takes no single slot from another.
+		// A node that has been away joins as the newest, so it does not take the only slot of a kind from the node that has it.
 		t.exec(`INSERT INTO members AS m VALUES ($1, $2, $3, $4, $5, $6, now(), now(), `+expiry+`)
 			ON CONFLICT (kind, node) DO UPDATE SET wants_share = $3, renewed_at = now(), expires_at = excluded.expires_at,
 				joined_at = CASE WHEN m.expires_at > now() THEN m.joined_at ELSE now() END`,
@@ -65,8 +66,11 @@ func (l leaseTable) Renew(ctx context.Context, kind lease.Kind, r lease.Request)
 			FOR UPDATE SKIP LOCKED))`, k)
 
 		var held, heldEpochs []int64
-		first(t.query(`SELECT (SELECT term FROM lease_term), array_agg(slot), array_agg(epoch) FROM leases WHERE kind = $1 AND node = $2`, k, node),
-			&h.Term, &held, &heldEpochs)
+		err := t.query(into(&h.Term, &held, &heldEpochs),
+			`SELECT (SELECT term FROM lease_term), array_agg(slot), array_agg(epoch) FROM leases WHERE kind = $1 AND node = $2`, k, node)
+		if err != nil {
+			return err
+		}
 		for i, slot := range held {
 			h.Epochs[int(slot)] = heldEpochs[i]
 		}
@@ -79,15 +83,15 @@ func (l leaseTable) Renew(ctx context.Context, kind lease.Kind, r lease.Request)
 func (l leaseTable) Nodes() ([]lease.Node, error) {
 	return read(l.db, func(t *txn) (nodes []lease.Node, _ error) {
 		var last int64
-		for scan := range t.query(`SELECT node, name, version, started_at, max(renewed_at) OVER (PARTITION BY node), kind,
-				(SELECT count(*) FROM leases WHERE kind = m.kind AND node = m.node)
-			FROM members m WHERE expires_at > now() ORDER BY started_at, node`) {
+		err := t.query(func(row pgx.Row) error {
 			var id int64
 			var name, release []byte
 			var started, renewed time.Time
 			var kind string
 			var slots int
-			scan(&id, &name, &release, &started, &renewed, &kind, &slots)
+			if err := row.Scan(&id, &name, &release, &started, &renewed, &kind, &slots); err != nil {
+				return err
+			}
 			if nodes == nil || id != last {
 				nodes = append(nodes, lease.Node{
 					Name: string(name), Version: string(release), StartedAt: started, RenewedAt: renewed,
@@ -96,8 +100,11 @@ func (l leaseTable) Nodes() ([]lease.Node, error) {
 			}
 			nodes[len(nodes)-1].Slots[lease.Kind(kind)] = slots
 			last = id
-		}
-		return nodes, nil
+			return nil
+		}, `SELECT node, name, version, started_at, max(renewed_at) OVER (PARTITION BY node), kind,
+				(SELECT count(*) FROM leases WHERE kind = m.kind AND node = m.node)
+			FROM members m WHERE expires_at > now() ORDER BY started_at, node`)
+		return nodes, err
 	})
 }
 
@@ -107,7 +114,9 @@ func (l leaseTable) Alone(f func() error) error {
 		t.exec(`BEGIN`)
 		t.exec(`SET LOCAL idle_in_transaction_session_timeout = '2min'`) // It holds up no writer.
 		t.exec(`SELECT pg_advisory_xact_lock($1, $2)`, lockClass, lockAlone)
-		t.flush()
+		if err := t.flush(); err != nil {
+			return err
+		}
 		return f()
 	})
 }
@@ -121,46 +130,58 @@ type leaseKey struct {
 // until the transaction has ended. The lock lets renewals pass.
 func (t *txn) prefetchLeases(kind lease.Kind, keys []leaseKey) (queued bool) {
 	var slots []int64
-	for _, key := range unloaded(t.epochs, keys) {
+	for _, key := range notLoaded(t.epochs, keys) {
 		slots = append(slots, int64(key.slot))
 	}
 	if slots == nil {
 		return false
 	}
-	t.prefetch(func(scan row) {
+	t.prefetch(func(row pgx.Row) error {
 		var slot int
 		var epoch int64
-		scan(&slot, &epoch)
+		err := row.Scan(&slot, &epoch)
 		t.epochs[leaseKey{kind, slot}] = epoch
+		return err
 	}, `SELECT slot, epoch FROM leases WHERE kind = $1 AND slot = ANY($2) AND node = $3 FOR KEY SHARE`, string(kind), slots, t.db.id)
 	return true
 }
 
-// checkLease refuses a write that was decided under a lease which has since
-// passed on. One without an epoch needs no lease.
-func (t *txn) checkLease(key leaseKey, epoch int64) error {
+var (
+	errWorkTaken = fmt.Errorf("another node has taken over this work: %w", model.ErrStale)
+
+	// errLaneTaken is not ErrStale, after which a lane reads the queue and tries again at once.
+	errLaneTaken = errors.New("another node has taken over this webhook")
+)
+
+// checkLease returns refusal for a write that was decided under a lease which
+// has since passed on. One without an epoch needs no lease.
+func (t *txn) checkLease(key leaseKey, epoch int64, refusal error) error {
 	if epoch == 0 {
 		return nil
 	}
 	if t.prefetchLeases(key.kind, []leaseKey{key}) {
-		t.flush()
+		if err := t.flush(); err != nil {
+			return err
+		}
 	}
 	if t.epochs[key] != epoch {
-		return fmt.Errorf("another node has taken over this work: %w", model.ErrStale)
+		return refusal
 	}
 	return nil
 }
 
-// isAnothers reports whether another node has a slot. If not, none can take it
-// until the transaction has ended.
-func (t *txn) isAnothers(key leaseKey) (taken bool) {
-	first(t.query(`SELECT coalesce(node <> $3 AND expires_at > now(), false) FROM leases WHERE kind = $1 AND slot = $2 FOR KEY SHARE`,
-		string(key.kind), key.slot, t.db.id), &taken)
-	return taken
+// checkLaneIsNotAnothers fails if another node has a webhook's lane. If none has,
+// none can take it until the transaction has ended.
+func (t *txn) checkLaneIsNotAnothers(webhookID int64) error {
+	key := laneOf(webhookID)
+	taken, err := first(t, scanValue[bool],
+		`SELECT coalesce(node <> $3 AND expires_at > now(), false) FROM leases WHERE kind = $1 AND slot = $2 FOR KEY SHARE`,
+		string(key.kind), key.slot, t.db.id)
+	if taken {
+		return errLaneTaken
+	}
+	return err
 }
-
-// errLaneTaken is not ErrStale, after which a lane reads the queue and tries again at once.
-var errLaneTaken = errors.New("another node has taken over this webhook")
 
 var fanOutLease = leaseKey{kind: lease.FanOut}
 

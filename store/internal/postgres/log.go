@@ -1,25 +1,30 @@
 package postgres
 
 import (
-	"cmp"
-	"math"
 	"slices"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Delivery implements store.Store.Delivery.
+// Delivery implements store.Database.
 func (db *DB) Delivery(id model.DeliveryID) (job model.Job, log []model.Attempt, err error) {
 	job, err = view(db, func(t *txn) (model.Job, error) {
-		found := t.jobsOf(deliveriesByID, []int64{id.Event}, []int64{id.Webhook})
-		if len(found) == 0 {
-			return model.Job{}, backend.NotFound("delivery", id)
+		found, err := t.jobsOf(deliveriesByID, []int64{id.Event}, []int64{id.Webhook})
+		job, err := only(found, err, "delivery", id)
+		if err != nil {
+			return job, err
 		}
-		log = loadAll[model.Attempt](t, `SELECT record FROM attempts WHERE event = $1 AND webhook = $2 ORDER BY event, webhook, number`, id.Event, id.Webhook)
-		return intact(t.withBatch(found[0])), nil
+		log, err = collect(t, scanRecord[model.Attempt],
+			`SELECT record FROM attempts WHERE event = $1 AND webhook = $2 ORDER BY event, webhook, number`, id.Event, id.Webhook)
+		if err != nil {
+			return job, err
+		}
+		return t.withWholeBatch(job)
 	})
 	return job, log, err
 }
@@ -42,13 +47,18 @@ const (
 		ORDER BY number DESC, d.webhook DESC LIMIT $6`
 )
 
-// Deliveries implements store.Store.Deliveries.
+// Deliveries implements store.Database.
 func (db *DB) Deliveries(q model.DeliveryQuery) (page []model.Job, next model.DeliveryID, err error) {
 	page, err = view(db, func(t *txn) ([]model.Job, error) {
-		r, err := rules.NewLogRange(q, func(at time.Time) (int64, error) { return t.firstEventSince(at), nil })
-		must(err)
-		webhooks := t.numbers(`SELECT id FROM webhooks WHERE user_id BETWEEN $1 AND $2 AND id BETWEEN $3 AND $4`,
-			q.UserID, upTo(q.UserID), q.WebhookID, cmp.Or(q.WebhookID, math.MaxInt64))
+		r, err := rules.NewLogRange(q, t.firstEventSince)
+		if err != nil {
+			return nil, err
+		}
+		webhooks, err := t.numbers(`SELECT id FROM webhooks WHERE user_id BETWEEN $1 AND $2 AND id BETWEEN $3 AND $4`,
+			q.UserID, upTo(q.UserID), q.WebhookID, upTo(q.WebhookID))
+		if err != nil {
+			return nil, err
+		}
 		var codes []int64
 		for _, status := range r.Statuses {
 			codes = append(codes, rules.StatusCode(status))
@@ -57,52 +67,58 @@ func (db *DB) Deliveries(q model.DeliveryQuery) (page []model.Job, next model.De
 		if q.FeedID != 0 {
 			sql, args = logOfFeed, append(args, q.FeedID)
 		}
-		var ids []model.DeliveryID
-		ids, next = r.Page(t.idsOf(sql, args...), model.DeliveryID{})
+		ids, err := collect(t, scanID, sql, args...)
+		if err != nil {
+			return nil, err
+		}
+		ids, next = r.Page(ids, model.DeliveryID{})
 		events, webhooks := idColumns(ids)
-		jobs := t.jobsOf(deliveriesByID, events, webhooks)
+		jobs, err := t.jobsOf(deliveriesByID, events, webhooks)
 		slices.SortFunc(jobs, func(a, b model.Job) int { return rules.CompareIDs(b.ID, a.ID) })
-		return jobs, nil
+		return jobs, err
 	})
 	return page, next, err
 }
 
-// Activity implements store.Store.Activity.
+// Activity implements store.Database.
 func (db *DB) Activity(userID int64, now time.Time) ([]model.Hour, error) {
-	return read(db, func(t *txn) ([]model.Hour, error) {
-		hours := rules.EmptyHours(now)
-		starts := make([]int64, len(hours))
-		for i, hour := range hours {
-			starts[i] = backend.Micros(hour.Start)
-		}
-		for scan := range t.query(`SELECT * FROM activity WHERE hour = ANY($1) AND user_id = $2`, starts, userID) {
-			stored := scanHour(scan).Hour
-			hours[slices.Index(starts, backend.Micros(stored.Start))] = stored
-		}
-		return hours, nil
-	})
+	hours := rules.EmptyHours(now)
+	starts := make([]int64, len(hours))
+	for i, hour := range hours {
+		starts[i] = backend.Micros(hour.Start)
+	}
+	stored, err := readAll(db, scanHour, `SELECT * FROM activity WHERE hour = ANY($1) AND user_id = $2`, starts, userID)
+	if err != nil {
+		return nil, err
+	}
+	for _, h := range stored {
+		hours[slices.Index(starts, backend.Micros(h.Start))] = h.Hour
+	}
+	return hours, nil
 }
 
-func scanHour(scan row) (h backend.UserHour) {
+func scanHour(row pgx.Row) (h backend.UserHour, err error) {
 	var start int64
-	scan(&start, &h.UserID, &h.Succeeded, &h.Retried, &h.Failed)
+	err = row.Scan(&start, &h.UserID, &h.Succeeded, &h.Retried, &h.Failed)
 	h.Start = time.UnixMicro(start).UTC()
-	return h
+	return h, err
 }
 
-// Stats implements store.Store.Stats.
+// Stats implements store.Database.
 func (db *DB) Stats() (model.Stats, error) {
 	return read(db, func(t *txn) (stats model.Stats, _ error) {
-		first(t.query(`SELECT (SELECT count(*) FROM users), (SELECT value FROM counters WHERE name = 'listed'),
-			(SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r')`),
-			&stats.Users, &stats.Feeds, &stats.Size)
-		for scan := range t.query(`SELECT head.*, w.pending FROM webhooks w,
-			LATERAL (SELECT event, webhook, record FROM pending WHERE webhook = w.id ORDER BY webhook, event LIMIT 1) AS head
-			WHERE w.pending > 0`) {
+		t.prefetch(into(&stats.Users, &stats.Feeds, &stats.Size),
+			`SELECT (SELECT count(*) FROM users), (SELECT value FROM counters WHERE name = 'listed'),
+			(SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r')`)
+		err := t.query(func(row pgx.Row) error {
 			var pending int64
-			stats.OldestPending = rules.OldestPending(stats.OldestPending, scanDelivery(scan, &pending), time.Now())
+			oldest, err := scanDelivery(withColumns(row, &pending))
+			stats.OldestPending = rules.OldestPending(stats.OldestPending, oldest, time.Now())
 			stats.Pending += pending
-		}
-		return stats, nil
+			return err
+		}, `SELECT head.*, w.pending FROM webhooks w,
+			LATERAL (SELECT event, webhook, record FROM pending WHERE webhook = w.id ORDER BY webhook, event LIMIT 1) AS head
+			WHERE w.pending > 0`)
+		return stats, err
 	})
 }

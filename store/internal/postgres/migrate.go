@@ -31,20 +31,44 @@ func (db *DB) checkSchema(t *txn) error {
 	if err != nil {
 		return err
 	}
-	var version int64
-	if t.exists(`SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'goose_db_version'`, schema) {
-		version = t.number(`SELECT coalesce(max(version_id), 0) FROM ` + schema + `.goose_db_version`)
-	}
-	switch latest := int64(len(files)); {
+	version, err := t.schemaVersion()
+	latest := int64(len(files))
+	switch {
+	case err != nil:
+		return err
 	case version > latest:
 		return db.newerSchemaError(version, latest)
-	case version == 0 || t.counter(counterUser) == 0:
+	case version == 0:
+		return fmt.Errorf("the %s %w", db.place, ErrNoSchema)
+	}
+	switch isNew, err := db.readCounters(t); {
+	case err != nil:
+		return err
+	case isNew:
 		return fmt.Errorf("the %s %w", db.place, ErrNoSchema)
 	case version < latest:
 		return fmt.Errorf("the %s %w", db.place, ErrOldSchema)
 	}
-	db.follower.seen = t.counter(counterChange)
 	return nil
+}
+
+// schemaVersion returns zero if there are no tables.
+func (t *txn) schemaVersion() (int64, error) {
+	exists, err := t.exists(`SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'goose_db_version'`, schema)
+	if !exists {
+		return 0, err
+	}
+	return t.number(`SELECT coalesce(max(version_id), 0) FROM ` + schema + `.goose_db_version`)
+}
+
+// readCounters notes the change from which other processes will be followed, and
+// reports whether the database has yet to get its admin.
+func (db *DB) readCounters(t *txn) (isNew bool, err error) {
+	if db.follower.seen, err = t.counter(counterChange); err != nil {
+		return false, err
+	}
+	lastUser, err := t.counter(counterUser)
+	return lastUser == 0, err
 }
 
 func (db *DB) newerSchemaError(version, latest int64) error {
@@ -70,39 +94,46 @@ func (db *DB) migrate(schemaName string) error {
 		t.exec(`SELECT pg_advisory_lock($1, $2)`, lockClass, lockMigrate)
 		defer t.conn.Exec(ctx, `SELECT pg_advisory_unlock($1, $2)`, lockClass, lockMigrate) //nolint:errcheck // It ends with a broken connection too.
 
-		// Asking first lets a user who may not create schemas use one that was made for them.
-		if !t.exists(`SELECT FROM pg_namespace WHERE nspname = $1`, schemaName) {
-			t.exec(`CREATE SCHEMA ` + schemaName)
-			t.flush()
+		if err := t.createSchema(schemaName); err != nil {
+			return err
 		}
 		version, latest, err := provider.GetVersions(ctx)
-		t.check(err)
+		if err == nil && version < latest {
+			_, err = provider.Up(ctx)
+		}
+		if err != nil {
+			return db.explain(err)
+		}
 		if version > latest {
 			return db.newerSchemaError(version, latest)
-		}
-		if version < latest {
-			_, err = provider.Up(ctx)
-			t.check(err)
 		}
 		return nil
 	})
 }
 
-// initialise gives a new database its admin, and notes where following it will begin.
+// createSchema asks first, so that a user who may not create schemas can use one that was made for them.
+func (t *txn) createSchema(name string) error {
+	if exists, err := t.exists(`SELECT FROM pg_namespace WHERE nspname = $1`, name); err != nil || exists {
+		return err
+	}
+	t.exec(`CREATE SCHEMA ` + name)
+	return t.flush()
+}
+
+// initialise gives a new database its admin.
 func (db *DB) initialise() error {
-	isNew, err := read(db, func(t *txn) (bool, error) {
-		db.follower.seen = t.counter(counterChange)
-		return t.counter(counterUser) == 0, nil
-	})
-	if err != nil || !isNew {
+	if isNew, err := read(db, db.readCounters); err != nil || !isNew {
 		return err
 	}
 	return db.commitAlone(func(t *txn) error {
-		if *t.lockCounter(counterUser) != 0 {
-			return nil // Another process was faster.
+		lastUser, err := t.lockCounter(counterUser)
+		if err != nil || *lastUser != 0 { // Another process may have been faster.
+			return err
 		}
-		t.saveUser(model.User{}, model.User{ID: t.nextID(counterUser), Name: "admin", CreatedAt: t.now})
-		*t.lockCounter(counterEvent) = rules.SafeEventCounter(0, t.now)
-		return nil
+		*lastUser = model.AdminID
+		if err := t.SaveUser(model.User{}, model.User{ID: model.AdminID, Name: "admin", CreatedAt: t.now}); err != nil {
+			return err
+		}
+		return t.setCounter(counterEvent, rules.SafeEventCounter(0, t.now))
 	})
 }

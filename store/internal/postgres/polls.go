@@ -1,9 +1,12 @@
 package postgres
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/record"
@@ -11,33 +14,34 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Memory implements store.Store.Memory.
+// Memory implements store.Database.
 func (db *DB) Memory(feedID int64) (model.Memory, error) {
-	return read(db, func(t *txn) (m model.Memory, _ error) {
-		found := first(t.query(`SELECT entries, EXISTS (SELECT FROM webhooks w WHERE w.user_id = f.user_id AND updates)
-			FROM feeds f LEFT JOIN memories ON feed = id WHERE id = $1`, feedID), &m.Entries, &m.Updates)
-		if !found {
-			return m, backend.NotFound("feed", feedID)
-		}
+	found, err := readAll(db, func(row pgx.Row) (m model.Memory, err error) {
+		err = row.Scan(&m.Entries, &m.Updates)
 		m.Version = rules.MemoryVersion(m.Entries)
-		return m, nil
-	})
+		return m, err
+	}, `SELECT entries, EXISTS (SELECT FROM webhooks w WHERE w.user_id = f.user_id AND updates)
+		FROM feeds f LEFT JOIN memories ON feed = id WHERE id = $1`, feedID)
+	return only(found, err, "feed", feedID)
 }
 
-// RecordPoll implements store.Store.RecordPoll.
+// RecordPoll implements store.Database.
 func (db *DB) RecordPoll(p model.Poll) error {
 	status, err := record.Encode(p.Status)
 	if err != nil {
 		return err
 	}
 	return <-db.writer.Submit(operation{feed: p.FeedID, write: func(t *txn) error {
-		f, err := t.feed(p.FeedID)
+		f, err := t.Feed(p.FeedID)
 		if err != nil {
 			return err
 		}
 		row := t.feeds[f.ID]
-		revision := decode[model.FeedStatus](row.status).Revision
-		if err := rules.CheckPoll(p, f, revision, row.version); err != nil {
+		old, err := decode[model.FeedStatus](row.status)
+		if err != nil {
+			return err
+		}
+		if err := rules.CheckPoll(p, f, old.Revision, row.version); err != nil {
 			return err
 		}
 		db.unchanged.Forget(f.ID)
@@ -52,10 +56,10 @@ func (db *DB) RecordPoll(p model.Poll) error {
 		if p.Disable != "" {
 			disabled := f
 			disabled.Disabled = p.Disable
-			t.saveFeed(f, disabled)
+			_, err = t.SaveFeed(f, disabled)
 		}
-		t.atEnd(func() { t.addEventsOf(p, f) })
-		return nil
+		t.atEnd(func() error { return t.addEventsOf(p, f) })
+		return err
 	}})
 }
 
@@ -69,17 +73,25 @@ func (t *txn) saveMemory(feedID int64, row *feedRow, entries []byte) {
 	t.write(`INSERT INTO memories VALUES ($1, $2) ON CONFLICT (feed) DO UPDATE SET entries = excluded.entries`, feedID, entries)
 }
 
-func (t *txn) addEventsOf(p model.Poll, f model.Feed) {
+// addEventsOf adds a poll's events and verdicts.
+func (t *txn) addEventsOf(p model.Poll, f model.Feed) error {
 	var first int64
 	if len(p.Events) > 0 { // Otherwise the poll need not wait for the counter.
-		first = *t.lockCounter(counterEvent) + 1
+		last, err := t.lockCounter(counterEvent)
+		if err != nil {
+			return err
+		}
+		first = *last + 1
 	}
 	for _, e := range rules.PollEvents(p, f, first) {
-		t.addEvent(e)
+		if _, err := t.addEvent(e); err != nil {
+			return err
+		}
 	}
 	silent, announced := rules.PollVerdicts(p, first)
 	t.addVerdicts(f.ID, rules.RingSilent, silent)
 	t.addVerdicts(f.ID, rules.RingAnnounced, announced)
+	return nil
 }
 
 // addVerdicts adds one poll's verdicts to a ring, and deletes the polls that it no longer needs.
@@ -94,19 +106,19 @@ func (t *txn) addVerdicts(feedID, ring int64, batch []model.Verdict) {
 		feedID, ring, len(batch), record.EncodeVerdicts(batch), rules.KeptVerdicts)
 }
 
-// Verdicts implements store.Store.Verdicts.
+// Verdicts implements store.Database.
 func (db *DB) Verdicts(feedID int64) ([]model.Verdict, error) {
-	return read(db, func(t *txn) (all []model.Verdict, _ error) {
-		for scan := range t.query(`SELECT record FROM verdicts WHERE feed = $1 ORDER BY feed, ring, total`, feedID) {
-			var data []byte
-			scan(&data)
-			all = append(all, intact(record.DecodeVerdicts(data))...)
-		}
-		return rules.NewestFirst(all), nil
-	})
+	batches, err := readAll(db, scanVerdicts, `SELECT record FROM verdicts WHERE feed = $1 ORDER BY feed, ring, total`, feedID)
+	return rules.NewestFirst(slices.Concat(batches...)), err
 }
 
-// NoteUnchanged implements store.Store.NoteUnchanged.
+func scanVerdicts(row pgx.Row) ([]model.Verdict, error) {
+	data, scanErr := scanValue[[]byte](row)
+	batch, err := record.DecodeVerdicts(data)
+	return batch, cmp.Or(scanErr, damaged(err))
+}
+
+// NoteUnchanged implements store.Database.
 func (db *DB) NoteUnchanged(feedID int64, at time.Time, fetch []byte) {
 	db.unchanged.Note(feedID, at, fetch)
 }

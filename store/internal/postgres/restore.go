@@ -52,7 +52,9 @@ func Restore(url string, export backend.Exporter) (kept string, err error) {
 	err = backend.InGroups(export, func(items []backend.Item) error {
 		return draft.commitAlone(func(t *txn) error {
 			for _, item := range items {
-				t.put(item)
+				if err := t.putItem(item); err != nil {
+					return err
+				}
 			}
 			return nil
 		})
@@ -83,31 +85,30 @@ func replaceSchema(ctx context.Context, conn *pgx.Conn) (kept string, err error)
 	return kept, err
 }
 
-// put writes an item that the database does not have yet.
-func (t *txn) put(item backend.Item) {
+// putItem writes an item that the database does not have yet.
+func (t *txn) putItem(item backend.Item) error {
 	switch v := item.(type) {
 	case model.User:
-		t.saveUser(model.User{}, v)
+		return t.SaveUser(model.User{}, v)
 	case model.Key:
-		t.addKey(v)
+		return t.AddKey(v)
 	case backend.StoredFeed:
-		row := &feedRow{record: encode(v.Feed), status: encode(v.Status), version: rules.MemoryVersion(nil)}
+		row := &feedRow{record: t.encode(v.Feed), status: t.encode(v.Status), version: rules.MemoryVersion(nil)}
 		t.saveMemory(v.ID, row, v.Entries)
-		t.writeFeed(v.Feed, row)
-		t.countListed(model.Feed{}, v.Feed)
+		return t.writeFeed(model.Feed{}, v.Feed, row)
 	case backend.VerdictBatch:
 		t.write(`INSERT INTO verdicts VALUES ($1, $2, $3, $4)`, v.FeedID, v.Ring, v.Total, record.EncodeVerdicts(v.Verdicts))
 	case model.Event:
-		t.writeEvent(v)
+		return t.writeEvent(v)
 	case backend.Deferral:
 		t.write(`INSERT INTO deferred VALUES ($1, $2)`, v.UserID, v.First)
 	case model.Delivery:
 		t.writeDelivery(v)
-		t.writeBatch(v)
+		t.AddBatch(v)
 	case backend.LoggedAttempt:
-		t.writeAttempt(v.ID, v.Attempt)
+		t.AddAttempt(v.ID, v.Attempt)
 	case backend.AnnouncedLink:
-		t.writeAnnouncement(v.Link, v.Announcement)
+		t.SaveAnnouncement(v.Link, v.Announcement)
 	case backend.UserHour:
 		t.addToHour(v)
 	case backend.NamedRecord:
@@ -115,21 +116,25 @@ func (t *txn) put(item backend.Item) {
 	case backend.RemovedWebhook:
 		t.write(`INSERT INTO removed VALUES ($1)`, int64(v))
 	case model.WebhookInfo:
-		t.saveWebhook(model.Webhook{}, v.Webhook)
-		t.webhooks[v.ID].health = v.Health
+		_, err := t.SaveWebhook(model.Webhook{}, v.Webhook)
+		t.SetHealth(v.ID, v.Health)
+		return err
 	case backend.Counters:
-		t.atEnd(func() { t.putCounters(v) })
+		t.atEnd(func() error { return t.putCounters(v) })
 	default:
-		panic(fmt.Sprintf("an item of type %T", item))
+		return fmt.Errorf("cannot store an item of type %T", item)
 	}
+	return nil
 }
 
-func (t *txn) putCounters(c backend.Counters) {
+func (t *txn) putCounters(c backend.Counters) error {
 	for name, value := range countersOf(&c) {
-		*t.lockCounter(name) = *value
+		if err := t.setCounter(name, *value); err != nil {
+			return err
+		}
 	}
 	// A process that was cut off during the restore must find everything changed.
 	serial := backend.Micros(t.now)
-	*t.lockCounter(counterChange) = serial
 	t.write(`UPDATE changes SET serial = $1`, serial)
+	return t.setCounter(counterChange, serial)
 }

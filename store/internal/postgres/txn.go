@@ -1,14 +1,15 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/record"
 )
 
@@ -19,7 +20,8 @@ const maxQueued = 2000
 // queued, and travels with the next query or the commit, so that a transaction
 // reads its own writes and takes few round trips.
 //
-// Its methods panic when they fail, as bolt's do, and [DB.session] returns that as an error.
+// A round trip returns its error, which is also kept in err. After that nothing
+// more is sent, so nothing commits, and it is the result of [DB.session].
 type txn struct {
 	db      *DB
 	ctx     context.Context
@@ -28,49 +30,17 @@ type txn struct {
 	now     time.Time
 	queued  *pgx.Batch
 	sent    []*pgx.QueuedQuery // since [txn.begin]
+	err     error
 
 	unsaved // by a transaction that writes
 }
-
-// A failure is the panic that ends an operation with an error.
-type failure struct{ err error }
-
-func must(err error) {
-	if err != nil {
-		panic(failure{err})
-	}
-}
-
-// check is must for an error of pgx.
-func (t *txn) check(err error) {
-	if err != nil {
-		panic(failure{t.db.explain(err)})
-	}
-}
-
-// intact returns v, which was read from the database. An error means that it is damaged.
-func intact[T any](v T, err error) T {
-	if err != nil {
-		panic(failure{fmt.Errorf("the database holds a damaged record (%v); put a backup in its place with `feedlatch restore FILE`", err)}) //nolint:errorlint // It must not pass for ErrNotFound.
-	}
-	return v
-}
-
-func encoded(data []byte, err error) []byte {
-	must(err)
-	return data
-}
-
-func encode(v any) []byte { return encoded(record.Encode(v)) }
-
-func decode[T any](data []byte) T { return intact(record.Decode[T](data)) }
 
 // session runs use on a connection of the pool, and rolls back what it leaves open.
 func (db *DB) session(ctx context.Context, use func(*txn) error) error {
 	return db.sessionOn(ctx, db.pool, use)
 }
 
-func (db *DB) sessionOn(ctx context.Context, pool *pgxpool.Pool, use func(*txn) error) (err error) {
+func (db *DB) sessionOn(ctx context.Context, pool *pgxpool.Pool, use func(*txn) error) error {
 	waiting, cancel := context.WithTimeout(ctx, roundTripTimeout)
 	conn, err := pool.Acquire(waiting)
 	cancel()
@@ -79,22 +49,15 @@ func (db *DB) sessionOn(ctx context.Context, pool *pgxpool.Pool, use func(*txn) 
 	}
 	defer conn.Release() // which closes a connection that is still in a transaction
 	t := &txn{db: db, ctx: ctx, conn: conn.Conn(), timeout: roundTripTimeout, now: time.Now().UTC(), queued: new(pgx.Batch)}
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case failure:
-			err = cause.err
-		default:
-			err = fmt.Errorf("internal error: %v; the database is unharmed, so report this as a bug", cause)
-		}
-		t.rollBack()
-		if isWrongSession(err) {
-			db.reconnect()
-		} else if t.conn.IsClosed() {
-			pool.Reset() // What ended this connection has probably ended the others.
-		}
-	}()
-	return use(t)
+	err = backend.CatchBug(func() error { return use(t) })
+	err = cmp.Or(t.err, err)
+	t.rollBack()
+	if isWrongSession(err) {
+		db.reconnect()
+	} else if t.conn.IsClosed() {
+		pool.Reset() // What ended this connection has probably ended the others.
+	}
+	return err
 }
 
 func (t *txn) rollBack() {
@@ -104,21 +67,25 @@ func (t *txn) rollBack() {
 	}
 	ctx, cancel := context.WithTimeout(t.ctx, connectTimeout)
 	defer cancel()
-	_, _ = t.conn.Exec(ctx, `ROLLBACK`)
+	_, _ = t.conn.Exec(ctx, `ROLLBACK`) // If it fails, the pool closes the connection.
 }
 
 // read runs statements that each see the database as it then is. It runs them
 // again if the connection turns out to be broken.
-func read[T any](db *DB, statements func(*txn) (T, error)) (result T, err error) {
+func read[T any](db *DB, statements func(*txn) (T, error)) (none T, _ error) {
+	var result T
 	use := func(t *txn) (err error) {
 		result, err = statements(t)
 		return err
 	}
-	err = db.session(context.Background(), use)
+	err := db.session(context.Background(), use)
 	if isBroken(err) {
 		err = db.session(context.Background(), use)
 	}
-	return result, err
+	if err != nil {
+		return none, err
+	}
+	return result, nil
 }
 
 const beginSnapshot = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`
@@ -131,121 +98,165 @@ func view[T any](db *DB, statements func(*txn) (T, error)) (T, error) {
 	})
 }
 
+// Now implements backend.Catalog.
+func (t *txn) Now() time.Time { return t.now }
+
 // exec queues a statement that changes no table.
 func (t *txn) exec(sql string, args ...any) {
 	t.queued.Queue(sql, args...)
 	if t.queued.Len() >= maxQueued {
-		t.flush()
+		t.err = t.flush()
 	}
-}
-
-// prefetch queues a query, whose rows go to each. The next round trip must be a flush.
-func (t *txn) prefetch(each func(row), sql string, args ...any) {
-	t.queued.Queue(sql, args...).Query(func(rows pgx.Rows) error {
-		for rows.Next() {
-			each(func(variables ...any) { t.check(rows.Scan(variables...)) })
-		}
-		return rows.Err()
-	})
 }
 
 // write queues a statement that changes a table. Text goes in as []byte, never as a string.
 func (t *txn) write(sql string, args ...any) {
-	t.wrote = true
+	t.writes++
 	t.exec(sql, args...)
 }
 
-// send starts a round trip with all that is queued. The caller ends it with cancel.
-func (t *txn) send() (_ pgx.BatchResults, cancel func()) {
+// encode returns the record of a value to write. Its failure is that of the write.
+func (t *txn) encode(v any) []byte {
+	data, err := record.Encode(v)
+	t.err = cmp.Or(t.err, err)
+	return data
+}
+
+// prefetch queues a query, whose rows go to each during the next round trip. each must make no statement.
+func (t *txn) prefetch(each func(pgx.Row) error, sql string, args ...any) {
+	t.queued.Queue(sql, args...).Query(func(rows pgx.Rows) error {
+		for rows.Next() {
+			if err := each(rows); err != nil {
+				if rows.Err() == nil {
+					t.err = err // It is not pgx's, so flush must not blame the server.
+				}
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// flush makes a round trip with all that is queued.
+func (t *txn) flush() error {
 	batch := t.queued
 	t.queued = new(pgx.Batch)
+	if t.err != nil {
+		return t.err
+	}
 	if t.counters != nil {
 		t.sent = append(t.sent, batch.QueuedQueries...)
 	}
-	ctx, cancel := t.ctx, func() {}
+	ctx := t.ctx
 	if t.timeout != 0 {
+		var cancel func()
 		ctx, cancel = context.WithTimeout(ctx, t.timeout)
-	}
-	return t.conn.SendBatch(ctx, batch), cancel
-}
-
-func (t *txn) flush() {
-	results, cancel := t.send()
-	defer cancel()
-	t.check(results.Close())
-}
-
-// A row copies its columns to the variables that it is given.
-type row func(variables ...any)
-
-// query yields the rows of a statement. No other may be made meanwhile.
-func (t *txn) query(sql string, args ...any) iter.Seq[row] {
-	return func(yield func(row) bool) {
-		before := t.queued.Len()
-		t.queued.Queue(sql, args...)
-		results, cancel := t.send()
 		defer cancel()
-		defer results.Close() // after a panic
-		for range before {
-			_, err := results.Exec()
-			t.check(err)
-		}
-		rows, err := results.Query()
-		t.check(err)
-		scan := func(variables ...any) { t.check(rows.Scan(variables...)) }
-		for rows.Next() {
-			if !yield(scan) {
-				break
-			}
-		}
-		rows.Close()
-		t.check(rows.Err())
-		t.check(results.Close())
 	}
+	if err := t.conn.SendBatch(ctx, batch).Close(); err != nil && t.err == nil {
+		t.err = t.db.explain(err)
+	}
+	return t.err
 }
 
-// first scans the first row of a query into the variables, and reports whether there was one.
-func first(rows iter.Seq[row], variables ...any) bool {
-	for scan := range rows {
-		scan(variables...)
-		return true
-	}
-	return false
+// query passes the rows of a statement to each, which must make no statement.
+func (t *txn) query(each func(pgx.Row) error, sql string, args ...any) error {
+	t.prefetch(each, sql, args...)
+	return t.flush()
 }
 
-func (t *txn) exists(sql string, args ...any) bool { return first(t.query(sql, args...)) }
+// into returns what scans a row into variables. Without a row they stay as they are.
+func into(variables ...any) func(pgx.Row) error {
+	return func(row pgx.Row) error { return row.Scan(variables...) }
+}
+
+// collect returns what scan makes of each row of a query.
+func collect[T any](t *txn, scan func(pgx.Row) (T, error), sql string, args ...any) (all []T, _ error) {
+	err := t.query(func(row pgx.Row) error {
+		v, err := scan(row)
+		all = append(all, v)
+		return err
+	}, sql, args...)
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// first returns what scan makes of the first row of a query, or the zero value.
+func first[T any](t *txn, scan func(pgx.Row) (T, error), sql string, args ...any) (none T, _ error) {
+	all, err := collect(t, scan, sql, args...)
+	if len(all) == 0 {
+		return none, err
+	}
+	return all[0], nil
+}
+
+// readAll is [read] for one query.
+func readAll[T any](db *DB, scan func(pgx.Row) (T, error), sql string, args ...any) ([]T, error) {
+	return read(db, func(t *txn) ([]T, error) { return collect(t, scan, sql, args...) })
+}
+
+// only returns the one object that a query found. If there was none, the error names it by kind and key.
+func only[T any](found []T, err error, kind string, key any) (none T, _ error) {
+	if len(found) == 0 {
+		return none, cmp.Or(err, backend.NotFound(kind, key))
+	}
+	return found[0], nil
+}
+
+func (t *txn) exists(sql string, args ...any) (bool, error) {
+	return first(t, func(pgx.Row) (bool, error) { return true, nil }, sql, args...)
+}
 
 // number returns the one column of a query's first row, or zero.
-func (t *txn) number(sql string, args ...any) (n int64) {
-	first(t.query(sql, args...), &n)
-	return n
+func (t *txn) number(sql string, args ...any) (int64, error) {
+	return first(t, scanValue[int64], sql, args...)
 }
 
-// numbers returns the one column of a query.
-func (t *txn) numbers(sql string, args ...any) (all []int64) {
-	for scan := range t.query(sql, args...) {
-		var n int64
-		scan(&n)
-		all = append(all, n)
-	}
-	return all
+func (t *txn) numbers(sql string, args ...any) ([]int64, error) {
+	return collect(t, scanValue[int64], sql, args...)
 }
 
-// loadAll returns the records that are the one column of a query.
-func loadAll[T any](t *txn, sql string, args ...any) (all []T) {
-	for scan := range t.query(sql, args...) {
-		var data []byte
-		scan(&data)
-		all = append(all, decode[T](data))
-	}
-	return all
+// scanValue reads a row of one column.
+func scanValue[T any](row pgx.Row) (v T, err error) {
+	err = row.Scan(&v)
+	return v, err
 }
 
-// load returns the record that a query finds, or the zero value.
-func load[T any](t *txn, sql string, args ...any) (v T, found bool) {
+// scanRecord reads a row whose one column is a record.
+func scanRecord[T any](row pgx.Row) (T, error) { return scanRecordAfter[T](row) }
+
+// scanRecordAfter reads a row that ends with a record, and the columns before it into variables.
+func scanRecordAfter[T any](row pgx.Row, variables ...any) (none T, _ error) {
 	var data []byte
-	if !first(t.query(sql, args...), &data) {
-		return v, false
+	if err := row.Scan(append(variables, &data)...); err != nil {
+		return none, err
 	}
-	return decode[T](data), true
+	return decode[T](data)
+}
+
+func decode[T any](data []byte) (T, error) {
+	v, err := record.Decode[T](data)
+	return v, damaged(err)
+}
+
+// damaged returns nil if cause is nil. It does not wrap cause, which must never pass for [model.ErrNotFound].
+func damaged(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fmt.Errorf("the database holds a damaged record (%s); put a backup in its place with `feedlatch restore FILE`", cause.Error())
+}
+
+// moreColumns is a row with further columns, after those that its reader knows.
+type moreColumns struct {
+	pgx.Row
+	variables []any
+}
+
+func withColumns(row pgx.Row, variables ...any) pgx.Row { return moreColumns{row, variables} }
+
+func (r moreColumns) Scan(variables ...any) error {
+	return r.Row.Scan(append(variables, r.variables...)...)
 }

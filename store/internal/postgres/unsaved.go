@@ -10,7 +10,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// The rows of the table counters; see backend.Counters.
+// The rows of the table counters; see backend.Counters. One that gives out ids has the name of their kind.
 const (
 	counterEvent    = "event"
 	counterCursor   = "cursor"
@@ -28,8 +28,8 @@ const (
 // unsaved is what a transaction has locked and loaded, and what it writes once
 // at its end, however many of its operations change it.
 type unsaved struct {
-	alone bool // it has the catalog lock to itself
-	wrote bool
+	alone  bool // it has the catalog lock to itself
+	writes int
 
 	counters   map[string]*lockedCounter
 	feeds      map[int64]*feedRow                  // nil for one that does not exist
@@ -38,7 +38,7 @@ type unsaved struct {
 	epochs     map[leaseKey]int64                  // zero for a lease that is not ours
 
 	hours   map[int64]model.Hour // by user
-	last    []func()
+	last    []func() error       // see atEnd
 	changes map[backend.Change]struct{}
 }
 
@@ -56,29 +56,65 @@ func newUnsaved() unsaved {
 	}
 }
 
+// notLoaded returns the keys that cache lacks, and enters them as not existing. The caller then loads them.
+func notLoaded[K comparable, V any](cache map[K]V, keys []K) (missing []K) {
+	for _, k := range keys {
+		if _, loaded := cache[k]; !loaded {
+			var none V
+			cache[k] = none
+			missing = append(missing, k)
+		}
+	}
+	return missing
+}
+
 // counter returns the committed value of a counter.
-func (t *txn) counter(name string) int64 {
+func (t *txn) counter(name string) (int64, error) {
 	return t.number(`SELECT value FROM counters WHERE name = $1`, name)
 }
 
+const counterToLock = `SELECT value FROM counters WHERE name = $1 FOR UPDATE`
+
 // lockCounter returns a counter. What the caller makes of it is saved with the commit.
-func (t *txn) lockCounter(name string) *int64 {
+func (t *txn) lockCounter(name string) (*int64, error) {
 	if t.counters[name] == nil {
-		value := t.number(`SELECT value FROM counters WHERE name = $1 FOR UPDATE`, name)
+		value, err := t.number(counterToLock, name)
+		if err != nil {
+			return nil, err
+		}
 		t.counters[name] = &lockedCounter{value, value}
 	}
-	return &t.counters[name].value
+	return &t.counters[name].value, nil
 }
 
-func (t *txn) nextID(counter string) int64 {
-	last := t.lockCounter(counter)
-	*last++
-	return *last
+// queueLock locks a counter whose value is not needed, before any statement that follows.
+func (t *txn) queueLock(name string) {
+	if t.counters[name] == nil {
+		t.exec(counterToLock, name)
+	}
 }
 
-// atEnd puts off f, which numbers events, until all else is written. The one
-// lock that every process needs is then held for the shortest time.
-func (t *txn) atEnd(f func()) { t.last = append(t.last, f) }
+func (t *txn) setCounter(name string, n int64) error {
+	value, err := t.lockCounter(name)
+	if err == nil {
+		*value = n
+	}
+	return err
+}
+
+// addToCounter returns the counter's new value.
+func (t *txn) addToCounter(name string, n int64) (int64, error) {
+	value, err := t.lockCounter(name)
+	if err != nil {
+		return 0, err
+	}
+	*value += n
+	return *value, nil
+}
+
+// atEnd puts off f, which takes the event counter, until all else is written. The
+// one lock that every process needs is then held for the shortest time.
+func (t *txn) atEnd(f func() error) { t.last = append(t.last, f) }
 
 func (t *txn) changed(topic model.Topic, id int64) {
 	t.changes[backend.Change{Topic: topic, ID: id}] = struct{}{}
@@ -98,7 +134,7 @@ func (t *txn) addToHour(h backend.UserHour) {
 }
 
 // saveRest queues all that is unsaved.
-func (t *txn) saveRest() {
+func (t *txn) saveRest() error {
 	for _, w := range t.webhooks {
 		if w != nil {
 			t.saveHealth(w)
@@ -110,7 +146,9 @@ func (t *txn) saveRest() {
 		t.addToHour(backend.UserHour{UserID: userID, Hour: hour})
 	}
 	for _, f := range t.last {
-		f()
+		if err := f(); err != nil {
+			return err
+		}
 	}
 	for name, c := range t.counters {
 		if c.value != c.stored {
@@ -118,4 +156,5 @@ func (t *txn) saveRest() {
 		}
 	}
 	t.publishChanges()
+	return t.err
 }

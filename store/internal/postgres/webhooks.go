@@ -2,107 +2,131 @@ package postgres
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// A webhookRow is a webhook that the transaction has locked.
-type webhookRow struct {
-	id, user     int64
-	record       []byte
-	health       model.Health // what is changed in it is saved with the commit
-	storedHealth []byte
+const selectWebhooks = `SELECT record, health FROM webhooks `
+
+func scanWebhook(row pgx.Row) (model.WebhookInfo, error) {
+	var settings []byte
+	h, healthErr := scanRecordAfter[model.Health](row, &settings)
+	w, webhookErr := decode[model.Webhook](settings)
+	return model.WebhookInfo{Webhook: w, Health: h}, cmp.Or(healthErr, webhookErr)
 }
 
-// Webhook implements store.Store.Webhook.
+// Webhook implements store.Database.
 func (db *DB) Webhook(id int64) (model.WebhookInfo, error) {
-	found, err := read(db, func(t *txn) ([]model.WebhookInfo, error) { return t.webhookInfos(`id = $1`, id), nil })
+	found, err := readAll(db, scanWebhook, selectWebhooks+`WHERE id = $1`, id)
 	return only(found, err, "webhook", id)
 }
 
-// Webhooks implements store.Store.Webhooks.
+// Webhooks implements store.Database.
 func (db *DB) Webhooks(userID int64) ([]model.WebhookInfo, error) {
-	return read(db, func(t *txn) ([]model.WebhookInfo, error) {
-		return t.webhookInfos(`user_id BETWEEN $1 AND $2 ORDER BY user_id, id`, userID, upTo(userID)), nil
-	})
+	return readAll(db, scanWebhook, selectWebhooks+`WHERE user_id BETWEEN $1 AND $2 ORDER BY user_id, id`, userID, upTo(userID))
 }
 
-func (t *txn) webhookInfos(condition string, args ...any) (all []model.WebhookInfo) {
-	for scan := range t.query(`SELECT record, health FROM webhooks WHERE `+condition, args...) {
-		var webhook, health []byte
-		scan(&webhook, &health)
-		all = append(all, model.WebhookInfo{Webhook: decode[model.Webhook](webhook), Health: decode[model.Health](health)})
-	}
-	return all
+// A webhookRow is a webhook that the transaction has locked, with its changes so far.
+type webhookRow struct {
+	id, user     int64
+	record       []byte
+	health       model.Health // saved with the commit
+	storedHealth []byte
 }
 
 const webhooksToLock = `SELECT id, user_id, record, health FROM webhooks WHERE `
 
-// lockWebhooksWhere returns the ids of the webhooks that it found, in order.
-func (t *txn) lockWebhooksWhere(condition string, args ...any) (ids []int64) {
-	for scan := range t.query(webhooksToLock+condition+` FOR UPDATE`, args...) {
-		ids = append(ids, t.keepWebhook(scan))
-	}
-	return ids
-}
-
-func (t *txn) keepWebhook(scan row) (id int64) {
+// keepWebhook reads a row of webhooksToLock into t.webhooks, unless that has it already.
+func (t *txn) keepWebhook(row pgx.Row) (_ *webhookRow, err error) {
 	var w webhookRow
-	scan(&w.id, &w.user, &w.record, &w.storedHealth)
-	w.health = decode[model.Health](w.storedHealth)
+	if err := row.Scan(&w.id, &w.user, &w.record, &w.storedHealth); err != nil {
+		return nil, err
+	}
 	if t.webhooks[w.id] == nil {
 		t.webhooks[w.id] = &w
+		w.health, err = decode[model.Health](w.storedHealth)
 	}
-	return w.id
-}
-
-func (t *txn) lockWebhooks(ids []int64) {
-	if t.prefetchWebhooks(ids) {
-		t.flush()
-	}
+	return t.webhooks[w.id], err
 }
 
 func (t *txn) prefetchWebhooks(ids []int64) (queued bool) {
-	missing := unloaded(t.webhooks, ids)
-	if missing != nil {
-		t.prefetch(func(scan row) { t.keepWebhook(scan) }, webhooksToLock+`id = ANY($1) ORDER BY id FOR UPDATE`, missing)
-	}
-	return missing != nil
-}
-
-// lockWebhook returns nil if there is no such webhook.
-func (t *txn) lockWebhook(id int64) *webhookRow {
-	t.lockWebhooks([]int64{id})
-	return t.webhooks[id]
-}
-
-// webhook locks a webhook.
-func (t *txn) webhook(id int64) (model.Webhook, error) {
-	row := t.lockWebhook(id)
-	if row == nil {
-		return model.Webhook{}, backend.NotFound("webhook", id)
-	}
-	return decode[model.Webhook](row.record), nil
-}
-
-func (t *txn) webhooksOf(userID int64) (all []model.Webhook) {
-	for _, id := range t.lockWebhooksWhere(`user_id = $1 ORDER BY user_id, id`, userID) {
-		all = append(all, intact(t.webhook(id)))
-	}
-	return all
-}
-
-// saveWebhook replaces old, which is zero for a new webhook and otherwise locked, and reports whether w differs from it.
-func (t *txn) saveWebhook(old, w model.Webhook) bool {
-	if old.ID == 0 {
-		t.webhooks[w.ID] = &webhookRow{id: w.ID, user: w.UserID, storedHealth: encode(model.Health{})}
-	}
-	row, data := t.webhooks[w.ID], encode(w)
-	if bytes.Equal(row.record, data) {
+	missing := notLoaded(t.webhooks, ids)
+	if missing == nil {
 		return false
+	}
+	t.prefetch(func(row pgx.Row) error {
+		_, err := t.keepWebhook(row)
+		return err
+	}, webhooksToLock+`id = ANY($1) ORDER BY id FOR UPDATE`, missing)
+	return true
+}
+
+// lockWebhooks puts those that exist in t.webhooks.
+func (t *txn) lockWebhooks(ids ...int64) error {
+	if t.prefetchWebhooks(ids) {
+		return t.flush()
+	}
+	return t.err
+}
+
+// HasWebhook implements backend.Tx. It locks the webhook.
+func (t *txn) HasWebhook(id int64) (bool, error) {
+	if err := t.lockWebhooks(id); err != nil {
+		return false, err
+	}
+	return t.webhooks[id] != nil, nil
+}
+
+// Webhook implements backend.Catalog. It locks the webhook.
+func (t *txn) Webhook(id int64) (model.Webhook, error) {
+	if exists, err := t.HasWebhook(id); !exists {
+		return model.Webhook{}, cmp.Or(err, backend.NotFound("webhook", id))
+	}
+	return decode[model.Webhook](t.webhooks[id].record)
+}
+
+// WebhooksOf implements backend.Catalog.
+func (t *txn) WebhooksOf(userID int64) ([]model.Webhook, error) {
+	return collect(t, func(row pgx.Row) (model.Webhook, error) {
+		w, err := t.keepWebhook(row)
+		if err != nil {
+			return model.Webhook{}, err
+		}
+		return decode[model.Webhook](w.record)
+	}, webhooksToLock+`user_id = $1 ORDER BY user_id, id FOR UPDATE`, userID)
+}
+
+// Health implements backend.Catalog.
+func (t *txn) Health(webhookID int64) (model.Health, error) {
+	if exists, err := t.HasWebhook(webhookID); !exists {
+		return model.Health{}, cmp.Or(err, backend.NotFound("webhook", webhookID))
+	}
+	return t.webhooks[webhookID].health, nil
+}
+
+// SetHealth implements backend.Tx.
+func (t *txn) SetHealth(webhookID int64, h model.Health) { t.webhooks[webhookID].health = h }
+
+func (t *txn) saveHealth(w *webhookRow) {
+	if data := t.encode(w.health); !bytes.Equal(data, w.storedHealth) {
+		t.write(`UPDATE webhooks SET health = $2, pending = $3 WHERE id = $1`, w.id, data, w.health.Pending)
+	}
+}
+
+// SaveWebhook implements backend.Catalog. A webhook that is not new must be locked.
+func (t *txn) SaveWebhook(old, w model.Webhook) (changed bool, err error) {
+	if old.ID == 0 {
+		t.webhooks[w.ID] = &webhookRow{id: w.ID, user: w.UserID, storedHealth: t.encode(model.Health{})}
+	}
+	row, data := t.webhooks[w.ID], t.encode(w)
+	if bytes.Equal(row.record, data) {
+		return false, t.err
 	}
 	row.record = data
 	row.health = rules.HealthAfterEdit(row.health, old, w)
@@ -111,45 +135,50 @@ func (t *txn) saveWebhook(old, w model.Webhook) bool {
 		ON CONFLICT (id) DO UPDATE SET name = $3, retired = $4, updates = $5, record = $6`,
 		w.ID, w.UserID, folded(w.Name), !w.RetiredAt.IsZero(), w.Wants(model.ItemUpdated), data, row.storedHealth)
 	t.webhookChanged(w.ID)
-	return true
-}
-
-func (t *txn) saveHealth(w *webhookRow) {
-	data := encode(w.health)
-	if !bytes.Equal(data, w.storedHealth) {
-		w.storedHealth = data
-		t.write(`UPDATE webhooks SET health = $2, pending = $3 WHERE id = $1`, w.id, data, w.health.Pending)
-	}
+	return true, t.err
 }
 
 func (t *txn) webhookChanged(id int64) {
-	t.atEnd(func() {
-		t.lockCounter(counterEvent) // which comes first in the order of locks
-		*t.lockCounter(counterRevision)++
+	t.atEnd(func() error {
+		if _, err := t.lockCounter(counterEvent); err != nil { // which comes first in the order of locks
+			return err
+		}
+		_, err := t.addToCounter(counterRevision, 1)
+		return err
 	})
 	t.changed(model.TopicWebhooks, id)
 }
 
-func (t *txn) removeWebhook(w model.Webhook) {
+// RemoveWebhook implements backend.Catalog.
+func (t *txn) RemoveWebhook(w model.Webhook) error {
 	t.webhooks[w.ID] = nil
 	t.write(`DELETE FROM webhooks WHERE id = $1`, w.ID)
 	t.write(`INSERT INTO removed VALUES ($1)`, w.ID)
 	t.webhookChanged(w.ID)
+	return t.err
 }
 
-// Purge implements backend.Steps.
+// Purge is a step of package store.
 func (db *DB) Purge(ctx context.Context, id int64) error {
-	return inChunks(ctx, db.commit, func(t *txn) bool {
+	return inChunks(ctx, db.commit, func(t *txn) (done bool, _ error) {
 		// This row stands in for the webhook's, so that two processes take turns.
 		t.exec(`SELECT FROM removed WHERE webhook = $1 FOR UPDATE`, id)
-		chunk := t.deliveriesOf(`SELECT event, webhook, record FROM deliveries WHERE webhook = $1 LIMIT $2`, id, backend.Chunk)
-		t.dropDeliveries(chunk)
-		links := t.numbers(`SELECT link FROM announced WHERE webhook = $1 LIMIT $2`, id, backend.Chunk)
+		chunk, err := collect(t, scanDelivery, `SELECT event, webhook, record FROM deliveries WHERE webhook = $1 LIMIT $2`, id, backend.Chunk)
+		if err != nil {
+			return false, err
+		}
+		links, err := t.numbers(`SELECT link FROM announced WHERE webhook = $1 LIMIT $2`, id, backend.Chunk)
+		if err != nil {
+			return false, err
+		}
+		if err := t.dropDeliveries(chunk); err != nil {
+			return false, err
+		}
 		t.write(`DELETE FROM announced WHERE webhook = $1 AND link = ANY($2)`, id, links)
-		done := len(chunk) < backend.Chunk && len(links) < backend.Chunk
+		done = len(chunk) < backend.Chunk && len(links) < backend.Chunk
 		if done {
 			t.write(`DELETE FROM removed WHERE webhook = $1`, id)
 		}
-		return done
+		return done, nil
 	})
 }

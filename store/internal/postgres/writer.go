@@ -1,8 +1,8 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,14 +16,14 @@ import (
 const (
 	maxTries = 3 // of a transaction that met a deadlock or a broken connection
 
-	// settleTimeout outlasts a transaction whose COMMIT never arrived.
-	settleTimeout = idleTimeout + 5*time.Second
-	settleEvery   = 200 * time.Millisecond
+	// outcomeTimeout outlasts a transaction whose COMMIT never arrived.
+	outcomeTimeout = idleTimeout + 5*time.Second
+	outcomeEvery   = 200 * time.Millisecond
 )
 
 // An operation is one write. Polls and results that wait together share a
-// transaction, which first locks and loads what each of them names. They must
-// not return an error once they have written. Any other has a transaction to itself.
+// transaction, which first locks and loads what each of them names. Any other
+// has a transaction to itself.
 type operation struct {
 	feed     int64            // of a poll
 	delivery model.DeliveryID // of a result
@@ -45,38 +45,32 @@ func (db *DB) commitAlone(write func(*txn) error) error {
 	return <-db.writer.Submit(operation{alone: true, write: write})
 }
 
-// inChunks commits step until it says that it is done, so that a long job never holds up polling.
-func inChunks(ctx context.Context, commit func(func(*txn) error) error, step func(*txn) (done bool)) error {
+// sweep runs step in one commit after another until it is done, so that a long job
+// never holds up polling. step advances a position, which counts once it is
+// committed. sweep returns the last that was.
+func sweep[P any](ctx context.Context, commit func(func(*txn) error) error, position P, step func(*txn, *P) (done bool, _ error)) (P, error) {
 	for done := false; !done; {
 		if err := ctx.Err(); err != nil {
-			return err
+			return position, err
 		}
-		err := commit(func(t *txn) error {
-			done = step(t)
-			return nil
+		var next P
+		err := commit(func(t *txn) (err error) {
+			next = position
+			done, err = step(t, &next)
+			return err
 		})
 		if err != nil {
-			return err
+			return position, err
 		}
+		position = next
 	}
-	return nil
+	return position, nil
 }
 
-// sweep is inChunks for a step that goes on from a position, which moves only with a commit.
-func sweep[P any](ctx context.Context, db *DB, position P, step func(t *txn, from P) (next P, done bool)) (P, error) {
-	var next P
-	commit := func(write func(*txn) error) error {
-		err := db.commit(write)
-		if err == nil {
-			position = next
-		}
-		return err
-	}
-	err := inChunks(ctx, commit, func(t *txn) (done bool) {
-		next, done = step(t, position)
-		return done
-	})
-	return position, err
+// inChunks is sweep for a step that needs no position, since it deletes what it has passed.
+func inChunks(ctx context.Context, commit func(func(*txn) error) error, step func(*txn) (done bool, _ error)) error {
+	_, err := sweep(ctx, commit, struct{}{}, func(t *txn, _ *struct{}) (bool, error) { return step(t) })
+	return err
 }
 
 // commitGroup commits the writes in their order. Once the database has failed
@@ -106,13 +100,20 @@ func (db *DB) commitTogether(writes []backend.Write[operation]) error {
 		if !writes[0].Op.shares() {
 			return writes[0].Op.write(t)
 		}
-		t.loadFor(writes)
+		if err := t.loadFor(writes); err != nil {
+			return err
+		}
 		for i, w := range writes {
+			before := t.writes
 			results[i] = w.Op.write(t)
+			// A refusal that has written nothing, as of a stale poll, lets the others go on.
+			if t.err != nil || results[i] != nil && t.writes > before {
+				return cmp.Or(t.err, results[i])
+			}
 		}
 		return nil
 	})
-	_, databaseFailed := errors.AsType[*databaseError](err)
+	databaseFailed := isDatabaseError(err)
 	if err != nil && !databaseFailed && len(writes) > 1 {
 		for i := range writes { // One of them is at fault.
 			db.commitGroup(writes[i : i+1])
@@ -131,7 +132,7 @@ func (db *DB) commitTogether(writes []backend.Write[operation]) error {
 	return nil
 }
 
-func (t *txn) loadFor(writes []backend.Write[operation]) {
+func (t *txn) loadFor(writes []backend.Write[operation]) error {
 	var feeds, webhooks []int64
 	var deliveries []model.DeliveryID
 	var lanes []leaseKey
@@ -144,15 +145,14 @@ func (t *txn) loadFor(writes []backend.Write[operation]) {
 		deliveries = append(deliveries, w.Op.delivery)
 		lanes = append(lanes, laneOf(w.Op.delivery.Webhook))
 	}
-	t.lockFeeds(feeds)
-	if deliveries == nil {
-		return
+	if err := t.lockFeeds(feeds); err != nil || deliveries == nil {
+		return err
 	}
 	// Each statement begins when the one before has its locks, so one round trip does for all.
 	t.prefetchWebhooks(webhooks)
 	t.prefetchDeliveries(deliveries)
 	t.prefetchLeases(lease.Lanes, lanes)
-	t.flush()
+	return t.flush()
 }
 
 // transact commits what write does, and keeps the writer's condition. Only the writer's goroutine calls it.
@@ -165,7 +165,7 @@ func (db *DB) transact(alone bool, write func(*txn) error) (err error) {
 			break
 		}
 	}
-	if _, databaseFailed := errors.AsType[*databaseError](err); databaseFailed {
+	if isDatabaseError(err) {
 		db.writer.SetFault(err)
 	}
 	return err
@@ -179,32 +179,34 @@ func (db *DB) transactOnce(alone bool, write func(*txn) error) error {
 	var last *txn
 	err := db.session(context.Background(), func(t *txn) error {
 		last = t
-		t.skipLostNumbers()
+		if err := t.skipLostNumbers(); err != nil {
+			return err
+		}
 		t.begin(alone)
 		if err := write(t); err != nil {
 			return err
 		}
-		t.saveRest()
-		if !t.wrote {
-			return nil
+		if err := t.saveRest(); err != nil || t.writes == 0 {
+			return err
 		}
-		if t.sent == nil {
-			t.flush() // See settle.
+		if t.sent == nil { // askOutcome needs our row of writers to be locked before COMMIT is sent.
+			if err := t.flush(); err != nil {
+				return err
+			}
 		}
 		changes = slices.Collect(maps.Keys(t.changes))
 		t.queued.Queue(`COMMIT`)
 		sentCommit = true
-		t.flush()
-		return nil
+		return t.flush()
 	})
 	if isLasting(err) && last != nil {
 		db.keepRefused(last.sent)
-		return err // The server has answered, so there is no doubt to settle.
+		return err // The server has refused, so nothing was committed.
 	}
 	if err != nil && sentCommit {
-		committed, known := db.settle()
+		committed, known := db.askOutcome()
 		if !known {
-			db.hooks.Changed(changes) // A false alarm costs only a read.
+			db.hooks.Changed(changes) // If nothing changed after all, watchers merely read again.
 			const doubt = "%v; the last write may or may not have been saved"
 			return &databaseError{fmt.Sprintf(doubt, err), context.DeadlineExceeded}
 		}
@@ -221,19 +223,22 @@ func (db *DB) transactOnce(alone bool, write func(*txn) error) error {
 // skipLostNumbers comes before a connection's first write. A server that has been
 // started since the last write may be a promoted standby or a snapshot, which lacks
 // commits. The counters then move on to the time, as rules.SafeEventCounter explains.
-func (t *txn) skipLostNumbers() {
+func (t *txn) skipLostNumbers() error {
 	const key = "numbers checked"
 	notes := t.conn.PgConn().CustomData()
 	if notes[key] != nil {
-		return
+		return nil
 	}
 	t.exec(`WITH restarted AS (
 			INSERT INTO counters AS c VALUES ('server', extract(epoch FROM pg_postmaster_start_time()) * 1e6)
 			ON CONFLICT (name) DO UPDATE SET value = excluded.value WHERE c.value <> excluded.value RETURNING name)
 		UPDATE counters SET value = greatest(value, $1) WHERE name IN ('event', 'change') AND EXISTS (SELECT FROM restarted)`,
 		backend.Micros(t.now))
-	t.flush()
+	if err := t.flush(); err != nil {
+		return err
+	}
 	notes[key] = true
+	return nil
 }
 
 func (t *txn) begin(alone bool) {
@@ -249,17 +254,18 @@ func (t *txn) begin(alone bool) {
 		t.db.id, t.db.serial, backend.Micros(t.now))
 }
 
-// settle finds out whether the last transaction committed, since an error from
+// askOutcome finds out whether the last transaction committed, since an error from
 // COMMIT may be only the loss of its reply. That transaction wrote our row of
 // writers before COMMIT was sent, so this statement waits until it has ended.
-func (db *DB) settle() (committed, known bool) {
-	ctx, cancel := context.WithTimeout(context.Background(), settleTimeout)
+func (db *DB) askOutcome() (committed, known bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), outcomeTimeout)
 	defer cancel()
 	for {
 		err := db.session(ctx, func(t *txn) error {
-			committed = db.serial == t.number(`INSERT INTO writers AS w VALUES ($1, 0, $2)
+			serial, err := t.number(`INSERT INTO writers AS w VALUES ($1, 0, $2)
 				ON CONFLICT (id) DO UPDATE SET serial = w.serial RETURNING serial`, db.id, backend.Micros(t.now))
-			return nil
+			committed = serial == db.serial
+			return err
 		})
 		if err == nil {
 			return committed, true
@@ -267,7 +273,7 @@ func (db *DB) settle() (committed, known bool) {
 		select {
 		case <-ctx.Done():
 			return false, false
-		case <-time.After(settleEvery):
+		case <-time.After(outcomeEvery):
 		}
 	}
 }

@@ -14,11 +14,6 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func isDamage(err error) bool {
-	_, is := errors.AsType[*damageError](err)
-	return is
-}
-
 func TestABugIsNotReportedAsDamage(t *testing.T) {
 	s := open(t)
 	feed := storetest.AddFeed(s, "blog")
@@ -66,8 +61,8 @@ func TestDamageIsReportedByTheOperationThatMeetsIt(t *testing.T) {
 		}
 	}
 	for name, damage := range map[string]func(path string){
-		"lost event":        spoil(func(t *txn) { t.delete(events, t.keys(events, nil)[0]) }),
-		"unreadable record": spoil(func(t *txn) { t.put(deliveries, t.keys(deliveries, nil)[0], []byte("{")) }),
+		"lost event":        spoil(func(t *txn) { t.delete(events, ok(t.keys(within(events)))[0]) }),
+		"unreadable record": spoil(func(t *txn) { t.put(deliveries, ok(t.keys(within(deliveries)))[0], []byte("{")) }),
 		"short key":         spoil(func(t *txn) { t.put(queue, key(1, 0), nil) }),
 		"overwritten page": func(path string) {
 			var root int
@@ -94,4 +89,28 @@ func TestAFileThatIsCutWhileOpenIsDamage(t *testing.T) {
 	if _, err := s.Feed(1); !isDamage(err) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestADamagedDeliveryIsNotTakenForAMissingOne(t *testing.T) {
+	dir := filled(t)
+	editRaw(Path(dir), deliveries, flipABit)
+	before := ok(os.ReadFile(Path(dir)))
+	s := ok(Open(Options{Dir: dir}))
+	e := ok(s.Events(model.AdminID, 0, 1))[0]
+	id := model.DeliveryID{Webhook: 1, Event: e.Number}
+	_, fateErr := s.Fate(id.Webhook, e)
+	_, _, logErr := s.Delivery(id)
+	for name, err := range map[string]error{
+		"Fate":       fateErr,
+		"Delivery":   logErr,
+		"Unbatch":    s.Unbatch(id),
+		"Gather":     s.Gather(model.Gathering{Webhook: id.Webhook, From: []model.Delivery{{ID: id}}}),
+		"SaveResult": <-s.SaveResult("", model.Result{ID: id, Status: model.Success}),
+	} {
+		if !isDamage(err) || errors.Is(err, model.ErrNotFound) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+	storetest.Must(s.Close())
+	equal(t, "untouched", bytes.Equal(before, ok(os.ReadFile(Path(dir)))), true)
 }

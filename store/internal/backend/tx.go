@@ -1,0 +1,226 @@
+package backend
+
+import (
+	"github.com/feedlatch/feedlatch/store/internal/rules"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// A Tx is a transaction that writes. The functions of this file are the writes
+// to the queue that every database makes alike. If a method without a result
+// fails, the transaction fails.
+type Tx interface {
+	Catalog
+
+	HasWebhook(id int64) (bool, error)
+	SetHealth(webhookID int64, h model.Health) // after Health has read it
+
+	// IsTest reports whether an event is stored and is a test. If so, it is not
+	// pruned during the transaction.
+	IsTest(event int64) (bool, error)
+	AddAlert(e model.Event) error
+
+	// Delivery returns one without a status if there is none.
+	Delivery(id model.DeliveryID) (model.Delivery, error)
+
+	// SaveDelivery replaces old, and keeps the indexes and counters in step. old has
+	// no status for a new delivery, and d has none to delete old.
+	SaveDelivery(old, d model.Delivery) error
+
+	// AddBatch notes that d holds the events of d.Batch, and RemoveBatch undoes that.
+	AddBatch(d model.Delivery)
+	RemoveBatch(d model.Delivery)
+
+	AddAttempt(id model.DeliveryID, a model.Attempt)
+	RemoveAttempt(id model.DeliveryID, number int)
+	SaveAnnouncement(link rules.Link, a rules.Announcement)
+}
+
+// SaveRoutes makes the deliveries of a routing. state must cover its routes and its undecided ones.
+func SaveRoutes(tx Tx, r model.Routing, state rules.FanOutState) error {
+	owed, announcements := rules.FanOut(r.Routes, state, tx.Now())
+	err := tx.InBulk(func() error {
+		for link, a := range announcements {
+			tx.SaveAnnouncement(link, a)
+		}
+		for _, d := range owed {
+			if err := tx.SaveDelivery(model.Delivery{}, d); err != nil {
+				return err
+			}
+			tx.AddBatch(d)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, d := range rules.FanOutUndecided(r, state, tx.Now()) {
+		if err := saveLoss(tx, model.Delivery{}, d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SaveResult saves the result of an attempt that was sent to url.
+func SaveResult(tx Tx, url string, r model.Result) error {
+	if exists, err := tx.HasWebhook(r.ID.Webhook); err != nil || !exists {
+		return err
+	}
+	old, err := tx.Delivery(r.ID)
+	if err != nil {
+		return err
+	}
+	if old.Status == "" {
+		// A test has no delivery before its result. Any other was cancelled and pruned meanwhile.
+		if isTest, err := tx.IsTest(r.ID.Event); err != nil || !isTest {
+			return err
+		}
+	}
+	d := rules.DeliveryAfter(old, r, tx.Now())
+	r.Attempt.Number = d.Attempts
+	tx.AddAttempt(d.ID, r.Attempt)
+	if d.Attempts > rules.KeptAttempts {
+		tx.RemoveAttempt(d.ID, d.Attempts-rules.KeptAttempts)
+	}
+	if err := tx.SaveDelivery(old, d); err != nil {
+		return err
+	}
+
+	urlChanged := false
+	if url != "" && rules.ReportsTrouble(r) {
+		w, err := tx.Webhook(r.ID.Webhook)
+		if err != nil {
+			return err
+		}
+		urlChanged = w.URL != url
+	}
+	return applyToWebhook(tx, rules.ResultFor(r, d, urlChanged))
+}
+
+// applyToWebhook saves what a result says of its webhook. Most change only its health.
+func applyToWebhook(tx Tx, r model.Result) error {
+	h, err := tx.Health(r.ID.Webhook)
+	if err != nil {
+		return err
+	}
+	h, alert := rules.HealthAfter(h, r)
+	tx.SetHealth(r.ID.Webhook, h)
+	if !alert && r.Disable == "" {
+		return nil
+	}
+	w, err := tx.Webhook(r.ID.Webhook)
+	if err != nil {
+		return err
+	}
+	if r.Disable != "" {
+		disabled := w
+		disabled.Disabled = r.Disable
+		if _, err := tx.SaveWebhook(w, disabled); err != nil {
+			return err
+		}
+	}
+	if alert {
+		return tx.AddAlert(rules.FailingAlert(w, h, r.Alert, r.Attempt.At))
+	}
+	return nil
+}
+
+// Expire fails a delivery if e applies to it, and reports whether that was a loss.
+func Expire(tx Tx, old model.Delivery, e rules.Expiry) (lost bool, err error) {
+	d, changed := rules.Expire(old, e, tx.Now())
+	switch {
+	case !changed:
+		return false, nil
+	case d.Dismissed:
+		return false, tx.SaveDelivery(old, d)
+	}
+	return true, saveLoss(tx, old, d)
+}
+
+// saveLoss saves a delivery that failed other than by an attempt, and alerts its owner.
+func saveLoss(tx Tx, old, d model.Delivery) error {
+	if err := tx.SaveDelivery(old, d); err != nil {
+		return err
+	}
+	h, err := tx.Health(d.ID.Webhook)
+	if err != nil || !rules.AlertsOfLoss(h) {
+		return err
+	}
+	w, err := tx.Webhook(d.ID.Webhook)
+	if err != nil {
+		return err
+	}
+	h.Alerted = true
+	tx.SetHealth(w.ID, h)
+	return tx.AddAlert(rules.LossAlert(w, h, d, tx.Now()))
+}
+
+// Gather saves a gathering. The events up to restored came from a backup.
+func Gather(tx Tx, g model.Gathering, restored int64) error {
+	stored := map[model.DeliveryID]model.Delivery{}
+	for _, read := range g.From {
+		d, err := tx.Delivery(read.ID)
+		if err != nil {
+			return err
+		}
+		stored[read.ID] = d
+	}
+	changes, err := rules.Gather(g, stored, restored, tx.Now())
+	if err != nil {
+		return err
+	}
+	// An event may pass from one batch to another, so all leave before any joins.
+	for _, c := range changes {
+		tx.RemoveBatch(c.Old)
+	}
+	for _, c := range changes {
+		if err := tx.SaveDelivery(c.Old, c.New); err != nil {
+			return err
+		}
+		tx.AddBatch(c.New)
+	}
+	h, err := tx.Health(g.Webhook)
+	if err != nil {
+		return err
+	}
+	h.Tally = g.Tally
+	tx.SetHealth(g.Webhook, h)
+	return nil
+}
+
+// Unbatch gives each event of a batch a delivery of its own, unless the batch has ended or is gone.
+func Unbatch(tx Tx, id model.DeliveryID) error {
+	batch, err := tx.Delivery(id)
+	if err != nil || batch.Status != model.Pending {
+		return err
+	}
+	first, rest := rules.Unbatch(batch)
+	tx.RemoveBatch(batch)
+	for _, d := range rest {
+		if err := tx.SaveDelivery(model.Delivery{}, d); err != nil {
+			return err
+		}
+	}
+	return tx.SaveDelivery(batch, first)
+}
+
+// EditDelivery saves what edit makes of a delivery, and returns that.
+func EditDelivery(tx Tx, id model.DeliveryID, edit DeliveryEdit) (_ model.Delivery, changed bool, err error) {
+	old, err := tx.Delivery(id)
+	isTest := false
+	switch {
+	case err != nil:
+	case old.Status == "":
+		err = NotFound("delivery", id)
+	case old.Status == model.Failed:
+		isTest, err = tx.IsTest(id.Event)
+	}
+	if err != nil {
+		return model.Delivery{}, false, err
+	}
+	d, changed := edit(old, tx.Now(), isTest)
+	if !changed {
+		return d, false, nil
+	}
+	return d, true, tx.SaveDelivery(old, d)
+}
