@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -37,6 +38,9 @@ func TestWhatWaitsExpiresAlikeFromBeforeAPauseAndDuringIt(t *testing.T) {
 	} {
 		for _, outcome := range []string{"arrives", "arrives without the setting", "expires"} {
 			t.Run(name+" "+outcome, func(t *testing.T) {
+				if c.due > 31*day {
+					long.Only(t)
+				}
 				inBubble(t, answering(http.StatusOK), func(t *testing.T, r *rig) {
 					drain := func() (lost int) {
 						summary, err := r.Drain(t.Context())

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -87,6 +88,9 @@ func sendBurst(r *rig, name string, service formattest.Service) int {
 func TestBurstKeepsToEachServicesRate(t *testing.T) {
 	for name, service := range formattest.Services {
 		t.Run(name, func(t *testing.T) {
+			if name != "discord" {
+				long.Only(t)
+			}
 			inBubble(t, nil, func(_ *testing.T, r *rig) {
 				r.equal("requests told to slow down", sendBurst(r, name, service), 0)
 			})
@@ -102,6 +106,9 @@ func TestBurstSurvivesBeingToldToSlowDown(t *testing.T) {
 		}
 		service.Interval, service.Window = 3*service.Interval, 3*service.Window
 		t.Run(name, func(t *testing.T) {
+			if name != "discord" {
+				long.Only(t)
+			}
 			inBubble(t, nil, func(t *testing.T, r *rig) {
 				if sendBurst(r, name, service) == 0 {
 					t.Error("the room never asked to slow down")

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -50,6 +51,9 @@ func TestDeliveriesOutlastAnOutage(t *testing.T) {
 		"one, with a 502":    {answering(502), 1},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name != "two, with a 500" {
+				long.Only(t)
+			}
 			inBubble(t, tc.receiver, func(_ *testing.T, r *rig) {
 				id, pager := r.addWebhook(model.Webhook{}), r.addPager()
 				events := r.publish(tc.count)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/feedlatch/feedlatch/internal/netguard"
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -71,6 +72,7 @@ func TestADryRunTellsThatTheFileDiffers(t *testing.T) {
 }
 
 func TestANodeKnowsItsFileWhateverHashAnotherReleaseLeft(t *testing.T) {
+	long.Only(t)
 	in := install(t, pgtest.URL(t))
 	in.run("live.yaml", "once")
 	s, err := store.Open(store.Options{URL: in.url})

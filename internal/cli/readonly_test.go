@@ -19,6 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 	"github.com/feedlatch/feedlatch/store"
 )
@@ -146,7 +147,10 @@ func (in installation) readEverything() {
 
 func onBothDatabases(t *testing.T, test func(*testing.T, installation)) {
 	t.Run("file", func(t *testing.T) { test(t, install(t, "")) })
-	t.Run("PostgreSQL", func(t *testing.T) { test(t, install(t, pgtest.URL(t))) })
+	t.Run("PostgreSQL", func(t *testing.T) {
+		long.Only(t)
+		test(t, install(t, pgtest.URL(t)))
+	})
 }
 
 func TestMain(m *testing.M) {

@@ -78,7 +78,7 @@ var (
 // tags, and under https if one of its spellings has that.
 //
 // Feed readers often export ill-formed XML, so the file is read by HTML's
-// rules: they ignore the case of names, and a fault ends with its own tag.
+// rules: they ignore the case of names, and a fault spoils only its own tag.
 func Parse(data []byte) ([]Feed, []Problem, error) {
 	data, err := toUTF8(data)
 	if err != nil {
@@ -272,7 +272,8 @@ func tag(folder string) string {
 	return text.Cut(strings.TrimLeft(text.Line(strings.ReplaceAll(folder, ",", " ")), "/ "), MaxTag)
 }
 
-// merge appends the tags that are new. Only the first few are compared, which
+// merge appends the spellings that are new; an import then drops those of one tag.
+// Only the first few are compared, which
 // keeps the time linear; a feed with more has too many to be imported.
 func merge(tags []string, more ...string) []string {
 	for _, t := range more {

@@ -25,7 +25,7 @@ const (
 
 // A Schedule is an interval or a cron expression. It is never changed, so it can be shared.
 type Schedule struct {
-	cron     *cron.SpecSchedule // nil for an interval; it works in UTC, since it loses its way where clocks change
+	cron     *cron.SpecSchedule // nil for an interval; it works in UTC, since it skips or repeats turns where clocks change
 	zone     *time.Location
 	shortest time.Duration // between two turns
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 )
 
 func TestTurnsAroundAChangeOfTheClocks(t *testing.T) {
@@ -116,7 +118,7 @@ func TestTurnsAreThoseSeenByWatchingTheClock(t *testing.T) {
 		}
 		for day := range strings.FieldsSeq(c.days) {
 			from, to := utc(day+" 00:00").AddDate(0, 0, -2), utc(day+" 00:00").AddDate(0, 0, 3)
-			for range 20 {
+			for range long.Or(2, 20) {
 				d := draw(r)
 				s, err := ParseSchedule("CRON_TZ=" + c.zone + d.spec)
 				if err != nil {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/feedlatch/feedlatch/internal/lib/signature"
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -64,7 +65,7 @@ func TestDigestsKeepToEachServicesLimits(t *testing.T) {
 				w.Mentions, mentions = []model.Mention{{Who: who}}, []string{who}
 			}
 			for kind, entry := range entries {
-				for _, count := range []int{1, 10, 100} {
+				for _, count := range long.Or([]int{1, 10}, []int{1, 10, 100}) {
 					events := numberedEvents(count, entry.filler, entry.link)
 					checkDigests(t, fmt.Sprint(count, " ", kind), w, events, mentions)
 				}
