@@ -58,7 +58,7 @@ func feedOrAll(all *bool) cobra.PositionalArgs {
 	}
 }
 
-// sayIfDisabled keeps a poll that worked from passing for the end of a 410.
+// sayIfDisabled warns that a feed which a 410 disabled stays so, though this poll worked.
 func (a *app) sayIfDisabled(ctx context.Context, ref string) {
 	feed, err := call[wire.Feed](ctx, a, get(at("feeds", ref), nil))
 	if err == nil && feed.Health == wire.HealthDisabled {

@@ -8,10 +8,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/tlstest"
 )
 
 func write(t testing.TB, content string) Source {
@@ -289,4 +292,42 @@ func BenchmarkLoad(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestMailSettings(t *testing.T) {
+	const relay = "smtp: {url: 'smtp://u:hunter2@mail.example.org', from: feeds@example.org}\n"
+	c, err := write(t, relay+"users: {mail_domains: [Example.ORG]}\nwebhooks: [{url: 'mailto:a@other.example'}]").Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := []string{"example.org"}; !slices.Equal(c.Rules.UserMailDomains, want) || !slices.Equal(c.Notifier.UserMailDomains, want) {
+		t.Errorf("got %+v and %+v", c.Rules, c.Notifier)
+	}
+	for wrong, want := range map[string]string{
+		"smtp: {url: 'imap://u:hunter2@host', from: a@example.org}": "smtp.url: write the relay's URL, such as",
+		"smtp: {url: 'smtp://u:hunter2@host'}":                      "smtp.from: write the address",
+		"smtp: smtp://u:hunter2@host":                               "smtp: ",
+		"smtp: {smtp://u:hunter2@host}":                             "smtp",
+		relay + "users: {mail_domains: ['*.example.org']}":          "users.mail_domains[0]: write a domain",
+		"webhooks: [{url: 'mailto:a@example.org'}]":                 "webhooks[0].url: there is no relay",
+	} {
+		if _, err := write(t, wrong).Load(); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v", wrong, err)
+		}
+	}
+}
+
+func TestAnExpiredClientCertificateIsAWarning(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		me := tlstest.New(t, "me", nil)
+		file := fmt.Sprintf("feeds:\n  - url: https://example.org/feed\n    tls: {cert_file: %q, key_file: %q}\n", me.File, me.KeyFile)
+		if got := load(t, file).Warnings; len(got) > 0 {
+			t.Errorf("while it is valid: %q", got)
+		}
+		time.Sleep(time.Until(me.Leaf.NotAfter) + time.Second)
+		got := load(t, file).Warnings
+		if len(got) != 1 || !strings.Contains(got[0], ":3: feeds[0].tls.cert_file: the certificate expired at 2000-01-01T01:00:00Z") {
+			t.Errorf("once it has expired: %q", got)
+		}
+	})
 }

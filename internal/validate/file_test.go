@@ -157,3 +157,51 @@ func BenchmarkFile(b *testing.B) {
 		})
 	}
 }
+
+func TestFileURL(t *testing.T) {
+	for given, want := range map[string]string{
+		"example.org/feed.xml": "https://example.org/feed.xml",
+		"10.0.0.1:8080/feed":   "https://10.0.0.1:8080/feed",
+		"github.com/golang/go": "https://github.com/golang/go/releases.atom",
+		"feed.xml":             "feed.xml",
+	} {
+		if got := fileURL(wire.FeedInput{Feed: model.Feed{URL: given}}); got != want {
+			t.Errorf("%s: got %s, want %s", given, got, want)
+		}
+	}
+	const page = "https://github.com/trending"
+	if got := fileURL(wire.FeedInput{Feed: model.Feed{URL: page, Select: model.Selectors{Item: "article"}}}); got != page {
+		t.Errorf("a page with selectors became %s", got)
+	}
+}
+
+func TestWebhooksOfTheFileShareAURLOnlyWithNamesAndOtherSettings(t *testing.T) {
+	hook := func(name, digest string) wire.WebhookInput {
+		return wire.WebhookInput{Webhook: model.Webhook{Name: name, URL: "https://example.org/hook", Digest: digest}}
+	}
+	for name, c := range map[string]struct {
+		webhooks []wire.WebhookInput
+		refused  string
+	}{
+		"both differ":       {[]wire.WebhookInput{hook("a", ""), hook("b", "1h")}, ""},
+		"the same settings": {[]wire.WebhookInput{hook("a", ""), hook("b", "1h"), hook("c", "1h")}, "webhooks[2].url"},
+		"no first name":     {[]wire.WebhookInput{hook("", ""), hook("b", "1h")}, "webhooks[1].url"},
+		"no second name":    {[]wire.WebhookInput{hook("a", ""), hook("", "1h")}, "webhooks[1].url"},
+	} {
+		_, _, problems := File(netguard.Rules{}, nil, c.webhooks)
+		refused := ""
+		for _, p := range problems {
+			refused += p.Path
+		}
+		if refused != c.refused {
+			t.Errorf("%s: %v, want a problem at %q", name, problems, c.refused)
+		}
+	}
+}
+
+func TestTagsThatRoutingTakesForOneAreKeptOnce(t *testing.T) {
+	got := new(Checker).Tags([]string{"Straße", " ", "STRASSE", "editor’s", "Editor's", "cafe\u0301", "caf\u00e9"})
+	if want := []string{"Straße", "editor’s", "cafe\u0301"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

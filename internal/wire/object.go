@@ -149,14 +149,10 @@ func readRequest(data []byte, o Object) error { return decodeStrictly(data, flat
 // readReply passes over an unknown key, which a newer daemon may send.
 func readReply(data []byte, o Object) error { return json.Unmarshal(data, flat(o, target)) }
 
-// Shape returns FeedPatch or WebhookPatch.
-func (p *Patch[In]) Shape() string {
-	return strings.TrimSuffix(reflect.TypeFor[In]().Name(), "Input") + "Patch"
-}
-
 // Members implements [Object].
 func (p *Patch[In]) Members() []Member {
-	members := p.Values.Table().request(p.Shape(), &p.Values)
+	shape := strings.TrimSuffix(reflect.TypeFor[In]().Name(), "Input") + "Patch"
+	members := p.Values.Table().request(shape, &p.Values)
 	for i := range members {
 		m := &members[i]
 		m.Optional, m.Nullable, m.Omitted = true, true, !p.Gives(m.Name)

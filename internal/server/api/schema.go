@@ -88,7 +88,7 @@ func (s schemas) ofField(t reflect.Type, field string, enum []string) *schema {
 		}
 		return s.ofField(value, field, enum)
 	case name == "Patch":
-		return s.named(reflect.New(t).Interface().(interface{ Shape() string }).Shape(), s.object(t))
+		return s.named(membersOf(t)[0].Shape, s.object(t))
 	case generic, name == "":
 		return s.object(t)
 	case name == "Rule" && !strings.HasPrefix(field, "Webhook."):
@@ -127,7 +127,7 @@ func (s schemas) object(t reflect.Type) *schema {
 
 // membersOf returns the keys in the JSON of a struct.
 func membersOf(t reflect.Type) (members []wire.Member) {
-	if o, ok := reflect.New(t).Interface().(wire.Object); ok {
+	if o, ok := reflect.TypeAssert[wire.Object](reflect.New(t)); ok {
 		return o.Members()
 	}
 	for field := range t.Fields() {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -223,4 +225,61 @@ func TestTheFileOwnsItsObjects(t *testing.T) {
 	successor := r.addWebhook(r.keyed, "made", "")
 	equal(t, get[wire.Webhook](r.keyed, "/v1/webhooks/made").ID, successor.ID)
 	ask[any](r.keyed, "DELETE /v1/webhooks/given", "")
+}
+
+func TestARuleIsSpeltAsInTheCLI(t *testing.T) {
+	r := setup(t)
+	r.addFeed(r.keyed, "blog", "")
+	r.addWebhook(r.keyed, "ci", "")
+	w := ask[wire.Webhook](r.keyed, "PATCH /v1/webhooks/ci", `{"exclude":["Title:sponsored","feed=blog:ad",{"match":"author: unknown"}]}`)
+	equal(t, w.Exclude, []wire.Rule{{Match: "sponsored", Field: "title"}, {Match: "ad", Feed: "blog"}, {Match: "author: unknown"}})
+	equal(t, w.Warnings, []string{})
+
+	r.announce(r.keyed, "blog", "Sponsored post", "News")
+	equal(t, len(list[wire.Delivery](r.keyed, "/v1/deliveries")), 1)
+
+	equal(t, r.keyed.refused(wire.CodeInvalid, "PATCH /v1/webhooks/ci", `{"exclude":["feed=:ad"]}`).Field, "exclude")
+
+	// This is how a release stored the string.
+	w = ask[wire.Webhook](r.keyed, "PATCH /v1/webhooks/ci", `{"exclude":[{"match":"title:sponsored"}]}`)
+	equal(t, len(w.Warnings), 1)
+}
+
+// deferPost gives admin a post that fan-out has set aside, as it does for costly filters.
+func (r *rig) deferPost() {
+	r.addFeed(r.keyed, "a", "")
+	r.addWebhook(r.keyed, "picky", `,"exclude":[{"match":"post"}]`)
+	r.site.publish("a", "post")
+	ask[any](r.keyed, "POST /v1/feeds/a/poll", "")
+	event := must(r.Store.Backlog(1)).Events[0]
+	if err := r.Store.SaveRouting(0, event.Number, model.Routing{Deferred: []*model.Event{&event}}); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func TestDeferredEntriesShowInTheirOwnersHealth(t *testing.T) {
+	r := setup(t)
+	ann := r.user("ann")
+	r.addWebhook(ann, "other", "")
+	r.deferPost()
+	equal(t, get[wire.Webhook](r.keyed, "/v1/webhooks/picky").Health, wire.HealthDelayed)
+	equal(t, len(get[wire.Status](r.keyed, "/v1/status").DelayedWebhooks), 1)
+	equal(t, get[wire.Webhook](ann, "/v1/webhooks/other").Health, wire.HealthNew)
+
+	r.drain()
+	equal(t, get[wire.Webhook](r.keyed, "/v1/webhooks/picky").Health, wire.HealthNew)
+}
+
+func TestExplainTriesNoFilterOnceItsTimeIsUp(t *testing.T) {
+	r := setup(t)
+	r.deferPost()
+	reason := func(ctx context.Context) string {
+		return must(r.admin.Explain(ctx, admin.Local(), "a", "post", 1)).Entries[0].Webhooks[0].Reason
+	}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	contains(t, reason(ended), "waits for costly filters")
+	r.drain()
+	contains(t, reason(ended), "take too long")
+	contains(t, reason(t.Context()), "exclude rule")
 }

@@ -111,3 +111,43 @@ func TestImportReportsEveryLine(t *testing.T) {
 		t.Errorf("there are %d feeds", len(feeds))
 	}
 }
+
+func TestHeldFeedSaysUntilWhen(t *testing.T) {
+	s := newSite(t)
+	ann, key := s.user("ann")
+	feed, _ := s.follow(ann)
+	sameSite := s.serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "3600")
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	if _, err := s.admin.Preview(t.Context(), ann, wire.FeedInput{Feed: model.Feed{URL: sameSite}}); err == nil {
+		t.Fatal("the preview worked")
+	}
+	v := s.signIn(key)
+	v.expect(v.get(fmt.Sprint("/feeds/", feed.ID)), http.StatusOK, "Throttled", "asked for a pause until")
+	v.expect(v.get("/"), http.StatusOK, "Needs attention", "Throttled", "asked for a pause until")
+
+	_, key = s.user("bob")
+	v = s.signIn(key)
+	v.refute(v.get("/"), "asked for a pause")
+}
+
+func TestFollowAPage(t *testing.T) {
+	s := newSite(t)
+	_, key := s.user("admin")
+	v := s.signIn(key)
+	page := s.serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<!doctype html><article><h2>Tides</h2><b>Locks</b></article>`)
+	}))
+	submit := func(path string, inputs ...string) reply {
+		return v.post(path, append([]string{"url", page, "name", "news", "allowPrivate", "true", "fullText", "true"}, inputs...)...)
+	}
+	v.expect(submit("/feeds/new"), http.StatusUnprocessableEntity, "no feed was found")
+	v.expect(submit("/feeds/new", "select.item", "p >"), http.StatusBadRequest, `aria-describedby="select.item-help" aria-invalid="true"`)
+	v.expect(submit("/feeds/new", "select.item", "article"), http.StatusOK, "html, 1 entry", "Tides")
+	v.expect(submit("/feeds/new", "select.item", "article", "add", "true"), http.StatusOK, "item <code>article</code>", "Full text")
+
+	v.expect(submit("/feeds/1/edit", "select.item", "b", "preview", "true"), http.StatusOK, "html, 1 entry", "Locks")
+	v.expect(v.get("/feeds/1/edit"), http.StatusOK, `value="article"`, `value="true" checked`)
+	v.expect(submit("/feeds/1/edit", "select.item", "b"), http.StatusOK, "item <code>b</code>")
+}

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"net/url"
+	"os"
 	"slices"
 
 	"github.com/schollz/progressbar/v3"
@@ -23,7 +25,7 @@ const (
 	smallestPiece = 100
 )
 
-// alikeProblems is how often one message is printed, so that it hides no other.
+// alikeProblems is how many problems with one message are printed, so that they do not crowd out the others.
 const alikeProblems = 10
 
 // listedOutlines is how many of those that were added or skipped are printed.
@@ -193,5 +195,42 @@ func (a *app) printImport(out *printer, path string, r wire.ImportResult) {
 	out.line("%s.", summary)
 	if r.Added > 0 {
 		a.hint("The first poll of each is silent: only what is published after it is announced.")
+	}
+}
+
+func (a *app) feedsExport() *cobra.Command {
+	return &cobra.Command{
+		Use:   "export [FILE]",
+		Short: "Write the feeds as OPML",
+		Long: `Write your feeds as OPML, to standard output or a file. It holds their names,
+tags, schedules and identity, and no other setting: no headers, passwords, select
+or full_text. 'feedlatch backup' keeps those. With --server, secrets in URLs are
+masked.`,
+		Example: `  feedlatch feeds export > feeds.opml
+  feedlatch feeds export --user alice alice.opml`,
+		Args:              asUsed,
+		ValidArgsFunction: firstArg(anyFile),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if a.json {
+				return usagef("an export is OPML; for JSON, use: feedlatch feeds list --json")
+			}
+			body, err := a.send(cmd.Context(), get("/v1/opml", nil))
+			if err != nil {
+				return err
+			}
+			data, err := io.ReadAll(body)
+			err = cmp.Or(err, body.Close(), a.disconnect())
+			if err != nil {
+				return err
+			}
+			if n := opml.CountPartial(data); n > 0 {
+				a.warn("the export lacks the select or full_text of " + count(n, "feed") + ", marked in it by a comment; set those again after an import")
+			}
+			if len(args) > 0 && args[0] != "-" {
+				return os.WriteFile(args[0], data, 0o600) // URLs may hold tokens
+			}
+			_, err = a.stdout.Write(data)
+			return err
+		},
 	}
 }
