@@ -7,8 +7,6 @@ import (
 	"net/url"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/internal/netguard"
@@ -34,9 +32,9 @@ var (
 	errManyArticles = errors.New("the poll has more than 100 new entries")
 )
 
-// recordWithArticles records polls that have been read. If ctx ends meanwhile,
-// the entries are recorded as they are.
-func (p *Poller) recordWithArticles(ctx context.Context, reports []*report) {
+// fetchArticles gives the new entries of polls that have been read their full text.
+// If ctx ends meanwhile, the rest stay as they are.
+func (p *Poller) fetchArticles(ctx context.Context, reports []*report) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxArticleWait, errSlowPage)
 	defer cancel()
 	saveEach(reports, p.markDue)
@@ -47,7 +45,6 @@ func (p *Poller) recordWithArticles(ctx context.Context, reports []*report) {
 			p.addArticles(ctx, r, pages, readers)
 		}
 	}
-	saveEach(reports, p.record)
 }
 
 // readersOf returns, by its link, the users to whom each entry is new.
@@ -61,22 +58,6 @@ func readersOf(reports []*report) map[string]requesters {
 		}
 	}
 	return readers
-}
-
-// saveEach calls save for the reports that have no error yet, all at once, so that
-// they share the store's commits.
-func saveEach(reports []*report, save func(*report) error) {
-	var saving errgroup.Group
-	saving.SetLimit(maxRecording)
-	for _, r := range reports {
-		if r.unsaved == nil {
-			saving.Go(func() error {
-				r.unsaved = save(r)
-				return nil
-			})
-		}
-	}
-	_ = saving.Wait() // each report has its own error
 }
 
 // markDue stores that the feed is due, so that a crash during the wait for pages does

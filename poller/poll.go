@@ -53,33 +53,34 @@ func (p *Poller) poll(ctx context.Context, reports []*report) {
 	answer.hash = packed.Shorten(xxhash.Sum64(response.Body.Bytes))
 
 	// Read, and record.
-	if first.feed.FullText {
-		for _, r := range reports {
-			r.unsaved = p.read(r, &answer)
-		}
-		response.Body.Release() // other polls can use its memory while the articles are fetched
-		p.recordWithArticles(ctx, reports)
-		return
-	}
-	if len(reports) == 1 { // the usual case, which needs no goroutine
-		first.unsaved = p.read(first, &answer)
-		if first.unsaved == nil {
-			first.unsaved = p.record(first)
-		}
-		return
-	}
-	var recording errgroup.Group
-	recording.SetLimit(maxRecording)
 	for _, r := range reports {
 		r.unsaved = p.read(r, &answer)
-		if r.unsaved == nil {
-			recording.Go(func() error {
-				r.unsaved = p.record(r)
+	}
+	response.Body.Release() // before any wait for articles or the store
+	if first.feed.FullText {
+		p.fetchArticles(ctx, reports)
+	}
+	saveEach(reports, p.record)
+}
+
+// saveEach calls save for the reports that have no error yet, all at once, so that
+// they share the store's commits.
+func saveEach(reports []*report, save func(*report) error) {
+	var saving errgroup.Group
+	saving.SetLimit(maxRecording)
+	for _, r := range reports {
+		switch {
+		case r.unsaved != nil:
+		case len(reports) == 1: // the usual case, which needs no goroutine
+			r.unsaved = save(r)
+		default:
+			saving.Go(func() error {
+				r.unsaved = save(r)
 				return nil
 			})
 		}
 	}
-	_ = recording.Wait() // each report has its own error
+	_ = saving.Wait() // each report has its own error
 }
 
 // read works out what a reply means for one feed. Its error is the store's.
