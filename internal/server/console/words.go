@@ -33,7 +33,6 @@ var functions = template.FuncMap{
 	"bare":         bare,
 	"split":        strings.Split,
 	"odd":          func(n int) bool { return n%2 == 1 },
-	"join":         strings.Join,
 	"future":       func(t wire.Time) bool { return t.After(time.Now()) },
 	"duration":     func(d time.Duration) string { return wire.Duration(d).String() },
 	"retries":      func(waits []time.Duration) string { return wire.Waits(waits).String() },
