@@ -1,6 +1,6 @@
 // Package diskfault makes the writes to one open file fail, as those to a broken
-// disk do, while reads go on. It is for tests, which so need no seam in the code
-// that writes. It affects only the calling process, and imports nothing of feedlatch.
+// disk do, while reads go on. Tests use it, so the code that writes needs no
+// hook for them. It affects only the calling process, and imports nothing of feedlatch.
 package diskfault
 
 import (

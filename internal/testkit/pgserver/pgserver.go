@@ -21,7 +21,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// nobody runs PostgreSQL for root, which it refuses to run as.
+// nobody is the user that runs the server if the caller is root, whom PostgreSQL refuses.
 const nobody = 65534
 
 // ErrNotInstalled means that PostgreSQL or PgBouncer was not found.
@@ -197,24 +197,12 @@ func (s *Server) NewDatabase() (string, error) {
 
 // Exec runs statements in a database.
 func (s *Server) Exec(database, sql string) error {
-	return s.connected(database, func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, sql)
-		return err
-	})
-}
-
-// Number runs a query whose result is one integer.
-func (s *Server) Number(database, sql string) (n int64, err error) {
-	err = s.connected(database, func(ctx context.Context, conn *pgx.Conn) error { return conn.QueryRow(ctx, sql).Scan(&n) })
-	return n, err
-}
-
-func (s *Server) connected(database string, use func(context.Context, *pgx.Conn) error) error {
 	ctx := context.Background()
 	conn, err := pgx.Connect(ctx, s.URL(database))
 	if err != nil {
 		return err
 	}
 	defer conn.Close(ctx)
-	return use(ctx, conn)
+	_, err = conn.Exec(ctx, sql)
+	return err
 }

@@ -1,5 +1,5 @@
-// Package pgtest gives tests PostgreSQL databases. If no server is installed a
-// test is skipped, or fails when CI=true. It imports pgserver, and only tests import it.
+// Package pgtest gives tests PostgreSQL databases. A test that asks for one runs
+// only with -tags long. If no server is installed it is skipped, or fails when CI=true.
 package pgtest
 
 import (
@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgserver"
 )
 
@@ -61,6 +62,7 @@ func require(t testing.TB, err error) {
 // Require skips or fails a test that cannot have a server.
 func Require(t testing.TB) {
 	t.Helper()
+	long.Only(t)
 	require(t, Start())
 }
 
@@ -77,6 +79,7 @@ func URL(t testing.TB) string {
 // OwnServer returns a server with the default settings, which the test may stop and resume.
 func OwnServer(t testing.TB) *pgserver.Server {
 	t.Helper()
+	long.Only(t)
 	server, err := start()
 	require(t, err)
 	t.Cleanup(server.Close)
@@ -84,7 +87,7 @@ func OwnServer(t testing.TB) *pgserver.Server {
 }
 
 // Pooled returns a new, empty database on the test binary's server, behind a
-// PgBouncer with those settings, and what gives that other ones.
+// PgBouncer with those settings. reload changes them.
 func Pooled(t testing.TB, settings string) (url string, reload func(settings string)) {
 	t.Helper()
 	url = URL(t)

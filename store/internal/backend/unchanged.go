@@ -3,6 +3,7 @@ package backend
 import (
 	"bytes"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -60,14 +61,17 @@ func (u *Unchanged) Forget(feedID int64) {
 	delete(u.polls, feedID)
 }
 
-// Save gives the polls, if there are any, to save, and drops those that have
-// not been replaced meanwhile. After an error they wait for the next time.
-func (u *Unchanged) Save(save func(map[int64]UnchangedPoll) error) {
+// Save has commit save the polls of at most perCommit feeds at a time, in the
+// order of their ids. It then drops those that have not been replaced meanwhile.
+// After an error they all wait for the next time.
+func (u *Unchanged) Save(perCommit int, commit func(ids []int64, polls map[int64]UnchangedPoll) error) {
 	u.mu.Lock()
 	saved := maps.Clone(u.polls)
 	u.mu.Unlock()
-	if len(saved) == 0 || save(saved) != nil {
-		return
+	for ids := range slices.Chunk(slices.Sorted(maps.Keys(saved)), perCommit) {
+		if commit(ids, saved) != nil {
+			return
+		}
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()

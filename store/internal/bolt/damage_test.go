@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"os"
 	"strings"
@@ -10,6 +11,9 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/feedlatch/feedlatch/store/internal/record"
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -113,4 +117,119 @@ func TestADamagedDeliveryIsNotTakenForAMissingOne(t *testing.T) {
 	}
 	storetest.Must(s.Close())
 	equal(t, "untouched", bytes.Equal(before, ok(os.ReadFile(Path(dir)))), true)
+}
+
+func TestCheckRefusesAPageOfWildLength(t *testing.T) {
+	path := Path(filled(t))
+	var root int
+	storetest.Must(edit(path, func(t *txn) error {
+		root = int(t.tx.Bucket([]byte(bucketNames[events])).Root())
+		return nil
+	}))
+	const overflowField = 12 // after the page's id, flags and count
+	data := ok(os.ReadFile(path))
+	binary.NativeEndian.PutUint32(data[root*os.Getpagesize()+overflowField:], 1<<31)
+	storetest.Must(os.WriteFile(path, data, 0o600))
+	if err := Check(path); err == nil || !strings.Contains(err.Error(), "runs past the end") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// editRaw changes a file behind the back of the checksums.
+func editRaw(path string, b bucket, change func(*bbolt.Bucket) error) {
+	storetest.Must(edit(path, func(t *txn) error {
+		t.writes++
+		return change(t.bucket(b))
+	}))
+}
+
+func flipABit(b *bbolt.Bucket) error {
+	k, stored := b.Cursor().First()
+	if k == nil {
+		return nil
+	}
+	flipped := bytes.Clone(stored)
+	flipped[0] ^= 1
+	return b.Put(k, flipped)
+}
+
+// upgraded returns a closed data directory that has records of most kinds.
+func upgraded(t *testing.T) string {
+	dir := released(t)
+	storetest.Must(ok(Open(Options{Dir: dir})).Close())
+	return dir
+}
+
+func TestCheckFindsAFlippedBitInAnyBucket(t *testing.T) {
+	whole := ok(os.ReadFile(Path(upgraded(t))))
+	for b := range bucketCount {
+		path := Path(t.TempDir())
+		storetest.Must(os.WriteFile(path, whole, 0o600))
+		editRaw(path, b, flipABit)
+		isEmpty := b == removed || b == records
+		if err := Check(path); !isEmpty && (err == nil || !strings.Contains(err.Error(), "does not match its checksum")) {
+			t.Errorf("%s: %v", bucketNames[b], err)
+		}
+	}
+}
+
+func TestADamagedMemoryIsNotBelieved(t *testing.T) {
+	const first, second = 1, 2
+	for name, spoil := range map[string]func(*bbolt.Bucket) error{
+		"flipped bit":    flipABit,
+		"another feed's": func(b *bbolt.Bucket) error { return b.Put(key(first), bytes.Clone(b.Get(key(second)))) },
+	} {
+		dir := upgraded(t)
+		editRaw(Path(dir), memories, spoil)
+		db := ok(Open(Options{Dir: dir}))
+		storetest.Must(db.Health().Err)
+		if _, err := db.Memory(first); err == nil || !strings.Contains(err.Error(), "is damaged") {
+			t.Errorf("%s: %v", name, err)
+		}
+		ok(db.Memory(second))
+		if err := db.Health().Err; err == nil || !strings.Contains(err.Error(), "is damaged") {
+			t.Errorf("%s: the health is %v", name, err)
+		}
+		storetest.Must(db.Close())
+	}
+}
+
+func TestADamagedFormatNumberStartsNoUpgrade(t *testing.T) {
+	dir := upgraded(t)
+	editRaw(Path(dir), meta, func(b *bbolt.Bucket) error {
+		stored := bytes.Clone(b.Get([]byte(metaFormat)))
+		copy(stored, key(1))
+		return b.Put([]byte(metaFormat), stored)
+	})
+	if _, err := Open(Options{Dir: dir}); err == nil || !strings.Contains(err.Error(), "is damaged") {
+		t.Errorf("Open: %v", err)
+	}
+}
+
+func TestEventRecordKeepsItsTexts(t *testing.T) {
+	for _, entry := range []model.Entry{
+		{Title: "no text"},
+		{Title: "two\nlines", Summary: "only\na summary"},
+		{ContentHTML: "\n<p>only \"content\"</p>\n"},
+		{Summary: "søme\x00", ContentHTML: "{}\n", Categories: []string{"a"}},
+	} {
+		want := model.Event{Number: 7, Type: model.ItemCreated, UserID: 2, Entry: entry}
+		data := ok(record.EncodeEvent(want))
+		if diff := cmp.Diff(want, ok(record.DecodeEvent(data))); diff != "" {
+			t.Error(diff)
+		}
+		if head := ok(record.DecodeHead(data)); head.UserID != 2 {
+			t.Errorf("the head is %+v", head)
+		}
+	}
+}
+
+func TestEventRecordThatIsCutShortIsDamage(t *testing.T) {
+	data := ok(record.EncodeEvent(model.Event{Entry: model.Entry{Summary: "summary", ContentHTML: "content"}}))
+	for _, lost := range []int{1, 10, 20, 40} {
+		_, err := new(txn).decodeEvent(data[:len(data)-lost])
+		if !isDamage(err) {
+			t.Errorf("%d lost bytes: %v", lost, err)
+		}
+	}
 }

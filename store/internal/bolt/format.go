@@ -19,14 +19,14 @@ const (
 	keys                   // hash → Key
 	userList               // name, user
 	keyList                // user, key → hash; each key also under the user zero
-	unique                 // kind, user, name or hash of URL → id
+	unique                 // kind, field, user, name or hash of URL → id
 
 	feeds      // feed → Feed
 	feedStatus // feed → FeedStatus
 	feedPolled // feed → time of the last unchanged poll, if that came after the status
 	feedList   // user, name, feed → flags and search text
 	memories   // feed → the poller's memory of its entries
-	verdicts   // feed, ring, running count → one poll's verdicts
+	verdicts   // feed, ring, verdicts in the ring so far → one poll's verdicts
 
 	webhooks     // webhook → Webhook
 	userWebhooks // user, webhook

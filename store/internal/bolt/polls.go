@@ -3,8 +3,6 @@ package bolt
 import (
 	"bytes"
 	"cmp"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
@@ -142,21 +140,15 @@ func (db *DB) NoteUnchanged(feedID int64, at time.Time, fetch []byte) {
 // saveUnchanged runs on the writer's goroutine, so no RecordPoll comes between its steps.
 func (db *DB) saveUnchanged() {
 	const perCommit = 1000 // A commit keeps each page that it changes in memory, and every poll may change another.
-	db.unchanged.Save(func(polls map[int64]backend.UnchangedPoll) error {
-		for ids := range slices.Chunk(slices.Sorted(maps.Keys(polls)), perCommit) {
-			err := db.commitAlone(func(t *txn) error {
-				for _, id := range ids {
-					if err := t.saveUnchanged(id, polls[id]); err != nil {
-						return err
-					}
+	db.unchanged.Save(perCommit, func(ids []int64, polls map[int64]backend.UnchangedPoll) error {
+		return db.commitNow(func(t *txn) error {
+			for _, id := range ids {
+				if err := t.saveUnchanged(id, polls[id]); err != nil {
+					return err
 				}
-				return nil
-			})
-			if err != nil {
-				return err
 			}
-		}
-		return nil
+			return nil
+		})
 	})
 }
 

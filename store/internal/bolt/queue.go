@@ -11,14 +11,15 @@ import (
 
 // NextDue implements store.Database.
 func (db *DB) NextDue(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error) {
-	job, err = view(db, func(t *txn) (model.Job, error) {
+	err = db.inspect(func(t *txn) error {
 		heads, err := t.heads(webhookID, now, busy)
 		if err != nil {
-			return model.Job{}, err
+			return err
 		}
 		var event int64
 		event, next = rules.NextDue(heads, now)
-		return t.queuedJob(webhookID, event)
+		job, err = t.queuedJob(webhookID, event)
+		return err
 	})
 	return job, next, err
 }

@@ -2,7 +2,9 @@ package bolt
 
 import (
 	"bytes"
+	"compress/gzip"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -13,6 +15,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
 )
 
@@ -96,6 +99,7 @@ func killUpgrade(t *testing.T, dir string, size int64) {
 }
 
 func TestAnUpgradeSurvivesKills(t *testing.T) {
+	long.Only(t)
 	if dir := os.Getenv(upgradeVariable); dir != "" {
 		storetest.Must(ok(Open(Options{Dir: dir})).Close())
 		return
@@ -146,4 +150,42 @@ func TestAnUpgradeNeedsItsRoom(t *testing.T) {
 	if err := checkRoom(5e6, 4e6); !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "4.0 MB is free") {
 		t.Errorf("got %v", err)
 	}
+}
+
+// The upgrade tests in e2e prove only as much as their database holds.
+func TestTheUpgradeFixtureIsOfFormat1AndFillsEveryBucket(t *testing.T) {
+	db, version, err := openChecked(Path(released(t)), true)
+	if err != nil || version != 1 {
+		t.Fatal(version, err)
+	}
+	defer db.Close()
+	err = db.View(func(tx *bbolt.Tx) error {
+		return tx.ForEach(func(name []byte, b *bbolt.Bucket) error {
+			// A webhook is listed as removed only until its deliveries are deleted.
+			if first, _ := b.Cursor().First(); first == nil && string(name) != bucketNames[removed] {
+				t.Errorf("%s is empty", name)
+			}
+			return nil
+		})
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func gunzip(from, to string) error {
+	f, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	r, err := gzip.NewReader(f)
+	if err != nil {
+		return err
+	}
+	data, err := io.ReadAll(r)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(to, data, 0o600)
 }

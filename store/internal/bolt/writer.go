@@ -88,8 +88,8 @@ func (db *DB) commitError(err error) error {
 	return fmt.Errorf("cannot write to the database in %s; check that its disk has room: %w", db.dir, err)
 }
 
-// commitAlone is commit for the writer's own goroutine.
-func (db *DB) commitAlone(write func(*txn) error) error {
+// commitNow is commit for the writer's own goroutine, which cannot wait for itself.
+func (db *DB) commitNow(write func(*txn) error) error {
 	w := backend.NewWrite(write)
 	db.commitGroup([]backend.Write[operation]{w})
 	return <-w.Result
@@ -153,7 +153,7 @@ func (db *DB) neededRoom() int {
 	return max(fault.size, probeSize)
 }
 
-// probe ends a write fault once a commit as large as those that failed works.
+// probe succeeds if a commit as large as those that failed works.
 // On a full disk small ones go on fitting into free pages, so their success proves nothing.
 func (db *DB) probe() error {
 	name := []byte("probe")
@@ -165,8 +165,8 @@ func (db *DB) probe() error {
 		t.delete(meta, name)
 		return nil
 	}
-	if err := db.commitAlone(write); err != nil {
+	if err := db.commitNow(write); err != nil {
 		return err
 	}
-	return db.commitAlone(erase)
+	return db.commitNow(erase)
 }

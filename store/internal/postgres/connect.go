@@ -26,7 +26,7 @@ const (
 	idleTimeout = 15 * time.Second
 )
 
-// Advisory locks have two keys. The first is "feed" in ASCII and what follows it.
+// Advisory locks have two keys. The first is "feed" in ASCII, or the number after that.
 const (
 	lockClass       = 0x66656564 // with one of the keys below
 	lockClassRecord = 0x66656565 // with the hash of a record's key
@@ -52,7 +52,7 @@ func placeOf(config *pgxpool.Config) string {
 // empty when its statistics are taken, so left to itself the planner would
 // choose to scan and sort it, and keep to that through a burst.
 //
-// The promise needs every commit on disk, whatever the server's default.
+// Every commit must be on disk, whatever the server's default, or a crash would announce posts again.
 func prepareSession(schemaName string, readOnly bool) func(context.Context, *pgx.Conn) error {
 	settings := fmt.Sprintf(`
 		SET search_path = %s;
@@ -85,7 +85,7 @@ func prepareSession(schemaName string, readOnly bool) func(context.Context, *pgx
 func (db *DB) reconnect() {
 	db.pool.Reset()
 	db.renewals.Reset()
-	db.follower.hangUp()
+	db.follower.stopListening()
 }
 
 var errPooler = errors.New("a pooler in transaction or statement mode, such as PgBouncer, shares its sessions between clients, " +
@@ -102,7 +102,7 @@ func refusePooler(config *pgconn.Config) pgconn.AfterConnectFunc {
 		defer cancel()
 		pid, err := valueOf(ctx, conn, `SELECT pg_backend_pid()`)
 		if err != nil || pid == fmt.Sprint(conn.PID()) {
-			return err // A pooler makes up the id that it greets with.
+			return err // There is no pooler: one would have sent a process id of its own.
 		}
 		mark := rand.Text()
 		if err := conn.Exec(ctx, `SET feedlatch.session = '`+mark+`'`).Close(); err != nil {
@@ -118,7 +118,8 @@ func refusePooler(config *pgconn.Config) pgconn.AfterConnectFunc {
 		brief, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
 		const readMark = `SELECT current_setting('feedlatch.session', true)`
-		// Two reads in a row defeat a pooler that takes its sessions in turn. Other clients may hide a round.
+		// The second connection reads only in every other round, or a pooler that alternates between
+		// two sessions would give each connection the same one. Other clients can spoil a round, so there are several.
 		for round := range 6 {
 			own, err := valueOf(ctx, conn, readMark)
 			if err != nil {

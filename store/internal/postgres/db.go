@@ -5,7 +5,7 @@
 //
 // A transaction takes locks in this order, and rows in the order of their ids:
 //
-//  1. the catalog: alone to edit it, and shared for every other write
+//  1. the catalog: exclusive to edit it, and shared for every other write
 //  2. the fan-out cursor, or a record's key
 //  3. feeds
 //  4. webhooks; that row guards all the webhook's deliveries

@@ -171,7 +171,7 @@ func (t *txn) keepFeed(row pgx.Row) (*feedRow, error) {
 }
 
 func (t *txn) feedsToLock(condition string) string {
-	if !t.alone { // Locking a row writes to its page, and applying the file reads every feed.
+	if !t.alone { // Otherwise the lock is needless, and would write to the page of every feed that is read.
 		condition += ` FOR UPDATE`
 	}
 	return `SELECT id, record, status, version FROM feeds WHERE ` + condition

@@ -39,11 +39,11 @@ func (t *txn) publishChanges() {
 		INSERT INTO changes SELECT topic, id, value, $3, $4 FROM counter, unnest($1::bigint[], $2::bigint[]) AS c (topic, id)
 		ON CONFLICT (topic, id) DO UPDATE SET serial = excluded.serial, writer = $3, at = $4`,
 		topics, ids, t.db.id, backend.Micros(t.now))
-	t.exec(`SELECT pg_notify('feedlatch', $1)`, t.db.signature())
+	t.exec(`SELECT pg_notify('feedlatch', $1)`, t.db.notificationPayload())
 }
 
-// signature is the payload of this process's notifications.
-func (db *DB) signature() string { return strconv.FormatInt(db.id, 10) }
+// notificationPayload tells this process's notifications from those of others.
+func (db *DB) notificationPayload() string { return strconv.FormatInt(db.id, 10) }
 
 // The follower reads the changes of other processes from the table changes. A
 // notification only makes it look sooner.
@@ -95,8 +95,8 @@ func (f *follower) stop() {
 	f.running.Wait()
 }
 
-// hangUp ends the listening connection, which is then made anew.
-func (f *follower) hangUp() {
+// stopListening ends the listening connection, which is then made anew.
+func (f *follower) stopListening() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.unlisten != nil {
@@ -135,7 +135,7 @@ func (db *DB) follow(ctx context.Context, hints <-chan struct{}) {
 }
 
 // reportChanges leaves out this process's own, which were reported at their commit.
-// It also finds a server that has stopped taking writes, which an idle node would not.
+// It also notices a server that has stopped taking writes, which an idle node otherwise would not.
 func (db *DB) reportChanges(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, followTimeout)
 	defer cancel()
@@ -184,7 +184,7 @@ func (db *DB) listen(ctx context.Context, hints chan<- struct{}) error {
 		if err != nil {
 			return err
 		}
-		if notification.Payload == db.signature() {
+		if notification.Payload == db.notificationPayload() {
 			continue
 		}
 		select {

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -126,25 +125,19 @@ func (db *DB) NoteUnchanged(feedID int64, at time.Time, fetch []byte) {
 // saveUnchanged runs on the writer's goroutine, and takes one statement for each few thousand polls.
 func (db *DB) saveUnchanged() {
 	const perCommit = 5000
-	db.unchanged.Save(func(polls map[int64]backend.UnchangedPoll) error {
-		for ids := range slices.Chunk(slices.Sorted(maps.Keys(polls)), perCommit) {
-			times, notes := make([]int64, len(ids)), make([][]byte, len(ids))
-			for i, id := range ids {
-				times[i] = backend.Micros(polls[id].At)
-				notes[i] = polls[id].Fetch
-			}
-			err := db.transact(false, func(t *txn) error {
-				t.write(`INSERT INTO unchanged AS u
-					SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bytea[]) AS p (feed, at, note)
-					WHERE EXISTS (SELECT FROM feeds WHERE id = p.feed)
-					ON CONFLICT (feed) DO UPDATE SET at = excluded.at, note = coalesce(excluded.note, u.note) WHERE u.at <= excluded.at`,
-					ids, times, notes)
-				return nil
-			})
-			if err != nil {
-				return err
-			}
+	db.unchanged.Save(perCommit, func(ids []int64, polls map[int64]backend.UnchangedPoll) error {
+		times, notes := make([]int64, len(ids)), make([][]byte, len(ids))
+		for i, id := range ids {
+			times[i] = backend.Micros(polls[id].At)
+			notes[i] = polls[id].Fetch
 		}
-		return nil
+		return db.transact(false, func(t *txn) error {
+			t.write(`INSERT INTO unchanged AS u
+				SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bytea[]) AS p (feed, at, note)
+				WHERE EXISTS (SELECT FROM feeds WHERE id = p.feed)
+				ON CONFLICT (feed) DO UPDATE SET at = excluded.at, note = coalesce(excluded.note, u.note) WHERE u.at <= excluded.at`,
+				ids, times, notes)
+			return nil
+		})
 	})
 }

@@ -52,7 +52,7 @@ func parseURL(url string, wanted pgconn.ValidateConnectFunc) (*pgxpool.Config, e
 	c.ConnectTimeout = cmp.Or(c.ConnectTimeout, connectTimeout)
 	c.RuntimeParams["application_name"] = cmp.Or(c.RuntimeParams["application_name"], p["fallback_application_name"], "feedlatch")
 	config.MaxConnLifetime = 10 * 365 * 24 * time.Hour // Each holds a lock, and plans that are worth keeping.
-	config.MinConns = max(config.MinConns, 1)          // which keeps lockInUse
+	config.MinConns = max(config.MinConns, 1)          // so that lockInUse is always held
 	config.MaxConns = max(config.MaxConns, 3)          // to write, to read and to migrate
 	return config, nil
 }
@@ -64,7 +64,7 @@ func withParameter(url, parameter string) string {
 	return url + "?" + parameter
 }
 
-// pgx does not tell this from the parameter's absence.
+// anyTarget finds a value that pgx does not tell from the parameter's absence.
 var anyTarget = regexp.MustCompile(`[?&]target_session_attrs=any(&|$)`)
 
 // libpqOnly lists the parameters of libpq 15 to 18 that pgx would send to the
@@ -169,7 +169,7 @@ func (p parameters) setAddresses(c *pgconn.Config) error {
 	return nil
 }
 
-// setTCP takes zero for the default, as libpq does.
+// setTCP applies the parameters of TCP. Zero means the default, as in libpq.
 func (p parameters) setTCP(c *pgconn.Config) error {
 	n := map[string]int{"keepalives": 1}
 	for _, name := range []string{"keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count", "tcp_user_timeout"} {

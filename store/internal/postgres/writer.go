@@ -40,7 +40,7 @@ func (db *DB) commit(write func(*txn) error) error {
 	return <-db.writer.Submit(operation{write: write})
 }
 
-// commitAlone runs write in a transaction that needs no other lock.
+// commitAlone runs write in a transaction during which no other process writes.
 func (db *DB) commitAlone(write func(*txn) error) error {
 	return <-db.writer.Submit(operation{alone: true, write: write})
 }
@@ -115,7 +115,7 @@ func (db *DB) commitTogether(writes []backend.Write[operation]) error {
 	})
 	databaseFailed := isDatabaseError(err)
 	if err != nil && !databaseFailed && len(writes) > 1 {
-		for i := range writes { // One of them is at fault.
+		for i := range writes { // One of them is at fault, so each gets a transaction of its own.
 			db.commitGroup(writes[i : i+1])
 		}
 		return nil
