@@ -49,8 +49,7 @@ func PlanFile(feeds []model.Feed, webhooks []model.Webhook, state FileState, now
 
 // planFeeds also returns the stored id of each listed feed, by the id that it is listed with.
 func planFeeds(listed []model.Feed, state FileState, now time.Time) (edits []Edit[model.Feed], ids map[int64]int64, _ error) {
-	mayMove := func(_, _ model.Feed) bool { return true }
-	matched, unlisted, err := counterparts(listed, state.Feeds, feedCandidate, mayMove)
+	matched, unlisted, err := counterparts(listed, state.Feeds, feedCandidate, nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -75,10 +74,8 @@ func planFeeds(listed []model.Feed, state FileState, now time.Time) (edits []Edi
 }
 
 func planWebhooks(listed []model.Webhook, feeds []Edit[model.Feed], state FileState, now time.Time) (edits []Edit[model.Webhook], _ error) {
-	hasQueue := func(w model.Webhook) bool { return state.Health[w.ID].Unsent() > 0 }
-	describe := func(w model.Webhook) candidate { return webhookCandidate(w, hasQueue(w)) }
-	mayMove := func(old, w model.Webhook) bool { return !hasQueue(old) || mayTakeQueue(old, w, feeds) }
-	matched, unlisted, err := counterparts(listed, state.Webhooks, describe, mayMove)
+	describe := func(w model.Webhook) *candidate { return webhookCandidate(w, state.Health[w.ID].Unsent() > 0) }
+	matched, unlisted, err := counterparts(listed, state.Webhooks, describe, feeds)
 	if err != nil {
 		return nil, err
 	}
@@ -99,42 +96,6 @@ func planWebhooks(listed []model.Webhook, feeds []Edit[model.Feed], state FileSt
 		edits = append(edits, newEdit(old, w, WebhookIdentity))
 	}
 	return edits, nil
-}
-
-// counterparts returns the stored object that each listed one stands for, or zero,
-// and the stored ones that have just left the file. mayMove reports whether a
-// stored object may become a listed one that has another address.
-func counterparts[T any](listed, stored []T, describe func(T) candidate, mayMove func(old, listed T) bool) (matched, unlisted []T, _ error) {
-	m := matcher{ids: make([]int64, len(listed))}
-	positions := map[int64]int{} // in stored, by id
-	for i, object := range stored {
-		c := describe(object)
-		positions[c.ID] = i
-		if c.fromFile {
-			m.stored = append(m.stored, c)
-		} else {
-			m.others = append(m.others, c.Identity)
-		}
-	}
-	for _, object := range listed {
-		m.listed = append(m.listed, describe(object))
-	}
-	m.mayMove = func(s, l int) bool { return mayMove(stored[positions[m.stored[s].ID]], listed[l]) }
-	if err := m.match(); err != nil {
-		return nil, nil, err
-	}
-	matched = make([]T, len(listed))
-	for i, id := range m.ids {
-		if id != 0 {
-			matched[i] = stored[positions[id]]
-		}
-	}
-	for i, s := range m.stored {
-		if !m.taken[i] && !s.Retired {
-			unlisted = append(unlisted, stored[positions[s.ID]])
-		}
-	}
-	return matched, unlisted, nil
 }
 
 func newEdit[T any](old, edited T, identity func(T) Identity) Edit[T] {

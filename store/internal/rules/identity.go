@@ -18,12 +18,6 @@ const (
 	KindWebhook = "webhook"
 )
 
-// The fields of an [Identity] that are unique.
-const (
-	FieldName = "name"
-	FieldURL  = "url"
-)
-
 // An Identity is what makes a feed or webhook unique among its owner's.
 type Identity struct {
 	Kind      string
@@ -77,32 +71,30 @@ func CheckUnique[T any](object T, others []T, identity func(T) Identity) error {
 	if i.Retired {
 		return nil
 	}
-	taken := newIndex()
+	var rest []Identity
 	for _, other := range others {
 		if o := identity(other); o.ID != i.ID {
-			taken.add(o)
+			rest = append(rest, o)
 		}
 	}
-	if conflict := taken.conflict(i); conflict != nil {
-		return conflict
-	}
-	return nil
+	return newIndex(rest).conflict(i)
 }
 
-// An index finds one user's feeds, or webhooks, by name and by URL.
+// An index finds one user's feeds, or webhooks, by name and by URL. It leaves out the retired.
 type index struct {
 	byName map[string]Identity
 	byURL  map[string][]Identity
 }
 
-func newIndex() index { return index{map[string]Identity{}, map[string][]Identity{}} }
-
-// add lists i, unless it is retired.
-func (x index) add(i Identity) {
-	if !i.Retired {
-		x.byName[FoldName(i.Name)] = i
-		x.byURL[i.URL] = append(x.byURL[i.URL], i)
+func newIndex(all []Identity) index {
+	x := index{map[string]Identity{}, map[string][]Identity{}}
+	for _, i := range all {
+		if !i.Retired {
+			x.byName[FoldName(i.Name)] = i
+			x.byURL[i.URL] = append(x.byURL[i.URL], i)
+		}
 	}
+	return x
 }
 
 // withURL returns the object that has i's URL and either its name or its settings, or zero.
@@ -119,12 +111,12 @@ func (x index) withURL(i Identity) (found Identity) {
 }
 
 // conflict says which object has i's URL, or else its name. It returns nil if none has.
-func (x index) conflict(i Identity) *model.ConflictError {
+func (x index) conflict(i Identity) error {
 	if other := x.withURL(i); other.ID != 0 {
-		return &model.ConflictError{Field: FieldURL, Name: other.Name}
+		return &model.ConflictError{Field: "url", Name: other.Name}
 	}
 	if other, found := x.byName[FoldName(i.Name)]; found {
-		return &model.ConflictError{Field: FieldName, Name: other.Name}
+		return &model.ConflictError{Field: "name", Name: other.Name}
 	}
 	return nil
 }

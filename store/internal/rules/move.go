@@ -12,18 +12,19 @@ import (
 
 // These functions decide when an object that the configuration file lists at a new URL is a stored one that has moved.
 
-// A moveCheck reports whether a stored object may become a listed one. Both are given by position.
-type moveCheck func(stored, listed int) bool
-
-// mayTakeQueue reports whether what was queued for old may go to the new address of w,
-// given the edits of the feeds. It may if w takes every post that old took, so that no
+// mayMove reports whether a stored object may become a listed one that has another
+// address. A queue goes there only if the webhook takes every post that it took, so that no
 // new reader sees what they would not have got anyway. A retired webhook gets its queue
 // back only at its own URL, since its name may have been given to something else.
-func mayTakeQueue(old, w model.Webhook, feeds []Edit[model.Feed]) bool {
-	if !old.RetiredAt.IsZero() && old.URL != w.URL {
+func (m *matcher) mayMove(stored, listed *candidate) bool {
+	if !stored.hasQueue {
+		return true
+	}
+	if stored.Retired && stored.URL != listed.URL {
 		return false
 	}
-	takesFewer := losesFeed(old, w, feeds) ||
+	old, w := *stored.webhook, *listed.webhook
+	takesFewer := losesFeed(old, w, m.feedEdits) ||
 		followsFewer(old, w) ||
 		wantsFewer(old, w) ||
 		!isSubset(w.Exclude, old.Exclude) ||
@@ -74,54 +75,49 @@ func isSubset[T comparable](some, all []T) bool {
 }
 
 // bySimilarURL joins each nameless object that is left to a live one with the same host and purpose.
-func (m *matcher) bySimilarURL(allowed moveCheck) {
-	key := func(c candidate) string { return hostOf(c.URL) + "\x00" + c.purpose }
-	free := m.free(live, key)
-	nameless := map[string][]int{}
-	for i, l := range m.listed {
-		if m.ids[i] == 0 && l.nameGenerated && len(free) > 0 {
-			k := key(l)
-			nameless[k] = append(nameless[k], i)
-		}
-	}
-	for k, listed := range nameless {
-		m.joinSimilarURLs(free[k], listed, allowed)
+func (m *matcher) bySimilarURL() {
+	key := func(c *candidate) string { return hostOf(c.URL) + "\x00" + c.purpose }
+	isNamed := func(l *candidate) bool { return !l.nameGenerated }
+	free := unmatched(m.stored, live, key)
+	for k, listed := range unmatched(m.listed, live, key) {
+		m.joinSimilarURLs(free[k], slices.DeleteFunc(listed, isNamed))
 	}
 }
 
 // joinSimilarURLs joins two that share a variable or a word that no other of these has, as
 // when a token changes in them all. Then it joins the last two, if only they are left.
-func (m *matcher) joinSimilarURLs(stored, listed []int, allowed moveCheck) {
-	storedByWord := positionsByWord(m.stored, stored)
-	listedByWord := positionsByWord(m.listed, listed)
+func (m *matcher) joinSimilarURLs(stored, listed []*candidate) {
+	allowed := func(s, l *candidate) bool { return !s.isMatched() && !m.takesOver(l) && m.mayMove(s, l) }
+	storedByWord := byWord(stored)
+	listedByWord := byWord(listed)
 	for _, l := range listed {
-		for _, word := range m.listed[l].words() {
+		for _, word := range l.words() {
 			found := storedByWord[word]
-			if len(found) == 1 && len(listedByWord[word]) == 1 && !m.taken[found[0]] && allowed(found[0], l) {
-				m.join(found[0], l)
+			if len(found) == 1 && len(listedByWord[word]) == 1 && allowed(found[0], l) {
+				join(found[0], l)
 				break
 			}
 		}
 	}
-	stored = slices.DeleteFunc(stored, func(s int) bool { return m.taken[s] })
-	listed = slices.DeleteFunc(listed, func(l int) bool { return m.ids[l] != 0 })
+	stored = slices.DeleteFunc(stored, (*candidate).isMatched)
+	listed = slices.DeleteFunc(listed, (*candidate).isMatched)
 	if len(stored) == 1 && len(listed) == 1 && allowed(stored[0], listed[0]) {
-		m.join(stored[0], listed[0])
+		join(stored[0], listed[0])
 	}
 }
 
-func positionsByWord(all []candidate, positions []int) map[string][]int {
-	byWord := map[string][]int{}
-	for _, i := range positions {
-		for _, word := range slices.Compact(slices.Sorted(slices.Values(all[i].words()))) {
-			byWord[word] = append(byWord[word], i)
+func byWord(all []*candidate) map[string][]*candidate {
+	groups := map[string][]*candidate{}
+	for _, c := range all {
+		for _, word := range slices.Compact(slices.Sorted(slices.Values(c.words()))) {
+			groups[word] = append(groups[word], c)
 		}
 	}
-	return byWord
+	return groups
 }
 
 // words returns c's variables, and then the words of its address after the scheme.
-func (c candidate) words() (words []string) {
+func (c *candidate) words() (words []string) {
 	for _, variable := range c.variables {
 		words = append(words, "$"+variable)
 	}
