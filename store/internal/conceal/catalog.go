@@ -126,7 +126,15 @@ func (t table[T]) toSave(old, edited T) (_, _ T) {
 	if p.listing.Listed {
 		t.tokens[p.id] = tokensOf(p.listing.Variables)
 	}
-	t.hide(&edited, t.tokens[p.id])
+	if tokens := t.tokens[p.id]; tokens != nil {
+		hide := replacing(tokens, t.vault.hide)
+		t.rewrite(func(s string) string {
+			if reference.MatchString(s) { // It could not be revealed, so it is hidden already.
+				return s
+			}
+			return hide(s)
+		}, &edited)
+	}
 	old = t.asStored(old)
 	t.stored[p.id] = edited
 	return old, edited

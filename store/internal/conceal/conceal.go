@@ -63,12 +63,9 @@ func (c *Concealer) HidePoll(p model.Poll) model.Poll {
 	p.Disable = replacing(f.tokens, token.mask)(p.Disable)
 	h.text.status(&p.Status)
 	p.Status.MovedTo = h.address(p.Status.MovedTo)
-	p.Status.Fetch = blankSecrets(f, p.Status.Fetch)
-	p.Verdicts = changed(p.Verdicts, h.text.verdict)
-	p.Events = slices.Clone(p.Events)
-	for i := range p.Events {
-		h.event(&p.Events[i])
-	}
+	p.Status.Fetch = c.HideFetch(p.FeedID, p.Status.Fetch)
+	p.Verdicts = editedCopy(p.Verdicts, h.text.verdict)
+	p.Events = editedCopy(p.Events, h.event)
 	return p
 }
 
@@ -78,9 +75,14 @@ func (c *Concealer) HideEvent(e model.Event) model.Event {
 	return e
 }
 
-// HideFetch returns the poller's note for a feed's next request as it is to be stored.
+// HideFetch overwrites a feed's secrets in the poller's note for its next request, whose
+// lengths must stay. An ETag that held one then matches nothing, which costs a full fetch.
 func (c *Concealer) HideFetch(feedID int64, note []byte) []byte {
-	return blankSecrets(c.feeds.lastRead(feedID), note)
+	f := c.feeds.lastRead(feedID)
+	if f.tokens == nil || note == nil {
+		return note
+	}
+	return []byte(replacing(secretsOf(f.object, f.tokens), token.blank)(string(note)))
 }
 
 // HideResult returns the URL that an attempt was sent to as it is stored, and the
@@ -113,13 +115,4 @@ func (h hider) event(e *model.Event) {
 	url := h.address(e.Feed.URL)
 	h.text.event(e)
 	e.Feed.URL = url
-}
-
-// blankSecrets overwrites a feed's secrets in the poller's note, whose lengths must stay.
-// An ETag that held one then matches nothing, which costs a full fetch.
-func blankSecrets(f revealed[model.Feed], note []byte) []byte {
-	if f.tokens == nil || note == nil {
-		return note
-	}
-	return []byte(replacing(secretsOf(f.object, f.tokens), token.blank)(string(note)))
 }

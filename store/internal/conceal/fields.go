@@ -103,22 +103,15 @@ func (r rewrite) event(e *model.Event) {
 	entry := &e.Entry
 	r.each(&e.Feed.Title, &e.Feed.URL, &e.Feed.SiteURL, &e.Alert.Reason, &e.ChangedText,
 		&entry.GUID, &entry.URL, &entry.Title, &entry.Author, &entry.Summary, &entry.ContentHTML, &entry.ImageURL)
-	entry.Categories = changed(entry.Categories, func(category *string) { r.each(category) })
-	entry.Media = changed(entry.Media, func(m *model.Media) { r.each(&m.URL) })
+	entry.Categories = editedCopy(entry.Categories, func(category *string) { r.each(category) })
+	entry.Media = editedCopy(entry.Media, func(m *model.Media) { r.each(&m.URL) })
 }
 
-// changed returns list, or a copy if edit changes any of it.
-func changed[T comparable](list []T, edit func(*T)) []T {
-	copied := false
-	for i, item := range list {
-		edit(&item)
-		if item == list[i] {
-			continue
-		}
-		if !copied {
-			list, copied = slices.Clone(list), true
-		}
-		list[i] = item
+// editedCopy leaves list as it is, since the caller or a backend may keep it.
+func editedCopy[T any](list []T, edit func(*T)) []T {
+	list = slices.Clone(list)
+	for i := range list {
+		edit(&list[i])
 	}
 	return list
 }

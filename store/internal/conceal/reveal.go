@@ -30,7 +30,7 @@ func (c *Concealer) RevealWebhook(w model.WebhookInfo) model.WebhookInfo {
 // RevealVerdicts returns a feed's stored verdicts with its tokens.
 func (c *Concealer) RevealVerdicts(feedID int64, all []model.Verdict) []model.Verdict {
 	r := revealer{c: c, feedID: feedID}
-	return changed(all, rewrite(r.text).verdict)
+	return editedCopy(all, rewrite(r.text).verdict)
 }
 
 // RevealEvents returns stored events with their feeds' tokens, or masks for those that are unknown.
@@ -42,12 +42,10 @@ func (c *Concealer) RevealEvents(events []model.Event) []model.Event {
 // RevealToSend is RevealEvents, and reports whether the events should wait, because
 // a token that is unknown may be there later.
 func (c *Concealer) RevealToSend(events []model.Event) (_ []model.Event, waits bool) {
-	events = slices.Clone(events) // A backend may keep the events that it returns.
-	for i := range events {
-		e := &events[i]
+	events = editedCopy(events, func(e *model.Event) {
 		if e.Type == model.WebhookFailing { // It quotes a receiver, whose words were not escaped.
-			e.Alert.Reason = replaceReferences(e.Alert.Reason, func(string) string { return redact.Mask })
-			continue
+			e.Alert.Reason = replaceAll(reference, e.Alert.Reason, func(string) string { return redact.Mask })
+			return
 		}
 		r := revealer{c: c, feedID: e.FeedID}
 		url := unescape(e.Feed.URL, func(ref string) string { return shown(r.find(ref)) })
@@ -55,7 +53,7 @@ func (c *Concealer) RevealToSend(events []model.Event) (_ []model.Event, waits b
 		rewrite(r.text).event(e)
 		e.Feed.URL = url
 		waits = waits || r.waits()
-	}
+	})
 	return events, waits
 }
 

@@ -60,7 +60,7 @@ func (k *kind[T]) reveal(object *T) (tokens []token) {
 	k.vault.recognise(stored.url)
 	k.rewrite(func(s string) string {
 		isComplete := true
-		withTokens := replaceReferences(s, func(ref string) string {
+		withTokens := replaceAll(reference, s, func(ref string) string {
 			t, found := k.vault.find(ref)
 			if !found {
 				stored.MissingVariable = cmp.Or(stored.MissingVariable, t.variable)
@@ -75,8 +75,8 @@ func (k *kind[T]) reveal(object *T) (tokens []token) {
 		return withTokens
 	}, object)
 	url := k.parts(object).url
-	if hasReference(stored.url) {
-		stored.MaskedURL = replaceReferences(stored.url, func(ref string) string { return shown(k.vault.find(ref)) })
+	if reference.MatchString(stored.url) {
+		stored.MaskedURL = replaceAll(reference, stored.url, func(ref string) string { return shown(k.vault.find(ref)) })
 		k.storedURLs.Store(url, stored.url)
 	}
 	if _, isKnown := k.byID.Load(stored.id); isKnown || tokens != nil {
@@ -91,18 +91,4 @@ func shown(t token, found bool) string {
 		return t.text
 	}
 	return redact.Mask
-}
-
-// hide puts references in place of tokens. A setting that reveal could not complete is hidden already.
-func (k *kind[T]) hide(object *T, tokens []token) {
-	if len(tokens) == 0 {
-		return
-	}
-	hide := replacing(tokens, k.vault.hide)
-	k.rewrite(func(s string) string {
-		if hasReference(s) {
-			return s
-		}
-		return hide(s)
-	}, object)
 }

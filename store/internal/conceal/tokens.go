@@ -55,15 +55,12 @@ func parseReference(ref string) (variable, hash string) {
 	return variable, hash
 }
 
-func hasReference(s string) bool {
-	return strings.Contains(s, referenceStart) && reference.MatchString(s)
-}
-
-func replaceReferences(s string, with func(ref string) string) string {
+// replaceAll replaces each reference, or each escape too. Most text has none, and is not copied.
+func replaceAll(pattern *regexp.Regexp, s string, with func(match string) string) string {
 	if !strings.Contains(s, referenceStart) {
 		return s
 	}
-	return reference.ReplaceAllStringFunc(s, with)
+	return pattern.ReplaceAllStringFunc(s, with)
 }
 
 // tokensOf returns the values of variables, without a URL's scheme and host.
@@ -156,7 +153,7 @@ func (v *vault) recognise(stored string) {
 	if expected == nil {
 		return
 	}
-	known := replaceReferences(stored, func(ref string) string {
+	known := replaceAll(reference, stored, func(ref string) string {
 		t, _ := v.find(ref)
 		return cmp.Or(t.text, ref)
 	})
@@ -197,18 +194,12 @@ func search(text, hash string) string {
 // escape gives one more dot to what looks like a reference in a stranger's text. Otherwise
 // a publisher who has seen the database could have any token put into a message.
 func escape(s string) string {
-	if !strings.Contains(s, referenceStart) {
-		return s
-	}
-	return referenceOrEscape.ReplaceAllStringFunc(s, func(match string) string { return strings.Replace(match, ".", "..", 1) })
+	return replaceAll(referenceOrEscape, s, func(match string) string { return strings.Replace(match, ".", "..", 1) })
 }
 
-// unescape is replaceReferences for a stranger's text, which it gives back as it was.
+// unescape replaces the references in a stranger's text, and undoes [escape].
 func unescape(s string, with func(ref string) string) string {
-	if !strings.Contains(s, referenceStart) {
-		return s
-	}
-	return referenceOrEscape.ReplaceAllStringFunc(s, func(match string) string {
+	return replaceAll(referenceOrEscape, s, func(match string) string {
 		if strings.Contains(match, "..") {
 			return strings.Replace(match, "..", ".", 1)
 		}
