@@ -39,7 +39,10 @@ func (s *Store) ApplyFile(feeds []Feed, webhooks []Webhook) ([]model.Change, err
 			changes, err = savePlan(plan, c.SaveFeed, c.SaveWebhook)
 			return err
 		})
-		return changes, err
+		if err != nil {
+			return nil, err
+		}
+		return changes, updateLostFeeds(c, model.AdminID, plan.Feeds...)
 	})
 	if err != nil {
 		return nil, err

@@ -31,8 +31,7 @@ func (s *Store) AddFeed(asked model.Feed, quota int) (model.Feed, error) {
 		if err != nil {
 			return f, err
 		}
-		_, err = c.SaveFeed(model.Feed{}, f)
-		return f, err
+		return f, saveFeed(c, model.Feed{}, f)
 	})
 }
 
@@ -52,7 +51,7 @@ func (s *Store) UpdateFeed(id int64, edit func(*model.Feed) error) (model.Feed, 
 		if err := checkFeedIsUnique(c, f); err != nil {
 			return f, err
 		}
-		if _, err := c.SaveFeed(old, f); err != nil {
+		if err := saveFeed(c, old, f); err != nil {
 			return f, err
 		}
 		return c.Feed(id)
@@ -62,7 +61,7 @@ func (s *Store) UpdateFeed(id int64, edit func(*model.Feed) error) (model.Feed, 
 // RemoveFeed removes a feed and its memory. Its events and their deliveries stay.
 // It removes nothing if check, which may be nil, returns an error.
 func (s *Store) RemoveFeed(id int64, check func(model.Feed) error) error {
-	return s.editCatalog(func(c backend.Catalog) error {
+	return s.steps.EditCatalog(func(c backend.Catalog) error {
 		f, err := c.Feed(id)
 		if err == nil && check != nil {
 			err = check(f)
@@ -70,7 +69,10 @@ func (s *Store) RemoveFeed(id int64, check func(model.Feed) error) error {
 		if err != nil {
 			return err
 		}
-		return c.RemoveFeed(f)
+		if err := c.RemoveFeed(f); err != nil {
+			return err
+		}
+		return updateLostFeeds(c, f.UserID, rules.Edit[Feed]{Old: f})
 	})
 }
 
@@ -97,6 +99,13 @@ func (s *Store) MaskTokens(feedID int64, text string) string {
 	return s.concealer.Mask(feedID, text)
 }
 
+func saveFeed(c backend.Catalog, old, f model.Feed) error {
+	if _, err := c.SaveFeed(old, f); err != nil {
+		return err
+	}
+	return updateLostFeeds(c, f.UserID, rules.Edit[Feed]{Old: old, New: f})
+}
+
 func checkFeedIsUnique(c backend.Catalog, f model.Feed) error {
 	others, err := c.FeedsLike(f)
 	if err != nil {
@@ -110,8 +119,8 @@ func checkFeedQuota(c backend.Catalog, userID int64, quota int) error {
 		return nil // Counting reads an index of all the user's feeds.
 	}
 	owned, err := c.CountFeeds(userID)
-	if err != nil {
-		return err
+	if err == nil && owned >= quota {
+		return model.ErrQuota
 	}
-	return rules.CheckQuota(quota, owned)
+	return err
 }

@@ -59,7 +59,7 @@ func (s *Store) Prune(ctx context.Context, retention time.Duration) (expired int
 
 // removeRetired removes a webhook, unless it has been restored or removed meanwhile.
 func (s *Store) removeRetired(id int64, now time.Time) error {
-	return s.editCatalog(func(c backend.Catalog) error {
+	return s.steps.EditCatalog(func(c backend.Catalog) error {
 		w, err := c.Webhook(id)
 		if errors.Is(err, model.ErrNotFound) {
 			return nil

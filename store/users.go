@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
@@ -15,10 +16,10 @@ func (s *Store) AddUser(name string) (model.User, error) {
 		if err != nil {
 			return model.User{}, err
 		}
-		u, err := rules.NewUser(name, nearest, c.Now())
-		if err != nil {
-			return u, err
+		if len(nearest) > 0 && strings.EqualFold(nearest[0].Name, name) {
+			return model.User{}, &model.ConflictError{Field: "name", Name: nearest[0].Name}
 		}
+		u := model.User{Name: name, CreatedAt: c.Now()}
 		u.ID, err = c.NewID(rules.KindUser)
 		if err != nil {
 			return u, err
@@ -29,7 +30,7 @@ func (s *Store) AddUser(name string) (model.User, error) {
 
 // UpdateQuota saves what edit makes of a user's quota.
 func (s *Store) UpdateQuota(userID int64, edit func(*model.Quota)) error {
-	return s.editCatalog(func(c backend.Catalog) error {
+	return s.steps.EditCatalog(func(c backend.Catalog) error {
 		old, err := c.User(userID)
 		if err != nil {
 			return err
@@ -48,7 +49,7 @@ func (s *Store) SetUserDisabled(id int64, disabled bool) error {
 	if id == model.AdminID && disabled {
 		return rules.ErrAdminStays
 	}
-	return s.editCatalog(func(c backend.Catalog) error {
+	return s.steps.EditCatalog(func(c backend.Catalog) error {
 		old, err := c.User(id)
 		if err != nil || old.Disabled == disabled {
 			return err
@@ -106,7 +107,7 @@ func (s *Store) RemoveUser(id int64) error {
 	if err := s.steps.RemoveFeedsOf(context.Background(), id); err != nil {
 		return err
 	}
-	return s.editCatalog(func(c backend.Catalog) error {
+	return s.steps.EditCatalog(func(c backend.Catalog) error {
 		u, err := c.User(id)
 		if err != nil {
 			return err
@@ -133,5 +134,5 @@ func (s *Store) AddKey(k model.Key) (model.Key, error) {
 
 // RemoveKey revokes an API key.
 func (s *Store) RemoveKey(id int64) error {
-	return s.editCatalog(func(c backend.Catalog) error { return c.RemoveKey(id) })
+	return s.steps.EditCatalog(func(c backend.Catalog) error { return c.RemoveKey(id) })
 }

@@ -28,8 +28,8 @@ func (s *Store) AddWebhook(asked model.Webhook, quota int) (model.Webhook, error
 		if err := rules.CheckUnique(w, others, rules.WebhookIdentity); err != nil {
 			return w, err
 		}
-		if err := rules.CheckQuota(quota, len(others)); err != nil {
-			return w, err
+		if quota > 0 && len(others) >= quota {
+			return w, model.ErrQuota
 		}
 		w.Standing = rules.NewStanding(asked.Standing, owner, c.Now())
 		w.ID, err = c.NewID(rules.KindWebhook)
@@ -91,7 +91,7 @@ func (s *Store) releaseAfterEdit(webhookID int64) {
 // commits. If that is cut short, [Store.Prune] finishes it. It removes nothing
 // if check, which may be nil, returns an error.
 func (s *Store) RemoveWebhook(id int64, check func(model.Webhook) error) error {
-	err := s.editCatalog(func(c backend.Catalog) error {
+	err := s.steps.EditCatalog(func(c backend.Catalog) error {
 		w, err := c.Webhook(id)
 		if err == nil && check != nil {
 			err = check(w)

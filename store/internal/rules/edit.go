@@ -2,7 +2,6 @@ package rules
 
 import (
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/feedlatch/feedlatch/store/model"
@@ -11,28 +10,10 @@ import (
 // ErrAdminStays refuses to disable or remove admin.
 var ErrAdminStays = errors.New("admin cannot be disabled or removed")
 
-// NewUser returns a user without an id, unless one of the others has the name.
-func NewUser(name string, others []model.User, now time.Time) (model.User, error) {
-	for _, other := range others {
-		if strings.EqualFold(other.Name, name) {
-			return model.User{}, &model.ConflictError{Field: "name", Name: other.Name}
-		}
-	}
-	return model.User{Name: name, CreatedAt: now}, nil
-}
-
 // NewStanding returns the standing of a feed or webhook that is being added. Of
 // what was asked for, only a pause is kept.
 func NewStanding(asked model.Standing, owner model.User, now time.Time) model.Standing {
 	return model.Standing{CreatedAt: now, Paused: asked.Paused, Suspended: owner.Disabled}
-}
-
-// CheckQuota refuses one more object to a user who has reached a quota above zero.
-func CheckQuota(quota, owned int) error {
-	if quota > 0 && owned >= quota {
-		return model.ErrQuota
-	}
-	return nil
 }
 
 // EditedFeed returns what to save when old is edited into f. The id and owner

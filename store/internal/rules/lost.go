@@ -16,21 +16,20 @@ type FeedChanges struct {
 	added   []model.Feed // or restored, or given another name or URL
 }
 
-// With returns c with one more change. old is zero for a new feed, and f for a removed one.
-func (c FeedChanges) With(old, f model.Feed) FeedChanges {
-	wasLive := FeedsInTotal(old) > 0
-	isLive := FeedsInTotal(f) > 0
-	switch {
-	case wasLive && !isLive:
-		c.removed = append(c.removed, old)
-	case isLive && (!wasLive || f.Name != old.Name || f.URL != old.URL):
-		c.added = append(c.added, f)
+// FeedChangesOf sorts edits, of which New is zero for a removed feed, and reports whether any can concern a webhook.
+func FeedChangesOf(edits []Edit[model.Feed]) (c FeedChanges, found bool) {
+	for _, e := range edits {
+		wasLive := FeedsInTotal(e.Old) > 0
+		isLive := FeedsInTotal(e.New) > 0
+		switch {
+		case wasLive && !isLive:
+			c.removed = append(c.removed, e.Old)
+		case isLive && (!wasLive || e.New.Name != e.Old.Name || e.New.URL != e.Old.URL):
+			c.added = append(c.added, e.New)
+		}
 	}
-	return c
+	return c, len(c.removed)+len(c.added) > 0
 }
-
-// IsEmpty reports whether no webhook can be concerned.
-func (c FeedChanges) IsEmpty() bool { return len(c.removed)+len(c.added) == 0 }
 
 // Apply returns w with a note of each feed that it names and that is gone, and
 // with its rules for such a feed given to the one that was added in its place.
