@@ -23,16 +23,14 @@ const (
 func Keep(ctx context.Context, table Table, kind Kind, log *slog.Logger, start func(taken []*Lease)) {
 	if table == nil {
 		released := make(chan struct{})
-		l := localLease(ctx)
+		l := newLease(ctx)
 		defer l.stop()
 		l.release = func() { close(released) }
 		start([]*Lease{l})
 		<-released
 		return
 	}
-	k := newKeeper(ctx, table, kind, log)
-	k.start = start
-	k.run()
+	newKeeper(ctx, table, kind, log, start).run()
 }
 
 // KeepOne is [Keep] for a kind with one slot. It runs work whenever this node has that.
@@ -47,11 +45,12 @@ func KeepOne(ctx context.Context, table Table, kind Kind, log *slog.Logger, work
 // until giveBack is called. It returns a lease for each slot, nil where another node has it.
 func Borrow(ctx context.Context, table Table, kind Kind, log *slog.Logger) (bySlot []*Lease, giveBack func(), err error) {
 	if table == nil {
-		l := localLease(ctx)
+		l := newLease(ctx)
 		return []*Lease{l}, l.stop, nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	k := newKeeper(ctx, table, kind, log)
+	k := newKeeper(ctx, table, kind, log, releaseAll) // It wants no slots but those that it takes here.
+	k.borrows = true
 	taken, err := k.renew(kind.Slots())
 	if err != nil {
 		cancel()
@@ -65,26 +64,25 @@ func Borrow(ctx context.Context, table Table, kind Kind, log *slog.Logger) (bySl
 	running.Go(k.run)
 	return bySlot, func() {
 		cancel()
-		for _, l := range taken {
-			l.release()
-		}
+		releaseAll(taken)
 		running.Wait()
 	}, nil
 }
 
-func localLease(ctx context.Context) *Lease {
-	l := new(Lease)
-	l.Context, l.stop = context.WithCancel(ctx)
-	return l
+func releaseAll(leases []*Lease) {
+	for _, l := range leases {
+		l.release()
+	}
 }
 
 // A keeper takes, renews and gives back one kind of lease, from one goroutine.
 type keeper struct {
-	ctx   context.Context
-	table Table
-	kind  Kind
-	log   *slog.Logger
-	start func([]*Lease) // nil if it borrows
+	ctx     context.Context
+	table   Table
+	kind    Kind
+	log     *slog.Logger
+	start   func([]*Lease)
+	borrows bool // it asks for no share
 
 	session   *session
 	term      time.Duration
@@ -97,9 +95,9 @@ type keeper struct {
 	giveBack map[int]int64  // released, but still ours in the table
 }
 
-func newKeeper(ctx context.Context, table Table, kind Kind, log *slog.Logger) *keeper {
+func newKeeper(ctx context.Context, table Table, kind Kind, log *slog.Logger, start func([]*Lease)) *keeper {
 	return &keeper{
-		ctx: ctx, table: table, kind: kind, log: log.With("work", string(kind)),
+		ctx: ctx, table: table, kind: kind, log: log.With("work", string(kind)), start: start,
 		held: map[int]*Lease{}, releases: make(chan *Lease, kind.Slots()), giveBack: map[int]int64{},
 	}
 }
@@ -151,9 +149,7 @@ func (k *keeper) collect(l *Lease) {
 	k.giveBack[l.Slot] = l.epoch
 }
 
-func (k *keeper) borrows() bool { return k.start == nil }
-
-func (k *keeper) wantsShare() bool { return !k.borrows() && k.ctx.Err() == nil }
+func (k *keeper) wantsShare() bool { return !k.borrows && k.ctx.Err() == nil }
 
 // round renews if that is due, and then takes or gives up slots to reach the node's share.
 func (k *keeper) round() error {
@@ -191,12 +187,6 @@ func (k *keeper) renewAndStart(take int) error {
 	taken, err := k.renew(take)
 	if len(taken) > 0 {
 		k.log.Debug("took leases", "slots", len(taken))
-	}
-	if k.borrows() {
-		for _, l := range taken {
-			l.release()
-		}
-	} else if len(taken) > 0 {
 		go k.start(taken)
 	}
 	return err
@@ -232,16 +222,18 @@ func (k *keeper) renew(take int) (taken []*Lease, err error) {
 	}
 	for slot, epoch := range holding.Epochs {
 		if k.held[slot] == nil {
-			k.held[slot] = k.newLease(slot, epoch)
+			k.held[slot] = k.leaseOn(slot, epoch)
 			taken = append(taken, k.held[slot])
 		}
 	}
 	return taken, nil
 }
 
-func (k *keeper) newLease(slot int, epoch int64) *Lease {
-	l := &Lease{Slot: slot, epoch: epoch, session: k.session}
-	l.Context, l.stop = context.WithCancel(k.ctx)
+func (k *keeper) leaseOn(slot int, epoch int64) *Lease {
+	l := newLease(k.ctx)
+	l.Slot = slot
+	l.epoch = epoch
+	l.session = k.session
 	forget := context.AfterFunc(k.session.ctx, l.stop)
 	l.release = func() {
 		forget()

@@ -45,18 +45,16 @@ type Lease struct {
 
 type contextKey struct{}
 
+func newLease(ctx context.Context) *Lease {
+	l := new(Lease)
+	l.Context, l.stop = context.WithCancel(context.WithValue(ctx, contextKey{}, l))
+	return l
+}
+
 // From returns the lease that ctx descends from, or nil.
 func From(ctx context.Context) *Lease {
 	l, _ := ctx.Value(contextKey{}).(*Lease)
 	return l
-}
-
-// Value implements [context.Context].
-func (l *Lease) Value(key any) any {
-	if key == (contextKey{}) {
-		return l
-	}
-	return l.Context.Value(key)
 }
 
 // Err implements [context.Context]. It reads the clock, since a process that was
