@@ -86,15 +86,21 @@ func SaveResult(tx Tx, url string, r model.Result) error {
 		return err
 	}
 
-	urlChanged := false
+	if r.Status == model.Failed && d.Status == model.Pending {
+		r.Alert = "" // It was retried meanwhile.
+	}
 	if url != "" && rules.ReportsTrouble(r) {
 		w, err := tx.Webhook(r.ID.Webhook)
 		if err != nil {
 			return err
 		}
-		urlChanged = w.URL != url
+		if w.URL != url { // The trouble was the old URL's.
+			r.Lane = nil
+			r.Disable = ""
+			r.Alert = ""
+		}
 	}
-	return applyToWebhook(tx, rules.ResultFor(r, d, urlChanged))
+	return applyToWebhook(tx, r)
 }
 
 // applyToWebhook saves what a result says of its webhook. Most change only its health.
@@ -143,7 +149,8 @@ func saveLoss(tx Tx, old, d model.Delivery) error {
 		return err
 	}
 	h, err := tx.Health(d.ID.Webhook)
-	if err != nil || !rules.AlertsOfLoss(h) {
+	// The first undismissed failure always alerts: an earlier alert may have said only that deliveries are late.
+	if err != nil || h.Alerted && rules.Undismissed(h) != 1 {
 		return err
 	}
 	w, err := tx.Webhook(d.ID.Webhook)
@@ -152,20 +159,20 @@ func saveLoss(tx Tx, old, d model.Delivery) error {
 	}
 	h.Alerted = true
 	tx.SetHealth(w.ID, h)
-	return tx.AddAlert(rules.LossAlert(w, h, d, tx.Now()))
+	return tx.AddAlert(rules.FailingAlert(w, h, "a delivery failed: "+d.Reason, tx.Now()))
 }
 
 // Gather saves a gathering. The events up to restored came from a backup.
 func Gather(tx Tx, g model.Gathering, restored int64) error {
-	stored := map[model.DeliveryID]model.Delivery{}
+	var from []model.Delivery
 	for _, read := range g.From {
 		d, err := tx.Delivery(read.ID)
 		if err != nil {
 			return err
 		}
-		stored[read.ID] = d
+		from = append(from, d)
 	}
-	changes, err := rules.Gather(g, stored, restored, tx.Now())
+	changes, err := rules.Gather(g, from, restored, tx.Now())
 	if err != nil {
 		return err
 	}

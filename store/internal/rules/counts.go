@@ -77,7 +77,10 @@ func EmptyHours(now time.Time) []model.Hour {
 
 // OldestPending returns Stats.OldestPending with one more queue's head taken into account.
 func OldestPending(oldest time.Time, head model.Delivery, now time.Time) time.Time {
-	since := overdueSince(head)
+	since := head.QueuedAt
+	if head.Waiting && head.Attempts == 0 && head.NextAttemptAt.After(since) {
+		since = head.NextAttemptAt // The wait for a digest, a limit or hours does not count.
+	}
 	if head.Waiting && since.After(now) || !oldest.IsZero() && oldest.Before(since) {
 		return oldest
 	}

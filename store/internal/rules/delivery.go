@@ -42,17 +42,6 @@ func Retry(d model.Delivery, now time.Time) model.Delivery {
 	return d
 }
 
-// RetryInBulk is Retry for one of many. An entry that ended while it waited for
-// its webhook's digest, limit or hours waits again, so that a digest that
-// failed before it was made is not sent entry by entry.
-func RetryInBulk(d model.Delivery, now time.Time) model.Delivery {
-	retried := Retry(d, now)
-	if d.Stage == model.StageJoinable {
-		retried.Stage = model.StageJoinable
-	}
-	return retried
-}
-
 // EditUndelivered returns what an edit makes of d, and whether it applies to d.
 func EditUndelivered(d model.Delivery, e model.UndeliveredEdit, now time.Time, isTest bool) (_ model.Delivery, changed bool) {
 	inBulk := e.Event == 0
@@ -70,7 +59,13 @@ func EditUndelivered(d model.Delivery, e model.UndeliveredEdit, now time.Time, i
 	case isTest, dismissed && !e.Dismissed:
 		return d, false
 	}
-	return RetryInBulk(d, now), true
+	retried := Retry(d, now)
+	if d.Stage == model.StageJoinable {
+		// It ended while it waited for a digest, a limit or hours. It waits again,
+		// so that a digest that failed before it was made is not sent entry by entry.
+		retried.Stage = model.StageJoinable
+	}
+	return retried, true
 }
 
 // Cancel fails and dismisses a pending delivery, and reports whether it was one.
@@ -80,15 +75,6 @@ func Cancel(d model.Delivery, now time.Time) (_ model.Delivery, changed bool) {
 	}
 	d.Dismissed = true
 	return end(d, model.Failed, model.ReasonCancelled, now), true
-}
-
-// overdueSince returns since when a pending delivery should have been sent.
-// The time that it waits for a digest, a limit or hours does not count.
-func overdueSince(d model.Delivery) time.Time {
-	if d.Waiting && d.Attempts == 0 && d.NextAttemptAt.After(d.QueuedAt) {
-		return d.NextAttemptAt
-	}
-	return d.QueuedAt
 }
 
 // Unbatch splits a pending batch. Its first event keeps the id and the attempts,
@@ -114,7 +100,7 @@ func end(d model.Delivery, status model.Status, reason string, now time.Time) mo
 	d.Dismissed = d.Dismissed && status == model.Failed
 	d.EndedAt = now
 	d.Waiting = false
-	if d.Stage != model.StageJoinable { // RetryInBulk makes such a delivery wait again.
+	if d.Stage != model.StageJoinable { // A retry in bulk makes such a delivery wait again.
 		d.Stage = ""
 	}
 	d.NextAttemptAt = time.Time{}

@@ -36,17 +36,15 @@ func EventsOf(d model.Delivery) []int64 { return append([]int64{d.ID.Event}, d.B
 // status if New is added, and New has none if Old is deleted. No event is lost.
 type Replacement struct{ Old, New model.Delivery }
 
-// Gather returns what a gathering changes. stored has the deliveries of g.From as they are now,
+// Gather returns what a gathering changes. from has the deliveries of g.From as they are now,
 // and the events up to restored came from a backup.
-func Gather(g model.Gathering, stored map[model.DeliveryID]model.Delivery, restored int64, now time.Time) ([]Replacement, error) {
-	var from []model.Delivery
-	for _, read := range g.From {
-		d := stored[read.ID]
+func Gather(g model.Gathering, from []model.Delivery, restored int64, now time.Time) ([]Replacement, error) {
+	for i, d := range from {
+		read := g.From[i]
 		unchanged := d.Attempts == read.Attempts && d.Stage == read.Stage && slices.Equal(d.Batch, read.Batch)
 		if d.ID.Webhook != g.Webhook || d.Status != model.Pending || !unchanged {
 			return nil, model.ErrStale
 		}
-		from = append(from, d)
 	}
 	if g.Until.IsZero() && g.Digests != nil {
 		return intoDigests(g.Webhook, from, g.Digests, restored, now)

@@ -81,25 +81,6 @@ func ReportsTrouble(r model.Result) bool {
 	return lane != nil && (lane.Holds > 0 || !lane.HoldUntil.IsZero() || !lane.DownSince.IsZero() || len(lane.Unanswered) > 0)
 }
 
-// ResultFor returns what an attempt that left its delivery as d says of its webhook.
-// Trouble says nothing if the webhook's URL has changed since the attempt was sent.
-func ResultFor(r model.Result, d model.Delivery, urlChanged bool) model.Result {
-	if r.Status == model.Failed && d.Status == model.Pending {
-		r.Alert = "" // It was retried meanwhile.
-	}
-	if urlChanged && ReportsTrouble(r) {
-		r.Lane = nil
-		r.Disable = ""
-		r.Alert = ""
-	}
-	return r
-}
-
-// AlertsOfLoss reports whether to raise [LossAlert] for a delivery that failed
-// other than by an attempt, and that h counts already. The first undismissed failure
-// always does, since an earlier alert may have said only that deliveries are late.
-func AlertsOfLoss(h model.Health) bool { return !h.Alerted || Undismissed(h) == 1 }
-
 // FailingAlert returns the event that tells a webhook's owner of trouble seen at
 // a time. The trouble dates from when the webhook went down, if it did.
 func FailingAlert(w model.Webhook, h model.Health, reason string, at time.Time) model.Event {
@@ -108,9 +89,4 @@ func FailingAlert(w model.Webhook, h model.Health, reason string, at time.Time) 
 		alert.Since = h.Lane.DownSince
 	}
 	return model.Event{Type: model.WebhookFailing, UserID: w.UserID, Alert: alert}
-}
-
-// LossAlert is [FailingAlert] for a delivery that failed other than by an attempt.
-func LossAlert(w model.Webhook, h model.Health, d model.Delivery, now time.Time) model.Event {
-	return FailingAlert(w, h, "a delivery failed: "+d.Reason, now)
 }
