@@ -27,35 +27,21 @@ var (
 		"Name", "Label", "Format", "ContentType", "Method", "Mentions", "Tags", "Events", "Include", "Exclude",
 		"DedupeBy", "Digest", "Limit", "Hours", "TLS", "LostFeeds", "Listing", "Standing",
 	}
-
-	feedFields    = fieldsExcept(reflect.TypeFor[model.Feed](), plainInFeed)
-	webhookFields = fieldsExcept(reflect.TypeFor[model.Webhook](), plainInWebhook)
 )
 
-func (r rewrite) feed(f *model.Feed)       { r.fields(f, feedFields) }
-func (r rewrite) webhook(w *model.Webhook) { r.fields(w, webhookFields) }
+func (r rewrite) feed(f *model.Feed)       { r.fieldsExcept(f, plainInFeed) }
+func (r rewrite) webhook(w *model.Webhook) { r.fieldsExcept(w, plainInWebhook) }
 
-// fieldsExcept returns the index of each field of a struct, and of those that it embeds, that is not named.
-func fieldsExcept(t reflect.Type, names []string) (indexes [][]int) {
-	for field := range t.Fields() {
+// fieldsExcept rewrites each field that is not named, of the struct that object points to and of those that it embeds.
+func (r rewrite) fieldsExcept(object any, names []string) {
+	for field, value := range reflect.ValueOf(object).Elem().Fields() {
 		switch {
 		case slices.Contains(names, field.Name):
 		case field.Anonymous:
-			for _, inner := range fieldsExcept(field.Type, names) {
-				indexes = append(indexes, slices.Concat(field.Index, inner))
-			}
+			r.fieldsExcept(value.Addr().Interface(), names)
 		default:
-			indexes = append(indexes, field.Index)
+			r.value(value)
 		}
-	}
-	return indexes
-}
-
-// fields rewrites some fields of the struct that object points to.
-func (r rewrite) fields(object any, indexes [][]int) {
-	v := reflect.ValueOf(object).Elem()
-	for _, index := range indexes {
-		r.value(v.FieldByIndex(index))
 	}
 }
 

@@ -32,7 +32,7 @@ func TestASettingOfAnyShapeIsRewrittenUnlessItIsListed(t *testing.T) {
 	}
 	original := filled("token")
 	got := original
-	rewrite(strings.ToUpper).fields(&got, fieldsExcept(reflect.TypeFor[object](), []string{"Plain"}))
+	rewrite(strings.ToUpper).fieldsExcept(&got, []string{"Plain"})
 	if diff := cmp.Diff(filled("TOKEN"), got); diff != "" {
 		t.Errorf("rewritten (-want +got):\n%s", diff)
 	}

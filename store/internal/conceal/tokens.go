@@ -104,9 +104,6 @@ func replacing(tokens []token, with func(token) string) rewrite {
 			}
 		}
 	}
-	if spelt == nil {
-		return func(s string) string { return s }
-	}
 	// Where two begin at the same place, a Replacer takes the one listed first.
 	slices.SortFunc(spelt, func(a, b token) int {
 		return cmp.Or(len(b.text)-len(a.text), strings.Compare(a.variable, b.variable))
