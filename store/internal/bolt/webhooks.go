@@ -71,9 +71,7 @@ func (t *txn) SaveWebhook(old, w model.Webhook) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	h = rules.HealthAfterEdit(h, old, w)
-	rules.NoteRetiming(&h, old, w, t.now)
-	t.SetHealth(w.ID, h)
+	t.SetHealth(w.ID, rules.HealthAfterEdit(h, old, w, t.now))
 	var mark []byte
 	if w.Wants(model.ItemUpdated) {
 		mark = markUpdates

@@ -129,8 +129,7 @@ func (t *txn) SaveWebhook(old, w model.Webhook) (changed bool, err error) {
 		return false, t.err
 	}
 	row.record = data
-	row.health = rules.HealthAfterEdit(row.health, old, w)
-	rules.NoteRetiming(&row.health, old, w, t.now)
+	row.health = rules.HealthAfterEdit(row.health, old, w, t.now)
 	t.write(`INSERT INTO webhooks VALUES ($1, $2, $3, $4, $5, 0, $6, $7)
 		ON CONFLICT (id) DO UPDATE SET name = $3, retired = $4, updates = $5, record = $6`,
 		w.ID, w.UserID, folded(w.Name), !w.RetiredAt.IsZero(), w.Wants(model.ItemUpdated), data, row.storedHealth)

@@ -32,7 +32,7 @@ func TestWhatAnEditResets(t *testing.T) {
 		if c.holdEnds {
 			wantHealth.Lane = model.Lane{}
 		}
-		same(t, name+", health", HealthAfterEdit(held, old, w), wantHealth)
+		same(t, name+", health", HealthAfterEdit(held, old, w, now), wantHealth)
 	}
 }
 

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"slices"
 	"sort"
 	"time"
 
@@ -30,7 +29,7 @@ func ExpiryOf(w model.WebhookInfo, cutoff, now time.Time) Expiry {
 		cutoff = queuedInTimeFor(w.Webhook, cutoff)
 	}
 	if !w.Health.RetimedAt.Before(cutoff) && !w.Health.RetimedAt.After(now) {
-		return Expiry{} // Nothing expires within a retention period of an edit; see [NoteRetiming].
+		return Expiry{} // Nothing expires within a retention period of an edit; see [HealthAfterEdit].
 	}
 	return Expiry{cutoff, ReasonExpired, w.RetiredAt}
 }
@@ -60,13 +59,4 @@ func Expire(d model.Delivery, e Expiry, now time.Time) (_ model.Delivery, change
 	}
 	d.Dismissed = !e.RetiredAt.IsZero() && d.QueuedAt.After(e.RetiredAt)
 	return end(d, model.Failed, e.Reason, now), true
-}
-
-// NoteRetiming records an edit of a webhook's digest, limit or hours, so that
-// what has waited for the old ones does not expire by the new.
-func NoteRetiming(h *model.Health, old, w model.Webhook, now time.Time) {
-	same := old.Digest == w.Digest && old.Limit == w.Limit && slices.Equal(old.Hours, w.Hours)
-	if old.ID != 0 && !same {
-		h.RetimedAt = now
-	}
 }
