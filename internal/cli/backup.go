@@ -39,7 +39,6 @@ It is the same kind of file from PostgreSQL.
 With - as FILE, the copy is checked in $TMPDIR and then goes to standard output.`,
 		Example: `  feedlatch backup /var/backups/feedlatch.db
   feedlatch backup - | gzip > feedlatch.db.gz`,
-		Args:              asUsed,
 		ValidArgsFunction: anyFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o, err := a.existingStore()

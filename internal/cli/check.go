@@ -23,7 +23,6 @@ func (a *app) checkCommand() *cobra.Command {
 		Long: `Report everything that is wrong with the configuration, by file, line and key.
 It changes nothing, and uses neither the network nor the database.`,
 		Example: "  feedlatch check --config config.yaml",
-		Args:    asUsed,
 		RunE: func(*cobra.Command, []string) error {
 			load := a.source().Load
 			if noSecrets {

@@ -26,7 +26,6 @@ is worth doing only after removing a lot, or shortening the retention.
 The daemon must be stopped, and the disk needs room for the new file. The old
 one stays in place until the new one is whole. PostgreSQL has its own vacuum.`,
 		Example: "  sudo systemctl stop feedlatch && sudo feedlatch compact; sudo systemctl start feedlatch",
-		Args:    asUsed,
 		RunE: func(*cobra.Command, []string) error {
 			o, err := a.existingStore()
 			if err != nil {

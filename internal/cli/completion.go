@@ -23,7 +23,6 @@ of your feeds, webhooks and users.`,
 		Example: `  source <(feedlatch completion bash)
   feedlatch completion zsh > "${fpath[1]}/_feedlatch"
   feedlatch completion fish > ~/.config/fish/completions/feedlatch.fish`,
-		Args:      asUsed,
 		ValidArgs: []string{"bash", "zsh", "fish"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch args[0] {

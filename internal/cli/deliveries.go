@@ -35,7 +35,6 @@ RFC 3339 time; without a zone it is in UTC.
 or attempted, until Ctrl-C. With --json each is one object on a line.`,
 		Example: `  feedlatch deliveries list --webhook ci --status failed --since 2d
   feedlatch deliveries list --follow`,
-		Args: asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if follow {
 				return a.follow(cmd.Context(), query, limit)
@@ -72,8 +71,6 @@ func (a *app) deliveriesShow() *cobra.Command {
 		Short: "Show a delivery's attempts and payload",
 		Example: `  feedlatch deliveries show evt_3_918
   feedlatch deliveries show evt_3_918 --json | jq .payload`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.deliveryIDs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), a, get(at("deliveries", args[0]), nil), printDelivery)
 		},
@@ -93,8 +90,6 @@ webhook. Each keeps its id, so a receiver can tell that it is a repeat.
 --failed leaves out tests, and those that were cancelled or dismissed.`,
 		Example: `  feedlatch deliveries retry evt_3_918
   feedlatch deliveries retry --webhook ci --failed --since 2d`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.deliveryIDs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case len(args) == 1 && webhook+in.Since == "" && !failed && !in.Dismissed:
@@ -142,8 +137,6 @@ func (a *app) deliveriesCancel() *cobra.Command {
 dismissed. 'feedlatch deliveries retry' brings them back by ID, or with --dismissed.`,
 		Example: `  feedlatch deliveries cancel evt_3_918
   feedlatch deliveries cancel --webhook chat --feed noisy`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.deliveryIDs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case len(args) == 1 && webhook == "" && in.Feed == "":
@@ -178,8 +171,6 @@ func (a *app) deliveriesDismiss() *cobra.Command {
 They stay in the log, but 'feedlatch status' no longer lists them.`,
 		Example: `  feedlatch deliveries dismiss evt_3_918
   feedlatch deliveries dismiss --webhook chat`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.deliveryIDs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case len(args) == 1 && webhook == "":

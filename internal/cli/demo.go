@@ -43,7 +43,6 @@ func (a *app) demoCommand() *cobra.Command {
 posts, edits and changes its guids, and a receiver that sometimes fails.
 It prints what arrives and what is held back, until Ctrl-C.`,
 		Example: "  feedlatch demo",
-		Args:    asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.runDemo(cmd.Context())
 		},

@@ -37,7 +37,6 @@ and one in PostgreSQL, is checked on a copy in $TMPDIR.
 The exit status is 1 if there is a fault, and 0 if there are only warnings.`,
 		Example: `  sudo feedlatch doctor
   feedlatch doctor --json | jq '.findings[] | select(.level != "ok")'`,
-		Args: asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			findings := a.examine(cmd.Context())
 			if err := cmd.Context().Err(); err != nil {

@@ -32,7 +32,6 @@ it in every feed.`,
 			}
 			return asUsed(cmd, args)
 		},
-		ValidArgsFunction: firstArg(a.feedNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			isLink := strings.Contains(args[0], "/") // which no name has
 			switch {

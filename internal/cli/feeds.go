@@ -46,7 +46,6 @@ and not announced, except for the newest --backfill entries.`,
   feedlatch feeds add https://example.org --schedule '*/10 * * * *' --backfill 1
   feedlatch feeds add example.org/news --select article --select title=h2
   feedlatch feeds add http://192.168.1.20/builds.xml --allow-private`,
-		Args: asUsed,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in := wire.AddFeed{FeedInput: p.Values, Force: force}
 			in.URL = args[0]
@@ -69,7 +68,6 @@ func (a *app) feedsList() *cobra.Command {
 		Example: `  feedlatch feeds list
   feedlatch feeds list --tag go --failing
   feedlatch feeds list --json | jq -r '.data[].url'`,
-		Args: asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			list, err := collect[wire.Feed](cmd.Context(), a, "/v1/feeds", query.Values(), 0)
 			if err != nil {
@@ -96,11 +94,9 @@ func (a *app) feedsList() *cobra.Command {
 
 func (a *app) feedsShow() *cobra.Command {
 	return &cobra.Command{
-		Use:               "show FEED",
-		Short:             "Show a feed's settings and health",
-		Example:           "  feedlatch feeds show go-blog",
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.feedNames),
+		Use:     "show FEED",
+		Short:   "Show a feed's settings and health",
+		Example: "  feedlatch feeds show go-blog",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), a, get(at("feeds", args[0]), nil), a.printFeed)
 		},
@@ -109,11 +105,9 @@ func (a *app) feedsShow() *cobra.Command {
 
 func (a *app) feedsPause() *cobra.Command {
 	return &cobra.Command{
-		Use:               "pause FEED",
-		Short:             "Stop polling a feed, and keep what is known of it",
-		Example:           "  feedlatch feeds pause go-blog",
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.feedNames),
+		Use:     "pause FEED",
+		Short:   "Stop polling a feed, and keep what is known of it",
+		Example: "  feedlatch feeds pause go-blog",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), a, patch(at("feeds", args[0]), wire.FeedPatch{Paused: wire.Set(true)}), func(out *printer, f wire.Feed) {
 				out.line("Paused feed %s.", strong(f.Name))
@@ -128,9 +122,7 @@ func (a *app) feedsResume() *cobra.Command {
 		Short: "Poll a paused or disabled feed again",
 		Long: `Poll a feed again after a pause, or after its site answered 410 Gone.
 What it has published meanwhile, and still lists, is announced.`,
-		Example:           "  feedlatch feeds resume go-blog",
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.feedNames),
+		Example: "  feedlatch feeds resume go-blog",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), a, patch(at("feeds", args[0]), wire.FeedPatch{Paused: wire.Set(false)}), func(out *printer, f wire.Feed) {
 				out.line("Resumed feed %s.", strong(f.Name))
@@ -150,8 +142,7 @@ func (a *app) feedsDismiss() *cobra.Command {
 'feedlatch status' no longer lists it, until the feed has another.`,
 		Example: `  feedlatch feeds dismiss go-blog
   feedlatch feeds dismiss --all`,
-		Args:              feedOrAll(&all),
-		ValidArgsFunction: firstArg(a.feedNames),
+		Args: feedOrAll(&all),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if all {
 				return ask(cmd.Context(), a, post("/v1/dismiss-gaps", nil), func(out *printer, n wire.Count) {
@@ -181,8 +172,6 @@ func (a *app) feedsUpdate() *cobra.Command {
 		Example: `  feedlatch feeds update go-blog --schedule @hourly --tag go --tag languages
   feedlatch feeds update go-blog --url https://go.dev/blog/feed.atom
   feedlatch feeds update go-blog --schedule '' --tag ''`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.feedNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if reflect.ValueOf(p).IsZero() {
 				return errNoChange(cmd)
@@ -226,9 +215,7 @@ it are still sent; 'feedlatch deliveries cancel' stops those.
 
 It first warns of the webhooks' rules, feeds and tags that would match no feed
 any more. At a terminal it then asks whether to go on.`,
-		Example:           "  feedlatch feeds remove go-blog",
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.feedNames),
+		Example: "  feedlatch feeds remove go-blog",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			webhooks, err := a.confirmFeedChange(cmd.Context(), args[0], nil, yes)
 			if err != nil {

@@ -45,8 +45,6 @@ is spelt another way. An outline that cannot be imported is reported with its
 line and gives exit status 1, and the others are kept.`,
 		Example: `  feedlatch feeds import subscriptions.opml
   feedlatch feeds import team.opml --tag team`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(anyFile),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query := url.Values{"tag": tags}
 			if allowPrivate {
@@ -208,8 +206,6 @@ or full_text. 'feedlatch backup' keeps those. With --server, secrets in URLs are
 masked.`,
 		Example: `  feedlatch feeds export > feeds.opml
   feedlatch feeds export --user alice alice.opml`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(anyFile),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if a.json {
 				return usagef("an export is OPML; for JSON, use: feedlatch feeds list --json")

@@ -24,8 +24,7 @@ Of several, the table leaves out those that are unchanged.
 The exit status is 1 if a poll fails, or if its site has asked for a pause.`,
 		Example: `  feedlatch feeds poll go-blog
   feedlatch feeds poll --all`,
-		Args:              feedOrAll(&all),
-		ValidArgsFunction: firstArg(a.feedNames),
+		Args: feedOrAll(&all),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if all {
 				list, err := call[wire.List[wire.PollResult]](cmd.Context(), a, post("/v1/poll", nil))

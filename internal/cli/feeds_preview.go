@@ -26,8 +26,6 @@ summary, categories and media.`,
 		Example: `  feedlatch feeds preview https://go.dev/blog/feed.atom
   feedlatch feeds preview example.org/news --select article --select date=.posted
   feedlatch feeds preview public/index.xml --json`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(anyFile),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var preview wire.Preview
 			_, noFile := os.Stat(args[0])

@@ -26,7 +26,6 @@ func (a *app) keysCreate() *cobra.Command {
 		Long:       "Make a key. Standard output gets the key and nothing else. Only its hash is\nkept, so it cannot be shown again.",
 		Example: `  export FEEDLATCH_API_KEY=$(feedlatch keys create)
   feedlatch keys create --user alice --name laptop`,
-		Args: asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return ask(cmd.Context(), a, post("/v1/keys", in), func(out *printer, k wire.AddedKey) {
 				out.line("%s", k.Secret)
@@ -46,7 +45,6 @@ func (a *app) keysList() *cobra.Command {
 		SuggestFor: []string{"ls"},
 		Short:      "List keys by their first characters",
 		Example:    "  feedlatch keys list --user alice",
-		Args:       asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return ask(cmd.Context(), a, get("/v1/keys", nil), func(out *printer, list wire.List[wire.Key]) {
 				if len(list.Data) == 0 {
@@ -69,8 +67,6 @@ func (a *app) keysRevoke() *cobra.Command {
 		Short: "Revoke a key, by its id, name or prefix",
 		Example: `  feedlatch keys revoke laptop
   feedlatch keys revoke flk_1a2b3c4d --user alice`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.keyPrefixes),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// The argument may be the key itself, so it is not repeated.
 			return a.remove(cmd.Context(), at("keys", args[0]), false, "Revoked the key.")

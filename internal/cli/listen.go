@@ -33,7 +33,6 @@ With a secret, a request that does not verify gets a 401. Without one, every
 request is accepted and marked as not checked.`,
 		Example: `  feedlatch listen
   FEEDLATCH_SECRET=whsec_... feedlatch listen 9000 --body`,
-		Args: asUsed,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			address, err := listenAddress(cmp.Or(strings.Join(args, ""), "8687"))
 			if err != nil {

@@ -26,7 +26,6 @@ if that has gone on for longer, or if something was given up or disabled. It is
 always 1 if a feed had a gap or a delivery expired, since posts are lost then.`,
 		Example: `  feedlatch once --config config.yaml
   feedlatch once --log-level warn --json`,
-		Args: asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options, err := a.daemonOptions(a.source().Load, logs)
 			if err != nil {

@@ -15,7 +15,6 @@ func (a *app) reloadCommand() *cobra.Command {
 		Long: `Make the daemon apply its configuration file again, as SIGHUP does, and report
 what changed. If the file is wrong, nothing changes and the exit status is 2.`,
 		Example: "  feedlatch check && feedlatch reload",
-		Args:    asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return ask(cmd.Context(), a, post("/v1/reload", nil), a.printReload)
 		},

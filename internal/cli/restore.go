@@ -37,7 +37,6 @@ Posts found since the backup are announced again with new ids, if their feeds
 still list them.`,
 		Example: `  feedlatch restore /var/backups/feedlatch.db
   gunzip < feedlatch.db.gz | feedlatch restore -`,
-		Args:              asUsed,
 		ValidArgsFunction: anyFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o, err := a.source().Store()

@@ -144,6 +144,7 @@ to your webhooks or chat rooms: signed, retried and logged.`,
 		root.AddCommand(s.commands...)
 		last = s.title
 	}
+	a.defineArguments(root)
 	root.SetHelpCommand(helpCommand(last))
 	root.SetUsageTemplate(usageTemplate)
 	return root

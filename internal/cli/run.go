@@ -33,7 +33,6 @@ signed with $FEEDLATCH_SECRET, or with a generated secret that is printed once.
 A name that was not private at the first run stays behind the guard.`,
 		Example: `  feedlatch run --config config.yaml
   feedlatch run --feed https://go.dev/blog/feed.atom --webhook https://example.com/hook --backfill 1`,
-		Args: asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			load := a.source().Load
 			if len(quick.Feeds) > 0 {

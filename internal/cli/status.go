@@ -20,7 +20,6 @@ The exit status is 1 if the daemon cannot do its work, as on a full disk. A
 failing feed or receiver is listed, but is not a fault of the daemon.`,
 		Example: `  feedlatch status
   feedlatch status --json | jq -e .running`,
-		Args: asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			status, err := call[wire.Status](cmd.Context(), a, get("/v1/status", nil))
 			if err != nil {

@@ -86,6 +86,26 @@ func helpCommand(groupID string) *cobra.Command {
 	}
 }
 
+// defineArguments lets the Use line of each command below parent say which arguments it
+// accepts and how the first is completed, unless the command does so itself.
+func (a *app) defineArguments(parent *cobra.Command) {
+	completions := map[string]cobra.CompletionFunc{
+		"FEED": a.feedNames, "WEBHOOK": a.webhookNames, "USER": a.userNames, "KEY": a.keyPrefixes, "ID": a.deliveryIDs,
+		"FILE": anyFile, "URL|FILE": anyFile,
+	}
+	for _, cmd := range parent.Commands() {
+		if cmd.Args == nil {
+			cmd.Args = asUsed
+		}
+		if names := strings.Fields(cmd.Use)[1:]; len(names) > 0 && cmd.ValidArgsFunction == nil {
+			if complete := completions[strings.Trim(names[0], "[]")]; complete != nil {
+				cmd.ValidArgsFunction = firstArg(complete)
+			}
+		}
+		a.defineArguments(cmd)
+	}
+}
+
 // asUsed accepts the arguments that a command's Use line names, such as
 // "explain FEED [TEXT]" or "pause FEED...", and names the one that is missing.
 func asUsed(cmd *cobra.Command, args []string) error {
@@ -166,7 +186,6 @@ func manCommand() *cobra.Command {
 		Short:   "Write a man page for each command",
 		Example: "  feedlatch man ~/.local/share/man/man1",
 		Hidden:  true,
-		Args:    asUsed,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := os.MkdirAll(args[0], 0o755); err != nil {
 				return err

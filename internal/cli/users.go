@@ -27,7 +27,6 @@ func (a *app) usersAdd() *cobra.Command {
 		Use:     "add NAME",
 		Short:   "Add a user",
 		Example: "  feedlatch users add alice",
-		Args:    asUsed,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), a, post("/v1/users", wire.UserInput{Name: args[0]}), func(out *printer, u wire.User) {
 				out.line("Added user %s.", strong(u.Name))
@@ -43,7 +42,6 @@ func (a *app) usersList() *cobra.Command {
 		SuggestFor: []string{"ls"},
 		Short:      "List users with what they own",
 		Example:    "  feedlatch users list",
-		Args:       asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			list, err := collect[wire.User](cmd.Context(), a, "/v1/users", url.Values{}, 0)
 			if err != nil {
@@ -66,11 +64,9 @@ func (a *app) usersList() *cobra.Command {
 
 func (a *app) usersDisable() *cobra.Command {
 	return &cobra.Command{
-		Use:               "disable USER",
-		Short:             "Stop a user's keys, feeds and webhooks, and keep them",
-		Example:           "  feedlatch users disable alice",
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.userNames),
+		Use:     "disable USER",
+		Short:   "Stop a user's keys, feeds and webhooks, and keep them",
+		Example: "  feedlatch users disable alice",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), a, patch(at("users", args[0]), wire.UserPatch{Disabled: wire.Set(true)}), func(out *printer, u wire.User) {
 				out.line("Disabled user %s. Their keys are refused, and their feeds and webhooks are paused.", strong(u.Name))
@@ -81,11 +77,9 @@ func (a *app) usersDisable() *cobra.Command {
 
 func (a *app) usersEnable() *cobra.Command {
 	return &cobra.Command{
-		Use:               "enable USER",
-		Short:             "Let a disabled user carry on",
-		Example:           "  feedlatch users enable alice",
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.userNames),
+		Use:     "enable USER",
+		Short:   "Let a disabled user carry on",
+		Example: "  feedlatch users enable alice",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), a, patch(at("users", args[0]), wire.UserPatch{Disabled: wire.Set(false)}), func(out *printer, u wire.User) {
 				out.line("Enabled user %s.", strong(u.Name))
@@ -97,12 +91,10 @@ func (a *app) usersEnable() *cobra.Command {
 func (a *app) usersRemove() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
-		Use:               "remove USER",
-		SuggestFor:        []string{"rm", "delete"},
-		Short:             "Remove a user with their keys, feeds, webhooks and deliveries",
-		Example:           "  feedlatch users remove alice",
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.userNames),
+		Use:        "remove USER",
+		SuggestFor: []string{"rm", "delete"},
+		Short:      "Remove a user with their keys, feeds, webhooks and deliveries",
+		Example:    "  feedlatch users remove alice",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.remove(cmd.Context(), at("users", args[0]), yes, "Removed user %s, with all that they owned.", strong(args[0]))
 		},
@@ -113,11 +105,9 @@ func (a *app) usersRemove() *cobra.Command {
 
 func (a *app) usersShow() *cobra.Command {
 	return &cobra.Command{
-		Use:               "show USER",
-		Short:             "Show a user's quota, and how much of it they use",
-		Example:           "  feedlatch users show alice",
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.userNames),
+		Use:     "show USER",
+		Short:   "Show a user's quota, and how much of it they use",
+		Example: "  feedlatch users show alice",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), a, get(at("users", args[0]), nil), printUser)
 		},
@@ -134,8 +124,6 @@ The value 'default' takes one back. A lower limit removes and slows nothing that
 the user has already.`,
 		Example: `  feedlatch users update alice --max-feeds 5000 --min-schedule 5m
   feedlatch users update alice --max-feeds default`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.userNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if p == (wire.QuotaPatch{}) {
 				return errNoChange(cmd)

@@ -24,7 +24,6 @@ func (a *app) versionCommand() *cobra.Command {
 		Long:  "Print which build this program is. 'feedlatch status' shows the daemon's version.",
 		Example: `  feedlatch version
   feedlatch version --json | jq -r .commit`,
-		Args: asUsed,
 		RunE: func(*cobra.Command, []string) error {
 			b := build{version.Version(), wire.NullString(version.Commit()), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 			return a.report(b, func(out *printer) {

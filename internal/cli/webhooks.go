@@ -58,7 +58,6 @@ is generated; only the configuration file can set one of your own.
   feedlatch webhooks add https://ntfy.sh/my-topic --option priority=4 --include title:release
   feedlatch webhooks add mailto:team@example.org --name inbox
   feedlatch webhooks add http://127.0.0.1:8687/ --name local --allow-private`,
-		Args: asUsed,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in := p.Values
 			in.URL, in.Paused = args[0], p.Paused.Value
@@ -86,7 +85,6 @@ func (a *app) webhooksList() *cobra.Command {
 		Short:      "List webhooks with their health",
 		Example: `  feedlatch webhooks list
   feedlatch webhooks list --json | jq '.data[] | {name, health}'`,
-		Args: asUsed,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return ask(cmd.Context(), a, get("/v1/webhooks", nil), a.printWebhooks)
 		},
@@ -95,11 +93,9 @@ func (a *app) webhooksList() *cobra.Command {
 
 func (a *app) webhooksShow() *cobra.Command {
 	return &cobra.Command{
-		Use:               "show WEBHOOK",
-		Short:             "Show a webhook's settings and health",
-		Example:           "  feedlatch webhooks show ci",
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.webhookNames),
+		Use:     "show WEBHOOK",
+		Short:   "Show a webhook's settings and health",
+		Example: "  feedlatch webhooks show ci",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), a, get(at("webhooks", args[0]), nil), a.printWebhook)
 		},
@@ -108,11 +104,9 @@ func (a *app) webhooksShow() *cobra.Command {
 
 func (a *app) webhooksPause() *cobra.Command {
 	return &cobra.Command{
-		Use:               "pause WEBHOOK",
-		Short:             "Stop sending to a webhook, and keep its deliveries waiting",
-		Example:           "  feedlatch webhooks pause ci",
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.webhookNames),
+		Use:     "pause WEBHOOK",
+		Short:   "Stop sending to a webhook, and keep its deliveries waiting",
+		Example: "  feedlatch webhooks pause ci",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r := patch(at("webhooks", args[0]), wire.WebhookPatch{Paused: wire.Set(true)})
 			return ask(cmd.Context(), a, r, func(out *printer, w wire.Webhook) {
@@ -124,11 +118,9 @@ func (a *app) webhooksPause() *cobra.Command {
 
 func (a *app) webhooksResume() *cobra.Command {
 	return &cobra.Command{
-		Use:               "resume WEBHOOK",
-		Short:             "Send to a paused or disabled webhook again",
-		Example:           "  feedlatch webhooks resume ci",
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.webhookNames),
+		Use:     "resume WEBHOOK",
+		Short:   "Send to a paused or disabled webhook again",
+		Example: "  feedlatch webhooks resume ci",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r := patch(at("webhooks", args[0]), wire.WebhookPatch{Paused: wire.Set(false)})
 			return ask(cmd.Context(), a, r, func(out *printer, w wire.Webhook) {
@@ -150,8 +142,6 @@ func (a *app) webhooksUpdate() *cobra.Command {
 		Example: `  feedlatch webhooks update ci --url https://ci.example.com/hooks/feeds
   feedlatch webhooks update chat --exclude sponsored --exclude 'tag=news:category:sport'
   feedlatch webhooks update chat --all-feeds --include ''`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.webhookNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if reflect.ValueOf(p).IsZero() {
 				return errNoChange(cmd)
@@ -179,8 +169,6 @@ gives you time to change the receiver. The slashfeed and miniflux formats carry
 one signature, so they start to use the new secret when the overlap ends.`,
 		Example: `  feedlatch webhooks rotate-secret ci
   feedlatch webhooks rotate-secret ci --overlap 0    # the old one has leaked`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.webhookNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in := wire.RotateSecret{Overlap: when(overlap.Given, &overlap.Value)}
 			return ask(cmd.Context(), a, post(at("webhooks", args[0])+"/rotate-secret", in), func(out *printer, w wire.AddedWebhook) {
@@ -206,8 +194,6 @@ func (a *app) webhooksRemove() *cobra.Command {
 		Short:      "Remove a webhook with its deliveries",
 		Example: `  feedlatch webhooks remove ci
   feedlatch webhooks remove ci --yes`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.webhookNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.remove(cmd.Context(), at("webhooks", args[0]), yes, "Removed webhook %s.", strong(args[0]))
 		},

@@ -25,8 +25,6 @@ configuration file differs from what is in force.`,
 		Example: `  feedlatch webhooks test ci
   feedlatch webhooks test chat --feed go-blog
   feedlatch webhooks test chat --feed go-blog --dry-run`,
-		Args:              asUsed,
-		ValidArgsFunction: firstArg(a.webhookNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := call[wire.TestResult](cmd.Context(), a, post(at("webhooks", args[0])+"/ping", in))
 			if err != nil {
