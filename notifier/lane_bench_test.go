@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -31,10 +32,15 @@ func BenchmarkBacklog(b *testing.B) {
 			r.must(err)
 			floor := plainPosts(b, sample, concurrency)
 
+			var commits atomic.Int64
+			r.mu.Lock()
+			r.onCommit = func() { commits.Add(1) }
+			r.mu.Unlock()
 			b.ReportAllocs()
 			b.ResetTimer()
 			r.drain(Summary{Succeeded: b.N})
 			b.ReportMetric(float64(floor)/float64(b.Elapsed()), "of-plain-rate")
+			b.ReportMetric(float64(commits.Load())/float64(b.N), "commits/op")
 		})
 	}
 }
