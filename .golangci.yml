@@ -29,189 +29,128 @@ linters:
           files: ["!**/store/internal/postgres/*.go", "!**/internal/testkit/pgserver/*.go", "!$test"]
           deny: [{pkg: github.com/jackc/pgx, desc: only store/internal/postgres speaks SQL}]
         gofeed:
-          files: ["!**/poller/internal/parse/*.go", "!**/bench/**"]
-          deny: [{pkg: github.com/mmcdole/gofeed, desc: only poller parses feeds}]
+          files: ["!**/poller/internal/source/feed/*.go", "!**/poller/internal/source/date/*.go", "!**/bench/**"]
+          deny: [{pkg: github.com/mmcdole/gofeed, desc: only the source of feeds parses them}]
         lib:
-          files: ["**/internal/lib/**", "!$test"]
+          files: ["**/internal/lib/**", "**/internal/netguard/**", "**/internal/lease/**", "**/store/model/**", "!$test"]
           <<: &only
             list-mode: lax
             deny: [{pkg: github.com/feedlatch/feedlatch, desc: imports run one way}]
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
+          allow: [&lib github.com/feedlatch/feedlatch/internal/lib]
         testkit:
           files: ["**/internal/testkit/**", "!$test"]
           <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/testkit
-        wire:
-          files: ["**/internal/wire/**", "!$test"]
-          <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-        model:
-          files: ["**/store/model/**", "!$test"]
-          <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-        private:
-          files: ["**/internal/private/**", "!$test"]
-          <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/store/model
+          allow: [&testkit github.com/feedlatch/feedlatch/internal/testkit]
         rules-record:
           files: ["**/store/internal/rules/**", "**/store/internal/record/**", "!$test"]
           <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/internal/private
+          allow: [*lib, &model github.com/feedlatch/feedlatch/store/model]
         backend-conceal:
           files: ["**/store/internal/backend/**", "**/store/internal/conceal/**", "!$test"]
           <<: *only
           allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/internal/private
-            - github.com/feedlatch/feedlatch/store/internal/rules
-            - github.com/feedlatch/feedlatch/store/internal/backend
+            - *lib
+            - *model
+            - &rules github.com/feedlatch/feedlatch/store/internal/rules
+            - &backend github.com/feedlatch/feedlatch/store/internal/backend
         bolt-postgres:
           files: ["**/store/internal/bolt/**", "**/store/internal/postgres/**", "!$test"]
           <<: *only
           allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/internal/private
-            - github.com/feedlatch/feedlatch/store/internal/rules
-            - github.com/feedlatch/feedlatch/store/internal/backend
-            - github.com/feedlatch/feedlatch/store/internal/record
+            - *lib
+            - &lease github.com/feedlatch/feedlatch/internal/lease
+            - *model
+            - *rules
+            - *backend
+            - &record github.com/feedlatch/feedlatch/store/internal/record
         store:
           files: ["**/store/**", "!$test"]
           <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/store
-            - github.com/feedlatch/feedlatch/internal/private
+          allow: [*lib, *lease, *model, &store-parts github.com/feedlatch/feedlatch/store/internal]
         fetch-schedule-sites:
           files: ["**/poller/internal/fetch/**", "**/poller/internal/schedule/**", "**/poller/internal/sites/**", "**/poller/internal/packed/**", "!$test"]
           <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
+          allow: [*lib, &netguard github.com/feedlatch/feedlatch/internal/netguard]
         identity:
           files: ["**/poller/internal/identity/**", "!$test"]
           <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/poller/internal/packed
-        parse:
-          files: ["**/poller/internal/parse/**", "!$test"]
+          allow: [*lib, *model, &packed github.com/feedlatch/feedlatch/poller/internal/packed]
+        source:
+          files: ["**/poller/internal/source/**", "!$test"]
           <<: *only
           allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/poller/internal/packed
-            - github.com/feedlatch/feedlatch/poller/internal/identity
+            - *lib
+            - *model
+            - *packed
+            - &identity github.com/feedlatch/feedlatch/poller/internal/identity
+            - &source github.com/feedlatch/feedlatch/poller/internal/source
         poller:
           files: ["**/poller/**", "!$test"]
           <<: *only
           allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/store$
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/internal/private
-            - github.com/feedlatch/feedlatch/poller/internal
+            - *lib
+            - *netguard
+            - *lease
+            - *model
+            - &store github.com/feedlatch/feedlatch/store$
+            - &poller-parts github.com/feedlatch/feedlatch/poller/internal
         format:
           files: ["**/notifier/internal/format/**", "!$test"]
           <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/notifier/internal/format
+          allow: [*lib, *model, &format github.com/feedlatch/feedlatch/notifier/internal/format]
         route-send:
           files: ["**/notifier/internal/route/**", "**/notifier/internal/send/**", "!$test"]
           <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/internal/private
-            - github.com/feedlatch/feedlatch/notifier/internal/format
+          allow: [*lib, *netguard, *model, *format]
         lane:
           files: ["**/notifier/internal/lane/**", "!$test"]
           <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/internal/private
-            - github.com/feedlatch/feedlatch/notifier/internal/format
-            - github.com/feedlatch/feedlatch/notifier/internal/send
+          allow: [*lib, *lease, *model, &notifier-parts github.com/feedlatch/feedlatch/notifier/internal]
         notifier:
           files: ["**/notifier/**", "!$test"]
           <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/store$
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/internal/private
-            - github.com/feedlatch/feedlatch/notifier/internal
+          allow: [*lib, *netguard, *lease, *model, *store, *notifier-parts]
+        wire:
+          files: ["**/internal/wire/**", "!$test"]
+          <<: *only
+          allow: [*lib, *model, &wire github.com/feedlatch/feedlatch/internal/wire]
         validate:
           files: ["**/internal/validate/**", "!$test"]
           <<: *only
           allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/poller$
-            - github.com/feedlatch/feedlatch/notifier$
-            - github.com/feedlatch/feedlatch/store$
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/internal/wire
+            - *lib
+            - *netguard
+            - *model
+            - &poller github.com/feedlatch/feedlatch/poller$
+            - &notifier github.com/feedlatch/feedlatch/notifier$
+            - *wire
         admin-config:
           files: ["**/internal/admin/**", "**/internal/config/**", "!$test"]
           <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/poller$
-            - github.com/feedlatch/feedlatch/notifier$
-            - github.com/feedlatch/feedlatch/store$
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/internal/private
-            - github.com/feedlatch/feedlatch/internal/wire
-            - github.com/feedlatch/feedlatch/internal/validate
+          allow: [*lib, *netguard, *lease, *model, *store, *poller, *notifier, *wire, &validate github.com/feedlatch/feedlatch/internal/validate]
         server:
           files: ["**/internal/server/**", "!$test"]
           <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/internal/wire
-            - github.com/feedlatch/feedlatch/internal/admin
+          allow: [*lib, *model, *wire, &admin github.com/feedlatch/feedlatch/internal/admin]
         daemon:
           files: ["**/internal/daemon/**", "!$test"]
           <<: *only
           allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/poller$
-            - github.com/feedlatch/feedlatch/notifier$
-            - github.com/feedlatch/feedlatch/store$
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/internal/private
-            - github.com/feedlatch/feedlatch/internal/wire
-            - github.com/feedlatch/feedlatch/internal/validate
-            - github.com/feedlatch/feedlatch/internal/admin
-            - github.com/feedlatch/feedlatch/internal/config
-            - github.com/feedlatch/feedlatch/internal/server
+            - *lib
+            - *lease
+            - *model
+            - *store
+            - *poller
+            - *notifier
+            - *wire
+            - *validate
+            - *admin
+            - &config github.com/feedlatch/feedlatch/internal/config
+            - &server github.com/feedlatch/feedlatch/internal/server
         cli-helpers:
           files: ["**/internal/cli/*/**", "!$test"]
           <<: *only
-          allow:
-            - github.com/feedlatch/feedlatch/internal/lib
-            - github.com/feedlatch/feedlatch/poller$
-            - github.com/feedlatch/feedlatch/notifier$
-            - github.com/feedlatch/feedlatch/store$
-            - github.com/feedlatch/feedlatch/store/model
-            - github.com/feedlatch/feedlatch/internal/wire
-            - github.com/feedlatch/feedlatch/internal/admin
-            - github.com/feedlatch/feedlatch/internal/config
-            - github.com/feedlatch/feedlatch/internal/daemon
-            - github.com/feedlatch/feedlatch/internal/cli/
+          allow: [*lib, *model, *store, *wire, *config]
   exclusions:
     presets: [std-error-handling]
 formatters:
