@@ -25,7 +25,7 @@ const (
 )
 
 // A daemon is a running feedlatch that follows every feed of a farm, and has one
-// webhook. But for its schedule and leave to use loopback, it has the default settings.
+// webhook. Its settings are the defaults, except for the schedule and allow_networks.
 type daemon struct {
 	*process
 	api
@@ -38,7 +38,7 @@ type daemon struct {
 
 // A setup describes a daemon.
 type setup struct {
-	site     site
+	serve    farmSetup
 	inFile   bool     // list the feeds in the configuration file, in place of importing them
 	settings string   // further lines of that file
 	env      []string // the daemon's whole environment
@@ -48,7 +48,7 @@ type setup struct {
 // startDaemon returns when every feed has had its first poll.
 func (b *bench) startDaemon(ctx context.Context, s setup) (_ *daemon, err error) {
 	d := &daemon{setup: s, binary: b.binary, schedule: onDemand}
-	if d.farm, err = b.startFarm(s.site); err != nil {
+	if d.farm, err = b.startFarm(s.serve); err != nil {
 		return nil, err
 	}
 	if d.dir, err = os.MkdirTemp(b.dir, ""); err != nil {

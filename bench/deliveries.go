@@ -9,7 +9,7 @@ import (
 // backlog measures how fast a paused webhook's queue empties once it is resumed.
 // The floor posts one of the same requests as often.
 func (b *bench) backlog(ctx context.Context) (rows []row, _ error) {
-	d, err := b.startDaemon(ctx, setup{site: site{feeds: b.size(250)}})
+	d, err := b.startDaemon(ctx, setup{serve: farmSetup{feeds: b.size(250)}})
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (d *daemon) fillQueue(ctx context.Context) error {
 
 // small follows single posts through an idle daemon with few feeds.
 func (b *bench) small(ctx context.Context) ([]row, error) {
-	d, err := b.startDaemon(ctx, setup{site: site{feeds: b.size(100)}})
+	d, err := b.startDaemon(ctx, setup{serve: farmSetup{feeds: b.size(100)}})
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (b *bench) disk(ctx context.Context) ([]row, error) {
 
 	retention := (b.window / 3).Round(time.Second)
 	d, err := b.startDaemon(ctx, setup{
-		site:     site{feeds: b.size(20)},
+		serve:    farmSetup{feeds: b.size(20)},
 		settings: fmt.Sprintf("delivery: {retention: %s}\n", retention),
 		postgres: []string{"autovacuum_naptime=1s"}, // since retention is seconds, not days
 	})

@@ -79,7 +79,7 @@ func appendFeed(b []byte, origin string, newest post, entries int, appendRest fu
 	return append(b, "</channel></rss>\n"...)
 }
 
-// pick gives each post other phrases than its neighbours.
+// pick gives each post other phrases than its neighbours. An old post's number may be negative.
 func (p post) pick(phrases []string, offset int) string {
 	return phrases[uint(p.feed*37+p.number+offset)%uint(len(phrases))]
 }

@@ -18,8 +18,8 @@ import (
 // fewHosts fit the daemon's pool of idle connections.
 const fewHosts = 250
 
-// A site describes what a farm serves.
-type site struct {
+// A farmSetup describes what a farm serves.
+type farmSetup struct {
 	feeds    int
 	hosts    int         // zero for fewHosts
 	document document    // nil for news
@@ -30,7 +30,7 @@ type site struct {
 // A farm serves feeds from many loopback addresses, and receives their posts.
 // It runs in the benchmark's process, so its work is not measured.
 type farm struct {
-	site
+	farmSetup
 	*receiver
 	scheme      string
 	port        uint16
@@ -57,7 +57,7 @@ func (t tally) polls() int { return t.documents + t.notModified }
 
 var documentBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-func (b *bench) startFarm(s site) (*farm, error) {
+func (b *bench) startFarm(s farmSetup) (*farm, error) {
 	listener, err := listenOnLoopback()
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func (b *bench) startFarm(s site) (*farm, error) {
 	if s.document == nil {
 		s.document = news
 	}
-	f := &farm{site: s, receiver: newReceiver(), scheme: "http", newest: slices.Repeat([]int{listed}, s.feeds)}
+	f := &farm{farmSetup: s, receiver: newReceiver(), scheme: "http", newest: slices.Repeat([]int{listed}, s.feeds)}
 	f.port = listener.Addr().(*net.TCPAddr).AddrPort().Port()
 	server := &http.Server{Handler: http.HandlerFunc(f.serveFeed)}
 	if s.tls != nil {

@@ -17,7 +17,7 @@ const (
 // manyFeeds restarts a large installation, and watches it keep its schedule.
 func (b *bench) manyFeeds(ctx context.Context) ([]row, error) {
 	hosts := b.size(10_000) // more than the daemon keeps connections to, as with real feeds
-	d, err := b.startDaemon(ctx, setup{site: site{feeds: 10 * hosts, hosts: hosts, document: shortAtFirst}})
+	d, err := b.startDaemon(ctx, setup{serve: farmSetup{feeds: 10 * hosts, hosts: hosts, document: shortAtFirst}})
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (b *bench) manyFeeds(ctx context.Context) ([]row, error) {
 
 // yaml measures the start of a daemon whose feeds are in its configuration file.
 func (b *bench) yaml(ctx context.Context) ([]row, error) {
-	d, err := b.startDaemon(ctx, setup{site: site{feeds: b.size(10_000), document: shortAtFirst}, inFile: true})
+	d, err := b.startDaemon(ctx, setup{serve: farmSetup{feeds: b.size(10_000), document: shortAtFirst}, inFile: true})
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (b *bench) yaml(ctx context.Context) ([]row, error) {
 // largeFeed measures a podcast of about 45 MB: its first poll, and those that find an episode.
 func (b *bench) largeFeed(ctx context.Context) ([]row, error) {
 	document := podcast(b.size(9000))
-	d, err := b.startDaemon(ctx, setup{site: site{feeds: 1, document: document, gzip: true}})
+	d, err := b.startDaemon(ctx, setup{serve: farmSetup{feeds: 1, document: document, gzip: true}})
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ const (
 // polls measures each kind of poll over connections that stay open. A poll then
 // costs as little as it can, so what feedlatch adds to it shows most.
 func (b *bench) polls(ctx context.Context) (rows []row, _ error) {
-	p, err := b.startPair(ctx, setup{site: site{feeds: b.size(2000)}})
+	p, err := b.startPair(ctx, setup{serve: farmSetup{feeds: b.size(2000)}})
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +52,8 @@ func (b *bench) https(ctx context.Context) (rows []row, _ error) {
 	}
 	servers := &tlsServers{chains: chains}
 	p, err := b.startPair(ctx, setup{
-		site: site{feeds: hosts, hosts: hosts, tls: &tls.Config{GetConfigForClient: servers.configFor}},
-		env:  []string{"SSL_CERT_FILE=" + rootFile},
+		serve: farmSetup{feeds: hosts, hosts: hosts, tls: &tls.Config{GetConfigForClient: servers.configFor}},
+		env:   []string{"SSL_CERT_FILE=" + rootFile},
 	})
 	if err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func (b *bench) startPair(ctx context.Context, s setup) (p pair, err error) {
 	if p.daemon, err = b.startDaemon(ctx, s); err != nil {
 		return p, err
 	}
-	if p.floorFarm, err = b.startFarm(s.site); err != nil {
+	if p.floorFarm, err = b.startFarm(s.serve); err != nil {
 		return p, err
 	}
 	p.floor, err = b.startFloor(ctx, s.env)
