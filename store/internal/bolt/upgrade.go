@@ -131,7 +131,7 @@ func convertBucket(source *txn, target *bbolt.DB, b bucket) error {
 			t.put(b, r.key, r.value)
 		}
 		chunk, size = nil, 0
-		return nil
+		return t.err
 	}
 	err := source.scan(within(b), func(k, v []byte) error {
 		// An unreadable record becomes an empty one, so it stays unreadable but does not stop the upgrade.
