@@ -6,27 +6,53 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/mmcdole/gofeed"
-	jsonfeed "github.com/mmcdole/gofeed/json"
 )
 
 var (
 	dayOrMonthFirst = regexp.MustCompile(`^(?:\pL+,? )?(\d\d?)[/-](\d\d?)[/-]\d`)
 
 	// A weekday in any language, and a zone's name after its offset.
-	dateTrimmings = regexp.MustCompile(`^\pL+\.?, |^(?:MON|TUE|WED|THU|FRI|SAT|SUN)\pL* | \(.*\)$`)
+	dateTrimmings = regexp.MustCompile(`^\pL+\.?, |^(?:MON|TUE|WED|THU|FRI|SAT|SUN)\pL*(?: ?, ?| )| \(.*\)$`)
 
-	// usualLayouts are tried first, because gofeed may try nearly 200.
-	usualLayouts = []string{time.RFC3339, time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT"}
-
-	// moreLayouts are those that gofeed lacks.
-	moreLayouts = []string{
-		"2 Jan 2006 15:04:05 MST", "2 Jan 2006 15:04 MST", "2 Jan 2006 15:04:05 -07:00", "2 Jan 2006 15:04", "2 Jan 06 15:04 -0700",
-		"Jan 2 2006 15:04:05 MST", "Jan 2 15:04:05 MST 2006", "2006-01-02 15:04:05 -0700 MST", "2006-01-02 15:04 MST",
-		"2006/01/02 15:04:05", "2006/01/02 15:04:05 MST", "20060102T150405Z0700", "2.1.2006",
-	}
+	// These are tried first, on the date as it is written.
+	exactLayouts = []string{time.RFC3339, time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT", "Mon Jan 02, 2006 3:04 pm"}
 )
+
+// oddLayouts are for a date in upper case, with no weekday: each way to start, with each
+// way to go on. A date is one of an entry's stored keys, so after a change here an entry
+// that has no guid or link may be taken for a new one.
+var oddLayouts = []struct {
+	start string
+	ends  []string
+}{
+	{"2 Jan 2006", []string{"", " 15:04", " 15:04 MST", " 15:04 -0700", " 15 -0700", ", 15:04 -0700", ", 15:04:05 MST", " 3:04:05 PM MST", " 3:04:05 PM -0700"}},
+	{"2 Jan 2006 15:4:5", []string{"", " MST", "MST", " Z", " UT", " 00", " -0700", "-0700", " -07:00", "-07:00", " --0700", " -0700 MST", " MST -0700", " MST-07:00", " GMT-0700"}},
+	{"2 Jan 06 15:04", []string{" MST", " -0700", ":05 MST", ":05 -0700"}},
+	{"2-Jan-06", []string{" 15:04:05 MST"}},
+	{"2, Jan 2006", []string{" 15:4"}},
+	{"02 Monday, Jan 2006", []string{" 15:04"}},
+	{"Jan 2 2006", []string{" 15:04 MST", " 15:04:05", " 15:04:05 MST", " 15:04:05 -0700", " 15:04:05 -700", " 03:04:05PM"}},
+	{"Jan 2, 2006", []string{"", " 15:04 MST", " 15:04:05 MST", " 3:04:05 PM", " 3:04:05 PM MST"}},
+	{"Jan 2,2006", []string{" 15:04:05 MST"}},
+	{"Jan 2 15:04", []string{" 2006", ":05 2006", ":05 2006 MST", ":05 MST 2006", ":05 -0700 2006"}},
+	{"January 2 2006", []string{" 15:04:05 -0700"}},
+	{"January 2, 2006", []string{"", " 15:04", " 15:04:05", " 15:04:05 MST", ", 15:04:05 MST", " 3:04 PM", ", 3:04 P.M."}},
+	{"2006 January 02", []string{""}},
+	{"2006-1-2", []string{"", " 15:04:05", "T15:04:05Z"}},
+	{"2006-01-02", []string{" 15:04", " 15:04 MST", "T15:04Z07:00", " AT 15:04:05", " 00:00:00.0 15:04:05.0 -0700"}},
+	{"2006-01-02 15:04:05", []string{"Z07:00", "-0700", " -0700", " MST", " -0700 MST"}},
+	{"2006-01-02T15:04:05", []string{"", "Z07:00", "-0700", " -0700", ":-0700", "-07:00:00", ":00"}},
+	{"2006/01/02", []string{"", " 15:04:05", " 15:04:05 MST"}},
+	{"20060102", []string{"T150405Z0700"}},
+	{"06-1-2", []string{" 15:04"}},
+	{"06/1/2", []string{" 15:04"}},
+	{"2.1.2006", []string{"", " 15:04", " 15:04:05", " -0700"}},
+	{"15:04 02.01.2006", []string{" -0700"}},
+	{"2/1/2006", []string{"", " 15:04:05", " 15:04 MST", " - 15:04"}},
+	{"1/2/2006", []string{"", " 15:04:05 MST", " 3:04 PM", " 3:04:05 PM", " 3:04:05 PM MST", " - 15:04"}},
+	{"2-1-2006", []string{"", " 15:04:05 MST"}},
+	{"01-02-2006", []string{""}},
+}
 
 // Read returns a date in UTC, or the zero time. It leaves out placeholders,
 // and any that can be read two ways: a wrong guess at 12/06 would make a new
@@ -35,7 +61,7 @@ func Read(written string) time.Time {
 	if written == "" || len(written) >= 100 {
 		return time.Time{}
 	}
-	date := parseLayouts(usualLayouts, written)
+	date := parse(written, "", exactLayouts)
 	if date.IsZero() && !isAmbiguous(written) {
 		date = parseOddDate(written)
 	}
@@ -62,34 +88,20 @@ func parseOddDate(written string) time.Time {
 	tidy = withEnglishMonth(tidy)
 	tidy, offset := withoutZone(tidy)
 
-	date := parseLayouts(moreLayouts, tidy)
-	// Many of gofeed's layouts need a weekday, but not the right one.
-	for _, weekday := range [...]string{"Mon, ", "", "Monday, "} {
-		if date.IsZero() {
-			date = parseByGofeed(weekday + tidy)
-		}
-	}
-	if date.IsZero() {
-		return parseByGofeed(written)
-	}
-	return date.Add(-offset)
-}
-
-func parseLayouts(layouts []string, written string) time.Time {
-	for _, layout := range layouts {
-		// In UTC, so that the machine's own zone gives no meaning to a name.
-		if date, err := time.ParseInLocation(layout, written, time.UTC); err == nil {
-			return date
+	for _, layouts := range oddLayouts {
+		if date := parse(tidy, layouts.start, layouts.ends); !date.IsZero() {
+			return date.Add(-offset)
 		}
 	}
 	return time.Time{}
 }
 
-// parseByGofeed reaches gofeed's date parser, which only a translator can.
-func parseByGofeed(written string) time.Time {
-	feed, err := new(gofeed.DefaultJSONTranslator).Translate(&jsonfeed.Feed{Items: []*jsonfeed.Item{{DatePublished: written}}})
-	if err != nil || feed.Items[0].PublishedParsed == nil {
-		return time.Time{}
+func parse(written, start string, ends []string) time.Time {
+	for _, end := range ends {
+		// In UTC, so that the machine's own zone gives no meaning to a name.
+		if date, err := time.ParseInLocation(start+end, written, time.UTC); err == nil {
+			return date
+		}
 	}
-	return *feed.Items[0].PublishedParsed
+	return time.Time{}
 }

@@ -27,7 +27,7 @@ var zoneHours = func() map[string]float64 {
 }()
 
 // A time of day, then a zone's name, and perhaps an offset from that.
-var namedZone = regexp.MustCompile(`((?:^|[ T])\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?) ?([A-Z]{2,4})(?: ?([+-])(\d\d?):?(\d\d)?)?( |$)`)
+var namedZone = regexp.MustCompile(`((?:^|[ T])\d\d?:\d\d?(?::\d\d?(?:\.\d+)?)?(?: ?[AP]M| \d{4})?) ?([A-Z]{2,4})(?: ?([+-])(\d\d?):?(\d\d)?)?( |$)`)
 
 // A time of day, then an offset without minutes, as the time zone database names many zones.
 var hoursOffset = regexp.MustCompile(`^(.*\d:\d\d) ?([+-]\d\d)$`)

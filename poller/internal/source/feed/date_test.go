@@ -41,6 +41,13 @@ func TestDates(t *testing.T) {
 		"09-02-2026":                                                       none,
 		"9/2/2026 6:00:00 AM":                                              none,
 		"Mon, 30 Nov -0001 00:00:00 +0000":                                 none,
+		"Wed,2 Sep 2026 02:00:00 EDT":                                      morning,
+		"Wed, 2 Sep 2026 2:0:0 EDT":                                        morning,
+		"Wed Sep 2 02:00:00 2026 EDT":                                      morning,
+		"Wed Sep 02, 2026 6:00 am":                                         morning,
+		"02.09.2026 06:00":                                                 morning,
+		"26/9/2 06:00":                                                     morning,
+		"2026":                                                             none,
 		"yesterday":                                                        none,
 	} {
 		for _, document := range []string{
