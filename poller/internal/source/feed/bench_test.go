@@ -25,7 +25,7 @@ func window(newest int) []byte {
 	return []byte(channel(items.String()))
 }
 
-// BenchmarkGofeed is what the same document would cost without our own tokenizer.
+// BenchmarkGofeed is what the same document would cost if gofeed saw all its entries.
 func BenchmarkGofeed(b *testing.B) {
 	data := window(20)
 	for b.Loop() {

@@ -1,4 +1,9 @@
 // Package feed is the source for RSS, Atom and JSON Feed.
+//
+// gofeed is the parser. This package first does what gofeed cannot: it decodes the
+// document, enforces the limits, and finds and hashes the entries (outline.go). An
+// entry whose hash is not known is mended (mend.go) and parsed by itself, and
+// gofeed's model of it becomes a post (xml.go, json.go).
 package feed
 
 import (
@@ -58,7 +63,7 @@ func (Source) Outline(r source.Reply) (*source.Outline, error) {
 	if err != nil {
 		return nil, err
 	}
-	former := sync.OnceValue(func() formerReading { return readAsFormat1(o, data, labels, base) })
+	former := sync.OnceValue(func() format1Reading { return readAsFormat1(o, data, labels, base) })
 	o.Format1 = func(item int) identity.Format1 { return former().of(o, item) }
 	return &o.Outline, nil
 }

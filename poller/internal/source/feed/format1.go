@@ -12,22 +12,22 @@ import (
 // A memory of format 1 has keys that were made by other rules of reading. This
 // file finds what lets identity match them all the same.
 
-// A formerReading is how a document was outlined for a memory of format 1.
-type formerReading struct {
+// A format1Reading is how a document was outlined for a memory of format 1.
+type format1Reading struct {
 	raws         []packed.Hash
 	otherCharset bool
 }
 
-func readAsFormat1(o *outline, data []byte, labels charsets, base *url.URL) formerReading {
+func readAsFormat1(o *outline, data []byte, labels charsets, base *url.URL) format1Reading {
 	label := cmp.Or(labels.declared, labels.header, "utf-8")
 	if charsetName(label) == charsetName(labels.choose()) {
-		return formerReading{raws: o.Raws}
+		return format1Reading{raws: o.Raws}
 	}
 	former, err := outlineOf(data, label, base)
 	if err != nil || len(former.Raws) != len(o.Raws) {
 		former = o
 	}
-	return formerReading{raws: former.Raws, otherCharset: true}
+	return format1Reading{raws: former.Raws, otherCharset: true}
 }
 
 // readOtherwise finds what gave format 1 another title or text: XHTML, an
@@ -37,7 +37,7 @@ var (
 	untypedMarkup = regexp.MustCompile(`<(?:\w+:)?(?:title|summary|content)>[^<]*(?:&lt;|<!\[CDATA\[)`)
 )
 
-func (f formerReading) of(o *outline, item int) identity.Format1 {
+func (f format1Reading) of(o *outline, item int) identity.Format1 {
 	written := o.Items[item]
 	return identity.Format1{
 		Raw: f.raws[item],

@@ -8,69 +8,34 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
+	jsonfeed "github.com/mmcdole/gofeed/json"
 
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/poller/internal/source/date"
 )
 
-// A jsonFeed is a JSON Feed whose items are not yet read.
+// These are gofeed's models without their methods, which read every item, and give up
+// at a value of the wrong type.
+type (
+	feedFields jsonfeed.Feed
+	itemFields jsonfeed.Item
+)
+
+// A jsonFeed keeps its items as they are written, so that gofeed need not see those that are known.
 type jsonFeed struct {
-	Version     string                       `json:"version"`
-	Title       string                       `json:"title"`
-	HomePageURL string                       `json:"home_page_url"`
-	FeedURL     string                       `json:"feed_url"`
-	Hubs        []struct{ Type, URL string } `json:"hubs"`
-	Items       []json.RawMessage            `json:"items"`
-	jsonAuthors
-}
-
-type jsonItemFields struct {
-	ID            json.RawMessage `json:"id"` // a number must keep all its digits
-	URL           string          `json:"url"`
-	ExternalURL   string          `json:"external_url"`
-	Title         string          `json:"title"`
-	Summary       string          `json:"summary"`
-	ContentHTML   string          `json:"content_html"`
-	ContentText   string          `json:"content_text"`
-	Image         string          `json:"image"`
-	BannerImage   string          `json:"banner_image"`
-	DatePublished string          `json:"date_published"`
-	DateModified  string          `json:"date_modified"`
-	Tags          []string        `json:"tags"`
-	Attachments   []struct {
-		URL      string          `json:"url"`
-		MimeType string          `json:"mime_type"`
-		Size     json.RawMessage `json:"size_in_bytes"` // some write "1024" or 1024.0
-	} `json:"attachments"`
-	jsonAuthors
-}
-
-// jsonAuthors has the list of JSON Feed 1.1, and the single author of 1.0.
-type jsonAuthors struct {
-	Authors []struct{ Name string } `json:"authors"`
-	Author  struct{ Name string }   `json:"author"`
-}
-
-func (a jsonAuthors) names() (names []string) {
-	for _, author := range a.Authors {
-		if author.Name != "" {
-			names = append(names, author.Name)
-		}
-	}
-	if names == nil && a.Author.Name != "" {
-		return []string{a.Author.Name}
-	}
-	return names
+	feedFields
+	Items []json.RawMessage            `json:"items"`
+	Hubs  []struct{ Type, URL string } `json:"hubs"` // gofeed has none
 }
 
 func outlineJSON(data []byte, base *url.URL) (*outline, error) {
 	if err := checkJSON(data); err != nil {
 		return nil, err
 	}
-	var feed jsonFeed
-	if err := unmarshalLoosely(data, &feed); err != nil {
-		return nil, err
+	var feed jsonFeed // a value of the wrong type stays empty
+	if err, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &feed)); broken {
+		return nil, source.Malformed(err)
 	}
 	if feed.Version == "" || feed.Items == nil && !strings.Contains(feed.Version, "jsonfeed") {
 		return nil, errNotJSONFeed
@@ -91,7 +56,7 @@ func outlineJSON(data []byte, base *url.URL) (*outline, error) {
 		o.Items = append(o.Items, item)
 		o.Raws = append(o.Raws, packed.Shorten(xxhash.Sum64(item)^seed))
 	}
-	authors := feed.names()
+	authors := jsonAuthors(feed.Authors, feed.Author)
 	o.Read = func(i int) *source.Post { return jsonPost(o.Items[i], base, authors) }
 	return o, nil
 }
@@ -126,45 +91,63 @@ func checkJSON(data []byte) error {
 	return nil
 }
 
-// unmarshalLoosely leaves a field empty if its value has the wrong type.
-func unmarshalLoosely(data []byte, v any) error {
-	err := json.Unmarshal(data, v)
-	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !wrongType {
-		return source.Malformed(err)
+// parseItem has gofeed read an item. A value of the wrong type stays empty.
+func parseItem(data []byte) (item jsonfeed.Item) {
+	if item.UnmarshalJSON(data) == nil {
+		return item
 	}
-	return nil
+	// gofeed has left out the id, and all that follows a faulty attachment.
+	rest := struct {
+		*itemFields
+		ID          json.RawMessage `json:"id"`
+		Attachments json.RawMessage `json:"attachments"`
+	}{itemFields: (*itemFields)(&item)}
+	_ = json.Unmarshal(data, &rest)
+	_ = item.UnmarshalJSON([]byte(`{"id":` + string(rest.ID) + `}`)) // fails only if there is none
+	return item
 }
 
 func jsonPost(data []byte, base *url.URL, feedAuthors []string) *source.Post {
-	var item jsonItemFields
-	_ = json.Unmarshal(data, &item) // the syntax was checked, and a value of the wrong type stays empty
+	item := parseItem(data)
 	p := &source.Post{
+		GUID:       strings.TrimSpace(item.ID),
+		Link:       source.Resolve(base, cmp.Or(item.URL, item.ExternalURL)),
 		Title:      item.Title,
 		Summary:    source.TextToHTML(item.Summary),
 		Content:    cmp.Or(item.ContentHTML, source.TextToHTML(item.ContentText)),
 		Published:  date.Read(item.DatePublished),
 		Updated:    date.Read(item.DateModified),
-		Authors:    item.names(),
+		Authors:    jsonAuthors(item.Authors, item.Author),
 		Categories: item.Tags,
 		Image:      source.Absolute(base, cmp.Or(item.Image, item.BannerImage)),
-		Link:       source.Resolve(base, cmp.Or(item.URL, item.ExternalURL)),
+		Base:       base,
 	}
 	if p.Authors == nil {
 		p.Authors = feedAuthors
 	}
-	if json.Unmarshal(item.ID, &p.GUID) != nil {
-		p.GUID = string(item.ID)
-	}
-	p.GUID = strings.TrimSpace(p.GUID)
 	if p.Link == "" && source.IsWebURL(p.GUID) {
 		p.Link = source.Resolve(base, p.GUID)
 	}
-	p.Base = base
 	if item.URL != "" || item.ExternalURL == "" {
 		p.Base = source.Rebase(base, p.Link)
 	}
-	for _, a := range item.Attachments {
-		p.Attach(source.Absolute(base, a.URL), a.MimeType, parseLength(strings.Trim(string(a.Size), `"`)))
+	if item.Attachments != nil {
+		for _, a := range *item.Attachments {
+			p.Attach(source.Absolute(base, a.URL), a.MimeType, a.SizeInBytes)
+		}
 	}
 	return p
+}
+
+// jsonAuthors prefers the list of JSON Feed 1.1 to the single author of 1.0.
+func jsonAuthors(authors []*jsonfeed.Author, single *jsonfeed.Author) (names []string) {
+	for _, author := range authors {
+		if author != nil && author.Name != "" {
+			names = append(names, author.Name)
+		}
+	}
+	if names == nil && single != nil && single.Name != "" {
+		return []string{single.Name}
+	}
+	return names
 }

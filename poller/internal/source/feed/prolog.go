@@ -11,7 +11,7 @@ import (
 const maxEntities = 1000
 
 // entities are those that a document's own DTD declares. One that names a file
-// or a URL is never among them.
+// or a URL is never among them. gofeed reads no DTD.
 type entities map[string][]byte
 
 var entityDeclaration = regexp.MustCompile(`^<!ENTITY\s+([^\s%"']{1,64})\s+(?:"([^"]*)"|'([^']*)')`)
@@ -77,7 +77,7 @@ type expander struct {
 	budget   int
 }
 
-// newExpander has enough for the given XML to grow fivefold, and a little more.
+// newExpander lets the given XML grow by 4 KB and four times its size.
 func newExpander(e entities, xml []byte) *expander {
 	return &expander{entities: e, budget: 4<<10 + 4*len(xml)}
 }

@@ -12,8 +12,8 @@ import (
 // A rawHasher hashes the bytes of one XML entry, so that it need not be read
 // when it comes again.
 //
-// The hash is stored, and is what matches an entry across a change in how it
-// is read. So the few tokens that are not hashed as written must stay as below.
+// The hash is stored, so the few tokens that are not hashed as they are written
+// must stay as below.
 type rawHasher struct {
 	digest xxhash.Digest
 	seed   uint64
