@@ -60,8 +60,8 @@ func (r rewrite) value(v reflect.Value) {
 	case reflect.String:
 		v.SetString(r(v.String()))
 	case reflect.Struct:
-		for i := range v.NumField() {
-			r.value(v.Field(i))
+		for _, field := range v.Fields() {
+			r.value(field)
 		}
 	case reflect.Pointer:
 		v.Set(rewritten(v.Elem()).Addr())
