@@ -45,7 +45,7 @@ func (r *report) failedForLong() bool {
 // reportGap raises FeedGap, unless the last poll with new entries had a gap too.
 // Polls that found nothing in between may only have met a cache.
 func (r *report) reportGap() {
-	r.gap, r.status.GapAt = true, r.now
+	r.Gap, r.status.GapAt = true, r.now
 	last := r.before.GapAt
 	if !last.IsZero() && last.Equal(r.before.LastNewAt) && r.workedAt().Sub(last) < gapRealertAfter {
 		return

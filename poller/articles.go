@@ -64,7 +64,7 @@ func readersOf(reports []*report) map[string]requesters {
 // not leave its posts until the next turn. Recording the poll clears the mark.
 // The revision stays, or two polls could go on making each other stale.
 func (p *Poller) markDue(r *report) error {
-	if r.counts[model.VerdictNew] == 0 {
+	if r.Verdicts[model.VerdictNew] == 0 {
 		return nil
 	}
 	status, n := *r.before, unpackNote(r.before.Fetch)

@@ -29,7 +29,7 @@ func BenchmarkNotModified(b *testing.B) {
 	r, ids := polledFeeds(b, 1000)
 	r.settings.Load().client.Network = unguarded{notModified{}}
 	c := &call{ctx: b.Context(), results: make(chan Result, 1)}
-	r.setRunner(c)
+	r.owned[0] = c
 	for i := 0; b.Loop(); i++ {
 		r.mu.Lock()
 		id := ids[i%len(ids)]
@@ -57,7 +57,8 @@ func BenchmarkLoad(b *testing.B) {
 	for b.Loop() {
 		p, _ = New(r.store, r.options)
 		check(b, p.load())
-		p.setRunner(&call{})
+		p.owned[0] = &call{}
+		p.planAll()
 	}
 	b.ReportMetric((heap()-before)/feeds, "B/feed")
 	runtime.KeepAlive(p)

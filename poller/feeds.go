@@ -4,43 +4,35 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
+	"time"
 
-	"github.com/feedlatch/feedlatch/poller/internal/schedule"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A trackedFeed is the poller's copy of a stored feed, guarded by Poller.mu. While Run
 // runs, an active feed is in one of three states: on the agenda, queued at its
-// site, or being polled. There may be a million, so it is kept small.
+// site, or being polled.
 type trackedFeed struct {
-	id   int64
-	info compactFeed // the settings are read again after each edit; the status comes from the last poll
+	// The settings are read again after each edit, and the status comes from the last
+	// poll. info is replaced and never changed, so a poll can read it without the lock.
+	info *model.FeedInfo
 
-	entry   schedule.Entry[*trackedFeed]
+	due          time.Time // its place on the agenda; zero if it is not on it
+	waitingSince time.Time // orders the feeds that are due together
+
 	queued  *job // its scheduled poll; replacing it cancels that job
 	polling bool
-	slot    uint8 // of its site, among the leases
-	retries int32 // polls in a row that could not be made or saved
+	waiting []*job // for the current poll to end
+	slot    int    // of its site, among the leases
+	retries int    // polls in a row that could not be made or saved
 }
 
 // firstSite returns the site that a feed's first request goes to.
 func firstSite(f *model.FeedInfo) string {
-	if f.Status.MovedTo == "" {
-		return siteOf(&f.Feed, &f.Status)
-	}
 	s, _ := stateOf(f) // which drops a move from an earlier URL
-	return siteOf(&f.Feed, &s.status)
-}
-
-func siteOf(f *model.Feed, status *model.FeedStatus) string {
-	u, err := url.Parse(cmp.Or(status.MovedTo, f.URL))
-	if err != nil {
-		return ""
-	}
-	return sites.Name(u)
+	return sites.Of(cmp.Or(s.status.MovedTo, f.URL))
 }
 
 // load reads all feeds and starts to watch them, unless that has been done.
@@ -101,21 +93,19 @@ func (p *Poller) putFeed(info model.FeedInfo) {
 	f := p.feeds[info.ID]
 	slot := p.slotOf(&info.Feed)
 	if f == nil {
-		f = &trackedFeed{id: info.ID}
-		f.entry.Value = f
+		f = &trackedFeed{}
 		p.feeds[info.ID] = f
 		p.restoreHold(&info)
 	} else {
-		old := f.info.expand()
-		if p.leases == nil || !p.adoptsStatus(f, &old.Status, &info) {
-			info.Status = old.Status
+		if p.leases == nil || !p.adoptsStatus(f, &info) {
+			info.Status = f.info.Status
 		}
-		if f.queued != nil && (slot != f.slot || firstSite(&info) != firstSite(old)) {
+		if f.queued != nil && (slot != f.slot || firstSite(&info) != firstSite(f.info)) {
 			f.queued = nil
 		}
 	}
-	f.info, f.slot = compact(&info), slot
-	p.plan(f, &info, wallClock())
+	f.info, f.slot = &info, slot
+	p.plan(f, wallClock())
 }
 
 func (p *Poller) removeFeed(id int64) {
@@ -123,6 +113,6 @@ func (p *Poller) removeFeed(id int64) {
 	defer p.mu.Unlock()
 	if f := p.feeds[id]; f != nil {
 		delete(p.feeds, id)
-		p.plan(f, f.info.expand(), wallClock())
+		p.plan(f, wallClock())
 	}
 }

@@ -34,22 +34,20 @@ func requestKeyOf(f *model.Feed, status *model.FeedStatus) (key requestKey, shar
 }
 
 // submit queues jobs at their feeds' sites, in order, and followers as one. It
-// takes over the slice, and needs mu.
+// needs mu, so no job starts before it has all its followers.
 func (p *Poller) submit(jobs []*job, urgent bool) {
 	type key struct {
 		requestKey
 		call *call
 	}
 	leaders := map[key]*job{}
-	queue := jobs[:0]
 	for _, j := range jobs {
 		f := p.feeds[j.feedID]
 		if f == nil {
 			j.call.results <- Result{FeedID: j.feedID, Outcome: Failed, Err: model.ErrNotFound}
 			continue
 		}
-		info := f.info.expand()
-		request, shares := requestKeyOf(&info.Feed, &info.Status)
+		request, shares := requestKeyOf(&f.info.Feed, &f.info.Status)
 		if shares {
 			if leader := leaders[key{request, j.call}]; leader != nil {
 				leader.followers = append(leader.followers, j)
@@ -57,11 +55,7 @@ func (p *Poller) submit(jobs []*job, urgent bool) {
 			}
 			leaders[key{request, j.call}] = j
 		}
-		j.site = firstSite(info)
-		queue = append(queue, j)
-	}
-	for _, j := range queue {
-		p.sites.Go(j.call.ctx, j.site, urgent, func(ctx context.Context) { p.runJob(ctx, j) })
+		p.sites.Go(j.call.ctx, firstSite(f.info), urgent, func(ctx context.Context) { p.runJob(ctx, j) })
 	}
 }
 

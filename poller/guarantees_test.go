@@ -77,7 +77,7 @@ func TestRunPlansOnlyTheFeedsThatWereDue(t *testing.T) {
 		// Planning the idle feed would undo this.
 		mark := time.Now().Add(time.Hour)
 		r.mu.Lock()
-		r.agenda.Set(&r.feeds[idle].entry, mark, time.Time{})
+		r.list(r.feeds[idle], mark, time.Time{})
 		r.mu.Unlock()
 		pass(time.Minute)
 		equal(t, "the busy feed was polled", time.Since(r.info(busy).Status.LastPollAt) <= 10*time.Second, true)

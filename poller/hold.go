@@ -136,7 +136,7 @@ func (p *Poller) HeldUntil(f model.FeedInfo) time.Time {
 	if s.note.hold.Covers(wallClock()) {
 		until = s.note.hold.Until
 	}
-	if h, held := p.sites.HoldOn(f.UserID, siteOf(&f.Feed, &s.status)); held && h.Until.After(until) {
+	if h, held := p.sites.HoldOn(f.UserID, firstSite(&f)); held && h.Until.After(until) {
 		until = h.Until
 	}
 	return until

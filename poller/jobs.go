@@ -53,12 +53,11 @@ type job struct {
 	call   *call
 	feedID int64
 	due    time.Time // zero unless it is scheduled
-	site   string    // at which it is queued
 
 	refresh     bool // send no validators
 	pushed      bool // a hub asked for it, so it is only for a feed that is still active
 	firstOfSite bool // it is the first of its site's jobs in one call of Poll
-	repeats     int8 // how often it was made again after being stale
+	repeats     int  // how often it was made again after being stale
 
 	followers []*job // of the same call, that share its request
 }
@@ -84,10 +83,7 @@ func (p *Poller) runJob(ctx context.Context, j *job) {
 	defer j.call.polls.Done()
 
 	for _, r := range reports {
-		r.start(wallClock())
-		if p.settings.Load().PublicURL != "" {
-			r.startWithWebSub()
-		}
+		r.start(wallClock(), p.settings.Load().PublicURL != "")
 	}
 	for rest := reports; len(rest) > 0; {
 		var followers []*report
@@ -99,51 +95,51 @@ func (p *Poller) runJob(ctx context.Context, j *job) {
 	}
 	p.unlockFeeds(reports)
 	for _, r := range reports {
-		if j.call.results != nil && r.result.Outcome != "" {
-			j.call.results <- r.result
+		if j.call.results != nil && r.Outcome != "" {
+			j.call.results <- r.Result
 		}
 	}
 }
 
-// finish logs a poll, reports its result and sets r.stored. A poll that was
-// abandoned, or is made again, gets no outcome.
+// finish logs a poll and reports its result. A poll that was abandoned, or is made
+// again, gets no outcome.
 func (p *Poller) finish(ctx context.Context, r *report) {
+	if r.unsaved != nil { // What the poll found does not count.
+		r.status, r.Result = *r.before, Result{FeedID: r.FeedID, Lag: r.Lag}
+	}
 	switch {
 	case r.unsaved == nil:
-		r.result.Outcome, r.result.Err, r.result.Verdicts = r.outcome, r.err, r.counts
-		r.result.Gap, r.result.Overdue = r.gap, r.outcome == Held && r.feed.Active() && r.note.alerted
-		r.stored = &r.status
 		r.log(p.log())
 	case ctx.Err() != nil:
-		r.stored = r.before
 		return
 	case r.job.repeatsAfter(r.unsaved):
-		r.stored, r.retry = p.recoverFrom(r.unsaved, r)
+		r.retry = p.recoverFrom(r.unsaved, r)
 		r.job.repeats++
 		r.again = true
 		return
 	default:
-		r.result.Outcome, r.result.Err = Failed, r.unsaved
-		r.stored, r.retry = p.recoverFrom(r.unsaved, r)
+		r.Outcome, r.Err = Failed, r.unsaved
+		r.retry = p.recoverFrom(r.unsaved, r)
 	}
 	if r.poll.Disable != "" {
 		p.syncFeeds() // or the feed would be on the agenda until Run hears from the store
 	}
 	if onPoll := p.settings.Load().OnPoll; onPoll != nil {
-		onPoll(r.result)
+		onPoll(r.Result)
 	}
 }
 
-// recoverFrom deals with a poll that was not recorded. It returns the feed's
-// status, and whether to repeat the poll soon rather than at the feed's next turn.
-func (p *Poller) recoverFrom(err error, r *report) (status *model.FeedStatus, retry bool) {
+// recoverFrom deals with a poll that was not recorded. It brings the report's status
+// up to date, and says whether to repeat the poll soon rather than at the feed's next turn.
+func (p *Poller) recoverFrom(err error, r *report) (retry bool) {
 	switch {
 	case errors.Is(err, model.ErrStale):
 		synced := p.syncFeeds()
 		current, err := p.store.Feed(r.feed.ID)
 		if err == nil {
 			overtaken := current.Status.Revision != r.before.Revision // by a poll that may have seen an older document
-			return &current.Status, overtaken || !synced
+			r.status = current.Status
+			return overtaken || !synced
 		}
 	case errors.Is(err, model.ErrNotFound):
 	case httpfail.IsShortage(err):
@@ -154,7 +150,7 @@ func (p *Poller) recoverFrom(err error, r *report) (status *model.FeedStatus, re
 	case !p.storeFailing.Swap(true):
 		p.log().Error("polls cannot be saved; they are repeated until they can", "feed", r.feed.Name, "error", errors.Unwrap(err))
 	}
-	return r.before, true
+	return true
 }
 
 // lockFeeds locks the feeds of a job and of its followers, and returns a report for
@@ -181,13 +177,13 @@ func (p *Poller) lockFeed(j *job) *trackedFeed {
 	switch {
 	case j.call.ctx.Err() != nil:
 	case j.scheduled() && (f == nil || f.queued != j):
-	case f == nil, j.pushed && !f.info.expand().Active():
+	case f == nil, j.pushed && !f.info.Active():
 		j.call.results <- Result{FeedID: j.feedID, Outcome: Failed, Err: model.ErrNotFound}
 	case f.polling:
-		p.waiting[f] = append(p.waiting[f], j)
+		f.waiting = append(f.waiting, j)
 	default:
 		f.polling, f.queued = true, nil
-		p.agenda.Remove(&f.entry)
+		p.unlist(f)
 		return f
 	}
 	return nil
@@ -201,23 +197,19 @@ func (p *Poller) unlockFeeds(reports []*report) {
 	var waiting []*job
 	for _, r := range reports {
 		f := r.locked
-		info := *r.info
-		if f.info != r.found { // It was edited meanwhile.
-			info = *f.info.expand()
-		}
-		info.Status = *r.stored
-		f.info, f.polling = compact(&info), false
+		f.info = &model.FeedInfo{Feed: f.info.Feed, Status: r.status} // It may have been edited meanwhile.
+		f.polling = false
 		if r.retry {
 			f.retries++
 		} else {
 			f.retries = 0
 		}
-		p.plan(f, &info, now)
+		p.plan(f, now)
 		if r.again {
 			waiting = append(waiting, r.job)
 		}
-		waiting = append(waiting, p.waiting[f]...)
-		delete(p.waiting, f)
+		waiting = append(waiting, f.waiting...)
+		f.waiting = nil
 	}
 	p.submit(waiting, true)
 }

@@ -3,56 +3,32 @@ package poller
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/feedlatch/feedlatch/internal/lease"
+	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // Pollers that share a database divide its feeds by site. Each knows the settings
 // of every feed, but keeps up only with the statuses of its own: it reads the
-// others again when it takes them over, or is asked to poll them.
+// others again when it takes them over, or is asked to poll them. With a file, one
+// slot has all the sites.
 
 // maxRereadSingly is the most feeds that are read again by a query each.
 const maxRereadSingly = 100
 
 // slotOf goes by the feed's own URL, on which all nodes agree, and not by where it has moved to.
-func (p *Poller) slotOf(f *model.Feed) uint8 {
-	if p.leases == nil {
-		return 0
-	}
-	site := siteOf(f, &model.FeedStatus{})
-	return uint8(lease.SlotOf(xxhash.Sum64String(site), lease.Sites.Slots()))
-}
-
-// runnerOf returns the call that makes f's scheduled polls, or nil if they are not ours. It needs mu.
-func (p *Poller) runnerOf(f *trackedFeed) *call {
-	if p.leases == nil {
-		return p.runner
-	}
-	return p.owned[f.slot]
-}
-
-// shareSites keeps the leases on this node's share of the sites, in the background,
-// until ctx ends.
-func (p *Poller) shareSites(ctx context.Context) *sync.WaitGroup {
-	var keeping sync.WaitGroup
-	if p.leases != nil {
-		keeping.Go(func() { p.followHolds(ctx) })
-		keeping.Go(func() {
-			lease.Keep(ctx, p.leases, lease.Sites, p.log(), func(taken []*lease.Lease) { p.startSlots(ctx, taken) })
-		})
-	}
-	return &keeping
+func (p *Poller) slotOf(f *model.Feed) int {
+	return lease.SlotOf(xxhash.Sum64String(sites.Of(f.URL)), lease.Sites.SlotsIn(p.leases))
 }
 
 // startSlots puts the feeds of newly taken slots on the agenda. Each slot is
 // given back only when its polls have ended.
 func (p *Poller) startSlots(ctx context.Context, taken []*lease.Lease) {
-	for ctx.Err() == nil && p.rereadAll() != nil {
+	for p.leases != nil && ctx.Err() == nil && p.rereadAll() != nil {
 		select {
 		case <-ctx.Done():
 		case <-time.After(rereadAfter):
@@ -73,7 +49,7 @@ func (p *Poller) startSlots(ctx context.Context, taken []*lease.Lease) {
 	for _, f := range p.feeds {
 		if started[f.slot] != nil {
 			f.queued, f.retries = nil, 0
-			p.plan(f, f.info.expand(), now)
+			p.plan(f, now)
 		}
 	}
 }
@@ -111,12 +87,13 @@ func (p *Poller) markStale(feedIDs []int64) error {
 
 // adoptsStatus reports whether what another node's poll may have stored replaces
 // the known status. It takes over a hold in any case, and needs syncing and mu.
-func (p *Poller) adoptsStatus(f *trackedFeed, known *model.FeedStatus, stored *model.FeedInfo) bool {
+func (p *Poller) adoptsStatus(f *trackedFeed, stored *model.FeedInfo) bool {
 	s, _ := stateOf(stored)
 	if h := s.note.hold; h.Site != "" && !h.own {
 		p.sites.Hold(stored.UserID, h.Hold)
 	}
 	// The time only orders polls that found nothing, which leave the revision as it is.
+	known := &f.info.Status
 	order := cmp.Or(cmp.Compare(stored.Status.Revision, known.Revision), stored.Status.LastPollAt.Compare(known.LastPollAt))
 	if f.polling && order > 0 {
 		p.unread = append(p.unread, stored.ID) // Read it again, since the end of the poll overwrites the status.
@@ -127,5 +104,5 @@ func (p *Poller) adoptsStatus(f *trackedFeed, known *model.FeedStatus, stored *m
 // concernsOthers reports whether other nodes must hear of a poll. One that was asked
 // for may be of another node's feed, and a site's hold applies to all nodes.
 func (p *Poller) concernsOthers(r *report) bool {
-	return p.leases != nil && (!r.job.scheduled() || r.outcome == Failed && r.note.hold.Site != "")
+	return p.leases != nil && (!r.job.scheduled() || r.Outcome == Failed && r.note.hold.Site != "")
 }

@@ -16,20 +16,20 @@ func (r *report) log(log *slog.Logger) {
 	default:
 		log.Info("feed works again", r.attrs("failures", r.before.Failures)...)
 	}
-	if r.outcome != Held && r.note.hold.own {
+	if r.Outcome != Held && r.note.hold.own {
 		log.Warn("site asked for a pause; this feed alone is held, since it sends credentials", r.attrs("site", r.note.hold.Site, "until", r.note.hold.Until)...)
 	}
-	if r.outcome == Changed && r.memoryDamaged {
+	if r.Outcome == Changed && r.memoryDamaged {
 		log.Error("the memory of the feed's entries is damaged; taking a new baseline of all that is not dated since the last poll", r.attrs()...)
 	}
 	if r.status.MovedTo != r.before.MovedTo && r.status.MovedTo != "" {
 		log.Info("feed has moved for good, and is now fetched from its new address", r.attrs("to", redact.Origin(r.status.MovedTo))...)
 	}
 
-	fresh := r.counts[model.VerdictNew]
+	fresh := r.Verdicts[model.VerdictNew]
 	switch {
 	case r.baseline:
-		attrs := r.attrs("entries", r.counts[model.VerdictBaseline])
+		attrs := r.attrs("entries", r.Verdicts[model.VerdictBaseline])
 		if fresh > 0 {
 			attrs = append(attrs, "new", fresh)
 		}
@@ -40,7 +40,7 @@ func (r *report) log(log *slog.Logger) {
 			message = "entries held back"
 		}
 		for _, kind := range []model.VerdictKind{model.VerdictUpdated, model.VerdictDuplicate, model.VerdictOld} {
-			if n := r.counts[kind]; n > 0 {
+			if n := r.Verdicts[kind]; n > 0 {
 				attrs = append(attrs, string(kind), n)
 			}
 		}
@@ -49,7 +49,7 @@ func (r *report) log(log *slog.Logger) {
 		}
 		log.Info(message, attrs...)
 	}
-	if r.gap {
+	if r.Gap {
 		log.Warn(gapReason, r.attrs()...)
 	}
 }

@@ -1,6 +1,7 @@
 package poller
 
 import (
+	"cmp"
 	"encoding/binary"
 	"maps"
 	"net/url"
@@ -148,7 +149,7 @@ func stateOf(f *model.FeedInfo) (s state, dueNow bool) {
 	s = state{f.Status, unpackNote(f.Status.Fetch)}
 	if s.note.oldHold > 0 {
 		from := s.status.LastPollAt
-		s.note.hold.Hold = sites.Hold{Site: siteOf(&f.Feed, &f.Status), From: from, Until: from.Add(s.note.oldHold)}
+		s.note.hold.Hold = sites.Hold{Site: sites.Of(cmp.Or(f.Status.MovedTo, f.URL)), From: from, Until: from.Add(s.note.oldHold)}
 		s.note.oldHold = 0
 	}
 	access := accessHash(&f.Feed)

@@ -1,9 +1,9 @@
 package poller
 
 import (
-	"cmp"
 	"context"
 	"slices"
+	"time"
 )
 
 // maxUrgent is the most feeds of a call that goes before the scheduled polls,
@@ -48,22 +48,7 @@ func (p *Poller) Poll(ctx context.Context, r Request, each func(Result)) error {
 	p.loadHolds()
 
 	c.results = make(chan Result, len(r.FeedIDs))
-	jobs := make([]*job, 0, len(r.FeedIDs))
-	ordered := p.longestWaitingFirst(r.FeedIDs)
-	started := map[string]bool{} // by site
-	p.mu.Lock()
-	for _, id := range ordered {
-		j := &job{call: c, feedID: id, refresh: r.Refresh, pushed: r.pushed}
-		if f := p.feeds[id]; f != nil {
-			site := firstSite(f.info.expand())
-			j.firstOfSite = !started[site]
-			started[site] = true
-		}
-		jobs = append(jobs, j)
-	}
-	p.submit(jobs, r.pushed || len(r.FeedIDs) <= maxUrgent)
-	p.mu.Unlock()
-
+	p.submitRequest(c, r)
 	for range r.FeedIDs {
 		select {
 		case result := <-c.results:
@@ -77,17 +62,26 @@ func (p *Poller) Poll(ctx context.Context, r Request, each func(Result)) error {
 	return nil
 }
 
-// longestWaitingFirst orders feeds so that a site which allows only a few
-// requests at a time gets them for different feeds each time.
-func (p *Poller) longestWaitingFirst(feedIDs []int64) []int64 {
-	since := make(map[int64]int64, len(feedIDs))
-	for _, id := range feedIDs {
-		p.mu.Lock()
+// submitRequest queues the feeds that have waited longest first, so that a site which
+// allows only a few requests at a time gets them for different feeds each time.
+func (p *Poller) submitRequest(c *call, r Request) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var jobs []*job
+	since, siteOf := map[*job]time.Time{}, map[*job]string{}
+	for _, id := range r.FeedIDs {
+		j := &job{call: c, feedID: id, refresh: r.Refresh, pushed: r.pushed}
+		jobs = append(jobs, j)
 		if f := p.feeds[id]; f != nil {
-			s, _ := stateOf(f.info.expand())
-			since[id] = s.waitingSince().UnixMicro()
+			s, _ := stateOf(f.info)
+			since[j], siteOf[j] = s.waitingSince(), firstSite(f.info)
 		}
-		p.mu.Unlock()
 	}
-	return slices.SortedStableFunc(slices.Values(feedIDs), func(a, b int64) int { return cmp.Compare(since[a], since[b]) })
+	slices.SortStableFunc(jobs, func(a, b *job) int { return since[a].Compare(since[b]) })
+	started := map[string]bool{} // by site
+	for _, j := range jobs {
+		j.firstOfSite = !started[siteOf[j]]
+		started[siteOf[j]] = true
+	}
+	p.submit(jobs, r.pushed || len(r.FeedIDs) <= maxUrgent)
 }

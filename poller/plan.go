@@ -1,7 +1,7 @@
 package poller
 
 import (
-	"strings"
+	"cmp"
 	"time"
 
 	"github.com/feedlatch/feedlatch/poller/internal/schedule"
@@ -26,10 +26,9 @@ func (p *Poller) NextPoll(f model.FeedInfo) time.Time {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if known := p.feeds[f.ID]; known != nil && known.entry.Listed() {
-		if planned := known.info.expand(); planned.URL == f.URL && planned.Schedule == f.Schedule {
-			return schedule.Later(earliest, known.entry.Due())
-		}
+	known := p.feeds[f.ID]
+	if known != nil && !known.due.IsZero() && known.info.URL == f.URL && known.info.Schedule == f.Schedule {
+		return schedule.Later(earliest, known.due)
 	}
 	return schedule.Later(earliest, p.nextTurn(&f.Feed, &s, now))
 }
@@ -63,20 +62,38 @@ func (p *Poller) Delay(f model.FeedInfo) Delay {
 	return Delay{Until: until, Wait: hints.maxAge, Source: "Cache-Control: max-age"}
 }
 
+// dueBefore is the order of the agenda.
+func dueBefore(a, b *trackedFeed) bool {
+	return cmp.Or(a.due.Compare(b.due), a.waitingSince.Compare(b.waitingSince), cmp.Compare(a.info.ID, b.info.ID)) < 0
+}
+
 // The methods below need mu.
+
+// list puts f on the agenda, or moves it there.
+func (p *Poller) list(f *trackedFeed, due, waitingSince time.Time) {
+	p.unlist(f)
+	f.due, f.waitingSince = due, waitingSince
+	p.agenda.Set(f)
+}
+
+func (p *Poller) unlist(f *trackedFeed) {
+	p.agenda.Delete(f)
+	f.due = time.Time{}
+}
 
 func (p *Poller) planAll() {
 	now := wallClock() // one time for all, so that followers stay together
 	for _, f := range p.feeds {
-		p.plan(f, f.info.expand(), now)
+		p.plan(f, now)
 	}
 }
 
 // plan puts f on the agenda for its next poll, or takes it off. It alone decides
-// which feeds Run polls, and so which are subscribed to their hubs. info is f's, expanded.
-func (p *Poller) plan(f *trackedFeed, info *model.FeedInfo, now time.Time) {
-	if p.runnerOf(f) == nil || p.feeds[info.ID] != f || !info.Active() {
-		p.agenda.Remove(&f.entry)
+// which feeds Run polls, and so which are subscribed to their hubs.
+func (p *Poller) plan(f *trackedFeed, now time.Time) {
+	info := f.info
+	if p.owned[f.slot] == nil || p.feeds[info.ID] != f || !info.Active() {
+		p.unlist(f)
 		f.queued = nil
 		p.subscriber.Follow(info.ID, websub.Target{})
 		return
@@ -108,8 +125,8 @@ func (p *Poller) plan(f *trackedFeed, info *model.FeedInfo, now time.Time) {
 		}
 	}
 
-	p.agenda.Set(&f.entry, due, s.waitingSince())
-	if p.agenda.First() == &f.entry {
+	p.list(f, due, s.waitingSince())
+	if first, _ := p.agenda.Min(); first == f {
 		select {
 		case p.wake <- struct{}{}:
 		default:
@@ -142,7 +159,7 @@ func (p *Poller) scheduleOf(f *model.Feed) *schedule.Schedule {
 		if len(p.schedules) > len(p.feeds)+64 { // some are no longer used
 			clear(p.schedules)
 		}
-		p.schedules[strings.Clone(f.Schedule)] = s
+		p.schedules[f.Schedule] = s
 	}
 	if s == nil {
 		return p.settings.Load().schedule

@@ -198,11 +198,11 @@ func permitOf(f *model.Feed) netguard.Permit {
 func (p *Poller) record(r *report) error {
 	r.status.Fetch = r.note.pack()
 	sameNote := string(r.status.Fetch) == string(r.before.Fetch)
-	if r.outcome == Held && sameNote && r.status.FailingSince.Equal(r.before.FailingSince) {
+	if r.Outcome == Held && sameNote && r.status.FailingSince.Equal(r.before.FailingSince) {
 		return nil
 	}
 	sameStatus := r.before.FailingSince.IsZero() && r.status.MovedTo == r.before.MovedTo
-	if r.outcome == Unchanged && sameStatus && len(r.poll.Events) == 0 {
+	if r.Outcome == Unchanged && sameStatus && len(r.poll.Events) == 0 {
 		newNote := r.status.Fetch
 		if sameNote {
 			newNote, r.status.Fetch = nil, r.before.Fetch

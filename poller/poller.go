@@ -26,6 +26,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tidwall/btree"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/feedlatch/feedlatch/internal/lease"
@@ -129,13 +130,11 @@ type Poller struct {
 	mu        sync.Mutex
 	closed    bool
 	calls     map[*call]struct{} // those that have not returned
-	runner    *call              // of Run, or nil
-	owned     [256]*call         // by slot, one for each lease that Run has; see runnerOf
+	owned     [256]*call         // by slot: the call that makes its scheduled polls, or nil if Run lacks its lease
 	feeds     map[int64]*trackedFeed
-	waiting   map[*trackedFeed][]*job       // jobs that wait for the feed's current poll to end
 	schedules map[string]*schedule.Schedule // parsed, by their text; nil for an invalid one
-	agenda    schedule.Agenda[*trackedFeed]
-	checkedAt time.Time // when Run last looked at the agenda, by the wall clock
+	agenda    *btree.BTreeG[*trackedFeed]   // ordered by dueBefore
+	checkedAt time.Time                     // when Run last looked at the agenda, by the wall clock
 }
 
 // New returns a Poller for st. It reads nothing and starts nothing.
@@ -149,7 +148,7 @@ func New(st *store.Store, o Options) (*Poller, error) {
 		wake:      make(chan struct{}, 1),
 		calls:     map[*call]struct{}{},
 		feeds:     map[int64]*trackedFeed{},
-		waiting:   map[*trackedFeed][]*job{},
+		agenda:    btree.NewBTreeG(dueBefore),
 		schedules: map[string]*schedule.Schedule{},
 
 		slowParsers: make(chan struct{}, maxSlowParsers),

@@ -28,46 +28,46 @@ const (
 // A report works out what one poll changes. It does no I/O. A poll ends with one
 // call of succeed or fail.
 type report struct {
-	info   *model.FeedInfo // as the poll found it; feed and before are its parts
 	feed   *model.Feed
 	job    *job
 	now    time.Time
-	before *model.FeedStatus
-	dueNow bool // see stateOf
-	webSub bool // WebSub is on
+	before *model.FeedStatus // as the poll found it
+	dueNow bool              // see stateOf
+	webSub bool              // WebSub is on
 	state
 
-	outcome Outcome
-	err     error // with Failed and Held
-	poll    model.Poll
+	Result
+	poll model.Poll
 	verdictSummary
 
 	// What the job needs to end the poll.
 	locked  *trackedFeed
-	found   compactFeed       // what info was expanded from, to tell an edit during the poll
-	unsaved error             // why nothing was recorded
-	stored  *model.FeedStatus // the feed's status after this poll, recorded or not
-	retry   bool              // poll again soon, rather than at the next turn
-	again   bool              // queue the same job again at once
-	result  Result
+	unsaved error // why nothing was recorded
+	retry   bool  // poll again soon, rather than at the next turn
+	again   bool  // queue the same job again at once
 }
 
-// newReport copies a feed's settings and status. It needs Poller.mu.
+// newReport starts from a feed's settings and status. It needs Poller.mu.
 func newReport(f *trackedFeed, j *job) *report {
-	r := &report{info: f.info.expand(), job: j, locked: f, found: f.info, result: Result{FeedID: f.id}}
-	r.feed, r.before = &r.info.Feed, &r.info.Status
-	r.state, r.dueNow = stateOf(r.info)
+	r := &report{feed: &f.info.Feed, before: &f.info.Status, job: j, locked: f, Result: Result{FeedID: f.info.ID}}
+	r.state, r.dueNow = stateOf(f.info)
 	return r
 }
 
 // start decides what the poll asks for.
-func (r *report) start(now time.Time) {
-	r.now = now
+func (r *report) start(now time.Time, webSub bool) {
+	r.now, r.webSub = now, webSub
 	if r.job.scheduled() {
-		r.result.Lag = max(now.Sub(r.job.due), 0)
+		r.Lag = max(now.Sub(r.job.due), 0)
 	}
 	if r.job.refresh || schedule.DayPassed(schedule.PhaseOf(r.feed.URL), r.before.LastPollAt, now) {
 		r.note.refresh = true
+	}
+	if webSub && r.job.pushed && !r.job.refresh { // the first poll for that push
+		r.note.hints.pushedAt = now.Unix()
+	}
+	if webSub && !r.note.hubChecked { // Read the whole document, to find its hub.
+		r.note.body, r.note.refresh = 0, true
 	}
 }
 
@@ -110,9 +110,9 @@ func (r *report) event(t model.EventType) model.Event {
 
 // succeed ends a poll that got a 304 or a document, whose hash is body.
 func (r *report) succeed(response *fetch.Response, body packed.Hash) {
-	r.outcome = Unchanged
-	if r.counts != nil {
-		r.outcome = Changed
+	r.Outcome = Unchanged
+	if r.Verdicts != nil {
+		r.Outcome = Changed
 	}
 	if r.feed.Disabled == "" { // A disabled feed does not recover, since it stays unpolled.
 		r.endFailures()
@@ -158,12 +158,12 @@ func (r *report) countMove(movedTo string) {
 
 // fail ends a poll that got no document that could be read.
 func (r *report) fail(err error) {
-	r.err = err
+	r.Err = err
 	if held, ok := errors.AsType[*sites.HeldError](err); ok {
 		r.postpone(held)
 		return
 	}
-	r.outcome = Failed
+	r.Outcome = Failed
 
 	answer, answered := errors.AsType[*fetch.StatusError](err)
 	if r.keepsPlace(answer) {
@@ -198,22 +198,22 @@ func (r *report) fail(err error) {
 // postpone ends a poll that a hold has stopped. That causes no backoff, but its
 // time counts towards the alert.
 func (r *report) postpone(held *sites.HeldError) {
-	r.outcome = Held
+	r.Outcome = Held
 	r.note.hold = hold{Hold: held.Hold, own: r.note.hold.own && r.storedHold() != nil}
 	r.note.postponed = r.dueNow || r.feed.Active()
 	if !r.feed.Active() {
 		return
 	}
 	r.startFailing()
-	if !r.failedForLong() {
-		return
+	if r.failedForLong() {
+		if r.status.Failures == 0 {
+			r.status.Error = held.Error()
+		}
+		if !r.note.alerted {
+			r.alert(model.FeedFailing)
+		}
 	}
-	if r.status.Failures == 0 {
-		r.status.Error = held.Error()
-	}
-	if !r.note.alerted {
-		r.alert(model.FeedFailing)
-	}
+	r.Overdue = r.note.alerted
 }
 
 // startFailing notes since when the feed has not been read, unless that is known.

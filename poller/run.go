@@ -3,7 +3,10 @@ package poller
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lease"
 )
 
 const (
@@ -29,7 +32,6 @@ func (p *Poller) Run(ctx context.Context) error {
 		return err
 	}
 	defer func() {
-		p.setRunner(nil)
 		p.end(c)
 		p.settings.Load().transports.CloseIdleConnections()
 	}()
@@ -38,9 +40,16 @@ func (p *Poller) Run(ctx context.Context) error {
 	}
 	p.loadHolds()
 	stopSubscriber := p.subscriber.Start(c.ctx)
-	defer stopSubscriber() // before the feeds are taken off the agenda, which would unsubscribe them
-	p.setRunner(c)
-	defer p.shareSites(c.ctx).Wait()
+	defer stopSubscriber()
+
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() {
+		lease.Keep(c.ctx, p.leases, lease.Sites, p.log(), func(taken []*lease.Lease) { p.startSlots(c.ctx, taken) })
+	})
+	if p.leases != nil {
+		background.Go(func() { p.followHolds(c.ctx) })
+	}
 
 	timer := time.NewTimer(0)
 	defer timer.Stop()
@@ -63,14 +72,6 @@ func (p *Poller) Run(ctx context.Context) error {
 	}
 }
 
-func (p *Poller) setRunner(c *call) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.runner = c
-	p.planAll()
-	p.checkedAt = wallClock()
-}
-
 // submitDue queues the feeds that are due, and returns for how long to sleep.
 // slept is the longest that Run can have slept since the last call.
 func (p *Poller) submitDue(slept time.Duration) time.Duration {
@@ -84,18 +85,17 @@ func (p *Poller) submitDue(slept time.Duration) time.Duration {
 	}
 	var due []*job
 	sleep := maxSleep
-	for entry := p.agenda.First(); entry != nil; entry = p.agenda.First() {
-		if wait := entry.Due().Sub(now); wait > 0 {
+	for p.agenda.Len() > 0 {
+		f, _ := p.agenda.Min()
+		if wait := f.due.Sub(now); wait > 0 {
 			sleep = min(wait, maxSleep)
 			break
 		}
-		p.agenda.Remove(entry)
-		f := entry.Value
-		if p.runnerOf(f) == nil {
-			continue
+		if c := p.owned[f.slot]; c != nil {
+			f.queued = &job{call: c, feedID: f.info.ID, due: f.due}
+			due = append(due, f.queued)
 		}
-		f.queued = &job{call: p.runnerOf(f), feedID: f.id, due: entry.Due()}
-		due = append(due, f.queued)
+		p.unlist(f)
 	}
 	p.submit(due, false)
 	return sleep

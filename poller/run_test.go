@@ -111,6 +111,29 @@ func TestRunFollowsTheStore(t *testing.T) {
 	})
 }
 
+func TestAgendaOrder(t *testing.T) {
+	r := newRig(t, Options{}, nil)
+	at := func(seconds int64) time.Time { return time.Unix(1_800_000_000+seconds, 0) }
+	feeds := map[string]*trackedFeed{}
+	for i, name := range []string{"moved", "late", "removed", "recent", "starved"} {
+		feeds[name] = &trackedFeed{info: &model.FeedInfo{Feed: model.Feed{ID: int64(i), Name: name}}}
+		r.list(feeds[name], at(2), at(0))
+	}
+	r.list(feeds["moved"], at(1), at(0))
+	r.list(feeds["late"], at(3), at(0))
+	r.list(feeds["starved"], at(2), at(-100))
+	r.unlist(feeds["removed"])
+	r.unlist(feeds["removed"])
+	var order []string
+	for _, f := range r.agenda.Items() {
+		r.unlist(f)
+		_, listed := r.agenda.Get(f)
+		equal(t, "listed after its removal", listed || !f.due.IsZero(), false)
+		order = append(order, f.info.Name)
+	}
+	equal(t, "order", strings.Join(order, " "), "moved starved recent late")
+}
+
 func TestConfigureWhileRunning(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {

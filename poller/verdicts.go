@@ -16,12 +16,10 @@ const (
 	maxVerdictText = 300
 )
 
-// A verdictSummary is what the result and the log say of a classified document.
+// A verdictSummary is what the log says of a classified document.
 type verdictSummary struct {
-	counts        map[model.VerdictKind]int // nil unless a document was classified
 	memoryDamaged bool
 	baseline      bool
-	gap           bool
 	withheld      int    // entries that were not announced, as duplicates or as old
 	withheldWhy   string // of the newest of those
 }
@@ -43,7 +41,7 @@ func (r *report) policy() identity.Policy {
 // updates says whether any webhook wants to hear of edits.
 func (r *report) addVerdicts(doc *source.Document, c identity.Classification, updates bool) {
 	r.status.Title, r.status.SiteURL, r.status.Entries = doc.Title, doc.SiteURL, len(doc.Entries)
-	r.baseline, r.counts = c.Baseline, map[model.VerdictKind]int{}
+	r.baseline, r.Verdicts = c.Baseline, map[model.VerdictKind]int{}
 
 	eventOf := r.addEvents(doc, c.Verdicts, updates)
 	r.addRows(doc, c.Verdicts, eventOf)
@@ -55,7 +53,7 @@ func (r *report) addVerdicts(doc *source.Document, c identity.Classification, up
 	if c.Gap && r.before.Entries > 0 {
 		r.reportGap()
 	}
-	if r.counts[model.VerdictNew] > 0 {
+	if r.Verdicts[model.VerdictNew] > 0 {
 		r.status.LastNewAt = r.now
 	}
 }
@@ -65,7 +63,7 @@ func (r *report) addVerdicts(doc *source.Document, c identity.Classification, up
 func (r *report) addEvents(doc *source.Document, verdicts []identity.Verdict, updates bool) []int64 {
 	eventOf := make([]int64, len(verdicts))
 	for i, v := range verdicts {
-		r.counts[v.Kind]++
+		r.Verdicts[v.Kind]++
 		switch {
 		case v.Kind == model.VerdictNew, v.Kind == model.VerdictUpdated && updates:
 			e := r.event(model.ItemCreated)

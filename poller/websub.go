@@ -81,7 +81,7 @@ func (p *Poller) sendToHub(ctx context.Context, hub *url.URL, feedIDs []int64, r
 	p.mu.Lock()
 	for _, id := range feedIDs {
 		if f := p.feeds[id]; f != nil {
-			who.users = append(who.users, f.info.expand().UserID)
+			who.users = append(who.users, f.info.UserID)
 		}
 	}
 	p.mu.Unlock()
@@ -95,18 +95,6 @@ func (p *Poller) pollPushed(ctx context.Context, feedIDs []int64, refresh bool) 
 		found = found && r.Verdicts[model.VerdictNew]+r.Verdicts[model.VerdictUpdated] > 0
 	})
 	return found && err == nil
-}
-
-// startWithWebSub notes a push. It also makes the poll read the whole document, if
-// the last was read while WebSub was off.
-func (r *report) startWithWebSub() {
-	r.webSub = true
-	if r.job.pushed && !r.job.refresh { // the first poll for that push
-		r.note.hints.pushedAt = r.now.Unix()
-	}
-	if !r.note.hubChecked {
-		r.note.body, r.note.refresh = 0, true
-	}
 }
 
 // keepHub notes the hub that a document, or its headers, name.

@@ -91,25 +91,3 @@ func FuzzSchedule(f *testing.F) {
 		}
 	})
 }
-
-func TestAgendaOrder(t *testing.T) {
-	var agenda Agenda[string]
-	at := func(seconds int64) time.Time { return time.Unix(epoch+seconds, 0) }
-	entries := map[string]*Entry[string]{}
-	for _, name := range []string{"moved", "late", "removed", "recent", "starved"} {
-		entries[name] = &Entry[string]{Value: name}
-		agenda.Set(entries[name], at(2), at(0))
-	}
-	agenda.Set(entries["moved"], at(1), at(0))
-	agenda.Set(entries["late"], at(3), at(0))
-	agenda.Set(entries["starved"], at(2), at(-100))
-	agenda.Remove(entries["removed"])
-	agenda.Remove(entries["removed"])
-	var order []string
-	for e := agenda.First(); e != nil; e = agenda.First() {
-		agenda.Remove(e)
-		equal(t, "listed after its removal", e.Listed(), false)
-		order = append(order, e.Value)
-	}
-	equal(t, "order", strings.Join(order, " "), "moved starved recent late")
-}

@@ -37,6 +37,15 @@ func Name(u *url.URL) string {
 	return host
 }
 
+// Of is Name for a URL that is not parsed. It returns "" for an invalid one.
+func Of(rawURL string) string {
+	u, err := url.Parse(rawURL)
+	if err != nil {
+		return ""
+	}
+	return Name(u)
+}
+
 // A Limiter decides whose turn it is. It is safe for concurrent use.
 type Limiter struct {
 	maxTasks int

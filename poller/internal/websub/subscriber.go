@@ -170,11 +170,7 @@ func (s *Subscriber) maintainSoon(t *topic) {
 		t.again = true
 	default:
 		t.maintaining = true
-		var site string
-		if hub, err := url.Parse(t.target.Hub); err == nil {
-			site = sites.Name(hub)
-		}
-		s.env.Sites.Go(s.ctx, site, false, func(ctx context.Context) { s.runMaintain(ctx, t) })
+		s.env.Sites.Go(s.ctx, sites.Of(t.target.Hub), false, func(ctx context.Context) { s.runMaintain(ctx, t) })
 	}
 }
 
