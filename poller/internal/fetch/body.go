@@ -1,19 +1,15 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"net/http"
-	"sync"
 )
 
-// smallBody is the size up to which a body takes nothing from the budget, and
-// its buffer is reused.
+// smallBody is the size up to which a body takes nothing from the budget.
 const smallBody = 128 << 10
-
-// buffers halves the CPU time that the poller itself spends on an unchanged body.
-var buffers = sync.Pool{New: func() any { return new(make([]byte, 0, 32<<10)) }}
 
 // A Budget bounds the memory of all bodies together. A body takes a slot in each
 // tier whose size it passes. Slots are taken in one order, so bodies of unknown
@@ -36,20 +32,14 @@ func NewBudget() Budget {
 
 // A Body is a reply's content, decompressed.
 type Body struct {
-	Bytes []byte // valid until Release
-
-	pooled *[]byte
-	taken  Budget // the tiers in which it has a slot
+	Bytes []byte
+	taken Budget // the tiers in which it has a slot
 }
 
 // Release gives the body's memory back. It does nothing to an empty or released one.
 func (b *Body) Release() {
 	for _, t := range b.taken {
 		<-t.slots
-	}
-	if b.pooled != nil && cap(b.Bytes) <= 2*smallBody {
-		*b.pooled = b.Bytes[:0]
-		buffers.Put(b.pooled)
 	}
 	*b = Body{}
 }
@@ -74,8 +64,7 @@ func (c *Client) readBody(ctx context.Context, resp *http.Response, t *timeout) 
 		return Body{}, errTooLarge(c.MaxBody)
 	}
 	source := &connectionReader{from: resp.Body}
-	pooled := buffers.Get().(*[]byte)
-	body := Body{Bytes: *pooled, pooled: pooled}
+	var body Body
 	err := c.fill(ctx, &body, source, resp, t)
 	if err == nil {
 		return body, nil
@@ -104,45 +93,36 @@ func (c *Client) fill(ctx context.Context, body *Body, from io.Reader, resp *htt
 		from = &decoder{coding: coding, from: from}
 	}
 	for {
-		size := len(body.Bytes)
 		ceiling := c.MaxBody // the size that the body may reach with the slots it has
 		if next := len(body.taken); next < len(c.Budget) {
 			ceiling = min(ceiling, int64(c.Budget[next].above))
 		}
-		if int64(size) > ceiling {
-			if err := body.takeSlot(ctx, c.Budget, t); err != nil {
-				return err
-			}
-			continue
-		}
-		if size == cap(body.Bytes) {
-			capacity := min(max(nextCapacity(size), resp.ContentLength), ceiling)
-			if len(codings) == 0 && resp.ContentLength > int64(size) {
-				capacity = min(capacity, resp.ContentLength)
-			}
-			// The byte to spare lets a full buffer see the end of the body.
-			body.Bytes = append(make([]byte, 0, capacity+1), body.Bytes...)
-		}
-		n, err := from.Read(body.Bytes[size:cap(body.Bytes)])
-		body.Bytes = body.Bytes[:size+n]
-		switch {
-		case int64(size+n) > c.MaxBody:
+		err := body.readPast(ceiling, from, resp.ContentLength)
+		switch size := int64(len(body.Bytes)); {
+		case size > c.MaxBody:
 			return errTooLarge(c.MaxBody)
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
+		case err != nil, size <= ceiling:
+			return err
+		}
+		if err := body.takeSlot(ctx, c.Budget, t); err != nil {
 			return err
 		}
 	}
 }
 
-// nextCapacity returns the capacity that follows a full one. Large bodies take large
-// steps, since each buffer that is outgrown stays in memory until a collection.
-func nextCapacity(size int) int64 {
-	if size >= 1<<20 {
-		return 8 * int64(size)
+// readPast reads until the body ends, or is one byte larger than ceiling. It makes
+// room in one large step, since each buffer that is outgrown stays in memory until
+// a collection.
+func (b *Body) readPast(ceiling int64, from io.Reader, contentLength int64) error {
+	size, expected := int64(len(b.Bytes)), contentLength
+	if expected < size { // it is unknown, or that of the compressed body
+		expected = 8 * size
 	}
-	return 2 * int64(size)
+	buffer := bytes.NewBuffer(make([]byte, 0, min(expected, ceiling)+bytes.MinRead+1))
+	buffer.Write(b.Bytes)
+	_, err := buffer.ReadFrom(io.LimitReader(from, ceiling-size+1))
+	b.Bytes = buffer.Bytes()
+	return err
 }
 
 // A connectionReader notes its error, to tell a failure of the connection from

@@ -83,7 +83,7 @@ type Chain struct {
 	previous  *url.URL // the URL that redirected to url, or nil
 	permit    netguard.Permit
 	timeLeft  time.Duration
-	jar       *cookiejar.Jar // nil until a redirect sets a cookie
+	jar       *cookiejar.Jar // for the cookies that redirects set
 	redirects int
 	temporary bool // one of the redirects was temporary
 	movedTo   string
@@ -96,6 +96,7 @@ func (c *Client) Start(r Request) (*Chain, error) {
 		return nil, errNotWeb
 	}
 	chain := &Chain{client: c, home: home, user: home.User, headers: r.Headers, url: home, permit: r.Permit, timeLeft: c.Timeout}
+	chain.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
 	if r.Username != "" || r.Password != "" {
 		chain.user = url.UserPassword(r.Username, r.Password)
 	}
@@ -188,10 +189,8 @@ func (c *Chain) request(ctx context.Context, v Validators) (req *http.Request, c
 	if v.LastModified != "" {
 		header["If-Modified-Since"] = []string{v.LastModified}
 	}
-	if c.jar != nil {
-		for _, cookie := range c.jar.Cookies(c.url) {
-			req.AddCookie(cookie)
-		}
+	for _, cookie := range c.jar.Cookies(c.url) {
+		req.AddCookie(cookie)
 	}
 	return req, credentials
 }
@@ -260,12 +259,7 @@ func (c *Chain) follow(resp *http.Response) error {
 	}
 	next.User, next.Fragment = nil, ""
 
-	if cookies := resp.Cookies(); len(cookies) > 0 {
-		if c.jar == nil {
-			c.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
-		}
-		c.jar.SetCookies(c.url, cookies)
-	}
+	c.jar.SetCookies(c.url, resp.Cookies())
 	if resp.StatusCode != http.StatusMovedPermanently && resp.StatusCode != http.StatusPermanentRedirect {
 		c.temporary = true
 	}
