@@ -57,29 +57,31 @@ type Limiter struct {
 	slowAt  map[string]time.Time // when each slow site last kept a task waiting
 	sweptAt time.Time
 
-	// The sites that have a task in their backlog and a slot for it.
+	// The sites that have a task to start, and a slot for it.
 	fastLine, slowLine list.List
 	slowLineNext       bool
 
-	running map[*task]struct{}
-	stalled map[*task]struct{} // those of running that a slow site keeps waiting
+	running int // tasks
+	stalled int // those of them that a slow site keeps waiting
 }
 
 type site struct {
 	name    string
-	slots   []*slot   // those that are taken
-	waiters list.List // of *slot, for calls of Acquire; they go before the backlog
-	backlog backlog
+	taken   int     // slots that are granted
+	waiters []*slot // that are not; they go before the tasks
+
+	urgent, other []*task // that have not started
 
 	line  *list.List    // the line that it is in, or nil
 	place *list.Element // in that line
 }
 
+func (s *site) hasTasks() bool { return len(s.urgent)+len(s.other) > 0 }
+
 // A slot is the right to have one request in flight at a site.
 type slot struct {
 	site    *site
-	granted chan struct{} // nil if it was free at once
-	place   *list.Element // among the site's waiters
+	granted chan struct{} // closed when it is
 }
 
 // New returns a limiter with perSite slots for each site. It runs no more tasks
@@ -91,8 +93,6 @@ func New(perSite, connections int) *Limiter {
 		sites:    map[string]*site{},
 		holds:    map[holdKey]Hold{},
 		slowAt:   map[string]time.Time{},
-		running:  map[*task]struct{}{},
-		stalled:  map[*task]struct{}{},
 	}
 }
 
@@ -117,28 +117,24 @@ func (l *Limiter) Acquire(ctx context.Context, u *url.URL) (release func(), err 
 	t, _ := ctx.Value(taskKey{}).(*task)
 
 	l.mu.Lock()
-	now := time.Now()
-	l.sweep(now)
-	s := l.request(name, t)
-	watch := l.watch(t, now)
+	l.sweep(time.Now())
+	s := l.slotFor(t, name)
+	stopWatching := l.watch(t)
 	l.mu.Unlock()
-	release = func() {
+	release = sync.OnceFunc(func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.unwatch(watch)
+		stopWatching()
 		l.free(s)
-		l.dispatch()
-	}
+	})
 
-	if s.granted != nil {
-		select {
-		case <-s.granted:
-		case <-ctx.Done():
-			release()
-			return nil, ctx.Err()
-		}
+	select {
+	case <-s.granted:
+		return release, nil
+	case <-ctx.Done():
+		release()
+		return nil, ctx.Err()
 	}
-	return release, nil
 }
 
 // The methods below need mu.
@@ -163,61 +159,62 @@ func (l *Limiter) site(name string) *site {
 	return s
 }
 
-// request returns the slot that t was started with, or a free one, or one that
-// is still to be granted. t may be nil.
-func (l *Limiter) request(name string, t *task) *slot {
+// slotFor returns the slot that t was started with, if that is at the named site,
+// or else a new one. t may be nil.
+func (l *Limiter) slotFor(t *task, name string) *slot {
 	if t != nil && t.reserved != nil {
 		reserved := t.reserved
 		t.reserved = nil
 		if reserved.site.name == name {
 			return reserved
 		}
-		l.free(reserved)
-		defer l.dispatch()
+		defer l.free(reserved)
 	}
-	s := l.site(name)
-	wanted := &slot{site: s}
-	if len(s.slots) < l.perSite {
-		s.slots = append(s.slots, wanted)
-	} else {
-		wanted.granted = make(chan struct{})
-		wanted.place = s.waiters.PushBack(wanted)
-	}
+	return l.newSlot(l.site(name))
+}
+
+// newSlot returns one that is granted as soon as the site has room.
+func (l *Limiter) newSlot(s *site) *slot {
+	wanted := &slot{s, make(chan struct{})}
+	s.waiters = append(s.waiters, wanted)
 	l.update(s)
 	return wanted
 }
 
-// free gives up a slot, granted or not. It does nothing to one that is free.
+// free gives up a slot, granted or not.
 func (l *Limiter) free(sl *slot) {
 	s := sl.site
-	if s == nil {
-		return
-	}
-	sl.site = nil
-	s.slots = slices.DeleteFunc(s.slots, func(taken *slot) bool { return taken == sl })
-	if sl.place != nil {
-		s.waiters.Remove(sl.place)
+	if i := slices.Index(s.waiters, sl); i >= 0 {
+		s.waiters = slices.Delete(s.waiters, i, i+1)
+	} else {
+		s.taken--
 	}
 	l.update(s)
+	l.dispatch()
 }
 
 // update must follow any change to a site. It grants free slots to waiters, keeps
 // the site in line just while it could start a task, and forgets it once it is idle.
 func (l *Limiter) update(s *site) {
-	for len(s.slots) < l.perSite && s.waiters.Len() > 0 {
-		next := s.waiters.Remove(s.waiters.Front()).(*slot)
-		next.place = nil
-		s.slots = append(s.slots, next)
-		close(next.granted)
+	for s.taken < l.perSite && len(s.waiters) > 0 {
+		close(popFront(&s.waiters).granted)
+		s.taken++
 	}
-	ready := len(s.slots) < l.perSite && s.backlog.len() > 0
+	ready := s.taken < l.perSite && s.hasTasks()
 	switch {
 	case ready && s.line == nil:
 		l.joinLine(s)
 	case !ready:
 		s.leaveLine()
 	}
-	if len(s.slots) == 0 && s.backlog.len() == 0 {
+	if s.taken == 0 && !s.hasTasks() {
 		delete(l.sites, s.name)
 	}
+}
+
+func popFront[T any](queue *[]*T) *T {
+	first := (*queue)[0]
+	(*queue)[0] = nil // so that it can be collected
+	*queue = (*queue)[1:]
+	return first
 }

@@ -125,7 +125,7 @@ func TestLimitsHoldAndNothingIsLeft(t *testing.T) {
 			time.Sleep(time.Minute)
 			l.mu.Lock()
 			defer l.mu.Unlock()
-			if left := len(l.sites) + len(l.running) + len(l.stalled) + l.fastLine.Len() + l.slowLine.Len(); left > 0 {
+			if left := len(l.sites) + l.running + l.stalled + l.fastLine.Len() + l.slowLine.Len(); left != 0 {
 				t.Errorf("seed %d: %d records are left", seed, left)
 			}
 		})

@@ -28,30 +28,6 @@ type task struct {
 
 type taskKey struct{}
 
-// A backlog is a site's tasks that have not started.
-type backlog struct{ urgent, other []*task }
-
-func (b *backlog) len() int { return len(b.urgent) + len(b.other) }
-
-func (b *backlog) push(t *task, urgent bool) {
-	if urgent {
-		b.urgent = append(b.urgent, t)
-	} else {
-		b.other = append(b.other, t)
-	}
-}
-
-func (b *backlog) pop() *task {
-	queue := &b.other
-	if len(b.urgent) > 0 {
-		queue = &b.urgent
-	}
-	t := (*queue)[0]
-	(*queue)[0] = nil
-	*queue = (*queue)[1:]
-	return t
-}
-
 // Go calls run on a new goroutine once the site has a free slot, unless ctx has
 // ended by then. The slot is kept for run's first call of [Limiter.Acquire] with
 // the context that it is given.
@@ -61,7 +37,12 @@ func (l *Limiter) Go(ctx context.Context, site string, urgent bool, run func(con
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s := l.site(site)
-	s.backlog.push(&task{ctx: ctx, run: run, site: site}, urgent)
+	t := &task{ctx: ctx, run: run, site: site}
+	if urgent {
+		s.urgent = append(s.urgent, t)
+	} else {
+		s.other = append(s.other, t)
+	}
 	l.update(s)
 	if urgent && s.line != nil {
 		s.line.MoveToFront(s.place)
@@ -77,7 +58,7 @@ func (l *Limiter) runTask(t *task) {
 	if t.reserved != nil {
 		l.free(t.reserved)
 	}
-	delete(l.running, t)
+	l.running--
 	l.dispatch()
 }
 
@@ -86,11 +67,13 @@ func (l *Limiter) runTask(t *task) {
 // dispatch starts as many tasks as the limits allow.
 func (l *Limiter) dispatch() {
 	for s := l.nextSite(); s != nil; s = l.nextSite() {
-		t := s.backlog.pop()
-		if t.ctx.Err() == nil {
-			t.started, t.reserved = time.Now(), &slot{site: s}
-			s.slots = append(s.slots, t.reserved)
-			l.running[t] = struct{}{}
+		queue := &s.urgent
+		if len(s.urgent) == 0 {
+			queue = &s.other
+		}
+		if t := popFront(queue); t.ctx.Err() == nil {
+			t.started, t.reserved = time.Now(), l.newSlot(s)
+			l.running++
 			go l.runTask(t)
 		}
 		s.leaveLine()
@@ -100,10 +83,10 @@ func (l *Limiter) dispatch() {
 
 // nextSite returns the site whose turn it is to start a task, or nil.
 func (l *Limiter) nextSite() *site {
-	if len(l.running) >= l.maxTasks || len(l.running)-len(l.stalled) >= MaxActive {
+	if l.running >= l.maxTasks || l.running-l.stalled >= MaxActive {
 		return nil
 	}
-	slowMayStart := l.slowLine.Len() > 0 && len(l.running) < l.maxTasks/2
+	slowMayStart := l.slowLine.Len() > 0 && l.running < l.maxTasks/2
 	switch {
 	case slowMayStart && (l.slowLineNext || l.fastLine.Len() == 0):
 		l.slowLineNext = false
@@ -130,39 +113,31 @@ func (s *site) leaveLine() {
 	}
 }
 
-// A stallWatch marks a task as stalled if one of its requests is still going on
-// after [SlowAfter]. That makes the task's site slow, until it answers in time again.
-type stallWatch struct {
-	task  *task // nil once the request has ended
-	timer *time.Timer
-}
-
-// watch returns nil for a nil task.
-func (l *Limiter) watch(t *task, now time.Time) *stallWatch {
+// watch counts t as stalled if its request is still going on after [SlowAfter].
+// That makes the task's site slow, until it answers in time again. t may be nil.
+// stop needs mu too.
+func (l *Limiter) watch(t *task) (stop func()) {
 	if t == nil {
-		return nil
+		return func() {}
 	}
-	w := &stallWatch{task: t}
-	w.timer = time.AfterFunc(SlowAfter-now.Sub(t.started), func() {
+	var stalled, stopped bool
+	timer := time.AfterFunc(SlowAfter-time.Since(t.started), func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if w.task != nil {
-			l.stalled[t] = struct{}{}
+		if !stopped {
+			stalled = true
+			l.stalled++
 			l.slowAt[t.site] = time.Now()
 			l.dispatch()
 		}
 	})
-	return w
-}
-
-func (l *Limiter) unwatch(w *stallWatch) {
-	if w == nil || w.task == nil {
-		return
+	return func() {
+		stopped = true
+		timer.Stop()
+		if stalled {
+			l.stalled--
+		} else {
+			delete(l.slowAt, t.site)
+		}
 	}
-	w.timer.Stop()
-	if _, stalled := l.stalled[w.task]; !stalled {
-		delete(l.slowAt, w.task.site)
-	}
-	delete(l.stalled, w.task)
-	w.task = nil
 }
