@@ -143,10 +143,7 @@ func (p *Poller) recoverFrom(err error, r *report) (retry bool) {
 		}
 	case errors.Is(err, model.ErrNotFound):
 	case httpfail.IsShortage(err):
-		if last := p.shortageLogged.Load(); last == nil || time.Since(*last) > time.Hour {
-			p.shortageLogged.Store(new(time.Now()))
-			p.log().Error("polls are put off, and repeated until they can be made", "error", err)
-		}
+		p.shortageLog.Do(func() { p.log().Error("polls are put off, and repeated until they can be made", "error", err) })
 	case !p.storeFailing.Swap(true):
 		p.log().Error("polls cannot be saved; they are repeated until they can", "feed", r.feed.Name, "error", errors.Unwrap(err))
 	}

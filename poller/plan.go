@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/lib/timespec"
 	"github.com/feedlatch/feedlatch/poller/internal/schedule"
 	"github.com/feedlatch/feedlatch/poller/internal/websub"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -113,7 +114,7 @@ func (p *Poller) plan(f *trackedFeed, now time.Time) {
 	default:
 		due = p.nextTurn(&info.Feed, &s, now)
 		if due.Before(now) {
-			due = p.scheduleOf(&info.Feed).CatchUp(schedule.PhaseOf(info.URL), len(p.feeds), now)
+			due = p.turnsOf(&info.Feed).CatchUp(len(p.feeds), now)
 		}
 	}
 	// A held feed is polled once, which sends no request but sets FailingSince. After
@@ -137,32 +138,26 @@ func (p *Poller) plan(f *trackedFeed, now time.Time) {
 // nextTurn returns the feed's next turn, which is in the past if it was missed.
 // The publisher's delay counts unless the feed has a schedule of its own.
 func (p *Poller) nextTurn(f *model.Feed, s *state, now time.Time) time.Time {
-	turns, phase := p.scheduleOf(f), schedule.PhaseOf(f.URL)
-	due := turns.Due(phase, s.status.LastPollAt, s.status.Failures, now)
+	turns := p.turnsOf(f)
+	due := turns.Due(s.status.LastPollAt, s.status.Failures, now)
 	if delay := s.note.hints.delay(); delay > 0 && f.Schedule == "" && s.status.Failures == 0 {
-		return schedule.Later(due, turns.AfterDelay(phase, s.status.LastPollAt, delay, now))
+		return schedule.Later(due, turns.AfterDelay(s.status.LastPollAt, delay, now))
 	}
 	return due
 }
 
-func (p *Poller) scheduleOf(f *model.Feed) *schedule.Schedule {
-	if f.Schedule == "" {
-		return p.settings.Load().schedule
-	}
-	s, parsed := p.schedules[f.Schedule]
-	if !parsed {
+func (p *Poller) turnsOf(f *model.Feed) schedule.Turns {
+	own, parsed := p.schedules[f.Schedule]
+	if !parsed && f.Schedule != "" {
 		var err error
-		s, err = schedule.Parse(f.Schedule)
+		own, err = timespec.ParseSchedule(f.Schedule)
 		if err != nil {
 			p.log().Warn("using the default schedule in place of the feed's own", "feed", f.Name, "error", err)
 		}
 		if len(p.schedules) > len(p.feeds)+64 { // some are no longer used
 			clear(p.schedules)
 		}
-		p.schedules[f.Schedule] = s
+		p.schedules[f.Schedule] = own
 	}
-	if s == nil {
-		return p.settings.Load().schedule
-	}
-	return s
+	return schedule.Turns{Schedule: cmp.Or(own, p.settings.Load().schedule), Phase: schedule.PhaseOf(f.URL)}
 }

@@ -69,11 +69,7 @@ func saveEach(reports []*report, save func(*report) error) {
 	var saving errgroup.Group
 	saving.SetLimit(maxRecording)
 	for _, r := range reports {
-		switch {
-		case r.unsaved != nil:
-		case len(reports) == 1: // the usual case, which needs no goroutine
-			r.unsaved = save(r)
-		default:
+		if r.unsaved == nil {
 			saving.Go(func() error {
 				r.unsaved = save(r)
 				return nil

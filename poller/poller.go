@@ -28,12 +28,13 @@ import (
 
 	"github.com/tidwall/btree"
 	"golang.org/x/net/http/httpguts"
+	"golang.org/x/time/rate"
 
 	"github.com/feedlatch/feedlatch/internal/lease"
+	"github.com/feedlatch/feedlatch/internal/lib/timespec"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
-	"github.com/feedlatch/feedlatch/poller/internal/schedule"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/poller/internal/websub"
 	"github.com/feedlatch/feedlatch/store"
@@ -45,7 +46,7 @@ import (
 // optional CRON_TZ=, or an interval of at least a second, such as "@every 90s"
 // or "10m". The error says what to write instead.
 func CheckSchedule(spec string) (shortest time.Duration, err error) {
-	s, err := schedule.Parse(spec)
+	s, err := timespec.ParseSchedule(spec)
 	if err != nil {
 		return 0, err
 	}
@@ -98,7 +99,7 @@ type Result struct {
 // settings are options, checked and with their defaults. They are never changed.
 type settings struct {
 	Options
-	schedule   *schedule.Schedule
+	schedule   *timespec.Schedule
 	transports *netguard.Transports
 	client     *fetch.Client
 }
@@ -117,9 +118,9 @@ type Poller struct {
 
 	subscriber *websub.Subscriber
 
-	heartbeat      atomic.Pointer[time.Time] // when Run's loop last went round; nil without Run
-	storeFailing   atomic.Bool               // so that it is logged once
-	shortageLogged atomic.Pointer[time.Time] // when a lack of open files was last logged
+	heartbeat    atomic.Pointer[time.Time] // when Run's loop last went round; nil without Run
+	storeFailing atomic.Bool               // so that it is logged once
+	shortageLog  rate.Sometimes            // for a lack of open files
 
 	// syncing is held from reading a feed's settings until they are applied, so
 	// that older ones never replace newer. It is taken before mu.
@@ -132,7 +133,7 @@ type Poller struct {
 	calls     map[*call]struct{} // those that have not returned
 	owned     [256]*call         // by slot: the call that makes its scheduled polls, or nil if Run lacks its lease
 	feeds     map[int64]*trackedFeed
-	schedules map[string]*schedule.Schedule // parsed, by their text; nil for an invalid one
+	schedules map[string]*timespec.Schedule // parsed, by their text; nil for an invalid one
 	agenda    *btree.BTreeG[*trackedFeed]   // ordered by dueBefore
 	checkedAt time.Time                     // when Run last looked at the agenda, by the wall clock
 }
@@ -149,9 +150,10 @@ func New(st *store.Store, o Options) (*Poller, error) {
 		calls:     map[*call]struct{}{},
 		feeds:     map[int64]*trackedFeed{},
 		agenda:    btree.NewBTreeG(dueBefore),
-		schedules: map[string]*schedule.Schedule{},
+		schedules: map[string]*timespec.Schedule{},
 
 		slowParsers: make(chan struct{}, maxSlowParsers),
+		shortageLog: rate.Sometimes{Interval: time.Hour},
 	}
 	p.subscriber = p.newSubscriber()
 	if err := p.Configure(o); err != nil {
@@ -202,7 +204,7 @@ func newSettings(o Options, bodies fetch.Budget) (*settings, error) {
 	o.UserAgent = cmp.Or(o.UserAgent, "feedlatch (feed poller)")
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 
-	defaultSchedule, err := schedule.Parse(o.Schedule)
+	defaultSchedule, err := timespec.ParseSchedule(o.Schedule)
 	if err != nil {
 		return nil, fmt.Errorf("default schedule: %w", err)
 	}

@@ -103,11 +103,8 @@ func (r *report) keepHub(response *fetch.Response, h source.Hints) {
 	if !r.webSub || r.feed.MaskedURL != "" { // Its topic would hold the token, and be stored.
 		return
 	}
-	if r.feed.AllowPrivate { // That permission must not pass to a hub which another host names.
-		home, err := url.Parse(r.feed.URL)
-		if err != nil || netguard.Hostname(home) != netguard.Hostname(response.URL) {
-			return
-		}
+	if r.feed.AllowPrivate && !sameHost(r.feed.URL, response.URL.String()) {
+		return // That permission must not pass to a hub which another host names.
 	}
 	r.note.hints.hub, r.note.hints.topic = websub.Discover(response.URL, response.Header, h.Hub, h.Self)
 }

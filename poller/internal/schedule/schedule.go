@@ -11,28 +11,6 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/timespec"
 )
 
-// A Schedule is an interval or a cron expression. It is never changed, so feeds share it.
-type Schedule struct {
-	cron     *timespec.Schedule // nil for an interval
-	shortest time.Duration      // between two polls
-}
-
-// Shortest returns the least time between two turns.
-func (s *Schedule) Shortest() time.Duration { return s.shortest }
-
-// Parse reads what [timespec.ParseSchedule] does.
-func Parse(spec string) (*Schedule, error) {
-	parsed, err := timespec.ParseSchedule(spec)
-	if err != nil {
-		return nil, err
-	}
-	s := &Schedule{shortest: parsed.Shortest()}
-	if !parsed.IsInterval() {
-		s.cron = parsed
-	}
-	return s, nil
-}
-
 const (
 	failuresToBackOff = 3
 	maxBackoff        = 6 * time.Hour
@@ -57,58 +35,68 @@ func (p Phase) offset(period time.Duration) time.Duration {
 	return time.Duration(p%ticks) * tick % period
 }
 
-// after returns the feed's first turn after t. A turn is a time at which the schedule
-// has it polled. Turns depend only on the clock, so no restart can move them.
-func (s *Schedule) after(phase Phase, t time.Time) time.Time {
-	if s.cron != nil {
-		return s.cron.Next(t)
+// after returns the first time after t at which the phase falls in an interval.
+func (p Phase) after(interval time.Duration, t time.Time) time.Time {
+	shift := p.offset(interval)
+	return t.Add(-shift).Truncate(interval).Add(interval + shift)
+}
+
+// Turns are the times at which a schedule has one feed polled. They depend only on
+// the clock, so no restart can move them.
+type Turns struct {
+	*timespec.Schedule
+	Phase Phase
+}
+
+// after returns the first turn after t.
+func (s Turns) after(t time.Time) time.Time {
+	if s.IsInterval() {
+		return s.Phase.after(s.Shortest(), t)
 	}
-	shift := phase.offset(s.shortest)
-	return t.Add(-shift).Truncate(s.shortest).Add(s.shortest + shift)
+	return s.Next(t)
 }
 
 // Due returns when a feed is to be polled, given its last poll and how many in a
 // row have failed. That is in the past if a turn was missed.
-func (s *Schedule) Due(phase Phase, last time.Time, failures int, now time.Time) time.Time {
+func (s Turns) Due(last time.Time, failures int, now time.Time) time.Time {
 	if last.After(now) { // the clock went back
 		last = now
 	}
 	margin := time.Duration(0)
-	if s.cron == nil {
+	if s.IsInterval() {
 		margin = s.slack() // a poll just before a turn counts as that turn's
 	}
-	turn := s.after(phase, last.Add(margin))
-	if failures < failuresToBackOff || s.shortest >= maxBackoff {
+	turn := s.after(last.Add(margin))
+	if failures < failuresToBackOff || s.Shortest() >= maxBackoff {
 		return turn
 	}
-	wait := min(s.shortest<<min(failures-failuresToBackOff+1, 15), maxBackoff)
-	return Later(turn, earlier(s.after(phase, last.Add(wait-s.shortest/2)), last.Add(maxBackoff)))
+	wait := min(s.Shortest()<<min(failures-failuresToBackOff+1, 15), maxBackoff)
+	return Later(turn, earlier(s.after(last.Add(wait-s.Shortest()/2)), last.Add(maxBackoff)))
 }
 
 // AfterDelay returns the first turn that is at least wait after the last poll. It
 // allows for that poll having ended a little after its own turn.
-func (s *Schedule) AfterDelay(phase Phase, last time.Time, wait time.Duration, now time.Time) time.Time {
-	return s.after(phase, earlier(last, now).Add(wait-s.slack()))
+func (s Turns) AfterDelay(last time.Time, wait time.Duration, now time.Time) time.Time {
+	return s.after(earlier(last, now).Add(wait - s.slack()))
 }
 
 // slack is how far from a turn a poll can be, and still count as that turn's.
-func (s *Schedule) slack() time.Duration { return min(s.shortest/10, time.Minute) }
+func (s Turns) slack() time.Duration { return min(s.Shortest()/10, time.Minute) }
 
 // CatchUp returns when a feed that missed its turn makes up for it, so that
 // many feeds do not all start at once.
-func (s *Schedule) CatchUp(phase Phase, feeds int, from time.Time) time.Time {
+func (s Turns) CatchUp(feeds int, from time.Time) time.Time {
 	window := min(time.Duration(feeds)*100*time.Millisecond, 15*time.Minute)
-	if s.cron == nil && window >= s.shortest {
-		return s.after(phase, from) // the turns are spread as widely already
+	if s.IsInterval() && window >= s.Shortest() {
+		return s.after(from) // the turns are spread as widely already
 	}
-	return earlier(from.Add(phase.offset(window).Truncate(tick)), s.after(phase, from))
+	return earlier(from.Add(s.Phase.offset(window).Truncate(tick)), s.after(from))
 }
 
 // DayPassed reports whether the feed's own time of day falls between its last
 // poll and now. It spreads what is done once a day.
 func DayPassed(phase Phase, last, now time.Time) bool {
-	daily := Schedule{shortest: 24 * time.Hour}
-	return !daily.after(phase, last).Equal(daily.after(phase, now))
+	return !phase.after(24*time.Hour, last).Equal(phase.after(24*time.Hour, now))
 }
 
 func earlier(a, b time.Time) time.Time {

@@ -6,15 +6,19 @@ import (
 	"testing"
 	"time"
 	_ "time/tzdata"
+
+	"github.com/feedlatch/feedlatch/internal/lib/timespec"
 )
 
 const epoch = 1_800_000_000
 
-func check(t *testing.T, err error) {
+func turnsOf(t *testing.T, spec string, phase Phase) Turns {
 	t.Helper()
+	s, err := timespec.ParseSchedule(spec)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return Turns{s, phase}
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {
@@ -25,8 +29,7 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 }
 
 func TestCronAtTheChangeOfClocks(t *testing.T) {
-	s, err := Parse("CRON_TZ=Europe/Oslo 30 2 * * *")
-	check(t, err)
+	s := turnsOf(t, "CRON_TZ=Europe/Oslo 30 2 * * *", 1)
 	for from, want := range map[string]string{
 		"2026-03-28T00:00:00Z": "28 01:30, 29 01:30, 30 00:30",
 		"2026-10-25T00:00:00Z": "25 01:30, 26 01:30, 27 01:30",
@@ -34,7 +37,7 @@ func TestCronAtTheChangeOfClocks(t *testing.T) {
 		at, _ := time.Parse(time.RFC3339, from)
 		var turns []string
 		for range 3 {
-			at = s.after(1, at)
+			at = s.after(at)
 			turns = append(turns, at.UTC().Format("02 15:04"))
 		}
 		equal(t, from, strings.Join(turns, ", "), want)
@@ -42,23 +45,23 @@ func TestCronAtTheChangeOfClocks(t *testing.T) {
 }
 
 func TestIntervalsAreSpread(t *testing.T) {
-	s, from := &Schedule{shortest: 15 * time.Minute}, time.Unix(epoch, 0)
+	s, from := turnsOf(t, "15m", 0), time.Unix(epoch, 0)
 	perSecond := map[int64]int{}
 	for i := range 100_000 {
-		place := PhaseOf(fmt.Sprintf("https://example.org/%d.xml", i))
-		turn := s.after(place, from)
+		s.Phase = PhaseOf(fmt.Sprintf("https://example.org/%d.xml", i))
+		turn := s.after(from)
 		perSecond[turn.Unix()]++
-		if perSecond[turn.Unix()] > 160 || s.after(place, turn).Sub(turn) != s.shortest { // 111 on average
-			t.Fatalf("feed %d: %d turns at %v, and the next at %v", i, perSecond[turn.Unix()], turn, s.after(place, turn))
+		if perSecond[turn.Unix()] > 160 || s.after(turn).Sub(turn) != s.Shortest() { // 111 on average
+			t.Fatalf("feed %d: %d turns at %v, and the next at %v", i, perSecond[turn.Unix()], turn, s.after(turn))
 		}
 	}
 }
 
 func TestSlowerTurnsFallOnFasterOnes(t *testing.T) {
-	fast, place := &Schedule{shortest: 5 * time.Minute}, PhaseOf("https://example.org/feed.xml")
+	fast := turnsOf(t, "5m", PhaseOf("https://example.org/feed.xml"))
 	for _, interval := range []time.Duration{15 * time.Minute, time.Hour, 7 * 24 * time.Hour} {
-		turn := (&Schedule{shortest: interval}).after(place, time.Unix(epoch, 0))
-		equal(t, interval.String(), fast.after(place, turn.Add(-time.Second)), turn)
+		turn := turnsOf(t, interval.String(), fast.Phase).after(time.Unix(epoch, 0))
+		equal(t, interval.String(), fast.after(turn.Add(-time.Second)), turn)
 	}
 }
 
@@ -68,12 +71,11 @@ func TestBackoff(t *testing.T) {
 		"TZ=UTC 0 * * * *":  "1h0m0s 1h0m0s 2h0m0s 4h0m0s 6h0m0s 6h0m0s 6h0m0s 6h0m0s",
 		"TZ=UTC 0 12 * * *": strings.TrimSpace(strings.Repeat("24h0m0s ", 8)),
 	} {
-		s, err := Parse(spec)
-		check(t, err)
-		last := s.after(7, time.Unix(epoch, 0))
+		s := turnsOf(t, spec, 7)
+		last := s.after(time.Unix(epoch, 0))
 		var waits []string
 		for _, failures := range []int{1, 2, 3, 4, 5, 6, 7, 1000} {
-			next := s.Due(7, last, failures, last)
+			next := s.Due(last, failures, last)
 			waits, last = append(waits, next.Sub(last).String()), next
 		}
 		equal(t, spec, strings.Join(waits, " "), want)
@@ -86,8 +88,9 @@ func FuzzSchedule(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, spec string) {
 		now := time.Unix(epoch, 0)
-		if s, err := Parse(spec); err == nil && (s.shortest < time.Second || !s.after(1, now).After(now)) {
-			t.Fatalf("every %v, next at %v", s.shortest, s.after(1, now))
+		parsed, err := timespec.ParseSchedule(spec)
+		if s := (Turns{parsed, 1}); err == nil && (s.Shortest() < time.Second || !s.after(now).After(now)) {
+			t.Fatalf("every %v, next at %v", s.Shortest(), s.after(now))
 		}
 	})
 }

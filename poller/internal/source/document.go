@@ -30,10 +30,8 @@ type Document struct {
 // A cache is what has been worked out from one outline, by item. Nothing in it
 // depends on a memory, so the documents of that outline share it.
 type cache struct {
-	posts     map[int]*Post
-	postBytes int // as they are written; at most maxKept
-
-	// These are nil until a second document needs them.
+	posts      map[int]*Post
+	postBytes  int // as they are written; at most maxKept
 	identities map[int]identity.Entry
 	entries    map[int]model.Entry
 }
@@ -54,7 +52,7 @@ func Read(s Source, r Reply, m *identity.Memory) (doc *Document, err error) {
 		SiteURL: o.SiteURL,
 		Hints:   o.Hints,
 		outline: o,
-		cache:   &cache{posts: map[int]*Post{}},
+		cache:   &cache{posts: map[int]*Post{}, identities: map[int]identity.Entry{}, entries: map[int]model.Entry{}},
 	}
 	doc.list(m)
 	return doc, nil
@@ -65,10 +63,6 @@ func Read(s Source, r Reply, m *identity.Memory) (doc *Document, err error) {
 // at the same time.
 func (d *Document) For(m *identity.Memory) (doc *Document, err error) {
 	defer recoverAsMalformed(&doc, &err)
-	if d.cache.entries == nil {
-		d.cache.identities = map[int]identity.Entry{}
-		d.cache.entries = map[int]model.Entry{}
-	}
 	doc = new(*d)
 	doc.list(m)
 	return doc, nil
@@ -115,7 +109,7 @@ func (d *Document) identify(item int, withFormat1 bool) (identity.Entry, bool) {
 		fields.Format1 = d.outline.Format1(item)
 	}
 	entry, ok := identity.NewEntry(fields, d.outline.Raws[item])
-	if ok && !withFormat1 && c.identities != nil {
+	if ok && !withFormat1 {
 		c.identities[item] = entry
 	}
 	return entry, ok
@@ -134,11 +128,8 @@ func (d *Document) post(item int) *Post {
 func (d *Document) Entry(i int) model.Entry {
 	item := d.items[i]
 	entry, ok := d.cache.entries[item]
-	if ok {
-		return entry
-	}
-	entry = d.post(item).entry()
-	if d.cache.entries != nil {
+	if !ok {
+		entry = d.post(item).entry()
 		d.cache.entries[item] = entry
 	}
 	return entry
