@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -87,6 +88,7 @@ func TestDeliveriesThatFailedInOrderAreRetriedInOrder(t *testing.T) {
 }
 
 func TestSixHoursDown(t *testing.T) {
+	long.Only(t)
 	inBubble(t, unreachable, func(t *testing.T, r *rig) {
 		id, pager := r.addWebhook(model.Webhook{}), r.addPager()
 		r.start()
