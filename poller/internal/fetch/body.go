@@ -6,10 +6,15 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"sync"
 )
 
-// smallBody is the size up to which a body takes nothing from the budget.
+// smallBody is the size up to which a body takes nothing from the budget, and
+// its buffer is reused.
 const smallBody = 128 << 10
+
+// buffers saves tens of microseconds of each poll that gets a body.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // A Budget bounds the memory of all bodies together. A body takes a slot in each
 // tier whose size it passes. Slots are taken in one order, so bodies of unknown
@@ -32,14 +37,20 @@ func NewBudget() Budget {
 
 // A Body is a reply's content, decompressed.
 type Body struct {
-	Bytes []byte
-	taken Budget // the tiers in which it has a slot
+	Bytes []byte // valid until Release
+
+	buffer *bytes.Buffer
+	taken  Budget // the tiers in which it has a slot
 }
 
 // Release gives the body's memory back. It does nothing to an empty or released one.
 func (b *Body) Release() {
 	for _, t := range b.taken {
 		<-t.slots
+	}
+	if b.buffer != nil && b.buffer.Cap() <= 2*smallBody {
+		b.buffer.Reset()
+		buffers.Put(b.buffer)
 	}
 	*b = Body{}
 }
@@ -64,7 +75,7 @@ func (c *Client) readBody(ctx context.Context, resp *http.Response, t *timeout) 
 		return Body{}, errTooLarge(c.MaxBody)
 	}
 	source := &connectionReader{from: resp.Body}
-	var body Body
+	body := Body{buffer: buffers.Get().(*bytes.Buffer)}
 	err := c.fill(ctx, &body, source, resp, t)
 	if err == nil {
 		return body, nil
@@ -110,18 +121,21 @@ func (c *Client) fill(ctx context.Context, body *Body, from io.Reader, resp *htt
 	}
 }
 
-// readPast reads until the body ends, or is one byte larger than ceiling. It makes
-// room in one large step, since each buffer that is outgrown stays in memory until
+// readPast reads until the body ends, or is one byte larger than ceiling. A large body
+// gets its room in one step, since each buffer that is outgrown stays in memory until
 // a collection.
 func (b *Body) readPast(ceiling int64, from io.Reader, contentLength int64) error {
-	size, expected := int64(len(b.Bytes)), contentLength
-	if expected < size { // it is unknown, or that of the compressed body
-		expected = 8 * size
+	size := int64(len(b.Bytes))
+	if size > smallBody {
+		expected := contentLength
+		if expected < size { // it is unknown, or that of the compressed body
+			expected = 8 * size
+		}
+		b.buffer = bytes.NewBuffer(make([]byte, 0, min(expected, ceiling)+bytes.MinRead+1))
+		b.buffer.Write(b.Bytes)
 	}
-	buffer := bytes.NewBuffer(make([]byte, 0, min(expected, ceiling)+bytes.MinRead+1))
-	buffer.Write(b.Bytes)
-	_, err := buffer.ReadFrom(io.LimitReader(from, ceiling-size+1))
-	b.Bytes = buffer.Bytes()
+	_, err := b.buffer.ReadFrom(io.LimitReader(from, ceiling-size+1))
+	b.Bytes = b.buffer.Bytes()
 	return err
 }
 
