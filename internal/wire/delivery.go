@@ -38,9 +38,7 @@ func (q DeliveryQuery) Values() url.Values {
 	set(v, "webhook", q.Webhook)
 	set(v, "feed", q.Feed)
 	set(v, "status", q.Status)
-	if q.Undismissed {
-		v.Set("undismissed", "true")
-	}
+	set(v, "undismissed", q.Undismissed)
 	set(v, "since", q.Since)
 	set(v, "until", q.Until)
 	return v

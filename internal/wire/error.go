@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 )
@@ -81,10 +82,5 @@ func (e *Error) HTTPStatus() int { return cmp.Or(statuses[e.Code], http.StatusIn
 
 // Codes returns every [Code], in alphabetical order.
 func Codes() []string {
-	var codes []string
-	for code := range statuses {
-		codes = append(codes, string(code))
-	}
-	slices.Sort(codes)
-	return codes
+	return linesOf(slices.Sorted(maps.Keys(statuses)), func(code Code) string { return string(code) })
 }

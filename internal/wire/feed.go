@@ -22,12 +22,8 @@ func (q FeedQuery) Values() url.Values {
 	v := q.Page.Values()
 	set(v, "search", q.Search)
 	set(v, "tag", q.Tag)
-	if q.Failing {
-		v.Set("failing", "true")
-	}
-	if q.Gap {
-		v.Set("gap", "true")
-	}
+	set(v, "failing", q.Failing)
+	set(v, "gap", q.Gap)
 	return v
 }
 

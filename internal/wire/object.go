@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,11 +12,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// An Object is a shape that holds settings. Its JSON is that of its members, and not
-// of its struct, since the record's own tags say how the settings are stored.
-type Object interface{ Members() []Member }
-
-// A Member is one key of an [Object].
+// A Member is one key in the JSON of a shape.
 type Member struct {
 	Name     string
 	Target   any    // a pointer to the field, into which the key is read
@@ -27,6 +22,32 @@ type Member struct {
 	Omitted  bool   // and is, for this Value
 	Nullable bool   // it takes null, whatever its type
 	Enum     []string
+}
+
+// Members returns the keys in the JSON of the struct to which shape points. A feed's or
+// webhook's settings come from their table, since the record's own tags say how they are stored.
+func Members(shape any) (members []Member) {
+	switch s := shape.(type) {
+	case *FeedInput:
+		return FeedSettings.request("FeedInput", s)
+	case *WebhookInput: // A new webhook may be paused from the start.
+		paused := Member{Name: "paused", Target: &s.Paused, Value: s.Paused, Optional: true, Omitted: !s.Paused}
+		return append(WebhookSettings.request("WebhookInput", s), paused)
+	case *FeedPatch:
+		return s.members("FeedPatch")
+	case *WebhookPatch:
+		return s.members("WebhookPatch")
+	case *Feed: // The settings follow the id.
+		return slices.Insert(fields(s), 1, FeedSettings.reply("Feed", &s.FeedInput)...)
+	case *Webhook:
+		return slices.Insert(fields(s), 1, WebhookSettings.reply("Webhook", &s.WebhookInput)...)
+	}
+	for field, value := range reflect.ValueOf(shape).Elem().Fields() {
+		if field.Anonymous {
+			members = append(members, Members(value.Addr().Interface())...)
+		}
+	}
+	return append(members, fields(shape)...)
 }
 
 // fields returns the fields of a struct that have a json tag.
@@ -100,22 +121,23 @@ func nilIfZero[T comparable](field *T) *T {
 	return field
 }
 
-// flatTypes has, by the type of each [Object], the struct type that [flat] makes for it.
+// flatTypes has, by the type of each shape, the struct type that [flat] makes for it.
+// Making that each time would more than double the cost of a list of feeds.
 var flatTypes sync.Map
 
-// flat returns a struct for package json to read or write in place of o. It has a field
+// flat returns a struct for package json to read or write in place of shape. It has a field
 // for each member, tagged with its name, that holds what pick returns.
-func flat(o Object, pick func(Member) any) any {
-	members := o.Members()
-	t, known := flatTypes.Load(reflect.TypeOf(o))
+func flat(shape any, pick func(Member) any) any {
+	members := Members(shape)
+	t, known := flatTypes.Load(reflect.TypeOf(shape))
 	if !known {
 		var list []reflect.StructField
-		for i, m := range members {
+		for _, m := range members {
 			tag := reflect.StructTag(`json:"` + m.Name + `,omitzero"`)
-			list = append(list, reflect.StructField{Name: fmt.Sprint("F", i), Type: reflect.TypeFor[any](), Tag: tag})
+			list = append(list, reflect.StructField{Name: "F" + m.Name, Type: reflect.TypeFor[any](), Tag: tag})
 		}
 		t = reflect.StructOf(list)
-		flatTypes.Store(reflect.TypeOf(o), t)
+		flatTypes.Store(reflect.TypeOf(shape), t)
 	}
 	v := reflect.New(t.(reflect.Type))
 	for i, m := range members {
@@ -135,23 +157,21 @@ func written(m Member) any {
 
 func target(m Member) any { return m.Target }
 
-func marshal(o Object) ([]byte, error) {
+func marshal(shape any) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false) // that is for the caller's encoder to choose
-	err := encoder.Encode(flat(o, written))
+	err := encoder.Encode(flat(shape, written))
 	return out.Bytes(), err
 }
 
 // readRequest refuses an unknown key.
-func readRequest(data []byte, o Object) error { return decodeStrictly(data, flat(o, target)) }
+func readRequest(data []byte, shape any) error { return decodeStrictly(data, flat(shape, target)) }
 
 // readReply passes over an unknown key, which a newer daemon may send.
-func readReply(data []byte, o Object) error { return json.Unmarshal(data, flat(o, target)) }
+func readReply(data []byte, shape any) error { return json.Unmarshal(data, flat(shape, target)) }
 
-// Members implements [Object].
-func (p *Patch[In]) Members() []Member {
-	shape := strings.TrimSuffix(reflect.TypeFor[In]().Name(), "Input") + "Patch"
+func (p *Patch[In]) members(shape string) []Member {
 	members := p.Values.Table().request(shape, &p.Values)
 	for i := range members {
 		m := &members[i]
@@ -181,8 +201,7 @@ func (p *Patch[In]) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Members implements [Object].
-func (in *FeedInput) Members() []Member { return FeedSettings.request("FeedInput", in) }
+// Each shape that embeds settings needs both methods, or it would get those of what it embeds.
 
 // MarshalJSON implements [json.Marshaler].
 func (in FeedInput) MarshalJSON() ([]byte, error) { return marshal(&in) }
@@ -190,19 +209,11 @@ func (in FeedInput) MarshalJSON() ([]byte, error) { return marshal(&in) }
 // UnmarshalJSON implements [json.Unmarshaler].
 func (in *FeedInput) UnmarshalJSON(data []byte) error { return readRequest(data, in) }
 
-// Members implements [Object].
-func (in *AddFeed) Members() []Member { return append(in.FeedInput.Members(), fields(in)...) }
-
 // MarshalJSON implements [json.Marshaler].
 func (in AddFeed) MarshalJSON() ([]byte, error) { return marshal(&in) }
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (in *AddFeed) UnmarshalJSON(data []byte) error { return readRequest(data, in) }
-
-// Members implements [Object]. The settings follow the id.
-func (f *Feed) Members() []Member {
-	return slices.Insert(fields(f), 1, FeedSettings.reply("Feed", &f.FeedInput)...)
-}
 
 // MarshalJSON implements [json.Marshaler].
 func (f Feed) MarshalJSON() ([]byte, error) { return marshal(&f) }
@@ -210,20 +221,11 @@ func (f Feed) MarshalJSON() ([]byte, error) { return marshal(&f) }
 // UnmarshalJSON implements [json.Unmarshaler].
 func (f *Feed) UnmarshalJSON(data []byte) error { return readReply(data, f) }
 
-// Members implements [Object].
-func (f *AddedFeed) Members() []Member { return append(f.Feed.Members(), fields(f)...) }
-
 // MarshalJSON implements [json.Marshaler].
 func (f AddedFeed) MarshalJSON() ([]byte, error) { return marshal(&f) }
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (f *AddedFeed) UnmarshalJSON(data []byte) error { return readReply(data, f) }
-
-// Members implements [Object]. A new webhook may be paused from the start.
-func (in *WebhookInput) Members() []Member {
-	paused := Member{Name: "paused", Target: &in.Paused, Value: in.Paused, Optional: true, Omitted: !in.Paused}
-	return append(WebhookSettings.request("WebhookInput", in), paused)
-}
 
 // MarshalJSON implements [json.Marshaler].
 func (in WebhookInput) MarshalJSON() ([]byte, error) { return marshal(&in) }
@@ -231,19 +233,11 @@ func (in WebhookInput) MarshalJSON() ([]byte, error) { return marshal(&in) }
 // UnmarshalJSON implements [json.Unmarshaler].
 func (in *WebhookInput) UnmarshalJSON(data []byte) error { return readRequest(data, in) }
 
-// Members implements [Object]. The settings follow the id.
-func (w *Webhook) Members() []Member {
-	return slices.Insert(fields(w), 1, WebhookSettings.reply("Webhook", &w.WebhookInput)...)
-}
-
 // MarshalJSON implements [json.Marshaler].
 func (w Webhook) MarshalJSON() ([]byte, error) { return marshal(&w) }
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (w *Webhook) UnmarshalJSON(data []byte) error { return readReply(data, w) }
-
-// Members implements [Object].
-func (w *AddedWebhook) Members() []Member { return append(w.Webhook.Members(), fields(w)...) }
 
 // MarshalJSON implements [json.Marshaler].
 func (w AddedWebhook) MarshalJSON() ([]byte, error) { return marshal(&w) }

@@ -12,6 +12,7 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"reflect"
 	"strconv"
@@ -52,15 +53,15 @@ type Page struct {
 func (p Page) Values() url.Values {
 	v := url.Values{}
 	set(v, "after", p.After)
-	if p.Limit != 0 {
-		v.Set("limit", strconv.Itoa(p.Limit))
-	}
+	set(v, "limit", p.Limit)
 	return v
 }
 
-func set(v url.Values, name, value string) {
-	if value != "" {
-		v.Set(name, value)
+// set adds a parameter, unless its value is zero.
+func set[T string | int | bool](v url.Values, name string, value T) {
+	var zero T
+	if value != zero {
+		v.Set(name, fmt.Sprint(value))
 	}
 }
 

@@ -50,24 +50,22 @@ func (s schemas) webhook(id, summary string, sent body, headers ...parameter) pa
 // These types only describe the payloads. The notifier has its own, which are
 // internal to it, and a test checks what it renders against these.
 type (
-	envelope struct {
+	itemEvent struct {
 		ID        string    `json:"id"`
 		CreatedAt wire.Time `json:"createdAt"`
-	}
-	itemEvent struct {
-		envelope
-		Type string `json:"type"`
-		Test bool   `json:"test,omitempty"`
-		Data struct {
+		Type      string    `json:"type"`
+		Test      bool      `json:"test,omitempty"`
+		Data      struct {
 			TrackerID int64       `json:"trackerId"`
 			Feed      payloadFeed `json:"feed"`
 			Item      payloadItem `json:"item"`
 		} `json:"data"`
 	}
 	digestEvent struct {
-		envelope
-		Type string `json:"type"`
-		Data struct {
+		ID        string    `json:"id"`
+		CreatedAt wire.Time `json:"createdAt"`
+		Type      string    `json:"type"`
+		Data      struct {
 			Items []digestItem `json:"items"`
 		} `json:"data"`
 	}
@@ -78,26 +76,29 @@ type (
 		Item      payloadItem `json:"item"`
 	}
 	feedEvent struct {
-		envelope
-		Type string `json:"type"`
-		Data struct {
+		ID        string    `json:"id"`
+		CreatedAt wire.Time `json:"createdAt"`
+		Type      string    `json:"type"`
+		Data      struct {
 			TrackerID int64        `json:"trackerId"`
 			Feed      payloadFeed  `json:"feed"`
 			Alert     payloadAlert `json:"alert"`
 		} `json:"data"`
 	}
 	webhookEvent struct {
-		envelope
-		Type string `json:"type"`
-		Data struct {
+		ID        string    `json:"id"`
+		CreatedAt wire.Time `json:"createdAt"`
+		Type      string    `json:"type"`
+		Data      struct {
 			Webhook payloadWebhook `json:"webhook"`
 			Alert   payloadAlert   `json:"alert"`
 		} `json:"data"`
 	}
 	pingEvent struct {
-		envelope
-		Type string `json:"type"`
-		Data struct {
+		ID        string    `json:"id"`
+		CreatedAt wire.Time `json:"createdAt"`
+		Type      string    `json:"type"`
+		Data      struct {
 			Webhook payloadWebhook `json:"webhook"`
 		} `json:"data"`
 	}

@@ -125,21 +125,7 @@ func (s schemas) object(t reflect.Type) *schema {
 	return object
 }
 
-// membersOf returns the keys in the JSON of a struct.
-func membersOf(t reflect.Type) (members []wire.Member) {
-	if o, ok := reflect.TypeAssert[wire.Object](reflect.New(t)); ok {
-		return o.Members()
-	}
-	for field := range t.Fields() {
-		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
-		if field.Anonymous {
-			members = append(members, membersOf(field.Type)...)
-		} else if name != "-" {
-			members = append(members, wire.Member{Name: name, Value: reflect.Zero(field.Type).Interface(), Shape: t.Name(), Optional: optional})
-		}
-	}
-	return members
-}
+func membersOf(t reflect.Type) []wire.Member { return wire.Members(reflect.New(t).Interface()) }
 
 var (
 	ruleFields = []string{"title", "text", "author", "category", "url"}
