@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"reflect"
@@ -107,7 +106,7 @@ type webhook struct {
 
 func (s Source) read() (*Config, []Problem) {
 	d := newDecoder(s.path())
-	d.emptyIsUnset = s.emptyIsUnset
+	d.emptyIsUnset = s.withoutSecrets
 	var f file
 	d.decodeFile(&f)
 	c := d.build(f, s.DataDir)
@@ -145,7 +144,8 @@ func (d *decoder) build(f file, dataDirFlag string) *Config {
 	d.checkSettings(f.settings)
 	d.setUpMail(c, f.settings)
 	if d.path != "" {
-		c.Objects, c.Warnings = d.objects(f, c.Rules)
+		c.Objects = d.objects(f, c.Rules)
+		c.Warnings = d.warnings
 	}
 	return c
 }
@@ -190,7 +190,7 @@ func (d *decoder) checkSettings(s settings) {
 func (d *decoder) checkNoProxy(key string, exceptions []string) {
 	for i, exception := range exceptions {
 		if _, err := netguard.NewTransports(netguard.Rules{}, "", exception); err != nil {
-			d.fail(key+"["+strconv.Itoa(i)+"]", "%v", err)
+			d.fail(index(key, i), "%v", err)
 		}
 	}
 }
@@ -240,7 +240,7 @@ func (d *decoder) setUpMail(c *Config, s settings) {
 	for i, written := range s.Users.MailDomains {
 		domain, err := mailurl.Domain(written)
 		if err != nil {
-			d.fail(fmt.Sprintf("users.mail_domains[%d]", i), "%v", err)
+			d.fail(index("users.mail_domains", i), "%v", err)
 		}
 		c.Rules.UserMailDomains = append(c.Rules.UserMailDomains, domain)
 	}

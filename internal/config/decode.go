@@ -14,6 +14,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A decoder fills structs from the syntax tree. The library's own stops at the
@@ -21,21 +22,22 @@ import (
 type decoder struct {
 	path     string
 	anchors  anchors
-	fields   map[reflect.Type]fields
 	lines    map[string]int  // by key
 	faulty   map[string]bool // the keys that have a problem
 	unset    map[string]bool // those whose problem is only a variable or file out of reach
 	problems []Problem
+	warnings []string
 
 	values, bytes int // read so far
 
 	emptyIsUnset    bool
 	secretVariables map[string][]string // by feed or webhook, as in "feeds[3]"
+	tlsErrors       map[model.TLS]error // of the files read so far; an anchor may give the same to thousands
 }
 
 func newDecoder(path string) *decoder {
 	return &decoder{
-		path: path, anchors: anchors{}, fields: map[reflect.Type]fields{},
+		path: path, anchors: anchors{}, tlsErrors: map[model.TLS]error{},
 		lines: map[string]int{}, faulty: map[string]bool{}, unset: map[string]bool{}, secretVariables: map[string][]string{},
 	}
 }
@@ -152,7 +154,7 @@ func (d *decoder) decodeList(key string, n *yaml.Node, v reflect.Value) {
 		if !d.spend(1, 0) {
 			return
 		}
-		itemKey := fmt.Sprintf("%s[%d]", key, i)
+		itemKey := index(key, i)
 		d.lines[itemKey] = item.Line
 		if isNull(item) {
 			d.fail(itemKey, "this item is empty; fill it in or remove its dash")
@@ -162,8 +164,8 @@ func (d *decoder) decodeList(key string, n *yaml.Node, v reflect.Value) {
 }
 
 func (d *decoder) decodeStruct(key string, n *yaml.Node, v reflect.Value) {
-	fields, example := d.fieldsOf(v.Type()), "key: value"
-	if fields["url"] != nil {
+	fields, example := fieldsOf(v), "key: value"
+	if fields["url"].IsValid() {
 		example = "url: https://example.org/"
 	}
 	for _, e := range d.entries(key, n, example, 0) {
@@ -174,45 +176,38 @@ func (d *decoder) decodeStruct(key string, n *yaml.Node, v reflect.Value) {
 		at := child(key, name)
 		switch {
 		case key == "" && strings.HasPrefix(name, "x-"): // a place for anchors
-		case fields[name] == nil:
+		case !fields[name].IsValid():
 			d.failAt(key, e.name, e.line, "unknown key; "+suggest(name, slices.Sorted(maps.Keys(fields))))
 		default:
 			d.lines[at] = e.line
-			d.decode(at, e.value, fields[name](v))
+			d.decode(at, e.value, fields[name])
 		}
 	}
 }
 
-// fields find, by its key, each field of a struct that the file may set.
-type fields map[string]func(reflect.Value) reflect.Value
-
-func (d *decoder) fieldsOf(t reflect.Type) fields {
-	if d.fields[t] != nil {
-		return d.fields[t]
+// fieldsOf returns, by its key, each field of a struct that the file may set.
+func fieldsOf(v reflect.Value) map[string]reflect.Value {
+	fields := map[string]reflect.Value{}
+	switch s := v.Addr().Interface().(type) {
+	case *file:
+		fields = fieldsOf(reflect.ValueOf(&s.settings).Elem())
+	case *wire.FeedInput:
+		addSettings(fields, s)
+	case *webhook:
+		addSettings(fields, &s.WebhookInput)
 	}
-	found := fields{}
-	for _, f := range reflect.VisibleFields(t) {
-		if key := f.Tag.Get("yaml"); key != "" && !f.Anonymous {
-			found[key] = func(v reflect.Value) reflect.Value { return v.FieldByIndex(f.Index) }
+	for field, value := range v.Fields() {
+		if key := field.Tag.Get("yaml"); key != "" {
+			fields[key] = value
 		}
 	}
-	switch t {
-	case reflect.TypeFor[wire.FeedInput]():
-		addSettings(found, wire.FeedSettings, func(in *wire.FeedInput) *wire.FeedInput { return in })
-	case reflect.TypeFor[webhook]():
-		addSettings(found, wire.WebhookSettings, func(w *webhook) *wire.WebhookInput { return &w.WebhookInput })
-	}
-	d.fields[t] = found
-	return found
+	return fields
 }
 
-// addSettings adds the rows of a table to the fields of T, which holds their input.
-func addSettings[T, In any](to fields, table wire.Table[In], input func(*T) *In) {
-	for _, s := range table {
+func addSettings[In wire.Input[In]](fields map[string]reflect.Value, in *In) {
+	for _, s := range (*in).Table() {
 		if !s.NotInFile {
-			to[s.Key] = func(v reflect.Value) reflect.Value {
-				return reflect.ValueOf(s.Field(input(v.Addr().Interface().(*T)))).Elem()
-			}
+			fields[s.Key] = reflect.ValueOf(s.Field(in)).Elem()
 		}
 	}
 }

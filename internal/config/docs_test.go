@@ -94,8 +94,8 @@ func loaderKeys(key string, t reflect.Type) (keys []string) {
 		t = t.Elem()
 	}
 	if t.Kind() == reflect.Struct && t != reflect.TypeFor[network]() {
-		for name, field := range newDecoder("").fieldsOf(t) {
-			keys = append(append(keys, child(key, name)), loaderKeys(child(key, name), field(reflect.New(t).Elem()).Type())...)
+		for name, field := range fieldsOf(reflect.New(t).Elem()) {
+			keys = append(append(keys, child(key, name)), loaderKeys(child(key, name), field.Type())...)
 		}
 	}
 	return keys

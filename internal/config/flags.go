@@ -50,7 +50,7 @@ func (f Flags) Load(ctx context.Context) (*Config, error) {
 		d.fail("", "%v", err)
 	}
 	c := d.build(in, dir)
-	c.Objects, _ = d.objects(in, c.Rules)
+	c.Objects = d.objects(in, c.Rules)
 	if len(d.problems) == 0 {
 		return c, nil
 	}

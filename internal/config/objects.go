@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,33 +14,34 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func (d *decoder) objects(f file, rules netguard.Rules) (o *Objects, warnings []string) {
-	webhooks := make([]wire.WebhookInput, len(f.Webhooks))
+func (d *decoder) objects(f file, rules netguard.Rules) *Objects {
+	inputs := make([]wire.WebhookInput, len(f.Webhooks))
 	for i, w := range f.Webhooks {
-		webhooks[i] = w.WebhookInput
-		webhooks[i].Secret = d.secret("webhooks["+strconv.Itoa(i)+"]", w)
+		inputs[i] = w.WebhookInput
+		inputs[i].Secret = d.secret(index("webhooks", i), w)
 	}
-	o = &Objects{}
 	feedUnnamed := false
 	for i, in := range f.Feeds {
-		feedUnnamed = feedUnnamed || in.Name == "" && d.unset["feeds["+strconv.Itoa(i)+"].url"]
+		feedUnnamed = feedUnnamed || in.Name == "" && d.unset[index("feeds", i)+".url"]
 	}
-	var problems []validate.Problem
-	o.Feeds, o.Webhooks, problems = validate.File(rules, f.Feeds, webhooks)
-	for i := range o.Feeds {
-		o.Feeds[i].Listing.Variables = d.secretVariables["feeds["+strconv.Itoa(i)+"]"]
-	}
-	for i := range o.Webhooks {
-		o.Webhooks[i].Listing.Variables = d.secretVariables["webhooks["+strconv.Itoa(i)+"]"]
-	}
+	feeds, webhooks, problems := validate.File(rules, f.Feeds, inputs)
 	for _, p := range problems {
 		if p.Warning {
-			warnings = append(warnings, d.problem(p.Path, p.Message).in(d.path))
+			d.warn(p.Path, p.Message)
 		} else if !d.undecided(p.Path, feedUnnamed) {
 			d.fail(p.Path, "%s", p.Message)
 		}
 	}
-	return o, append(warnings, d.addTLS(f, o)...)
+	// Only the file can give variables and TLS settings.
+	for i, in := range f.Feeds {
+		feeds[i].Listing.Variables = d.secretVariables[index("feeds", i)]
+		feeds[i].TLS = d.clientTLS(index("feeds", i)+".tls", in.TLS)
+	}
+	for i, in := range f.Webhooks {
+		webhooks[i].Listing.Variables = d.secretVariables[index("webhooks", i)]
+		webhooks[i].TLS = d.clientTLS(index("webhooks", i)+".tls", in.TLS)
+	}
+	return &Objects{feeds, webhooks}
 }
 
 func (d *decoder) secret(key string, w webhook) string {
@@ -69,25 +69,7 @@ func (d *decoder) secret(key string, w webhook) string {
 	return secret
 }
 
-// tlsChecks are what reading the files has found so far.
-type tlsChecks struct {
-	errors   map[model.TLS]error // an anchor may give the same settings to thousands
-	warnings []string
-}
-
-// addTLS gives the feeds and webhooks their TLS settings, which only the file can.
-func (d *decoder) addTLS(f file, o *Objects) (warnings []string) {
-	checked := &tlsChecks{errors: map[model.TLS]error{}}
-	for i, in := range f.Feeds {
-		o.Feeds[i].TLS = d.clientTLS("feeds["+strconv.Itoa(i)+"].tls", in.TLS, checked)
-	}
-	for i, in := range f.Webhooks {
-		o.Webhooks[i].TLS = d.clientTLS("webhooks["+strconv.Itoa(i)+"].tls", in.TLS, checked)
-	}
-	return checked.warnings
-}
-
-func (d *decoder) clientTLS(key string, in *wire.TLS, checked *tlsChecks) *model.TLS {
+func (d *decoder) clientTLS(key string, in *wire.TLS) *model.TLS {
 	if in == nil || *in == (wire.TLS{}) || d.faulty[key+".ca_file"] || d.faulty[key+".cert_file"] || d.faulty[key+".key_file"] {
 		return nil
 	}
@@ -96,13 +78,13 @@ func (d *decoder) clientTLS(key string, in *wire.TLS, checked *tlsChecks) *model
 		return nil
 	}
 	settings := model.TLS{CAFile: d.absolute(in.CAFile), CertFile: d.absolute(in.CertFile), KeyFile: d.absolute(in.KeyFile), Legacy: in.Legacy}
-	err, known := checked.errors[settings]
+	err, known := d.tlsErrors[settings]
 	if !known {
 		var config *tls.Config
 		config, err = netguard.TLS(settings).Config()
-		checked.errors[settings] = err
+		d.tlsErrors[settings] = err
 		if message := outOfDate(config, time.Now()); message != "" {
-			checked.warnings = append(checked.warnings, d.problem(key+".cert_file", message).in(d.path))
+			d.warn(key+".cert_file", message)
 		}
 	}
 	if file, ok := errors.AsType[*netguard.FileError](err); ok {

@@ -50,6 +50,8 @@ func parent(key string) string { return key[:max(strings.LastIndexAny(key, ".[")
 
 func child(key, name string) string { return strings.TrimPrefix(key+"."+name, ".") }
 
+func index(key string, i int) string { return key + "[" + strconv.Itoa(i) + "]" }
+
 // problem places a message at the key's line or, if it is absent, its parent's.
 func (d *decoder) problem(key, message string) Problem {
 	at := key
@@ -57,6 +59,10 @@ func (d *decoder) problem(key, message string) Problem {
 		at = parent(at)
 	}
 	return Problem{Line: d.lines[at], Key: key, Message: message}
+}
+
+func (d *decoder) warn(key, message string) {
+	d.warnings = append(d.warnings, d.problem(key, message).in(d.path))
 }
 
 // fail reports a problem, unless it only follows from one at or above its key.

@@ -29,28 +29,16 @@ type Source struct {
 	File    string
 	DataDir string
 
-	emptyIsUnset bool
+	withoutSecrets bool
 }
 
 // Load reads and checks the configuration. Having no file is fine, unless one
 // was named. The error is an [*Error].
 func (s Source) Load() (*Config, error) {
-	c, problems := s.read()
-	if len(problems) > 0 {
-		return nil, &Error{c.Path, problems}
-	}
-	return c, nil
-}
-
-// LoadWithoutSecrets is Load for a check alone. A variable or secret file that is
-// out of reach is only a warning, as is an empty variable, which is how CI
-// systems withhold a secret.
-func (s Source) LoadWithoutSecrets() (*Config, error) {
-	s.emptyIsUnset = true
 	c, all := s.read()
 	var problems []Problem
 	for _, p := range all {
-		if p.unreachable {
+		if p.unreachable && s.withoutSecrets {
 			cause, _, _ := strings.Cut(p.Message, ";")
 			p.Message = "not checked: " + cause
 			c.Warnings = append(c.Warnings, p.in(c.Path))
@@ -62,6 +50,14 @@ func (s Source) LoadWithoutSecrets() (*Config, error) {
 		return nil, &Error{c.Path, problems}
 	}
 	return c, nil
+}
+
+// LoadWithoutSecrets is Load for a check alone. A variable or secret file that is
+// out of reach is only a warning, as is an empty variable, which is how CI
+// systems withhold a secret.
+func (s Source) LoadWithoutSecrets() (*Config, error) {
+	s.withoutSecrets = true
+	return s.Load()
 }
 
 // LoadSettings is Load for a command that can do without the file's feeds and

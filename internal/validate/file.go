@@ -126,15 +126,7 @@ func (b *fileBuilder) warn(path string, w model.Webhook, in wire.WebhookInput) {
 	for i, tag := range in.Tags {
 		check(index("tags", i), tag)
 	}
-	for i, rule := range in.Include {
-		check(index("include", i)+".tag", rule.Tag)
-	}
-	for i, rule := range in.Exclude {
-		check(index("exclude", i)+".tag", rule.Tag)
-	}
-	for i, mention := range in.Mentions {
-		check(index("mentions", i)+".tag", mention.Tag)
-	}
+	eachRule(w, func(path string, r model.Rule) { check(path+".tag", r.Tag) })
 	for _, warning := range WebhookWarnings(w) {
 		warning.Path = path + "." + warning.Path
 		b.found = append(b.found, warning)

@@ -43,21 +43,25 @@ func WebhookWarnings(w model.Webhook) (found []Problem) {
 		found = append(found, Problem{"template",
 			"entries may go together, and then the template names none of them; list them with {{.Summary}} or {{range .Items}}", true})
 	}
-	check := func(path string, r model.Rule) {
+	eachRule(w, func(path string, r model.Rule) {
 		// With a space after the colon, they may well be the words that are meant.
 		if r.Field == "" && wire.StartsWithScope(r.Match) && !strings.Contains(r.Match, ": ") {
 			found = append(found, Problem{path, "rule " + Quote(r.Match) + " looks for those very words, prefix and all; " +
 				"give the rule again as a string, or set its field, feed or tag apart from its match", true})
 		}
-	}
+	})
+	return found
+}
+
+// eachRule calls visit with each of w's rules and its path, such as "include[2]".
+func eachRule(w model.Webhook, visit func(path string, r model.Rule)) {
 	for i, r := range w.Include {
-		check(index("include", i), r)
+		visit(index("include", i), r)
 	}
 	for i, r := range w.Exclude {
-		check(index("exclude", i), r)
+		visit(index("exclude", i), r)
 	}
 	for i, m := range w.Mentions {
-		check(index("mentions", i), m.Rule)
+		visit(index("mentions", i), m.Rule)
 	}
-	return found
 }
