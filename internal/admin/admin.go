@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -60,20 +61,20 @@ type Admin struct {
 	started  time.Time
 
 	settings atomic.Pointer[Settings]
-	requests userAllowances
-	imports  userAllowances // of feeds
+	spending allowances // of users
 	// Each node counts failed sign-ins itself, by network, so that a stranger causes no write to the database.
-	logins allowances[string]
+	logins allowances
 
-	samples samples
+	samples sync.Map // of *sample, by user id
 }
 
 // New returns an Admin. It starts nothing.
 func New(o Options) *Admin {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	a := &Admin{store: o.Store, poller: o.Poller, notifier: o.Notifier, options: o, started: time.Now()}
-	a.requests = userAllowances{store: o.Store, name: "requests"}
-	a.imports = userAllowances{store: o.Store, name: "imports"}
+	if o.Store.Leases() != nil {
+		a.spending.shared = o.Store
+	}
 	a.Configure(o.Settings)
 	return a
 }

@@ -7,14 +7,17 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
+	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
+	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func TestAllowanceReturnsWithTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var l allowances[string]
+		var l allowances
 		if wait := l.take("ann", 6, 1000); wait != 0 {
 			t.Fatalf("more than a minute's worth must pass on a full allowance; told to wait %v", wait)
 		}
@@ -31,6 +34,40 @@ func TestAllowanceReturnsWithTime(t *testing.T) {
 			t.Error("want exactly one request after 11 seconds")
 		}
 	})
+}
+
+func TestNodesShareAUsersAllowances(t *testing.T) {
+	long.Only(t)
+	t.Cleanup(pgtest.Stop)
+	url := pgtest.URL(t)
+	node := func() *Admin {
+		s, err := store.Open(store.Options{Dir: t.TempDir(), URL: url})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { s.Close() })
+		return New(Options{Store: s, Settings: Settings{Quota: wire.Quota{RequestsPerMinute: 2, MaxFeeds: 1}}})
+	}
+	one, other, ann := node(), node(), Caller{UserID: 2}
+	expect := func(what string, err error, refused bool) {
+		t.Helper()
+		if (err != nil) != refused {
+			t.Errorf("%s: got %v, want refused = %v", what, err, refused)
+		}
+	}
+	expect("the first request", one.spend(ann, 1), false)
+	expect("the second, at another node", other.spend(ann, 1), false)
+	expect("the third", one.spend(ann, 1), true)
+	expect("another user's", one.spend(Caller{UserID: 3}, 1), false)
+	expect("an import", one.spendOnImport(ann, 1), false)
+	expect("an import at another node", other.spendOnImport(ann, 1), true)
+	if got := node().usage(ann.UserID, model.FeedCounts{}, nil).Requests; got != 2 {
+		t.Errorf("a third node counts %d requests, want 2", got)
+	}
+
+	one.store.Close()
+	expect("without the database", one.spend(ann, 2), false)
+	expect("past the node's own allowance", one.spend(ann, 1), true)
 }
 
 func TestLoginsAreCountedByNetwork(t *testing.T) {

@@ -35,57 +35,19 @@ func afterSpending(r model.Record, perMinute, n int, now time.Time) (_ model.Rec
 // maxAllowances bounds the memory of one set of [allowances].
 const maxAllowances = 100_000
 
-// allowances keeps one for each key, in memory.
-type allowances[K comparable] struct {
+// allowances keeps one for each key. They are in the database if other nodes may
+// spend them too, and in memory if there are none or the database takes no writes.
+type allowances struct {
+	shared *store.Store // nil for memory alone
+
 	mu   sync.Mutex
-	each map[K]model.Record
+	each map[string]model.Record
 }
 
 // take is [afterSpending] on key's allowance.
-func (l *allowances[K]) take(key K, perMinute, n int) (wait time.Duration) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.makeRoom()
-	l.each[key], wait = afterSpending(l.each[key], perMinute, n, time.Now())
-	return wait
-}
-
-func (l *allowances[K]) get(key K) model.Record {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.each[key]
-}
-
-// makeRoom forgets the allowances that are whole, which loses nothing. Only if most
-// are in use, as in a flood from many addresses, does it forget them all.
-func (l *allowances[K]) makeRoom() {
-	if l.each != nil && len(l.each) < maxAllowances {
-		return
-	}
-	now := time.Now()
-	maps.DeleteFunc(l.each, func(_ K, r model.Record) bool { return !r.ExpiresAt.After(now) })
-	if l.each == nil || len(l.each) > maxAllowances/2 {
-		l.each = map[K]model.Record{}
-	}
-}
-
-// userAllowances keeps one for each user. They are in the database if other nodes may
-// spend them too, and in memory if there are none or the database takes no writes.
-type userAllowances struct {
-	store *store.Store
-	name  string
-	local allowances[int64]
-}
-
-func (l *userAllowances) key(userID int64) string {
-	return fmt.Sprintf("allowance/%s/%d", l.name, userID)
-}
-
-func (l *userAllowances) isShared() bool { return l.store.Leases() != nil }
-
-func (l *userAllowances) take(userID int64, perMinute, n int) (wait time.Duration) {
-	if l.isShared() {
-		err := l.store.UpdateRecord(l.key(userID), func(r *model.Record) error {
+func (l *allowances) take(key string, perMinute, n int) (wait time.Duration) {
+	if l.shared != nil {
+		err := l.shared.UpdateRecord(key, func(r *model.Record) error {
 			*r, wait = afterSpending(*r, perMinute, n, time.Now())
 			return nil
 		})
@@ -93,18 +55,39 @@ func (l *userAllowances) take(userID int64, perMinute, n int) (wait time.Duratio
 			return wait
 		}
 	}
-	return l.local.take(userID, perMinute, n)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.makeRoom()
+	l.each[key], wait = afterSpending(l.each[key], perMinute, n, time.Now())
+	return wait
 }
 
-// spent returns how much of a user's allowance has not come back yet.
-func (l *userAllowances) spent(userID int64) int {
-	r := l.local.get(userID)
-	if l.isShared() {
-		r, _ = l.store.Record(l.key(userID))
+// spent returns how much of key's allowance has not come back yet.
+func (l *allowances) spent(key string) int {
+	l.mu.Lock()
+	r := l.each[key]
+	l.mu.Unlock()
+	if l.shared != nil {
+		r, _ = l.shared.Record(key)
 	}
 	perMinute, _ := strconv.Atoi(string(r.Value))
 	return int(math.Ceil(max(time.Until(r.ExpiresAt), 0).Minutes() * float64(perMinute)))
 }
+
+// makeRoom forgets the allowances that are whole, which loses nothing. Only if most
+// are in use, as in a flood from many addresses, does it forget them all.
+func (l *allowances) makeRoom() {
+	if l.each != nil && len(l.each) < maxAllowances {
+		return
+	}
+	now := time.Now()
+	maps.DeleteFunc(l.each, func(_ string, r model.Record) bool { return !r.ExpiresAt.After(now) })
+	if l.each == nil || len(l.each) > maxAllowances/2 {
+		l.each = map[string]model.Record{}
+	}
+}
+
+func requestsKey(userID int64) string { return fmt.Sprint("allowance/requests/", userID) }
 
 // spend charges c for n requests that feedlatch makes because c asked, and not
 // because they were due. Every operation that can cause one must call it first.
@@ -113,7 +96,7 @@ func (a *Admin) spend(c Caller, n int) error {
 		return nil
 	}
 	perMinute := a.quota(c).RequestsPerMinute
-	if wait := a.requests.take(c.UserID, perMinute, n); wait > 0 {
+	if wait := a.spending.take(requestsKey(c.UserID), perMinute, n); wait > 0 {
 		return rateLimited(wait, fmt.Sprintf("polls, previews, tests, retries and the edits that cause one are limited to %d a minute", perMinute))
 	}
 	return nil
@@ -127,7 +110,7 @@ func (a *Admin) spendOnImport(c Caller, n int) error {
 		return nil
 	}
 	perMinute := a.quota(c).MaxFeeds
-	if wait := a.imports.take(c.UserID, perMinute, n); wait > 0 {
+	if wait := a.spending.take(fmt.Sprint("allowance/imports/", c.UserID), perMinute, n); wait > 0 {
 		return rateLimited(wait, "imports are limited to "+count(perMinute, "feed", "feeds")+" a minute")
 	}
 	return nil

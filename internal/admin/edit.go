@@ -23,14 +23,6 @@ import (
 // is done outside the transaction, which must then find what was checked.
 var errStale = errors.New("changed meanwhile")
 
-func repeatWhileStale[T any](edit func() (T, error)) (T, error) {
-	for {
-		if edited, err := edit(); !errors.Is(err, errStale) {
-			return edited, err
-		}
-	}
-}
-
 // replace stores changed, unless what is stored is no longer old.
 func replace[T any](stored *T, old, changed T) error {
 	if !reflect.DeepEqual(*stored, old) {

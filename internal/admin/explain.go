@@ -31,31 +31,24 @@ func (a *Admin) Explain(ctx context.Context, c Caller, ref, search string, limit
 	if err != nil {
 		return wire.Explanation{}, err
 	}
-	webhooks, err := a.store.Webhooks(c.UserID)
+	found, _ := newEntrySearch(search).filter(verdicts)
+	explained, err := a.explain(ctx, c, []feedMatch{{f, found[:min(limit, len(found))]}})
 	if err != nil {
 		return wire.Explanation{}, err
 	}
-	found, _ := newEntrySearch(search).filter(verdicts)
-	warnings := a.fileWarnings(ctx, c)
-	ctx, cancel := context.WithTimeout(ctx, filterTime)
-	defer cancel()
-	return a.explain(ctx, f, found[:min(limit, len(found))], webhooks, warnings)
+	return explained[0], nil
 }
 
 // ExplainAll is [Admin.Explain] for a post whose feed is not known. limit
 // counts the entries of all feeds together.
 func (a *Admin) ExplainAll(ctx context.Context, c Caller, search string, limit int) (wire.Explanations, error) {
-	all := wire.Explanations{Feeds: []wire.Explanation{}}
+	var all wire.Explanations
 	limit, err := pageSize(limit)
 	if err != nil {
 		return all, err
 	}
 	if fold(search) == "" {
 		return all, failField(wire.CodeInvalid, "search", "give a post's link, or part of its title")
-	}
-	webhooks, err := a.store.Webhooks(c.UserID)
-	if err != nil {
-		return all, err
 	}
 	sought := newEntrySearch(search)
 	feeds, complete, err := a.feedsToSearch(c, sought.link)
@@ -67,17 +60,8 @@ func (a *Admin) ExplainAll(ctx context.Context, c Caller, search string, limit i
 	if err != nil {
 		return all, err
 	}
-	warnings := a.fileWarnings(ctx, c)
-	ctx, cancel := context.WithTimeout(ctx, filterTime)
-	defer cancel()
-	for _, m := range matches {
-		explanation, err := a.explain(ctx, m.feed, m.verdicts, webhooks, warnings)
-		if err != nil {
-			return all, err
-		}
-		all.Feeds = append(all.Feeds, explanation)
-	}
-	return all, nil
+	all.Feeds, err = a.explain(ctx, c, matches)
+	return all, err
 }
 
 // feedsToSearch returns all of c's feeds or, if those are too many, the ones on
@@ -125,20 +109,31 @@ func (a *Admin) searchFeeds(feeds []model.FeedInfo, sought entrySearch, limit in
 	return matches, nil
 }
 
-func (a *Admin) explain(ctx context.Context, f model.FeedInfo, verdicts []model.Verdict, webhooks []model.WebhookInfo, warnings []string) (wire.Explanation, error) {
-	explanation := wire.Explanation{Feed: a.viewFeed(f), Entries: []wire.Verdict{}}
-	explanation.Feed.Warnings = append(explanation.Feed.Warnings, warnings...)
-	for _, v := range verdicts {
-		fates, err := a.fates(ctx, v, webhooks)
-		if err != nil {
-			return wire.Explanation{}, err
-		}
-		explanation.Entries = append(explanation.Entries, wire.Verdict{
-			Verdict: string(v.Kind), Reason: v.Reason, At: wire.At(v.At),
-			Title: v.Title, URL: wire.NullString(v.URL), ExternalID: wire.NullString(v.GUID), Webhooks: fates,
-		})
+func (a *Admin) explain(ctx context.Context, c Caller, matches []feedMatch) ([]wire.Explanation, error) {
+	webhooks, err := a.store.Webhooks(c.UserID)
+	if err != nil {
+		return nil, err
 	}
-	return explanation, nil
+	warnings := a.fileWarnings(ctx, c)
+	ctx, cancel := context.WithTimeout(ctx, filterTime)
+	defer cancel()
+	explained := make([]wire.Explanation, len(matches))
+	for i, m := range matches {
+		e := &explained[i]
+		e.Feed, e.Entries = a.viewFeed(m.feed), []wire.Verdict{}
+		e.Feed.Warnings = append(e.Feed.Warnings, warnings...)
+		for _, v := range m.verdicts {
+			fates, err := a.fates(ctx, v, webhooks)
+			if err != nil {
+				return nil, err
+			}
+			e.Entries = append(e.Entries, wire.Verdict{
+				Verdict: string(v.Kind), Reason: v.Reason, At: wire.At(v.At),
+				Title: v.Title, URL: wire.NullString(v.URL), ExternalID: wire.NullString(v.GUID), Webhooks: fates,
+			})
+		}
+	}
+	return explained, nil
 }
 
 func (a *Admin) fates(ctx context.Context, v model.Verdict, webhooks []model.WebhookInfo) ([]wire.Fate, error) {

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
@@ -14,10 +15,6 @@ import (
 // UpdateFeed changes, pauses or resumes a feed. One from the configuration
 // file can only be paused and resumed.
 func (a *Admin) UpdateFeed(ctx context.Context, c Caller, ref string, patch wire.FeedPatch) (wire.Feed, error) {
-	return repeatWhileStale(func() (wire.Feed, error) { return a.updateFeed(ctx, c, ref, patch) })
-}
-
-func (a *Admin) updateFeed(ctx context.Context, c Caller, ref string, patch wire.FeedPatch) (wire.Feed, error) {
 	old, err := a.findFeed(c, ref)
 	if err != nil {
 		return wire.Feed{}, err
@@ -46,6 +43,9 @@ func (a *Admin) updateFeed(ctx context.Context, c Caller, ref string, patch wire
 		return wire.Feed{}, err
 	}
 	saved, err := a.store.UpdateFeed(old.ID, func(f *model.Feed) error { return replace(f, old.Feed, changed) })
+	if errors.Is(err, errStale) {
+		return a.UpdateFeed(ctx, c, ref, patch)
+	}
 	if err != nil {
 		return wire.Feed{}, refusal("feed", 0, err)
 	}

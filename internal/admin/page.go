@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"encoding/base64"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -23,42 +22,29 @@ func errCursor() error {
 	return failField(wire.CodeInvalid, "after", "after must be the `next` of an earlier page")
 }
 
-// A namePage is a page of users or webhooks. Its cursor is the place of its first
-// object, so it stays valid whatever is added or removed meanwhile.
-type namePage struct {
-	from  string
-	limit int // zero for all, which a request without paging parameters gets
-}
+// noLimit is more than any list has.
+const noLimit = 1 << 30
 
-func readNamePage(page wire.Page) (namePage, error) {
-	if page == (wire.Page{}) {
-		return namePage{}, nil
-	}
-	from, err := base64.RawURLEncoding.DecodeString(page.After)
+// readNamePage reads a request for a page of users or webhooks. Its cursor is the place
+// of its first object, so it stays valid whatever is added or removed meanwhile.
+// A request without paging parameters, or with a limit out of range, gets all.
+func readNamePage(page wire.Page) (from string, limit int, err error) {
+	place, err := base64.RawURLEncoding.DecodeString(page.After)
 	if err != nil {
-		return namePage{}, errCursor()
+		return "", 0, errCursor()
 	}
-	// These lists refuse no limit: one out of range gives all.
-	limit := cmp.Or(page.Limit, defaultPageSize)
-	if limit < 0 || limit > wire.MaxPageSize {
-		limit = 0
+	limit, err = pageSize(page.Limit)
+	if err != nil || page == (wire.Page{}) {
+		limit = noLimit
 	}
-	return namePage{string(from), limit}, nil
-}
-
-// readLimit is how many objects it takes to know whether another page follows.
-func (p namePage) readLimit() int {
-	if p.limit == 0 {
-		return 0
-	}
-	return p.limit + 1
+	return string(place), limit, nil
 }
 
 // cutPage returns the page with which objects begin, and the cursor of the next.
-func cutPage[T any](objects []T, p namePage, place func(T) string) ([]T, wire.NullString) {
-	if p.limit == 0 || len(objects) <= p.limit {
+func cutPage[T any](objects []T, limit int, place func(T) string) ([]T, wire.NullString) {
+	if len(objects) <= limit {
 		return objects, ""
 	}
-	next := base64.RawURLEncoding.EncodeToString([]byte(place(objects[p.limit])))
-	return objects[:p.limit], wire.NullString(next)
+	next := base64.RawURLEncoding.EncodeToString([]byte(place(objects[limit])))
+	return objects[:limit], wire.NullString(next)
 }

@@ -6,20 +6,15 @@ import (
 )
 
 // RetryDelivery sends a delivery again under the same id, whatever its state.
-func (a *Admin) RetryDelivery(c Caller, webhook, id string) (wire.Delivery, error) {
+// With unlessDelivered, one that has arrived is returned as it is.
+func (a *Admin) RetryDelivery(c Caller, webhook, id string, unlessDelivered bool) (wire.Delivery, error) {
 	if err := a.spend(c, 1); err != nil {
 		return wire.Delivery{}, err
+	}
+	if unlessDelivered {
+		return a.editUndelivered(c, webhook, id, model.UndeliveredEdit{})
 	}
 	return a.changeDelivery(c, webhook, id, a.store.Retry)
-}
-
-// RetryUnlessDelivered is [Admin.RetryDelivery] for a caller who believes that
-// the delivery has not arrived. One that has is returned as it is.
-func (a *Admin) RetryUnlessDelivered(c Caller, webhook, id string) (wire.Delivery, error) {
-	if err := a.spend(c, 1); err != nil {
-		return wire.Delivery{}, err
-	}
-	return a.editUndelivered(c, webhook, id, model.UndeliveredEdit{})
 }
 
 // DismissDelivery marks a failed delivery as needing no attention. Any other is left as it is.
@@ -71,7 +66,7 @@ func (a *Admin) RetryFailed(c Caller, webhook string, in wire.RetryFailed) (wire
 		return wire.Count{}, err
 	}
 	_, n, err := a.store.EditUndelivered(model.UndeliveredEdit{WebhookID: w.ID, Since: since, Dismissed: in.Dismissed})
-	return counted(n, err)
+	return wire.Count{Count: n}, err
 }
 
 // DismissFailed marks all of a webhook's failed deliveries as needing no attention.
@@ -81,7 +76,7 @@ func (a *Admin) DismissFailed(c Caller, webhook string) (wire.Count, error) {
 		return wire.Count{}, err
 	}
 	_, n, err := a.store.EditUndelivered(model.UndeliveredEdit{WebhookID: w.ID, Dismiss: true})
-	return counted(n, err)
+	return wire.Count{Count: n}, err
 }
 
 // CancelPending fails a webhook's pending deliveries, or those of one feed.
@@ -94,7 +89,6 @@ func (a *Admin) CancelPending(c Caller, webhook string, in wire.CancelPending) (
 	if err != nil {
 		return wire.Count{}, err
 	}
-	return counted(a.store.CancelPending(w.ID, feedID))
+	n, err := a.store.CancelPending(w.ID, feedID)
+	return wire.Count{Count: n}, err
 }
-
-func counted(n int, err error) (wire.Count, error) { return wire.Count{Count: n}, err }

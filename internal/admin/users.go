@@ -36,15 +36,15 @@ func (a *Admin) Users(c Caller, page wire.Page) (list wire.List[wire.User], err 
 	if err := c.RequireAdmin(); err != nil {
 		return list, err
 	}
-	p, err := readNamePage(page)
+	from, limit, err := readNamePage(page)
 	if err != nil {
 		return list, err
 	}
-	users, err := a.store.UsersByName(p.from, p.readLimit())
+	users, err := a.store.UsersByName(from, limit+1) // One more tells whether a page follows.
 	if err != nil {
 		return list, err
 	}
-	users, list.Next = cutPage(users, p, func(u model.User) string { return u.Name })
+	users, list.Next = cutPage(users, limit, func(u model.User) string { return u.Name })
 	list.Data = make([]wire.User, len(users))
 	for i, u := range users {
 		list.Data[i], err = a.viewUser(u)
@@ -170,7 +170,7 @@ func (a *Admin) quota(c Caller) wire.Quota {
 
 func (a *Admin) usage(userID int64, feeds model.FeedCounts, webhooks []model.WebhookInfo) wire.Usage {
 	return wire.Usage{
-		Feeds: feeds.Total, Webhooks: len(webhooks), Requests: a.requests.spent(userID),
+		Feeds: feeds.Total, Webhooks: len(webhooks), Requests: a.spending.spent(requestsKey(userID)),
 		PendingDeliveries: countDeliveries(webhooks).Pending,
 	}
 }

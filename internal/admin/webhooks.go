@@ -55,16 +55,16 @@ func (a *Admin) refuseSharedURL(w model.Webhook) error {
 
 // Webhooks lists c's webhooks by name: all of them, unless a page is asked for.
 func (a *Admin) Webhooks(c Caller, page wire.Page) (wire.List[wire.Webhook], error) {
-	p, err := readNamePage(page)
+	from, limit, err := readNamePage(page)
 	if err != nil {
 		return wire.List[wire.Webhook]{}, err
 	}
 	// A retired webhook may share its name with another.
 	place := func(w model.WebhookInfo) string { return fmt.Sprintf("%s\x00%019d", fold(w.Name), w.ID) }
 	webhooks, err := a.store.Webhooks(c.UserID)
-	webhooks = slices.DeleteFunc(webhooks, func(w model.WebhookInfo) bool { return place(w) < p.from })
+	webhooks = slices.DeleteFunc(webhooks, func(w model.WebhookInfo) bool { return place(w) < from })
 	slices.SortFunc(webhooks, func(a, b model.WebhookInfo) int { return strings.Compare(place(a), place(b)) })
-	webhooks, next := cutPage(webhooks, p, place)
+	webhooks, next := cutPage(webhooks, limit, place)
 	feeds := a.knownFeeds(c.UserID)
 	view := func(w model.WebhookInfo) wire.Webhook { return a.viewWebhookWith(w, feeds) }
 	return wire.List[wire.Webhook]{Data: each(webhooks, view), Next: next}, err

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"errors"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -13,10 +14,6 @@ import (
 // UpdateWebhook changes, pauses or resumes a webhook. One from the
 // configuration file can only be paused and resumed.
 func (a *Admin) UpdateWebhook(ctx context.Context, c Caller, ref string, patch wire.WebhookPatch) (wire.Webhook, error) {
-	return repeatWhileStale(func() (wire.Webhook, error) { return a.updateWebhook(ctx, c, ref, patch) })
-}
-
-func (a *Admin) updateWebhook(ctx context.Context, c Caller, ref string, patch wire.WebhookPatch) (wire.Webhook, error) {
 	old, err := a.findWebhook(c, ref)
 	if err != nil {
 		return wire.Webhook{}, err
@@ -33,6 +30,9 @@ func (a *Admin) updateWebhook(ctx context.Context, c Caller, ref string, patch w
 		return wire.Webhook{}, err
 	}
 	_, err = a.store.UpdateWebhook(old.ID, func(w *model.Webhook) error { return replace(w, old.Webhook, changed) })
+	if errors.Is(err, errStale) {
+		return a.UpdateWebhook(ctx, c, ref, patch)
+	}
 	if err != nil {
 		return wire.Webhook{}, refusal("webhook", 0, err)
 	}

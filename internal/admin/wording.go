@@ -3,8 +3,6 @@ package admin
 import (
 	"cmp"
 	"context"
-	"maps"
-	"sync"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -32,20 +30,11 @@ func (a *Admin) PreviewText(ctx context.Context, c Caller, in wire.WebhookInput)
 	if err != nil {
 		return Wording{}, err
 	}
-	sample, found := a.samples.get(c.UserID, feed.ID)
-	if !found {
-		if err := a.spend(c, 1); err != nil {
-			return Wording{}, err
-		}
-		sample.events, sample.err = a.latestEvents(ctx, c, idRef(feed.ID), 1)
-		if ctx.Err() == nil {
-			a.samples.put(c.UserID, feed.ID, sample)
-		}
+	events, err := a.sampleOf(ctx, c, feed.ID)
+	if err != nil {
+		return Wording{}, err
 	}
-	if sample.err != nil {
-		return Wording{}, sample.err
-	}
-	e := sample.events[0]
+	e := events[0]
 	return Wording{Message: notifier.Wording(w, e), Feed: feed.Name, Entry: e.Entry.Title}, nil
 }
 
@@ -69,33 +58,27 @@ func (a *Admin) firstFeedOf(c Caller, in wire.WebhookInput) (model.FeedInfo, err
 
 const sampleLifetime = 5 * time.Minute
 
-// samples keeps, for each user, what fetching a feed for a preview last gave.
-type samples struct {
-	mu     sync.Mutex
-	byUser map[int64]sample
-}
-
+// A sample is what fetching a feed for a user's preview last gave.
 type sample struct {
-	feedID  int64
-	expires time.Time
-	events  []model.Event
-	err     error
+	feedID int64
+	events []model.Event
+	err    error
 }
 
-func (s *samples) get(userID, feedID int64) (sample, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	maps.DeleteFunc(s.byUser, func(_ int64, kept sample) bool { return time.Now().After(kept.expires) })
-	kept := s.byUser[userID]
-	return kept, kept.feedID == feedID
-}
-
-func (s *samples) put(userID, feedID int64, fetched sample) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.byUser == nil {
-		s.byUser = map[int64]sample{}
+// sampleOf is [Admin.latestEvents] for one entry, kept for sampleLifetime.
+func (a *Admin) sampleOf(ctx context.Context, c Caller, feedID int64) ([]model.Event, error) {
+	kept, _ := a.samples.Load(c.UserID)
+	if s, ok := kept.(*sample); ok && s.feedID == feedID {
+		return s.events, s.err
 	}
-	fetched.feedID, fetched.expires = feedID, time.Now().Add(sampleLifetime)
-	s.byUser[userID] = fetched
+	if err := a.spend(c, 1); err != nil {
+		return nil, err
+	}
+	events, err := a.latestEvents(ctx, c, idRef(feedID), 1)
+	if ctx.Err() == nil {
+		s := &sample{feedID, events, err}
+		a.samples.Store(c.UserID, s)
+		time.AfterFunc(sampleLifetime, func() { a.samples.CompareAndDelete(c.UserID, s) })
+	}
+	return events, err
 }

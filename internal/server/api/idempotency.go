@@ -24,7 +24,7 @@ func BaseContext(ctx context.Context) context.Context {
 
 // serveOnce serves a POST that has an Idempotency-Key.
 func (s *server) serveOnce(c *call, r route) error {
-	data, err := c.bodyOf(r.in.media)
+	data, err := c.body(r.in.media)
 	if err != nil {
 		return err
 	}

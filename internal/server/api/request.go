@@ -20,17 +20,13 @@ func invalid(field, format string, args ...any) error {
 	return &wire.Error{Code: wire.CodeInvalid, Field: field, Message: fmt.Sprintf(format, args...)}
 }
 
-// bodyOf reads a body within the limits of its media type.
-func (c *call) bodyOf(media string) ([]byte, error) {
-	if media != opmlType {
-		return c.body(wire.MaxBody)
+// body reads a body within the limits of its media type, and refuses unread one that says it is too long.
+func (c *call) body(media string) ([]byte, error) {
+	limit := int64(wire.MaxBody)
+	if media == opmlType {
+		limit = wire.MaxOPML
+		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(uploadTimeout))
 	}
-	_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(uploadTimeout))
-	return c.body(wire.MaxOPML)
-}
-
-// body reads the request's body, and refuses unread one that says it is too long.
-func (c *call) body(limit int64) ([]byte, error) {
 	tooLarge := &wire.Error{Code: wire.CodeTooLarge, Message: fmt.Sprintf("the body may have at most %d MB; send less at a time", limit>>20)}
 	switch {
 	case c.ContentLength > limit:
@@ -50,7 +46,7 @@ func (c *call) body(limit int64) ([]byte, error) {
 
 // decode reads a JSON body into v. An empty body is an empty object.
 func (c *call) decode(v any) error {
-	data, err := c.body(wire.MaxBody)
+	data, err := c.body(jsonType)
 	if err != nil {
 		return err
 	}

@@ -95,7 +95,7 @@ func feedRoutes(a *admin.Admin) []route {
 
 func importer(a *admin.Admin) handler {
 	h := gives(func(c *call) (wire.ImportResult, error) {
-		data, err := c.bodyOf(opmlType)
+		data, err := c.body(opmlType)
 		if err != nil {
 			return wire.ImportResult{}, err
 		}
@@ -166,10 +166,7 @@ func deliveryRoutes(a *admin.Admin) []route {
 	})
 	unlessDelivered := parameter{"unlessDelivered", "boolean", "Return one that has succeeded as it is, and send nothing."}
 	retry := gives(func(c *call) (wire.Delivery, error) {
-		if c.flag("unlessDelivered") {
-			return a.RetryUnlessDelivered(c.caller, c.webhook(), c.PathValue("id"))
-		}
-		return a.RetryDelivery(c.caller, c.webhook(), c.PathValue("id"))
+		return a.RetryDelivery(c.caller, c.webhook(), c.PathValue("id"), c.flag("unlessDelivered"))
 	})
 	cancel := gives(func(c *call) (wire.Delivery, error) {
 		return a.CancelDelivery(c.caller, c.webhook(), c.PathValue("id"))

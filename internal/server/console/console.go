@@ -22,6 +22,17 @@ const contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 
 // A handler answers one request. An error that it returns is shown as a page.
 type handler func(*request) error
 
+// with returns a handler that finds what a request is about, and passes that to h.
+func with[T any](find func(*request) (T, error), h func(*request, T) error) handler {
+	return func(r *request) error {
+		found, err := find(r)
+		if err != nil {
+			return err
+		}
+		return h(r, found)
+	}
+}
+
 // publicRoutes are all that answers without a session.
 var publicRoutes = map[string]handler{
 	"GET /sign-in":     (*request).signInPage,
@@ -40,23 +51,23 @@ var routes = map[string]handler{
 	"GET /webhooks/new":               (*request).newWebhook,
 	"POST /webhooks/new":              (*request).addWebhook,
 	"POST /webhooks/preview":          (*request).previewText,
-	"GET /webhooks/{webhook}":         (*request).webhook,
-	"POST /webhooks/{webhook}":        (*request).testWebhook,
-	"GET /webhooks/{webhook}/edit":    (*request).editWebhook,
-	"POST /webhooks/{webhook}/edit":   (*request).updateWebhook,
+	"GET /webhooks/{webhook}":         with(findWebhook, (*request).webhook),
+	"POST /webhooks/{webhook}":        with(findWebhook, (*request).testWebhook),
+	"GET /webhooks/{webhook}/edit":    with(findWebhook, (*request).editWebhook),
+	"POST /webhooks/{webhook}/edit":   with(findWebhook, (*request).updateWebhook),
 	"POST /webhooks/{webhook}/pause":  (*request).pauseWebhook,
-	"GET /webhooks/{webhook}/rotate":  (*request).rotateSecret,
-	"POST /webhooks/{webhook}/rotate": (*request).rotateSecret,
-	"GET /webhooks/{webhook}/cancel":  (*request).cancelPending,
-	"POST /webhooks/{webhook}/cancel": (*request).cancelPending,
-	"GET /webhooks/{webhook}/remove":  (*request).removeWebhook,
-	"POST /webhooks/{webhook}/remove": (*request).removeWebhook,
+	"GET /webhooks/{webhook}/rotate":  with(findWebhook, (*request).rotateSecret),
+	"POST /webhooks/{webhook}/rotate": with(findWebhook, (*request).rotateSecret),
+	"GET /webhooks/{webhook}/cancel":  with(findWebhook, (*request).cancelPending),
+	"POST /webhooks/{webhook}/cancel": with(findWebhook, (*request).cancelPending),
+	"GET /webhooks/{webhook}/remove":  with(findWebhook, (*request).removeWebhook),
+	"POST /webhooks/{webhook}/remove": with(findWebhook, (*request).removeWebhook),
 
 	"GET /deliveries":                     (*request).deliveries,
-	"GET /deliveries/retry":               (*request).retryFailed,
-	"POST /deliveries/retry":              (*request).retryFailed,
-	"GET /deliveries/dismiss":             (*request).dismissFailed,
-	"POST /deliveries/dismiss":            (*request).dismissFailed,
+	"GET /deliveries/retry":               with(findFailures, (*request).retryFailed),
+	"POST /deliveries/retry":              with(findFailures, (*request).retryFailed),
+	"GET /deliveries/dismiss":             with(findFailures, (*request).dismissFailed),
+	"POST /deliveries/dismiss":            with(findFailures, (*request).dismissFailed),
 	"POST /deliveries/{delivery}/dismiss": (*request).dismissDelivery,
 	"GET /deliveries/{delivery}":          (*request).delivery,
 	"POST /deliveries/{delivery}/retry":   (*request).retryDelivery,
@@ -70,30 +81,30 @@ var routes = map[string]handler{
 	"GET /feeds/export":          (*request).exportFeeds,
 	"POST /feeds/dismiss":        (*request).dismissGaps,
 	"GET /feeds/{feed}":          (*request).feed,
-	"GET /feeds/{feed}/edit":     (*request).editFeed,
-	"POST /feeds/{feed}/edit":    (*request).updateFeed,
+	"GET /feeds/{feed}/edit":     with(findFeed, (*request).editFeed),
+	"POST /feeds/{feed}/edit":    with(findFeed, (*request).updateFeed),
 	"POST /feeds/{feed}/poll":    (*request).pollFeed,
 	"POST /feeds/{feed}/pause":   (*request).pauseFeed,
 	"POST /feeds/{feed}/dismiss": (*request).dismissGap,
-	"GET /feeds/{feed}/remove":   (*request).removeFeed,
-	"POST /feeds/{feed}/remove":  (*request).removeFeed,
+	"GET /feeds/{feed}/remove":   with(findFeed, (*request).removeFeed),
+	"POST /feeds/{feed}/remove":  with(findFeed, (*request).removeFeed),
 
-	"GET /keys":               (*request).keys,
-	"POST /keys":              (*request).addKey,
-	"GET /keys/{key}/revoke":  (*request).revokeKey,
-	"POST /keys/{key}/revoke": (*request).revokeKey,
+	"GET /keys":               with(findKeys, (*request).keys),
+	"POST /keys":              with(findKeys, (*request).addKey),
+	"GET /keys/{key}/revoke":  with(findKeys, (*request).revokeKey),
+	"POST /keys/{key}/revoke": with(findKeys, (*request).revokeKey),
 
 	"GET /users":                           (*request).users,
 	"POST /users":                          (*request).addUser,
-	"GET /users/{user}/quota":              (*request).editQuota,
-	"POST /users/{user}/quota":             (*request).updateQuota,
+	"GET /users/{user}/quota":              with(findLimitedUser, (*request).editQuota),
+	"POST /users/{user}/quota":             with(findLimitedUser, (*request).updateQuota),
 	"POST /users/{user}/disable":           (*request).disableUser,
 	"GET /users/{user}/remove":             (*request).removeUser,
 	"POST /users/{user}/remove":            (*request).removeUser,
-	"GET /users/{user}/keys":               (*request).keys,
-	"POST /users/{user}/keys":              (*request).addKey,
-	"GET /users/{user}/keys/{key}/revoke":  (*request).revokeKey,
-	"POST /users/{user}/keys/{key}/revoke": (*request).revokeKey,
+	"GET /users/{user}/keys":               with(findKeys, (*request).keys),
+	"POST /users/{user}/keys":              with(findKeys, (*request).addKey),
+	"GET /users/{user}/keys/{key}/revoke":  with(findKeys, (*request).revokeKey),
+	"POST /users/{user}/keys/{key}/revoke": with(findKeys, (*request).revokeKey),
 }
 
 // A Console is the [http.Handler] of the pages. It keeps nothing between requests.

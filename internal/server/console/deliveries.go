@@ -60,11 +60,7 @@ func (r *request) delivery() error {
 // retryDelivery sends a second copy only if the button said so, since the page
 // may be older than the delivery's success.
 func (r *request) retryDelivery() error {
-	retry := r.admin.RetryUnlessDelivered
-	if r.form.on("again") {
-		retry = r.admin.RetryDelivery
-	}
-	d, err := retry(r.caller, "", r.PathValue("delivery"))
+	d, err := r.admin.RetryDelivery(r.caller, "", r.PathValue("delivery"), !r.form.on("again"))
 	if err != nil {
 		return err
 	}
@@ -125,7 +121,7 @@ type failures struct {
 	back     string
 }
 
-func (r *request) findFailures() (failures, error) {
+func findFailures(r *request) (failures, error) {
 	f := failures{whose: "all your webhooks", back: "deliveries"}
 	list, err := r.admin.Webhooks(r.caller, wire.Page{})
 	if err != nil {
@@ -167,11 +163,7 @@ func (f failures) change(do func(webhook string) (wire.Count, error)) (string, e
 	return count(total, "delivery", "deliveries"), nil
 }
 
-func (r *request) retryFailed() error {
-	f, err := r.findFailures()
-	if err != nil {
-		return err
-	}
+func (r *request) retryFailed(f failures) error {
 	q := question{
 		Title:   "Retry all that failed?",
 		Effects: []string{"This queues " + f.String() + " again, from every feed. Each keeps its id, so a receiver can tell a repeat."},
@@ -182,29 +174,19 @@ func (r *request) retryFailed() error {
 		q.Option = &field{Name: "dismissed", Label: "Also send the " + number(f.counts.Dismissed) + " cancelled or dismissed", Hint: "Tests among them are not sent."}
 	}
 	in := wire.RetryFailed{Since: r.form.Get("since"), Dismissed: r.form.on("dismissed")}
-	return r.ask(q, func() error {
+	return r.ask(q, func() (notice, error) {
 		changed, err := f.change(func(webhook string) (wire.Count, error) { return r.admin.RetryFailed(r.caller, webhook, in) })
-		if err != nil {
-			return err
-		}
-		return r.finish(f.back, notice{Text: "Queued " + changed + " again."})
+		return notice{Text: "Queued " + changed + " again."}, err
 	})
 }
 
-func (r *request) dismissFailed() error {
-	f, err := r.findFailures()
-	if err != nil {
-		return err
-	}
+func (r *request) dismissFailed(f failures) error {
 	return r.ask(question{
 		Title:   "Dismiss all that failed?",
 		Effects: []string{"This takes " + f.String() + " off the overview. They stay in the log, and you can still retry them."},
 		Button:  "Dismiss", Back: f.back,
-	}, func() error {
+	}, func() (notice, error) {
 		changed, err := f.change(func(webhook string) (wire.Count, error) { return r.admin.DismissFailed(r.caller, webhook) })
-		if err != nil {
-			return err
-		}
-		return r.finish(f.back, notice{Text: "Dismissed " + changed + "."})
+		return notice{Text: "Dismissed " + changed + "."}, err
 	})
 }

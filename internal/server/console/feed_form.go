@@ -59,11 +59,7 @@ func (r *request) showPreview(page feedForm, preview wire.Preview, err error) er
 	return r.show("feed_form", page)
 }
 
-func (r *request) editFeed() error {
-	f, err := r.findFeed()
-	if err != nil {
-		return err
-	}
+func (r *request) editFeed(f wire.Feed) error {
 	if f.FromFile {
 		return r.redirect(feedPath(f.ID))
 	}
@@ -74,11 +70,7 @@ func (r *request) editFeed() error {
 func feedValues(f wire.Feed) url.Values { return settingValues(f.FeedInput, f.ETag) }
 
 // updateFeed sends every setting. Admin keeps the secrets that come back masked.
-func (r *request) updateFeed() error {
-	f, err := r.findFeed()
-	if err != nil {
-		return err
-	}
+func (r *request) updateFeed(f wire.Feed) error {
 	p, err := r.form.feed()
 	if err != nil {
 		return r.showForm("feed_form", feedForm{Feed: &f}, err)

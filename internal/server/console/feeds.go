@@ -35,7 +35,7 @@ func (r *request) feed() error {
 	return r.show("feed", feedPage{explanation.Feed, recent, len(recent) == recentEntries, webhooks.Data})
 }
 
-func (r *request) findFeed() (wire.Feed, error) { return r.admin.Feed(r.caller, r.PathValue("feed")) }
+func findFeed(r *request) (wire.Feed, error) { return r.admin.Feed(r.caller, r.PathValue("feed")) }
 
 func (r *request) pollFeed() error {
 	result, err := r.admin.PollFeed(r.Context(), r.caller, r.PathValue("feed"))
@@ -95,20 +95,13 @@ func feedNotice(done string, f wire.Feed) notice {
 	return notice{Text: done + ".", Warnings: f.Warnings}
 }
 
-func (r *request) removeFeed() error {
-	f, err := r.findFeed()
-	if err != nil {
-		return err
-	}
+func (r *request) removeFeed(f wire.Feed) error {
 	webhooks, err := r.admin.FeedWebhooks(r.caller, fmt.Sprint(f.ID))
 	if err != nil {
 		return err
 	}
-	return r.ask(removeFeedQuestion(f, webhooks.Data), func() error {
-		if err := r.admin.RemoveFeed(r.caller, fmt.Sprint(f.ID), ""); err != nil {
-			return err
-		}
-		return r.finish("feeds", notice{Text: "Removed " + f.Name + "."})
+	return r.ask(removeFeedQuestion(f, webhooks.Data), func() (notice, error) {
+		return notice{Text: "Removed " + f.Name + "."}, r.admin.RemoveFeed(r.caller, fmt.Sprint(f.ID), "")
 	})
 }
 
@@ -119,7 +112,7 @@ func removeFeedQuestion(f wire.Feed, webhooks []wire.FeedWebhook) question {
 			"The feed and the memory of its entries are removed for good. To stop it for a while, pause it instead.",
 			"No delivery is discarded: those that are pending are still sent.",
 		},
-		Button: "Remove feed", Danger: true, Back: feedPath(f.ID), Notes: wire.WarningsOf(webhooks),
+		Button: "Remove feed", Danger: true, Back: feedPath(f.ID), Next: "feeds", Notes: wire.WarningsOf(webhooks),
 	}
 	var withNone, withOthers []string
 	for _, w := range webhooks {

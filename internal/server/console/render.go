@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -151,27 +152,32 @@ type question struct {
 	Button  string
 	Danger  bool
 	Back    string // where declining leads
+	Next    string // where confirming leads, if not back
 }
 
 // ask shows q, and calls do once it is confirmed. If a warning has come up
 // since the confirmed page was shown, it asks again.
-func (r *request) ask(q question, do func() error) error {
+func (r *request) ask(q question, do func() (notice, error)) error {
 	if !r.posted() || (q.Warning != "" || len(q.Notes) > 0) && !r.form.on("warned") {
 		return r.show("question", q)
 	}
-	if err := do(); err != nil {
+	n, err := do()
+	if err == nil {
+		err = r.finish(cmp.Or(q.Next, q.Back), n)
+	}
+	if err != nil {
 		return r.showForm("question", q, err)
 	}
 	return nil
 }
 
 // askToRemove discards pending deliveries only if the confirmed page warned of some.
-func (r *request) askToRemove(q question, waiting int64, remove func(force bool) error) error {
+func (r *request) askToRemove(q question, waiting int64, remove func(force bool) (notice, error)) error {
 	q.Danger = true
 	if waiting == 0 {
 		q.Effects = append(q.Effects, "No delivery is pending.")
 	} else {
 		q.Warning = "This discards " + pending(waiting) + "."
 	}
-	return r.ask(q, func() error { return remove(r.form.on("warned")) })
+	return r.ask(q, func() (notice, error) { return remove(r.form.on("warned")) })
 }

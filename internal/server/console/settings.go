@@ -127,45 +127,41 @@ func addRule(v url.Values, name string, rule wire.Rule) {
 	v.Add(name+".tag", rule.Tag)
 }
 
-// rules reads a filter. The words may begin with prefixes, as in "title:sponsored".
-func (f *form) rules(name string) []wire.Rule {
-	rules := f.rows(name)
-	for i := range rules {
-		if err := rules[i].UnmarshalText([]byte(rules[i].Match)); err != nil {
+// rules reads a filter, whose rows are those of mentions without their last column.
+func (f *form) rules(name string) (rules []wire.Rule) {
+	for _, mention := range f.mentions(name) {
+		rules = append(rules, mention.Rule())
+	}
+	return rules
+}
+
+// mentions reads rows of rules. Their words may begin with prefixes, as in "title:sponsored".
+func (f *form) mentions(name string) (mentions []wire.Mention) {
+	for i, row := range f.rows(name) {
+		if err := row.UnmarshalText([]byte(row.Match)); err != nil {
 			f.reject(fmt.Sprintf("%s[%d]", name, i), err.Error())
 		}
-	}
-	return rules
-}
-
-// rows returns the rows of a filter as they were typed. A row without words is no rule.
-func (f form) rows(name string) (rules []wire.Rule) {
-	for i, match := range f.Values[name] {
-		cell := func(column string) string { return f.cell(name+"."+column, i) }
-		if strings.TrimSpace(match) != "" {
-			rules = append(rules, wire.Rule{Match: match, Field: cell("field"), Feed: wire.Ref(cell("feed")), Tag: cell("tag")})
-		}
-	}
-	return rules
-}
-
-// cell returns one row's value in a column of inputs.
-func (f form) cell(column string, row int) string {
-	if cells := f.Values[column]; row < len(cells) {
-		return strings.TrimSpace(cells[row])
-	}
-	return ""
-}
-
-// mentions reads the rows of the mentions. They are rules with one more column.
-func (f *form) mentions(name string) (mentions []wire.Mention) {
-	rules := f.rules(name)
-	for i, match := range f.Values[name] {
-		if strings.TrimSpace(match) != "" {
-			mentions = append(mentions, rules[len(mentions)].Mentioning(f.cell(name+".who", i)))
-		}
+		mentions = append(mentions, row.Mentioning(row.Who))
 	}
 	return mentions
+}
+
+// rows returns the rows of a filter or of mentions as they were typed. A row without words is no rule.
+func (f form) rows(name string) (rows []ruleRow) {
+	for i, match := range f.Values[name] {
+		cell := func(column string) string {
+			if cells := f.Values[name+"."+column]; i < len(cells) {
+				return strings.TrimSpace(cells[i])
+			}
+			return ""
+		}
+		if strings.TrimSpace(match) != "" {
+			rule := wire.Rule{Match: match, Field: cell("field"), Feed: wire.Ref(cell("feed")), Tag: cell("tag")}
+			wrong := f.Err != nil && strings.HasPrefix(f.Err.Field, fmt.Sprintf("%s[%d]", name, len(rows)))
+			rows = append(rows, ruleRow{rule, wrong, cell("who")})
+		}
+	}
+	return rows
 }
 
 // A control is the input of a setting, for the template "control".
@@ -177,6 +173,7 @@ type control struct {
 	section string
 	order   int
 	half    bool
+	used    bool
 }
 
 type ruleRow struct {
@@ -185,11 +182,11 @@ type ruleRow struct {
 	Who   string
 }
 
+// blankRows are for adding more rules.
+var blankRows = make([]ruleRow, 2)
+
 // controls are those of a form, in the order of their table.
-type controls struct {
-	form form
-	all  []control
-}
+type controls []control
 
 // FeedControls returns the inputs of a feed's settings.
 func (f form) FeedControls() controls { return controlsOf(f, wire.FeedSettings) }
@@ -197,12 +194,11 @@ func (f form) FeedControls() controls { return controlsOf(f, wire.FeedSettings) 
 // WebhookControls returns the inputs of a webhook's settings.
 func (f form) WebhookControls() controls { return controlsOf(f, wire.WebhookSettings) }
 
-func controlsOf[In any](f form, table wire.Table[In]) controls {
-	list := controls{form: f}
+func controlsOf[In any](f form, table wire.Table[In]) (list controls) {
 	for _, s := range table {
 		c := control{
 			field: f.Field(s.Name(), s.Form.Label, s.Form.Placeholder, s.Form.Hint), Kind: "input",
-			section: s.Form.Section, order: cmp.Or(s.Form.Order, math.MaxInt), half: s.Form.Half,
+			section: s.Form.Section, order: cmp.Or(s.Form.Order, math.MaxInt), half: s.Form.Half, used: f.Any(s.Name()),
 		}
 		switch s.Field(new(In)).(type) {
 		case *bool:
@@ -210,31 +206,19 @@ func controlsOf[In any](f form, table wire.Table[In]) controls {
 		case *[]wire.Ref, *wire.Hours, *map[string]string:
 			c.Kind = "textarea"
 		case *[]wire.Rule:
-			c.Kind, c.Rows = "rules", f.ruleRows(c.Name)
+			c.Kind, c.Rows = "rules", append(f.rows(c.Name), blankRows...)
 		case *[]wire.Mention:
-			c.Kind, c.Rows = "mentions", f.ruleRows(c.Name)
-			for i, mention := range f.mentions(c.Name) {
-				c.Rows[i].Who = mention.Mention
-			}
+			c.Kind, c.Rows = "mentions", append(f.rows(c.Name), blankRows...)
 		}
 		c.Kind = cmp.Or(s.Form.Control, c.Kind)
-		list.all = append(list.all, c)
+		list = append(list, c)
 	}
 	return list
 }
 
-// ruleRows returns the rows of a filter as they were typed, and blank ones for adding more.
-func (f form) ruleRows(name string) (rows []ruleRow) {
-	for i, rule := range append(f.rows(name), wire.Rule{}, wire.Rule{}) {
-		wrong := f.Err != nil && strings.HasPrefix(f.Err.Field, fmt.Sprintf("%s[%d]", name, i))
-		rows = append(rows, ruleRow{Rule: rule, Wrong: wrong})
-	}
-	return rows
-}
-
 // Named returns one input, for a page that places it itself.
 func (list controls) Named(name string) control {
-	return list.all[slices.IndexFunc(list.all, func(c control) bool { return c.Name == name })]
+	return list[slices.IndexFunc(list, func(c control) bool { return c.Name == name })]
 }
 
 // A section is a part of a form, for the template "section".
@@ -251,7 +235,7 @@ type group struct {
 
 // Section returns the inputs whose rows name a section.
 func (list controls) Section(name string) (s section) {
-	inside := slices.DeleteFunc(slices.Clone(list.all), func(c control) bool { return c.section != name })
+	inside := slices.DeleteFunc(slices.Clone(list), func(c control) bool { return c.section != name })
 	slices.SortStableFunc(inside, func(a, b control) int { return cmp.Compare(a.order, b.order) })
 	for i, c := range inside {
 		if i == 0 || c.half != inside[i-1].half {
@@ -259,7 +243,7 @@ func (list controls) Section(name string) (s section) {
 		}
 		last := &s.Groups[len(s.Groups)-1]
 		last.Controls = append(last.Controls, c)
-		s.Used = s.Used || list.form.Any(c.Name)
+		s.Used = s.Used || c.used
 	}
 	return s
 }

@@ -20,7 +20,7 @@ type keysPage struct {
 }
 
 // findKeys returns the caller's keys or, for admin, those of the user in the path.
-func (r *request) findKeys() (keysPage, error) {
+func findKeys(r *request) (keysPage, error) {
 	owner, err := r.admin.ActAs(r.caller, r.PathValue("user"))
 	if err != nil {
 		return keysPage{}, err
@@ -34,19 +34,11 @@ func (r *request) findKeys() (keysPage, error) {
 
 func keysPath(userID int64) string { return fmt.Sprintf("users/%d/keys", userID) }
 
-func (r *request) keys() error {
-	page, err := r.findKeys()
-	if err != nil {
-		return err
-	}
+func (r *request) keys(page keysPage) error {
 	return r.show("keys", page)
 }
 
-func (r *request) addKey() error {
-	page, err := r.findKeys()
-	if err != nil {
-		return err
-	}
+func (r *request) addKey(page keysPage) error {
 	added, err := r.admin.AddKey(page.Owner, wire.KeyInput{Name: r.form.Get("name")})
 	if err != nil {
 		return r.showForm("keys", page, err)
@@ -54,11 +46,7 @@ func (r *request) addKey() error {
 	return r.finish(page.Path, notice{Text: "This is the new key of " + page.Owner.Name + ".", Secret: added.Secret})
 }
 
-func (r *request) revokeKey() error {
-	page, err := r.findKeys()
-	if err != nil {
-		return err
-	}
+func (r *request) revokeKey(page keysPage) error {
 	i := slices.IndexFunc(page.Keys, func(k wire.Key) bool { return fmt.Sprint(k.ID) == r.PathValue("key") })
 	if i < 0 {
 		return r.notFound()
@@ -73,11 +61,8 @@ func (r *request) revokeKey() error {
 	if key.ID == r.caller.KeyID {
 		q.Warning = "You signed in with this key, and will need another to come back."
 	}
-	return r.ask(q, func() error {
-		if err := r.admin.RevokeKey(page.Owner, fmt.Sprint(key.ID)); err != nil {
-			return err
-		}
-		return r.finish(page.Path, notice{Text: "Revoked " + name + "."})
+	return r.ask(q, func() (notice, error) {
+		return notice{Text: "Revoked " + name + "."}, r.admin.RevokeKey(page.Owner, fmt.Sprint(key.ID))
 	})
 }
 
@@ -127,16 +112,13 @@ func (r *request) removeUser() error {
 		Effects: []string{"The user is removed for good, with their keys, " + count(s.Feeds.Total, "feed", "feeds") + " and " +
 			count(s.Webhooks.Total, "webhook", "webhooks") + ". To shut them out for a while, disable them instead."},
 		Button: "Remove user", Back: "users",
-	}, s.Deliveries.Pending, func(force bool) error {
-		if err := r.admin.RemoveUser(r.caller, fmt.Sprint(owner.UserID), force); err != nil {
-			return err
-		}
-		return r.finish("users", notice{Text: "Removed " + owner.Name + "."})
+	}, s.Deliveries.Pending, func(force bool) (notice, error) {
+		return notice{Text: "Removed " + owner.Name + "."}, r.admin.RemoveUser(r.caller, fmt.Sprint(owner.UserID), force)
 	})
 }
 
 // findLimitedUser returns the user in the path, unless that is admin, who has no quota.
-func (r *request) findLimitedUser() (wire.User, error) {
+func findLimitedUser(r *request) (wire.User, error) {
 	u, err := r.admin.User(r.caller, r.PathValue("user"))
 	if err == nil && u.Quota == nil {
 		return u, &wire.Error{Code: wire.CodeNotFound, Message: "admin has no quota"}
@@ -144,11 +126,7 @@ func (r *request) findLimitedUser() (wire.User, error) {
 	return u, err
 }
 
-func (r *request) editQuota() error {
-	u, err := r.findLimitedUser()
-	if err != nil {
-		return err
-	}
+func (r *request) editQuota(u wire.User) error {
 	own := u.OwnQuota
 	limit := func(n int) []string { return unlessDefault(n, 0, strconv.Itoa(n)) }
 	r.form.Values = url.Values{
@@ -158,11 +136,7 @@ func (r *request) editQuota() error {
 	return r.show("quota", u)
 }
 
-func (r *request) updateQuota() error {
-	u, err := r.findLimitedUser()
-	if err != nil {
-		return err
-	}
+func (r *request) updateQuota(u wire.User) error {
 	limit := func(name string) wire.Optional[*int] {
 		if r.form.trimmed(name) == "" {
 			return wire.Set[*int](nil)
@@ -173,7 +147,7 @@ func (r *request) updateQuota() error {
 		MaxFeeds: limit("maxFeeds"), MaxWebhooks: limit("maxWebhooks"), RequestsPerMinute: limit("requestsPerMinute"),
 		MinSchedule: wire.Set(r.form.duration("minSchedule")),
 	}
-	err = r.form.err()
+	err := r.form.err()
 	if err == nil {
 		_, err = r.admin.UpdateUser(r.caller, r.PathValue("user"), wire.UserPatch{Quota: wire.Set(&quota)})
 	}

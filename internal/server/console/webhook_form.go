@@ -44,11 +44,7 @@ func (r *request) addWebhook() error {
 	return r.finish(webhookPath(added.ID), n)
 }
 
-func (r *request) editWebhook() error {
-	w, err := r.findWebhook()
-	if err != nil {
-		return err
-	}
+func (r *request) editWebhook(w wire.Webhook) error {
 	if w.FromFile {
 		return r.redirect(webhookPath(w.ID))
 	}
@@ -57,11 +53,7 @@ func (r *request) editWebhook() error {
 }
 
 // updateWebhook sends every setting. Admin keeps the secrets that come back masked.
-func (r *request) updateWebhook() error {
-	old, err := r.findWebhook()
-	if err != nil {
-		return err
-	}
+func (r *request) updateWebhook(old wire.Webhook) error {
 	p, err := r.form.webhook()
 	var w wire.Webhook
 	if err == nil {

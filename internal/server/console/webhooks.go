@@ -30,13 +30,9 @@ type webhookPage struct {
 	TestFeeds []wire.Feed // to choose from, after a test that named none
 }
 
-func (r *request) webhook() error { return r.showWebhook(nil, nil) }
+func (r *request) webhook(w wire.Webhook) error { return r.showWebhook(w, nil, nil) }
 
-func (r *request) showWebhook(testFeeds []wire.Feed, testErr error) error {
-	w, err := r.findWebhook()
-	if err != nil {
-		return err
-	}
+func (r *request) showWebhook(w wire.Webhook, testFeeds []wire.Feed, testErr error) error {
 	recent, err := r.admin.Deliveries(r.caller, wire.DeliveryQuery{Webhook: fmt.Sprint(w.ID), Page: wire.Page{Limit: recentDeliveries}})
 	if err != nil {
 		return err
@@ -61,7 +57,7 @@ func (r *request) listedFeeds(w wire.Webhook) ([]wire.Feed, error) {
 	return feeds, nil
 }
 
-func (r *request) findWebhook() (wire.Webhook, error) {
+func findWebhook(r *request) (wire.Webhook, error) {
 	return r.admin.Webhook(r.caller, r.PathValue("webhook"))
 }
 
@@ -76,11 +72,7 @@ func (r *request) pauseWebhook() error {
 	return r.finish(webhookPath(w.ID), notice{Text: "Resumed."})
 }
 
-func (r *request) rotateSecret() error {
-	w, err := r.findWebhook()
-	if err != nil {
-		return err
-	}
+func (r *request) rotateSecret(w wire.Webhook) error {
 	if !w.Signed() {
 		return &wire.Error{Code: wire.CodeInvalid, Message: "messages to " + w.Format + " are not signed, so there is no secret to rotate"}
 	}
@@ -93,63 +85,42 @@ func (r *request) rotateSecret() error {
 		Title: "Rotate the secret of " + w.Name + "?", Effects: []string{effect}, Warning: admin.RotationWarning(w),
 		Input:  &field{Name: "overlap", Label: "The old secret signs for", Placeholder: "24h", Hint: "Write 0 to end it at once, if it has leaked."},
 		Button: "Rotate secret", Back: webhookPath(w.ID),
-	}, func() error {
+	}, func() (notice, error) {
 		in := wire.RotateSecret{Overlap: r.form.duration("overlap")}
 		if err := r.form.err(); err != nil {
-			return err
+			return notice{}, err
 		}
 		rotated, err := r.admin.RotateSecret(r.caller, fmt.Sprint(w.ID), in)
-		if err != nil {
-			return err
-		}
-		return r.finish(webhookPath(w.ID), notice{Text: "This is the new signing secret.", Secret: rotated.Secret, Warnings: rotated.Warnings})
+		return notice{Text: "This is the new signing secret.", Secret: rotated.Secret, Warnings: rotated.Warnings}, err
 	})
 }
 
-func (r *request) cancelPending() error {
-	w, err := r.findWebhook()
-	if err != nil {
-		return err
-	}
+func (r *request) cancelPending(w wire.Webhook) error {
 	return r.ask(question{
 		Title:   "Cancel what waits for " + w.Name + "?",
 		Effects: []string{"It has " + pending(w.Deliveries.Pending) + ". A cancelled delivery stays in the log, and is sent only if you ask for it."},
 		Input:   &field{Name: "feed", Label: "Only from this feed", Placeholder: "All feeds", Hint: "A feed's name."},
 		Button:  "Cancel deliveries", Danger: true, Back: webhookPath(w.ID),
-	}, func() error {
+	}, func() (notice, error) {
 		n, err := r.admin.CancelPending(r.caller, fmt.Sprint(w.ID), wire.CancelPending{Feed: wire.Ref(r.form.trimmed("feed"))})
-		if err != nil {
-			return err
-		}
-		return r.finish(webhookPath(w.ID), notice{Text: "Cancelled " + count(n.Count, "delivery", "deliveries") + "."})
+		return notice{Text: "Cancelled " + count(n.Count, "delivery", "deliveries") + "."}, err
 	})
 }
 
-func (r *request) removeWebhook() error {
-	w, err := r.findWebhook()
-	if err != nil {
-		return err
-	}
+func (r *request) removeWebhook(w wire.Webhook) error {
 	return r.askToRemove(question{
 		Title:   "Remove " + w.Name + "?",
 		Effects: []string{"The webhook, its secret and its log of deliveries are removed for good. To stop it for a while, pause it instead."},
-		Button:  "Remove webhook", Back: webhookPath(w.ID),
-	}, w.Deliveries.Pending, func(force bool) error {
-		if err := r.admin.RemoveWebhook(r.caller, fmt.Sprint(w.ID), "", force); err != nil {
-			return err
-		}
-		return r.finish("webhooks", notice{Text: "Removed " + w.Name + "."})
+		Button:  "Remove webhook", Back: webhookPath(w.ID), Next: "webhooks",
+	}, w.Deliveries.Pending, func(force bool) (notice, error) {
+		return notice{Text: "Removed " + w.Name + "."}, r.admin.RemoveWebhook(r.caller, fmt.Sprint(w.ID), "", force)
 	})
 }
 
 func pending(n int64) string { return count(n, "pending delivery", "pending deliveries") }
 
 // testWebhook sends a ping, or an entry if the form has an input for its feed.
-func (r *request) testWebhook() error {
-	w, err := r.findWebhook()
-	if err != nil {
-		return err
-	}
+func (r *request) testWebhook(w wire.Webhook) error {
 	if r.form.Has("candidate") {
 		r.form.Set("feed", r.form.Get("candidate"))
 	}
@@ -159,7 +130,7 @@ func (r *request) testWebhook() error {
 	}
 	result, err := r.admin.TestWebhook(r.Context(), r.caller, fmt.Sprint(w.ID), test)
 	if err != nil {
-		return r.showWebhook(nil, err)
+		return r.showWebhook(w, nil, err)
 	}
 	path := webhookPath(w.ID)
 	if test.Feed != "" {
@@ -177,7 +148,7 @@ func (r *request) offerTestFeeds(w wire.Webhook) error {
 	if len(feeds) == 0 {
 		advice = "you have no feed to take an entry from; add one, or use “Send test” for a ping"
 	}
-	return r.showWebhook(feeds, &wire.Error{Code: wire.CodeInvalid, Field: "feed", Message: advice})
+	return r.showWebhook(w, feeds, &wire.Error{Code: wire.CodeInvalid, Field: "feed", Message: advice})
 }
 
 // testFeeds returns the first feeds that w gets or, if it chooses none, the user's first.
