@@ -16,7 +16,7 @@ const (
 
 // manyFeeds restarts a large installation, and watches it keep its schedule.
 func (b *bench) manyFeeds(ctx context.Context) ([]row, error) {
-	hosts := b.size(10_000) // more than the daemon keeps connections to, as with real feeds
+	hosts := b.size(5000) // more than the daemon keeps connections to, as with real feeds
 	d, err := b.startDaemon(ctx, setup{serve: farmSetup{feeds: 10 * hosts, hosts: hosts, document: shortAtFirst}})
 	if err != nil {
 		return nil, err
