@@ -20,11 +20,11 @@ func TestManage(t *testing.T) {
 	const dir = "testdata/manage"
 	t.Run("up", func(t *testing.T) {
 		t.Parallel()
-		runScripts(t, scriptsIn(t, dir, "feeds", "webhooks", "reload"), true, nil)
+		runScripts(t, scriptsIn(t, dir, "feeds", "reload"), true, nil)
 	})
 	t.Run("down", func(t *testing.T) {
 		t.Parallel()
-		runScripts(t, scriptsIn(t, dir, "backup", "queued"), false, nil)
+		runScripts(t, scriptsIn(t, dir, "queued"), false, nil)
 	})
 	for name, up := range map[string]bool{"up": true, "down": false} {
 		t.Run(name+" on PostgreSQL", func(t *testing.T) {

@@ -25,9 +25,10 @@ func TestOnFile(t *testing.T) { simulate(t, inFile, long.Or[uint64](2, 3), 350) 
 
 // A node queries the database in every simulated second, so less is played.
 func TestOnPostgres(t *testing.T) {
-	if *seedFlag == 0 && *durationFlag == 0 {
-		long.Only(t)
+	if *seedFlag != 0 || *durationFlag > 0 {
+		long.Enabled = true // These flags ask for it as plainly as -tags long does.
 	}
+	long.Only(t)
 	simulate(t, inPostgres, 1, 90)
 }
 

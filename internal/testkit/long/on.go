@@ -3,4 +3,4 @@
 package long
 
 // Enabled reports whether the long runs are asked for.
-const Enabled = true
+var Enabled = true
