@@ -56,7 +56,9 @@ func (m *mender) characters(inner []byte) string {
 func (m *mender) xhtml(inner []byte, wrapped bool) string {
 	s := &scanner{data: inner}
 	if wrapped {
-		for s.next() != startTag { // the div is the one child
+		kind := s.next()
+		for kind != startTag { // the div is the one child
+			kind = s.next()
 		}
 		inner, _ = s.skipElement()
 		s = &scanner{data: inner}
