@@ -33,6 +33,8 @@ type note struct {
 
 	alerted bool // FeedFailing was raised, and FeedRecovered not yet
 
+	reader int64 // the source.Version that read the last document
+
 	hints      hints
 	hubChecked bool // the last document was read while WebSub was on
 
@@ -71,8 +73,11 @@ func accessHash(f *model.Feed) packed.Hash {
 	return packed.HashOf(strings.Join(parts, "\x00") + selectorsKey(f.Select))
 }
 
+// flagBits is how many bits of a stored number are flags. Those above hold the reader.
+const flagBits = 7
+
 // flags lists the note's switches by their stored bit, lowest first.
-func (n *note) flags(hasHints *bool) [7]*bool {
+func (n *note) flags(hasHints *bool) [flagBits]*bool {
 	return [...]*bool{&n.refresh, &n.alerted, &n.postponed, &n.hold.own, &n.hold.Implied, hasHints, &n.hubChecked}
 }
 
@@ -82,7 +87,7 @@ func (n note) pack() []byte {
 		b = packed.AppendHash(b, h)
 	}
 	hasHints := n.hints != hints{}
-	var flags int64
+	flags := n.reader << flagBits
 	for bit, set := range n.flags(&hasHints) {
 		if *set {
 			flags |= 1 << bit
@@ -115,6 +120,7 @@ func unpackNote(data []byte) (n note) {
 	r := packed.NewReader(data, noteFormat)
 	n.source, n.access, n.of, n.body, n.moveTarget = r.Hash(), r.Hash(), r.Hash(), r.Hash(), r.Hash()
 	flags := r.Int()
+	n.reader = flags >> flagBits
 	var hasHints bool
 	for bit, set := range n.flags(&hasHints) {
 		*set = flags&(1<<bit) != 0

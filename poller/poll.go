@@ -111,6 +111,9 @@ func (p *Poller) read(r *report, answer *reply) error {
 		return nil
 	}
 	r.memoryDamaged = err != nil
+	if r.note.reader != source.Version {
+		memory.RenewKeys()
+	}
 	document, err := answer.documentFor(in, memory)
 	if err != nil {
 		r.fail(err)
@@ -124,6 +127,7 @@ func (p *Poller) read(r *report, answer *reply) error {
 		return errNotSaved(err)
 	}
 	r.poll.Entries, r.poll.Version = memory.Pack(), stored.Version
+	r.note.reader = source.Version
 	r.keepHints(&answer.Response, document.Hints)
 	r.succeed(&answer.Response, answer.hash)
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/poller/internal/schedule"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
+	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -66,7 +67,8 @@ func (r *report) start(now time.Time, webSub bool) {
 	if webSub && r.job.pushed && !r.job.refresh { // the first poll for that push
 		r.note.hints.pushedAt = now.Unix()
 	}
-	if webSub && !r.note.hubChecked { // Read the whole document, to find its hub.
+	// Read the whole document: to find its hub, or to renew its entries' keys before their bytes change.
+	if webSub && !r.note.hubChecked || r.note.reader != source.Version {
 		r.note.body, r.note.refresh = 0, true
 	}
 }

@@ -2,10 +2,16 @@ package poller
 
 import (
 	"encoding/hex"
+	"net/http"
+	"net/url"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
+	"github.com/feedlatch/feedlatch/poller/internal/source"
+	"github.com/feedlatch/feedlatch/poller/internal/source/feed"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -26,6 +32,38 @@ func TestNoteFormat(t *testing.T) {
 	data, _ := hex.DecodeString(goldenNote)
 	equal(t, "unpacked", unpackNote(data), n)
 	equal(t, "cut off", unpackNote(data[:len(data)-1]), note{})
+}
+
+func TestEntriesThatAnEarlierReaderKeyedStayKnown(t *testing.T) {
+	s := newStage(t, rssOf("a"))
+	s.header.Set("ETag", `"1"`)
+	s.expect(s.id, Changed)
+
+	// Store what a reader would have left that made other keys of the same bytes.
+	f := s.info(s.id)
+	from, err := url.Parse(f.URL)
+	check(t, err)
+	outline, err := feed.Source{}.Outline(source.Reply{Body: []byte(s.body), URL: from})
+	check(t, err)
+	misread, _ := identity.NewEntry(identity.Fields{Title: "read otherwise"}, outline.Raws[0])
+	memory := &identity.Memory{}
+	identity.Classify(memory, []identity.Entry{misread}, identity.Policy{Source: packed.HashOf(f.URL)}, time.Now().Unix())
+	earlier := unpackNote(f.Status.Fetch)
+	earlier.reader = source.Version - 1
+	f.Status.Fetch = earlier.pack()
+	check(t, s.store.RecordPoll(model.Poll{FeedID: s.id, FromRevision: f.Status.Revision, Status: f.Status, Entries: memory.Pack()}))
+	s.restart()
+
+	var sent []string
+	s.before = func(req *http.Request) { sent = append(sent, req.Header.Get("If-None-Match")) }
+	s.pollOne(s.id)
+	s.pollOne(s.id)
+	equal(t, "validators sent", sent, []string{"", `"1"`})
+
+	s.header.Set("ETag", `"2"`)
+	s.body = strings.ReplaceAll(rssOf("b", "a"), "<item>", "<item>\n")
+	s.expect(s.id, Changed)
+	equal(t, "announced", s.announced(), []string{"b"})
 }
 
 func TestAccessHashIsStable(t *testing.T) {

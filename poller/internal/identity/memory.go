@@ -23,7 +23,14 @@ type Memory struct {
 	// In the order in which matching prefers them: those that are listed, as
 	// the document has them, and then those that left last.
 	records []record
+
+	renewing bool // see RenewKeys; not stored
 }
+
+// RenewKeys says that the keys were made by another version of the readers. All
+// entries of the next document are then read, and those whose bytes are known
+// take the keys that they have now.
+func (m *Memory) RenewKeys() { m.renewing = true }
 
 // A record is one remembered entry.
 type record struct {
@@ -66,7 +73,7 @@ func (r *record) age() int64 { return cmp.Or(r.date(), r.seen) }
 // Recognise returns the entries whose bytes had one of the raw hashes. A nil
 // memory has none.
 func (m *Memory) Recognise(raws []packed.Hash) map[packed.Hash]Entry {
-	if m == nil || len(m.records) == 0 {
+	if m == nil || m.renewing || len(m.records) == 0 {
 		return nil
 	}
 	wanted := make(map[packed.Hash]bool, len(raws))

@@ -119,12 +119,15 @@ func (m *Memory) HasFormat1() bool {
 	})
 }
 
-// upgrade gives today's keys to the versions of format 1 whose bytes are in the
-// document, so that a change in how they are read is no change to them.
+// upgrade gives today's keys to the versions that an earlier reader made, if their bytes
+// are in the document, so that a change in how they are read is no change to them.
 func (m *Memory) upgrade(entries []Entry) {
 	byRaw := map[packed.Hash]*Entry{}
 	for i := range entries {
 		if raw := entries[i].format1.Raw; raw != 0 {
+			byRaw[raw] = &entries[i]
+		}
+		if raw := entries[i].raw; raw != 0 && m.renewing {
 			byRaw[raw] = &entries[i]
 		}
 	}
@@ -134,7 +137,7 @@ func (m *Memory) upgrade(entries []Entry) {
 	for i := range m.records {
 		r := &m.records[i]
 		for n, v := range r.versions {
-			if e := byRaw[v.raw]; e != nil && v.format1 {
+			if e := byRaw[v.raw]; e != nil && (v.format1 || m.renewing) {
 				r.versions[n] = e.version
 				r.modified = max(r.modified, e.modified)
 			}

@@ -17,6 +17,11 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
+// Version stands for how documents are read. Raise it with any change that can give
+// the same bytes another guid, link, title, text or date. Each feed is then read in
+// full once, and its known entries get their new keys without being announced.
+const Version = 1
+
 // A Source is one kind of document that lists entries. Its methods are safe for
 // concurrent use.
 type Source interface {
