@@ -41,18 +41,6 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// CheckSchedule returns the shortest time between two polls on a schedule: a
-// cron expression of five fields or a word such as @hourly, either with an
-// optional CRON_TZ=, or an interval of at least a second, such as "@every 90s"
-// or "10m". The error says what to write instead.
-func CheckSchedule(spec string) (shortest time.Duration, err error) {
-	s, err := timespec.ParseSchedule(spec)
-	if err != nil {
-		return 0, err
-	}
-	return s.Shortest(), nil
-}
-
 // Options configure a Poller. The zero value of each is its default.
 type Options struct {
 	Schedule  string        // of feeds that have none; "@every 15m"

@@ -14,6 +14,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/lib/mailurl"
 	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/lib/timespec"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -162,7 +163,7 @@ func (d *decoder) checkSettings(s settings) {
 		d.fail("public_url", "hubs cannot call back without `listen`; set that too, such as 127.0.0.1:8686 behind a reverse proxy")
 	}
 	if s.Polling.Schedule != "" {
-		if _, err := poller.CheckSchedule(s.Polling.Schedule); err != nil {
+		if _, err := timespec.ParseSchedule(s.Polling.Schedule); err != nil {
 			d.fail("polling.schedule", "%v", err)
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/lib/timespec"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/poller"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -21,9 +21,9 @@ func (k *Checker) schedule(schedule string) string {
 	// Finding a cron schedule's shortest gap is slow, and many feeds share one.
 	err, known := k.schedules[schedule]
 	if !known {
-		var shortest time.Duration
-		shortest, err = poller.CheckSchedule(schedule)
-		if err == nil && shortest < k.minSchedule {
+		var parsed *timespec.Schedule
+		parsed, err = timespec.ParseSchedule(schedule)
+		if err == nil && parsed.Shortest() < k.minSchedule {
 			message := fmt.Sprintf("a feed may be polled at most every %v; choose a slower schedule", wire.Duration(k.minSchedule))
 			err = &wire.Error{Code: wire.CodeQuota, Message: message}
 		}
