@@ -40,7 +40,7 @@ func TestTwoPollsOfOneMemoryAnnounceOnce(t *testing.T) {
 	s.expect(s.id, Changed)
 	before, err := s.store.Memory(s.id)
 	check(t, err)
-	late := newReport(&trackedFeed{info: new(s.info(s.id))}, &job{})
+	late := newReport(&trackedFeed{id: s.id, info: compact(new(s.info(s.id)))}, &job{})
 
 	s.body = rssOf("b", "a")
 	s.poll(t.Context(), []*report{late})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -13,20 +12,19 @@ import (
 
 // A trackedFeed is the poller's copy of a stored feed, guarded by Poller.mu. While Run
 // runs, an active feed is in one of three states: on the agenda, queued at its
-// site, or being polled.
+// site, or being polled. There may be a million, so it is kept small.
 type trackedFeed struct {
-	// The settings are read again after each edit, and the status comes from the last
-	// poll. info is replaced and never changed, so a poll can read it without the lock.
-	info *model.FeedInfo
+	id   int64
+	info compactFeed // the settings are read again after each edit; the status comes from the last poll
 
-	due          time.Time // its place on the agenda; zero if it is not on it
-	waitingSince time.Time // orders the feeds that are due together
+	due          int64 // its place on the agenda, in Unix nanoseconds; zero if it is not on it
+	waitingSince int64 // in Unix microseconds; it orders the feeds that are due together
 
-	queued  *job // its scheduled poll; replacing it cancels that job
-	polling bool
+	queued  *job   // its scheduled poll; replacing it cancels that job
 	waiting []*job // for the current poll to end
-	slot    int    // of its site, among the leases
-	retries int    // polls in a row that could not be made or saved
+	polling bool
+	slot    uint8 // of its site, among the leases
+	retries int32 // polls in a row that could not be made or saved
 }
 
 // firstSite returns the site that a feed's first request goes to.
@@ -93,19 +91,20 @@ func (p *Poller) putFeed(info model.FeedInfo) {
 	f := p.feeds[info.ID]
 	slot := p.slotOf(&info.Feed)
 	if f == nil {
-		f = &trackedFeed{}
+		f = &trackedFeed{id: info.ID}
 		p.feeds[info.ID] = f
 		p.restoreHold(&info)
 	} else {
-		if p.leases == nil || !p.adoptsStatus(f, &info) {
-			info.Status = f.info.Status
+		old := f.info.expand()
+		if p.leases == nil || !p.adoptsStatus(f, &old.Status, &info) {
+			info.Status = old.Status
 		}
-		if f.queued != nil && (slot != f.slot || firstSite(&info) != firstSite(f.info)) {
+		if f.queued != nil && (slot != f.slot || firstSite(&info) != firstSite(old)) {
 			f.queued = nil
 		}
 	}
-	f.info, f.slot = &info, slot
-	p.plan(f, wallClock())
+	f.info, f.slot = compact(&info), slot
+	p.plan(f, &info, wallClock())
 }
 
 func (p *Poller) removeFeed(id int64) {
@@ -113,6 +112,6 @@ func (p *Poller) removeFeed(id int64) {
 	defer p.mu.Unlock()
 	if f := p.feeds[id]; f != nil {
 		delete(p.feeds, id)
-		p.plan(f, wallClock())
+		p.plan(f, f.info.expand(), wallClock())
 	}
 }

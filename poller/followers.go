@@ -47,7 +47,8 @@ func (p *Poller) submit(jobs []*job, urgent bool) {
 			j.call.results <- Result{FeedID: j.feedID, Outcome: Failed, Err: model.ErrNotFound}
 			continue
 		}
-		request, shares := requestKeyOf(&f.info.Feed, &f.info.Status)
+		info := f.info.expand()
+		request, shares := requestKeyOf(&info.Feed, &info.Status)
 		if shares {
 			if leader := leaders[key{request, j.call}]; leader != nil {
 				leader.followers = append(leader.followers, j)
@@ -55,7 +56,7 @@ func (p *Poller) submit(jobs []*job, urgent bool) {
 			}
 			leaders[key{request, j.call}] = j
 		}
-		p.sites.Go(j.call.ctx, firstSite(f.info), urgent, func(ctx context.Context) { p.runJob(ctx, j) })
+		p.sites.Go(j.call.ctx, firstSite(info), urgent, func(ctx context.Context) { p.runJob(ctx, j) })
 	}
 }
 

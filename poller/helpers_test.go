@@ -98,10 +98,10 @@ func (r *rig) jumpClock(by time.Duration) {
 	defer r.mu.Unlock()
 	r.checkedAt = r.checkedAt.Add(-by)
 	for _, f := range r.feeds {
-		info := new(*f.info)
+		info := f.info.expand()
 		info.Status.LastPollAt = info.Status.LastPollAt.Add(-by)
-		f.info = info
-		r.list(f, f.due.Add(-by), info.Status.LastPollAt)
+		f.info = compact(info)
+		r.list(f, f.dueAt().Add(-by), info.Status.LastPollAt)
 	}
 }
 

@@ -174,7 +174,7 @@ func (p *Poller) lockFeed(j *job) *trackedFeed {
 	switch {
 	case j.call.ctx.Err() != nil:
 	case j.scheduled() && (f == nil || f.queued != j):
-	case f == nil, j.pushed && !f.info.Active():
+	case f == nil, j.pushed && !f.info.expand().Active():
 		j.call.results <- Result{FeedID: j.feedID, Outcome: Failed, Err: model.ErrNotFound}
 	case f.polling:
 		f.waiting = append(f.waiting, j)
@@ -194,14 +194,15 @@ func (p *Poller) unlockFeeds(reports []*report) {
 	var waiting []*job
 	for _, r := range reports {
 		f := r.locked
-		f.info = &model.FeedInfo{Feed: f.info.Feed, Status: r.status} // It may have been edited meanwhile.
-		f.polling = false
+		info := f.info.expand() // It may have been edited meanwhile.
+		info.Status = r.status
+		f.info, f.polling = compact(info), false
 		if r.retry {
 			f.retries++
 		} else {
 			f.retries = 0
 		}
-		p.plan(f, now)
+		p.plan(f, info, now)
 		if r.again {
 			waiting = append(waiting, r.job)
 		}

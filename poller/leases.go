@@ -21,8 +21,8 @@ import (
 const maxRereadSingly = 100
 
 // slotOf goes by the feed's own URL, on which all nodes agree, and not by where it has moved to.
-func (p *Poller) slotOf(f *model.Feed) int {
-	return lease.SlotOf(xxhash.Sum64String(sites.Of(f.URL)), lease.Sites.SlotsIn(p.leases))
+func (p *Poller) slotOf(f *model.Feed) uint8 {
+	return uint8(lease.SlotOf(xxhash.Sum64String(sites.Of(f.URL)), lease.Sites.SlotsIn(p.leases)))
 }
 
 // startSlots puts the feeds of newly taken slots on the agenda. Each slot is
@@ -49,7 +49,7 @@ func (p *Poller) startSlots(ctx context.Context, taken []*lease.Lease) {
 	for _, f := range p.feeds {
 		if started[f.slot] != nil {
 			f.queued, f.retries = nil, 0
-			p.plan(f, now)
+			p.plan(f, f.info.expand(), now)
 		}
 	}
 }
@@ -87,13 +87,12 @@ func (p *Poller) markStale(feedIDs []int64) error {
 
 // adoptsStatus reports whether what another node's poll may have stored replaces
 // the known status. It takes over a hold in any case, and needs syncing and mu.
-func (p *Poller) adoptsStatus(f *trackedFeed, stored *model.FeedInfo) bool {
+func (p *Poller) adoptsStatus(f *trackedFeed, known *model.FeedStatus, stored *model.FeedInfo) bool {
 	s, _ := stateOf(stored)
 	if h := s.note.hold; h.Site != "" && !h.own {
 		p.sites.Hold(stored.UserID, h.Hold)
 	}
 	// The time only orders polls that found nothing, which leave the revision as it is.
-	known := &f.info.Status
 	order := cmp.Or(cmp.Compare(stored.Status.Revision, known.Revision), stored.Status.LastPollAt.Compare(known.LastPollAt))
 	if f.polling && order > 0 {
 		p.unread = append(p.unread, stored.ID) // Read it again, since the end of the poll overwrites the status.

@@ -73,8 +73,9 @@ func (p *Poller) submitRequest(c *call, r Request) {
 		j := &job{call: c, feedID: id, refresh: r.Refresh, pushed: r.pushed}
 		jobs = append(jobs, j)
 		if f := p.feeds[id]; f != nil {
-			s, _ := stateOf(f.info)
-			since[j], siteOf[j] = s.waitingSince(), firstSite(f.info)
+			info := f.info.expand()
+			s, _ := stateOf(info)
+			since[j], siteOf[j] = s.waitingSince(), firstSite(info)
 		}
 	}
 	slices.SortStableFunc(jobs, func(a, b *job) int { return since[a].Compare(since[b]) })

@@ -2,6 +2,7 @@ package poller
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/timespec"
@@ -27,9 +28,10 @@ func (p *Poller) NextPoll(f model.FeedInfo) time.Time {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	known := p.feeds[f.ID]
-	if known != nil && !known.due.IsZero() && known.info.URL == f.URL && known.info.Schedule == f.Schedule {
-		return schedule.Later(earliest, known.due)
+	if known := p.feeds[f.ID]; known != nil && known.due != 0 {
+		if planned := known.info.expand(); planned.URL == f.URL && planned.Schedule == f.Schedule {
+			return schedule.Later(earliest, known.dueAt())
+		}
 	}
 	return schedule.Later(earliest, p.nextTurn(&f.Feed, &s, now))
 }
@@ -63,9 +65,11 @@ func (p *Poller) Delay(f model.FeedInfo) Delay {
 	return Delay{Until: until, Wait: hints.maxAge, Source: "Cache-Control: max-age"}
 }
 
+func (f *trackedFeed) dueAt() time.Time { return time.Unix(0, f.due) }
+
 // dueBefore is the order of the agenda.
 func dueBefore(a, b *trackedFeed) bool {
-	return cmp.Or(a.due.Compare(b.due), a.waitingSince.Compare(b.waitingSince), cmp.Compare(a.info.ID, b.info.ID)) < 0
+	return cmp.Or(cmp.Compare(a.due, b.due), cmp.Compare(a.waitingSince, b.waitingSince), cmp.Compare(a.id, b.id)) < 0
 }
 
 // The methods below need mu.
@@ -73,26 +77,25 @@ func dueBefore(a, b *trackedFeed) bool {
 // list puts f on the agenda, or moves it there.
 func (p *Poller) list(f *trackedFeed, due, waitingSince time.Time) {
 	p.unlist(f)
-	f.due, f.waitingSince = due, waitingSince
+	f.due, f.waitingSince = due.UnixNano(), waitingSince.UnixMicro()
 	p.agenda.Set(f)
 }
 
 func (p *Poller) unlist(f *trackedFeed) {
 	p.agenda.Delete(f)
-	f.due = time.Time{}
+	f.due = 0
 }
 
 func (p *Poller) planAll() {
 	now := wallClock() // one time for all, so that followers stay together
 	for _, f := range p.feeds {
-		p.plan(f, now)
+		p.plan(f, f.info.expand(), now)
 	}
 }
 
 // plan puts f on the agenda for its next poll, or takes it off. It alone decides
-// which feeds Run polls, and so which are subscribed to their hubs.
-func (p *Poller) plan(f *trackedFeed, now time.Time) {
-	info := f.info
+// which feeds Run polls, and so which are subscribed to their hubs. info is f's, expanded.
+func (p *Poller) plan(f *trackedFeed, info *model.FeedInfo, now time.Time) {
 	if p.owned[f.slot] == nil || p.feeds[info.ID] != f || !info.Active() {
 		p.unlist(f)
 		f.queued = nil
@@ -157,7 +160,7 @@ func (p *Poller) turnsOf(f *model.Feed) schedule.Turns {
 		if len(p.schedules) > len(p.feeds)+64 { // some are no longer used
 			clear(p.schedules)
 		}
-		p.schedules[f.Schedule] = own
+		p.schedules[strings.Clone(f.Schedule)] = own
 	}
 	return schedule.Turns{Schedule: cmp.Or(own, p.settings.Load().schedule), Phase: schedule.PhaseOf(f.URL)}
 }

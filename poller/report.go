@@ -50,8 +50,9 @@ type report struct {
 
 // newReport starts from a feed's settings and status. It needs Poller.mu.
 func newReport(f *trackedFeed, j *job) *report {
-	r := &report{feed: &f.info.Feed, before: &f.info.Status, job: j, locked: f, Result: Result{FeedID: f.info.ID}}
-	r.state, r.dueNow = stateOf(f.info)
+	info := f.info.expand()
+	r := &report{feed: &info.Feed, before: &info.Status, job: j, locked: f, Result: Result{FeedID: f.id}}
+	r.state, r.dueNow = stateOf(info)
 	return r
 }
 

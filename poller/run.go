@@ -87,12 +87,12 @@ func (p *Poller) submitDue(slept time.Duration) time.Duration {
 	sleep := maxSleep
 	for p.agenda.Len() > 0 {
 		f, _ := p.agenda.Min()
-		if wait := f.due.Sub(now); wait > 0 {
+		if wait := f.dueAt().Sub(now); wait > 0 {
 			sleep = min(wait, maxSleep)
 			break
 		}
 		if c := p.owned[f.slot]; c != nil {
-			f.queued = &job{call: c, feedID: f.info.ID, due: f.due}
+			f.queued = &job{call: c, feedID: f.id, due: f.dueAt()}
 			due = append(due, f.queued)
 		}
 		p.unlist(f)

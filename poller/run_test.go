@@ -115,8 +115,9 @@ func TestAgendaOrder(t *testing.T) {
 	r := newRig(t, Options{}, nil)
 	at := func(seconds int64) time.Time { return time.Unix(1_800_000_000+seconds, 0) }
 	feeds := map[string]*trackedFeed{}
-	for i, name := range []string{"moved", "late", "removed", "recent", "starved"} {
-		feeds[name] = &trackedFeed{info: &model.FeedInfo{Feed: model.Feed{ID: int64(i), Name: name}}}
+	names := []string{"moved", "late", "removed", "recent", "starved"}
+	for i, name := range names {
+		feeds[name] = &trackedFeed{id: int64(i)}
 		r.list(feeds[name], at(2), at(0))
 	}
 	r.list(feeds["moved"], at(1), at(0))
@@ -128,8 +129,8 @@ func TestAgendaOrder(t *testing.T) {
 	for _, f := range r.agenda.Items() {
 		r.unlist(f)
 		_, listed := r.agenda.Get(f)
-		equal(t, "listed after its removal", listed || !f.due.IsZero(), false)
-		order = append(order, f.info.Name)
+		equal(t, "listed after its removal", listed || f.due != 0, false)
+		order = append(order, names[f.id])
 	}
 	equal(t, "order", strings.Join(order, " "), "moved starved recent late")
 }

@@ -81,7 +81,7 @@ func (p *Poller) sendToHub(ctx context.Context, hub *url.URL, feedIDs []int64, r
 	p.mu.Lock()
 	for _, id := range feedIDs {
 		if f := p.feeds[id]; f != nil {
-			who.users = append(who.users, f.info.UserID)
+			who.users = append(who.users, f.info.expand().UserID)
 		}
 	}
 	p.mu.Unlock()
