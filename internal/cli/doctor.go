@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -62,7 +63,7 @@ func (a *app) examine(ctx context.Context) []doctor.Finding {
 	if store.Outdated(o) {
 		findings = append(findings, upgradeDue(store.Path(o.Dir)))
 	}
-	return append(findings, a.examineDatabase(ctx, o.Dir)...)
+	return append(findings, a.examineDatabase(ctx, o)...)
 }
 
 func upgradeDue(name string) doctor.Finding {
@@ -99,23 +100,11 @@ func examineServer(url string) (_ doctor.Finding, nodes int) {
 	if err := s.Health().Err; err != nil {
 		return doctor.Database.Fail(err.Error(), "Nothing is announced until the server takes writes. Work then goes on by itself."), len(running)
 	}
-	return examineTables(s, databaseName(o)), len(running)
+	return examineCopy(databaseName(o), s.Backup, "", "Mend that, and run this again."), len(running)
 }
 
-func examineTables(s *store.Store, name string) doctor.Finding {
-	spool, err := newSpool()
-	if err == nil {
-		defer discard(spool)
-		err = s.Backup(spool)
-	}
-	if err != nil {
-		return doctor.Database.Fail("no copy could be made to check: "+err.Error(), "Mend that, and run this again.")
-	}
-	return consistency(name, checkCopy(spool, name))
-}
-
-func (a *app) examineDatabase(ctx context.Context, dir string) []doctor.Finding {
-	path := store.Path(dir)
+func (a *app) examineDatabase(ctx context.Context, o store.Options) []doctor.Finding {
+	path := store.Path(o.Dir)
 	switch err := store.Check(path); {
 	case errors.Is(err, fs.ErrNotExist):
 		return []doctor.Finding{doctor.Database.Pass("there is none yet; the first run makes " + path)}
@@ -124,20 +113,22 @@ func (a *app) examineDatabase(ctx context.Context, dir string) []doctor.Finding 
 	case !errors.Is(err, model.ErrLocked):
 		return []doctor.Finding{consistency(path, err), doctor.Daemon.Pass("not running")}
 	}
-	return []doctor.Finding{a.examineCopy(ctx, path), a.examineDaemon(ctx)}
+	database := examineCopy(path, func(w io.Writer) error { return a.copyDatabase(ctx, o, w) }, "it is in use, and ",
+		"Make room in the data directory and in "+os.TempDir()+", or stop the daemon and run this again.")
+	return []doctor.Finding{database, a.examineDaemon(ctx)}
 }
 
-func (a *app) examineCopy(ctx context.Context, path string) doctor.Finding {
+// examineCopy checks the copy of a database that write makes. preface and remedy are for a failure to make it.
+func examineCopy(name string, write func(io.Writer) error, preface, remedy string) doctor.Finding {
 	spool, err := newSpool()
 	if err == nil {
 		defer discard(spool)
-		err = a.download(ctx, spool)
+		err = write(spool)
 	}
 	if err != nil {
-		return doctor.Database.Fail("it is in use, and no copy could be made to check: "+err.Error(),
-			"Make room in the data directory and in "+os.TempDir()+", or stop the daemon and run this again.")
+		return doctor.Database.Fail(preface+"no copy could be made to check: "+err.Error(), remedy)
 	}
-	return consistency(path, checkCopy(spool, path))
+	return consistency(name, checkCopy(spool, name))
 }
 
 func consistency(path string, err error) doctor.Finding {

@@ -3,26 +3,32 @@ package daemon
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 
 	"github.com/feedlatch/feedlatch/internal/config"
+	"github.com/feedlatch/feedlatch/internal/server/api"
 )
 
 // A Conn carries API requests, one at a time and as admin, whatever host their URLs name.
 type Conn struct {
 	Running bool // a daemon runs on the database, here or on another node; known after a request
 
-	ctx    context.Context //nolint:containedctx // It bounds the server in this process, which outlasts a request.
+	ctx    context.Context //nolint:containedctx // It bounds the work in this process, which outlasts a request.
 	source config.Source
 	dir    string
 	digest string // of the file
 	warn   func(string)
 
-	transport http.Transport
-	access    access
-	stop      func() error // nil while nothing is open
-	warnings  []string
+	socket  http.Transport
+	answers bool // a daemon listens on the socket
+
+	local    *Daemon      // stands in for one that does not; nil while nothing is open
+	handler  http.Handler // local's
+	access   access       // what local was opened for
+	warnings []string
 }
 
 // Connect reaches the daemon of a data directory. If there is none, the Conn opens
@@ -34,126 +40,107 @@ func Connect(ctx context.Context, source config.Source, warn func(string)) (*Con
 	if err != nil {
 		return nil, err
 	}
-	return &Conn{ctx: ctx, source: source, dir: dir, digest: source.Digest(), warn: warn}, nil
+	c := &Conn{ctx: ctx, source: source, dir: dir, digest: source.Digest(), warn: warn}
+	c.socket.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return dialSocket(ctx, dir) }
+	return c, nil
 }
 
 // Prepare opens what req needs, unless that is open. RoundTrip does so too, but
 // its errors cannot be told from those of the connection.
 func (c *Conn) Prepare(req *http.Request) error {
 	need := accessOf(req)
-	if c.stop != nil && c.access >= need {
+	if c.answers || c.local != nil && c.access >= need {
 		return nil
 	}
-	if err := c.release(); err != nil {
+	if err := c.closeLocal(); err != nil {
 		return err
 	}
 	if !Answers(c.ctx, c.dir) {
-		if err := c.serveInProcess(need); !errors.Is(err, ErrRunning) {
+		if err := c.openLocal(need); !errors.Is(err, ErrRunning) {
 			return err
 		}
 	}
-	c.Running, c.access, c.warnings = true, writeAccess, nil
-	c.stop = func() error { return nil }
-	c.transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return dialSocket(ctx, c.dir) }
+	c.Running, c.answers, c.warnings = true, true, nil
 	return nil
 }
 
-func (c *Conn) serveInProcess(need access) error {
-	d, warnings, err := openCommand(c.ctx, c.source, need)
-	if err != nil {
-		return err
-	}
-	c.Running, c.access, c.warnings = d.Admin.HasNodes(), need, warnings
-	// A daemon would fan out new entries at once. A writing command does so before
-	// and after its requests, so that it and later commands see the same deliveries.
-	fanOut := func() {
-		if need != writeAccess {
-			return
-		}
-		if err := d.notifier.FanOut(c.ctx); err != nil && c.ctx.Err() == nil {
-			c.warnings = append(c.warnings, "some new entries are not queued yet: "+err.Error())
-		}
-	}
-	fanOut()
-	pipes := &pipeListener{accepted: make(chan net.Conn), closed: make(chan struct{})}
-	ctx, cancel := context.WithCancel(c.ctx)
-	served := make(chan error, 1)
-	go func() { served <- d.serve(ctx, pipes, d.localHandler()) }()
-	c.transport.DialContext = pipes.dial
-	c.stop = func() error {
-		cancel()
-		err := <-served
-		fanOut()
-		err = errors.Join(err, d.Close())
-		if need == writeAccess && d.hadConflict {
-			c.applyFile()
-		}
-		return err
-	}
-	return nil
-}
-
-// applyFile tries the file again after a command that may have removed its conflict.
-// If that fails, the next command warns of it.
-func (c *Conn) applyFile() {
-	if d, _, err := openCommand(c.ctx, c.source, writeAccess); err == nil {
-		d.Close()
-	}
-}
-
-// RoundTrip implements [http.RoundTripper].
+// RoundTrip implements [http.RoundTripper]. Without a daemon it calls the API's
+// handler, and holds the whole reply in memory.
 func (c *Conn) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	req.Header.Set(fileHeader, c.digest)
 	if err := c.Prepare(req); err != nil {
 		return nil, err
 	}
-	return c.transport.RoundTrip(req)
+	if c.answers {
+		return c.socket.RoundTrip(req)
+	}
+	return c.serve(req)
+}
+
+func (c *Conn) serve(req *http.Request) (_ *http.Response, err error) {
+	defer func() {
+		if fault := recover(); fault != nil { // as when a handler aborts its reply
+			err = fmt.Errorf("the reply broke off: %v", fault)
+		}
+	}()
+	if req.Body == nil {
+		req.Body = http.NoBody
+	}
+	defer req.Body.Close()
+	reply := httptest.NewRecorder()
+	c.handler.ServeHTTP(reply, req.WithContext(api.BaseContext(c.ctx)))
+	if err := c.ctx.Err(); err != nil {
+		return nil, err
+	}
+	return reply.Result(), nil
 }
 
 // Close releases the store, if this process has it.
 func (c *Conn) Close() error {
-	err := c.release()
+	c.socket.CloseIdleConnections()
+	err := c.closeLocal()
 	for _, warning := range c.warnings {
 		c.warn(warning)
 	}
 	return err
 }
 
-func (c *Conn) release() error {
-	stop := c.stop
-	if stop == nil {
+func (c *Conn) openLocal(need access) error {
+	d, warnings, err := openCommand(c.ctx, c.source, need)
+	if err != nil {
+		return err
+	}
+	c.local, c.handler, c.access = d, d.localHandler(), need
+	c.Running, c.warnings = d.Admin.HasNodes(), warnings
+	c.fanOut()
+	return nil
+}
+
+func (c *Conn) closeLocal() error {
+	d := c.local
+	if d == nil {
 		return nil
 	}
-	c.stop = nil
-	c.transport.CloseIdleConnections()
-	return stop()
+	c.fanOut()
+	c.local = nil
+	err := d.Close()
+	if c.access == writeAccess && d.hadConflict {
+		// The command may have removed the file's conflict. If not, the next one warns of it.
+		if again, _, err := openCommand(c.ctx, c.source, writeAccess); err == nil {
+			again.Close()
+		}
+	}
+	return err
 }
 
-// A pipeListener joins a client to a server in one process.
-type pipeListener struct {
-	accepted chan net.Conn
-	closed   chan struct{}
-}
-
-func (l *pipeListener) dial(context.Context, string, string) (net.Conn, error) {
-	client, server := net.Pipe()
-	select {
-	case l.accepted <- server:
-		return client, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
+// fanOut queues new entries, as a daemon would at once. A writing command does so before
+// and after its requests, so that it and later commands see the same deliveries.
+func (c *Conn) fanOut() {
+	if c.access != writeAccess {
+		return
+	}
+	if err := c.local.notifier.FanOut(c.ctx); err != nil && c.ctx.Err() == nil {
+		c.warnings = append(c.warnings, "some new entries are not queued yet: "+err.Error())
 	}
 }
-
-func (l *pipeListener) Accept() (net.Conn, error) {
-	select {
-	case conn := <-l.accepted:
-		return conn, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (l *pipeListener) Close() error   { close(l.closed); return nil }
-func (l *pipeListener) Addr() net.Addr { return &net.UnixAddr{Net: "pipe"} }

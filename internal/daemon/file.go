@@ -35,7 +35,7 @@ func (d *Daemon) apply(c *config.Config) ([]model.Change, error) {
 		}
 	}
 	d.fileNoteFor = ""
-	changes, err := d.applyFile(c, c != d.first)
+	changes, err := d.applyFile(c)
 	if err == nil {
 		d.rememberFile(c)
 	}
@@ -55,8 +55,8 @@ func isRetirement(c model.Change) bool { return c.Action == "retired" }
 
 // applyFile stores the file's feeds and webhooks. On a shared database it leaves
 // them aside if another file is in force, unless this is a reload.
-func (d *Daemon) applyFile(c *config.Config, isReload bool) (changes []model.Change, err error) {
-	o := c.Objects
+func (d *Daemon) applyFile(c *config.Config) (changes []model.Change, err error) {
+	o, isReload := c.Objects, c != d.first
 	table := d.store.Leases()
 	if table == nil {
 		return d.store.ApplyFile(o.Feeds, o.Webhooks)
@@ -77,10 +77,13 @@ func (d *Daemon) applyFile(c *config.Config, isReload bool) (changes []model.Cha
 		// A command has no reload, and disturbs nobody while no node runs.
 		mayReplace := isReload || applied.Value == nil || d.load == nil && len(nodes) == 0
 		isSame := bytes.Equal(applied.Value, hash)
-		if !isSame && !mayReplace && d.wouldChange(c) {
-			d.hasOtherFile = true
-			d.log.Warn(otherFileWarning)
-			return nil
+		if !isSame && !mayReplace {
+			// Different hashes prove nothing: another release may hash the same file differently.
+			if planned, err := planFile(d.store, c); err != nil || len(planned) > 0 {
+				d.hasOtherFile = true
+				d.log.Warn(otherFileWarning)
+				return nil
+			}
 		}
 		changes, err = d.store.ApplyFile(o.Feeds, o.Webhooks)
 		if err != nil || isSame {
@@ -89,13 +92,6 @@ func (d *Daemon) applyFile(c *config.Config, isReload bool) (changes []model.Cha
 		return d.saveRecord(appliedFileKey, hash)
 	})
 	return changes, err
-}
-
-// wouldChange reports whether applying c would change anything. Different hashes
-// do not prove that: another release may hash the same file differently.
-func (d *Daemon) wouldChange(c *config.Config) bool {
-	changes, err := planFile(d.store, c)
-	return err != nil || len(changes) > 0
 }
 
 // rememberFile stores the file's path, so that a command which is given another

@@ -68,16 +68,29 @@ func (m *metrics) attempted(r model.Result) {
 func (d *Daemon) metricsHandler() http.Handler {
 	m, registry := d.metrics, prometheus.NewRegistry()
 	registry.MustRegister(m.polls, m.verdicts, m.attempts, m.lag, m.commits, m.requests,
-		prometheus.CollectorFunc(d.collectGauges), unchecked(d.collectFeeds), unchecked(d.collectNodes),
+		gauges{d},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
-// collectGauges reads the store's counters at each scrape.
-func (d *Daemon) collectGauges(out chan<- prometheus.Metric) {
+// gauges are read from the store at each scrape. They are not described in
+// advance, so a reload can add some.
+type gauges struct{ *Daemon }
+
+type gaugeFunc func(name, help string, value float64, labels prometheus.Labels)
+
+func (gauges) Describe(chan<- *prometheus.Desc) {}
+
+func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge := func(name, help string, value float64, labels prometheus.Labels) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("feedlatch_"+name, help, nil, labels), prometheus.GaugeValue, value)
 	}
+	g.collectTotals(gauge)
+	g.collectFeeds(out)
+	g.collectNodes(gauge)
+}
+
+func (d *Daemon) collectTotals(gauge gaugeFunc) {
 	c, err := d.count()
 	var healthy, oldest float64
 	if err == nil && d.health() == nil {
@@ -140,20 +153,8 @@ func (d *Daemon) collectFeeds(out chan<- prometheus.Metric) {
 
 func seconds(t time.Time) float64 { return float64(max(t.Unix(), 0)) }
 
-// An unchecked collector describes nothing in advance, so a reload can turn it on.
-type unchecked func(chan<- prometheus.Metric)
-
-func (unchecked) Describe(chan<- *prometheus.Desc)       {}
-func (u unchecked) Collect(out chan<- prometheus.Metric) { u(out) }
-
-var (
-	nodesDesc = prometheus.NewDesc("feedlatch_nodes", "Nodes that share the database.", nil, nil)
-	ownedDesc = prometheus.NewDesc("feedlatch_owned_slots", "Slots whose lease this node has.", []string{"kind"}, nil)
-	freeDesc  = prometheus.NewDesc("feedlatch_free_slots", "Slots whose work no node does.", []string{"kind"}, nil)
-)
-
 // collectNodes gives nothing unless the database is shared and can be reached.
-func (d *Daemon) collectNodes(out chan<- prometheus.Metric) {
+func (d *Daemon) collectNodes(gauge gaugeFunc) {
 	table := d.store.Leases()
 	if table == nil {
 		return
@@ -162,7 +163,7 @@ func (d *Daemon) collectNodes(out chan<- prometheus.Metric) {
 	if err != nil {
 		return
 	}
-	out <- prometheus.MustNewConstMetric(nodesDesc, prometheus.GaugeValue, float64(len(nodes)))
+	gauge("nodes", "Nodes that share the database.", float64(len(nodes)), nil)
 	for _, kind := range lease.Kinds {
 		owned, free := 0, kind.Slots()
 		for _, n := range nodes {
@@ -171,7 +172,8 @@ func (d *Daemon) collectNodes(out chan<- prometheus.Metric) {
 				owned = n.Slots[kind]
 			}
 		}
-		out <- prometheus.MustNewConstMetric(ownedDesc, prometheus.GaugeValue, float64(owned), string(kind))
-		out <- prometheus.MustNewConstMetric(freeDesc, prometheus.GaugeValue, float64(free), string(kind))
+		labels := prometheus.Labels{"kind": string(kind)}
+		gauge("owned_slots", "Slots whose lease this node has.", float64(owned), labels)
+		gauge("free_slots", "Slots whose work no node does.", float64(free), labels)
 	}
 }
