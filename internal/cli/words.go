@@ -2,23 +2,16 @@ package cli
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
 // count returns a number with its noun, such as "1 feed" or "1,200 entries".
-func count[N int | int64](n N, noun string) string {
-	if stem, ok := strings.CutSuffix(noun, "ry"); ok && n != 1 {
-		noun = stem + "ries"
-	} else if n != 1 {
-		noun += "s"
-	}
-	return comma(n) + " " + noun
-}
+func count[N int | int64](n N, noun string) string { return english.Plural(int(n), noun, "") }
 
 func comma[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 

@@ -8,11 +8,6 @@ import (
 	"strconv"
 )
 
-// A resolver is what the guard needs of a [net.Resolver].
-type resolver interface {
-	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
-}
-
 // A Network stands in for the machine's: it resolves names and makes
 // connections. The guard judges its addresses like any others. Its
 // connections count as secure, so https:// adds no TLS to them.
@@ -34,14 +29,6 @@ func WithNetwork(ctx context.Context, n Network) context.Context {
 func networkOf(ctx context.Context) Network {
 	n, _ := ctx.Value(networkKey{}).(Network)
 	return n
-}
-
-// resolverOf returns the resolver of ctx's network, or else the machine's.
-func resolverOf(ctx context.Context, machine resolver) resolver {
-	if n := networkOf(ctx); n != nil {
-		return n
-	}
-	return machine
 }
 
 // DialUnguarded connects to an address that the operator has chosen, on ctx's network.

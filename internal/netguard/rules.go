@@ -98,7 +98,7 @@ func (r Rules) Vet(ctx context.Context, p Permit, rawURL string) error {
 	return r.vet(ctx, net.DefaultResolver, p, rawURL)
 }
 
-func (r Rules) vet(ctx context.Context, resolver resolver, p Permit, rawURL string) error {
+func (r Rules) vet(ctx context.Context, resolver *net.Resolver, p Permit, rawURL string) error {
 	u, err := parse(rawURL)
 	if err != nil {
 		return err
@@ -112,7 +112,7 @@ func (r Rules) vet(ctx context.Context, resolver resolver, p Permit, rawURL stri
 
 // checkProxied judges a request that a proxy will dial. The proxy may pick any
 // of a name's addresses, so all must pass.
-func (r Rules) checkProxied(ctx context.Context, resolver resolver, p Permit, u *url.URL) error {
+func (r Rules) checkProxied(ctx context.Context, resolver *net.Resolver, p Permit, u *url.URL) error {
 	name, err := r.checkHost(p, u)
 	if err != nil || name == "" {
 		return err
@@ -129,10 +129,15 @@ func (r Rules) checkProxied(ctx context.Context, resolver resolver, p Permit, u 
 	return nil
 }
 
-func lookUp(ctx context.Context, resolver resolver, name string) []netip.Addr {
+// lookUp asks ctx's network, or else the machine's resolver.
+func lookUp(ctx context.Context, resolver *net.Resolver, name string) []netip.Addr {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	addrs, _ := resolverOf(ctx, resolver).LookupNetIP(ctx, "ip", name)
+	look := resolver.LookupNetIP
+	if n := networkOf(ctx); n != nil {
+		look = n.LookupNetIP
+	}
+	addrs, _ := look(ctx, "ip", name)
 	return addrs
 }
 

@@ -2,9 +2,9 @@ package netguard
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -27,26 +27,16 @@ func asciiName(name string) string {
 // withEscapedQuery returns req, or a copy whose query is fit for a request line.
 // net/url escapes a path, but passes a query on as it was written.
 func withEscapedQuery(req *http.Request) *http.Request {
-	if !strings.ContainsFunc(req.URL.RawQuery, needsEscape) {
+	if !needsEscape.MatchString(req.URL.RawQuery) {
 		return req
 	}
-	var query strings.Builder
-	for _, b := range []byte(req.URL.RawQuery) {
-		if needsEscape(rune(b)) {
-			fmt.Fprintf(&query, "%%%02X", b)
-		} else {
-			query.WriteByte(b)
-		}
-	}
 	escaped := req.Clone(req.Context())
-	escaped.URL.RawQuery = query.String()
+	escaped.URL.RawQuery = needsEscape.ReplaceAllStringFunc(req.URL.RawQuery, url.PathEscape)
 	return escaped
 }
 
-// needsEscape is true for the query percent-encode set of the WHATWG URL Standard.
-func needsEscape(r rune) bool {
-	return r <= ' ' || r > '~' || r == '"' || r == '#' || r == '<' || r == '>'
-}
+// needsEscape matches the query percent-encode set of the WHATWG URL Standard.
+var needsEscape = regexp.MustCompile(`[^!-~]|["#<>]`)
 
 // SameOrigin reports whether u may get the credentials that were given for home.
 // It also accepts the step from http to https on the usual ports.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -101,18 +103,11 @@ func (d draft) headline() string {
 	fresh := len(d.events) - updated
 	switch {
 	case updated == 0:
-		return countEntries(fresh, "new")
+		return english.Plural(fresh, "new entry", "")
 	case fresh == 0:
-		return countEntries(updated, "updated")
+		return english.Plural(updated, "updated entry", "")
 	}
-	return fmt.Sprintf("%s, %d updated", countEntries(fresh, "new"), updated)
-}
-
-func countEntries(n int, adjective string) string {
-	if n == 1 {
-		return "1 " + adjective + " entry"
-	}
-	return fmt.Sprintf("%d %s entries", n, adjective)
+	return fmt.Sprintf("%s, %d updated", english.Plural(fresh, "new entry", ""), updated)
 }
 
 // A digestLine is a feed's name or an entry's title, not yet escaped.

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
@@ -26,19 +25,11 @@ func webLink(rawURL string) string {
 		return ""
 	}
 	u.User, u.Host = nil, strings.Replace(strings.ToLower(u.Host), strings.ToLower(u.Hostname()), host, 1)
-	link := unsafeLink.ReplaceAllStringFunc(u.String(), percentEncode)
+	link := unsafeLink.ReplaceAllStringFunc(u.String(), url.PathEscape)
 	if !plainHost.MatchString(u.Host) || len(link) > chatLinkLength {
 		return ""
 	}
 	return link
-}
-
-func percentEncode(s string) string {
-	var encoded []byte
-	for _, b := range []byte(s) {
-		encoded = fmt.Appendf(encoded, "%%%02X", b)
-	}
-	return string(encoded)
 }
 
 // splitLink returns a link as qualified if its host has a dot, and otherwise as
@@ -51,11 +42,11 @@ func splitLink(link string) (qualified, local string) {
 	return "", link
 }
 
-// encoding returns a function that percent-encodes the given ASCII characters.
+// encoding returns a function that percent-encodes the given punctuation marks.
 func encoding(characters string) func(string) string {
 	var pairs []string
 	for c := range strings.SplitSeq(characters, "") {
-		pairs = append(pairs, c, percentEncode(c))
+		pairs = append(pairs, c, url.QueryEscape(c))
 	}
 	return strings.NewReplacer(pairs...).Replace
 }
