@@ -81,6 +81,15 @@ func (m chatMessage) source() string { return joinFilled(" · ", m.feed, m.autho
 // byline is the source and the time, for services that cannot show a time in the reader's zone.
 func (m chatMessage) byline() string { return joinFilled(" · ", m.source(), readableTime(m.at)) }
 
+// marked writes the message in a service's markup, in which "_" makes italics.
+func (m chatMessage) marked(in *markup) string {
+	title := in.escape(m.title)
+	if m.link != "" {
+		title = in.anchor(m.link, m.title)
+	}
+	return joinFilled("\n", in.bold+title+in.bold, in.escape(m.summary), "_"+in.escape(m.byline())+"_")
+}
+
 // joinFilled joins the parts that are not empty.
 func joinFilled(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)

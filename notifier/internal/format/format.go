@@ -77,13 +77,7 @@ func Names() []string {
 
 // namesWith lists, for a message, the formats that have some ability.
 func namesWith(able func(*Format) bool) string {
-	var names []string
-	for _, f := range formats {
-		if able(f) {
-			names = append(names, f.name)
-		}
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(slices.DeleteFunc(Names(), func(name string) bool { return !able(named(name)) }), ", ")
 }
 
 // Detect returns the format of the service that a URL plainly belongs

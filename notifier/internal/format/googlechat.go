@@ -79,12 +79,7 @@ func escapeGoogleChat(s string) string {
 
 func renderGoogleChat(d draft) (Request, error) {
 	m := d.chatMessage()
-	title := escapeGoogleChat(m.title)
-	if m.link != "" {
-		title = "<" + m.link + "|" + title + ">"
-	}
-	title = d.mentionPrefix(googleChatMention) + "*" + title + "*"
-	payload := googleChatPayload{Text: joinFilled("\n", title, escapeGoogleChat(m.summary), "_"+escapeGoogleChat(m.byline())+"_")}
+	payload := googleChatPayload{Text: d.mentionPrefix(googleChatMention) + m.marked(&googleChatMarkup)}
 	if strings.HasPrefix(m.image, "https:") {
 		card := googleChatCard{ID: "image"}
 		image := &card.Card.Sections[0].Widgets[0].Image

@@ -36,9 +36,11 @@ var mattermostMentionOption = optionLike(`@?[\w.-]{1,64}`, "here, channel, or th
 var mattermostMarkup = markup{
 	escape: escapeMattermost,
 	link:   encoding("@()[]$"),
-	anchor: mattermostAnchor,
-	bold:   "**",
-	post:   func(d draft, marked string) (Request, error) { return postMattermost(d, marked, "") },
+	anchor: func(link, line string) string {
+		return "[" + escapeMattermost(line) + "](" + mattermostTarget(link) + ")"
+	},
+	bold: "**",
+	post: func(d draft, marked string) (Request, error) { return postMattermost(d, marked, "") },
 }
 
 type mattermostPayload struct {
@@ -58,17 +60,9 @@ var (
 
 func escapeMattermost(s string) string { return mattermostMarkers.Replace(escapeMarkdown(s)) }
 
-func mattermostAnchor(link, line string) string {
-	return "[" + escapeMattermost(line) + "](" + mattermostTarget(link) + ")"
-}
-
 func renderMattermost(d draft) (Request, error) {
 	m := d.chatMessage()
-	title := escapeMattermost(m.title)
-	if m.link != "" {
-		title = mattermostAnchor(m.link, m.title)
-	}
-	return postMattermost(d, joinFilled("\n", "**"+title+"**", escapeMattermost(m.summary), "_"+escapeMattermost(m.byline())+"_"), m.image)
+	return postMattermost(d, m.marked(&mattermostMarkup), m.image)
 }
 
 func postMattermost(d draft, marked, image string) (Request, error) {

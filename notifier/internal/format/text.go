@@ -17,7 +17,7 @@ type markup struct {
 	link   func(link string) string // makes a link safe, alone or as a link's target
 	label  func(line string) string // replaces escape between a link's square brackets; may be nil
 
-	// For [draft.markedDigest].
+	// For [chatMessage.marked] and [draft.markedDigest].
 	anchor func(link, line string) string // line is not yet escaped
 	bold   string                         // stands on both sides
 

@@ -154,8 +154,6 @@ func (r *Router) routeEvent(out *routes, e *model.Event, m *meter) error {
 	return nil
 }
 
-const unwantedType = "the webhook does not ask for this type of event"
-
 // declines says why an event is not for s whatever its feed and its text, or "".
 func (s *subscriber) declines(e *model.Event) string {
 	switch {
@@ -164,7 +162,7 @@ func (s *subscriber) declines(e *model.Event) string {
 	case e.Number != 0 && e.Number <= s.After:
 		return "the webhook was created after the event"
 	case !s.Wants(e.Type):
-		return unwantedType
+		return "the webhook does not ask for this type of event (" + string(e.Type) + ")"
 	case e.Type == model.WebhookFailing && e.Alert.WebhookID == s.ID:
 		return "the alert is about this webhook, so it goes to the owner's others"
 	}
@@ -202,9 +200,7 @@ func whyNotFollowed(w model.Webhook, e model.Event) string {
 		return "the event belongs to another user"
 	}
 	s := subscriber{Webhook: w}
-	if reason := s.declines(&e); reason == unwantedType {
-		return fmt.Sprintf("%s (%s)", reason, e.Type)
-	} else if reason != "" {
+	if reason := s.declines(&e); reason != "" {
 		return reason
 	}
 	touched := interestsIn(&e)
