@@ -2,7 +2,7 @@ package notifier
 
 import (
 	"context"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lease"
@@ -10,36 +10,24 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// ownedLanes are the lanes that this node runs: a group for each slot that it has.
-type ownedLanes struct {
-	mu     sync.Mutex
-	groups []*lane.Group // by slot; nil where another node has it
-}
-
-func (o *ownedLanes) set(slot int, g *lane.Group) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.groups[slot] = g
-}
+// ownedLanes are the lanes that this node runs: a group for each slot, or nil where another node has it.
+type ownedLanes []atomic.Pointer[lane.Group]
 
 // Wake is [lane.Group.Wake], if this node runs the webhook's lane.
-func (o *ownedLanes) Wake(webhookID int64, why lane.Signal) {
-	o.mu.Lock()
-	g := o.groups[lease.SlotOf(uint64(webhookID), len(o.groups))]
-	o.mu.Unlock()
-	if g != nil {
+func (o ownedLanes) Wake(webhookID int64, why lane.Signal) {
+	if g := o[lease.SlotOf(uint64(webhookID), len(o))].Load(); g != nil {
 		g.Wake(webhookID, why)
 	}
 }
 
 // startLanes runs the lanes of newly taken slots. Each slot is given back only
 // when its requests have ended and their results are saved.
-func (n *Notifier) startLanes(ctx context.Context, env *lane.Env, lanes *ownedLanes, taken []*lease.Lease) {
+func (n *Notifier) startLanes(ctx context.Context, env *lane.Env, lanes ownedLanes, taken []*lease.Lease) {
 	for _, l := range taken {
 		group := lane.NewGroup(l, env)
-		lanes.set(l.Slot, group)
+		lanes[l.Slot].Store(group)
 		l.ReleaseAfter(func() {
-			lanes.set(l.Slot, nil)
+			lanes[l.Slot].Store(nil)
 			group.Close()
 		})
 	}

@@ -165,8 +165,8 @@ func (n *Notifier) Run(ctx context.Context) error {
 	edits, queues := n.store.Watch(model.TopicWebhooks), n.store.Watch(model.TopicQueues)
 	defer edits.Close()
 	defer queues.Close()
-	lanes := &ownedLanes{groups: make([]*lane.Group, lease.Lanes.SlotsIn(n.leases))}
-	n.lanes.Store(lanes)
+	lanes := make(ownedLanes, lease.Lanes.SlotsIn(n.leases))
+	n.lanes.Store(&lanes)
 	defer n.lanes.Store(nil)
 
 	if _, err := n.store.Webhooks(0); err != nil {
@@ -184,7 +184,7 @@ func (n *Notifier) Run(ctx context.Context) error {
 }
 
 // keepWaking passes the store's changes on to the lanes until ctx ends.
-func keepWaking(ctx context.Context, lanes *ownedLanes, edits, queues *store.Watcher) {
+func keepWaking(ctx context.Context, lanes ownedLanes, edits, queues *store.Watcher) {
 	for {
 		select {
 		case <-ctx.Done():

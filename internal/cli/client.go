@@ -106,14 +106,10 @@ func (l *link) newRequest(ctx context.Context, r request) (*http.Request, error)
 	if l.key != "" {
 		req.Header.Set("Authorization", "Bearer "+l.key)
 	}
-	if l.user != "" {
-		req.Header.Set(wire.UserHeader, text.Line(l.user))
-	}
-	if l.idempotencyKey != "" {
-		req.Header.Set(wire.IdempotencyHeader, text.Line(l.idempotencyKey))
-	}
-	if l.ifMatch != "" {
-		req.Header.Set("If-Match", text.Line(l.ifMatch))
+	for name, value := range map[string]string{wire.UserHeader: l.user, wire.IdempotencyHeader: l.idempotencyKey, "If-Match": l.ifMatch} {
+		if value != "" {
+			req.Header.Set(name, text.Line(value))
+		}
 	}
 	return req, nil
 }

@@ -29,8 +29,8 @@ const SecretPrefix = "whsec_"
 // signature for each of the secrets, in their order.
 func Sign(h http.Header, id string, body []byte, now time.Time, secrets ...string) {
 	timestamp := strconv.FormatInt(now.Unix(), 10)
-	own := append(make([]string, 0, 3), "t="+timestamp)
-	standard := make([]string, 0, 4)
+	own := []string{"t=" + timestamp}
+	var standard []string
 	for _, secret := range secrets {
 		own = append(own, "v1="+hexMAC(secret, timestamp+".", body))
 		standard = appendStandard(standard, secret, id, timestamp, body)

@@ -31,7 +31,7 @@ type chatMessage struct {
 }
 
 func (d draft) chatMessage() chatMessage {
-	e := &d.events[0]
+	e := &d.Events[0]
 	m := chatMessage{kind: e.Type, at: e.CreatedAt, feed: "feedlatch"}
 	if IsEntryEvent(e.Type) {
 		m.title, m.feed, m.author = e.Entry.Title, chatFeed(e), e.Entry.Author

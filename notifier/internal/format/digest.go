@@ -48,12 +48,12 @@ func (f *Format) fitting(w model.Webhook, events []model.Event) int {
 	if f.unlimited {
 		return len(events)
 	}
-	d := draft{webhook: w, digest: true}
+	d := draft{webhook: w, Message: Message{Digest: true}}
 	for _, mention := range w.Mentions {
-		d.matched = append(d.matched, mention.Who)
+		d.Mentions = append(d.Mentions, mention.Who)
 	}
 	fits := func(n int) bool {
-		d.events = events[:n]
+		d.Events = events[:n]
 		_, err := f.unsigned(d)
 		return err == nil
 	}
@@ -95,12 +95,12 @@ func groupBy(events []model.Event, key func(*model.Event) groupKey) [][]model.Ev
 // headline counts a digest's entries, as in "3 new entries, 1 updated".
 func (d draft) headline() string {
 	updated := 0
-	for i := range d.events {
-		if d.events[i].Type == model.ItemUpdated {
+	for i := range d.Events {
+		if d.Events[i].Type == model.ItemUpdated {
 			updated++
 		}
 	}
-	fresh := len(d.events) - updated
+	fresh := len(d.Events) - updated
 	switch {
 	case updated == 0:
 		return english.Plural(fresh, "new entry", "")
@@ -120,7 +120,7 @@ type digestLine struct {
 // digestLines lists a digest's entries under their feeds.
 func (d draft) digestLines() []digestLine {
 	var lines []digestLine
-	for _, events := range groupBy(d.events, func(e *model.Event) groupKey { return groupKey{feed: e.FeedID} }) {
+	for _, events := range groupBy(d.Events, func(e *model.Event) groupKey { return groupKey{feed: e.FeedID} }) {
 		lines = append(lines, digestLine{text: chatFeed(&events[0]), heading: true})
 		for i := range events {
 			e := &events[i]

@@ -205,7 +205,7 @@ func postDiscord(d draft, content string, embeds []discordEmbed) (Request, error
 	query := u.Query()
 	if optionIsOn(w, "forum") && !query.Has("thread_id") {
 		name := d.chatMessage().title
-		if len(d.events) > 1 {
+		if len(d.Events) > 1 {
 			name = d.headline()
 		}
 		payload.ThreadName = fit(name, discordThreadNameLimit, unping)

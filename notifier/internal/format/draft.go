@@ -21,31 +21,28 @@ type Message struct {
 
 // A draft is a delivery that is about to be rendered.
 type draft struct {
-	webhook  model.Webhook
-	events   []model.Event // at least one
-	digest   bool
-	restored bool
-	matched  []string // see [Message.Mentions]
-	earlier  string
-	masked   bool // it is to be shown, so secrets must stay out of it
+	Message // with at least one event
+	webhook model.Webhook
+	masked  bool // it is to be shown, so secrets must stay out of it
 }
 
-func newDraft(w model.Webhook, m Message) draft {
-	return draft{webhook: w, events: m.Events, digest: m.Digest, restored: m.Restored, matched: m.Mentions, earlier: m.Earlier}
+// draftOf returns the draft of a single event.
+func draftOf(w model.Webhook, e model.Event) draft {
+	return draft{webhook: w, Message: Message{Events: []model.Event{e}}}
 }
 
 // kind is the type of the draft's events, or "digest".
 func (d draft) kind() model.EventType {
-	if d.digest {
+	if d.Digest {
 		return digestType
 	}
-	return d.events[0].Type
+	return d.Events[0].Type
 }
 
 func (d draft) id() string {
-	id := model.DeliveryID{Webhook: d.webhook.ID, Event: d.events[0].Number}.String()
-	if d.restored && len(d.events) > 1 {
-		return id + "_to_" + strconv.FormatInt(d.events[len(d.events)-1].Number, 10)
+	id := model.DeliveryID{Webhook: d.webhook.ID, Event: d.Events[0].Number}.String()
+	if d.Restored && len(d.Events) > 1 {
+		return id + "_to_" + strconv.FormatInt(d.Events[len(d.Events)-1].Number, 10)
 	}
 	return id
 }

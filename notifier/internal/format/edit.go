@@ -19,10 +19,10 @@ func room(w model.Webhook) string {
 
 // toEdit returns the service's id of the message that the draft is to replace, if any.
 func (d draft) toEdit() string {
-	if d.earlier == "" || d.digest || !d.webhook.EditUpdates {
+	if d.Earlier == "" || d.Digest || !d.webhook.EditUpdates {
 		return ""
 	}
-	id, sameRoom := strings.CutPrefix(d.earlier, room(d.webhook))
+	id, sameRoom := strings.CutPrefix(d.Earlier, room(d.webhook))
 	if !sameRoom {
 		return ""
 	}

@@ -134,7 +134,7 @@ func errUnknownFormat(name string) error {
 // Render renders and signs one attempt. It signs last, so that the webhook's
 // own headers cannot replace a signature.
 func (f *Format) Render(w model.Webhook, m Message, now time.Time) (Request, error) {
-	d := newDraft(w, m)
+	d := draft{webhook: w, Message: m}
 	r, err := f.unsigned(d)
 	if err == nil && f.sign != nil {
 		f.sign(r, d, now)
@@ -143,7 +143,7 @@ func (f *Format) Render(w model.Webhook, m Message, now time.Time) (Request, err
 }
 
 func (f *Format) unsigned(d draft) (Request, error) {
-	if len(d.events) == 0 {
+	if len(d.Events) == 0 {
 		return Request{}, errors.New("there is no event to send")
 	}
 	render := f.renderUsual
@@ -155,7 +155,7 @@ func (f *Format) unsigned(d draft) (Request, error) {
 		return Request{}, err
 	}
 	r.each(func(next *Request) {
-		if f.canEdit && d.webhook.EditUpdates && !d.digest {
+		if f.canEdit && d.webhook.EditUpdates && !d.Digest {
 			next.room = room(d.webhook)
 		}
 		next.Method = cmp.Or(next.Method, http.MethodPost)
@@ -168,7 +168,7 @@ func (f *Format) unsigned(d draft) (Request, error) {
 
 // renderUsual makes the request in the format's own wording.
 func (f *Format) renderUsual(d draft) (Request, error) {
-	if d.digest && f.renderDigest != nil {
+	if d.Digest && f.renderDigest != nil {
 		return f.renderDigest(d)
 	}
 	return f.render(d)

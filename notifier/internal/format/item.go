@@ -71,18 +71,18 @@ type itemWebhook struct {
 }
 
 func renderItem(d draft) (Request, error) {
-	e := &d.events[0]
+	e := &d.Events[0]
 	return jsonRequest(d.webhook.URL, &itemEnvelope{d.id(), e.Type, isTestEntry(e), timeOrNull(e.CreatedAt, itemTimeLayout), itemDataOf(d.webhook, e)})
 }
 
 // renderItemDigest dates a digest by its newest event, which is the same on every attempt.
 func renderItemDigest(d draft) (Request, error) {
 	var data itemData
-	for i := range d.events {
-		e := &d.events[i]
+	for i := range d.Events {
+		e := &d.Events[i]
 		data.Items = append(data.Items, digestItem{e.Type, itemDataOf(d.webhook, e)})
 	}
-	newest := d.events[len(d.events)-1].CreatedAt
+	newest := d.Events[len(d.Events)-1].CreatedAt
 	return jsonRequest(d.webhook.URL, &itemEnvelope{d.id(), digestType, false, timeOrNull(newest, itemTimeLayout), data})
 }
 
@@ -136,7 +136,7 @@ func itemMediaOf(media []model.Media) []itemMedia {
 
 func signItem(r Request, d draft, now time.Time) {
 	r.Header.Set(itemEventHeader, string(d.kind()))
-	if isTestEntry(&d.events[0]) {
+	if isTestEntry(&d.Events[0]) {
 		r.Header.Set(itemTestHeader, "true")
 	}
 	signature.Sign(r.Header, d.id(), r.Body, now, d.secrets(now)...)

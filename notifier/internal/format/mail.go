@@ -86,10 +86,10 @@ func renderMail(d draft) (Request, error) {
 func mailPageOf(d draft) mailPage {
 	page := mailPage{Footer: "Sent by feedlatch, for the webhook " + text.Line(d.webhook.Name) + "."}
 	var names []string
-	for _, events := range groupBy(d.events, func(e *model.Event) groupKey { return groupKey{feed: e.FeedID} }) {
+	for _, events := range groupBy(d.Events, func(e *model.Event) groupKey { return groupKey{feed: e.FeedID} }) {
 		var feed mailFeed
 		for i := range events {
-			m := draft{events: events[i : i+1]}.chatMessage()
+			m := draftOf(d.webhook, events[i]).chatMessage()
 			feed.Name = m.feed
 			feed.Posts = append(feed.Posts, mailPost{m.title, m.link, m.image, m.summary, joinFilled(" · ", m.author, readableTime(m.at))})
 		}
@@ -97,7 +97,7 @@ func mailPageOf(d draft) mailPage {
 		names = append(names, feed.Name)
 	}
 	page.Subject = page.Feeds[0].Posts[0].Title
-	if d.digest {
+	if d.Digest {
 		page.Headline = d.headline()
 		page.Subject = text.Cut(page.Headline+": "+strings.Join(names, ", "), chatTitleLength/2)
 	}

@@ -14,7 +14,7 @@ const maxMentions = 20
 // one that the named option has for every message, and those whose rules matched.
 func (d draft) mentions(option string, write func(who string) string) []string {
 	var written []string
-	for _, who := range append([]string{optionOf(d.webhook, option)}, d.matched...) {
+	for _, who := range append([]string{optionOf(d.webhook, option)}, d.Mentions...) {
 		if who != "" && !slices.Contains(written, write(who)) {
 			written = append(written, write(who))
 		}

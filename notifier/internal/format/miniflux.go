@@ -22,7 +22,7 @@ var minifluxFormat = Format{
 	unlimited: true,
 	digestKey: func(e *model.Event) groupKey { return groupKey{e.Type, e.FeedID} },
 	sign: func(r Request, d draft, now time.Time) {
-		r.Header.Set(minifluxEventHeader, batchEventNames[d.events[0].Type])
+		r.Header.Set(minifluxEventHeader, batchEventNames[d.Events[0].Type])
 		r.Header.Set(signature.IDHeader, d.id())
 		r.Header.Set(signature.MinifluxHeader, signature.Miniflux(d.soleSecret(now), r.Body))
 	},
@@ -39,7 +39,7 @@ type minifluxPayload struct {
 }
 
 func renderMiniflux(d draft) (Request, error) {
-	first, user := &d.events[0], d.webhook.UserID
+	first, user := &d.Events[0], d.webhook.UserID
 	feed := payload.MinifluxFeed{
 		ID:         first.FeedID,
 		UserID:     user,
@@ -55,8 +55,8 @@ func renderMiniflux(d draft) (Request, error) {
 		feed.Category.Title = first.Feed.Tags[0]
 	}
 	body := minifluxPayload{batchEventNames[first.Type], isTestEntry(first), feed, []payload.MinifluxEntry{}, alertJSONOf(first, time.RFC3339)}
-	for i := range d.events {
-		if e := &d.events[i]; IsEntryEvent(e.Type) {
+	for i := range d.Events {
+		if e := &d.Events[i]; IsEntryEvent(e.Type) {
 			body.Entries = append(body.Entries, minifluxEntryOf(e, user))
 		}
 	}

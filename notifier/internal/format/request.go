@@ -107,9 +107,7 @@ func DisplayURL(w model.Webhook) string {
 // its owner. It is unsigned, and tokens and the values of the webhook's own
 // headers are masked.
 func Show(w model.Webhook, m Message) (Request, error) {
-	d := newDraft(w, m)
-	d.masked = true
-	r, err := Of(w).unsigned(d)
+	r, err := Of(w).unsigned(draft{webhook: w, Message: m, masked: true})
 	if err != nil {
 		return Request{}, err
 	}

@@ -18,7 +18,7 @@ var slashfeedFormat = Format{
 	unlimited: true,
 	digestKey: func(e *model.Event) groupKey { return groupKey{kind: e.Type} },
 	sign: func(r Request, d draft, now time.Time) {
-		r.Header.Set(slashfeedEventHeader, batchEventNames[d.events[0].Type])
+		r.Header.Set(slashfeedEventHeader, batchEventNames[d.Events[0].Type])
 		r.Header.Set(signature.IDHeader, d.id())
 		r.Header.Set(signature.SlashfeedHeader, signature.Slashfeed(d.soleSecret(now), r.Body))
 	},
@@ -60,7 +60,7 @@ type slashfeedEntry struct {
 }
 
 func renderSlashfeed(d draft) (Request, error) {
-	first := &d.events[0]
+	first := &d.Events[0]
 	payload := slashfeedPayload{
 		Event:     batchEventNames[first.Type],
 		Test:      isTestEntry(first),
@@ -69,7 +69,7 @@ func renderSlashfeed(d draft) (Request, error) {
 	}
 	payload.Data.Alert = alertJSONOf(first, time.RFC3339)
 	payload.Data.Entries = []slashfeedEntry{}
-	for _, e := range d.events {
+	for _, e := range d.Events {
 		if IsEntryEvent(e.Type) {
 			payload.Data.Entries = append(payload.Data.Entries, slashfeedEntry{
 				ID:          strconv.FormatInt(e.Number, 10),

@@ -163,7 +163,7 @@ func postTelegramHTML(d draft, marked string) (Request, error) {
 	if utf16Length(payload.Text) > telegramTextLimit || strings.Count(marked, "</") > telegramEntityLimit {
 		return Request{}, errTooLong
 	}
-	if !d.digest {
+	if !d.Digest {
 		payload.Preview.URL, _ = splitLink(d.chatMessage().image)
 	}
 	return postTelegram(d, payload)

@@ -69,16 +69,16 @@ type templateAlert struct {
 func templateDataOf(d draft) templateData {
 	data := templateData{Items: templateItemsOf(d)}
 	data.templateItem = data.Items[0]
-	if d.digest {
-		data.templateItem = templateItemOf(d.id(), &model.Event{Type: digestType, CreatedAt: d.events[len(d.events)-1].CreatedAt})
+	if d.Digest {
+		data.templateItem = templateItemOf(d.id(), &model.Event{Type: digestType, CreatedAt: d.Events[len(d.Events)-1].CreatedAt})
 		data.Title, data.Summary = d.headline(), d.plainDigest(verbatim, verbatim)
 	}
 	return data
 }
 
 func templateItemsOf(d draft) (items []templateItem) {
-	for i := range d.events {
-		items = append(items, templateItemOf(d.id(), &d.events[i]))
+	for i := range d.Events {
+		items = append(items, templateItemOf(d.id(), &d.Events[i]))
 	}
 	return items
 }
@@ -155,7 +155,7 @@ func templateSamples(w model.Webhook) []templateSample {
 	}
 	var samples []templateSample
 	add := func(preface string, e model.Event) {
-		samples = append(samples, templateSample{preface, draft{webhook: w, events: []model.Event{e}}})
+		samples = append(samples, templateSample{preface, draftOf(w, e)})
 	}
 	for _, kind := range []model.EventType{model.ItemCreated, model.ItemUpdated, model.FeedFailing, model.FeedSilent, model.FeedGap, model.FeedRecovered, model.WebhookFailing} {
 		if !w.Wants(kind) {
@@ -175,7 +175,8 @@ func templateSamples(w model.Webhook) []templateSample {
 	add("for a test ping: ", model.Event{Number: 1, Type: model.Ping, CreatedAt: at, Test: true})
 	if usesItems.MatchString(w.Template + w.Text) {
 		entry := filled(model.ItemCreated, "Sample")
-		samples = append(samples, templateSample{"for a digest: ", draft{webhook: w, events: []model.Event{entry, entry}, digest: true}})
+		digest := Message{Events: []model.Event{entry, entry}, Digest: true}
+		samples = append(samples, templateSample{"for a digest: ", draft{webhook: w, Message: digest}})
 	}
 	return samples
 }

@@ -40,7 +40,7 @@ const (
 // entry, it makes the usual message, so that no post is lost to a template.
 func (f *Format) renderText(d draft) (Request, error) {
 	r, _, err := f.markup.render(d)
-	if errors.Is(err, errTooLong) && len(d.events) > 1 {
+	if errors.Is(err, errTooLong) && len(d.Events) > 1 {
 		return r, err // Split makes smaller digests
 	}
 	if err != nil {
@@ -60,7 +60,7 @@ func (m *markup) render(d draft) (r Request, marked string, err error) {
 		if err == nil {
 			r, err = m.post(d, marked)
 		}
-		if !errors.Is(err, errTooLong) || len(d.events) > 1 {
+		if !errors.Is(err, errTooLong) || len(d.Events) > 1 {
 			return r, marked, err
 		}
 	}
@@ -74,7 +74,7 @@ func Wording(w model.Webhook, e model.Event) string {
 	if m == nil {
 		return ""
 	}
-	_, marked, _ := m.render(draft{webhook: w, events: []model.Event{e}})
+	_, marked, _ := m.render(draftOf(w, e))
 	return marked
 }
 
@@ -86,7 +86,7 @@ var usesItems = regexp.MustCompile(`\.Items\b`)
 // one entry, so a digest repeats it for each.
 func (m *markup) run(d draft, valueLength int) (string, error) {
 	var runs []templateData
-	if d.digest && !usesItems.MatchString(d.webhook.Text) {
+	if d.Digest && !usesItems.MatchString(d.webhook.Text) {
 		for _, item := range templateItemsOf(d) {
 			runs = append(runs, templateData{item, []templateItem{item}})
 		}
@@ -121,7 +121,7 @@ func (m *markup) run(d draft, valueLength int) (string, error) {
 		parts = append(parts, part)
 	}
 	marked := strings.Join(parts, "\n")
-	if isTestEntry(&d.events[0]) {
+	if isTestEntry(&d.Events[0]) {
 		marked = testMark + "\n" + marked // on its own line, since the text may start with a heading or a list
 	}
 	if m.check != nil {
@@ -209,7 +209,7 @@ func (p *problems) checkText(f *Format, w model.Webhook) {
 // post gets the link and the image of a single entry.
 func plainMarkup(post func(d draft, m chatMessage, message string) (Request, error)) *markup {
 	return &markup{escape: verbatim, link: verbatim, post: func(d draft, message string) (Request, error) {
-		if d.digest {
+		if d.Digest {
 			return post(d, chatMessage{}, message)
 		}
 		m := d.chatMessage()
