@@ -50,7 +50,7 @@ func IsProse(name string, tag []byte) bool {
 // entries look edited.
 func Visible(fragment string) string {
 	if !strings.Contains(fragment, "<") {
-		return singleSpaced([]byte(Unescape(fragment)))
+		return singleSpaced(Unescape(fragment))
 	}
 	words := make([]byte, 0, len(fragment))
 	var tag []byte
@@ -62,7 +62,7 @@ func Visible(fragment string) string {
 			if !bytes.Contains(tokens.Raw(), []byte("=")) { // "x<y", rather than a tag that was cut off
 				words = append(words, tokens.Raw()...)
 			}
-			return singleSpaced(words)
+			return singleSpaced(string(words))
 		case html.TextToken:
 			if !inHidden {
 				words = AppendUnescaped(words, tokens.Raw())
@@ -84,16 +84,7 @@ func Visible(fragment string) string {
 	}
 }
 
-func singleSpaced(words []byte) string {
-	out := words[:0]
-	for word := range bytes.FieldsSeq(words) {
-		if len(out) > 0 {
-			out = append(out, ' ')
-		}
-		out = append(out, word...)
-	}
-	return string(out)
-}
+func singleSpaced(words string) string { return strings.Join(strings.Fields(words), " ") }
 
 // Unescape decodes HTML's entities, but whole ones only, so that "&copy=2" stays as it is.
 func Unescape(s string) string {
