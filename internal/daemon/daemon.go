@@ -267,7 +267,15 @@ func (d *Daemon) Close() error {
 // heapFloor is never touched, so it is never resident, but the collector counts
 // it as live and lets more garbage gather. Without it the heap of a small
 // installation is collected every few megabytes, and a backlog takes much more CPU time.
-var heapFloor = make([]byte, 26<<20)
+//
+// It is in pieces because the runtime zeroes, and so touches, the whole of an
+// allocation that reuses even one freed page.
+var heapFloor = func() (pieces [26][]byte) {
+	for i := range pieces {
+		pieces[i] = make([]byte, 1<<20)
+	}
+	return pieces
+}()
 
 // gcPercent is half of Go's default. A large heap is mostly feeds, which are
 // cheap to mark, so collecting it more often saves much memory for little time.
