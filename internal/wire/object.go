@@ -165,8 +165,15 @@ func marshal(shape any) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// readRequest refuses an unknown key.
-func readRequest(data []byte, shape any) error { return decodeStrictly(data, flat(shape, target)) }
+// readRequest refuses an unknown key. Of a key that is given twice, the last counts.
+func readRequest(data []byte, shape any) error {
+	// Decoding an earlier null would clear the pointer through which the later value is read.
+	var last map[string]json.RawMessage
+	if json.Unmarshal(data, &last) == nil {
+		data, _ = json.Marshal(last) // It was JSON a moment ago.
+	}
+	return decodeStrictly(data, flat(shape, target))
+}
 
 // readReply passes over an unknown key, which a newer daemon may send.
 func readReply(data []byte, shape any) error { return json.Unmarshal(data, flat(shape, target)) }

@@ -140,3 +140,11 @@ func TestARequestSetsNothingButSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLastOfARepeatedKeyCounts(t *testing.T) {
+	var in wire.WebhookInput
+	err := json.Unmarshal([]byte(`{"feeds": null, "feeds": ["news"]}`), &in)
+	if err != nil || !slices.Equal(in.Feeds, []wire.Ref{"news"}) {
+		t.Errorf("got %q, %v", in.Feeds, err)
+	}
+}
