@@ -13,7 +13,7 @@ import (
 // successfully or not, starts its retry schedule afresh. Its next attempt waits
 // for neither Digest, Limit nor Hours.
 func (s *Store) Retry(id model.DeliveryID) (model.Delivery, error) {
-	d, _, err := s.steps.EditDelivery(id, func(d model.Delivery, now time.Time, _ bool) (model.Delivery, bool) {
+	d, _, err := s.steps.EditDelivery(id, func(d model.Delivery, now time.Time) (model.Delivery, bool) {
 		return rules.Retry(d, now), true
 	})
 	return d, err
@@ -33,7 +33,7 @@ func (s *Store) CancelPending(webhookID, feedID int64) (int, error) {
 	return s.steps.EditDeliveries(context.Background(), pending, cancel)
 }
 
-func cancel(d model.Delivery, now time.Time, _ bool) (model.Delivery, bool) {
+func cancel(d model.Delivery, now time.Time) (model.Delivery, bool) {
 	return rules.Cancel(d, now)
 }
 
@@ -41,7 +41,7 @@ func cancel(d model.Delivery, now time.Time, _ bool) (model.Delivery, bool) {
 // out oldest first. Digest, Limit and Hours still apply. It takes one commit for each few hundred.
 func (s *Store) Release(ctx context.Context, webhookID int64) error {
 	waiting := backend.Selection{Webhook: webhookID, Status: model.Pending, Waiting: true}
-	_, err := s.steps.EditDeliveries(ctx, waiting, func(d model.Delivery, _ time.Time, _ bool) (model.Delivery, bool) {
+	_, err := s.steps.EditDeliveries(ctx, waiting, func(d model.Delivery, _ time.Time) (model.Delivery, bool) {
 		d.NextAttemptAt = time.Time{}
 		return d, true
 	})
@@ -53,8 +53,8 @@ func (s *Store) Release(ctx context.Context, webhookID int64) error {
 // one that has succeeded, however lately, and retries a test only by its Event.
 // It takes one commit for each few hundred.
 func (s *Store) EditUndelivered(e model.UndeliveredEdit) (one model.Delivery, total int, err error) {
-	edit := func(d model.Delivery, now time.Time, isTest bool) (model.Delivery, bool) {
-		return rules.EditUndelivered(d, e, now, isTest)
+	edit := func(d model.Delivery, now time.Time) (model.Delivery, bool) {
+		return rules.EditUndelivered(d, e, now)
 	}
 	if e.Event != 0 {
 		one, changed, err := s.steps.EditDelivery(model.DeliveryID{Webhook: e.WebhookID, Event: e.Event}, edit)
@@ -68,7 +68,8 @@ func (s *Store) EditUndelivered(e model.UndeliveredEdit) (one model.Delivery, to
 		statuses = append(statuses, rules.Dismissed)
 	}
 	for _, status := range statuses {
-		n, err := s.steps.EditDeliveries(context.Background(), backend.Selection{Webhook: e.WebhookID, Status: status}, edit)
+		failed := backend.Selection{Webhook: e.WebhookID, Status: status, NoTests: !e.Dismiss}
+		n, err := s.steps.EditDeliveries(context.Background(), failed, edit)
 		total += n
 		if err != nil {
 			return one, total, err

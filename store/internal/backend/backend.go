@@ -2,8 +2,7 @@
 // other and with package store: the arguments of the steps that they implement,
 // the queue of writes, the buffer of unchanged polls, and the items of a backup.
 //
-// Package store declares the operations, with their guarantees. Of feedlatch this
-// one imports only model and rules.
+// Package store declares the operations, with their guarantees.
 package backend
 
 import (
@@ -59,9 +58,8 @@ type Catalog interface {
 }
 
 // A DeliveryEdit returns what becomes of a delivery, and whether to save that.
-// It may run more than once. isTest is set only for a delivery that has failed, so
-// that a pending one can be cancelled without reading its event.
-type DeliveryEdit func(d model.Delivery, now time.Time, isTest bool) (_ model.Delivery, changed bool)
+// It may run more than once.
+type DeliveryEdit func(d model.Delivery, now time.Time) (_ model.Delivery, changed bool)
 
 // A Selection is the deliveries of one webhook that are listed under a status.
 type Selection struct {
@@ -69,6 +67,7 @@ type Selection struct {
 	Status  model.Status // see rules.ListedStatus
 	Waiting bool         // only those that have a due time; for Pending
 	FeedID  int64        // only those that hold nothing but this feed, unless zero; for Pending
+	NoTests bool         // for the other statuses, since a test is never pending
 }
 
 // Hooks are told of commits. Each may be nil, and must not block.

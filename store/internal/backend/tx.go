@@ -214,18 +214,13 @@ func Unbatch(tx Tx, id model.DeliveryID) error {
 // EditDelivery saves what edit makes of a delivery, and returns that.
 func EditDelivery(tx Tx, id model.DeliveryID, edit DeliveryEdit) (_ model.Delivery, changed bool, err error) {
 	old, err := tx.Delivery(id)
-	isTest := false
-	switch {
-	case err != nil:
-	case old.Status == "":
+	if err == nil && old.Status == "" {
 		err = NotFound("delivery", id)
-	case old.Status == model.Failed:
-		isTest, err = tx.IsTest(id.Event)
 	}
 	if err != nil {
 		return model.Delivery{}, false, err
 	}
-	d, changed := edit(old, tx.Now(), isTest)
+	d, changed := edit(old, tx.Now())
 	if !changed {
 		return d, false, nil
 	}

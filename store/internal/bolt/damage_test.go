@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/record"
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -117,6 +118,24 @@ func TestADamagedDeliveryIsNotTakenForAMissingOne(t *testing.T) {
 	}
 	storetest.Must(s.Close())
 	equal(t, "untouched", bytes.Equal(before, ok(os.ReadFile(Path(dir)))), true)
+}
+
+func TestAFailureCanBeDismissedThoughItsEventIsDamaged(t *testing.T) {
+	dir := filled(t)
+	s := ok(Open(Options{Dir: dir}))
+	id := model.DeliveryID{Webhook: 1, Event: ok(s.Events(model.AdminID, 0, 1))[0].Number}
+	storetest.Must(<-s.SaveResult("", model.Result{ID: id, Status: model.Failed}))
+	storetest.Must(s.Close())
+	editRaw(Path(dir), events, flipABit)
+
+	s = ok(Open(Options{Dir: dir}))
+	defer s.Close()
+	dismiss := func(d model.Delivery, _ time.Time) (model.Delivery, bool) {
+		d.Dismissed = true
+		return d, true
+	}
+	failed := backend.Selection{Webhook: id.Webhook, Status: model.Failed}
+	equal(t, "dismissed", ok(s.EditDeliveries(t.Context(), failed, dismiss)), 1)
 }
 
 func TestCheckRefusesAPageOfWildLength(t *testing.T) {

@@ -95,7 +95,7 @@ func start(o Options, lock *os.File, file *bbolt.DB) *DB {
 	return db
 }
 
-// Close implements store.Database.
+// Close is a step of package store.
 func (db *DB) Close() error {
 	if !db.writer.Stop() {
 		return nil

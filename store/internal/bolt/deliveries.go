@@ -175,6 +175,11 @@ func (db *DB) EditDeliveries(ctx context.Context, s backend.Selection, edit back
 		if isOfAnotherFeed(id.Event) {
 			return false, nil
 		}
+		if s.NoTests {
+			if isTest, err := t.IsTest(id.Event); err != nil || isTest {
+				return false, err
+			}
+		}
 		d, err := t.listedDelivery(id)
 		if err != nil || slices.ContainsFunc(d.Batch, isOfAnotherFeed) {
 			return false, err

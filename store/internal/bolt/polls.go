@@ -27,7 +27,7 @@ func (db *DB) Memory(feedID int64) (model.Memory, error) {
 	})
 }
 
-// RecordPoll implements store.Database.
+// RecordPoll is a step of package store.
 func (db *DB) RecordPoll(p model.Poll) error {
 	// Encoding comes first where it can, to keep the one writer free.
 	status, err := record.Encode(p.Status)

@@ -127,7 +127,7 @@ func (db *DB) start(config *pgxpool.Config, schemaName string) (err error) {
 	return nil
 }
 
-// Close implements store.Database.
+// Close is a step of package store.
 func (db *DB) Close() error {
 	if !db.writer.Stop() {
 		return nil

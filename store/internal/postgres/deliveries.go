@@ -168,19 +168,19 @@ func (db *DB) EditDelivery(id model.DeliveryID, edit backend.DeliveryEdit) (d mo
 
 // EditDeliveries is a step of package store. A lease that ctx descends from must be that of the webhook's lane.
 func (db *DB) EditDeliveries(ctx context.Context, s backend.Selection, edit backend.DeliveryEdit) (int, error) {
-	return db.sweepDeliveries(ctx, s, math.MaxInt64, lease.From(ctx).Epoch(), func(t *txn, old selected) (bool, error) {
-		d, changed := edit(old.Delivery, t.now, old.isTest)
+	return db.sweepDeliveries(ctx, s, math.MaxInt64, lease.From(ctx).Epoch(), func(t *txn, old model.Delivery) (bool, error) {
+		d, changed := edit(old, t.now)
 		if !changed {
 			return false, nil
 		}
-		return true, t.SaveDelivery(old.Delivery, d)
+		return true, t.SaveDelivery(old, d)
 	})
 }
 
 // sweepDeliveries visits the selected deliveries whose events are numbered below
 // before, in small commits, and returns for how many visit said true.
 // The epoch is that of the lane's lease, or zero.
-func (db *DB) sweepDeliveries(ctx context.Context, s backend.Selection, before, epoch int64, visit func(*txn, selected) (bool, error)) (int, error) {
+func (db *DB) sweepDeliveries(ctx context.Context, s backend.Selection, before, epoch int64, visit func(*txn, model.Delivery) (bool, error)) (int, error) {
 	type progress struct {
 		after int64
 		count int
@@ -217,24 +217,15 @@ func (db *DB) sweepDeliveries(ctx context.Context, s backend.Selection, before, 
 	return end.count, err
 }
 
-// A selected is a delivery with what a [backend.DeliveryEdit] is told of it.
-type selected struct {
-	model.Delivery
-	isTest bool
-}
-
 // selectDeliveries returns a chunk of the selected deliveries whose events lie between two numbers.
-func (t *txn) selectDeliveries(s backend.Selection, after, before int64) ([]selected, error) {
-	scan := func(row pgx.Row) (d selected, err error) {
-		d.Delivery, err = scanDelivery(withColumns(row, &d.isTest))
-		return d, err
-	}
+func (t *txn) selectDeliveries(s backend.Selection, after, before int64) ([]model.Delivery, error) {
 	if s.Status != model.Pending {
-		return collect(t, scan, `SELECT event, webhook, record, (SELECT test FROM events WHERE number = event) FROM ended
-			WHERE webhook = $1 AND event > $2 AND event < $3 AND status = $5 ORDER BY webhook, status, event LIMIT $4`,
-			s.Webhook, after, before, backend.Chunk, rules.StatusCode(s.Status))
+		return collect(t, scanDelivery, `SELECT event, webhook, record FROM ended
+			WHERE webhook = $1 AND event > $2 AND event < $3 AND status = $5
+				AND NOT ($6 AND (SELECT test FROM events WHERE number = event)) ORDER BY webhook, status, event LIMIT $4`,
+			s.Webhook, after, before, backend.Chunk, rules.StatusCode(s.Status), s.NoTests)
 	}
-	return collect(t, scan, `SELECT event, webhook, record, false FROM pending
+	return collect(t, scanDelivery, `SELECT event, webhook, record FROM pending
 		WHERE webhook = $1 AND event > $2 AND event < $3 AND (NOT $5 OR due > 0)
 			AND ($6::bigint = 0 OR (SELECT feed FROM events WHERE number = event) = $6) ORDER BY webhook, event LIMIT $4`,
 		s.Webhook, after, before, backend.Chunk, s.Waiting, s.FeedID)

@@ -14,7 +14,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Leases implements [lease.TableOf].
+// Leases returns the table of leases that the nodes share.
 func (db *DB) Leases() lease.Table {
 	host, _ := os.Hostname()
 	return leaseTable{db, fmt.Sprintf("%s/%d", host, os.Getpid())}

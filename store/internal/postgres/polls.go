@@ -24,7 +24,7 @@ func (db *DB) Memory(feedID int64) (model.Memory, error) {
 	return only(found, err, "feed", feedID)
 }
 
-// RecordPoll implements store.Database.
+// RecordPoll is a step of package store.
 func (db *DB) RecordPoll(p model.Poll) error {
 	status, err := record.Encode(p.Status)
 	if err != nil {

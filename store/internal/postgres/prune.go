@@ -82,7 +82,7 @@ func (db *DB) Overdue(cutoff time.Time) (webhookIDs []int64, young int64, err er
 // Expire is a step of package store.
 func (db *DB) Expire(ctx context.Context, webhookID, young int64, e rules.Expiry) (int, error) {
 	pending := backend.Selection{Webhook: webhookID, Status: model.Pending}
-	return db.sweepDeliveries(ctx, pending, young, 0, func(t *txn, d selected) (bool, error) { return backend.Expire(t, d.Delivery, e) })
+	return db.sweepDeliveries(ctx, pending, young, 0, func(t *txn, d model.Delivery) (bool, error) { return backend.Expire(t, d, e) })
 }
 
 func (db *DB) dropEnded(ctx context.Context, cutoff time.Time) error {

@@ -43,7 +43,7 @@ func Retry(d model.Delivery, now time.Time) model.Delivery {
 }
 
 // EditUndelivered returns what an edit makes of d, and whether it applies to d.
-func EditUndelivered(d model.Delivery, e model.UndeliveredEdit, now time.Time, isTest bool) (_ model.Delivery, changed bool) {
+func EditUndelivered(d model.Delivery, e model.UndeliveredEdit, now time.Time) (_ model.Delivery, changed bool) {
 	inBulk := e.Event == 0
 	// A cancelled delivery of format 1 has the reason, but is not marked as dismissed.
 	dismissed := d.Dismissed || d.Reason == model.ReasonCancelled
@@ -56,7 +56,7 @@ func EditUndelivered(d model.Delivery, e model.UndeliveredEdit, now time.Time, i
 		return d, changed
 	case !inBulk:
 		return Retry(d, now), true
-	case isTest, dismissed && !e.Dismissed:
+	case dismissed && !e.Dismissed:
 		return d, false
 	}
 	retried := Retry(d, now)

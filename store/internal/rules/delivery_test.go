@@ -40,19 +40,15 @@ func TestRetryCancelAndExpire(t *testing.T) {
 }
 
 func TestRetriedInBulk(t *testing.T) {
-	retried := func(d model.Delivery, since time.Time, isTest bool) bool {
-		_, changed := EditUndelivered(d, model.UndeliveredEdit{Since: since}, now, isTest)
+	retried := func(d model.Delivery, since time.Time) bool {
+		_, changed := EditUndelivered(d, model.UndeliveredEdit{Since: since}, now)
 		return changed
 	}
-	for _, c := range []struct {
-		endedAt      time.Time
-		isTest, want bool
-	}{{earlier, false, false}, {now, false, true}, {later, false, true}, {later, true, false}} {
-		got := retried(model.Delivery{EndedAt: c.endedAt}, now, c.isTest)
-		same(t, fmt.Sprint(c), got, c.want)
+	for endedAt, want := range map[time.Time]bool{earlier: false, now: true, later: true} {
+		same(t, fmt.Sprint(endedAt), retried(model.Delivery{EndedAt: endedAt}, now), want)
 	}
 	for name, d := range map[string]model.Delivery{"dismissed": {Dismissed: true}, "cancelled by an older version": {Reason: model.ReasonCancelled}} {
-		same(t, name, retried(d, time.Time{}, false), false)
+		same(t, name, retried(d, time.Time{}), false)
 	}
 }
 

@@ -46,7 +46,7 @@ func FeedsInTotal(f model.Feed) int64 {
 // SearchText returns the text in which a feed is searched for. The URL's
 // secrets are masked, so that a search cannot confirm a guess at one.
 func SearchText(f model.Feed, status model.FeedStatus) string {
-	// Tabs are kept for around the tags, so that a search for a tag finds nothing else.
+	// Only the tags are between tabs, so that they can be told from the rest.
 	words := strings.ReplaceAll(f.Name+"\n"+redact.URL(f.URL)+"\n"+status.Title, "\t", " ")
 	return strings.ToLower(words + "\t" + strings.Join(f.Tags, "\t") + "\t")
 }
