@@ -4,8 +4,6 @@
 // Each webhook then has a lane, which renders, signs and sends its deliveries
 // in order, and retries those that fail. All that must outlive the process is
 // in the store, so a crash costs at most a repeat under the same id.
-//
-// It may import its own internal packages, store, lease, netguard and internal/lib.
 package notifier
 
 import (

@@ -3,8 +3,6 @@
 //
 // An operation acts for a [Caller], to whom another user's objects do not
 // exist. Pass its error to [Admin.Describe] before showing it.
-//
-// It may import poller, notifier, store, validate, wire and lib.
 package admin
 
 import (

@@ -1,7 +1,5 @@
 // Package cli is the feedlatch command. The commands that manage things are
 // clients of the REST API, whether a daemon serves it or this process does.
-//
-// It may import any other package, and only main imports it.
 package cli
 
 import (

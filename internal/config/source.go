@@ -1,6 +1,4 @@
 // Package config reads the YAML file, and reports all that is wrong with it at once.
-//
-// It may import poller, notifier, store, validate, wire and lib.
 package config
 
 import (

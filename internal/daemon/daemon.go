@@ -1,7 +1,5 @@
 // Package daemon wires the store, the poller and the notifier together, and
 // starts, reloads and stops them.
-//
-// It may import every package but cli.
 package daemon
 
 import (

@@ -14,7 +14,7 @@
 // With a nil Table there is one node, whose one lease covers everything and never expires.
 //
 // slots.go has the pure decisions, lease.go what the work sees, and keeper.go the
-// loop that takes, renews and gives back. It imports only the standard library.
+// loop that takes, renews and gives back.
 package lease
 
 import (

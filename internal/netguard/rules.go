@@ -5,8 +5,6 @@
 // address as it is dialled. They also hold the proxy, the TLS settings, the TLS
 // sessions and the limit on open connections. A [Network] replaces the machine's
 // network in tests.
-//
-// It may import internal/lib.
 package netguard
 
 import (

@@ -1,8 +1,6 @@
 // Package validate turns feeds and webhooks, as people write them, into what the
 // store holds, and says what is wrong with them. The API and the configuration
 // file both go through it, so they accept the same.
-//
-// It may import poller, notifier, store, wire and lib.
 package validate
 
 import (

@@ -5,8 +5,6 @@
 // In a reply, lists and maps are never null, and what is unknown is null.
 // The comment of each type names its routes, in which a feed, webhook, user or
 // key is given by name or id. GET /v1/backup streams the database file.
-//
-// Of feedlatch, it may import only internal/lib and store/model.
 package wire
 
 import (

@@ -1,6 +1,6 @@
 // Package httpfail reads the failures of HTTP requests, for polls and
 // deliveries alike: why there was no reply, whether the fault is this machine's,
-// and how long a server asks to be left alone. It imports only other leaves.
+// and how long a server asks to be left alone.
 package httpfail
 
 import (

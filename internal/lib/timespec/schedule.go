@@ -1,5 +1,5 @@
 // Package timespec reads the ways in which settings speak of time: schedules,
-// hours of the week, and limits. It reads no clock, and imports only internal/lib.
+// hours of the week, and limits. It reads no clock.
 package timespec
 
 import (

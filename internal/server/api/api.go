@@ -1,7 +1,7 @@
 // Package api serves the REST API: it turns requests into calls of package
 // admin, and their results into JSON. It also describes itself in OpenAPI.
 //
-// It may import admin, wire, store/model and lib, and reaches the store only through admin.
+// It reaches the store only through admin.
 package api
 
 import (

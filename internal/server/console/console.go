@@ -4,7 +4,7 @@
 // Every link and redirect is relative, so a proxy may serve them under any
 // prefix. Links name an object by its id, since a name may be that of a page.
 //
-// It may import admin, wire, store/model and lib, and reaches the store only through admin.
+// It reaches the store only through admin.
 package console
 
 import (

@@ -1,5 +1,5 @@
 // Package hubtest is a WebSub hub for tests, written from the W3C Recommendation.
-// Like WordPress.com's, it needs hub.verify too. It imports only the standard library.
+// Like WordPress.com's, it needs hub.verify too.
 package hubtest
 
 import (

@@ -1,6 +1,6 @@
 // Package memnet is a network in memory, with names, for tests. Unlike sockets,
 // its connections let the clock of a [testing/synctest] bubble run on. Give it
-// to netguard.WithNetwork. It imports only the standard library.
+// to netguard.WithNetwork.
 package memnet
 
 import (

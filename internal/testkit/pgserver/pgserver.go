@@ -1,6 +1,5 @@
 // Package pgserver runs a PostgreSQL server of one's own, for tests and the
-// benchmark. It imports only the standard library and pgx, and the product does
-// not import it.
+// benchmark.
 package pgserver
 
 import (

@@ -1,5 +1,4 @@
-// Package tlstest makes certificates and TLS servers on loopback, for tests. It
-// imports only the standard library.
+// Package tlstest makes certificates and TLS servers on loopback, for tests.
 package tlstest
 
 import (

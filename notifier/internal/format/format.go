@@ -2,8 +2,7 @@
 // delivery is written for it, which settings it takes, how fast it may be
 // called and what its replies mean. Each service has one file.
 //
-// Nothing here does I/O. The package may import store/model and
-// internal/lib, and nothing else of the notifier.
+// Nothing here does I/O.
 package format
 
 import (

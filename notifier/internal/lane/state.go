@@ -5,8 +5,6 @@
 // and a timetable (timetable.go) says when entries may go. lane.go and gather.go
 // act on them. A [Group] keeps lanes running as work comes,
 // and a [Drainer] runs the same lanes until nothing is due.
-//
-// It may import route, send, format, store/model, internal/lease and internal/lib.
 package lane
 
 // A state is what a lane is doing. Only in sending does it start requests.

@@ -1,8 +1,6 @@
 // Package route decides which webhooks are owed which events: by their owner,
 // feeds, types and filters. It does no I/O. Dedupe depends on what is stored,
 // so the store applies it to the routes.
-//
-// It may import format, store/model and internal/lib.
 package route
 
 import (

@@ -1,7 +1,5 @@
 // Package send makes one attempt at a delivery, and says what came of it in
 // terms that hold for any protocol. It decides nothing about retries.
-//
-// It may import format, store/model, internal/netguard and internal/lib.
 package send
 
 import (

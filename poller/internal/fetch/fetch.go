@@ -2,7 +2,7 @@
 // validators, along its redirects, and within the limits of time and size. Its
 // errors are written for a feed's owner, and hold no URL.
 //
-// It knows nothing of feeds, sites or the store, and imports only internal/lib.
+// It knows nothing of feeds, sites or the store.
 package fetch
 
 import (

@@ -1,6 +1,6 @@
 // Package schedule says when each feed is due: by its interval or cron
 // expression, after failures, and after a turn that was missed. It reads no
-// clock, and imports only internal/lib.
+// clock.
 package schedule
 
 import (

@@ -6,7 +6,7 @@
 // [Limiter.Go], which needs no goroutine until the site has a slot for it.
 //
 // A site takes memory only while it has work or a hold, or was lately slow. The
-// package knows nothing of feeds, and imports only internal/lib.
+// package knows nothing of feeds.
 package sites
 
 import (

@@ -6,8 +6,6 @@
 // A token is a variable's value, or a part of it. To hide is to put references in
 // place of tokens, and to reveal is to put the tokens back. Package store does
 // that on the way to and from a backend.
-//
-// Of feedlatch it imports only backend, model and lib.
 package conceal
 
 import (

@@ -3,8 +3,6 @@
 //
 // What is stored for each poll or post is compact: statuses, deliveries, attempts,
 // events and verdicts are packed, and the last two also compressed. All else is JSON.
-//
-// Of feedlatch it imports only model.
 package record
 
 import (

@@ -1,6 +1,4 @@
 // Package rules has the store's decisions as pure functions: no database, no
 // clock and no state. The store or a backend locks, loads, calls them and writes
 // what they return, so both backends behave alike.
-//
-// Of feedlatch it imports only model and internal/lib.
 package rules

@@ -1,6 +1,5 @@
 // Package storetest has the steps that the tests of the store and of its
-// backends share. Each panics at an error. It imports only model, and only
-// tests import it.
+// backends share. Each panics at an error.
 package storetest
 
 import (

@@ -1,5 +1,5 @@
 // Package bodytemplate runs a user's text/template to make a request body, or
-// the text of a chat message. It may import internal/lib only.
+// the text of a chat message.
 //
 // Neither the template nor the data is trusted. What a template prints is
 // quoted for its place in a JSON body, a form or a chat's markup, and a run has
