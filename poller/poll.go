@@ -127,7 +127,9 @@ func (p *Poller) read(r *report, answer *reply) error {
 		return errNotSaved(err)
 	}
 	r.poll.Entries, r.poll.Version = memory.Pack(), stored.Version
-	r.note.reader = source.Version
+	if len(document.Entries) > 0 { // An empty document has renewed no keys.
+		r.note.reader = source.Version
+	}
 	r.keepHints(&answer.Response, document.Hints)
 	r.succeed(&answer.Response, answer.hash)
 	return nil

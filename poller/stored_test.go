@@ -56,9 +56,14 @@ func TestEntriesThatAnEarlierReaderKeyedStayKnown(t *testing.T) {
 
 	var sent []string
 	s.before = func(req *http.Request) { sent = append(sent, req.Header.Get("If-None-Match")) }
+	s.body = rssOf() // a passing fault of the publisher
+	s.header.Set("ETag", `"empty"`)
+	s.pollOne(s.id)
+	s.body = rssOf("a")
+	s.header.Set("ETag", `"1"`)
 	s.pollOne(s.id)
 	s.pollOne(s.id)
-	equal(t, "validators sent", sent, []string{"", `"1"`})
+	equal(t, "validators sent", sent, []string{"", `"empty"`, `"1"`})
 
 	s.header.Set("ETag", `"2"`)
 	s.body = strings.ReplaceAll(rssOf("b", "a"), "<item>", "<item>\n")
