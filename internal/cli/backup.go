@@ -90,7 +90,7 @@ func withRemedy(err error) error {
 }
 
 func (a *app) saveBackup(ctx context.Context, o store.Options, file string) error {
-	target, err := backupTarget(o.Dir, file)
+	target, err := a.backupTarget(o.Dir, file)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (a *app) saveBackup(ctx context.Context, o store.Options, file string) erro
 }
 
 // backupTarget returns the path that a backup named file replaces.
-func backupTarget(dir, file string) (string, error) {
+func (a *app) backupTarget(dir, file string) (string, error) {
 	info, err := os.Stat(file)
 	switch {
 	case strings.HasSuffix(file, "/") || err == nil && info.IsDir():
@@ -125,9 +125,14 @@ func backupTarget(dir, file string) (string, error) {
 	case !info.Mode().IsRegular():
 		return "", usagef("%s is not a regular file; to write to a pipe or a device, give - and redirect the output", file)
 	}
-	for _, name := range []string{store.Path(dir), filepath.Join(dir, "feedlatch.lock")} {
+	inUse := map[string]string{
+		store.Path(dir):                      "belongs to the live database",
+		filepath.Join(dir, "feedlatch.lock"): "belongs to the live database",
+		a.source().Path():                    "is the configuration file",
+	}
+	for name, use := range inUse {
 		if live, err := os.Stat(name); err == nil && os.SameFile(info, live) {
-			return "", usagef("%s belongs to the live database; give the backup another name", file)
+			return "", usagef("%s %s; give the backup another name", file, use)
 		}
 	}
 	file, err = filepath.EvalSymlinks(file)

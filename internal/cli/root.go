@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -86,6 +87,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	err = cmp.Or(err, a.disconnect())
 	switch {
 	case err != nil && !a.started:
+		a.json = a.json || slices.Contains(args, "--json") // A wrong flag ends the reading of the rest.
 		err = usagef("%w\nRun '%s --help' for usage.", err, cmd.CommandPath())
 	case errors.Is(err, context.Canceled):
 		err = errors.New("interrupted")

@@ -106,7 +106,7 @@ type webhook struct {
 }
 
 func (s Source) read() (*Config, []Problem) {
-	d := newDecoder(s.path())
+	d := newDecoder(s.Path())
 	d.emptyIsUnset = s.withoutSecrets
 	var f file
 	d.decodeFile(&f)

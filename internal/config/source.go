@@ -81,7 +81,7 @@ func (s Source) Dir() (string, error) {
 	if s.DataDir != "" {
 		return filepath.Abs(s.DataDir)
 	}
-	path := s.path()
+	path := s.Path()
 	var f struct {
 		DataDir string `yaml:"data_dir"`
 	}
@@ -109,7 +109,7 @@ func (s Source) Store() (store.Options, error) {
 	var f struct {
 		Database string `yaml:"database"`
 	}
-	d := newDecoder(s.path())
+	d := newDecoder(s.Path())
 	d.decodeFile(&f)
 	url := d.database(f.Database)
 	for _, p := range d.problems {
@@ -132,8 +132,8 @@ func (d *decoder) database(inFile string) string {
 	return url
 }
 
-// path returns the file to read, or "" if none is named and none is found.
-func (s Source) path() string {
+// Path returns the file to read, or "" if none is named and none is found.
+func (s Source) Path() string {
 	if named := cmp.Or(s.File, os.Getenv("FEEDLATCH_CONFIG")); named != "" {
 		return named
 	}
@@ -151,7 +151,7 @@ func (s Source) path() string {
 
 // Digest returns a hash of the file. It is "" for no file, and for a pipe, which cannot be read twice.
 func (s Source) Digest() string {
-	path := s.path()
+	path := s.Path()
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
