@@ -21,7 +21,7 @@ func (a *app) printDeliveries(out *printer, list wire.List[wire.Delivery], filte
 	}
 	t := newTable("ID", "CREATED", "WEBHOOK", "STATUS", "TRIES", "RESULT", "TITLE")
 	for _, d := range list.Data {
-		t.add(d.ID, relative(d.CreatedAt), d.Webhook, state(d.Status), d.Attempts, loose(result(d)), loose(subject(d)))
+		t.add(d.ID, relative(d.CreatedAt), d.Webhook, state(d.Status), d.Attempts, cuttable(result(d)), cuttable(subject(d)))
 	}
 	out.table(t)
 	if list.Next != "" {
@@ -90,7 +90,7 @@ func printDelivery(out *printer, d wire.DeliveryDetail) {
 		t := newTable("FEED", "TITLE", "LINK")
 		t.indent = "  "
 		for _, e := range d.Entries {
-			t.add(e.Feed, loose(when(e.Type == "item.updated", "Updated: ")+e.Title), loose(e.URL))
+			t.add(e.Feed, cuttable(when(e.Type == "item.updated", "Updated: ")+e.Title), cuttable(e.URL))
 		}
 		out.table(t)
 	}
@@ -100,7 +100,7 @@ func printDelivery(out *printer, d wire.DeliveryDetail) {
 		t.indent = "  "
 		for _, try := range d.AttemptLog {
 			t.add(try.Number, exact(try.At), state(try.Status), when(try.Code != 0, fmt.Sprint(try.Code)),
-				milliseconds(try.DurationMS), loose(try.Error), loose(try.Reply))
+				milliseconds(try.DurationMS), cuttable(try.Error), cuttable(try.Reply))
 		}
 		out.table(t)
 		if last := d.AttemptLog[len(d.AttemptLog)-1]; last.Status == wire.StatusFailed && last.Reply != "" {

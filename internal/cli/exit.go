@@ -60,7 +60,7 @@ func (a *app) exit(err error) int {
 		a.stderr.labelled(bad("error:"), asFlags.Replace(problem.Message))
 		t := newTable()
 		for _, link := range problem.Candidates {
-			t.add(accent(link.URL), loose(link.Title))
+			t.add(accent(link.URL), cuttable(link.Title))
 		}
 		t.indent = "  "
 		a.stderr.table(t)

@@ -84,7 +84,7 @@ func printPreview(out *printer, p wire.Preview) {
 	}
 	t := newTable("PUBLISHED", "TITLE", "LINK")
 	for _, e := range p.Entries {
-		t.add(relative(e.PublishedAt), loose(e.Title), loose(e.URL))
+		t.add(relative(e.PublishedAt), cuttable(e.Title), cuttable(e.URL))
 	}
 	out.line("")
 	out.table(t)

@@ -34,7 +34,7 @@ func (a *app) printFeeds(out *printer, feeds []wire.Feed) {
 			about = bad(fmt.Sprintf("since %s: %s", relative(f.FailingSince), f.LastError))
 		}
 		t.add(f.Name, state(f.Health), relative(f.LastPolledAt), due(f.NextPollAt), relative(f.LastNewAt),
-			loose(strings.Join(f.Tags, ",")), loose(about))
+			cuttable(strings.Join(f.Tags, ",")), cuttable(about))
 	}
 	out.table(t)
 	for _, f := range feeds {

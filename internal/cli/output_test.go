@@ -24,8 +24,8 @@ func printed(p *printer, write func(*printer)) string {
 
 func sampleTable() *table {
 	t := newTable("NAME", "N", "TITLE", "END")
-	t.add("東京", 5, loose("今日の東京都のニュースと天気予報"), "a")
-	t.add("cafe\u0301", 1200, loose("A family 👨‍👩‍👧 goes on a rather long holiday"), "")
+	t.add("東京", 5, cuttable("今日の東京都のニュースと天気予報"), "a")
+	t.add("cafe\u0301", 1200, cuttable("A family 👨‍👩‍👧 goes on a rather long holiday"), "")
 	return t
 }
 
@@ -79,7 +79,7 @@ func TestTextNeverMovesTheCursor(t *testing.T) {
 		"json":     func(p *printer) { _ = p.json(json.RawMessage("\"a\u009b\x7f\u202ez\"")) },
 		"table": func(p *printer) {
 			rows := newTable()
-			rows.add(hostile, loose(hostile))
+			rows.add(hostile, cuttable(hostile))
 			p.table(rows)
 		},
 		"sheet": func(p *printer) {

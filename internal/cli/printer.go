@@ -57,9 +57,9 @@ func (p *printer) failure() error {
 
 // A span is text with a colour, made by one of the functions below.
 type span struct {
-	text  string
-	sgr   string
-	loose bool // a table may cut it to fit the terminal
+	text     string
+	sgr      string
+	cuttable bool // a table may cut it to fit the terminal
 }
 
 func plain(s string) span   { return span{text: s} }

@@ -100,29 +100,29 @@ func (a *app) printTroubles(out *printer, st wire.Status) {
 	}
 	feeds, webhooks, delayed, deliveries := newTable(), newTable(), newTable(), newTable()
 	for _, f := range st.FailingFeeds {
-		feeds.add(f.Name, state(f.Health), loose(f.HealthDetail))
+		feeds.add(f.Name, state(f.Health), cuttable(f.HealthDetail))
 	}
 	held := newTable()
 	for _, f := range st.HeldFeeds {
-		held.add(f.Name, state(f.Health), loose(f.HealthDetail))
+		held.add(f.Name, state(f.Health), cuttable(f.HealthDetail))
 	}
 	gaps, warned := newTable(), newTable()
 	for _, f := range st.GapFeeds {
-		gaps.add(f.Name, caution("gap"), relative(f.GapAt), loose("Posts may have been missed; a shorter schedule would help."))
+		gaps.add(f.Name, caution("gap"), relative(f.GapAt), cuttable("Posts may have been missed; a shorter schedule would help."))
 	}
 	for _, w := range st.WarnedWebhooks {
 		for _, warning := range w.Warnings {
-			warned.add(w.Name, loose(warning))
+			warned.add(w.Name, cuttable(warning))
 		}
 	}
 	for _, w := range st.FailingWebhooks {
-		webhooks.add(w.Name, state(w.Health), loose(w.HealthDetail))
+		webhooks.add(w.Name, state(w.Health), cuttable(w.HealthDetail))
 	}
 	for _, w := range st.DelayedWebhooks {
-		delayed.add(w.Name, state(w.Health), comma(w.Deliveries.Pending)+" waiting", loose(w.HealthDetail))
+		delayed.add(w.Name, state(w.Health), comma(w.Deliveries.Pending)+" waiting", cuttable(w.HealthDetail))
 	}
 	for _, d := range st.FailedDeliveries {
-		deliveries.add(d.ID, d.Webhook, relative(d.EndedAt), loose(bad(string(d.Reason))), loose(subject(d)))
+		deliveries.add(d.ID, d.Webhook, relative(d.EndedAt), cuttable(bad(string(d.Reason))), cuttable(subject(d)))
 	}
 	section("Failing feeds", feeds, st.Feeds.Failing, "feeds list --failing")
 	section("Feeds with a gap", gaps, st.Gaps, "feeds list --gap")

@@ -32,11 +32,11 @@ func newTable(headings ...string) *table {
 	return t
 }
 
-// loose marks a cell that may be cut to fit the terminal. Names and ids never
+// cuttable marks a cell that may be cut to fit the terminal. Names and ids never
 // are, since they get copied into the next command.
-func loose(v any) span {
+func cuttable(v any) span {
 	s := spanOf(v)
-	s.loose = true
+	s.cuttable = true
 	return s
 }
 
@@ -52,7 +52,7 @@ func (t *table) add(cells ...any) {
 	t.rows = append(t.rows, row)
 }
 
-// widths returns the columns' widths, having taken from the widest loose ones
+// widths returns the columns' widths, having taken from the widest cuttable ones
 // until the whole fits within limit, if that is not zero.
 func (t *table) widths(limit int) []int {
 	widths, floors := make([]int, len(t.rows[0])), make([]int, len(t.rows[0]))
@@ -60,7 +60,7 @@ func (t *table) widths(limit int) []int {
 		for i, cell := range row {
 			width := uniseg.StringWidth(cell.text)
 			widths[i] = max(widths[i], width)
-			if cell.loose {
+			if cell.cuttable {
 				width = min(width, narrowestCut)
 			}
 			floors[i] = max(floors[i], width)

@@ -88,7 +88,7 @@ func printDryRun(out *printer, r wire.TestResult) {
 			verdict = good("yes")
 			passing++
 		}
-		t.add(verdict, loose(e.Title), e.Reason)
+		t.add(verdict, cuttable(e.Title), e.Reason)
 	}
 	out.line("")
 	out.table(t)

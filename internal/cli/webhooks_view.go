@@ -17,7 +17,7 @@ func (a *app) printWebhooks(out *printer, list wire.List[wire.Webhook]) {
 	t := newTable("NAME", "FORMAT", "HEALTH", "LAST SUCCESS", "SENT", "PENDING", "FAILED", "URL")
 	for _, w := range list.Data {
 		n := w.Deliveries
-		t.add(w.Name, w.Format, state(w.Health), relative(w.LastSucceededAt), n.Succeeded, n.Pending, n.Failed, loose(w.URL))
+		t.add(w.Name, w.Format, state(w.Health), relative(w.LastSucceededAt), n.Succeeded, n.Pending, n.Failed, cuttable(w.URL))
 	}
 	out.table(t)
 	for _, w := range list.Data {
