@@ -6,27 +6,29 @@ import (
 	"html"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 )
 
-// A mender copies the elements of an entry for gofeed. It closes tags, lowers their case,
-// mends broken text, and notes what gofeed's models leave out.
+// A mender copies an entry's elements for gofeed, as well-formed XML in which titles are
+// plain text and URLs are absolute.
 type mender struct {
 	out      bytes.Buffer
-	atom     bool
+	feed     *xmlFeed
 	prefix   string // of the feed's own elements, with its colon
 	expander *expander
-	counts   map[string]int
-	notes    map[string]note // by "title", "summary" or "content"
+	counts   map[counter]int
+	bodies   map[string]body // by the number that gofeed gets in place of each
 }
 
-// A note is what gofeed does not tell of a title, summary or content.
-type note struct {
+// A body is a summary or a content. gofeed only chooses among them: it could not
+// tell their scope, and passing them through it triples the time that an entry takes.
+type body struct {
 	scope
-	kind textKind
-	name string
+	html string
 }
 
 // A scope is the base of an element's URLs. gofeed is shown no xml:base, since it takes
@@ -36,51 +38,73 @@ type scope struct {
 	hasBase bool // base is from an xml:base, and not just the feed's URL
 }
 
-// These bound what one entry costs gofeed, which makes two maps for each element of an
-// extension, copies the namespaces for each, and may copy a date for each of nearly 200 layouts.
+// A role says what an element holds.
+type role int
+
 const (
-	maxElements  = 5000
-	maxMendDepth = 3 // reaches a media:thumbnail in a media:content in a media:group
-	maxDeclared  = 8 // prefixes in one tag
-	maxDates     = 8
-	maxDateBytes = 500
+	unused role = iota
+	holdsWords
+	holdsTitle
+	holdsHTML
+	holdsDate
+	holdsURL
+	holdsElements // or else words
 )
 
-var (
-	// The elements that gofeed's models have room for. Publishers mix the two formats,
-	// so any other gets the prefix "other", and arrives as an extension. That includes
-	// RSS's author, of which gofeed would keep only one.
-	rssElements  = strings.Fields("title link guid pubdate description category enclosure")
-	atomElements = strings.Fields("title link id published updated summary content category author")
+// roles has the elements that a post is made from, by name without a prefix. gofeed sees no others.
+var roles = map[string]role{
+	"title": holdsTitle,
 
-	// Of each of these the first counts, but gofeed would keep the last.
-	singleElements = strings.Fields("title guid id pubdate published updated description summary content")
+	"description": holdsHTML, "summary": holdsHTML, "content": holdsHTML, "encoded": holdsHTML,
 
-	parentElements  = strings.Fields("author creator source image group")
-	addressElements = strings.Fields("url image thumbnail enclosure")
-	dateElements    = strings.Fields("pubdate published issued updated modified")
+	"link": holdsURL, "enclosure": holdsURL, "image": holdsURL, "thumbnail": holdsURL, "url": holdsURL,
 
-	// The field that each text can give. Of two for one field, a post takes the later in ranking.
-	fields  = map[string]string{"title": "title", "summary": "summary", "description": "summary", "content": "content", "encoded": "content"}
-	ranking = strings.Fields("title summary description content content:encoded")
-)
+	"pubdate": holdsDate, "date": holdsDate, "published": holdsDate, "issued": holdsDate, "created": holdsDate,
+	"updated": holdsDate, "modified": holdsDate,
 
-// verbatim starts an id or an href. gofeed then cannot take it for a URL and spell it
-// otherwise, which would change the entry's keys.
-const verbatim = "&#10;"
+	"guid": holdsWords, "id": holdsWords, "category": holdsWords, "subject": holdsWords, "keywords": holdsWords,
+	"name": holdsWords, "email": holdsWords, "ttl": holdsWords,
 
-// namespaces are those that fields come from, as gofeed spells them. It is shown no other
-// prefix's declaration, and takes such a prefix at its word.
-var namespaces = []string{
-	"http://www.w3.org/2005/Atom", "http://purl.org/atom/ns#",
-	"http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://purl.org/rss/1.0/",
-	"http://channel.netscape.com/rdf/simple/0.9/", "http://my.netscape.com/rdf/simple/0.9/",
-	"http://purl.org/rss/1.0/modules/content/", "http://purl.org/dc/elements/1.1/", "http://purl.org/dc/terms/",
-	"http://search.yahoo.com/mrss", "http://search.yahoo.com/mrss/", "http://www.itunes.com/DTDs/PodCast-1.0.dtd",
+	"author": holdsElements, "creator": holdsElements, "source": holdsElements, "group": holdsElements,
 }
 
+// Publishers mix RSS and Atom. These give such elements a name under which gofeed keeps them.
+var (
+	renamedInRSS = map[string]string{
+		"summary": "atom:summary", "content": "atom:content", "published": "atom:published", "updated": "atom:updated",
+		"image":  "rss2:image",
+		"author": "dc:author", // or gofeed would keep only one, and none with brackets in the name
+	}
+	renamedInAtom = map[string]string{
+		"description": "summary", "content:encoded": "content", "pubdate": "published", "guid": "id",
+		"image": "rss2:image", "enclosure": "link", "dc:subject": "category",
+	}
+)
+
+// These bound what one entry costs gofeed, which makes two maps for each element of an
+// extension, tries nearly 200 layouts on a date, and splits keywords however many they are.
+const (
+	maxRepeats        = 200 // of elements with one name
+	maxMendDepth      = 3   // reaches a media:thumbnail in a media:content in a media:group
+	maxDates          = 8
+	maxDateLength     = 100
+	maxKeywordsLength = 10_000
+)
+
+// A counter counts the feed's own elements apart, so that extensions cannot crowd them out.
+type counter struct {
+	local string
+	own   bool
+}
+
+// iTunesNamespace is spelt as gofeed knows it. Most podcasts have it in lower case.
+const iTunesNamespace = "http://www.itunes.com/DTDs/PodCast-1.0.dtd"
+
+// verbatim starts an id or an href. gofeed then cannot take it for a URL and spell it otherwise.
+const verbatim = "&#10;"
+
 func (f *xmlFeed) newMender(x *expander) *mender {
-	return &mender{atom: f.atom, prefix: f.prefix, expander: x, counts: map[string]int{}, notes: map[string]note{}}
+	return &mender{feed: f, prefix: f.prefix, expander: x, counts: map[counter]int{}, bodies: map[string]body{}}
 }
 
 // enter returns the scope inside an element.
@@ -96,35 +120,61 @@ func (s scope) enter(t *tag, x *expander) scope {
 // An element is one that is being copied.
 type element struct {
 	scope
-	name, local string // in lower case, with and without a prefix; the feed's own prefix is dropped
-	own         bool   // it is no extension
-	attrs       map[string]string
-	inner       []byte // all between its tags
+	name, local string            // in lower case, with and without a prefix; the feed's own prefix is dropped
+	namespace   string            // empty for the feed's own, and for a prefix that is not declared
+	attrs       map[string]string // by name in lower case, without a prefix
+	inner       []byte            // all between its tags
 	children    int
+}
+
+func (e element) isOwn() bool { return e.name == e.local && e.namespace == "" }
+
+func (e element) isMediaRSS() bool {
+	return strings.HasPrefix(e.name, "media:") || strings.Contains(e.namespace, "/mrss")
 }
 
 // element passes over the element whose start tag s is at.
 func (m *mender) element(s *scanner, outer scope) element {
-	e := element{scope: outer.enter(&s.tag, m.expander)}
-	e.name = strings.ToLower(strings.TrimPrefix(string(s.tag.name), m.prefix))
-	e.local = e.name[strings.IndexByte(e.name, ':')+1:]
-	e.attrs = m.attributes(&s.tag, e.scope)
-	e.own = e.name == e.local && (e.attrs["xmlns"] == "" || m.atom && strings.Contains(e.attrs["xmlns"], "Atom"))
+	t := &s.tag
+	e := element{scope: outer.enter(t, m.expander), attrs: map[string]string{}}
+	e.name = strings.ToLower(strings.TrimPrefix(string(t.name), m.prefix))
+	e.local = withoutPrefix(e.name)
+	for _, a := range slices.Backward(t.attrs) { // of two with one name, the first counts
+		e.attrs[withoutPrefix(strings.ToLower(string(a.name)))] = strings.TrimSpace(m.expander.decode(a.value))
+	}
+	declaration := declarationFor(t.prefix())
+	e.namespace = cmp.Or(string(t.attr(declaration)), m.feed.namespaces[declaration])
+	switch isAtom := t.prefix() == "atom:" || strings.Contains(e.namespace, "Atom"); {
+	case m.prefix != "" && t.prefix() == m.prefix, m.feed.atom && isAtom:
+		e.name, e.namespace = e.local, ""
+	case strings.EqualFold(e.namespace, iTunesNamespace):
+		e.namespace = iTunesNamespace
+	}
 	e.inner, e.children = s.skipElement()
 	return e
 }
 
-// mendEntry copies the entry that data holds, and returns it.
+func withoutPrefix(name string) string { return name[strings.IndexByte(name, ':')+1:] }
+
+// declarationFor returns the attribute that declares the namespace of a name.
+func declarationFor(name string) string {
+	if prefix, _, found := strings.Cut(name, ":"); found {
+		return "xmlns:" + prefix
+	}
+	return "xmlns"
+}
+
+// mendEntry copies the elements of the entry that data holds, and returns the entry.
+// It copies none of an entry in a foreign namespace, such as a shop's x:item.
 func (m *mender) mendEntry(data []byte, outer scope) element {
 	s := &scanner{data: data}
 	s.next()
 	prefix := s.tag.prefix()
 	entry := m.element(s, outer)
-	delete(entry.attrs, "xmlns") // even a mistaken one is the feed's own
-	m.prefix = cmp.Or(prefix, m.prefix)
-	m.writeStart(entry)
-	m.mendAll(entry.inner, entry.scope, 1)
-	m.out.WriteString("</" + entry.name + ">")
+	if entry.name == entry.local || feedNamespace.MatchString(cmp.Or(entry.namespace, prefix)) {
+		m.prefix = cmp.Or(prefix, m.prefix)
+		m.mendAll(entry.inner, entry.scope, 1)
+	}
 	return entry
 }
 
@@ -135,149 +185,122 @@ func (m *mender) mendAll(data []byte, outer scope, depth int) {
 		if kind != startTag {
 			continue
 		}
-		if e := m.element(s, outer); m.admit(e, depth) {
+		if e := m.element(s, outer); m.admit(e) {
 			m.mend(e, depth)
 		}
 	}
 }
 
 // admit counts an element, and reports whether gofeed is to see it.
-func (m *mender) admit(e element, depth int) bool {
-	isDate := slices.Contains(dateElements, e.local)
-	isSingle := e.own && depth == 1 && slices.Contains(singleElements, e.name) || e.name == "content:encoded"
-	isEmpty := len(withoutCDATA(bytes.TrimSpace(e.inner))) == 0
-	counter, limit := "element", maxElements
-	switch {
-	case !isPlainName(e.name), isDate && len(e.inner) > maxDateBytes, isEmpty && (isSingle || e.field() != ""):
+func (m *mender) admit(e element) bool {
+	const inNames = "abcdefghijklmnopqrstuvwxyz0123456789:._-" // gofeed refuses some other letters
+	if roles[e.local] == unused || strings.Trim(e.name, inNames) != "" {
 		return false
-	case isSingle:
-		counter, limit = e.name, 1
-	case isDate:
-		counter, limit = "date", maxDates
 	}
-	m.counts[counter]++
-	return m.counts[counter] <= limit
+	key, limit := counter{e.local, e.isOwn()}, maxRepeats
+	if roles[e.local] == holdsDate {
+		key.local, limit = "date", maxDates
+	}
+	m.counts[key]++
+	return m.counts[key] <= limit
 }
 
 func (m *mender) mend(e element, depth int) {
-	kind, field := htmlText, e.field()
-	if field != "" && depth == 1 {
-		kind = kindOf(e, m.atom)
-		earlier, found := m.notes[field]
-		if !found || slices.Index(ranking, e.name) > slices.Index(ranking, earlier.name) {
-			m.notes[field] = note{e.scope, kind, e.name}
+	name := e.name
+	if depth == 1 {
+		name = m.rename(e)
+	}
+	var value string
+	var attrs []string // each name, then its value
+	isParent := false
+	switch role := roles[e.local]; {
+	case role == holdsElements && e.children > 0:
+		isParent = true
+	case role == holdsURL, e.local == "content" && e.isMediaRSS():
+		attrs = m.linkAttributes(e)
+		isParent = e.local != "link"
+	case role == holdsTitle:
+		value = m.title(e)
+	case role == holdsHTML:
+		if markup := m.asHTML(e); strings.TrimSpace(markup) != "" {
+			value = strconv.Itoa(len(m.bodies))
+			m.bodies[value] = body{e.scope, markup}
 		}
-		delete(e.attrs, "type") // or gofeed would build a tree of the HTML, at any cost
-		delete(e.attrs, "mode")
-	}
-	if e.local == "link" && e.attrs["href"] == "" {
-		e.attrs["href"] = m.address(e)
-	}
-	if e.own && depth == 1 && !m.hasRoomFor(e) {
-		e.name, e.own = "other:"+e.name, false
-	}
-
-	m.writeStart(e)
-	switch {
-	case e.local == "link":
-	case e.isMedia(), e.children > 0 && slices.Contains(parentElements, e.local):
-		m.mendAll(e.inner, e.scope, depth+1)
-	case slices.Contains(addressElements, e.local):
-		m.writeText(m.address(e))
-	case e.local == "id":
-		m.out.WriteString(verbatim)
-		m.writeText(m.characters(e.inner))
-	case kind == xhtmlText:
-		m.writeText(m.xhtml(e.inner, field != "title" && e.isWrapped()))
-	case needsMending(e.inner, e.own || e.name == "content:encoded") || len(m.expander.entities) > 0:
-		m.writeText(m.characters(e.inner))
+	case role == holdsDate:
+		value = text.Clip(m.words(e), maxDateLength)
+	case e.local == "keywords":
+		value = text.Clip(m.words(e), maxKeywordsLength)
+	case e.local == "category", e.local == "subject":
+		value = cmp.Or(e.attrs["label"], e.attrs["term"], m.words(e))
+		attrs = []string{"term", value}
+	case e.local == "guid":
+		value = m.words(e)
+		attrs = []string{"isPermaLink", e.attrs["ispermalink"]}
 	default:
-		m.out.Write(e.inner)
+		value = m.words(e)
 	}
-	m.out.WriteString("</" + e.name + ">")
-}
-
-// isMedia reports whether e is Media RSS's content, under whatever prefix.
-func (e element) isMedia() bool {
-	return e.name == "media:content" || e.local == "content" && !e.own && e.attrs["url"] != ""
-}
-
-// field returns "title", "summary" or "content" for an element that can give that, or else "".
-func (e element) field() string {
-	if e.isMedia() || e.name == "media:description" {
-		return ""
+	if strings.TrimSpace(value) == "" && attrs == nil && !isParent {
+		return // or it would replace an earlier one of its name
 	}
-	return fields[e.local]
-}
 
-// address returns the absolute URL that is an element's text.
-func (m *mender) address(e element) string {
-	if e.children > 0 {
-		return ""
+	m.writeStart(name, append(attrs, declarationFor(e.name), e.namespace))
+	if name == "id" {
+		m.out.WriteString(verbatim)
 	}
-	return source.Resolve(e.base, tidy(m.characters(e.inner)))
+	m.out.WriteString(html.EscapeString(value))
+	if isParent {
+		m.mendAll(e.inner, e.scope, depth+1)
+	}
+	m.out.WriteString("</" + name + ">")
 }
 
-// hasRoomFor reports whether gofeed's model keeps all that matters of one of the feed's own elements.
-func (m *mender) hasRoomFor(e element) bool {
+// rename returns the name under which gofeed keeps all that matters of an entry's child.
+func (m *mender) rename(e element) string {
 	switch {
-	case e.name == "category":
-		return m.atom == (e.attrs["term"]+e.attrs["label"] != "")
-	case m.atom:
-		return slices.Contains(atomElements, e.name) && (e.name != "author" || e.children > 0)
-	case e.name == "link":
-		return isAlternate(e.attrs["rel"]) && isPageType(e.attrs["type"])
+	case e.name == e.local && !e.isOwn():
+		return e.name
+	case m.feed.atom && e.name == "author" && e.children == 0:
+		return "dc:author"
+	case m.feed.atom:
+		return cmp.Or(renamedInAtom[e.name], e.name)
+	case e.name == "link" && e.attrs["rel"]+e.attrs["type"] != "":
+		return "atom:link"
 	}
-	return slices.Contains(rssElements, e.name)
+	return cmp.Or(renamedInRSS[e.name], e.name)
 }
 
-// attributes returns those of a tag, with absolute URLs. Their names are in lower case,
-// and have no prefix unless they declare a namespace. Of two with one name the first counts.
-func (m *mender) attributes(t *tag, in scope) map[string]string {
-	attrs := map[string]string{}
-	declared := 0
-	for _, a := range slices.Backward(t.attrs) {
-		name := strings.ToLower(string(a.name))
-		value := strings.TrimSpace(m.expander.decode(a.value))
-		known := slices.IndexFunc(namespaces, func(uri string) bool { return len(uri) == len(value) && strings.EqualFold(uri, value) })
-		switch local := name[strings.IndexByte(name, ':')+1:]; {
-		case strings.HasPrefix(name, "xmlns") && known >= 0 && declared < maxDeclared:
-			attrs[name] = namespaces[known]
-			declared++
-		case strings.HasPrefix(name, "xmlns:"):
-		case local == "href", local == "url":
-			attrs[local] = source.Resolve(in.base, value)
-		default:
-			attrs[local] = value
+// linkAttributes returns those of an element that points to a page or a file. Its URL
+// is put in both of the attributes that gofeed may look in.
+func (m *mender) linkAttributes(e element) []string {
+	address := cmp.Or(e.attrs["href"], e.attrs["url"])
+	if address == "" && e.children == 0 {
+		address = m.words(e)
+	}
+	address = source.Resolve(e.base, address)
+	if e.local == "enclosure" {
+		e.attrs["rel"] = "enclosure"
+	}
+	return []string{
+		"url", address,
+		"href", address,
+		"rel", e.attrs["rel"],
+		"type", e.attrs["type"],
+		"length", cmp.Or(e.attrs["length"], e.attrs["filesize"]),
+		"medium", e.attrs["medium"],
+		"duration", e.attrs["duration"],
+	}
+}
+
+func (m *mender) writeStart(name string, attrs []string) {
+	m.out.WriteString("<" + name)
+	for i := 0; i < len(attrs); i += 2 {
+		key, value := attrs[i], html.EscapeString(attrs[i+1])
+		if key == "href" {
+			value = verbatim + value
 		}
-	}
-	return attrs
-}
-
-func (m *mender) writeStart(e element) {
-	m.out.WriteString("<" + e.name)
-	for name, value := range e.attrs {
-		m.out.WriteString(attributeOf(name, value))
+		if value != "" {
+			m.out.WriteString(" " + key + `="` + value + `"`)
+		}
 	}
 	m.out.WriteString(">")
-}
-
-// attributeOf returns an attribute as gofeed needs it spelt.
-func attributeOf(name, value string) string {
-	value = html.EscapeString(withoutNoncharacters(value))
-	switch {
-	case !isPlainName(name) || value == "":
-		return ""
-	case name == "href":
-		value = verbatim + value
-	case name == "ispermalink":
-		name = "isPermaLink"
-	}
-	return " " + name + `="` + value + `"`
-}
-
-// isPlainName is false for a name that gofeed might refuse. No field comes from such a one.
-func isPlainName(name string) bool {
-	const longest = 64
-	return name != "" && len(name) <= longest && name[0] >= 'a' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789:._-") == ""
 }

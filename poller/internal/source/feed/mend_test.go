@@ -18,29 +18,22 @@ func TestWhatGofeedWouldMisread(t *testing.T) {
 		document string
 		want     model.Entry
 	}{
-		"an id that is no URL": {atomEntry(`<id>Tag:Ebb über #é</id>`), model.Entry{GUID: "Tag:Ebb über #é"}},
-		"an id with spaces":    {atomEntry(`<id>notice 7</id>`), model.Entry{GUID: "notice 7"}},
-		"an href's spelling":   {atomEntry(`<link href="` + cdn + `ü#é"/>`), model.Entry{URL: cdn + "ü#é"}},
-		"a bare ampersand":     {rssItem(`<link>` + cdn + `?a&copy=2&amp;b</link>`), model.Entry{URL: cdn + "?a&copy=2&b"}},
-		"one in a guid":        {rssItem(`<guid>a&copy=2&amp;b</guid>`), model.Entry{GUID: "a&copy=2&b"}},
-		"rdf:about":            {channel(`<item rdf:about="77"/>`), model.Entry{GUID: "77"}},
-		"two titles":           {rssItem(`<title/><title>One</title><title>Two</title>`), model.Entry{Title: "One"}},
-		"a foreign title":      {rssItem(`<title xmlns="urn:shop">Oar</title><title>One</title>`), model.Entry{Title: "One"}},
-		"an end of CDATA":      {rssItem(`<dc:title><![CDATA[a]]]]><![CDATA[>b]]></dc:title>`), model.Entry{Title: "a]]>b"}},
-		"an extension's dash":  {rssItem(`<dc:title>a&#150;b</dc:title>`), model.Entry{Title: "a–b"}},
-		"an illegal reference": {rssItem(`<guid>a&#0000000000000011;b</guid>`), model.Entry{GUID: "ab"}},
-		"a name beyond XML's":  {rssItem(`<title ሀ="1">One</title><ሀ/>`), model.Entry{Title: "One"}},
+		"an id that is no URL":   {atomEntry(`<id>Tag:Ebb über #é</id>`), model.Entry{GUID: "Tag:Ebb über #é"}},
+		"an id with spaces":      {atomEntry(`<id>notice 7</id>`), model.Entry{GUID: "notice 7"}},
+		"an href's spelling":     {atomEntry(`<link href="` + cdn + `ü#é"/>`), model.Entry{URL: cdn + "ü#é"}},
+		"a bare ampersand":       {rssItem(`<link>` + cdn + `?a&copy=2&amp;b</link>`), model.Entry{URL: cdn + "?a&copy=2&b"}},
+		"an empty reference":     {rssItem(`<description>a &#x; b</description>`), model.Entry{Title: "a &#x; b", Summary: "a &#x; b", ContentHTML: "a &amp;#x; b"}},
+		"an ampersand in a guid": {rssItem(`<guid>a&copy=2&amp;b</guid>`), model.Entry{GUID: "a&copy=2&b"}},
+		"rdf:about":              {channel(`<item rdf:about="77"/>`), model.Entry{GUID: "77"}},
+		"empty titles":           {rssItem(`<title/><title>One</title><title/>`), model.Entry{Title: "One"}},
+		"a foreign title":        {rssItem(`<title xmlns="urn:shop">Oar</title><title>One</title>`), model.Entry{Title: "One"}},
+		"an end of CDATA":        {rssItem(`<dc:title><![CDATA[a]]]]><![CDATA[>b]]></dc:title>`), model.Entry{Title: "a]]>b"}},
+		"an extension's dash":    {rssItem(`<dc:title>a&#150;b</dc:title>`), model.Entry{Title: "a–b"}},
+		"an illegal reference":   {rssItem(`<guid>a&#0000000000000011;b</guid>`), model.Entry{GUID: "ab"}},
+		"a name beyond XML's":    {rssItem(`<title ሀ="1">One</title><ሀ/>`), model.Entry{Title: "One"}},
 		"markup in an extension": {
 			rssItem(`<itunes:summary>a <b>b</b></itunes:summary>`),
 			model.Entry{Title: "a b", Summary: "a b", ContentHTML: "a <b>b</b>"},
-		},
-		"a blank description": {
-			rssItem(`<guid>1</guid><description><![CDATA[ ]]></description><itunes:summary>a</itunes:summary>`),
-			model.Entry{GUID: "1"},
-		},
-		"a blank extension": {
-			rssItem(`<guid>1</guid><dc:description><![CDATA[ ]]></dc:description><itunes:summary>a</itunes:summary>`),
-			model.Entry{GUID: "1"},
 		},
 		"the type of the text that counts": {
 			atomEntry(`<summary type="text">a</summary><description>&lt;b>b&lt;/b></description>`),
@@ -69,14 +62,14 @@ func TestWhatGofeedWouldMisread(t *testing.T) {
 			model.Entry{URL: cdn, Title: "a", Summary: "a", ContentHTML: "a", PublishedAt: day, Categories: []string{"Tides"}, Author: "Ann, Bo"},
 		},
 		"RSS in Atom": {
-			atomEntry(`<guid isPermaLink="false">` + cdn + `</guid><description>a</description><pubDate>2026-03-02</pubDate>` +
+			atomEntry(`<guid>7</guid><description>a</description><pubDate>2026-03-02</pubDate>` +
 				`<category>Tides</category><author>Ann</author><enclosure url="` + cdn + `"/>`),
 			model.Entry{
-				GUID: cdn, Title: "a", Summary: "a", ContentHTML: "a", PublishedAt: day,
+				GUID: "7", Title: "a", Summary: "a", ContentHTML: "a", PublishedAt: day,
 				Categories: []string{"Tides"}, Author: "Ann", Media: []model.Media{{URL: cdn}},
 			},
 		},
-		"a title after many elements": {rssItem(strings.Repeat("<b/>", 2*maxElements) + `<title>One</title>`), model.Entry{Title: "One"}},
+		"a title after many elements": {rssItem(strings.Repeat("<b/>", 10_000) + `<title>One</title>`), model.Entry{Title: "One"}},
 		"JSON of the wrong types": {
 			jsonItem(`"attachments": [{"mime_type": 1}], "id": 7, "url": false, "title": "One", "tags": ["Tides", 2026]`),
 			model.Entry{GUID: "7", Title: "One", Categories: []string{"Tides"}},
@@ -84,7 +77,7 @@ func TestWhatGofeedWouldMisread(t *testing.T) {
 	} {
 		got := readOne(t, c.document)
 		got.LinkKey = 0
-		equal(t, name, got, c.want)
+		t.Run(name, func(t *testing.T) { equal(t, "entry", got, c.want) })
 	}
 }
 
@@ -120,10 +113,10 @@ func FuzzGofeedTakesWhatIsMended(f *testing.F) {
 	f.Add(`<content type="xhtml"><div><![CDATA[<]]></div></content><author><name>&</name></author><id>]]></id>`)
 	f.Fuzz(func(t *testing.T, fields string) {
 		for _, feed := range []*xmlFeed{{}, {atom: true}} {
-			data := dropIllegal([]byte("<" + feed.entryName() + ">" + fields))
+			data := dropIllegal([]byte("<item>" + fields))
 			m := feed.newMender(newExpander(nil, data))
 			m.mendEntry(data, scope{base: testBase})
-			if _, _, err := feed.parse(m.out.String()); err != nil {
+			if _, err := feed.parse(m); err != nil {
 				t.Fatalf("%s: %v", m.out.String(), err)
 			}
 		}

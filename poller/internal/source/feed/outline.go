@@ -40,7 +40,8 @@ func outlineXML(data []byte, base *url.URL) (*outline, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &outliner{scanner: scanner{data: data}, feed: xmlFeed{entities: declared}, expander: newExpander(declared, data)}
+	o := &outliner{scanner: scanner{data: data}, expander: newExpander(declared, data)}
+	o.feed = xmlFeed{entities: declared, namespaces: map[string]string{}}
 	o.next()
 	err = o.element(scope{base: base}, 0)
 	switch {
@@ -149,12 +150,10 @@ func (o *outliner) startRoot(s scope) error {
 // noteAncestor takes the start tag of the root or the channel.
 func (o *outliner) noteAncestor(s scope) {
 	o.seed = o.seed*31 + xxhash.Sum64(o.tag.raw) + xxhash.Sum64String(s.base.String())
-	if o.isFeed {
-		return // gofeed reads the declarations again with each entry, so further channels add none
-	}
-	for name, value := range o.head.attributes(&o.tag, s) {
-		if strings.HasPrefix(name, "xmlns:") {
-			o.feed.declarations += attributeOf(name, value)
+	for _, a := range o.tag.attrs {
+		const longest = 100 // gofeed reads a namespace again with each element in it
+		if bytes.HasPrefix(a.name, []byte("xmlns:")) && len(a.value) <= longest && len(o.feed.namespaces) < maxNamespaces {
+			o.feed.namespaces[string(a.name)] = string(a.value)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package feed
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/base64"
 	"regexp"
 	"strings"
@@ -13,28 +12,10 @@ import (
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 )
 
-// needsMending reports whether gofeed would refuse or misread an element's text, or take
-// long over it: if it has markup, more than one CDATA section, or an "&" that starts no
-// legal reference. gofeed knows the entities of HTML only in the elements of its models.
-func needsMending(inner []byte, modelled bool) bool {
-	const longestReference = len("#x10FFFF;")
-	inner = bytes.TrimSpace(inner)
-	if section := withoutCDATA(inner); len(section) < len(inner) {
-		return bytes.Contains(section, []byte(cdataEnd))
-	}
-	if _, references, found := bytes.Cut(inner, []byte("&")); found {
-		for rest := range bytes.SplitSeq(references, []byte("&")) {
-			if !modelled || !bytes.Contains(rest[:min(len(rest), longestReference)], []byte(";")) {
-				return true
-			}
-		}
-	}
-	return bytes.Contains(inner, []byte("<")) || bytes.Contains(inner, []byte(cdataEnd)) || len(dropIllegal(inner)) < len(inner)
-}
-
-// characters returns what an element's text stands for. Tags in it stay, since RSS often
-// has HTML that nobody escaped.
-func (m *mender) characters(inner []byte) string {
+// words returns what an element's text stands for. Tags in it stay, since RSS often has
+// HTML that nobody escaped. A CDATA section that was escaped along with its text is unwrapped.
+func (m *mender) words(e element) string {
+	inner := e.inner
 	out := make([]byte, 0, len(inner))
 	for len(inner) > 0 {
 		kind, size := textOrSection(inner)
@@ -48,19 +29,19 @@ func (m *mender) characters(inner []byte) string {
 		}
 		inner = inner[size:]
 	}
-	return string(out)
+	return string(bytes.TrimSpace(withoutCDATA(bytes.TrimSpace(out))))
 }
 
 // xhtml returns XHTML as HTML, which has no prefixes, no CDATA sections and no div
 // around it. gofeed would lose all that follows a <script/>.
-func (m *mender) xhtml(inner []byte, wrapped bool) string {
-	s := &scanner{data: inner}
-	if wrapped {
+func (m *mender) xhtml(e element) string {
+	s := &scanner{data: e.inner}
+	if e.isWrapped() {
 		kind := s.next()
 		for kind != startTag { // the div is the one child
 			kind = s.next()
 		}
-		inner, _ = s.skipElement()
+		inner, _ := s.skipElement()
 		s = &scanner{data: inner}
 	}
 	var out bytes.Buffer
@@ -88,99 +69,59 @@ func (e element) isWrapped() bool {
 	return e.children == 1 && inner[0] == '<' && bytes.HasSuffix(inner, []byte("div>"))
 }
 
-// writeText writes a CDATA section, which gofeed reads fastest.
-func (m *mender) writeText(s string) {
-	if s == "" {
-		return
-	}
-	// A "]]>" needs a second section, and gofeed joins those of an extension in quadratic time.
-	const maxSections = 16
-	split := "]]" + cdataEnd + cdataStart + ">"
-	if strings.Count(s, cdataEnd) >= maxSections {
-		split = "]]&gt;"
-	}
-	m.out.WriteString(cdataStart)
-	m.out.WriteString(strings.ReplaceAll(withoutNoncharacters(s), cdataEnd, split))
-	m.out.WriteString(cdataEnd)
-}
-
-// withoutNoncharacters replaces the two that an entity can give, and gofeed would refuse.
-func withoutNoncharacters(s string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(s, "\uFFFE", "\uFFFD"), "\uFFFF", "\uFFFD")
-}
-
-func withoutCDATA[T string | []byte](s T) T {
-	start, end := len(cdataStart), len(s)-len(cdataEnd)
-	if end >= start && string(s[:start]) == cdataStart && string(s[end:]) == cdataEnd {
-		return s[start:end]
+func withoutCDATA(s []byte) []byte {
+	if bytes.HasPrefix(s, []byte(cdataStart)) && bytes.HasSuffix(s, []byte(cdataEnd)) {
+		return s[len(cdataStart) : len(s)-len(cdataEnd)]
 	}
 	return s
 }
 
-// tidy returns the first of an entry's values that it has, even if that is blank. It
-// unwraps a CDATA section that was escaped along with its text.
-func tidy(values ...string) string {
-	return strings.TrimSpace(withoutCDATA(strings.TrimSpace(cmp.Or(values...))))
+func (m *mender) isXHTML(e element) bool {
+	return e.children > 0 && strings.Contains(e.mediaType(), "xhtml") || m.feed.atom && e.mediaType() == "" && e.isWrapped()
 }
 
-// A textKind is how a title, summary or content is written.
-type textKind int
+// isUntyped is true for Atom's text with no type, which is plain by RFC 4287.
+func (m *mender) isUntyped(e element) bool {
+	return m.feed.atom && e.isOwn() && e.name != "description" && e.children == 0 && e.attrs["type"]+e.attrs["mode"] == ""
+}
 
-const (
-	htmlText    textKind = iota // escaped or not; all that RSS has
-	plainText                   // says so
-	untypedText                 // Atom's with no type, which is plain by RFC 4287
-	xhtmlText
-	base64Text // HTML, in Atom 0.3
-	embeddedFile
-)
+func (e element) mediaType() string { return strings.ToLower(e.attrs["type"]) }
 
-func kindOf(e element, atom bool) textKind {
-	mediaType := strings.ToLower(e.attrs["type"])
+func (e element) isPlain() bool { return e.mediaType() == "text" || e.mediaType() == "text/plain" }
+
+// title returns an element's text as plain text.
+func (m *mender) title(e element) string {
 	switch {
-	case mediaType == "text", mediaType == "text/plain":
-		return plainText
-	case e.children > 0 && strings.Contains(mediaType, "xhtml"), atom && mediaType == "" && e.isWrapped():
-		return xhtmlText
-	case atom && mediaType == "" && e.children == 0 && e.attrs["mode"] == "" && e.own && e.name != "description":
-		return untypedText
-	case atom && strings.Contains(mediaType, "/") && !strings.HasPrefix(mediaType, "text/") && !strings.Contains(mediaType, "xml"):
-		return embeddedFile
-	case e.attrs["mode"] == "base64":
-		return base64Text
+	case e.isPlain():
+		return m.words(e)
+	case m.isXHTML(e):
+		return text.Visible(m.xhtml(e))
+	case m.isUntyped(e):
+		return text.Unescape(m.words(e)) // generators often escape it twice
 	}
-	return htmlText
-}
-
-// title returns a title of this kind as plain text.
-func (k textKind) title(value string) string {
-	switch k {
-	case plainText:
-		return value
-	case untypedText:
-		return text.Unescape(value) // generators often escape it twice
-	case xhtmlText:
-		return text.Visible(value)
-	}
-	return source.PlainTitle(value)
+	return source.PlainTitle(m.words(e))
 }
 
 // pastedHTML finds what no sentence about HTML has, but only HTML itself.
 var pastedHTML = regexp.MustCompile(`(?i)^<(p|div|img|h\d|[uo]l|table|blockquote|figure)\b[^<>]*>(?s:.*)>$|</p>\s*(<|$)|<br ?/>|<(a|img)\s[^<>]*(href|src)=`)
 
-// html returns a text of this kind as HTML that is not yet sanitised.
-func (k textKind) html(value string) string {
-	switch k {
-	case embeddedFile:
-		return ""
-	case plainText:
+// asHTML returns an element's text as HTML that is not yet sanitised.
+func (m *mender) asHTML(e element) string {
+	if m.isXHTML(e) {
+		return m.xhtml(e)
+	}
+	value, mediaType := m.words(e), e.mediaType()
+	switch {
+	case e.isPlain(), e.isMediaRSS() && mediaType != "html":
 		return source.TextToHTML(value)
-	case untypedText:
+	case m.isUntyped(e):
 		// Many publishers forget the type of their HTML.
 		if !strings.Contains(value, "<") || !pastedHTML.MatchString(value) {
 			return source.TextToHTML(text.Unescape(value))
 		}
-	case base64Text:
+	case m.feed.atom && strings.Contains(mediaType, "/") && !strings.HasPrefix(mediaType, "text/") && !strings.Contains(mediaType, "xml"):
+		return "" // an embedded file
+	case e.attrs["mode"] == "base64": // of Atom 0.3
 		if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
 			return strings.ToValidUTF8(string(decoded), "")
 		}

@@ -2,165 +2,200 @@ package feed
 
 import (
 	"cmp"
-	"errors"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/mmcdole/gofeed"
 	"github.com/mmcdole/gofeed/atom"
+	ext "github.com/mmcdole/gofeed/extensions"
 	"github.com/mmcdole/gofeed/rss"
 
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/poller/internal/source/date"
 )
 
-// An xmlFeed is what the entries of an RSS or Atom feed have in common. Publishers
-// mix the two freely, so RSS is put in gofeed's model of Atom, and one set of rules
-// makes posts of both.
+// An xmlFeed is what the entries of an RSS or Atom feed have in common.
 type xmlFeed struct {
-	atom         bool
-	prefix       string // of the root, with its colon
-	declarations string // the root's and the channel's attributes that declare a prefix
-	entities     entities
-	authors      []string
-	cover        string
+	atom       bool
+	prefix     string            // of the root, with its colon
+	namespaces map[string]string // by the root's or the channel's attribute, such as "xmlns:dc"
+	entities   entities
+	authors    []string
+	cover      string
+}
+
+// An item is gofeed's universal model of an entry, with what that leaves out.
+type item struct {
+	*gofeed.Item
+	links        []*atom.Link
+	notPermalink bool
+}
+
+// parse has gofeed read the mended elements as the one entry of a feed.
+func (f *xmlFeed) parse(m *mender) (item, error) {
+	// An entity can give these two characters, which gofeed would refuse.
+	mended := strings.ReplaceAll(strings.ReplaceAll(m.out.String(), "\uFFFE", ""), "\uFFFF", "")
+	if f.atom {
+		return parseAtom("<feed><entry>" + mended + "</entry></feed>")
+	}
+	return parseRSS("<rss><item>" + mended + "</item></rss>")
+}
+
+func parseAtom(document string) (item, error) {
+	feed, err := new(atom.Parser).Parse(strings.NewReader(document))
+	if err != nil {
+		return item{}, err
+	}
+	entry := feed.Entries[0]
+	if entry.Authors == nil && entry.Source != nil {
+		entry.Authors = entry.Source.Authors
+	}
+	universal, _ := new(gofeed.DefaultAtomTranslator).Translate(feed) // fails only for another type
+	return item{Item: universal.Items[0], links: entry.Links}, nil
+}
+
+func parseRSS(document string) (item, error) {
+	feed, err := new(rss.Parser).Parse(strings.NewReader(document))
+	if err != nil {
+		return item{}, err
+	}
+	translator := gofeed.DefaultRSSTranslator{DisableContentImageScan: true}
+	universal, _ := translator.Translate(feed) // fails only for another type
+	it := item{Item: universal.Items[0]}
+	it.Updated = "" // gofeed takes dc:date for it
+	if guid := feed.Items[0].GUID; guid != nil {
+		it.notPermalink = strings.EqualFold(guid.IsPermalink, "false")
+	}
+	for _, address := range it.Links {
+		it.links = append(it.links, &atom.Link{Href: address})
+	}
+	for _, e := range it.all("atom:link") {
+		it.links = append(it.links, &atom.Link{Href: e.Attrs["url"], Rel: e.Attrs["rel"], Type: e.Attrs["type"], Length: e.Attrs["length"]})
+	}
+	return it, nil
 }
 
 // readHead fills in o from the feed's own elements. An entry can have all that is
 // needed of them, so they are parsed as one.
 func (f *xmlFeed) readHead(m *mender, o *source.Outline) error {
-	name := f.entryName()
-	head, _, err := f.parse("<" + name + ">" + m.out.String() + "</" + name + ">")
+	head, err := f.parse(m)
 	if err != nil {
 		return source.Malformed(err)
 	}
-	more := extensions(head.Extensions)
-	links := append(head.Links, more.links()...)
-	o.Title = m.notes["title"].kind.title(tidy(head.Title, more.text("dc:title")))
-	o.SiteURL = source.SafeURL(pageLink(links))
-	o.Hints.Hub = relatedLink(links, "hub")
-	o.Hints.Self = relatedLink(links, "self")
-	if minutes, err := strconv.ParseUint(tidy(more.text("other:ttl")), 10, 24); err == nil {
+	o.Title = head.Title
+	o.SiteURL = source.SafeURL(head.pageLink())
+	o.Hints.Hub = head.relatedLink("hub")
+	o.Hints.Self = head.relatedLink("self")
+	if minutes, err := strconv.ParseUint(head.Custom["ttl"], 10, 24); err == nil {
 		o.Hints.TTL = time.Duration(minutes) * time.Minute
 	}
 	if f.atom {
-		f.authors = personNames(append(head.Authors, people(more.all("other:author"))...))
+		f.authors = head.authors()
 	}
-	f.cover = more.image("itunes:image", "other:image")
+	f.cover = head.image()
 	return nil
 }
-
-func (f *xmlFeed) entryName() string {
-	if f.atom {
-		return "entry"
-	}
-	return "item"
-}
-
-var errForeign = errors.New("the entry is in another namespace")
-
-// parse has gofeed read one mended entry, in a feed of its own. It also reports whether
-// the entry's id may serve as its link.
-func (f *xmlFeed) parse(mended string) (entry *atom.Entry, isPermalink bool, err error) {
-	if f.atom {
-		feed, err := new(atom.Parser).Parse(strings.NewReader("<feed" + f.declarations + ">" + mended + "</feed>"))
-		if err != nil || len(feed.Entries) == 0 {
-			return nil, false, cmp.Or(err, errForeign)
-		}
-		guids := extensions(feed.Entries[0].Extensions).all("other:guid")
-		return feed.Entries[0], guids == nil || !strings.EqualFold(guids[0].Attrs["isPermaLink"], "false"), nil
-	}
-	feed, err := new(rss.Parser).Parse(strings.NewReader("<rss" + f.declarations + ">" + mended + "</rss>"))
-	if err != nil || len(feed.Items) == 0 {
-		return nil, false, cmp.Or(err, errForeign)
-	}
-	item := feed.Items[0]
-	guid := cmp.Or(item.GUID, &rss.GUID{})
-	entry = &atom.Entry{
-		ID:         guid.Value,
-		Title:      item.Title,
-		Summary:    item.Description,
-		Content:    &atom.Content{Value: item.Content},
-		Published:  item.PubDate,
-		Extensions: item.Extensions,
-	}
-	for _, address := range item.Links {
-		entry.Links = append(entry.Links, &atom.Link{Href: address})
-	}
-	for _, c := range item.Categories {
-		entry.Categories = append(entry.Categories, &atom.Category{Term: c.Value})
-	}
-	for _, e := range item.Enclosures {
-		entry.Links = append(entry.Links, &atom.Link{Rel: "enclosure", Href: e.URL, Type: e.Type, Length: e.Length})
-	}
-	return entry, !strings.EqualFold(guid.IsPermalink, "false"), nil
-}
-
-// Where else an entry may have its dates. gofeed's own reading of a date is not used: it takes
-// most zones for UTC, and guesses at 09/02/2026.
-var (
-	publishedElements = strings.Fields("other:published other:issued dc:date atom:published dcterms:issued dcterms:created")
-	updatedElements   = strings.Fields("other:updated other:modified atom:updated dcterms:modified")
-)
 
 // post reads one entry. One that gofeed refuses is empty, and costs no other.
 func (f *xmlFeed) post(data []byte, outer scope) *source.Post {
 	m := f.newMender(newExpander(f.entities, data))
 	written := m.mendEntry(data, outer)
-	entry, isPermalink, err := f.parse(m.out.String())
+	it, err := f.parse(m)
 	if err != nil {
 		return &source.Post{}
 	}
-	more := extensions(entry.Extensions)
-	links := append(entry.Links, more.links()...)
-	title := tidy(entry.Title, more.text("dc:title", "itunes:title", "media:title", "atom:title"))
-	summary := tidy(more.text("other:description"), entry.Summary, more.text("other:summary", "dc:description", "itunes:summary", "atom:summary"))
-	content := tidy(more.text("content:encoded"), cmp.Or(entry.Content, &atom.Content{}).Value, more.text("other:content", "atom:content"))
+	content := m.bodies[it.Content]
+	summary := m.bodies[cmp.Or(it.Description, textOf(it.all("dc:description", "itunes:summary")))]
 	p := &source.Post{
-		GUID:       cmp.Or(tidy(more.text("other:guid"), entry.ID), written.attrs["about"]), // gofeed leaves out rdf:about
-		Link:       pageLink(links),
-		Title:      m.notes["title"].kind.title(title),
-		Summary:    m.notes["summary"].kind.html(summary),
-		Content:    m.notes["content"].kind.html(content),
-		Published:  cmp.Or(more.date("other:pubdate"), date.Read(tidy(entry.Published)), more.date(publishedElements...)),
-		Updated:    cmp.Or(date.Read(tidy(entry.Updated)), more.date(updatedElements...)),
-		Authors:    f.authorsOf(entry),
-		Categories: categories(entry),
-		Image:      more.image("itunes:image", "other:image"),
+		GUID:       cmp.Or(strings.TrimSpace(it.GUID), written.attrs["about"]), // gofeed leaves out rdf:about
+		Link:       it.pageLink(),
+		Title:      cmp.Or(it.Title, textOf(it.all("dc:title", "itunes:title", "media:title", "atom:title"))),
+		Summary:    summary.html,
+		Content:    content.html,
+		Published:  it.date(it.Published, "dc:date", "atom:published", "dcterms:issued", "dcterms:created"),
+		Updated:    it.date(it.Updated, "atom:updated", "dcterms:modified"),
+		Authors:    it.authors(),
+		Categories: it.Categories,
+		Image:      it.image(),
 	}
-	if p.Link == "" && isPermalink && source.IsWebURL(p.GUID) {
+	if p.Authors == nil {
+		p.Authors = f.authors
+	}
+	if p.Link == "" && !it.notPermalink && source.IsWebURL(p.GUID) {
 		p.Link = source.Resolve(written.base, p.GUID)
 	}
 
 	// HTML is written for the entry's own page, unless the publisher gives an xml:base.
-	body := cmp.Or(m.notes["content"].scope, m.notes["summary"].scope, written.scope)
-	p.Base = body.base
-	if !body.hasBase {
-		p.Base = source.Rebase(body.base, p.Link)
+	in := cmp.Or(content.scope, summary.scope, written.scope)
+	p.Base = in.base
+	if !in.hasBase {
+		p.Base = source.Rebase(in.base, p.Link)
 	}
 
-	for _, link := range links {
+	for _, e := range it.Enclosures {
+		attach(p, e.URL, e.Type, e.Length)
+	}
+	for _, link := range it.links {
 		if link.Rel == "enclosure" {
-			p.Attach(source.SafeURL(strings.TrimSpace(link.Href)), link.Type, parseLength(link.Length))
+			attach(p, link.Href, link.Type, link.Length)
 		}
 	}
-	addMediaRSS(p, more["media"])
+	m.addMediaRSS(p, it.Extensions["media"])
 	if slices.ContainsFunc(p.Media, source.IsRecording) {
 		p.LastImage = cmp.Or(f.cover, p.LastImage)
 	}
 	return p
 }
 
+// all returns the extensions with one of the names, such as "dc:date", the earlier names first.
+func (it item) all(names ...string) (found []ext.Extension) {
+	for _, name := range names {
+		prefix, local, _ := strings.Cut(name, ":")
+		found = append(found, it.Extensions[prefix][local]...)
+	}
+	return found
+}
+
+// textOf returns the first text that the elements have.
+func textOf(elements []ext.Extension) (text string) {
+	for _, e := range elements {
+		text = cmp.Or(text, e.Value)
+	}
+	return text
+}
+
+// date reads a date, or else the first of the extensions that can be read. gofeed's own
+// reading is not used: it takes most zones for UTC, and guesses at 09/02/2026.
+func (it item) date(written string, extensions ...string) time.Time {
+	found := date.Read(written)
+	for _, e := range it.all(extensions...) {
+		if found.IsZero() {
+			found = date.Read(e.Value)
+		}
+	}
+	return found
+}
+
+func (it item) image() (address string) {
+	for _, e := range it.all("itunes:image", "rss2:image") {
+		for _, holder := range append([]ext.Extension{e}, e.Children["url"]...) {
+			address = cmp.Or(address, source.SafeURL(holder.Attrs["url"]))
+		}
+	}
+	return address
+}
+
 // pageLink returns the link of an entry or a feed. Of several, readers want the web page.
-func pageLink(links []*atom.Link) (other string) {
-	for _, link := range links {
+func (it item) pageLink() (other string) {
+	for _, link := range it.links {
 		address := strings.TrimSpace(link.Href)
-		if address == "" || !isAlternate(link.Rel) {
+		if address == "" || link.Rel != "" && link.Rel != "alternate" {
 			continue
 		}
-		if isPageType(link.Type) {
+		if link.Type == "" || strings.Contains(link.Type, "html") {
 			return address
 		}
 		other = cmp.Or(other, address)
@@ -168,35 +203,13 @@ func pageLink(links []*atom.Link) (other string) {
 	return other
 }
 
-func isAlternate(rel string) bool { return rel == "" || rel == "alternate" }
-
-func isPageType(mediaType string) bool { return mediaType == "" || strings.Contains(mediaType, "html") }
-
-func relatedLink(links []*atom.Link, relation string) (address string) {
-	for _, link := range links {
+func (it item) relatedLink(relation string) (address string) {
+	for _, link := range it.links {
 		if slices.Contains(strings.Fields(strings.ToLower(link.Rel)), relation) {
 			address = cmp.Or(address, strings.TrimSpace(link.Href))
 		}
 	}
 	return address
-}
-
-// authorsOf returns the entry's authors, or else its source's, or else an Atom feed's.
-func (f *xmlFeed) authorsOf(entry *atom.Entry) []string {
-	more := extensions(entry.Extensions)
-	choices := [][]*atom.Person{people(more.all("dc:creator")), entry.Authors}
-	for _, name := range [...]string{"other:author", "dc:author", "itunes:author", "atom:author"} {
-		choices = append(choices, people(more.all(name)))
-	}
-	for _, from := range more.all("atom:source", "other:source") {
-		choices = append(choices, people(from.Children["author"]))
-	}
-	for _, authors := range choices {
-		if names := personNames(authors); names != nil {
-			return names
-		}
-	}
-	return f.authors
 }
 
 // How RSS writes a name with an address.
@@ -205,33 +218,61 @@ var (
 	nameThenAddress = regexp.MustCompile(`^([^@]+?)\s+[(<]\S+@\S+[)>]$`)
 )
 
-func personNames(people []*atom.Person) (names []string) {
-	for _, person := range people {
-		name := tidy(person.Name, person.Email)
-		if strings.Contains(name, "@") {
-			name = addressThenName.ReplaceAllString(name, "$1")
-			name = nameThenAddress.ReplaceAllString(name, "$1")
+// authors looks in the extensions first, since gofeed takes only one author from them.
+func (it item) authors() (names []string) {
+	for _, extension := range [...]string{"dc:creator", "dc:author", "itunes:author", "atom:author"} {
+		for _, e := range it.all(extension) {
+			names = appendName(names, cmp.Or(textOf(e.Children["name"]), e.Value, textOf(e.Children["email"])))
 		}
-		if name != "" && name[0] != '<' {
-			names = append(names, name)
+		if names != nil {
+			return names
 		}
+	}
+	for _, person := range it.Authors {
+		names = appendName(names, cmp.Or(person.Name, person.Email))
 	}
 	return names
 }
 
-func categories(entry *atom.Entry) (list []string) {
-	more := extensions(entry.Extensions)
-	for _, c := range entry.Categories {
-		list = append(list, tidy(c.Label, c.Term))
+func appendName(names []string, name string) []string {
+	if name == "" || name[0] == '<' {
+		return names
 	}
-	for _, c := range more.all("other:category", "atom:category") {
-		list = append(list, tidy(c.Attrs["label"], c.Attrs["term"], c.Value))
+	name = addressThenName.ReplaceAllString(name, "$1")
+	return append(names, nameThenAddress.ReplaceAllString(name, "$1"))
+}
+
+// addMediaRSS takes the media: elements of an entry, or of a group in it.
+func (m *mender) addMediaRSS(p *source.Post, media map[string][]ext.Extension) {
+	for _, e := range media["thumbnail"] {
+		if link := source.SafeURL(e.Attrs["url"]); !source.IsOrnamentURL(link) {
+			p.Thumbnail = cmp.Or(p.Thumbnail, link)
+		}
 	}
-	if keywords := more.text("itunes:keywords"); keywords != "" {
-		list = append(list, strings.SplitN(keywords, ",", source.MaxListItems+1)...)
+	if p.Summary == "" && p.Content == "" {
+		p.Summary = m.bodies[textOf(media["description"])].html
 	}
-	for _, subject := range more.all("dc:subject") {
-		list = append(list, subject.Value)
+	for _, e := range media["content"] {
+		link := source.SafeURL(e.Attrs["url"])
+		attach(p, link, e.Attrs["type"], e.Attrs["length"])
+		switch kind := cmp.Or(e.Attrs["medium"], e.Attrs["type"]); {
+		case source.IsOrnamentURL(link):
+		case strings.HasPrefix(kind, "image"):
+			p.Image = cmp.Or(p.Image, link)
+		case kind == "" && e.Attrs["duration"] == "" && source.Extension(link) == "":
+			p.LastImage = cmp.Or(p.LastImage, link) // nothing says what it is, and most are pictures
+		}
+		m.addMediaRSS(p, e.Children)
 	}
-	return list
+	for _, group := range media["group"] {
+		m.addMediaRSS(p, group.Children)
+	}
+}
+
+func attach(p *source.Post, link, mediaType, length string) {
+	size, err := strconv.ParseInt(strings.TrimSuffix(length, ".0"), 10, 64)
+	if err != nil {
+		size = 0
+	}
+	p.Attach(source.SafeURL(strings.TrimSpace(link)), mediaType, size)
 }
