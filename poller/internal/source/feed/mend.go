@@ -8,24 +8,27 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
+	"github.com/feedlatch/feedlatch/poller/internal/source/date"
 )
 
 // A mender copies an entry's elements for gofeed, as well-formed XML in which titles are
-// plain text and URLs are absolute.
+// plain text, dates are in one layout and URLs are absolute.
 type mender struct {
 	out      bytes.Buffer
 	feed     *xmlFeed
 	prefix   string // of the feed's own elements, with its colon
 	expander *expander
-	counts   map[counter]int
+	room     int // the size of out past which URLs are left out, since a long base multiplies them
+	counts   map[string]int
 	bodies   map[string]body // by the number that gofeed gets in place of each
 }
 
 // A body is a summary or a content. gofeed only chooses among them: it could not
-// tell their scope, and passing them through it triples the time that an entry takes.
+// tell their scope, and is slow to copy a long text.
 type body struct {
 	scope
 	html string
@@ -48,6 +51,7 @@ const (
 	holdsHTML
 	holdsDate
 	holdsURL
+	holdsCategory
 	holdsElements // or else words
 )
 
@@ -62,8 +66,9 @@ var roles = map[string]role{
 	"pubdate": holdsDate, "date": holdsDate, "published": holdsDate, "issued": holdsDate, "created": holdsDate,
 	"updated": holdsDate, "modified": holdsDate,
 
-	"guid": holdsWords, "id": holdsWords, "category": holdsWords, "subject": holdsWords, "keywords": holdsWords,
-	"name": holdsWords, "email": holdsWords, "ttl": holdsWords,
+	"category": holdsCategory, "subject": holdsCategory, "keywords": holdsCategory,
+
+	"guid": holdsWords, "id": holdsWords, "name": holdsWords, "email": holdsWords, "ttl": holdsWords,
 
 	"author": holdsElements, "creator": holdsElements, "source": holdsElements, "group": holdsElements,
 }
@@ -81,21 +86,14 @@ var (
 	}
 )
 
-// These bound what one entry costs gofeed, which makes two maps for each element of an
-// extension, tries nearly 200 layouts on a date, and splits keywords however many they are.
+// These bound what one entry costs. gofeed makes two maps for each element of an extension,
+// and splits keywords however many they are. A date is tried against over a hundred layouts.
 const (
 	maxRepeats        = 200 // of elements with one name
 	maxMendDepth      = 3   // reaches a media:thumbnail in a media:content in a media:group
 	maxDates          = 8
-	maxDateLength     = 100
-	maxKeywordsLength = 10_000
+	maxCategoryLength = 10_000
 )
-
-// A counter counts the feed's own elements apart, so that extensions cannot crowd them out.
-type counter struct {
-	local string
-	own   bool
-}
 
 // iTunesNamespace is spelt as gofeed knows it. Most podcasts have it in lower case.
 const iTunesNamespace = "http://www.itunes.com/DTDs/PodCast-1.0.dtd"
@@ -104,7 +102,7 @@ const iTunesNamespace = "http://www.itunes.com/DTDs/PodCast-1.0.dtd"
 const verbatim = "&#10;"
 
 func (f *xmlFeed) newMender(x *expander) *mender {
-	return &mender{feed: f, prefix: f.prefix, expander: x, counts: map[counter]int{}, bodies: map[string]body{}}
+	return &mender{feed: f, prefix: f.prefix, expander: x, room: x.budget, counts: map[string]int{}, bodies: map[string]body{}}
 }
 
 // enter returns the scope inside an element.
@@ -194,12 +192,16 @@ func (m *mender) mendAll(data []byte, outer scope, depth int) {
 // admit counts an element, and reports whether gofeed is to see it.
 func (m *mender) admit(e element) bool {
 	const inNames = "abcdefghijklmnopqrstuvwxyz0123456789:._-" // gofeed refuses some other letters
-	if roles[e.local] == unused || strings.Trim(e.name, inNames) != "" {
+	key, limit := e.local, maxRepeats
+	switch role := roles[e.local]; {
+	case role == unused, strings.Trim(e.name, inNames) != "":
 		return false
-	}
-	key, limit := counter{e.local, e.isOwn()}, maxRepeats
-	if roles[e.local] == holdsDate {
-		key.local, limit = "date", maxDates
+	case (role == holdsURL || e.attrs["url"] != "") && m.out.Len() > m.room:
+		return false
+	case role == holdsDate:
+		key, limit = "date", maxDates
+	case !e.isOwn():
+		key = "extension " + key // so that these cannot crowd out the feed's own
 	}
 	m.counts[key]++
 	return m.counts[key] <= limit
@@ -210,48 +212,60 @@ func (m *mender) mend(e element, depth int) {
 	if depth == 1 {
 		name = m.rename(e)
 	}
-	var value string
-	var attrs []string // each name, then its value
-	isParent := false
-	switch role := roles[e.local]; {
-	case role == holdsElements && e.children > 0:
-		isParent = true
-	case role == holdsURL, e.local == "content" && e.isMediaRSS():
-		attrs = m.linkAttributes(e)
-		isParent = e.local != "link"
-	case role == holdsTitle:
-		value = m.title(e)
-	case role == holdsHTML:
-		if markup := m.asHTML(e); strings.TrimSpace(markup) != "" {
-			value = strconv.Itoa(len(m.bodies))
-			m.bodies[value] = body{e.scope, markup}
+	switch {
+	case roles[e.local] == holdsURL, e.local == "content" && e.isMediaRSS():
+		m.mendAddress(e)
+		if withoutPrefix(name) == "link" {
+			m.writeStart(name, e, "href", "rel", "type", "length")
+			break
 		}
-	case role == holdsDate:
-		value = text.Clip(m.words(e), maxDateLength)
-	case e.local == "keywords":
-		value = text.Clip(m.words(e), maxKeywordsLength)
-	case e.local == "category", e.local == "subject":
-		value = cmp.Or(e.attrs["label"], e.attrs["term"], m.words(e))
-		attrs = []string{"term", value}
-	case e.local == "guid":
-		value = m.words(e)
-		attrs = []string{"isPermaLink", e.attrs["ispermalink"]}
-	default:
-		value = m.words(e)
-	}
-	if strings.TrimSpace(value) == "" && attrs == nil && !isParent {
-		return // or it would replace an earlier one of its name
-	}
-
-	m.writeStart(name, append(attrs, declarationFor(e.name), e.namespace))
-	if name == "id" {
-		m.out.WriteString(verbatim)
-	}
-	m.out.WriteString(html.EscapeString(value))
-	if isParent {
+		m.writeStart(name, e, "url", "type", "length", "medium", "duration")
 		m.mendAll(e.inner, e.scope, depth+1)
+	case roles[e.local] == holdsElements && e.children > 0:
+		m.writeStart(name, e)
+		m.mendAll(e.inner, e.scope, depth+1)
+	default:
+		value := m.value(e)
+		if strings.TrimSpace(value) == "" {
+			return // or it would replace an earlier one of its name
+		}
+		m.writeStart(name, e, "term", "isPermaLink")
+		if name == "id" {
+			m.out.WriteString(verbatim)
+		}
+		m.writeText(value)
 	}
 	m.out.WriteString("</" + name + ">")
+}
+
+// value returns the text that gofeed gets for an element.
+func (m *mender) value(e element) string {
+	switch role := roles[e.local]; {
+	case role == holdsTitle:
+		return m.title(e)
+	case role == holdsHTML:
+		return m.addBody(body{e.scope, m.asHTML(e)})
+	case role == holdsDate:
+		// gofeed would take most zones for UTC, and guess at 09/02/2026.
+		if read := date.Read(m.words(e)); !read.IsZero() {
+			return read.Format(time.RFC3339Nano)
+		}
+		return ""
+	case role == holdsCategory:
+		e.attrs["term"] = text.Clip(cmp.Or(e.attrs["label"], e.attrs["term"], m.words(e)), maxCategoryLength)
+		return e.attrs["term"] // gofeed takes the attribute in Atom, and the text in RSS
+	}
+	return m.words(e)
+}
+
+// addBody returns the number that stands for b, or "" if b is blank.
+func (m *mender) addBody(b body) string {
+	if strings.TrimSpace(b.html) == "" {
+		return ""
+	}
+	number := strconv.Itoa(len(m.bodies))
+	m.bodies[number] = b
+	return number
 }
 
 // rename returns the name under which gofeed keeps all that matters of an entry's child.
@@ -269,38 +283,46 @@ func (m *mender) rename(e element) string {
 	return cmp.Or(renamedInRSS[e.name], e.name)
 }
 
-// linkAttributes returns those of an element that points to a page or a file. Its URL
-// is put in both of the attributes that gofeed may look in.
-func (m *mender) linkAttributes(e element) []string {
+// mendAddress puts an element's absolute URL in both of the attributes that gofeed may look in.
+func (m *mender) mendAddress(e element) {
 	address := cmp.Or(e.attrs["href"], e.attrs["url"])
 	if address == "" && e.children == 0 {
 		address = m.words(e)
 	}
-	address = source.Resolve(e.base, address)
+	e.attrs["url"] = source.Resolve(e.base, address)
+	e.attrs["href"] = e.attrs["url"]
+	e.attrs["length"] = cmp.Or(e.attrs["length"], e.attrs["filesize"])
 	if e.local == "enclosure" {
 		e.attrs["rel"] = "enclosure"
 	}
-	return []string{
-		"url", address,
-		"href", address,
-		"rel", e.attrs["rel"],
-		"type", e.attrs["type"],
-		"length", cmp.Or(e.attrs["length"], e.attrs["filesize"]),
-		"medium", e.attrs["medium"],
-		"duration", e.attrs["duration"],
-	}
 }
 
-func (m *mender) writeStart(name string, attrs []string) {
+// writeStart writes a start tag with e's namespace, and those of its attributes that are named.
+func (m *mender) writeStart(name string, e element, attributes ...string) {
 	m.out.WriteString("<" + name)
-	for i := 0; i < len(attrs); i += 2 {
-		key, value := attrs[i], html.EscapeString(attrs[i+1])
-		if key == "href" {
-			value = verbatim + value
-		}
-		if value != "" {
-			m.out.WriteString(" " + key + `="` + value + `"`)
-		}
+	m.writeAttribute(declarationFor(e.name), e.namespace)
+	for _, key := range attributes {
+		m.writeAttribute(key, e.attrs[strings.ToLower(key)])
 	}
 	m.out.WriteString(">")
+}
+
+func (m *mender) writeAttribute(key, value string) {
+	if value == "" {
+		return
+	}
+	m.out.WriteString(" " + key + `="`)
+	if key == "href" {
+		m.out.WriteString(verbatim)
+	}
+	m.out.WriteString(html.EscapeString(value) + `"`)
+}
+
+// writeText prefers a CDATA section, which gofeed reads fastest.
+func (m *mender) writeText(s string) {
+	if strings.Contains(s, cdataEnd) {
+		m.out.WriteString(html.EscapeString(s))
+	} else {
+		m.out.WriteString(cdataStart + s + cdataEnd)
+	}
 }

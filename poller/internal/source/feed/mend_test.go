@@ -69,6 +69,12 @@ func TestWhatGofeedWouldMisread(t *testing.T) {
 				Categories: []string{"Tides"}, Author: "Ann", Media: []model.Media{{URL: cdn}},
 			},
 		},
+		"a title after many of an extension": {rssItem(strings.Repeat("<dc:title>a</dc:title>", 2*maxRepeats) + `<title>One</title>`), model.Entry{Title: "One"}},
+		"an unclosed link":                   {rssItem(`<title>One</title><link>/a<description>b</description>`), model.Entry{Title: "One"}},
+		"the base of the text that counts": {
+			atomEntry(`<summary xml:base="` + cdn + `">a</summary><content type="html">&lt;a href="/b">b&lt;/a></content>`),
+			model.Entry{Title: "b", Summary: "a", ContentHTML: `<a href="https://example.org/b">b</a>`},
+		},
 		"a title after many elements": {rssItem(strings.Repeat("<b/>", 10_000) + `<title>One</title>`), model.Entry{Title: "One"}},
 		"JSON of the wrong types": {
 			jsonItem(`"attachments": [{"mime_type": 1}], "id": 7, "url": false, "title": "One", "tags": ["Tides", 2026]`),
@@ -92,7 +98,9 @@ func TestGofeedIsSparedWhatIsCostly(t *testing.T) {
 		"pieces of text":      rssItem(`<dc:title>` + strings.Repeat("<![CDATA[piece]]>", 20_000) + `</dc:title>`),
 		"ends of CDATA":       rssItem(`<dc:title>` + strings.Repeat("piece ]]>", 20_000) + `</dc:title>`),
 		"a long date":         rssItem(`<pubDate>` + strings.Repeat("1", 200_000) + `</pubDate>`),
-		"small elements":      rssItem(strings.Repeat("<dc:a/>", 100_000)),
+		"small elements":      rssItem(strings.Repeat("<dc:url/>", 100_000)),
+		"a long base":         channel(`<item xml:base="/` + strings.Repeat("a", 900) + `/">` + strings.Repeat("<link>a</link><enclosure url='a'/>", maxRepeats) + `</item>`),
+		"many dates":          rssItem(strings.Repeat("<dc:date>1</dc:date>", 20_000)),
 		"namespaces":          `<rss` + namespaces.String() + `>` + strings.Repeat("<item/>", 200) + `</rss>`,
 		"reopened formatting": atomEntry(`<content type="xhtml"><p>` + formatting.String() + `</p>` + strings.Repeat("<p>a</p>", 10_000) + `</content>`),
 	} {

@@ -73,7 +73,7 @@ func parseRSS(document string) (item, error) {
 		it.links = append(it.links, &atom.Link{Href: address})
 	}
 	for _, e := range it.all("atom:link") {
-		it.links = append(it.links, &atom.Link{Href: e.Attrs["url"], Rel: e.Attrs["rel"], Type: e.Attrs["type"], Length: e.Attrs["length"]})
+		it.links = append(it.links, &atom.Link{Href: e.Attrs["href"], Rel: e.Attrs["rel"], Type: e.Attrs["type"], Length: e.Attrs["length"]})
 	}
 	return it, nil
 }
@@ -85,7 +85,7 @@ func (f *xmlFeed) readHead(m *mender, o *source.Outline) error {
 	if err != nil {
 		return source.Malformed(err)
 	}
-	o.Title = head.Title
+	o.Title = cmp.Or(head.Title, head.text("dc:title"))
 	o.SiteURL = source.SafeURL(head.pageLink())
 	o.Hints.Hub = head.relatedLink("hub")
 	o.Hints.Self = head.relatedLink("self")
@@ -108,15 +108,15 @@ func (f *xmlFeed) post(data []byte, outer scope) *source.Post {
 		return &source.Post{}
 	}
 	content := m.bodies[it.Content]
-	summary := m.bodies[cmp.Or(it.Description, textOf(it.all("dc:description", "itunes:summary")))]
+	summary := m.bodies[cmp.Or(it.Description, it.text("dc:description", "itunes:summary"))]
 	p := &source.Post{
 		GUID:       cmp.Or(strings.TrimSpace(it.GUID), written.attrs["about"]), // gofeed leaves out rdf:about
 		Link:       it.pageLink(),
-		Title:      cmp.Or(it.Title, textOf(it.all("dc:title", "itunes:title", "media:title", "atom:title"))),
+		Title:      cmp.Or(it.Title, it.text("dc:title", "itunes:title", "media:title", "atom:title")),
 		Summary:    summary.html,
 		Content:    content.html,
-		Published:  it.date(it.Published, "dc:date", "atom:published", "dcterms:issued", "dcterms:created"),
-		Updated:    it.date(it.Updated, "atom:updated", "dcterms:modified"),
+		Published:  date.Read(cmp.Or(it.Published, it.text("dc:date", "dcterms:issued", "dcterms:created"))),
+		Updated:    date.Read(cmp.Or(it.Updated, it.text("atom:updated", "dcterms:modified"))),
 		Authors:    it.authors(),
 		Categories: it.Categories,
 		Image:      it.image(),
@@ -159,24 +159,14 @@ func (it item) all(names ...string) (found []ext.Extension) {
 	return found
 }
 
-// textOf returns the first text that the elements have.
+// text returns the first that one of the extensions has.
+func (it item) text(names ...string) string { return textOf(it.all(names...)) }
+
 func textOf(elements []ext.Extension) (text string) {
 	for _, e := range elements {
 		text = cmp.Or(text, e.Value)
 	}
 	return text
-}
-
-// date reads a date, or else the first of the extensions that can be read. gofeed's own
-// reading is not used: it takes most zones for UTC, and guesses at 09/02/2026.
-func (it item) date(written string, extensions ...string) time.Time {
-	found := date.Read(written)
-	for _, e := range it.all(extensions...) {
-		if found.IsZero() {
-			found = date.Read(e.Value)
-		}
-	}
-	return found
 }
 
 func (it item) image() (address string) {
