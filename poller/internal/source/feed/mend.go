@@ -163,16 +163,17 @@ func declarationFor(name string) string {
 }
 
 // mendEntry copies the elements of the entry that data holds, and returns the entry.
-// It copies none of an entry in a foreign namespace, such as a shop's x:item.
+// One in a foreign namespace, such as a shop's x:item, comes out empty.
 func (m *mender) mendEntry(data []byte, outer scope) element {
 	s := &scanner{data: data}
 	s.next()
 	prefix := s.tag.prefix()
 	entry := m.element(s, outer)
-	if entry.name == entry.local || feedNamespace.MatchString(cmp.Or(entry.namespace, prefix)) {
-		m.prefix = cmp.Or(prefix, m.prefix)
-		m.mendAll(entry.inner, entry.scope, 1)
+	if entry.name != entry.local && !feedNamespace.MatchString(cmp.Or(entry.namespace, prefix)) {
+		return element{scope: outer}
 	}
+	m.prefix = cmp.Or(prefix, m.prefix)
+	m.mendAll(entry.inner, entry.scope, 1)
 	return entry
 }
 
