@@ -241,18 +241,18 @@ func (m *mender) mend(e element, depth int) {
 
 // value returns the text that gofeed gets for an element.
 func (m *mender) value(e element) string {
-	switch role := roles[e.local]; {
-	case role == holdsTitle:
+	switch roles[e.local] {
+	case holdsTitle:
 		return m.title(e)
-	case role == holdsHTML:
+	case holdsHTML:
 		return m.addBody(body{e.scope, m.asHTML(e)})
-	case role == holdsDate:
+	case holdsDate:
 		// gofeed would take most zones for UTC, and guess at 09/02/2026.
 		if read := date.Read(m.words(e)); !read.IsZero() {
 			return read.Format(time.RFC3339Nano)
 		}
 		return ""
-	case role == holdsCategory:
+	case holdsCategory:
 		e.attrs["term"] = text.Clip(cmp.Or(e.attrs["label"], e.attrs["term"], m.words(e)), maxCategoryLength)
 		return e.attrs["term"] // gofeed takes the attribute in Atom, and the text in RSS
 	}
