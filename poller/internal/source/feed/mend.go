@@ -6,7 +6,6 @@ import (
 	"html"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,8 +14,8 @@ import (
 	"github.com/feedlatch/feedlatch/poller/internal/source/date"
 )
 
-// A mender copies an entry's elements for gofeed, as well-formed XML in which titles are
-// plain text, dates are in one layout and URLs are absolute.
+// A mender copies an entry's elements for gofeed, as well-formed XML. Text that gofeed
+// can read stays as it is published. Dates get one layout, and URLs become absolute.
 type mender struct {
 	out      bytes.Buffer
 	feed     *xmlFeed
@@ -24,14 +23,11 @@ type mender struct {
 	expander *expander
 	room     int // the size of out past which URLs are left out, since a long base multiplies them
 	counts   map[string]int
-	bodies   map[string]body // by the number that gofeed gets in place of each
-}
+	given    map[string]bool // by namespace and name, those of which gofeed has the one that counts
 
-// A body is a summary or a content. gofeed only chooses among them: it could not
-// tell their scope, and is slow to copy a long text.
-type body struct {
-	scope
-	html string
+	// What gofeed's models leave out.
+	toTitle          func(string) string // makes plain text of the entry's title, by its type
+	content, summary scope
 }
 
 // A scope is the base of an element's URLs. gofeed is shown no xml:base, since it takes
@@ -102,7 +98,7 @@ const iTunesNamespace = "http://www.itunes.com/DTDs/PodCast-1.0.dtd"
 const verbatim = "&#10;"
 
 func (f *xmlFeed) newMender(x *expander) *mender {
-	return &mender{feed: f, prefix: f.prefix, expander: x, room: x.budget, counts: map[string]int{}, bodies: map[string]body{}}
+	return &mender{feed: f, prefix: f.prefix, expander: x, room: x.budget, counts: map[string]int{}, given: map[string]bool{}, toTitle: strings.TrimSpace}
 }
 
 // enter returns the scope inside an element.
@@ -226,26 +222,70 @@ func (m *mender) mend(e element, depth int) {
 		m.writeStart(name, e)
 		m.mendAll(e.inner, e.scope, depth+1)
 	default:
-		value := m.value(e)
-		if strings.TrimSpace(value) == "" {
-			return // or it would replace an earlier one of its name
-		}
-		m.writeStart(name, e, "term", "isPermaLink")
-		if name == "id" {
-			m.out.WriteString(verbatim)
-		}
-		m.writeText(value)
+		m.mendText(name, e, depth)
+		return
 	}
 	m.out.WriteString("</" + name + ">")
 }
 
-// value returns the text that gofeed gets for an element.
-func (m *mender) value(e element) string {
+// mendText copies an element that holds text. Of an entry's titles, ids and the like,
+// the first that is not blank counts. gofeed would keep the last.
+func (m *mender) mendText(name string, e element, depth int) {
+	written := bytes.TrimSpace(e.inner)
+	if !m.gofeedCanRead(name, e) {
+		written = asXML(m.value(name, e))
+	}
+	if len(bytes.TrimSpace(withoutCDATA(written))) == 0 || depth == 1 && m.given[e.namespace+e.name] {
+		return
+	}
+	if role := roles[e.local]; depth == 1 && role != holdsCategory && role != holdsElements {
+		m.given[e.namespace+e.name] = true
+	}
+	switch {
+	case e.isOwn() && name == "title":
+		m.toTitle = m.titleReader(e)
+	case e.local == "content", e.local == "encoded":
+		m.content = e.scope
+	case roles[e.local] == holdsHTML:
+		m.summary = e.scope
+	}
+	m.writeStart(name, e, "term", "isPermaLink")
+	if name == "id" {
+		m.out.WriteString(verbatim)
+	}
+	m.out.Write(written)
+	m.out.WriteString("</" + name + ">")
+}
+
+// gofeedCanRead reports whether gofeed gets an element's text right as it is published.
+func (m *mender) gofeedCanRead(name string, e element) bool {
+	isExtension := (name != withoutPrefix(name) || e.namespace != "") && name != "content:encoded"
+	if isExtension || len(m.expander.entities) > 0 || !isWellFormedText(e.inner) {
+		return false // It knows the entities of no DTD, and in an extension not those of HTML.
+	}
+	switch roles[e.local] {
+	case holdsHTML:
+		return e.attrs["mode"] == "" && (e.mediaType() == "html" || !m.feed.atom && e.mediaType() == "")
+	case holdsDate, holdsCategory:
+		return false
+	}
+	return true
+}
+
+// value returns the text that gofeed gets for an element that it cannot read.
+func (m *mender) value(name string, e element) string {
 	switch roles[e.local] {
 	case holdsTitle:
-		return m.title(e)
+		title := m.words(e)
+		if m.isXHTML(e) {
+			title = m.xhtml(e)
+		}
+		if name != "title" {
+			return m.titleReader(e)(title)
+		}
+		return title
 	case holdsHTML:
-		return m.addBody(body{e.scope, m.asHTML(e)})
+		return m.asHTML(e)
 	case holdsDate:
 		// gofeed would take most zones for UTC, and guess at 09/02/2026.
 		if read := date.Read(m.words(e)); !read.IsZero() {
@@ -257,16 +297,6 @@ func (m *mender) value(e element) string {
 		return e.attrs["term"] // gofeed takes the attribute in Atom, and the text in RSS
 	}
 	return m.words(e)
-}
-
-// addBody returns the number that stands for b, or "" if b is blank.
-func (m *mender) addBody(b body) string {
-	if strings.TrimSpace(b.html) == "" {
-		return ""
-	}
-	number := strconv.Itoa(len(m.bodies))
-	m.bodies[number] = b
-	return number
 }
 
 // rename returns the name under which gofeed keeps all that matters of an entry's child.
@@ -317,13 +347,4 @@ func (m *mender) writeAttribute(key, value string) {
 		m.out.WriteString(verbatim)
 	}
 	m.out.WriteString(html.EscapeString(value) + `"`)
-}
-
-// writeText prefers a CDATA section, which gofeed reads fastest.
-func (m *mender) writeText(s string) {
-	if strings.Contains(s, cdataEnd) {
-		m.out.WriteString(html.EscapeString(s))
-	} else {
-		m.out.WriteString(cdataStart + s + cdataEnd)
-	}
 }

@@ -26,10 +26,12 @@ func TestWhatGofeedWouldMisread(t *testing.T) {
 		"an ampersand in a guid": {rssItem(`<guid>a&copy=2&amp;b</guid>`), model.Entry{GUID: "a&copy=2&b"}},
 		"rdf:about":              {channel(`<item rdf:about="77"/>`), model.Entry{GUID: "77"}},
 		"empty titles":           {rssItem(`<title/><title>One</title><title/>`), model.Entry{Title: "One"}},
+		"two titles":             {rssItem(`<title>One</title><title>Two</title>`), model.Entry{Title: "One"}},
 		"a foreign title":        {rssItem(`<title xmlns="urn:shop">Oar</title><title>One</title>`), model.Entry{Title: "One"}},
 		"an end of CDATA":        {rssItem(`<dc:title><![CDATA[a]]]]><![CDATA[>b]]></dc:title>`), model.Entry{Title: "a]]>b"}},
 		"an extension's dash":    {rssItem(`<dc:title>a&#150;b</dc:title>`), model.Entry{Title: "a–b"}},
 		"an illegal reference":   {rssItem(`<guid>a&#0000000000000011;b</guid>`), model.Entry{GUID: "ab"}},
+		"a reference in another": {rssItem(`<guid>a&#0&#0;0;b</guid>`), model.Entry{GUID: "a\uFFFDb"}},
 		"a name beyond XML's":    {rssItem(`<title ሀ="1">One</title><ሀ/>`), model.Entry{Title: "One"}},
 		"markup in an extension": {
 			rssItem(`<itunes:summary>a <b>b</b></itunes:summary>`),

@@ -12,6 +12,35 @@ import (
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 )
 
+// reference matches what follows the "&" of a reference to an entity or a character.
+var reference = regexp.MustCompile(`^(?:[a-zA-Z]\w{0,30}|#\d{1,6}|#x[\da-fA-F]{1,5});`)
+
+// isWellFormedText reports whether inner is one CDATA section, or text with legal references.
+func isWellFormedText(inner []byte) bool {
+	inner = bytes.TrimSpace(inner)
+	if section := withoutCDATA(inner); len(section) < len(inner) {
+		return !bytes.Contains(section, []byte(cdataEnd))
+	}
+	if bytes.ContainsRune(inner, '<') || bytes.Contains(inner, []byte(cdataEnd)) || bytes.HasPrefix(inner, []byte("&lt;![CDATA[")) {
+		return false
+	}
+	_, references, found := bytes.Cut(inner, []byte("&"))
+	for rest := range bytes.SplitSeq(references, []byte("&")) {
+		if found && !reference.Match(rest) {
+			return false
+		}
+	}
+	return len(dropIllegal(inner)) == len(inner) // Dropping one illegal reference can form another.
+}
+
+// asXML prefers a CDATA section, which gofeed reads fastest.
+func asXML(s string) []byte {
+	if strings.Contains(s, cdataEnd) {
+		return []byte(html.EscapeString(s))
+	}
+	return []byte(cdataStart + s + cdataEnd)
+}
+
 // words returns what an element's text stands for. Tags in it stay, since RSS often has
 // HTML that nobody escaped. A CDATA section that was escaped along with its text is unwrapped.
 func (m *mender) words(e element) string {
@@ -89,17 +118,17 @@ func (e element) mediaType() string { return strings.ToLower(e.attrs["type"]) }
 
 func (e element) isPlain() bool { return e.mediaType() == "text" || e.mediaType() == "text/plain" }
 
-// title returns an element's text as plain text.
-func (m *mender) title(e element) string {
+// titleReader returns what makes plain text of a title of e's type.
+func (m *mender) titleReader(e element) func(string) string {
 	switch {
 	case e.isPlain():
-		return m.words(e)
+		return strings.TrimSpace
 	case m.isXHTML(e):
-		return text.Visible(m.xhtml(e))
+		return text.Visible
 	case m.isUntyped(e):
-		return text.Unescape(m.words(e)) // generators often escape it twice
+		return text.Unescape // generators often escape it twice
 	}
-	return source.PlainTitle(m.words(e))
+	return source.PlainTitle
 }
 
 // pastedHTML finds what no sentence about HTML has, but only HTML itself.

@@ -85,7 +85,7 @@ func (f *xmlFeed) readHead(m *mender, o *source.Outline) error {
 	if err != nil {
 		return source.Malformed(err)
 	}
-	o.Title = cmp.Or(head.Title, head.text("dc:title"))
+	o.Title = cmp.Or(m.toTitle(strings.TrimSpace(head.Title)), head.text("dc:title"))
 	o.SiteURL = source.SafeURL(head.pageLink())
 	o.Hints.Hub = head.relatedLink("hub")
 	o.Hints.Self = head.relatedLink("self")
@@ -107,14 +107,12 @@ func (f *xmlFeed) post(data []byte, outer scope) *source.Post {
 	if err != nil {
 		return &source.Post{}
 	}
-	content := m.bodies[it.Content]
-	summary := m.bodies[cmp.Or(it.Description, it.text("dc:description", "itunes:summary"))]
 	p := &source.Post{
 		GUID:       cmp.Or(strings.TrimSpace(it.GUID), written.attrs["about"]), // gofeed leaves out rdf:about
 		Link:       it.pageLink(),
-		Title:      cmp.Or(it.Title, it.text("dc:title", "itunes:title", "media:title", "atom:title")),
-		Summary:    summary.html,
-		Content:    content.html,
+		Title:      cmp.Or(m.toTitle(strings.TrimSpace(it.Title)), it.text("dc:title", "itunes:title", "media:title", "atom:title")),
+		Summary:    strings.TrimSpace(cmp.Or(it.Description, it.text("dc:description", "itunes:summary"))),
+		Content:    strings.TrimSpace(it.Content),
 		Published:  date.Read(cmp.Or(it.Published, it.text("dc:date", "dcterms:issued", "dcterms:created"))),
 		Updated:    date.Read(cmp.Or(it.Updated, it.text("atom:updated", "dcterms:modified"))),
 		Authors:    it.authors(),
@@ -129,7 +127,7 @@ func (f *xmlFeed) post(data []byte, outer scope) *source.Post {
 	}
 
 	// HTML is written for the entry's own page, unless the publisher gives an xml:base.
-	in := cmp.Or(content.scope, summary.scope, written.scope)
+	in := cmp.Or(m.content, m.summary, written.scope)
 	p.Base = in.base
 	if !in.hasBase {
 		p.Base = source.Rebase(in.base, p.Link)
@@ -143,7 +141,7 @@ func (f *xmlFeed) post(data []byte, outer scope) *source.Post {
 			attach(p, link.Href, link.Type, link.Length)
 		}
 	}
-	m.addMediaRSS(p, it.Extensions["media"])
+	addMediaRSS(p, it.Extensions["media"])
 	if slices.ContainsFunc(p.Media, source.IsRecording) {
 		p.LastImage = cmp.Or(f.cover, p.LastImage)
 	}
@@ -233,14 +231,14 @@ func appendName(names []string, name string) []string {
 }
 
 // addMediaRSS takes the media: elements of an entry, or of a group in it.
-func (m *mender) addMediaRSS(p *source.Post, media map[string][]ext.Extension) {
+func addMediaRSS(p *source.Post, media map[string][]ext.Extension) {
 	for _, e := range media["thumbnail"] {
 		if link := source.SafeURL(e.Attrs["url"]); !source.IsOrnamentURL(link) {
 			p.Thumbnail = cmp.Or(p.Thumbnail, link)
 		}
 	}
 	if p.Summary == "" && p.Content == "" {
-		p.Summary = m.bodies[textOf(media["description"])].html
+		p.Summary = textOf(media["description"])
 	}
 	for _, e := range media["content"] {
 		link := source.SafeURL(e.Attrs["url"])
@@ -252,10 +250,10 @@ func (m *mender) addMediaRSS(p *source.Post, media map[string][]ext.Extension) {
 		case kind == "" && e.Attrs["duration"] == "" && source.Extension(link) == "":
 			p.LastImage = cmp.Or(p.LastImage, link) // nothing says what it is, and most are pictures
 		}
-		m.addMediaRSS(p, e.Children)
+		addMediaRSS(p, e.Children)
 	}
 	for _, group := range media["group"] {
-		m.addMediaRSS(p, group.Children)
+		addMediaRSS(p, group.Children)
 	}
 }
 
