@@ -68,9 +68,10 @@ func (r *report) start(now time.Time, webSub bool) {
 	if webSub && r.job.pushed && !r.job.refresh { // the first poll for that push
 		r.note.hints.pushedAt = now.Unix()
 	}
+	// Read the whole document to find its hub, or to renew its entries' keys before their bytes change.
 	needsHub := webSub && !r.note.hubChecked
-	needsKeys := r.note.reader != source.Version && r.status.Entries > 0 // before their bytes change
-	if needsHub || needsKeys { // Read the whole document.
+	needsKeys := r.note.reader != source.Version && r.status.Entries > 0
+	if needsHub || needsKeys {
 		r.note.body, r.note.refresh = 0, true
 	}
 }

@@ -77,13 +77,10 @@ func (d *Daemon) applyFile(c *config.Config) (changes []model.Change, err error)
 		// A command has no reload, and disturbs nobody while no node runs.
 		mayReplace := isReload || applied.Value == nil || d.load == nil && len(nodes) == 0
 		isSame := bytes.Equal(applied.Value, hash)
-		if !isSame && !mayReplace {
-			// Different hashes prove nothing: another release may hash the same file differently.
-			if planned, err := planFile(d.store, c); err != nil || len(planned) > 0 {
-				d.hasOtherFile = true
-				d.log.Warn(otherFileWarning)
-				return nil
-			}
+		if !isSame && !mayReplace && d.wouldChange(c) {
+			d.hasOtherFile = true
+			d.log.Warn(otherFileWarning)
+			return nil
 		}
 		changes, err = d.store.ApplyFile(o.Feeds, o.Webhooks)
 		if err != nil || isSame {
@@ -92,6 +89,13 @@ func (d *Daemon) applyFile(c *config.Config) (changes []model.Change, err error)
 		return d.saveRecord(appliedFileKey, hash)
 	})
 	return changes, err
+}
+
+// wouldChange reports whether applying c would change anything. Different hashes
+// do not prove that: another release may hash the same file differently.
+func (d *Daemon) wouldChange(c *config.Config) bool {
+	changes, err := planFile(d.store, c)
+	return err != nil || len(changes) > 0
 }
 
 // rememberFile stores the file's path, so that a command which is given another
