@@ -165,7 +165,7 @@ func (m *mender) mendEntry(data []byte, outer scope) element {
 	s.next()
 	prefix := s.tag.prefix()
 	entry := m.element(s, outer)
-	if entry.name != entry.local && !feedNamespace.MatchString(cmp.Or(entry.namespace, prefix)) {
+	if entry.name != entry.local && !isFeedNamespace(cmp.Or(entry.namespace, prefix)) {
 		return element{scope: outer}
 	}
 	m.prefix = cmp.Or(prefix, m.prefix)

@@ -111,7 +111,8 @@ func TestGofeedIsSparedWhatIsCostly(t *testing.T) {
 		_, err := readFeed([]byte(document), "", testBase, nil)
 		runtime.ReadMemStats(&after)
 		check(t, err)
-		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > uint64(100*len(document)) {
+		const fixed = 512 << 10 // which the race detector adds to even a small document
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > uint64(fixed+100*len(document)) {
 			t.Errorf("%s: allocated %d bytes for a body of %d", name, allocated, len(document))
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -92,7 +91,7 @@ func (o *outliner) element(outer scope, declared int) error {
 		o.noteAncestor(inner)
 		o.isFeed, o.inChannel = true, true
 		defer func() { o.inChannel = false }()
-	case o.atEntry(depth-1) && feedNamespace.Match(t.attr("xmlns")):
+	case o.atEntry(depth-1) && isFeedNamespace(string(t.attr("xmlns"))):
 		return o.entry(inner, outer, declared)
 	case t.is("item") || t.is("entry"):
 		o.stray = o.stray || slices.Contains([]string{"", "atom:", o.feed.prefix}, t.prefix())
@@ -106,8 +105,11 @@ func (o *outliner) element(outer scope, declared int) error {
 	return o.content(inner, declared)
 }
 
-// feedNamespace matches what an entry may declare as its default namespace, even if misspelt.
-var feedNamespace = regexp.MustCompile(`(?i)^$|atom|rss|rdf`)
+// isFeedNamespace is true for what an entry may declare as its default namespace, even if misspelt.
+func isFeedNamespace(name string) bool {
+	name = strings.ToLower(name)
+	return name == "" || strings.Contains(name, "atom") || strings.Contains(name, "rss") || strings.Contains(name, "rdf")
+}
 
 // headElements are those of a feed's own that are used.
 var headElements = []string{"title", "link", "author", "image", "ttl"}
