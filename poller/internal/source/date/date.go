@@ -19,8 +19,8 @@ var (
 )
 
 // oddLayouts are for a date in upper case, with no weekday: each way to start, with each
-// way to go on. A date is one of an entry's stored keys, so after a change here an entry
-// that has no guid or link may be taken for a new one.
+// way to go on. A date is one of an entry's stored keys, so a change here needs a higher
+// source.Version.
 var oddLayouts = []struct {
 	start string
 	ends  []string

@@ -7,11 +7,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
-	"github.com/feedlatch/feedlatch/poller/internal/source/date"
 )
 
 // A mender copies an entry's elements for gofeed, as well-formed XML. Text that gofeed
@@ -226,77 +223,6 @@ func (m *mender) mend(e element, depth int) {
 		return
 	}
 	m.out.WriteString("</" + name + ">")
-}
-
-// mendText copies an element that holds text. Of an entry's titles, ids and the like,
-// the first that is not blank counts. gofeed would keep the last.
-func (m *mender) mendText(name string, e element, depth int) {
-	written := bytes.TrimSpace(e.inner)
-	if !m.gofeedCanRead(name, e) {
-		written = asXML(m.value(name, e))
-	}
-	if len(bytes.TrimSpace(withoutCDATA(written))) == 0 || depth == 1 && m.given[e.namespace+e.name] {
-		return
-	}
-	if role := roles[e.local]; depth == 1 && role != holdsCategory && role != holdsElements {
-		m.given[e.namespace+e.name] = true
-	}
-	switch {
-	case e.isOwn() && name == "title":
-		m.toTitle = m.titleReader(e)
-	case e.local == "content", e.local == "encoded":
-		m.content = e.scope
-	case roles[e.local] == holdsHTML:
-		m.summary = e.scope
-	}
-	m.writeStart(name, e, "term", "isPermaLink")
-	if name == "id" {
-		m.out.WriteString(verbatim)
-	}
-	m.out.Write(written)
-	m.out.WriteString("</" + name + ">")
-}
-
-// gofeedCanRead reports whether gofeed gets an element's text right as it is published.
-func (m *mender) gofeedCanRead(name string, e element) bool {
-	isExtension := (name != withoutPrefix(name) || e.namespace != "") && name != "content:encoded"
-	if isExtension || len(m.expander.entities) > 0 || !isWellFormedText(e.inner) {
-		return false // It knows the entities of no DTD, and in an extension not those of HTML.
-	}
-	switch roles[e.local] {
-	case holdsHTML:
-		return e.attrs["mode"] == "" && (e.mediaType() == "html" || !m.feed.atom && e.mediaType() == "")
-	case holdsDate, holdsCategory:
-		return false
-	}
-	return true
-}
-
-// value returns the text that gofeed gets for an element that it cannot read.
-func (m *mender) value(name string, e element) string {
-	switch roles[e.local] {
-	case holdsTitle:
-		title := m.words(e)
-		if m.isXHTML(e) {
-			title = m.xhtml(e)
-		}
-		if name != "title" {
-			return m.titleReader(e)(title)
-		}
-		return title
-	case holdsHTML:
-		return m.asHTML(e)
-	case holdsDate:
-		// gofeed would take most zones for UTC, and guess at 09/02/2026.
-		if read := date.Read(m.words(e)); !read.IsZero() {
-			return read.Format(time.RFC3339Nano)
-		}
-		return ""
-	case holdsCategory:
-		e.attrs["term"] = text.Clip(cmp.Or(e.attrs["label"], e.attrs["term"], m.words(e)), maxCategoryLength)
-		return e.attrs["term"] // gofeed takes the attribute in Atom, and the text in RSS
-	}
-	return m.words(e)
 }
 
 // rename returns the name under which gofeed keeps all that matters of an entry's child.

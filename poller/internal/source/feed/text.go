@@ -2,15 +2,93 @@ package feed
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"regexp"
 	"strings"
+	"time"
 
 	"golang.org/x/net/html"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
+	"github.com/feedlatch/feedlatch/poller/internal/source/date"
 )
+
+// mendText copies an element that holds text. Of an entry's titles, ids and the like,
+// the first that is not blank counts. gofeed would keep the last.
+func (m *mender) mendText(name string, e element, depth int) {
+	key := e.namespace + e.name
+	if depth == 1 && m.given[key] {
+		return
+	}
+	written := bytes.TrimSpace(e.inner)
+	if !m.gofeedCanRead(name, e) {
+		written = asXML(m.value(name, e))
+	}
+	if len(bytes.TrimSpace(withoutCDATA(written))) == 0 {
+		return
+	}
+	if role := roles[e.local]; depth == 1 && role != holdsCategory && role != holdsElements {
+		m.given[key] = true
+	}
+	switch {
+	case e.isOwn() && name == "title":
+		m.toTitle = m.titleReader(e)
+	case e.local == "content", e.local == "encoded":
+		m.content = e.scope
+	case roles[e.local] == holdsHTML:
+		m.summary = e.scope
+	}
+	m.writeStart(name, e, "term", "isPermaLink")
+	if name == "id" {
+		m.out.WriteString(verbatim)
+	}
+	m.out.Write(written)
+	m.out.WriteString("</" + name + ">")
+}
+
+// gofeedCanRead reports whether gofeed gets an element's text right as it is published.
+func (m *mender) gofeedCanRead(name string, e element) bool {
+	isExtension := (name != withoutPrefix(name) || e.namespace != "") && name != "content:encoded"
+	if isExtension || len(m.expander.entities) > 0 || !isWellFormedText(e.inner) {
+		return false // It knows the entities of no DTD, and in an extension not those of HTML.
+	}
+	switch roles[e.local] {
+	case holdsHTML:
+		return e.attrs["mode"] == "" && (e.mediaType() == "html" || !m.feed.atom && e.mediaType() == "")
+	case holdsDate, holdsCategory:
+		return false
+	}
+	return true
+}
+
+// value returns the text that gofeed gets for an element that it cannot read.
+func (m *mender) value(name string, e element) string {
+	switch roles[e.local] {
+	case holdsTitle:
+		title := m.words(e)
+		if m.isXHTML(e) {
+			title = m.xhtml(e)
+		}
+		if name != "title" {
+			return m.titleReader(e)(title)
+		}
+		return title
+	case holdsHTML:
+		return m.asHTML(e)
+	case holdsDate:
+		// gofeed would take most zones for UTC, and guess at 09/02/2026.
+		if read := date.Read(m.words(e)); !read.IsZero() {
+			return read.Format(time.RFC3339Nano)
+		}
+		return ""
+	case holdsCategory:
+		e.attrs["term"] = text.Clip(cmp.Or(e.attrs["label"], e.attrs["term"], m.words(e)), maxCategoryLength)
+		return e.attrs["term"] // gofeed takes the attribute in Atom, and the text in RSS
+	}
+	return m.words(e)
+}
 
 // reference matches what follows the "&" of a reference to an entity or a character.
 var reference = regexp.MustCompile(`^(?:[a-zA-Z]\w{0,30}|#\d{1,6}|#x[\da-fA-F]{1,5});`)
@@ -24,13 +102,19 @@ func isWellFormedText(inner []byte) bool {
 	if bytes.ContainsRune(inner, '<') || bytes.Contains(inner, []byte(cdataEnd)) || bytes.HasPrefix(inner, []byte("&lt;![CDATA[")) {
 		return false
 	}
+	if len(dropIllegal(inner)) < len(inner) { // Dropping one illegal reference can form another.
+		return false
+	}
 	_, references, found := bytes.Cut(inner, []byte("&"))
+	if !found {
+		return true
+	}
 	for rest := range bytes.SplitSeq(references, []byte("&")) {
-		if found && !reference.Match(rest) {
+		if !reference.Match(rest) {
 			return false
 		}
 	}
-	return len(dropIllegal(inner)) == len(inner) // Dropping one illegal reference can form another.
+	return true
 }
 
 // asXML prefers a CDATA section, which gofeed reads fastest.
