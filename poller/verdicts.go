@@ -1,12 +1,10 @@
 package poller
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
-	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -22,19 +20,6 @@ type verdictSummary struct {
 	baseline      bool
 	withheld      int    // entries that were not announced, as duplicates or as old
 	withheldWhy   string // of the newest of those
-}
-
-func (r *report) policy() identity.Policy {
-	policy := identity.Policy{Source: r.note.source, ByGUID: r.feed.ByGUID, Backfill: r.feed.Backfill, WorkedAt: r.workedAt().Unix()}
-	if selectors := selectorsKey(r.feed.Select); selectors != "" {
-		policy.Source = identity.PageSource(r.note.source, packed.HashOf(selectors))
-		policy.Selected, policy.Failing = true, r.before.Failures > 0
-		policy.LastRead = cmp.Or(r.before.FailingSince, r.before.LastPollAt).Unix()
-	}
-	if r.memoryDamaged {
-		policy.Backfill = 0 // the backfill was announced at the real first poll
-	}
-	return policy
 }
 
 // addVerdicts turns verdicts into events, and into rows that explain them.

@@ -40,6 +40,10 @@ type Verdict struct {
 	Kind   model.VerdictKind
 	Reason string // empty if there is nothing to explain that was not explained before
 	Index  int    // of the entry in the document
+
+	// Entry is the same in all verdicts on one entry of a feed, however that
+	// changes. It is set only in a verdict that has a reason, and then is not zero.
+	Entry uint64
 }
 
 // A Classification is the verdicts on one document.

@@ -2,7 +2,10 @@ package identity
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -53,6 +56,17 @@ type version struct {
 func (r *record) listed() bool { return r.left == 0 }
 
 func (r *record) current() version { return r.versions[len(r.versions)-1] }
+
+// id is made of what never changes in a record: its first version, and when that was seen.
+func (r *record) id() uint64 {
+	first := r.versions[0]
+	b := binary.AppendVarint(nil, r.seen)
+	b = binary.AppendVarint(b, first.date)
+	for _, h := range [...]packed.Hash{first.guid, first.link, first.title, first.text} {
+		b = packed.AppendHash(b, h)
+	}
+	return max(xxhash.Sum64(b)>>1, 1) // It fits a signed column.
+}
 
 // has reports whether a version agrees with k in the given keys.
 func (r *record) has(k keys, set keySet) bool {
@@ -116,7 +130,7 @@ func (r *record) learn(e Entry) {
 	r.versions = append(r.versions, e.version)
 }
 
-// update remembers a document and its verdicts.
+// update remembers a document and its verdicts, and fills in their Entry.
 func (m *Memory) update(x *matcher, verdicts []Verdict, now int64) {
 	if len(x.entries) == 0 {
 		return // usually a passing fault of the publisher, so nothing counts as having left
@@ -139,8 +153,11 @@ func (m *Memory) update(x *matcher, verdicts []Verdict, now int64) {
 			p.record.learn(e)
 		}
 	}
-	for _, v := range verdicts {
+	for i, v := range verdicts {
 		p := &x.pairings[v.Index]
+		if v.Reason != "" {
+			verdicts[i].Entry = p.original().record.id()
+		}
 		switch {
 		case p.copyOf != nil:
 			p.original().record.learn(x.entries[v.Index])
