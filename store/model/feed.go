@@ -20,6 +20,8 @@ type Feed struct {
 	AllowPrivate bool              `json:"allowPrivate,omitempty"`
 	TLS          *TLS              `json:"tls,omitempty"`
 
+	AnnounceSince Moment `json:"announceSince,omitzero"` // see [Feed.AnnouncesSince]
+
 	ExpectEvery  time.Duration `json:"expectEvery,omitempty"`  // without a new entry for so long, it is silent; zero for never
 	FailingAfter time.Duration `json:"failingAfter,omitempty"` // how long it fails before FeedFailing; zero for an hour
 
@@ -29,6 +31,27 @@ type Feed struct {
 	Listing Listing `json:"-"`
 
 	Standing
+}
+
+// AnnouncesSince returns the time from which the first successful poll announces
+// entries by their dates. Unless AnnounceSince is set, it is when the feed was added.
+func (f Feed) AnnouncesSince() time.Time { return f.AnnounceSince.Time(f.CreatedAt) }
+
+// A Moment is a time, or else how long before some other time.
+type Moment struct {
+	At     time.Time     `json:"at,omitzero"`
+	Before time.Duration `json:"before,omitempty"`
+}
+
+// IsZero reports whether m is unset.
+func (m Moment) IsZero() bool { return m.At.IsZero() && m.Before == 0 }
+
+// Time returns the time that m stands for, counting back from start.
+func (m Moment) Time(start time.Time) time.Time {
+	if m.At.IsZero() {
+		return start.Add(-m.Before)
+	}
+	return m.At
 }
 
 // Selectors pick a web page's entries out, in CSS. All but Item may be empty.
