@@ -76,34 +76,6 @@ func (w Webhook) Wants(t EventType) bool {
 // Gathers reports whether a digest, a limit or hours can make w's entries wait.
 func (w Webhook) Gathers() bool { return w.Digest != "" || w.Limit != "" || len(w.Hours) > 0 }
 
-// A Rule is one line of a webhook's filter.
-type Rule struct {
-	Match  string `json:"match"`           // words, or a /regular expression/
-	Field  string `json:"field,omitempty"` // title, text, author, category or url
-	FeedID int64  `json:"feed,omitempty"`  // the rule is for this feed only
-	Tag    string `json:"tag,omitempty"`   // the rule is for feeds with this tag only
-}
-
-// A Mention pings someone for the entries that match its rule.
-type Mention struct {
-	Rule
-	Who string `json:"who"` // as the format's own option would name them
-}
-
-// EachRule calls visit with each of w's rules, and its kind: include, exclude or mention.
-// Copies of w share their rules, so a change to one is seen in all.
-func (w Webhook) EachRule(visit func(kind string, r *Rule)) {
-	for i := range w.Include {
-		visit("include", &w.Include[i])
-	}
-	for i := range w.Exclude {
-		visit("exclude", &w.Exclude[i])
-	}
-	for i := range w.Mentions {
-		visit("mention", &w.Mentions[i].Rule)
-	}
-}
-
 // Health is kept in step with a webhook's deliveries, so reading it never
 // reads the log.
 type Health struct {

@@ -179,18 +179,24 @@ type ruling struct {
 
 // apply returns an error if the candidate's meter ended the work.
 func (f *filter) apply(c *candidate) (ruling, error) {
+	if ruled, err := f.applyExclude(c); err != nil || !ruled.passes || !format.IsEntryEvent(c.event.Type) {
+		return ruled, err
+	}
+	f.include.compile(c.meter)
+	includer, _ := f.include.firstMatch(c)
+	passes := includer != nil || !slices.ContainsFunc(f.include.rules, func(r rule) bool { return r.covers(c) })
+	return ruling{passes: passes}, c.meter.stopped()
+}
+
+// applyExclude is apply without the include rules.
+func (f *filter) applyExclude(c *candidate) (ruling, error) {
 	if !format.IsEntryEvent(c.event.Type) {
 		return ruling{passes: true}, nil
 	}
 	c.meter.onEntry = 0
 	f.exclude.compile(c.meter)
-	f.include.compile(c.meter)
-	if r, field := f.exclude.firstMatch(c); r != nil {
-		return ruling{excluder: r, field: field}, c.meter.stopped()
-	}
-	includer, _ := f.include.firstMatch(c)
-	passes := includer != nil || !slices.ContainsFunc(f.include.rules, func(r rule) bool { return r.covers(c) })
-	return ruling{passes: passes}, c.meter.stopped()
+	r, field := f.exclude.firstMatch(c)
+	return ruling{passes: r == nil, excluder: r, field: field}, c.meter.stopped()
 }
 
 func (l *ruleList) firstMatch(c *candidate) (*rule, entryField) {

@@ -160,9 +160,7 @@ func withFeedIDs(w model.Webhook, replacements map[int64]int64) model.Webhook {
 	for i, id := range w.FeedIDs {
 		w.FeedIDs[i] = replacements[id]
 	}
-	w.Include = slices.Clone(w.Include)
-	w.Exclude = slices.Clone(w.Exclude)
-	w.Mentions = slices.Clone(w.Mentions)
+	w.CloneRules()
 	w.EachRule(func(_ string, r *model.Rule) {
 		if r.FeedID != 0 {
 			r.FeedID = replacements[r.FeedID]

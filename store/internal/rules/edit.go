@@ -108,9 +108,7 @@ func (c FeedChanges) Apply(w model.Webhook) (_ model.Webhook, changed bool) {
 			notes = append(notes, model.LostFeed{ID: f.ID, Name: f.Name, URLHash: urlHash(f)})
 		}
 	}
-	w.Include = slices.Clone(w.Include)
-	w.Exclude = slices.Clone(w.Exclude)
-	w.Mentions = slices.Clone(w.Mentions)
+	w.CloneRules()
 	for i, lost := range notes {
 		if successor := c.successor(lost); successor != 0 {
 			w.EachRule(func(_ string, r *model.Rule) {

@@ -27,14 +27,15 @@ func (m *matcher) mayMove(stored, listed *candidate) bool {
 	takesFewer := losesFeed(old, w, m.feedEdits) ||
 		followsFewer(old, w) ||
 		wantsFewer(old, w) ||
-		!isSubset(w.Exclude, old.Exclude) ||
+		!hasRules(old.Exclude, w.Exclude) ||
 		includesFewer(old.Include, w.Include)
 	return !takesFewer
 }
 
 // losesFeed reports whether the edits take a feed from the webhook, or change the tags that its rules go by.
 func losesFeed(old, w model.Webhook, feeds []Edit[model.Feed]) bool {
-	hasTagRule := slices.ContainsFunc(slices.Concat(w.Include, w.Exclude), func(r model.Rule) bool { return r.Tag != "" })
+	hasTagRule := false
+	w.EachRule(func(kind string, r *model.Rule) { hasTagRule = hasTagRule || kind != "mention" && r.Tag != "" })
 	return slices.ContainsFunc(feeds, func(f Edit[model.Feed]) bool {
 		wasFollowed := f.Old.ID != 0 && follows(old, f.Old)
 		isFollowed := f.New.RetiredAt.IsZero() && follows(w, f.New)
@@ -63,11 +64,15 @@ func wantsFewer(old, w model.Webhook) bool {
 // includesFewer reports whether new include rules may pass less than the old. Adding a rule
 // passes only more if an old one was for all feeds; otherwise it may be a feed's first filter.
 func includesFewer(old, rules []model.Rule) bool {
-	if len(rules) == 0 || slices.Equal(old, rules) {
+	if len(rules) == 0 || slices.EqualFunc(old, rules, model.Rule.Equal) {
 		return false
 	}
-	coversAll := slices.ContainsFunc(old, func(r model.Rule) bool { return r.FeedID == 0 && r.Tag == "" })
-	return !coversAll || !isSubset(old, rules)
+	coversAll := slices.ContainsFunc(old, func(r model.Rule) bool { return !r.Scoped() })
+	return !coversAll || !hasRules(rules, old)
+}
+
+func hasRules(list, wanted []model.Rule) bool {
+	return !slices.ContainsFunc(wanted, func(r model.Rule) bool { return !slices.ContainsFunc(list, r.Equal) })
 }
 
 func isSubset[T comparable](some, all []T) bool {
