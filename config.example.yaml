@@ -39,6 +39,7 @@ feeds:
     schedule: "*/10 * * * *"   # cron, @hourly or 10m; always quote it
     tags: [go, releases]
     backfill: 1            # the first poll announces nothing, but for this many
+    # announce_since: 2d     # and those dated after this: a time, or how long before the feed was added
     # headers: {Authorization: "Bearer ${FEED_TOKEN}"}
 
 webhooks:

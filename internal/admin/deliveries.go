@@ -78,27 +78,27 @@ func (a *Admin) feedFilter(c Caller, ref string) (int64, error) {
 	return f.ID, inField("feed", err)
 }
 
-// parseTime reads a time, in UTC unless it has a zone, or a duration before now.
+// parseMoment is [wire.ParseMoment] for a field of a request.
+func parseMoment(field, s string) (model.Moment, error) {
+	m, err := wire.ParseMoment(s)
+	if err != nil {
+		err = failField(wire.CodeInvalid, field, "%s is %v", quote(strings.TrimSpace(s)), err)
+	}
+	return model.Moment(m), err
+}
+
+// parseTime reads a time, or a duration before now. A blank is the zero time.
 func parseTime(field, s string) (time.Time, error) {
-	s = strings.TrimSpace(s)
-	if s == "" {
-		return time.Time{}, nil
+	m, err := parseMoment(field, s)
+	if err != nil || strings.TrimSpace(s) == "" {
+		return time.Time{}, err
 	}
-	if ago, err := wire.ParseDuration(s); err == nil {
-		return time.Now().Add(-ago), nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.Parse(layout, strings.ToUpper(strings.Replace(s, " ", "T", 1))); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, failField(wire.CodeInvalid, field,
-		"%s is not a time; write one like 2026-03-02T08:15:00Z or 2026-03-02, or how long ago, like 2d", quote(s))
+	return m.Time(time.Now()), nil
 }
 
 // parseUntil returns the end of a period. A date stands for the whole of its day.
 func parseUntil(s string) (time.Time, error) {
-	if day, err := time.Parse(time.DateOnly, strings.TrimSpace(s)); err == nil {
+	if day, err := time.Parse("2006-1-2", strings.TrimSpace(s)); err == nil {
 		return day.AddDate(0, 0, 1), nil
 	}
 	return parseTime("until", s)

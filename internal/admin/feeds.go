@@ -126,16 +126,39 @@ func (a *Admin) AddFeed(ctx context.Context, c Caller, in wire.AddFeed) (wire.Ad
 	}
 	if added.Entries == 0 && added.Health != wire.HealthOK {
 		added.Warnings = append(added.Warnings, "It has no baseline yet. The first poll that succeeds takes one, "+
-			"so what is published until then is not announced.")
+			"and of what is published until then it announces only the entries that have a date.")
 	}
 	if twin, found := a.otherSpelling(f); found {
 		added.Warnings = append(added.Warnings, "The feed "+quote(twin.Name)+" has this address too, spelt another way. "+
 			"If they are one feed, remove either, or each post is announced twice.")
 	}
-	distinct := min(added.Entries, len(found.Entries))
-	added.Announced = min(f.Backfill, distinct)
-	added.Baseline = distinct - added.Announced
-	return added, nil
+	added.Announced, err = a.countAnnounced(f.ID)
+	added.Baseline = max(min(added.Entries, len(found.Entries))-added.Announced, 0)
+	if added.Announced > 0 && !f.AnnounceSince.IsZero() {
+		added.Warnings = append(added.Warnings, a.warnIfNoWebhook(c)...)
+	}
+	return added, err
+}
+
+// countAnnounced counts the entries that a feed which was just added has announced.
+func (a *Admin) countAnnounced(feedID int64) (int, error) {
+	verdicts, err := a.store.Verdicts(feedID)
+	verdicts = slices.DeleteFunc(verdicts, func(v model.Verdict) bool { return v.Kind != model.VerdictNew })
+	if len(verdicts) == 0 {
+		return 0, err
+	}
+	// Only the last verdicts of a poll are kept, but its events are numbered in a row.
+	oldest, err := a.store.Event(verdicts[len(verdicts)-1].Event)
+	return len(verdicts) + int(oldest.Number-oldest.Poll), err
+}
+
+// warnIfNoWebhook is for someone who moves over from another tool, and starts with the feeds.
+func (a *Admin) warnIfNoWebhook(c Caller) []string {
+	if webhooks, err := a.store.Webhooks(c.UserID); err != nil || len(webhooks) > 0 {
+		return nil
+	}
+	return []string{"You have no webhook, and one that you add does not get what was announced before. " +
+		"If a first poll has announced entries by then, remove its feed and add it again."}
 }
 
 // addFeed stores f under the first of the names that is free.

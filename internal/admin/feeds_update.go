@@ -54,6 +54,10 @@ func (a *Admin) UpdateFeed(ctx context.Context, c Caller, ref string, patch wire
 	if !shown.Health.Troubled() { // A troubled feed's health gives the reason already.
 		shown.Warnings = append(shown.Warnings, unreadable...)
 	}
+	if old.TooLateFor(saved.AnnounceSince) {
+		shown.Warnings = append(shown.Warnings, "Its first poll is past, so the new time to announce since has no effect. "+
+			"To use it, remove the feed and add it again.")
+	}
 	shown.Warnings = append(shown.Warnings, wire.WarningsOf(affected.Data)...)
 	return shown, err
 }

@@ -23,18 +23,24 @@ const importers = 512
 
 // ImportOptions apply to every feed of an import.
 type ImportOptions struct {
-	Tags         []string
-	AllowPrivate bool
+	Tags          []string
+	AllowPrivate  bool
+	AnnounceSince string // as it was typed
 }
 
 // Import adds the feeds of an OPML file that c does not follow yet in any
-// spelling. It fetches nothing, and each feed's first poll is silent. If it is
-// interrupted, what was added stays, and importing again adds the rest.
+// spelling. It fetches nothing. If it is interrupted, what was added stays, and
+// importing again adds the rest.
 func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptions) (wire.ImportResult, error) {
 	if len(data) > wire.MaxOPML {
 		return wire.ImportResult{}, fail(wire.CodeTooLarge, "an OPML file may have at most %d MB; split it", wire.MaxOPML>>20)
 	}
+	since, err := parseMoment("announceSince", o.AnnounceSince)
+	if err != nil {
+		return wire.ImportResult{}, err
+	}
 	k := a.checker(c)
+	k.AnnounceSince(since)
 	k.Private(o.AllowPrivate)
 	k.Tags(o.Tags)
 	if err := k.Err(); err != nil {
@@ -81,7 +87,7 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 		f := k.Feed(wire.FeedInput{
 			Feed: model.Feed{
 				Name: outline.Name, URL: outline.URL, Schedule: outline.Schedule,
-				Tags: slices.Concat(outline.Tags, o.Tags), AllowPrivate: o.AllowPrivate,
+				Tags: slices.Concat(outline.Tags, o.Tags), AllowPrivate: o.AllowPrivate, AnnounceSince: since,
 			},
 			Identity: outline.Identity,
 		})
@@ -107,7 +113,11 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
 		return wire.ImportResult{}, err
 	}
-	return importResult(outlines, outcomes, unread), nil
+	result := importResult(outlines, outcomes, unread)
+	if result.Added > 0 && !since.IsZero() {
+		result.Warnings = append(result.Warnings, a.warnIfNoWebhook(c)...)
+	}
+	return result, nil
 }
 
 // An importOutcome is what became of one feed of a file.

@@ -41,7 +41,8 @@ func (a *app) feedsAdd() *cobra.Command {
 With --select, the page itself is followed.
 
 The feed is read at once. What it lists now is its baseline, which is remembered
-and not announced, except for the newest --backfill entries.`,
+and not announced, except for the newest --backfill entries and those dated after
+--announce-since. That is a duration, or a time in UTC unless it has an offset.`,
 		Example: `  feedlatch feeds add https://go.dev/blog/feed.atom --name go-blog --tag go
   feedlatch feeds add https://example.org --schedule '*/10 * * * *' --backfill 1
   feedlatch feeds add example.org/news --select article --select title=h2

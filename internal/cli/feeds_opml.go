@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
@@ -16,6 +17,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/lib/opml"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A file is imported in pieces, so that there is progress to show. Each piece
@@ -34,21 +36,28 @@ const listedOutlines = 30
 func (a *app) feedsImport() *cobra.Command {
 	var tags []string
 	var allowPrivate bool
+	var since wire.Moment
 	cmd := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Follow the feeds of an OPML file",
 		Long: `Follow the feeds of an OPML file, or - for standard input. Folders become tags.
 
-Nothing is fetched now, and each feed's first poll announces nothing. A feed that
-you follow already, or that the file lists twice, is skipped, even if its address
-is spelt another way. An outline that cannot be imported is reported with its
-line and gives exit status 1, and the others are kept.`,
+Nothing is fetched now. Each feed's first poll announces only the entries dated
+after the import, or after --announce-since. That is a duration, or a time in UTC
+unless it has an offset.
+
+A feed that you follow already, or that the file lists twice, is skipped, even if
+its address is spelt another way. An outline that cannot be imported is reported
+with its line and gives exit status 1, and the others are kept.`,
 		Example: `  feedlatch feeds import subscriptions.opml
-  feedlatch feeds import team.opml --tag team`,
+  feedlatch feeds import team.opml --tag team --announce-since 2026-03-02T08:15Z`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query := url.Values{"tag": tags}
 			if allowPrivate {
 				query.Set("allowPrivate", "true")
+			}
+			if since != (wire.Moment{}) {
+				query.Set("announceSince", since.String())
 			}
 			result, err := a.importFile(cmd.Context(), args[0], query)
 			if err != nil {
@@ -59,12 +68,15 @@ line and gives exit status 1, and the others are kept.`,
 			}
 			err = a.report(result, func(out *printer) { a.printImport(out, args[0], result) })
 			if result.Added > 0 {
+				from := model.Moment(since).Time(time.Now())
+				a.hint("The first poll of each announces only the entries dated after %s.", exact(wire.At(from)))
 				a.sayIfIdle("nothing is polled")
 			}
 			return cmp.Or(err, when(len(result.Problems) > 0, errReported))
 		},
 	}
 	cmd.Flags().Var(appendTo(&tags, words), "tag", "give every feed that is added this `TAG` too (repeatable)")
+	cmd.Flags().Var(parseInto(&since, wire.ParseMoment), "announce-since", wire.FeedSettings.Named("announceSince").Flag.Usage)
 	cmd.Flags().BoolVar(&allowPrivate, "allow-private", false, "let the feeds be on this machine or a private network")
 	return cmd
 }
@@ -96,6 +108,8 @@ func (a *app) importFile(ctx context.Context, path string, query url.Values) (wi
 		total.Warnings = append(total.Warnings, result.Warnings...)
 		_ = bar.Add(len(piece))
 	}
+	slices.Sort(total.Warnings)
+	total.Warnings = slices.Compact(total.Warnings) // Each piece repeats those about the whole import.
 	slices.SortStableFunc(total.Problems, func(a, b wire.ImportProblem) int { return cmp.Compare(a.Line, b.Line) })
 	slices.SortStableFunc(total.Outlines, func(a, b wire.ImportOutline) int { return cmp.Compare(a.Line, b.Line) })
 	return total, nil
@@ -191,9 +205,6 @@ func (a *app) printImport(out *printer, path string, r wire.ImportResult) {
 		summary += "; " + count(len(r.Problems), "problem")
 	}
 	out.line("%s.", summary)
-	if r.Added > 0 {
-		a.hint("The first poll of each is silent: only what is published after it is announced.")
-	}
 }
 
 func (a *app) feedsExport() *cobra.Command {

@@ -17,7 +17,7 @@ func (a *app) printAddedFeed(out *printer, f wire.AddedFeed) {
 		s.add("Baseline", count(f.Baseline, "entry"), faint("remembered, not announced"))
 	}
 	if f.Announced > 0 {
-		s.add("Backfill", count(f.Announced, "entry"), faint("announced"))
+		s.add("Announced", count(f.Announced, "entry"))
 	}
 	s.add("Tags", strings.Join(f.Tags, ", "))
 	s.add("Schedule", f.Schedule)

@@ -71,6 +71,8 @@ func settingParser[In any](s wire.Setting[In], in *In) flagFunc {
 			}
 			return duration(text)
 		})
+	case *wire.Moment:
+		return parseInto(field, wire.ParseMoment)
 	case *wire.Waits:
 		return parseInto(field, waits)
 	case *[]string:

@@ -68,6 +68,8 @@ func schemaType[In any](s wire.Setting[In]) string {
 	switch s.Field(new(In)).(type) {
 	case *string:
 		return ref("text")
+	case *wire.Moment:
+		return ref("moment")
 	case *int:
 		return ref("count")
 	case *bool:

@@ -16,6 +16,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/config"
 	"github.com/feedlatch/feedlatch/internal/daemon"
 	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -25,7 +26,8 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run",
 		Short: "Run the daemon",
 		Long: `Poll the feeds on their schedules and deliver their new posts, until SIGTERM or
-Ctrl-C. SIGHUP reloads the configuration. A feed's first poll announces nothing.
+Ctrl-C. SIGHUP reloads the configuration. A feed's first poll announces nothing
+that it listed before it was added.
 
 With --feed and --webhook no file is read. Those URLs may be private, and get a
 data directory of their own, whatever $FEEDLATCH_DATABASE says. Deliveries are
@@ -43,8 +45,8 @@ A name that was not private at the first run stays behind the guard.`,
 				load = func() (*config.Config, error) { return quick.Load(cmd.Context()) }
 			} else if quick.AllowPrivate {
 				return usagef("--allow-private goes with --feed; in a file, give allow_private to each feed or webhook that needs it")
-			} else if quick.Schedule != "" || quick.Backfill != 0 {
-				return usagef("--schedule and --backfill go with --feed; in a file they are keys of each feed")
+			} else if quick.Schedule != "" || quick.Backfill != 0 || quick.AnnounceSince != (wire.Moment{}) {
+				return usagef("--schedule, --backfill and --announce-since go with --feed; in a file they are keys of each feed")
 			}
 			return a.run(cmd.Context(), load, logs, quick)
 		},
@@ -54,6 +56,7 @@ A name that was not private at the first run stays behind the guard.`,
 	flags.StringArrayVar(&quick.Webhooks, "webhook", nil, "announce to `URL` (repeatable)")
 	flags.StringVar(&quick.Schedule, "schedule", "", "poll on this `SCHEDULE`, such as 5m or \"0 * * * *\" (default 15m)")
 	flags.IntVar(&quick.Backfill, "backfill", 0, "announce the newest `N` posts at the first poll")
+	flags.Var(parseInto(&quick.AnnounceSince, wire.ParseMoment), "announce-since", wire.FeedSettings.Named("announceSince").Flag.Usage)
 	flags.BoolVar(&quick.AllowPrivate, "allow-private", false, "let the URLs be private, whatever their names resolved to at the first run")
 	cmd.MarkFlagsRequiredTogether("feed", "webhook")
 	logs.add(cmd)

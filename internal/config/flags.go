@@ -23,6 +23,7 @@ type Flags struct {
 	Feeds, Webhooks []string // URLs, which may be private
 	Schedule        string
 	Backfill        int
+	AnnounceSince   wire.Moment
 	AllowPrivate    bool   // for every URL, and not only for those that need it now
 	Secret          string // empty to have one generated
 	DataDir         string // empty for one that belongs to these URLs
@@ -33,7 +34,8 @@ func (f Flags) Load(ctx context.Context) (*Config, error) {
 	var in file
 	in.Polling.Schedule = f.Schedule
 	for _, url := range f.Feeds {
-		feed := model.Feed{URL: url, Backfill: f.Backfill, AllowPrivate: f.AllowPrivate || needsPrivate(ctx, url)}
+		feed := model.Feed{URL: url, Backfill: f.Backfill, AnnounceSince: model.Moment(f.AnnounceSince)}
+		feed.AllowPrivate = f.AllowPrivate || needsPrivate(ctx, url)
 		in.Feeds = append(in.Feeds, wire.FeedInput{Feed: feed})
 	}
 	for _, url := range f.Webhooks {
@@ -80,6 +82,8 @@ func flagOf(key string) string {
 		return "--schedule"
 	case strings.HasSuffix(key, ".backfill"):
 		return "--backfill"
+	case strings.HasSuffix(key, ".announce_since"):
+		return "--announce-since"
 	case strings.HasSuffix(key, ".secret"):
 		return "$FEEDLATCH_SECRET"
 	case strings.HasPrefix(key, "feeds"):

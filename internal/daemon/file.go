@@ -7,9 +7,11 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/config"
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -34,13 +36,45 @@ func (d *Daemon) apply(c *config.Config) ([]model.Change, error) {
 			return nil, err
 		}
 	}
+	late, err := d.lateAnnounceSince(c.Objects.Feeds)
+	if err != nil {
+		return nil, err
+	}
 	d.fileNoteFor = ""
 	changes, err := d.applyFile(c)
 	if err == nil {
 		d.rememberFile(c)
 	}
+	if late != "" && c == d.first {
+		d.log.Warn(late)
+	} else if late != "" {
+		c.Warnings = append(c.Warnings, late)
+	}
 	c.Objects = nil
 	return changes, asConfigError(c, err)
+}
+
+// lateAnnounceSince returns a warning if feeds whose first poll is past get another announce_since, or else "".
+func (d *Daemon) lateAnnounceSince(listed []model.Feed) (warning string, _ error) {
+	byURL := map[string]model.Moment{}
+	for _, f := range listed {
+		if !f.AnnounceSince.IsZero() {
+			byURL[f.URL] = f.AnnounceSince
+		}
+	}
+	if len(byURL) == 0 {
+		return "", nil
+	}
+	var names []string
+	err := d.store.EachFeed(func(f model.FeedInfo) {
+		if f.UserID == model.AdminID && f.TooLateFor(byURL[f.URL]) {
+			names = append(names, f.Name)
+		}
+	})
+	if len(names) > 0 {
+		warning = "announce_since has no effect on feeds whose first poll is past: " + text.Clip(strings.Join(names, ", "), 200)
+	}
+	return warning, err
 }
 
 // asConfigError reports a conflict with what is stored as a problem of the file.

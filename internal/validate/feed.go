@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/lib/timespec"
@@ -55,6 +56,7 @@ func (k *Checker) Feed(in wire.FeedInput) model.Feed {
 	if f.Backfill < 0 {
 		k.Invalid("backfill", "backfill is how many entries the first poll announces, so it cannot be negative")
 	}
+	k.AnnounceSince(f.AnnounceSince)
 	if strings.Contains(f.Username, ":") {
 		k.Invalid("username", "a username cannot hold a colon; give the password apart")
 	}
@@ -63,6 +65,17 @@ func (k *Checker) Feed(in wire.FeedInput) model.Feed {
 	}
 	f.ByGUID = Fold(in.Identity) == wire.IdentityGUID
 	return f
+}
+
+// clockSlack is how far a client's clock may run ahead of ours.
+const clockSlack = time.Minute
+
+// AnnounceSince refuses a time that has not come. It is mostly a local time without
+// its offset, and would keep the first poll from announcing what was asked for.
+func (k *Checker) AnnounceSince(m model.Moment) {
+	if time.Until(m.At) > clockSlack {
+		k.Invalid("announce_since", "%v is in the future; a time is in UTC unless it has an offset, as in 2026-03-02T08:15+01:00", wire.Moment(m))
+	}
 }
 
 // withoutFeedScheme respells the feed: addresses that old readers export.

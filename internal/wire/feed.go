@@ -101,7 +101,7 @@ type AddedFeed struct {
 	Feed
 	Discovered bool `json:"discovered"` // the URL given was a page, and this is its feed
 	Baseline   int  `json:"baseline"`   // entries remembered in silence
-	Announced  int  `json:"announced"`  // entries announced as backfill
+	Announced  int  `json:"announced"`  // entries announced, by backfill or announceSince
 }
 
 // A FeedWebhook is a webhook that removing a feed, or changing its tags, would affect.
@@ -216,7 +216,7 @@ type Fate struct {
 }
 
 // An ImportResult is the reply of POST /v1/opml, whose body is the OPML file
-// and whose query may hold allowPrivate=true and any number of tag=TAG.
+// and whose query may hold allowPrivate=true, announceSince=TIME and any number of tag=TAG.
 // GET /v1/opml exports.
 type ImportResult struct {
 	Added    int             `json:"added"`

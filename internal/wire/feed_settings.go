@@ -64,6 +64,17 @@ var FeedSettings = Table[FeedInput]{
 		Form: Form{Section: "main", Half: true, Label: "Backfill", Placeholder: "0", Hint: "How many entries the first poll announces."},
 	},
 	{
+		Key: "announce_since", Field: func(in *FeedInput) any { return (*Moment)(&in.AnnounceSince) },
+		About: "The [first poll](polling.md#the-first-poll) announces the entries dated after this time, " +
+			"or this long before the feed was added. Without it, those dated after the feed was added.",
+		Show: "Announce since",
+		Flag: Flag{Usage: "let the first poll announce the entries dated after this `TIME`, such as 2d or 2026-03-02T08:15Z"},
+		Form: Form{
+			Section: "main", Half: true, Label: "Announce since", Placeholder: "When it is added", Fact: "Announce since",
+			Hint: "The first poll announces the entries dated after this. Such as 2d, or 2026-03-02 08:15 in UTC.",
+		},
+	},
+	{
 		Key: "identity", Field: func(in *FeedInput) any { return &in.Identity },
 		About: "`guid` announces [every guid not seen before](entries.md#by-guid-alone).",
 		Enum:  []string{IdentityAuto, IdentityGUID}, Default: IdentityAuto, NeverNull: true, Show: "Identity",

@@ -94,6 +94,8 @@ func (t Table[In]) reply(shape string, in *In) []Member {
 			m.Value = *field != nil && **field
 		case *Duration:
 			m.Value = nilIfZero(field)
+		case *Moment:
+			m.Value = nilIfZero(field)
 		case *model.Selectors:
 			m.Value = nilIfZero(field)
 		case *Waits: // absent for the default, and empty for none

@@ -97,7 +97,7 @@ func (s Setting[In]) Lines(in *In) []string {
 		return nil
 	}
 	switch field := s.Field(in).(type) {
-	case *string, *int, *bool, *Duration:
+	case *string, *int, *bool, *Duration, *Moment:
 		return []string{fmt.Sprint(s.value(in))}
 	case **bool:
 		return []string{fmt.Sprint(**field)}

@@ -138,6 +138,11 @@ func (f FeedInfo) HasGap() bool {
 	return f.RetiredAt.IsZero() && !f.Status.GapAt.IsZero() && !f.Status.GapAt.Equal(f.DismissedGap)
 }
 
+// TooLateFor reports whether since is a new AnnounceSince that has no effect, as the first poll is past.
+func (f FeedInfo) TooLateFor(since Moment) bool {
+	return !since.IsZero() && !since.Time(f.CreatedAt).Equal(f.AnnouncesSince()) && !f.Status.BaselineAt.IsZero()
+}
+
 // A LostFeed is what a webhook keeps of a feed that it names, and that was
 // removed or retired. The store writes it.
 type LostFeed struct {

@@ -87,6 +87,7 @@ func feedRoutes(a *admin.Admin) []route {
 			takes(ok, func(c *call, in wire.FeedInput) (wire.Preview, error) { return a.Preview(c.Context(), c.caller, in) })),
 		on("POST /v1/opml", "importFeeds", "Add the feeds of an OPML file", importer(a),
 			parameter{"tag", "array", "A tag for every feed added; may be repeated."},
+			parameter{"announceSince", "string", "For every feed added: an RFC 3339 time, a date, or how long ago, such as 2d."},
 			parameter{"allowPrivate", "boolean", "Let every feed added be on a private address. Admin only."}),
 		on("GET /v1/opml", "exportFeeds", "Export the feeds as OPML",
 			streams(opmlType, func(c *call) error { return a.Export(c.caller, c) })),
@@ -99,7 +100,9 @@ func importer(a *admin.Admin) handler {
 		if err != nil {
 			return wire.ImportResult{}, err
 		}
-		return a.Import(c.Context(), c.caller, data, admin.ImportOptions{Tags: c.URL.Query()["tag"], AllowPrivate: c.flag("allowPrivate")})
+		return a.Import(c.Context(), c.caller, data, admin.ImportOptions{
+			Tags: c.URL.Query()["tag"], AllowPrivate: c.flag("allowPrivate"), AnnounceSince: c.query("announceSince"),
+		})
 	})
 	h.in = body{media: opmlType}
 	return h

@@ -41,6 +41,7 @@ var ownJSON = map[reflect.Type]*schema{
 	reflect.TypeFor[wire.NullString](): {Type: []string{"string", "null"}},
 	reflect.TypeFor[wire.NullInt]():    {Type: []string{"integer", "null"}},
 	reflect.TypeFor[wire.Duration]():   duration,
+	reflect.TypeFor[wire.Moment]():     {Type: "string", Description: "An RFC 3339 time, a date, or how long before, such as 2d."},
 	reflect.TypeFor[wire.Waits]():      {Type: "array", Items: duration},
 	reflect.TypeFor[wire.Ref]():        {Type: []string{"string", "integer"}, Description: "A feed's name or id."},
 	reflect.TypeFor[wire.Hours]():      either(&schema{Type: "array", Items: ofType("string")}, "string"),

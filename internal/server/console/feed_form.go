@@ -45,7 +45,7 @@ func addedNotice(added wire.AddedFeed) notice {
 		n.Text += " It took " + count(added.Baseline, "entry", "entries") + " as the baseline, which is not announced."
 	}
 	if added.Announced > 0 {
-		n.Text += " It announced " + count(added.Announced, "entry", "entries") + " as backfill."
+		n.Text += " It announced " + count(added.Announced, "entry", "entries") + "."
 	}
 	return n
 }

@@ -125,6 +125,14 @@ func (f *form) parseDuration(name, text string) (d wire.Duration) {
 	return d
 }
 
+func (f *form) moment(name string) wire.Moment {
+	m, err := wire.ParseMoment(f.Get(name))
+	if err != nil {
+		f.reject(name, err.Error())
+	}
+	return m
+}
+
 // pairs reads lines of "name: value".
 func (f *form) pairs(name string) map[string]string {
 	pairs := map[string]string{}

@@ -52,7 +52,9 @@ func (r *request) importFeeds() error {
 	if err != nil {
 		return err
 	}
-	result, err := r.admin.Import(r.Context(), r.caller, data, admin.ImportOptions{Tags: r.form.list("tags", ","), AllowPrivate: r.form.on("allowPrivate")})
+	result, err := r.admin.Import(r.Context(), r.caller, data, admin.ImportOptions{
+		Tags: r.form.list("tags", ","), AllowPrivate: r.form.on("allowPrivate"), AnnounceSince: r.form.Get("announceSince"),
+	})
 	if err != nil {
 		return r.showForm("import", nil, err)
 	}

@@ -43,6 +43,8 @@ func readSetting[In any](f *form, s wire.Setting[In], in *In) {
 		*field = new(f.on(name))
 	case *wire.Duration:
 		*field = *cmp.Or(f.duration(name), new(wire.Duration))
+	case *wire.Moment:
+		*field = f.moment(name)
 	case *wire.Waits:
 		*field = f.waits(name)
 	case *[]string:

@@ -36,6 +36,8 @@ func Fill[In any](s wire.Setting[In], in *In) {
 		*field = new(false)
 	case *wire.Duration:
 		*field = wire.Duration(36 * time.Hour)
+	case *wire.Moment:
+		*field = wire.Moment{At: time.Date(1999, 3, 2, 8, 15, 0, 0, time.UTC)}
 	case *wire.Waits:
 		*field = wire.Waits{time.Second, 48 * time.Hour}
 	case *[]string:
