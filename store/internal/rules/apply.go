@@ -59,9 +59,11 @@ func planFeeds(listed []model.Feed, state FileState, now time.Time) (edits []Edi
 		edits = append(edits, newEdit(old, f, FeedIdentity))
 	}
 	ids = map[int64]int64{}
+	replaced := newRetiredFeeds(unlisted)
 	for i, old := range matched {
 		f := listedFeed(old, listed[i], now)
 		if f.ID == 0 {
+			f.Replaces = replaced.replacedBy(f)
 			f.ID, err = state.NewID(KindFeed)
 			if err != nil {
 				return nil, nil, err
@@ -117,6 +119,7 @@ func listedFeed(old, f model.Feed, now time.Time) model.Feed {
 	f.Standing = listedStanding(old.Standing, now)
 	f = EditedFeed(old, f)
 	f.UserID = model.AdminID
+	f.Replaces = old.Replaces
 	f.Listing.Listed = true
 	return f
 }
