@@ -45,14 +45,7 @@ func (a *Admin) viewWebhookWith(w model.WebhookInfo, feeds *knownFeeds) wire.Web
 
 // webhookInput returns the input that would make w, with its feeds as feedRef names them.
 func webhookInput(w model.Webhook, feedRef func(int64) wire.Ref) wire.WebhookInput {
-	rule := func(r model.Rule) wire.Rule {
-		rule := wire.Rule{Match: r.Match, Field: r.Field, Tag: r.Tag}
-		if r.FeedID != 0 {
-			// A rule for a removed feed must not come back as one for all feeds.
-			rule.Feed = cmp.Or(feedRef(r.FeedID), idRef(r.FeedID))
-		}
-		return rule
-	}
+	rule := func(r model.Rule) wire.Rule { return ruleInput(r, feedRef) }
 	in := wire.WebhookInput{
 		Webhook:  w,
 		Feeds:    each(w.FeedIDs, feedRef),
@@ -67,6 +60,18 @@ func webhookInput(w model.Webhook, feedRef func(int64) wire.Ref) wire.WebhookInp
 		in.Updates = wire.UpdatesEdit
 	}
 	return in
+}
+
+func ruleInput(r model.Rule, feedRef func(int64) wire.Ref) wire.Rule {
+	rule := wire.Rule{Match: r.Match, Field: r.Field, Version: r.Version, Tag: r.Tag}
+	if r.FeedID != 0 {
+		// A rule for a removed feed must not come back as one for all feeds.
+		rule.Feed = cmp.Or(feedRef(r.FeedID), idRef(r.FeedID))
+	}
+	for _, member := range r.All {
+		rule.All = append(rule.All, ruleInput(member, feedRef))
+	}
+	return rule
 }
 
 // webhookHealth reads at most one delivery, if some are pending, and one event,

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -146,7 +147,7 @@ func TestRules(t *testing.T) {
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", written, err, diff)
 		}
-		if again, err := parseRule(want.Spelling()); err != nil || again != want {
+		if again, err := parseRule(want.Spelling()); err != nil || !reflect.DeepEqual(again, want) {
 			t.Errorf("%s is shown as %s, which reads as %+v, %v", written, want.Spelling(), again, err)
 		}
 	}

@@ -26,7 +26,9 @@ func (a *app) webhooksCommand() *cobra.Command {
 
 const ruleHelp = `A RULE is words or a /regular expression/. Prefixes narrow it to one field
 (title: text: author: category: url:), one feed (feed=NAME:) or the feeds with
-a tag (tag=TAG:), as in 'feed=go-blog:title:/^Go 1\.\d+/'.`
+a tag (tag=TAG:), as in 'feed=go-blog:title:/^Go 1\.\d+/'.
+In JSON, it can ask for all of several rules, or for a stable version in the
+title (major, minor or patch): '{"all": ["openssl", {"version": "minor"}]}'.`
 
 // webhookFlags defines the flags that add and update share.
 func (a *app) webhookFlags(cmd *cobra.Command, p *wire.WebhookPatch) {

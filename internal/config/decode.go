@@ -133,6 +133,9 @@ func (d *decoder) decode(key string, n *yaml.Node, v reflect.Value) {
 
 // decodeRule takes "- title: sponsored", which to YAML is a mapping, for the string that it looks like.
 func (d *decoder) decodeRule(key string, n *yaml.Node, v reflect.Value) {
+	if strings.Count(key, ".all[") > 1 {
+		return // The check of the rule refuses a member's members, and through an alias they may never end.
+	}
 	if len(n.Content) != 2 || isNull(n.Content[1]) || !wire.StartsWithScope(n.Content[0].Value+":") {
 		d.decodeStruct(key, n, v)
 		return

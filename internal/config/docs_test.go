@@ -93,7 +93,7 @@ func loaderKeys(key string, t reflect.Type) (keys []string) {
 	for t.Kind() == reflect.Slice || t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if t.Kind() == reflect.Struct && t != reflect.TypeFor[network]() {
+	if t.Kind() == reflect.Struct && t != reflect.TypeFor[network]() && !strings.HasSuffix(key, ".all.all") {
 		for name, field := range fieldsOf(reflect.New(t).Elem()) {
 			keys = append(append(keys, child(key, name)), loaderKeys(child(key, name), field.Type())...)
 		}
@@ -102,7 +102,7 @@ func loaderKeys(key string, t reflect.Type) (keys []string) {
 }
 
 func schemaKeys(key string, s *jsonschema.Schema) (keys []string) {
-	if s == nil {
+	if s == nil || strings.HasSuffix(key, ".all.all") { // A rule's members are rules, without end.
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {

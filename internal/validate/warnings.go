@@ -17,6 +17,9 @@ var (
 	namesOneEntry = regexp.MustCompile(`\.(Title|URL|GUID|ContentHTML)\b`)
 	listsEntries  = regexp.MustCompile(`\.(Items|Summary)\b`)
 
+	// Every string is a rule of words, also one that was meant as a version, or is JSON that a shell took the quotes from.
+	resemblesObject = regexp.MustCompile(`(?i)^(\{\s*'?(match|version|all|field|feed|tag)'?\s*:|version\s*[:=]\s*(major|minor|patch)$|all\s*[:=]\s*\[)`)
+
 	// Playlists whose ids start with UU hold a channel's uploads, newest first.
 	playlistFeed = regexp.MustCompile(`^https?://(?i:(www\.|m\.)?youtube\.com)/feeds/videos\.xml\?(.*&)?playlist_id=([^U]|U[^U])`)
 )
@@ -49,19 +52,29 @@ func WebhookWarnings(w model.Webhook) (found []Problem) {
 			found = append(found, Problem{path, "rule " + Quote(r.Match) + " looks for those very words, prefix and all; " +
 				"give the rule again as a string, or set its field, feed or tag apart from its match", true})
 		}
+		if r.Field == "" && resemblesObject.MatchString(r.Match) {
+			found = append(found, Problem{path, "rule " + Quote(r.Match) + " looks for those very words; " +
+				`for another kind of rule, write an object with its quotes, such as {"version": "minor"} or {"all": ["one", "two"]}`, true})
+		}
 	})
 	return found
 }
 
-// eachRule calls visit with each of w's rules and its path, such as "include[2]".
+// eachRule calls visit with each of w's rules and members, and its path, such as "include[2].all[0]".
 func eachRule(w model.Webhook, visit func(path string, r model.Rule)) {
+	withMembers := func(path string, r model.Rule) {
+		visit(path, r)
+		for i, member := range r.All {
+			visit(index(path+".all", i), member)
+		}
+	}
 	for i, r := range w.Include {
-		visit(index("include", i), r)
+		withMembers(index("include", i), r)
 	}
 	for i, r := range w.Exclude {
-		visit(index("exclude", i), r)
+		withMembers(index("exclude", i), r)
 	}
 	for i, m := range w.Mentions {
-		visit(index("mentions", i), m.Rule)
+		withMembers(index("mentions", i), m.Rule)
 	}
 }

@@ -136,9 +136,14 @@ func (k *Checker) filter(field string, in []wire.Rule, find FeedFinder) []model.
 	var rules []model.Rule
 	for i, r := range in {
 		at := index(field, i)
-		rule := model.Rule{Match: k.value(at, strings.TrimSpace(r.Match)), Field: Fold(r.Field), Tag: k.tag(at+".tag", r.Tag)}
+		rule := model.Rule{
+			Match: k.value(at, strings.TrimSpace(r.Match)), Field: Fold(r.Field), Version: Fold(r.Version), Tag: k.tag(at+".tag", r.Tag),
+		}
 		if r.Feed != "" {
 			rule.FeedID = k.feedID(at+".feed", r.Feed, find)
+		}
+		if r.All != nil { // An empty list must reach the notifier's check.
+			rule.All = append([]model.Rule{}, k.filter(at+".all", r.All, find)...)
 		}
 		rules = append(rules, rule)
 	}

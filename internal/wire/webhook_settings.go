@@ -144,7 +144,10 @@ var WebhookSettings = Table[WebhookInput]{
 		About: "Send only entries that match one of these [rules](filters.md#filters).",
 		Show:  "Include",
 		Flag:  Flag{Usage: "send only entries that match a `RULE` (repeatable)"},
-		Form:  Form{Section: "filters", Label: "Only entries that match one of these"},
+		Form: Form{
+			Section: "filters", Label: "Only entries that match one of these",
+			Hint: "“and…” adds what must match too. In place of a field, you can choose a stable version in the title.",
+		},
 	},
 	{
 		Key: "exclude", Field: func(in *WebhookInput) any { return &in.Exclude },
@@ -153,7 +156,7 @@ var WebhookSettings = Table[WebhookInput]{
 		Flag:  Flag{Usage: "send no entry that matches this `RULE` (repeatable)"},
 		Form: Form{
 			Section: "filters", Label: "Never entries that match one of these",
-			Hint: "Clear a rule’s words to remove it. Saving gives you more blank rows.",
+			Hint: "To remove a rule, clear its words, or choose “any field” for a version. Saving gives you more blank rows.",
 		},
 	},
 	{

@@ -98,7 +98,7 @@ func expectation(t reflect.Type) string {
 	case t == reflect.TypeFor[wire.Moment]():
 		return `a time or a duration in a string, such as "2026-03-02T08:15:00Z", "2026-03-02" or "2d"`
 	case t == reflect.TypeFor[wire.Rule]():
-		return `a string, or an object with match; a string looks like "sponsored" or "feed=NAME:title:sponsored"`
+		return `a string, or an object with match, all or version; a string looks like "sponsored" or "feed=NAME:title:sponsored"`
 	case t.Kind() == reflect.Slice:
 		return "a list"
 	case t.Kind() == reflect.Bool:

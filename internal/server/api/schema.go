@@ -92,6 +92,8 @@ func (s schemas) ofField(t reflect.Type, field string, enum []string) *schema {
 		return s.named(membersOf(t)[0].Shape, s.object(t))
 	case generic, name == "":
 		return s.object(t)
+	case field == "Rule.all": // A reference, since the type holds itself.
+		return either(&schema{Ref: "#/components/schemas/Rule"}, "string")
 	case name == "Rule" && !strings.HasPrefix(field, "Webhook."):
 		// Only a request may give a string in place of a rule.
 		return either(s.named(name, s.object(t)), "string")
@@ -129,10 +131,11 @@ func (s schemas) object(t reflect.Type) *schema {
 func membersOf(t reflect.Type) []wire.Member { return wire.Members(reflect.New(t).Interface()) }
 
 var (
-	ruleFields = []string{"title", "text", "author", "category", "url"}
-	statuses   = []string{wire.StatusPending, wire.StatusSuccess, wire.StatusFailed}
-	formats    = admin.Formats()
-	events     = admin.Events()
+	ruleFields   = []string{"title", "text", "author", "category", "url"}
+	ruleVersions = []string{"major", "minor", "patch"}
+	statuses     = []string{wire.StatusPending, wire.StatusSuccess, wire.StatusFailed}
+	formats      = admin.Formats()
+	events       = admin.Events()
 	// A request may also name an event as the batching formats do.
 	givenEvents = slices.Concat(events, []string{"new_entries"})
 	batchEvents = []string{"new_entries", "updated_entries", "feed_failing", "feed_silent", "feed_gap", "feed_recovered", "webhook_failing", "test"}
@@ -156,6 +159,8 @@ var enums = map[string][]string{
 	"WebhookPatch.events": givenEvents,
 	"Rule.field":          ruleFields,
 	"Mention.field":       ruleFields,
+	"Rule.version":        ruleVersions,
+	"Mention.version":     ruleVersions,
 
 	"?status":           statuses,
 	"Delivery.status":   statuses,

@@ -174,7 +174,10 @@ func TestBrowserSavesOnlyWhatWasChanged(t *testing.T) {
 		},
 		Feeds:   []wire.Ref{"port, north"},
 		Include: []wire.Rule{{Match: "/a|b/", Field: "title", Feed: "port, north"}, {Match: "fog"}},
-		Exclude: []wire.Rule{{Match: "ad", Tag: "sea"}},
+		Exclude: []wire.Rule{
+			{Match: "ad", Tag: "sea"}, {Version: "major", Tag: "sea"}, {All: []wire.Rule{{Match: "alone"}}},
+			{All: []wire.Rule{{Version: "minor"}, {Match: "fog", Field: "text", Feed: "port, north"}}, Tag: "sea"},
+		},
 	}, {
 		Webhook: model.Webhook{
 			URL: s.receiver + "/topic", Format: "ntfy", Options: map[string]string{"priority": "high"},

@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"net/url"
 	"slices"
@@ -122,50 +121,6 @@ func (f *form) waits(name string) (waits wire.Waits) {
 	return waits
 }
 
-func addRule(v url.Values, name string, rule wire.Rule) {
-	v.Add(name, wire.Rule{Match: rule.Match}.Spelling())
-	v.Add(name+".field", rule.Field)
-	v.Add(name+".feed", string(rule.Feed))
-	v.Add(name+".tag", rule.Tag)
-}
-
-// rules reads a filter, whose rows are those of mentions without their last column.
-func (f *form) rules(name string) (rules []wire.Rule) {
-	for _, mention := range f.mentions(name) {
-		rules = append(rules, mention.Rule())
-	}
-	return rules
-}
-
-// mentions reads rows of rules. Their words may begin with prefixes, as in "title:sponsored".
-func (f *form) mentions(name string) (mentions []wire.Mention) {
-	for i, row := range f.rows(name) {
-		if err := row.UnmarshalText([]byte(row.Match)); err != nil {
-			f.reject(fmt.Sprintf("%s[%d]", name, i), err.Error())
-		}
-		mentions = append(mentions, row.Mentioning(row.Who))
-	}
-	return mentions
-}
-
-// rows returns the rows of a filter or of mentions as they were typed. A row without words is no rule.
-func (f form) rows(name string) (rows []ruleRow) {
-	for i, match := range f.Values[name] {
-		cell := func(column string) string {
-			if cells := f.Values[name+"."+column]; i < len(cells) {
-				return strings.TrimSpace(cells[i])
-			}
-			return ""
-		}
-		if strings.TrimSpace(match) != "" {
-			rule := wire.Rule{Match: match, Field: cell("field"), Feed: wire.Ref(cell("feed")), Tag: cell("tag")}
-			wrong := f.Err != nil && strings.HasPrefix(f.Err.Field, fmt.Sprintf("%s[%d]", name, len(rows)))
-			rows = append(rows, ruleRow{rule, wrong, cell("who")})
-		}
-	}
-	return rows
-}
-
 // A control is the input of a setting, for the template "control".
 type control struct {
 	field
@@ -177,15 +132,6 @@ type control struct {
 	half    bool
 	used    bool
 }
-
-type ruleRow struct {
-	wire.Rule
-	Wrong bool
-	Who   string
-}
-
-// blankRows are for adding more rules.
-var blankRows = make([]ruleRow, 2)
 
 // controls are those of a form, in the order of their table.
 type controls []control
@@ -208,9 +154,9 @@ func controlsOf[In any](f form, table wire.Table[In]) (list controls) {
 		case *[]wire.Ref, *wire.Hours, *map[string]string:
 			c.Kind = "textarea"
 		case *[]wire.Rule:
-			c.Kind, c.Rows = "rules", append(f.rows(c.Name), blankRows...)
+			c.setRows("rules", f.rows(c.Name))
 		case *[]wire.Mention:
-			c.Kind, c.Rows = "mentions", append(f.rows(c.Name), blankRows...)
+			c.setRows("mentions", f.rows(c.Name))
 		}
 		c.Kind = cmp.Or(s.Form.Control, c.Kind)
 		list = append(list, c)

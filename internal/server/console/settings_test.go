@@ -70,7 +70,7 @@ func submitted(page *html.Node) url.Values {
 			sent.Add(name, valueOf(n))
 		case n.DataAtom == atom.Select:
 			var chosen string // Each first option is the empty one.
-			for option := range n.ChildNodes() {
+			for option := range n.Descendants() {
 				if _, selected := attribute(option, "selected"); selected {
 					chosen = valueOf(option)
 				}

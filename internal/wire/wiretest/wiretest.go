@@ -25,6 +25,8 @@ func Fill[In any](s wire.Setting[In], in *In) {
 		word = values[1]
 	}
 	rule := wire.Rule{Match: word, Field: "title", Feed: "1", Tag: "tag"}
+	version := wire.Rule{Version: "minor", Tag: "tag"}
+	all := wire.Rule{All: []wire.Rule{{Version: "major"}, rule, version, {Match: "title: words"}}, Feed: "1"}
 	switch field := s.Field(in).(type) {
 	case *string:
 		*field = word
@@ -49,9 +51,9 @@ func Fill[In any](s wire.Setting[In], in *In) {
 	case *[]wire.Ref:
 		*field = []wire.Ref{"1"}
 	case *[]wire.Rule:
-		*field = []wire.Rule{rule}
+		*field = []wire.Rule{rule, version, all}
 	case *[]wire.Mention:
-		*field = []wire.Mention{rule.Mentioning("here")}
+		*field = []wire.Mention{rule.Mentioning("here"), version.Mentioning("here"), all.Mentioning("here")}
 	case *map[string]string:
 		*field = map[string]string{"1": word, "2": word}
 	case *model.Selectors:

@@ -1,26 +1,16 @@
 package route
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
-	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-const (
-	maxRules      = 1000
-	maxRuleLength = 1000
-)
+const maxRules = 1000
 
 // A filter is a webhook's rules. They are compiled when an entry first needs
 // them, so that this too is counted against their owner.
@@ -30,19 +20,9 @@ type filter struct {
 
 type ruleList struct {
 	uncompiled []model.Rule
+	members    []rule // of uncompiled[0], as far as they are compiled
 	rules      []rule
 	lost       []model.LostFeed // the webhook's
-}
-
-// A rule holds either words or a pattern.
-type rule struct {
-	model.Rule
-	words   string // folded
-	pattern *regexp.Regexp
-	size    int // the pattern's instructions
-	fields  []entryField
-	tag     string  // folded
-	feeds   []int64 // FeedID, and the removed feeds that it replaces, whose events may still be waiting
 }
 
 func newFilter(w model.Webhook) filter {
@@ -53,12 +33,25 @@ func newFilter(w model.Webhook) filter {
 // lets entries through instead of losing them.
 func (l *ruleList) compile(m *meter) {
 	for len(l.uncompiled) > 0 && m.stopped() == nil {
-		began := time.Now() // A rule's length says little about how long this takes.
-		if r, err := compileRule(l.uncompiled[0]); err == nil {
-			r.feeds = withPredecessors(r.FeedID, l.lost)
-			l.rules = append(l.rules, r)
+		// Members are compiled one by one, so that the meter can interrupt a rule that has many.
+		source := l.uncompiled[0]
+		isMember := len(l.members) < len(source.All)
+		if isMember {
+			source = source.All[len(l.members)]
 		}
-		l.uncompiled = l.uncompiled[1:]
+		began := time.Now() // A rule's length says little about how long this takes.
+		r, problem := compileRule(source, isMember)
+		r.feeds = withPredecessors(r.FeedID, l.lost)
+		switch {
+		case problem == nil && isMember:
+			l.members = append(l.members, r)
+		case problem == nil:
+			r.members = l.members
+			l.rules = append(l.rules, r)
+			fallthrough
+		default:
+			l.uncompiled, l.members = l.uncompiled[1:], nil
+		}
 		m.prepare(time.Since(began).Nanoseconds() / stepNanoseconds)
 	}
 }
@@ -79,95 +72,27 @@ func Check(w model.Webhook) []format.Problem {
 }
 
 func checkRules(list string, rules []model.Rule) (found []format.Problem) {
-	if len(rules) > maxRules {
-		message := fmt.Sprintf("there are %d rules, and the limit is %d; join some as /one|two/", len(rules), maxRules)
+	count := 0
+	for _, r := range rules {
+		count += max(len(r.All), 1)
+	}
+	if count > maxRules {
+		message := fmt.Sprintf("there are %d rules, counting each one in an all, and the limit is %d; join some as /one|two/", count, maxRules)
 		return []format.Problem{{Field: list, Message: message}}
 	}
+	check := func(at string, source model.Rule, isMember bool) {
+		if _, problem := compileRule(source, isMember); problem != nil {
+			found = append(found, format.Problem{Field: at + problem.Field, Message: problem.Message})
+		}
+	}
 	for i, source := range rules {
-		if _, err := compileRule(source); err != nil {
-			found = append(found, format.Problem{Field: fmt.Sprintf("%s[%d]", list, i), Message: err.Error()})
+		at := fmt.Sprintf("%s[%d]", list, i)
+		check(at, source, false)
+		for j, member := range source.All {
+			check(fmt.Sprintf("%s.all[%d]", at, j), member, true)
 		}
 	}
 	return found
-}
-
-var slashedPattern = regexp.MustCompile(`(?s)^/(.*)/i?$`)
-
-func compileRule(source model.Rule) (rule, error) {
-	r := rule{Rule: source, fields: defaultFields, tag: text.Fold(source.Tag)}
-	if name := strings.ToLower(strings.TrimSpace(source.Field)); name != "" {
-		i := slices.Index(entryFieldNames[:], name)
-		if i < 0 {
-			return r, fmt.Errorf("unknown field %q; use one of %s", source.Field, strings.Join(entryFieldNames[:], ", "))
-		}
-		r.fields = []entryField{entryField(i)}
-	}
-	if utf8.RuneCountInString(source.Match) > maxRuleLength {
-		return r, fmt.Errorf("the rule is longer than %d characters; split it into several", maxRuleLength)
-	}
-
-	slashed := slashedPattern.FindStringSubmatch(strings.TrimSpace(source.Match))
-	if slashed == nil {
-		r.words = text.Fold(source.Match)
-	} else if slashed[1] != "" {
-		var err error
-		r.pattern, r.size, err = compilePattern(slashed[1])
-		if err != nil {
-			return r, fmt.Errorf(`"%s" %w`, text.Line(source.Match), err)
-		}
-	}
-	if r.words == "" && r.pattern == nil {
-		return r, errors.New("the rule is empty; give words or a /regular expression/")
-	}
-	return r, nil
-}
-
-func compilePattern(source string) (pattern *regexp.Regexp, size int, err error) {
-	source = norm.NFC.String(source)
-	tree, err := syntax.Parse(source, syntax.Perl)
-	if bad, ok := errors.AsType[*syntax.Error](err); ok {
-		return nil, 0, fmt.Errorf("is not a regular expression in RE2 syntax: %s at %q", bad.Code, bad.Expr)
-	}
-	// Counted repeats are written out, so a short pattern can take megabytes.
-	program, err := syntax.Compile(tree.Simplify())
-	if err != nil || len(program.Inst) > 2*maxRuleLength {
-		return nil, 0, errors.New("repeats too much; use smaller counts in {}, or * and +")
-	}
-	pattern, err = regexp.Compile("(?i)" + source)
-	return pattern, len(program.Inst), err
-}
-
-// covers reports whether the entry's feed is in the rule's scope.
-func (r *rule) covers(c *candidate) bool {
-	return (r.FeedID == 0 || slices.Contains(r.feeds, c.event.FeedID)) && (r.tag == "" || slices.Contains(c.feedTags(), r.tag))
-}
-
-// find returns the first field in which the rule matches.
-func (r *rule) find(c *candidate) (entryField, bool) {
-	values, matches := c.foldedValues, func(s string) bool { return containsWords(c.meter, s, r.words) }
-	if r.pattern != nil {
-		values, matches = c.values, func(s string) bool { return c.meter.match(r.pattern, r.size, s) }
-	}
-	for _, field := range r.fields {
-		if c.meter.stopped() == nil && slices.ContainsFunc(values(field), matches) {
-			return field, true
-		}
-	}
-	return 0, false
-}
-
-func (r *rule) String() string {
-	s := `"` + text.Line(r.Match) + `"`
-	if r.Field != "" {
-		s += " in the " + entryFieldNames[r.fields[0]]
-	}
-	if r.FeedID != 0 {
-		s += " for this feed"
-	}
-	if r.Tag != "" {
-		s += fmt.Sprintf(" for tag %q", r.Tag)
-	}
-	return s
 }
 
 // A ruling is a filter's decision on an entry.
@@ -202,7 +127,7 @@ func (f *filter) applyExclude(c *candidate) (ruling, error) {
 func (l *ruleList) firstMatch(c *candidate) (*rule, entryField) {
 	for i := range l.rules {
 		r := &l.rules[i]
-		if !c.meter.spend(1) {
+		if !c.meter.spend(int64(1 + len(r.members))) {
 			break
 		}
 		if !r.covers(c) {
@@ -223,19 +148,17 @@ func (f *filter) explain(c *candidate) string {
 	case ruled.passes:
 		return ""
 	case ruled.excluder != nil:
-		anywhere := *ruled.excluder // the field is named once, after the verb
-		anywhere.Field = ""
-		return fmt.Sprintf("exclude rule %s matches its %s", &anywhere, entryFieldNames[ruled.field])
-	}
-	var missed []string
-	for _, r := range f.include.rules {
-		if r.covers(c) {
-			missed = append(missed, r.String())
-		}
+		return "exclude rule " + ruled.excluder.describeMatch(ruled.field)
 	}
 	const shown = 10
-	if len(missed) > shown {
-		missed = append(missed[:shown], fmt.Sprintf("and %d more", len(missed)-shown))
+	covering := slices.DeleteFunc(slices.Clone(f.include.rules), func(r rule) bool { return !r.covers(c) })
+	c.meter.onEntry = 0 // Finding what each lacks repeats work that was within the limit.
+	var missed []string
+	for _, r := range covering[:min(len(covering), shown)] {
+		missed = append(missed, r.describeMiss(c))
+	}
+	if len(covering) > shown {
+		missed = append(missed, fmt.Sprintf("and %d more", len(covering)-shown))
 	}
 	return "no include rule matches it: " + strings.Join(missed, ", ")
 }

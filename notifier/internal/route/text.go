@@ -3,6 +3,7 @@ package route
 import (
 	"net/url"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -34,6 +35,7 @@ type candidate struct {
 	meter         *meter // its owner's
 	plain, folded [len(entryFieldNames)][]string
 	tags          []string
+	titleRelease  *release
 }
 
 func (c *candidate) values(field entryField) []string {
@@ -51,6 +53,15 @@ func (c *candidate) foldedValues(field entryField) []string {
 		c.folded[field] = mapStrings(c.values(field), text.FoldTidy)
 	}
 	return c.folded[field]
+}
+
+func (c *candidate) release() release {
+	if c.titleRelease == nil {
+		began := time.Now()
+		c.titleRelease = new(releaseIn(c.event.Entry.Title))
+		c.meter.prepare(time.Since(began).Nanoseconds() / stepNanoseconds)
+	}
+	return *c.titleRelease
 }
 
 func (c *candidate) feedTags() []string {
