@@ -46,8 +46,8 @@ func (p *Poller) inherit(r *report, memory *identity.Memory, doc *source.Documen
 	return best, nil
 }
 
-// replacedFeeds returns those of the feeds that are still retired and have a
-// memory. One that was never read stands for those that it replaced.
+// replacedFeeds returns those of the feeds that are still retired. To one that
+// was never read, it adds those that this replaced in turn.
 func (p *Poller) replacedFeeds(ids []int64) (feeds []model.FeedInfo, _ error) {
 	ids = slices.Clone(ids)
 	for i := 0; i < len(ids); i++ {
@@ -56,11 +56,11 @@ func (p *Poller) replacedFeeds(ids []int64) (feeds []model.FeedInfo, _ error) {
 		case err != nil && !errors.Is(err, model.ErrNotFound):
 			return nil, err
 		case f.RetiredAt.IsZero():
+			continue
 		case f.Status.BaselineAt.IsZero():
 			ids = append(ids, slices.DeleteFunc(f.Replaces, func(id int64) bool { return slices.Contains(ids, id) })...)
-		default:
-			feeds = append(feeds, f)
 		}
+		feeds = append(feeds, f)
 	}
 	return feeds, nil
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/netguard"
@@ -205,6 +206,28 @@ func TestImportAndExport(t *testing.T) {
 	equal(t, get[wire.Feed](r.local.as("ann"), "/v1/feeds/ferries-tugs").Identity, "guid")
 	contains(t, ask[wire.ImportResult](r.user("bob"), "POST /v1/opml", "%s", masked).Problems[0].Message, "in place of a secret")
 	contains(t, r.keyed.refused(wire.CodeInvalid, "POST /v1/opml", "<rss/>").Message, "not an OPML file")
+}
+
+func TestAddingCountsMoreEntriesThanVerdictsAreKept(t *testing.T) {
+	r := setup(t)
+	for i := range 260 {
+		r.site.publish("long", fmt.Sprint("Post ", i))
+	}
+	added := ask[wire.AddedFeed](r.keyed, "POST /v1/feeds", `{"url": "%s/feeds/long", "backfill": 250}`, r.site.url)
+	equal(t, []int{added.Announced, added.Baseline}, []int{250, 10})
+}
+
+func TestAnnounceSinceIsChecked(t *testing.T) {
+	r := setup(t)
+	for since, want := range map[string]string{`"lately"`: "a time or a duration", `7`: "a time or a duration", `"2999-01-01"`: "in the future"} {
+		refusal := r.keyed.refused(wire.CodeInvalid, "POST /v1/feeds", `{"url": "%s/feeds/a", "announceSince": %s}`, r.site.url, since)
+		equal(t, refusal.Field, "announceSince")
+		contains(t, refusal.Message, want)
+	}
+	equal(t, r.keyed.refused(wire.CodeInvalid, "POST /v1/opml?announceSince=lately", "<opml/>").Field, "announceSince")
+	r.addFeed(r.keyed, "a", "")
+	equal(t, ask[wire.Feed](r.keyed, "PATCH /v1/feeds/a", `{"announceSince": "1W"}`).AnnounceSince, model.Moment{Before: 7 * 24 * time.Hour})
+	equal(t, ask[wire.Feed](r.keyed, "PATCH /v1/feeds/a", `{"announceSince": null}`).AnnounceSince, model.Moment{})
 }
 
 func TestImportNamesFeedsInTheFilesOrder(t *testing.T) {

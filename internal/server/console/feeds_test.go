@@ -112,6 +112,26 @@ func TestImportReportsEveryLine(t *testing.T) {
 	}
 }
 
+func TestAnnounceSinceOnEachPage(t *testing.T) {
+	s, v := signedInAdmin(t)
+	add := func(since string) reply {
+		return v.post("/feeds/new", "add", "true", "url", s.publisher+"/posts.json", "allowPrivate", "true", "announceSince", since)
+	}
+	v.expect(add("lately"), http.StatusBadRequest, "ot a time", `value="lately"`)
+	v.expect(add("2020-03-02 09:15 +01:00"), http.StatusOK, "<dt>Announce since</dt><dd>2020-03-02T08:15:00Z")
+	v.expect(v.get("/feeds/1/edit"), http.StatusOK, `value="2020-03-02T08:15:00Z"`)
+	edit := func(since string) reply {
+		return v.post("/feeds/1/edit", "name", "posts", "url", s.publisher+"/posts.json", "allowPrivate", "true", "announceSince", since)
+	}
+	v.refute(v.expect(edit("2020-03-02T08:15:00Z"), http.StatusOK, "Saved"), "first poll is past")
+	v.expect(edit("7d"), http.StatusOK, "first poll is past")
+
+	file := fmt.Sprintf(`<opml><outline text="Ferries" xmlUrl="%s/ferries.json"/></opml>`, s.publisher)
+	v.expect(v.upload(file, "announceSince", "2999-01-01"), http.StatusBadRequest, "in the future", `value="2999-01-01"`)
+	v.expect(v.upload(file, "announceSince", "36H"), http.StatusOK, "Added 1 feed.", "You have no webhook")
+	v.expect(v.get("/feeds/2"), http.StatusOK, "<dt>Announce since</dt><dd>36h")
+}
+
 func TestHeldFeedSaysUntilWhen(t *testing.T) {
 	s := newSite(t)
 	ann, key := s.user("ann")

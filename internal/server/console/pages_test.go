@@ -34,11 +34,14 @@ func (r reply) find(pattern string) string {
 
 func (r reply) secret() string { return r.find(`id="secret">(.*?)<`) }
 
-func (v *visitor) upload(file string) reply {
+func (v *visitor) upload(file string, pairs ...string) reply {
 	var body strings.Builder
 	w := multipart.NewWriter(&body)
 	fmt.Fprint(must(w.CreateFormFile("file", "feeds.opml")), file)
 	check(w.WriteField("allowPrivate", "true"))
+	for i := 0; i < len(pairs); i += 2 {
+		check(w.WriteField(pairs[i], pairs[i+1]))
+	}
 	check(w.Close())
 	return v.send(http.MethodPost, "/feeds/import", w.FormDataContentType(), body.String())
 }
