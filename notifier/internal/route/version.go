@@ -34,7 +34,7 @@ func releaseIn(title string) (greatest release) {
 	versions := versionsIn(title)
 	listed := announced(title, versions)
 	for _, v := range listed {
-		// In a list, the words before the first are said of all, and those after one are said of it alone.
+		// The words before the first are said of all, and those after one, up to the next, of it alone.
 		after := title[v.end:]
 		if next := slices.IndexFunc(versions, func(other version) bool { return other.start >= v.end && other.form > whole }); next >= 0 {
 			after = title[v.end:versions[next].start]
@@ -91,14 +91,15 @@ var (
 
 	// These match the word before a number.
 	measureWord = regexp.MustCompile(`([$€£¥#§]|\b(cvss|score|magnitude|section|chapter):? )$`)
-	releaseWord = regexp.MustCompile(`\b((release|rel|build)[-_.: ]+|[rb])$`)
-	countWord   = regexp.MustCompile(`\b(` + months + `|top|issue|no|number|episode|part|week|day|vol|volume|step|round|error|http|` +
+	releaseWord = regexp.MustCompile(`(\b(release|rel)[-_.: ]+|\pL@)$`)
+	buildWord   = regexp.MustCompile(`\b(build[-_.: ]+|[rb])$`)
+	countWord   = regexp.MustCompile(`\b(` + months + `|top|issue|no|number|episode|part|week|day|vol|volume|step|round|draft|error|http|` +
 		`in|of|on|at|to|by|the|for|and|is|are|over|about)\.? $`)
 	nameWord = regexp.MustCompile(`[\pL\d+#] $`)
 
 	// These match what follows a whole number that is a version.
-	announces = regexp.MustCompile(`^ (is|has|now|released?|available|arrives|lands|ships|adds|brings|lts|esr|ga|stable|final|` + labels + `)\b`)
-	endsName  = regexp.MustCompile(`^($|[,:!.]( |$)| [^\pL\d]| (for|with|and) )`)
+	announces = regexp.MustCompile(`^ (is|has|now|released?|available|arrives|lands|ships|adds|brings|lts|esr|ga|stable|final|` + labels + `)\d*\b|^ ?.?(リリース|正式|发布|發布)`)
+	endsName  = regexp.MustCompile(`^($|[,:!.)]( |$)| [^\pL\d]| (for|with|and) )`)
 )
 
 func versionsIn(title string) (found []version) {
@@ -146,19 +147,20 @@ func dottedForm(before, digits string, marked bool) form {
 // wholeForm judges a number without dots, which is far more often a count, a date or part of a name.
 func wholeForm(before, digits, after string, marked bool) form {
 	isDate := isoDate.MatchString(digits + after)
-	named := nameWord.MatchString(before) && !countWord.MatchString(before)
-	follows := after[len(suffix.FindString(after)):]
-	plain := follows == after || isUnstable("", after[:len(after)-len(follows)], "")
+	ending := suffix.FindString(after)
+	follows := after[len(ending):]
+	named := nameWord.MatchString(before) && !countWord.MatchString(before) && (ending == "" || isUnstable("", ending, ""))
+	marked = marked || releaseWord.MatchString(before)
 	switch {
-	case releaseWord.MatchString(before) && (isDate || !strings.HasPrefix(releaseWord.FindString(before), "rel")), marked && isDate:
+	case buildWord.MatchString(before), marked && isDate:
 		return serial
 	case isDate:
 		return notAVersion
-	case marked, releaseWord.MatchString(before), named && plain && announces.MatchString(follows):
+	case marked, named && announces.MatchString(follows):
 		return whole
 	case year.MatchString(digits) || len(digits) > 4:
 		return notAVersion
-	case named && plain && endsName.MatchString(follows), before == "" && after == "":
+	case named && endsName.MatchString(follows), before == "" && after == "":
 		return whole
 	}
 	return notAVersion
@@ -195,7 +197,7 @@ func announced(title string, versions []version) (listed []version) {
 }
 
 // laterFix matches a suffix that numbers the fixes of a release: 3.5a, 9.9p2, 1.2.0.post1 or 1.8.0_432.
-var laterFix = regexp.MustCompile(`^([a-z]$|p[2-9]|_\d|[-._]?(post|patch|hotfix|sp|u)\.?\d)`)
+var laterFix = regexp.MustCompile(`^([a-z]$|p[2-9]|-p[1-9]|_\d|[-._]?(post|patch|hotfix|sp|u)\.?\d)`)
 
 func (v version) release() release {
 	parts := v.parts

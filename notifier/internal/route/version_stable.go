@@ -8,28 +8,32 @@ import (
 
 // A label is a word that calls a version unstable.
 const (
-	sureLabels = `b[eê]ta|nightly|pre[- ]?release|release[- ]candidate|early[- ]access|` +
+	sureLabels = `b[eê]ta|nightly|pre[- ]?release|release[- ]candidates?|early[- ]access|` +
 		`(?:technology|technical|tech|developer|public) preview|(?:test|testing|development|dev) (?:release|build|version|snapshot)`
 
 	// The others are also names of products and of features.
-	labels = sureLabels + `|alpha|preview|rc|canary|snapshot|insiders?|experimental|unstable|milestone|dev|pre`
+	labels = sureLabels + `|alpha|preview|rc|canary|snapshot|insiders?|experimental|unstable|milestone|candidate|eap|dev|pre`
+
+	qualifiers = `((is|now|in|enters|available|as|an?|the|first|second|third|final|public|open|early|developer) )*`
 )
 
 var (
 	// unstableSuffix matches one part of a suffix, with the dot and digit that may follow it.
 	unstableSuffix = regexp.MustCompile(`^(\d*(alpha|beta|preview|nightly|snapshot|canary|[αβ])|` +
-		`\d*(` + labels + `|cr|ea|eap|next|edge|devel|develop|development|test|testing|candidate|draft|wip|daily|main|master|pr)(\d|\.|$)|[abcm]\.?\d{1,3}(\.|$))`)
+		`\d*(` + labels + `|cr|ea|next|edge|devel|develop|development|test|testing|draft|wip|daily|main|master|pr)(\d|\.|$)|[abcm]\.?\d{1,3}(\.|$))`)
 	suffixPart = regexp.MustCompile(`[^-._~]+(\.\d+)?`)
 
 	label       = regexp.MustCompile(`\b(?:(` + sureLabels + `)|` + labels + `)(?:\d+|\b)`)
 	otherScript = regexp.MustCompile(`测试版|測試版|预览版|預覽版|预发布|ベータ|プレリリース|プレビュー版|베타|бета|β`)
 
 	// These match what stands before a label.
-	startsPhrase = regexp.MustCompile(`(^,?|[^\pL\d ,]) ?((is|now|in|enters|available|as|an?|the|first|second|third|final|public|open|early|developer) )*$`)
+	startsPhrase = regexp.MustCompile(`(^,?|[^\pL\d ,]) ?` + qualifiers + `$`)
+	adjoins      = regexp.MustCompile(`^ ?[(\[]?` + qualifiers + `$`)
+	newClause    = regexp.MustCompile(`[:,–—]| (-|and|with) `)
 	denies       = regexp.MustCompile(`\b((out of|end of|not|not a|no longer( a)?|no more|leaves|leaving|exits|ends|goodbye|from|after|since|on|in|for|to|with|and) (the )?|non-)$`)
 
 	// These match what follows it.
-	endsLabel  = regexp.MustCompile(`^(-?$|[ .-]?v?\d| [^\pL]|[^\pL\d /@_-]| $|[ -](release[ds]?|builds?|version|channel|update|is|has|now|available|out)\b)`)
+	endsLabel  = regexp.MustCompile(`^(-?$|[ .-]?v?\d| [^\pL]|[^\pL\d /@_-]| $|[ -](release[ds]?|builds?|version|channel|update|is|has|now|available|out|(for )?testing)\b)`)
 	namesBuild = regexp.MustCompile(`^( ?\d+)?([)\]]| (release|build|of)\b)`)
 )
 
@@ -55,9 +59,11 @@ func labelsNext(lead, tail string, sure bool) bool {
 // labelsLast judges a label after the version: "1.2 (alpha)" and "1.2 for Mac Beta 2",
 // but not "1.2: Preview pane" or "1.2 leaves beta".
 func labelsLast(lead, tail string, sure bool) bool {
-	if strings.Trim(lead, " ([") == "" {
+	switch {
+	case lead == " ", sure && adjoins.MatchString(lead):
 		return true
+	case !endsLabel.MatchString(tail):
+		return false
 	}
-	sameClause := !strings.ContainsAny(lead, ":,–—") && !strings.Contains(lead, " - ") && !strings.Contains(lead, " and ")
-	return endsLabel.MatchString(tail) && (startsPhrase.MatchString(lead) || sure && sameClause && !denies.MatchString(lead))
+	return startsPhrase.MatchString(lead) || sure && !newClause.MatchString(lead) && !denies.MatchString(lead)
 }

@@ -3,12 +3,14 @@ package route
 import (
 	"strings"
 	"testing"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 var titlesByRelease = map[release][]string{
 	majorRelease: {
 		"v2.0.0", "2.0", "V3", "133", "Firefox 133", "PostgreSQL 17 Released!", "Fedora Linux 41 is here", "systemd v257", "REL_17_0",
-		"Release 12", "Widget 2.0.0.0", "Widget 7.0.0.Final", "Widget 2.0.0 (2024-11-12)", "TeX Live 2024 released", "ｖ２．０．０",
+		"Release 12", "widget@4", "Widget 2.0.0.0", "Widget 7.0.0.Final", "Widget 2.0.0 (2024-11-12)", "TeX Live 2024 released", "ｖ２．０．０",
 		"Alpha 2.0.0", "Preview 3.0", "preview@2.0.0", "alpha/v2.0.0", "rc-table 7.0.0", "@beta/core@3.0.0", "Betamax 2.0", "Alpha Vantage v3.0.0",
 		"v2.0.0: out of beta", "Widget 1.0 leaves beta", "Out of beta: Widget 1.0", "v2.0.0 (no longer a pre-release)", "Widget 2.0 (build 2.0.1234)",
 		"Widget 2.0 requires Gadget 1.2.3", "Firefox 133 adds TLS 1.3", "Widget 1.9.4 and Widget 2.0.0 released", "Widget 2.0 (Chromium 130.0.1)",
@@ -23,9 +25,10 @@ var titlesByRelease = map[release][]string{
 		"v1.2.0: Preview pane", "v1.2.0 adds alpha channel support", "1.2.0 - Dark mode, preview, export", "Markdown Preview 0.8.0",
 		"v1.2.0: fix the build on nightly", "v1.2.0 - Sync is now in beta", "12.11.2024: Widget 1.2", "Bump widget from 1.2.3 to 1.3.0",
 		"Widget 1.2.0 正式发布", "Widget 1.2.0をリリース", "🎉 v1.2.0 🎉", "Widget_v1.2.0", "[ANN] Widget 1.2.0", "v1.2.0 Test coverage",
+		"v1.2.0 (preview pane)", "Widget 1.2 with Gadget Beta!",
 	},
 	patchRelease: {
-		"v1.2.3", "0.0.1", "6.11.9: stable", "curl-8_11_1", "OpenSSL_1_1_1w", "tmux 3.5a", "OpenSSH 9.9p2", "1.2.0.post1", "1.2.0.1", "1.8.0_432",
+		"v1.2.3", "0.0.1", "6.11.9: stable", "curl-8_11_1", "OpenSSL_1_1_1w", "tmux 3.5a", "OpenSSH 9.9p2", "1.2.0.post1", "1.2.0.1", "1.8.0_432", "2.0.0-p648",
 		"131.0.6778.85", "2024.11.3", "Build 4180", "b4120", "Release 2024-11-12", "v20241112", "RELEASE.2024-11-07T00-52-20Z",
 		"Python 3.13.0rc3 and 3.12.7 released", "Python 3.13.0 beta 2 and 3.12.4", "v1.2.3 (requires Node 18.0.0)", "v1.2.3, Go 1.22",
 		"OAuth 2.0 Client 1.4.2", "python3.11 3.11.2", "Windows 11 SDK 10.0.26100", ".NET 8.0 SDK 8.0.404", "2.0.0 -> 2.0.1", "Widget 2.0 (2.0.1)",
@@ -38,6 +41,7 @@ var titlesByRelease = map[release][]string{
 		"Widget 2.0 is now in beta", "Widget 2.0 for Mac Beta 2", "2.0 (build 123) beta", "v1.2.0 'Heron' RC2", ".NET 9 Preview 7", "PostgreSQL 17 Beta 3",
 		"Pre-release v2.0.0", "[Beta] 1.2.0", "[alpha] 1.2.0", "Nightly 1.2.0", "nightly-1.2.0", "Beta: Widget 2.0", "Alpha release 0.3",
 		"First beta of Widget 2.0", "Firefox Nightly 135", "Alpha 2.0.0-rc1", "2.0.0-rc1 (based on 1.9.0)", "Widget 2.0 测试版", "Widget 2.0 Public Beta",
+		"Widget 3.15.0 candidate 1 is here", "1.47.0 second pre-release testing", "Widget 2 RC5", "Widget 8 EAP",
 	},
 	noRelease: {
 		"", "Nightly", "S3 is down", "x86-64", "x86_64 builds", "log4j", "Top 10", "Issue 123", "Fix 3 bugs", "CVE-2024-1234", "COVID-19", "H.264", "#42",
@@ -61,9 +65,8 @@ func FuzzReleaseIn(f *testing.F) {
 		f.Add(strings.Join(titles[:5], " and "))
 	}
 	f.Fuzz(func(t *testing.T, title string) {
-		if got := releaseIn("v1.2.0-rc1: " + title); got != preRelease && !strings.ContainsAny(title, "0123456789") && len(title) == len([]rune(title)) {
-			t.Errorf("words alone made it %s", got)
+		if got := releaseIn(title); got != noRelease && !strings.ContainsAny(norm.NFKC.String(title), "0123456789") {
+			t.Errorf("a title without a digit names %s", got)
 		}
-		releaseIn(title)
 	})
 }
