@@ -89,7 +89,11 @@ func (n *Notifier) catchUpDeferred(ctx context.Context, r *routing, userID int64
 		if err := r.refresh(n.store, userID, backlog.Revision); err != nil {
 			return err
 		}
-		routes, count, err := r.router.RouteDeferred(backlog.Events, interrupted)
+		earlier, err := n.earlierVersions(backlog.Events)
+		if err != nil {
+			return err
+		}
+		routes, count, err := r.router.RouteDeferred(backlog.Events, earlier, interrupted)
 		if err != nil {
 			continue // It was interrupted.
 		}

@@ -115,7 +115,7 @@ func TestEntryThatFiltersCannotFinishFailsOpenly(t *testing.T) {
 		job, _ := r.delivery(id, long[0])
 		r.equal("status", job.Status, model.Failed)
 		r.contains("reason", job.Reason, "filters need too much work")
-		reason, _ := WhyWithheld(t.Context(), r.webhook(id).Webhook, job.Events[0]) // That context outlasts the call.
+		reason, _ := WhyWithheld(t.Context(), r.webhook(id).Webhook, nil, job.Events[0], model.Version{}) // That context outlasts the call.
 		r.equal("WhyWithheld", reason, job.Reason)
 		r.equal("alerts", len(r.sent(pager)), 1)
 		r.equal("sent to the owner's other webhook", r.sent(plain), long)

@@ -101,12 +101,31 @@ func (n *Notifier) catchUp(ctx context.Context, r *routing, progress func(deferr
 		if err := r.refresh(n.store, 0, backlog.Revision); err != nil {
 			return err
 		}
+		earlier, err := n.earlierVersions(backlog.Events)
+		if err != nil {
+			return err
+		}
 		last := backlog.Events[len(backlog.Events)-1]
-		if err := n.saveRouting(ctx, 0, last.Number, r.router.Route(backlog.Events, deferred)); err != nil {
+		if err := n.saveRouting(ctx, 0, last.Number, r.router.Route(backlog.Events, earlier, deferred)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// earlierVersions returns the stored versions that the edits among events follow.
+// A user's entries are routed in order, so each is fanned out or among events.
+func (n *Notifier) earlierVersions(events []model.Event) (map[int64]model.Version, error) {
+	var previous []int64
+	for _, e := range events {
+		if e.Previous != 0 {
+			previous = append(previous, e.Previous)
+		}
+	}
+	if previous == nil {
+		return nil, nil
+	}
+	return n.store.Versions(previous)
 }
 
 // resetAfterFault turns a panic into an error. After any error it drops the router,

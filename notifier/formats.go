@@ -39,14 +39,15 @@ func Check(w model.Webhook) []format.Problem {
 
 // WhyWithheld says why a webhook, as it is now set up, does not get an event, or
 // returns "" if it does. To ask about an entry that has no stored event, leave
-// Number and UserID zero.
+// Number and UserID zero. others are the owner's webhooks, on which a fallback
+// depends, and earlier is the version that an edit follows, if that is stored.
 //
 // It does not know of Dedupe, which depends on what was announced before.
 //
 // Costly filters take many seconds on a long entry. If the answer depends on them
 // and ctx ends before they do, it returns ctx's error.
-func WhyWithheld(ctx context.Context, w model.Webhook, e model.Event) (string, error) {
-	return route.WhyWithheld(ctx, w, e)
+func WhyWithheld(ctx context.Context, w model.Webhook, others []model.WebhookInfo, e model.Event, earlier model.Version) (string, error) {
+	return route.WhyWithheld(ctx, w, others, e, earlier)
 }
 
 // Wording returns a chat webhook's Text as it is filled in for an event, in the

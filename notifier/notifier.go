@@ -73,6 +73,7 @@ type storage interface {
 	Backlog(limit int) (model.Backlog, error)
 	DeferredUsers() ([]int64, error)
 	DeferredBacklog(userID int64, limit int) (model.Backlog, error)
+	Versions(events []int64) (map[int64]model.Version, error)
 	SaveRouting(userID, through int64, r model.Routing) error
 	RecordTest(webhookID int64, e model.Event) (model.Job, error)
 	Prune(ctx context.Context, retention time.Duration) (expired int, err error)

@@ -16,16 +16,16 @@ func TestAskingCostlyFiltersEndsWithItsContext(t *testing.T) {
 	defer cancel()
 	long := model.Event{Type: model.ItemCreated, Entry: model.Entry{ContentHTML: strings.Repeat("word ", 100_000)}}
 	w := model.Webhook{AllFeeds: true, Exclude: costlyRules(20)}
-	if reason, err := WhyWithheld(ctx, w, long); reason != "" || !errors.Is(err, context.DeadlineExceeded) {
+	if reason, err := WhyWithheld(ctx, w, nil, long, model.Version{}); reason != "" || !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %q, %v; want the context's error", reason, err)
 	}
 
 	// What needs no filter is still answered.
-	if reason, err := WhyWithheld(ctx, model.Webhook{AllFeeds: true}, long); reason != "" || err != nil {
+	if reason, err := WhyWithheld(ctx, model.Webhook{AllFeeds: true}, nil, long, model.Version{}); reason != "" || err != nil {
 		t.Errorf("without filters: got %q, %v", reason, err)
 	}
 	w.AllFeeds = false
-	if reason, err := WhyWithheld(ctx, w, long); !strings.Contains(reason, "does not follow") || err != nil {
+	if reason, err := WhyWithheld(ctx, w, nil, long, model.Version{}); !strings.Contains(reason, "does not follow") || err != nil {
 		t.Errorf("for another feed: got %q, %v", reason, err)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"regexp"
+	"slices"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
@@ -52,7 +54,7 @@ func readersOf(reports []*report) map[string]requesters {
 	readers := map[string]requesters{}
 	for _, r := range reports {
 		for _, e := range r.poll.Events {
-			if e.Type == model.ItemCreated {
+			if r.needsArticle(&e) {
 				readers[e.Entry.URL] = requesters{users: append(readers[e.Entry.URL].users, r.feed.UserID)}
 			}
 		}
@@ -64,7 +66,7 @@ func readersOf(reports []*report) map[string]requesters {
 // not leave its posts until the next turn. Recording the poll clears the mark.
 // The revision stays, or two polls could go on making each other stale.
 func (p *Poller) markDue(r *report) error {
-	if r.Verdicts[model.VerdictNew] == 0 {
+	if r.Verdicts[model.VerdictNew] == 0 && !slices.ContainsFunc(r.poll.Events, func(e model.Event) bool { return r.needsArticle(&e) }) {
 		return nil
 	}
 	status, n := *r.before, unpackNote(r.before.Fetch)
@@ -89,7 +91,13 @@ func (p *Poller) addArticles(ctx context.Context, r *report, pages map[string]ar
 	var failures []error
 	for i := range r.poll.Events {
 		e := &r.poll.Events[i]
-		if e.Type != model.ItemCreated || !hasOwnPage(e.Entry.URL, r.feed.URL, r.status.SiteURL) {
+		if !r.needsArticle(e) {
+			continue
+		}
+		if before := r.edits[e.EntryID].earlier.Event.Entry; e.Unlisted && onlyCountersDiffer(before, e.Entry) {
+			if hadArticle := len(before.ContentHTML) > 2*len(e.Entry.ContentHTML); hadArticle {
+				e.Entry.ContentHTML = before.ContentHTML
+			}
 			continue
 		}
 		read, tried := pages[e.Entry.URL]
@@ -117,6 +125,22 @@ func (p *Poller) addArticles(ctx context.Context, r *report, pages map[string]ar
 	if len(failures) > 0 {
 		p.log().Warn("entries are announced without their full text", r.attrs("entries", len(failures), "error", text.Clip(failures[0].Error(), maxError))...)
 	}
+}
+
+// needsArticle reports whether an event may go out as a new entry, and has a page. An edit
+// that may be a first match needs it too, or filters would judge less than they did before.
+func (r *report) needsArticle(e *model.Event) bool {
+	mayBeNew := e.Type == model.ItemCreated || e.Type == model.ItemUpdated && r.edits[e.EntryID].awaited
+	return mayBeNew && hasOwnPage(e.Entry.URL, r.feed.URL, r.status.SiteURL)
+}
+
+var number = regexp.MustCompile(`\d+`)
+
+// onlyCountersDiffer reports whether an edit changed only numbers in the summary, as a count
+// of comments does at every poll. That is no reason to ask for the page again.
+func onlyCountersDiffer(before, after model.Entry) bool {
+	sameWords := number.ReplaceAllString(before.Summary, "0") == number.ReplaceAllString(after.Summary, "0")
+	return sameWords && before.Summary != after.Summary && before.Title == after.Title && before.URL == after.URL
 }
 
 // hasOwnPage is false for a link to the list that the entry is on, as in a changelog.

@@ -122,10 +122,11 @@ func (p *Poller) read(r *report, answer *reply) error {
 
 	// Classify.
 	classification := identity.Classify(memory, document.Entries, r.policy(), r.now.Unix())
-	r.addVerdicts(document, classification, stored.Updates)
-	if err := p.describeUpdates(r.feed.ID, &r.poll); err != nil {
+	r.edits, err = p.findEdits(r.feed, document, classification.Verdicts, stored.Updates)
+	if err != nil {
 		return errNotSaved(err)
 	}
+	r.addVerdicts(document, classification)
 	r.poll.Entries, r.poll.Version = memory.Pack(), stored.Version
 	if len(document.Entries) > 0 { // An empty document has renewed no keys.
 		r.note.reader = source.Version

@@ -1,7 +1,7 @@
 package poller
 
 import (
-	"errors"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,70 +10,6 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// describeUpdates adds to each of a poll's updates what it changed. A feed's
-// memory holds only hashes, so the earlier text is that of the entry's last
-// event, which the feed's verdicts lead to.
-func (p *Poller) describeUpdates(feedID int64, poll *model.Poll) error {
-	isUpdate := func(v model.Verdict) bool { return v.Kind == model.VerdictUpdated && v.Event > 0 }
-	if !slices.ContainsFunc(poll.Verdicts, isUpdate) {
-		return nil
-	}
-	earlier, err := p.store.Verdicts(feedID)
-	if err != nil {
-		return err
-	}
-	for _, v := range poll.Verdicts {
-		if !isUpdate(v) {
-			continue
-		}
-		previous, err := p.store.Event(previousEvent(v, earlier))
-		if errors.Is(err, model.ErrNotFound) {
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		update := &poll.Events[v.Event-1]
-		update.Previous, update.ChangedText = previous.Number, addedText(previous.Entry, update.Entry)
-	}
-	return nil
-}
-
-// sameEntry lists the ways to tell that two verdicts are on one entry, the best first.
-var sameEntry = []func(a, b *model.Verdict) bool{
-	func(a, b *model.Verdict) bool {
-		return a.GUID == b.GUID && a.URL == b.URL && (a.GUID != "" || a.URL != "")
-	},
-	func(a, b *model.Verdict) bool { return a.GUID == b.GUID && a.URL == b.URL && a.Title == b.Title },
-	func(a, b *model.Verdict) bool { return a.GUID == b.GUID && a.GUID != "" },
-	func(a, b *model.Verdict) bool { return a.URL == b.URL && a.URL != "" && a.Title == b.Title },
-}
-
-// previousEvent returns the number of the last event of the entry that update is a
-// verdict on, given the feed's earlier verdicts. It returns zero if there is
-// none, and also when in doubt, since a wrong answer would have an edit
-// overwrite the message of another post.
-func previousEvent(update model.Verdict, earlier []model.Verdict) int64 {
-	for _, same := range sameEntry {
-		var last int64
-		entries := 0
-		for i := range earlier {
-			v := &earlier[i]
-			if !same(&update, v) {
-				continue
-			}
-			last = max(last, v.Event)
-			if v.Kind == model.VerdictNew || v.Kind == model.VerdictBaseline || v.Kind == model.VerdictOld {
-				entries++ // each is the first verdict on an entry
-			}
-		}
-		if last != 0 && entries <= 1 {
-			return last
-		}
-	}
-	return 0
-}
-
 const (
 	maxAddedText = 2000 // characters
 
@@ -81,6 +17,18 @@ const (
 	longLeadIn = 20
 	leadIn     = 6
 )
+
+// changedText says what an edit changed: the sentences that it added, or else the new
+// title. If it only removed text, or before is not known, that is the whole text.
+func changedText(before, after model.Entry) string {
+	if added := addedText(before, after); added != "" {
+		return added
+	}
+	if before.Title != after.Title && after.Title != "" {
+		return after.Title
+	}
+	return cmp.Or(addedText(model.Entry{}, after), after.Summary, after.Title, after.URL, after.GUID)
+}
 
 // addedText returns the sentences of after that before lacks, in order and on one line.
 func addedText(before, after model.Entry) string {

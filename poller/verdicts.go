@@ -3,7 +3,6 @@ package poller
 import (
 	"slices"
 
-	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -18,17 +17,17 @@ const (
 type verdictSummary struct {
 	memoryDamaged bool
 	baseline      bool
-	withheld      int    // entries that were not announced, as duplicates or as old
-	withheldWhy   string // of the newest of those
+	edits         map[uint64]edit // by the ids of their entries
+	withheld      int             // entries that were not announced, as duplicates or as old
+	withheldWhy   string          // of the newest of those
 }
 
 // addVerdicts turns verdicts into events, and into rows that explain them.
-// updates says whether any webhook wants to hear of edits.
-func (r *report) addVerdicts(doc *source.Document, c identity.Classification, updates bool) {
+func (r *report) addVerdicts(doc *source.Document, c identity.Classification) {
 	r.status.Title, r.status.SiteURL, r.status.Entries = doc.Title, doc.SiteURL, len(doc.Entries)
 	r.baseline, r.Verdicts = c.Baseline, map[model.VerdictKind]int{}
 
-	eventOf := r.addEvents(doc, c.Verdicts, updates)
+	eventOf := r.addEvents(doc, c.Verdicts)
 	r.addRows(doc, c.Verdicts, eventOf)
 
 	if c.Baseline || r.status.BaselineAt.IsZero() { // A status of format 1 may lack it.
@@ -45,16 +44,17 @@ func (r *report) addVerdicts(doc *source.Document, c identity.Classification, up
 
 // addEvents returns, for each verdict, its event's position in the poll, counted from
 // one, or zero if it has none.
-func (r *report) addEvents(doc *source.Document, verdicts []identity.Verdict, updates bool) []int64 {
+func (r *report) addEvents(doc *source.Document, verdicts []identity.Verdict) []int64 {
 	eventOf := make([]int64, len(verdicts))
 	for i, v := range verdicts {
 		r.Verdicts[v.Kind]++
+		edit, isEdit := r.edits[v.Entry]
 		switch {
-		case v.Kind == model.VerdictNew, v.Kind == model.VerdictUpdated && updates:
+		case v.Kind == model.VerdictNew, isEdit && v.Index == edit.index:
 			e := r.event(model.ItemCreated)
-			e.Entry = doc.Entry(v.Index)
-			if v.Kind == model.VerdictUpdated {
-				e.Type = model.ItemUpdated
+			e.Entry, e.EntryID = doc.Entry(v.Index), v.Entry
+			if v.Kind != model.VerdictNew {
+				edit.describe(&e)
 			}
 			r.poll.Events = append(r.poll.Events, e)
 			eventOf[i] = int64(len(r.poll.Events))
@@ -75,16 +75,9 @@ func (r *report) addRows(doc *source.Document, verdicts []identity.Verdict, even
 			continue
 		}
 		rows[announced]++
-		title, link, guid := doc.Label(v.Index)
-		r.poll.Verdicts = append(r.poll.Verdicts, model.Verdict{
-			Kind:   v.Kind,
-			Reason: v.Reason,
-			At:     r.now,
-			Title:  text.Cut(title, maxVerdictText),
-			URL:    text.Cut(link, 2*maxVerdictText),
-			GUID:   text.Clip(guid, maxVerdictText),
-			Event:  eventOf[i],
-		})
+		row := labelledRow(doc, v.Index)
+		row.Kind, row.Reason, row.At, row.Event = v.Kind, v.Reason, r.now, eventOf[i]
+		r.poll.Verdicts = append(r.poll.Verdicts, row)
 	}
 	slices.Reverse(r.poll.Verdicts)
 }

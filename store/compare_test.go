@@ -222,7 +222,9 @@ func (g *generator) poll() (string, operation) {
 	}
 	for range g.IntN(4) {
 		entry := model.Entry{Title: g.word(), Summary: g.word(), LinkKey: pick[uint64](g, 0, 1, 2, 1<<63)}
-		p.Events = append(p.Events, model.Event{Type: pick(g, model.ItemCreated, model.ItemCreated, model.ItemCreated, model.ItemUpdated, model.FeedFailing), Entry: entry})
+		e := model.Event{Type: pick(g, model.ItemCreated, model.ItemCreated, model.ItemUpdated, model.ItemUpdated, model.FeedFailing), Entry: entry}
+		e.EntryID, e.Unlisted = pick[uint64](g, 0, 1, 2, 3), e.Type == model.ItemUpdated && g.chance()
+		p.Events = append(p.Events, e)
 	}
 	for range pick(g, 0, 2, 90) {
 		p.Verdicts = append(p.Verdicts, model.Verdict{At: now, Title: g.word(), Event: g.Int64N(int64(len(p.Events)) + 1)})
@@ -242,7 +244,7 @@ func (g *generator) route() (string, operation) {
 	events := ok(read(g.reference)).Events
 	var through int64
 	var routed []*model.Event
-	r := model.Routing{Reason: g.word()}
+	r := model.Routing{Reason: g.word(), HadBy: map[int64][]int64{}, PassesOver: g.IntN(10) == 0}
 	for i, e := range events {
 		through = e.Number
 		isItem := !e.Test && (e.Type == model.ItemCreated || e.Type == model.ItemUpdated)
@@ -252,6 +254,9 @@ func (g *generator) route() (string, operation) {
 			r.Deferred = append(r.Deferred, &events[i])
 		case !e.Test:
 			routed = append(routed, &events[i])
+			if isItem && g.IntN(4) == 0 {
+				r.HadBy[e.Number] = []int64{g.webhook()}
+			}
 		}
 	}
 	for _, webhook := range slices.Compact(slices.Sorted(slices.Values([]int64{g.webhook(), g.webhook(), g.webhook()}))) {
@@ -259,7 +264,7 @@ func (g *generator) route() (string, operation) {
 			if len(batch) == 1 && g.IntN(8) == 0 {
 				r.Undecided = append(r.Undecided, model.Route{Webhook: webhook, Events: batch})
 			} else {
-				r.Routes = append(r.Routes, model.Route{Webhook: webhook, Events: batch})
+				r.Routes = append(r.Routes, model.Route{Webhook: webhook, Events: batch, FirstMatches: []int64{pick(g, batch...).Number}})
 			}
 		}
 	}
@@ -328,6 +333,7 @@ func (g *generator) readLog() (string, operation) {
 	return fmt.Sprintf("reading the log with %+v", q), func(s *Store) []any {
 		e, err := s.Event(id.Event + 1)
 		return []any{results(e, err), results(s.Fate(webhook, e)), results(s.Fate(id.Webhook, e)), results(s.Delivery(id)), results(s.Deliveries(q)),
+			results(s.LastEvents(e.FeedID, []uint64{1, 3, 4})), results(s.Versions([]int64{id.Event, id.Event + 1})),
 			results(s.Events(user, id.Event-5, 4)), results(s.Activity(user, time.Now()))}
 	}
 }

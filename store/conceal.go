@@ -135,6 +135,15 @@ func (w concealed) Event(number int64) (model.Event, error) {
 	return w.c.RevealEvents([]model.Event{e})[0], err
 }
 
+func (w concealed) Versions(events []int64) (map[int64]model.Version, error) {
+	versions, err := w.db.Versions(events)
+	for number, v := range versions {
+		v.Event = w.c.RevealEvents([]model.Event{v.Event})[0]
+		versions[number] = v
+	}
+	return versions, err
+}
+
 func (w concealed) Events(userID, after int64, limit int) ([]model.Event, error) {
 	events, err := w.db.Events(userID, after, limit)
 	return w.c.RevealEvents(events), err
@@ -185,6 +194,10 @@ func (w concealed) Close() error                                      { return w
 
 func (w concealed) UsersByName(from string, limit int) ([]model.User, error) {
 	return w.db.UsersByName(from, limit)
+}
+
+func (w concealed) LastEvents(feedID int64, entryIDs []uint64) (map[uint64]int64, error) {
+	return w.db.LastEvents(feedID, entryIDs)
 }
 
 func (w concealed) SaveRouting(userID, through int64, r model.Routing) error {

@@ -60,7 +60,7 @@ type Database interface {
 	NoteUnchanged(feedID int64, at time.Time, fetch []byte)
 
 	// Verdicts returns a feed's recent verdicts, newest first: at least the last
-	// 200 that caused an event, and the last 200 that did not.
+	// 200 that caused a listed event, and the last 200 others.
 	Verdicts(feedID int64) ([]model.Verdict, error)
 
 	// Backlog returns about limit of the oldest events that await fan-out. It
@@ -122,8 +122,16 @@ type Database interface {
 	// Event returns one event.
 	Event(number int64) (model.Event, error)
 
-	// Events returns up to limit of a user's item events numbered above after,
-	// oldest first. Tests are not among them. Other programs may rely on Store.Events.
+	// LastEvents returns the number of the newest stored event of each of a feed's
+	// entries that has one, by its EntryID.
+	LastEvents(feedID int64, entryIDs []uint64) (map[uint64]int64, error)
+
+	// Versions returns the versions of those of the item events that are stored.
+	// Had is empty until the event is fanned out.
+	Versions(events []int64) (map[int64]model.Version, error)
+
+	// Events returns up to limit of a user's item events numbered above after, oldest
+	// first, without tests and unlisted edits. Other programs may rely on Store.Events.
 	Events(userID, after int64, limit int) ([]model.Event, error)
 
 	// Fate returns what became of an event for a webhook.

@@ -10,7 +10,6 @@ import (
 	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 	"github.com/feedlatch/feedlatch/internal/wire"
-	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -138,12 +137,12 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 func TestADryRunSaysWhatItHadNoTimeToTry(t *testing.T) {
 	w := model.Webhook{AllFeeds: true, Exclude: []model.Rule{{Match: "sponsored"}}}
 	events := []model.Event{{Type: model.ItemCreated, Entry: model.Entry{Title: "Tides"}}}
-	if got := (&Admin{notifier: new(notifier.Notifier)}).tryFilters(t.Context(), w, events)[0]; !got.Passes {
+	if got := tryFilters(t.Context(), w, nil, events)[0]; !got.Passes {
 		t.Errorf("with time: got %+v", got)
 	}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if got := (&Admin{notifier: new(notifier.Notifier)}).tryFilters(ended, w, events)[0]; got.Passes || !strings.Contains(string(got.Reason), "too long") {
+	if got := tryFilters(ended, w, nil, events)[0]; got.Passes || !strings.Contains(string(got.Reason), "too long") {
 		t.Errorf("without time: got %+v", got)
 	}
 }

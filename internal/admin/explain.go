@@ -152,6 +152,10 @@ func (a *Admin) fates(ctx context.Context, v model.Verdict, webhooks []model.Web
 	if err != nil {
 		return nil, err
 	}
+	versions, err := a.store.Versions([]int64{event.Previous, event.Number})
+	if err != nil {
+		return nil, err
+	}
 	fates := none("")
 	for i, w := range webhooks {
 		fate, err := a.store.Fate(w.ID, event)
@@ -162,11 +166,14 @@ func (a *Admin) fates(ctx context.Context, v model.Verdict, webhooks []model.Web
 			fates[i].Status, fates[i].DeliveryID = string(d.Status), wire.NullString(d.ID.String())
 			fates[i].Reason = deliveryState(*d, w)
 			fates[i].Cancelled = d.Reason == model.ReasonCancelled
+			if slices.Contains(d.FirstMatches, event.Number) {
+				fates[i].Reason += "; it goes as a new entry, since this is the first version to pass the filters"
+			}
 			if d.Digest {
 				fates[i].Reason = "in a digest of " + count(1+len(d.Batch), "entry", "entries") + ", " + fates[i].Reason
 			}
 		} else {
-			fates[i].Reason = a.whyNoDelivery(ctx, fate, w.Webhook, event)
+			fates[i].Reason = a.whyNoDelivery(ctx, fate, w.Webhook, webhooks, event, versions)
 		}
 	}
 	return fates, nil
@@ -177,15 +184,21 @@ func whyNoEvent(kind model.VerdictKind) string {
 	case model.VerdictBaseline:
 		return "entries of the baseline are not announced"
 	case model.VerdictUpdated:
-		return "no webhook asked for item.updated at the time"
+		return "no webhook asked for item.updated at the time, or was waiting for the entry to pass its filters"
 	default:
 		return string(kind) + " entries are not announced"
 	}
 }
 
 // whyNoDelivery judges by the webhook's present settings: earlier ones are not kept.
-func (a *Admin) whyNoDelivery(ctx context.Context, fate model.Fate, w model.Webhook, e model.Event) string {
-	reason, decided := withheld(ctx, w, e)
+func (a *Admin) whyNoDelivery(ctx context.Context, fate model.Fate, w model.Webhook, others []model.WebhookInfo, e model.Event, versions map[int64]model.Version) string {
+	earlier := versions[e.Previous]
+	if fate.FannedOut && w.Fallback { // Which of the others got the entry is known, whatever their settings are now.
+		had := versions[e.Number].Had
+		others = slices.DeleteFunc(slices.Clone(others), func(o model.WebhookInfo) bool { return o.ID == w.ID || !slices.Contains(had, o.ID) })
+		earlier.Had = slices.Concat(earlier.Had, each(others, func(o model.WebhookInfo) int64 { return o.ID }))
+	}
+	reason, decided := withheld(ctx, w, others, e, earlier)
 	switch {
 	case !decided && !fate.FannedOut:
 		return "it waits for costly filters to decide"

@@ -46,7 +46,11 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 		if err != nil {
 			return wire.TestResult{}, err
 		}
-		event, result.Entries = events[0], a.tryFilters(ctx, w.Webhook, events)
+		others, err := a.store.Webhooks(c.UserID)
+		if err != nil {
+			return wire.TestResult{}, err
+		}
+		event, result.Entries = events[0], tryFilters(ctx, w.Webhook, others, events)
 	}
 
 	if in.DryRun {
@@ -72,11 +76,11 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 	return result, nil
 }
 
-func (a *Admin) tryFilters(ctx context.Context, w model.Webhook, events []model.Event) []wire.FilterResult {
+func tryFilters(ctx context.Context, w model.Webhook, others []model.WebhookInfo, events []model.Event) []wire.FilterResult {
 	ctx, cancel := context.WithTimeout(ctx, filterTime)
 	defer cancel()
 	return each(events, func(e model.Event) wire.FilterResult {
-		reason, _ := withheld(ctx, w, e)
+		reason, _ := withheld(ctx, w, others, e, model.Version{})
 		return wire.FilterResult{Title: e.Entry.Title, URL: wire.NullString(e.Entry.URL), Passes: reason == "", Reason: wire.NullString(reason)}
 	})
 }
@@ -110,8 +114,8 @@ const filterTime = 5 * time.Second
 
 // withheld is notifier.WhyWithheld for a request whose ctx ends after filterTime.
 // If that leaves the filters undecided, the reason says so.
-func withheld(ctx context.Context, w model.Webhook, e model.Event) (reason string, decided bool) {
-	reason, err := notifier.WhyWithheld(ctx, w, e)
+func withheld(ctx context.Context, w model.Webhook, others []model.WebhookInfo, e model.Event, earlier model.Version) (reason string, decided bool) {
+	reason, err := notifier.WhyWithheld(ctx, w, others, e, earlier)
 	if err != nil {
 		return "its filters take too long to try here; use fewer or shorter regular expressions, or give them a field", false
 	}

@@ -65,6 +65,8 @@ func webhookSettings(w wire.Webhook) (s sheet) {
 			s.add(row.Show, subscription(w))
 		case "updates":
 			s.add(row.Show, when(w.Updates == wire.UpdatesEdit, "edit the first message"))
+		case "fallback":
+			s.add(row.Show, when(w.Fallback, "only entries that no other webhook got"))
 		case "dedupe":
 			by := when(slices.Contains(w.DedupeBy, "title"), "by "+strings.Join(w.DedupeBy, " and "))
 			s.add(row.Show, when(w.Dedupe != 0, wire.Duration(w.Dedupe).String()), by)

@@ -42,6 +42,9 @@ func WebhookWarnings(w model.Webhook) (found []Problem) {
 	if w.Dedupe > longestDedupe {
 		found = append(found, Problem{"dedupe", "links and titles are remembered for 365d at most, so write that for dedupe", true})
 	}
+	if w.Fallback && !w.Wants(model.ItemCreated) && !w.Wants(model.ItemUpdated) {
+		found = append(found, Problem{"fallback", "fallback applies only to entries, so add item.created to its events", true})
+	}
 	if w.Gathers() && namesOneEntry.MatchString(w.Template) && !listsEntries.MatchString(w.Template) {
 		found = append(found, Problem{"template",
 			"entries may go together, and then the template names none of them; list them with {{.Summary}} or {{range .Items}}", true})

@@ -160,6 +160,16 @@ var WebhookSettings = Table[WebhookInput]{
 		},
 	},
 	{
+		Key: "fallback", Field: func(in *WebhookInput) any { return &in.Fallback },
+		About: "Send only entries that [none of the owner's other webhooks got](filters.md#fallback).",
+		Show:  "Fallback",
+		Flag:  Flag{Usage: "send only entries that none of your other webhooks got"},
+		Form: Form{
+			Section: "filters", Label: "Only entries that none of my other webhooks got",
+			Hint: "A fallback. Its own feeds and filters still apply.",
+		},
+	},
+	{
 		Key: "text", Field: func(in *WebhookInput) any { return &in.Text },
 		About: "A chat message in [your own words](destinations.md#your-own-words), as a Go template.",
 		Flag:  Flag{Usage: "word a chat message with this Go `TEMPLATE`, such as '{{.Title}} {{.URL}}'"},

@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -71,6 +72,9 @@ type Delivery struct {
 	// have been sent with other entries since, so its requests have a longer one.
 	Restored bool `json:"restored,omitempty"`
 
+	// FirstMatches are those of its events that are edits, and go as new entries.
+	FirstMatches []int64 `json:"firstMatches,omitempty"`
+
 	QueuedAt      time.Time `json:"queued"`        // when it was made, gathered or last retried
 	NextAttemptAt time.Time `json:"next,omitzero"` // zero if it is due at once, or has ended
 	EndedAt       time.Time `json:"ended,omitzero"`
@@ -85,7 +89,15 @@ type Delivery struct {
 // A Job is a delivery with its events, of which there is at least one.
 type Job struct {
 	Delivery
-	Events []Event
+	Events []Event // as its webhook gets them; see [Delivery.Sends]
+}
+
+// Sends returns one of d's stored events as its webhook gets it.
+func (d *Delivery) Sends(e Event) Event {
+	if slices.Contains(d.FirstMatches, e.Number) {
+		return e.AsCreated()
+	}
+	return e
 }
 
 // An Attempt is one HTTP request of a delivery, with its outcome.

@@ -18,7 +18,7 @@ const (
 )
 
 // An Event is something to announce. It is stored once, however many
-// webhooks it goes to, and never changes.
+// webhooks it goes to. Only HadBy ever changes.
 type Event struct {
 	Number    int64     `json:"number"` // never names another event, even after a restore
 	Type      EventType `json:"type"`
@@ -32,10 +32,48 @@ type Event struct {
 	Entry Entry  `json:"entry,omitzero"` // for item events
 	Alert Alert  `json:"alert,omitzero"` // for feed and webhook events
 
-	// For ItemUpdated, if the entry's last event was still stored: its number,
-	// and the sentences that the entry has gained or changed since.
-	Previous    int64  `json:"previous,omitempty"`
-	ChangedText string `json:"changed,omitempty"`
+	// For ItemUpdated.
+	Previous    int64  `json:"previous,omitempty"` // the entry's last event, if that was still stored
+	ChangedText string `json:"changed,omitempty"`  // what has changed since, or else the entry's text
+	First       int64  `json:"first,omitempty"`    // the [Version.First] of Previous
+
+	// EntryID is the same in all the events of one entry of a feed. Older releases left it zero.
+	EntryID uint64 `json:"entryId,omitempty"`
+
+	// Unlisted marks an edit that is stored only because it may be a webhook's
+	// first match. It is never sent as an update, nor listed among the items.
+	Unlisted bool `json:"unlisted,omitempty"`
+
+	// HadBy are the webhooks that have had the entry, but have no delivery of this
+	// event to show it. Fan-out fills it in.
+	HadBy []int64 `json:"hadBy,omitempty"`
+}
+
+// AsCreated returns an edit as a webhook gets it whose filters it is the first version to pass.
+func (e Event) AsCreated() Event {
+	e.Type, e.Previous, e.ChangedText = ItemCreated, 0, ""
+	return e
+}
+
+// A Version is one event of an entry, and how far the entry had come by then.
+type Version struct {
+	Event Event
+
+	// First is the number of the entry's ItemCreated event. It is zero if the entry
+	// was never news, or once went for longer than the retention without an event.
+	First int64
+
+	// Had are the webhooks that this event or an earlier one was routed to, even
+	// if Dedupe then held it back.
+	Had []int64
+}
+
+// Version returns the version of an entry's event, given the webhooks that have had the entry.
+func (e *Event) Version(had []int64) Version {
+	if e.Type == ItemCreated {
+		return Version{*e, e.Number, had}
+	}
+	return Version{*e, e.First, had}
 }
 
 // A Source is a feed as it was when an event happened.

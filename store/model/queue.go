@@ -6,6 +6,9 @@ import "time"
 type Route struct {
 	Webhook int64
 	Events  []*Event // in order
+
+	// FirstMatches are those of the events that are edits, and that Events has as new entries.
+	FirstMatches []int64
 }
 
 // A Backlog is events that have not been fanned out.
@@ -30,6 +33,13 @@ type Routing struct {
 	// and raises WebhookFailing.
 	Undecided []Route
 	Reason    string
+
+	// HadBy lists, by event, the webhooks that have had its entry and have no route of it.
+	HadBy map[int64][]int64
+
+	// PassesOver says that a fallback was left out for another webhook's sake. If
+	// one that is routed to has been removed since, the routing is ErrStale.
+	PassesOver bool
 
 	// Deferred are item events that are set aside, each with all later ones of
 	// its user, to be routed apart from everybody else's.

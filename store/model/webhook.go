@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 )
 
 // A Webhook is a user's receiver, and what it wants to hear of. Its tags say how it is stored. To let
@@ -39,6 +41,7 @@ type Webhook struct {
 	Events   []EventType   `json:"events,omitempty"` // empty means ItemCreated
 	Include  []Rule        `json:"include,omitempty"`
 	Exclude  []Rule        `json:"exclude,omitempty"`
+	Fallback bool          `json:"fallback,omitempty"` // it gets only the entries that none of its owner's others got
 	Dedupe   time.Duration `json:"dedupe,omitempty"`   // for how long a link is not announced from a second feed
 	DedupeBy []string      `json:"dedupeBy,omitempty"` // "link", "title" or both; empty means "link"
 
@@ -71,6 +74,21 @@ type Webhook struct {
 // Wants reports whether w asks for events of type t.
 func (w Webhook) Wants(t EventType) bool {
 	return slices.Contains(w.Events, t) || len(w.Events) == 0 && t == ItemCreated
+}
+
+// Follows reports whether f is among w's feeds.
+func (w Webhook) Follows(f Feed) bool {
+	isFollowed := func(tag string) bool { return text.ContainsFolded(w.Tags, tag) }
+	return w.AllFeeds || slices.Contains(w.FeedIDs, f.ID) || slices.ContainsFunc(f.Tags, isFollowed)
+}
+
+// Filters reports whether w has any include or exclude rule.
+func (w Webhook) Filters() bool { return len(w.Include)+len(w.Exclude) > 0 }
+
+// Awaits reports whether an edit could be w's first match of an entry, of which
+// v is the last version: the entry was news in w's time, and w has not had it.
+func (w Webhook) Awaits(v Version) bool {
+	return w.Filters() && w.Wants(ItemCreated) && v.First > w.After && !slices.Contains(v.Had, w.ID)
 }
 
 // Gathers reports whether a digest, a limit or hours can make w's entries wait.

@@ -95,7 +95,7 @@ func addSamplePost(db *store.Store, random *rand.Rand, left time.Duration) {
 	}))
 	for _, id := range fanOut(db, func(e model.Event) (ids []int64) {
 		for _, w := range must(db.Webhooks(0)) {
-			if reason, _ := notifier.WhyWithheld(context.Background(), w.Webhook, e); reason == "" {
+			if reason, _ := notifier.WhyWithheld(context.Background(), w.Webhook, nil, e, model.Version{}); reason == "" {
 				ids = append(ids, w.ID)
 			}
 		}

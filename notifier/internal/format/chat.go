@@ -35,7 +35,7 @@ func (d draft) chatMessage() chatMessage {
 	m := chatMessage{kind: e.Type, at: e.CreatedAt, feed: "feedlatch"}
 	if IsEntryEvent(e.Type) {
 		m.title, m.feed, m.author = e.Entry.Title, chatFeed(e), e.Entry.Author
-		m.summary = cmp.Or(e.ChangedText, e.Entry.Summary)
+		m.summary = cmp.Or(changeBesideTitle(e), e.Entry.Summary)
 		m.link, m.image = webLink(e.Entry.URL), webLink(e.Entry.ImageURL)
 		// Services refuse a message for a date in the year 1 or 20000.
 		if at := e.Entry.PublishedAt; e.Type == model.ItemCreated && at.Unix() > 0 && at.Year() < 3000 {
@@ -58,6 +58,14 @@ func (d draft) chatMessage() chatMessage {
 		m.author = ""
 	}
 	return m
+}
+
+// changeBesideTitle returns what an update changed, unless its title shows that.
+func changeBesideTitle(e *model.Event) string {
+	if e.ChangedText == e.Entry.Title {
+		return ""
+	}
+	return e.ChangedText
 }
 
 // testMark tells people that an entry was sent as a test.

@@ -132,7 +132,7 @@ func (d draft) digestLines() []digestLine {
 
 // digestTitle adds what an update changed, or its line would only repeat the entry's.
 func digestTitle(e *model.Event) string {
-	return joinFilled(" — ", chatTitle(e, e.Entry.Title), text.Cut(text.Line(e.ChangedText), digestChangeLength))
+	return joinFilled(" — ", chatTitle(e, e.Entry.Title), text.Cut(text.Line(changeBesideTitle(e)), digestChangeLength))
 }
 
 // bullet starts an entry's line in the services that have no lists.

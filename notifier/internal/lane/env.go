@@ -22,6 +22,7 @@ func BackOff(last time.Duration) time.Duration {
 type Store interface {
 	Webhook(id int64) (model.WebhookInfo, error)
 	Event(number int64) (model.Event, error)
+	LastEvents(feedID int64, entryIDs []uint64) (map[uint64]int64, error)
 	Verdicts(feedID int64) ([]model.Verdict, error)
 	Delivery(model.DeliveryID) (model.Job, []model.Attempt, error)
 	NextDue(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error)

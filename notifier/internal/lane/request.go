@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -100,28 +101,40 @@ func toEdit(s Store, w model.Webhook, update model.Event) string {
 // this event, and the message that shows it. A retry repeats that update, since
 // its own text would undo it. If there is none, it returns update and "".
 func laterPosted(s Store, webhookID int64, update model.Event) (newest model.Event, posted string) {
-	verdicts, _ := s.Verdicts(update.FeedID)
-	var later []int64
-	for _, v := range verdicts {
-		if v.Kind == model.VerdictUpdated && v.Event > update.Number {
-			later = append(later, v.Event)
-		}
+	last := lastEvent(s, update)
+	if last <= update.Number {
+		return update, ""
 	}
-	slices.Sort(later)
+	shown, posted := lastPosted(s, webhookID, last)
+	if shown <= update.Number {
+		return update, ""
+	}
+	job, _, err := s.Delivery(model.DeliveryID{Webhook: webhookID, Event: shown})
+	if err != nil {
+		return update, ""
+	}
+	return job.Events[0], posted
+}
 
-	newest = update
-	last := update.Number
-	for _, number := range later {
-		e, err := s.Event(number)
-		if err != nil || e.Previous != last {
+// lastEvent returns the number of the newest event of e's entry, or a lower one if that cannot be read.
+func lastEvent(s Store, e model.Event) int64 {
+	if e.EntryID != 0 {
+		last, _ := s.LastEvents(e.FeedID, []uint64{e.EntryID})
+		return last[e.EntryID]
+	}
+	// An older release stored e, so only the feed's verdicts lead to its updates.
+	verdicts, _ := s.Verdicts(e.FeedID)
+	slices.SortFunc(verdicts, func(a, b model.Verdict) int { return cmp.Compare(a.Event, b.Event) })
+	last := e.Number
+	for _, v := range verdicts {
+		if v.Kind != model.VerdictUpdated || v.Event <= last {
 			continue
 		}
-		last = number
-		if message := postedBy(s, webhookID, number); message != "" {
-			newest, posted = e, message
+		if later, _ := s.Event(v.Event); later.Previous == last {
+			last = v.Event
 		}
 	}
-	return newest, posted
+	return last
 }
 
 // lastPosted returns the last of an entry's events that a webhook has shown, going

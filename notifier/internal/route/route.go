@@ -1,12 +1,10 @@
 // Package route decides which webhooks are owed which events: by their owner,
-// feeds, types and filters. It does no I/O. Dedupe depends on what is stored,
+// feeds, types and filters, and by what each has had. It does no I/O. Dedupe depends on what is stored,
 // so the store applies it to the routes.
 package route
 
 import (
-	"context"
-	"errors"
-	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
@@ -21,6 +19,8 @@ import (
 // its deliveries. A Router is for one goroutine at a time.
 type Router struct {
 	subscribers map[interest][]*subscriber
+	byID        map[int64]*subscriber
+	hasFallback bool
 	routed      int64 // counts the events
 }
 
@@ -43,9 +43,11 @@ type subscriber struct {
 
 // New returns a router for webhooks.
 func New(webhooks []model.WebhookInfo) *Router {
-	r := &Router{subscribers: map[interest][]*subscriber{}}
+	r := &Router{subscribers: map[interest][]*subscriber{}, byID: map[int64]*subscriber{}}
 	for _, w := range webhooks {
 		s := &subscriber{Webhook: w.Webhook, batch: format.Of(w.Webhook).Batch, filter: newFilter(w.Webhook)}
+		r.byID[w.ID] = s
+		r.hasFallback = r.hasFallback || w.Fallback
 		for _, in := range interestsOf(w.Webhook) {
 			r.subscribers[in] = append(r.subscribers[in], s)
 		}
@@ -80,13 +82,14 @@ func appendTags(interests []interest, user int64, tags []string) []interest {
 }
 
 // Route returns the deliveries that events cause, in the order of their first
-// events. The routes point into events.
+// events. The routes point into events. earlier has the stored versions that
+// their edits name as Previous.
 //
 // Each user's filters get one slice of work. If they need more, or the user is
 // already in deferred, the rest of that user's entries are left to
 // [Router.RouteDeferred].
-func (r *Router) Route(events []model.Event, deferred []int64) model.Routing {
-	var out routes
+func (r *Router) Route(events []model.Event, earlier map[int64]model.Version, deferred []int64) model.Routing {
+	out := newRoutes(earlier)
 	meters, stopped := map[int64]*meter{}, map[int64]bool{}
 	for i := range events {
 		e := &events[i]
@@ -97,7 +100,7 @@ func (r *Router) Route(events []model.Event, deferred []int64) model.Routing {
 			meters[e.UserID] = &meter{pause: func() error { return errSliceUsed }}
 		}
 		behind := format.IsEntryEvent(e.Type) && slices.Contains(deferred, e.UserID)
-		if behind || r.routeEvent(&out, e, meters[e.UserID]) != nil {
+		if behind || r.routeEvent(out, e, meters[e.UserID]) != nil {
 			stopped[e.UserID] = true
 			out.Deferred = append(out.Deferred, e)
 		}
@@ -108,13 +111,13 @@ func (r *Router) Route(events []model.Event, deferred []int64) model.Routing {
 // RouteDeferred routes the first few of one user's events, at least one, and
 // says how many. It may take long, but it asks interrupted many times a second,
 // and returns its error at once.
-func (r *Router) RouteDeferred(events []model.Event, interrupted func() error) (_ model.Routing, count int, _ error) {
+func (r *Router) RouteDeferred(events []model.Event, earlier map[int64]model.Version, interrupted func() error) (_ model.Routing, count int, _ error) {
 	const enough = 20 * sliceSteps // so that the first entries do not wait for the last
 	m, done := costlyMeter(interrupted)
 	defer done()
-	var out routes
+	out := newRoutes(earlier)
 	for ; count < len(events) && m.total < enough; count++ {
-		if err := r.routeEvent(&out, &events[count], m); err != nil {
+		if err := r.routeEvent(out, &events[count], m); err != nil {
 			return model.Routing{}, 0, err
 		}
 	}
@@ -123,95 +126,44 @@ func (r *Router) RouteDeferred(events []model.Event, interrupted func() error) (
 
 // routeEvent adds all of an event's routes or, if m ends the work, none.
 func (r *Router) routeEvent(out *routes, e *model.Event, m *meter) error {
-	r.routed++
-	var passed, undecided []*subscriber
-	entry := &candidate{event: e, meter: m}
-	for _, in := range interestsIn(e) {
-		for _, s := range r.subscribers[in] {
-			if s.seenAt == r.routed || s.declines(e) != "" {
-				continue
-			}
-			s.seenAt = r.routed
-			switch ruled, err := s.filter.apply(entry); {
-			case errors.Is(err, errTooCostly):
-				undecided = append(undecided, s)
-			case err != nil:
-				return err
-			case ruled.passes:
-				passed = append(passed, s)
-			}
+	earlier := out.versions[e.Previous]
+	choices, err := r.choose(newTrial(e, earlier, m))
+	if err != nil {
+		return err
+	}
+	var routed []int64
+	for _, c := range choices {
+		out.PassesOver = out.PassesOver || c.passedOver != nil
+		if c.as != "" {
+			out.add(c, e)
+			routed = append(routed, c.ID)
 		}
 	}
-	for _, s := range passed {
-		out.add(s, e)
-	}
-	for _, s := range undecided {
-		out.Undecided = append(out.Undecided, model.Route{Webhook: s.ID, Events: []*model.Event{e}})
-		out.Reason = errTooCostly.Error()
-	}
+	out.noteHad(e, earlier.Had, routed)
 	return nil
-}
-
-// declines says why an event is not for s whatever its feed and its text, or "".
-func (s *subscriber) declines(e *model.Event) string {
-	switch {
-	case e.Test:
-		return "the event is a test, which goes only to the webhook being tested"
-	case e.Number != 0 && e.Number <= s.After:
-		return "the webhook was created after the event"
-	case !s.Wants(e.Type):
-		return "the webhook does not ask for this type of event (" + string(e.Type) + ")"
-	case e.Type == model.WebhookFailing && e.Alert.WebhookID == s.ID:
-		return "the alert is about this webhook, so it goes to the owner's others"
-	}
-	return ""
-}
-
-// WhyWithheld says why a webhook does not get an event, or returns "". If ctx ends
-// before the filters do, it returns ctx's error.
-func WhyWithheld(ctx context.Context, w model.Webhook, e model.Event) (string, error) {
-	if reason := whyNotFollowed(w, e); reason != "" {
-		return reason, nil
-	}
-	if !format.IsEntryEvent(e.Type) || len(w.Include)+len(w.Exclude) == 0 {
-		return "", nil
-	}
-	if err := ctx.Err(); err != nil {
-		return "", err
-	}
-	m, done := costlyMeter(ctx.Err)
-	defer done()
-	f := newFilter(w)
-	reason := f.explain(&candidate{event: &e, meter: m})
-	if m.err != nil {
-		return "", m.err
-	}
-	return reason, nil
-}
-
-// whyNotFollowed is WhyWithheld without the filters.
-func whyNotFollowed(w model.Webhook, e model.Event) string {
-	if e.UserID == 0 {
-		e.UserID = w.UserID
-	}
-	if e.UserID != w.UserID {
-		return "the event belongs to another user"
-	}
-	s := subscriber{Webhook: w}
-	if reason := s.declines(&e); reason != "" {
-		return reason
-	}
-	touched := interestsIn(&e)
-	if !slices.ContainsFunc(interestsOf(w), func(in interest) bool { return slices.Contains(touched, in) }) {
-		return fmt.Sprintf("the webhook does not follow feed %q", e.Feed.Name)
-	}
-	return ""
 }
 
 // routes collects routes, and joins the entries that a format sends together.
 type routes struct {
 	model.Routing
-	open map[batchKey]openBatch
+	open     map[batchKey]openBatch
+	versions map[int64]model.Version // those that edits name as Previous
+}
+
+func newRoutes(earlier map[int64]model.Version) *routes {
+	return &routes{Routing: model.Routing{HadBy: map[int64][]int64{}}, open: map[batchKey]openBatch{}, versions: maps.Clone(earlier)}
+}
+
+// noteHad passes on who has had an entry: to the store, and to a next edit that is routed with this event.
+func (rs *routes) noteHad(e *model.Event, before, routed []int64) {
+	others := slices.DeleteFunc(slices.Clone(before), func(id int64) bool { return slices.Contains(routed, id) })
+	if len(others) > 0 {
+		rs.HadBy[e.Number] = others
+	}
+	if v, isNamed := rs.versions[e.Number]; isNamed {
+		v.Had = slices.Concat(others, routed)
+		rs.versions[e.Number] = v
+	}
 }
 
 // A batchKey is what the entries of a batch have in common.
@@ -225,19 +177,26 @@ type openBatch struct {
 	bytes int
 }
 
-func (rs *routes) add(s *subscriber, e *model.Event) {
-	if s.batch > 1 && format.IsEntryEvent(e.Type) {
-		if rs.open == nil {
-			rs.open = map[batchKey]openBatch{}
-		}
-		key, size := batchKey{s.ID, e.FeedID, e.Poll, e.Type}, format.Size([]model.Event{*e})
+func (rs *routes) add(c choice, e *model.Event) {
+	route := model.Route{Webhook: c.ID, Events: []*model.Event{e}}
+	if c.as != e.Type {
+		route.Events[0], route.FirstMatches = new(e.AsCreated()), []int64{e.Number}
+	}
+	if c.undecided {
+		rs.Undecided, rs.Reason = append(rs.Undecided, route), errTooCostly.Error()
+		return
+	}
+	if c.batch > 1 && format.IsEntryEvent(e.Type) {
+		key, size := batchKey{c.ID, e.FeedID, e.Poll, c.as}, format.Size([]model.Event{*e})
 		b, found := rs.open[key]
-		if found && len(rs.Routes[b.index].Events) < s.batch && b.bytes+size <= format.MaxSize {
-			rs.Routes[b.index].Events = append(rs.Routes[b.index].Events, e)
+		if found && len(rs.Routes[b.index].Events) < c.batch && b.bytes+size <= format.MaxSize {
+			batch := &rs.Routes[b.index]
+			batch.Events = append(batch.Events, route.Events...)
+			batch.FirstMatches = append(batch.FirstMatches, route.FirstMatches...)
 			rs.open[key] = openBatch{b.index, b.bytes + size}
 			return
 		}
 		rs.open[key] = openBatch{len(rs.Routes), size}
 	}
-	rs.Routes = append(rs.Routes, model.Route{Webhook: s.ID, Events: []*model.Event{e}})
+	rs.Routes = append(rs.Routes, route)
 }

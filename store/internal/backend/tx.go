@@ -1,6 +1,9 @@
 package backend
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -18,6 +21,9 @@ type Tx interface {
 	// pruned during the transaction.
 	IsTest(event int64) (bool, error)
 	AddAlert(e model.Event) error
+
+	// SaveHadBy sets the HadBy of those of the events that are stored.
+	SaveHadBy(byEvent map[int64][]int64) error
 
 	// Delivery returns one without a status if there is none.
 	Delivery(id model.DeliveryID) (model.Delivery, error)
@@ -37,6 +43,10 @@ type Tx interface {
 
 // SaveRoutes makes the deliveries of a routing. state must cover its routes and its undecided ones.
 func SaveRoutes(tx Tx, r model.Routing, state rules.FanOutState) error {
+	isRemoved := func(route model.Route) bool { return state.Webhooks[route.Webhook].ID == 0 }
+	if r.PassesOver && slices.ContainsFunc(slices.Concat(r.Routes, r.Undecided), isRemoved) {
+		return fmt.Errorf("a webhook was removed meanwhile: %w", model.ErrStale)
+	}
 	owed, announcements := rules.FanOut(r.Routes, state, tx.Now())
 	err := tx.InBulk(func() error {
 		for link, a := range announcements {
@@ -58,7 +68,7 @@ func SaveRoutes(tx Tx, r model.Routing, state rules.FanOutState) error {
 			return err
 		}
 	}
-	return nil
+	return tx.SaveHadBy(rules.HadBy(r, state, owed))
 }
 
 // SaveResult saves the result of an attempt that was sent to url.

@@ -71,12 +71,14 @@ func (t *txn) decodeDelivery(k, v []byte) (model.Delivery, error) {
 }
 
 // job returns a delivery with some of its events.
-func (t *txn) job(d model.Delivery, numbers []int64) (_ model.Job, err error) {
+func (t *txn) job(d model.Delivery, numbers []int64) (model.Job, error) {
 	job := model.Job{Delivery: d, Events: make([]model.Event, len(numbers))}
 	for i, number := range numbers {
-		if job.Events[i], err = t.listedEvent(number); err != nil {
+		e, err := t.listedEvent(number)
+		if err != nil {
 			return model.Job{}, err
 		}
+		job.Events[i] = d.Sends(e)
 	}
 	return job, nil
 }

@@ -1,6 +1,7 @@
 package bolt
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"time"
@@ -16,12 +17,86 @@ func (db *DB) Event(number int64) (model.Event, error) {
 	return view(db, func(t *txn) (model.Event, error) { return t.event(number) })
 }
 
+// markUnlisted is the value in userEvents of an unlisted event.
+var markUnlisted = []byte{1}
+
 // Events implements store.Database.
 func (db *DB) Events(userID, after int64, limit int) ([]model.Event, error) {
-	page := within(userEvents, userID).from(key(userID, max(after, 0)+1)).upTo(rules.PageSize(limit))
-	return view(db, func(t *txn) ([]model.Event, error) {
-		return collect(t, page, func(k, _ []byte) (model.Event, error) { return t.listedEvent(lastPart(k)) })
+	return view(db, func(t *txn) (page []model.Event, _ error) {
+		err := t.scan(within(userEvents, userID).from(key(userID, max(after, 0)+1)), func(k, mark []byte) error {
+			if bytes.Equal(mark, markUnlisted) {
+				return nil
+			}
+			e, err := t.listedEvent(lastPart(k))
+			page = append(page, e)
+			if err == nil && len(page) == rules.PageSize(limit) {
+				return errStop
+			}
+			return err
+		})
+		return page, err
 	})
+}
+
+// LastEvents implements store.Database. It passes the feed's index once, newest first, and reads no event.
+func (db *DB) LastEvents(feedID int64, entryIDs []uint64) (map[uint64]int64, error) {
+	return view(db, func(t *txn) (map[uint64]int64, error) {
+		last, missing := map[uint64]int64{}, map[uint64]bool{}
+		for _, id := range entryIDs {
+			missing[id] = true
+		}
+		err := t.scan(within(feedEvents, feedID).backFrom(key(feedID+1)), func(k, v []byte) error {
+			if len(missing) == 0 {
+				return errStop
+			}
+			if len(v) == numberSize && missing[uint64(part(v, 0))] {
+				id := uint64(part(v, 0))
+				last[id] = lastPart(k)
+				delete(missing, id)
+			}
+			return nil
+		})
+		return last, err
+	})
+}
+
+// Versions implements store.Database.
+func (db *DB) Versions(numbers []int64) (map[int64]model.Version, error) {
+	return view(db, func(t *txn) (map[int64]model.Version, error) {
+		swept, sweptErr := t.counter(metaSwept)
+		versions := map[int64]model.Version{}
+		for _, number := range numbers {
+			e, err := t.event(number)
+			if errors.Is(err, model.ErrNotFound) {
+				continue
+			}
+			alone, aloneErr := t.ids(within(deliveries, number))
+			inBatch, batchErr := t.ids(within(batched, number))
+			if err := cmp.Or(err, aloneErr, batchErr); err != nil {
+				return nil, err
+			}
+			versions[number] = rules.VersionOf(e, append(alone, inBatch...), swept)
+		}
+		return versions, sweptErr
+	})
+}
+
+// SaveHadBy implements backend.Tx.
+func (t *txn) SaveHadBy(byEvent map[int64][]int64) error {
+	for number, webhooks := range byEvent {
+		e, err := t.event(number)
+		if errors.Is(err, model.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		e.HadBy = webhooks
+		if err := t.putEvent(e); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *txn) event(number int64) (model.Event, error) {
@@ -89,11 +164,18 @@ func (t *txn) putEvent(e model.Event) error {
 		return err
 	}
 	t.put(events, key(e.Number), data)
+	var entryID, mark []byte
+	if e.EntryID != 0 {
+		entryID = key(int64(e.EntryID))
+	}
+	if e.Unlisted {
+		mark = markUnlisted
+	}
 	if e.FeedID != 0 {
-		t.put(feedEvents, key(e.FeedID, e.Number), nil)
+		t.put(feedEvents, key(e.FeedID, e.Number), entryID)
 	}
 	if rules.IsItem(e) {
-		t.put(userEvents, key(e.UserID, e.Number), nil)
+		t.put(userEvents, key(e.UserID, e.Number), mark)
 	}
 	return nil
 }

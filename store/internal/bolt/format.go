@@ -35,8 +35,8 @@ const (
 	removed      // webhook whose deliveries are still to be deleted
 
 	events     // event → Event; see record.EncodeEvent
-	userEvents // user, event: items only
-	feedEvents // feed, event
+	userEvents // user, event: items only → markUnlisted, or nothing
+	feedEvents // feed, event → EntryID, or nothing
 
 	deliveries // event, webhook → Delivery
 	batched    // event, webhook → first event of the batch that holds it

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -20,8 +21,67 @@ func (db *DB) Event(number int64) (model.Event, error) {
 
 // Events implements store.Database.
 func (db *DB) Events(userID, after int64, limit int) ([]model.Event, error) {
-	return readAll(db, scanEvent, `SELECT record FROM events WHERE user_id = $1 AND item AND number > $2 ORDER BY user_id, number LIMIT $3`,
-		userID, after, rules.PageSize(limit))
+	return readAll(db, scanEvent, `SELECT record FROM events WHERE user_id = $1 AND item AND NOT unlisted AND number > $2
+		ORDER BY user_id, number LIMIT $3`, userID, after, rules.PageSize(limit))
+}
+
+// LastEvents implements store.Database.
+func (db *DB) LastEvents(feedID int64, entryIDs []uint64) (map[uint64]int64, error) {
+	ids := make([]int64, len(entryIDs))
+	for i, id := range entryIDs {
+		ids[i] = int64(id)
+	}
+	return read(db, func(t *txn) (map[uint64]int64, error) {
+		last := map[uint64]int64{}
+		err := t.query(func(row pgx.Row) error {
+			var id, number int64
+			err := row.Scan(&id, &number)
+			last[uint64(id)] = number
+			return err
+		}, `SELECT id, number FROM unnest($2::bigint[]) AS id,
+			LATERAL (SELECT number FROM events WHERE feed = $1 AND entry = id AND entry <> 0 ORDER BY feed DESC, entry DESC, number DESC LIMIT 1) AS last`,
+			feedID, ids)
+		return last, err
+	})
+}
+
+// Versions implements store.Database.
+func (db *DB) Versions(numbers []int64) (map[int64]model.Version, error) {
+	return read(db, func(t *txn) (map[int64]model.Version, error) {
+		versions := map[int64]model.Version{}
+		err := t.query(func(row pgx.Row) error {
+			var delivered []int64
+			var swept int64
+			e, err := scanEvent(withColumns(row, &delivered, &swept))
+			versions[e.Number] = rules.VersionOf(e, delivered, swept)
+			return err
+		}, `SELECT record,
+				ARRAY(SELECT webhook FROM deliveries WHERE event = number UNION ALL SELECT webhook FROM batched WHERE event = number),
+				(SELECT value FROM counters WHERE name = 'swept')
+			FROM events WHERE number = ANY($1)`, numbers)
+		return versions, err
+	})
+}
+
+// SaveHadBy implements backend.Tx.
+func (t *txn) SaveHadBy(byEvent map[int64][]int64) error {
+	if len(byEvent) == 0 {
+		return nil
+	}
+	stored, err := collect(t, scanEvent, `SELECT record FROM events WHERE number = ANY($1)`, slices.Collect(maps.Keys(byEvent)))
+	if err != nil {
+		return err
+	}
+	t.queueLock(counterSwept) // Whoever deletes events holds it.
+	for _, e := range stored {
+		e.HadBy = byEvent[e.Number]
+		data, err := record.EncodeEvent(e)
+		if err != nil {
+			return err
+		}
+		t.write(`UPDATE events SET record = $2 WHERE number = $1`, e.Number, data)
+	}
+	return nil
 }
 
 func scanEvent(row pgx.Row) (model.Event, error) {
@@ -71,8 +131,8 @@ func (t *txn) writeEvent(e model.Event) error {
 	if err != nil {
 		return err
 	}
-	t.write(`INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		e.Number, e.UserID, e.FeedID, backend.Micros(e.CreatedAt), rules.IsItem(e), e.Test, data)
+	t.write(`INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		e.Number, e.UserID, e.FeedID, backend.Micros(e.CreatedAt), rules.IsItem(e), e.Test, data, int64(e.EntryID), e.Unlisted)
 	return nil
 }
 

@@ -171,7 +171,7 @@ func decodeJob(id model.DeliveryID, delivery, event []byte) (model.Job, error) {
 	d, deliveryErr := decode[model.Delivery](delivery)
 	e, eventErr := decodeEvent(event)
 	d.ID = id
-	return model.Job{Delivery: d, Events: []model.Event{e}}, cmp.Or(deliveryErr, eventErr)
+	return model.Job{Delivery: d, Events: []model.Event{d.Sends(e)}}, cmp.Or(deliveryErr, eventErr)
 }
 
 // withWholeBatch adds a job's events after the first.
@@ -183,7 +183,9 @@ func (t *txn) withWholeBatch(job model.Job) (model.Job, error) {
 	if len(rest) != len(job.Batch) {
 		return job, cmp.Or(err, damaged(backend.NotFound("an event of delivery", job.ID)))
 	}
-	job.Events = append(job.Events, rest...)
+	for _, e := range rest {
+		job.Events = append(job.Events, job.Sends(e))
+	}
 	return job, nil
 }
 

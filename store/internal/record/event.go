@@ -36,6 +36,9 @@ func bodyFields(e *model.Event) []any {
 	}
 }
 
+// entryFields follow the body's. A record of format 2 ends without them.
+func entryFields(e *model.Event) []any { return []any{&e.EntryID, &e.First, &e.Unlisted, &e.HadBy} }
+
 func mediaFields(m *model.Media) []any { return []any{&m.URL, &m.Type, &m.Length} }
 
 // maxEventSize is far above any real event. It bounds what a damaged frame can claim.
@@ -59,7 +62,7 @@ func EncodeEvent(e model.Event) ([]byte, error) {
 		return nil, err
 	}
 	head := EventHead{e.Number, e.CreatedAt, e.UserID, e.FeedID, e.Test}
-	return zip.EncodeAll(pack(bodyFields(&e)), pack(head.fields())), nil
+	return zip.EncodeAll(appendPacked(pack(bodyFields(&e)), entryFields(&e)...), pack(head.fields())), nil
 }
 
 // DecodeEvent reads what [EncodeEvent] wrote.
@@ -78,7 +81,10 @@ func DecodeEvent(data []byte) (model.Event, error) {
 		return model.Event{}, err
 	}
 	e := model.Event{Number: head.Number, CreatedAt: head.CreatedAt, UserID: head.UserID, FeedID: head.FeedID, Test: head.Test}
-	_, err = unpack(plain, bodyFields(&e))
+	rest, err := unpack(plain, bodyFields(&e))
+	if err == nil && len(rest) > 0 {
+		_, err = unpack(rest, entryFields(&e))
+	}
 	return e, err
 }
 

@@ -19,7 +19,7 @@ import (
 func Encode(v any) ([]byte, error) {
 	switch v := v.(type) {
 	case model.Delivery:
-		return pack(deliveryFields(&v)), nil
+		return packDelivery(&v), nil
 	case model.FeedStatus:
 		return packStatus(&v), nil
 	case model.Attempt:
@@ -36,7 +36,7 @@ func Encode(v any) ([]byte, error) {
 func Decode[T any](data []byte) (v T, err error) {
 	switch target := any(&v).(type) {
 	case *model.Delivery:
-		_, err = unpack(data, deliveryFields(target))
+		err = unpackDelivery(data, target)
 	case *model.FeedStatus:
 		err = unpackStatus(data, target)
 	case *model.Attempt:
@@ -63,6 +63,24 @@ func unpackStatus(data []byte, s *model.FeedStatus) error {
 		data = data[size:]
 	}
 	_, err := unpack(data, statusFields(s))
+	return err
+}
+
+// packDelivery puts first matches, if there are any, first and after a negative number.
+func packDelivery(d *model.Delivery) []byte {
+	b := make([]byte, 0, 64)
+	if len(d.FirstMatches) > 0 {
+		b = appendPacked(b, new(-1), &d.FirstMatches)
+	}
+	return appendPacked(b, deliveryFields(d)...)
+}
+
+func unpackDelivery(data []byte, d *model.Delivery) error {
+	fields := deliveryFields(d)
+	if first, _ := binary.Varint(data); first < 0 {
+		fields = append([]any{&first, &d.FirstMatches}, fields...)
+	}
+	_, err := unpack(data, fields)
 	return err
 }
 

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"time"
 
 	"github.com/feedlatch/feedlatch/store/model"
@@ -11,6 +12,16 @@ const (
 	ReasonExpired = "still pending at the end of the retention period"
 	ReasonRetired = "still pending seven days after its webhook left the configuration file"
 )
+
+// among returns those of some numbers that are among the events.
+func among(some, events []int64) (found []int64) {
+	for _, number := range some {
+		if slices.Contains(events, number) {
+			found = append(found, number)
+		}
+	}
+	return found
+}
 
 // NewDelivery returns a delivery of the events, of which there is at least one, that is due at once.
 func NewDelivery(webhookID int64, events []int64, queuedAt time.Time) model.Delivery {
@@ -82,11 +93,13 @@ func Cancel(d model.Delivery, now time.Time) (_ model.Delivery, changed bool) {
 func Unbatch(batch model.Delivery) (first model.Delivery, rest []model.Delivery) {
 	first = batch
 	first.Batch = nil
+	first.FirstMatches = among(batch.FirstMatches, EventsOf(first))
 	first.Digest = false
 	first.Restored = false
 	first.NextAttemptAt = time.Time{}
 	for _, event := range batch.Batch {
 		d := NewDelivery(batch.ID.Webhook, []int64{event}, batch.QueuedAt)
+		d.FirstMatches = among(batch.FirstMatches, EventsOf(d))
 		d.Stage = batch.Stage
 		d.Waiting = batch.Waiting
 		rest = append(rest, d)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"time"
 
 	"github.com/feedlatch/feedlatch/store/model"
@@ -70,6 +71,7 @@ func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Del
 			continue
 		}
 		d := NewDelivery(route.Webhook, owed, now)
+		d.FirstMatches = among(route.FirstMatches, owed)
 		if w.Gathers() && IsItem(*route.Events[0]) {
 			d.Stage = model.StageJoinable
 		}
@@ -91,4 +93,46 @@ func FanOutUndecided(r model.Routing, state FanOutState, now time.Time) []model.
 		deliveries[i] = end(d, model.Failed, r.Reason, now)
 	}
 	return deliveries
+}
+
+// HadBy returns the [model.Event.HadBy] of a routing's events that have any, given
+// the deliveries that [FanOut] made of it.
+func HadBy(r model.Routing, state FanOutState, made []model.Delivery) map[int64][]int64 {
+	hadBy := map[int64][]int64{}
+	for event, webhooks := range r.HadBy {
+		if event > state.Cursor {
+			hadBy[event] = slices.Clone(webhooks)
+		}
+	}
+	delivered := map[model.DeliveryID]bool{}
+	for _, d := range made {
+		if state.Webhooks[d.ID.Webhook].Dedupe == 0 {
+			continue
+		}
+		for _, event := range EventsOf(d) {
+			delivered[model.DeliveryID{Webhook: d.ID.Webhook, Event: event}] = true
+		}
+	}
+	for _, route := range r.Routes {
+		if state.Webhooks[route.Webhook].Dedupe == 0 {
+			continue
+		}
+		for _, e := range route.Events {
+			if e.Number > state.Cursor && !delivered[model.DeliveryID{Webhook: route.Webhook, Event: e.Number}] {
+				hadBy[e.Number] = append(hadBy[e.Number], route.Webhook)
+			}
+		}
+	}
+	return hadBy
+}
+
+// VersionOf returns the version of a stored event, given the webhooks that have a
+// delivery of it. Events up to swept are past the retention, and may have lost some.
+// So they lead to no first match, which could be a repeat.
+func VersionOf(e model.Event, delivered []int64, swept int64) model.Version {
+	v := e.Version(slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.HadBy, delivered)))))
+	if e.Number <= swept {
+		v.First = 0
+	}
+	return v
 }

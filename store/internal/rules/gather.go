@@ -90,13 +90,14 @@ func makeFinal(d model.Delivery, now time.Time) model.Delivery {
 
 // intoDigests joins deliveries that were never sent, or divides one, whose first part keeps its attempts.
 func intoDigests(webhookID int64, from []model.Delivery, digests [][]int64, restored int64, now time.Time) ([]Replacement, error) {
-	var events []int64
+	var events, firstMatches []int64
 	old := map[model.DeliveryID]model.Delivery{}
 	for _, d := range from {
 		if len(from) > 1 && (d.Attempts > 0 || d.Stage == model.StageFinal || d.Stage == model.StageRetried) {
 			return nil, errMayBeSent
 		}
 		events = append(events, EventsOf(d)...)
+		firstMatches = append(firstMatches, d.FirstMatches...)
 		old[d.ID] = d
 	}
 	slices.Sort(events)
@@ -118,6 +119,7 @@ func intoDigests(webhookID int64, from []model.Delivery, digests [][]int64, rest
 			d.Batch = batch
 		}
 		d.Digest = true
+		d.FirstMatches = among(firstMatches, numbers)
 		isFirstPart := existed && len(from) == 1 // Its requests must keep the id that they had.
 		if !isFirstPart {
 			d.Restored = d.ID.Event <= restored

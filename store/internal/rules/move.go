@@ -28,6 +28,7 @@ func (m *matcher) mayMove(stored, listed *candidate) bool {
 		followsFewer(old, w) ||
 		wantsFewer(old, w) ||
 		!hasRules(old.Exclude, w.Exclude) ||
+		w.Fallback && !old.Fallback ||
 		includesFewer(old.Include, w.Include)
 	return !takesFewer
 }
@@ -37,15 +38,10 @@ func losesFeed(old, w model.Webhook, feeds []Edit[model.Feed]) bool {
 	hasTagRule := false
 	w.EachRule(func(kind string, r *model.Rule) { hasTagRule = hasTagRule || kind != "mention" && r.Tag != "" })
 	return slices.ContainsFunc(feeds, func(f Edit[model.Feed]) bool {
-		wasFollowed := f.Old.ID != 0 && follows(old, f.Old)
-		isFollowed := f.New.RetiredAt.IsZero() && follows(w, f.New)
+		wasFollowed := f.Old.ID != 0 && old.Follows(f.Old)
+		isFollowed := f.New.RetiredAt.IsZero() && w.Follows(f.New)
 		return wasFollowed && (!isFollowed || hasTagRule && !slices.Equal(f.Old.Tags, f.New.Tags))
 	})
-}
-
-func follows(w model.Webhook, f model.Feed) bool {
-	isFollowed := func(tag string) bool { return text.ContainsFolded(w.Tags, tag) }
-	return w.AllFeeds || slices.Contains(w.FeedIDs, f.ID) || slices.ContainsFunc(f.Tags, isFollowed)
 }
 
 func followsFewer(old, w model.Webhook) bool {

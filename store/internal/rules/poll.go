@@ -39,17 +39,20 @@ func PollEvents(p model.Poll, f model.Feed, first int64) []model.Event {
 	return events
 }
 
-// KeptVerdicts is how many of a feed's verdicts are kept of those that caused an
-// event, and of those that did not. They are counted apart, so that a feed which
-// changes its guids at every poll cannot push out what was announced.
+// KeptVerdicts is how many of a feed's verdicts are kept of those that caused a listed
+// event, and of the others. They are counted apart, so that a feed which changes
+// its guids or its counters at every poll cannot push out what was announced.
 const KeptVerdicts = 200
 
 // PollVerdicts returns the verdicts to keep of a poll whose first event has the
 // number first, with their events' numbers filled in.
 func PollVerdicts(p model.Poll, first int64) (silent, announced []model.Verdict) {
 	for _, v := range p.Verdicts {
+		isListed := v.Event > 0 && !p.Events[v.Event-1].Unlisted
 		if v.Event > 0 {
 			v.Event += first - 1
+		}
+		if isListed {
 			announced = append(announced, v)
 		} else {
 			silent = append(silent, v)
@@ -82,7 +85,7 @@ func NumberEvent(e model.Event, number int64, now time.Time) model.Event {
 	return e
 }
 
-// IsItem reports whether an event is listed among its user's items.
+// IsItem reports whether an event is of one of its user's entries.
 func IsItem(e model.Event) bool {
 	return !e.Test && (e.Type == model.ItemCreated || e.Type == model.ItemUpdated)
 }

@@ -29,7 +29,10 @@ func TestCheckPoll(t *testing.T) {
 
 func TestPollVerdictsKeepsTheLastOfEachKind(t *testing.T) {
 	verdicts := append([]model.Verdict{{Event: 2}, {Title: "too old"}}, make([]model.Verdict, KeptVerdicts)...)
-	silent, announced := PollVerdicts(model.Poll{Verdicts: verdicts}, 50)
+	silent, announced := PollVerdicts(model.Poll{Events: make([]model.Event, 2), Verdicts: verdicts}, 50)
 	same(t, "silent", silent, verdicts[2:])
 	same(t, "announced", announced, []model.Verdict{{Event: 51}})
+
+	silent, _ = PollVerdicts(model.Poll{Events: []model.Event{{Unlisted: true}}, Verdicts: []model.Verdict{{Event: 1}}}, 50)
+	same(t, "of an unlisted edit", silent, []model.Verdict{{Event: 50}})
 }

@@ -1,0 +1,217 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/feedlatch/feedlatch/notifier/internal/format"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// A choice says whether one webhook gets an event, and why not.
+type choice struct {
+	*subscriber
+	as        model.EventType // what it gets the event as; empty if it does not
+	undecided bool            // its filters gave no answer, so the delivery fails
+
+	// If it does not, one of these says why.
+	reason     string
+	filtered   bool
+	passedOver *subscriber // it is a fallback, and this other webhook got the entry
+}
+
+// A trial is an event on its way past its owner's webhooks.
+type trial struct {
+	event   *model.Event
+	earlier model.Version // the one before an edit; zero if none is stored
+
+	present, previous candidate
+}
+
+func newTrial(e *model.Event, earlier model.Version, m *meter) *trial {
+	t := &trial{event: e, earlier: earlier, present: candidate{event: e, meter: m}}
+	if earlier.Event.Number != 0 {
+		before := *e // Rules go by the feed's present tags, so that only an edit can make a first match.
+		before.Entry = earlier.Event.Entry
+		t.previous = candidate{event: &before, meter: m}
+	}
+	return t
+}
+
+// choose is the one place that says which webhooks get an event. It returns a choice
+// for each that follows the event's feed, or an error if the trial's meter ended the work.
+func (r *Router) choose(t *trial) ([]choice, error) {
+	r.routed++
+	var choices []choice
+	for _, in := range interestsIn(t.event) {
+		for _, s := range r.subscribers[in] {
+			if s.seenAt == r.routed {
+				continue
+			}
+			s.seenAt = r.routed
+			c, err := s.choose(t)
+			if errors.Is(err, errTooCostly) {
+				c.undecided = true
+			} else if err != nil {
+				return nil, err
+			}
+			choices = append(choices, c)
+		}
+	}
+	if r.hasFallback && format.IsEntryEvent(t.event.Type) {
+		r.passOverFallbacks(choices, t.earlier.Had)
+	}
+	return choices, nil
+}
+
+// choose leaves other webhooks out of account. With an error, the choice is what
+// s would get if its filters passed the entry.
+func (s *subscriber) choose(t *trial) (choice, error) {
+	if reason := s.declines(t); reason != "" {
+		return choice{subscriber: s, reason: reason}, nil
+	}
+	c := choice{subscriber: s, as: t.event.Type}
+	awaited := s.Awaits(t.earlier)
+	if awaited {
+		c.as = model.ItemCreated
+	}
+
+	apply := s.filter.apply
+	follows, err := s.followsEntry(t)
+	if err != nil {
+		return c, err
+	}
+	if follows {
+		apply = s.filter.applyExclude
+	}
+	switch ruled, err := apply(&t.present); {
+	case err != nil:
+		return c, err
+	case !ruled.passes:
+		return choice{subscriber: s, filtered: true}, nil
+	case !awaited:
+		return c, nil
+	}
+
+	// If the version before passes too, the filters have changed, and that alone sends nothing.
+	switch ruled, err := s.filter.apply(&t.previous); {
+	case err != nil, !ruled.passes:
+		return c, err
+	case s.wantsAsItIs(t.event):
+		return choice{subscriber: s, as: t.event.Type}, nil
+	}
+	return choice{subscriber: s, reason: "the version before passes the webhook's present filters too, and a change of filters sends nothing"}, nil
+}
+
+// declines says why an event is not for s whatever its feed and its text, or "".
+func (s *subscriber) declines(t *trial) string {
+	switch e := t.event; {
+	case e.Test:
+		return "the event is a test, which goes only to the webhook being tested"
+	case e.Number != 0 && e.Number <= s.After:
+		return "the webhook was created after the event"
+	case e.Type == model.WebhookFailing && e.Alert.WebhookID == s.ID:
+		return "the alert is about this webhook, so it goes to the owner's others"
+	case s.wantsAsItIs(e), s.Awaits(t.earlier):
+		return ""
+	case s.Wants(e.Type):
+		return "the edit was kept only for webhooks whose filters had not passed the entry"
+	default:
+		return "the webhook does not ask for this type of event (" + string(e.Type) + ")"
+	}
+}
+
+func (s *subscriber) wantsAsItIs(e *model.Event) bool { return s.Wants(e.Type) && !e.Unlisted }
+
+// followsEntry reports whether include has passed the entry before, and so no longer
+// applies. A webhook that asks only for updates got nothing when the entry was new.
+func (s *subscriber) followsEntry(t *trial) (bool, error) {
+	switch {
+	case len(s.Include) == 0:
+		return false, nil
+	case slices.Contains(t.earlier.Had, s.ID):
+		return true, nil
+	case s.Wants(model.ItemCreated), t.previous.event == nil:
+		return false, nil
+	}
+	ruled, err := s.filter.apply(&t.previous)
+	return ruled.passes, err
+}
+
+// passOverFallbacks withholds an entry from the fallbacks that have not had it, if
+// another webhook gets it or has had it. Two kinds of webhook do not count: a retired
+// one, whose deliveries lapse without an alert, and for a new entry one that asks only for updates.
+func (r *Router) passOverFallbacks(choices []choice, had []int64) {
+	takers := map[model.EventType]*subscriber{}
+	count := func(s *subscriber) {
+		if s == nil || s.Fallback || !s.RetiredAt.IsZero() {
+			return
+		}
+		takers[model.ItemUpdated] = s
+		if s.Wants(model.ItemCreated) {
+			takers[model.ItemCreated] = s
+		}
+	}
+	for _, c := range choices {
+		if c.as != "" {
+			count(c.subscriber)
+		}
+	}
+	for _, id := range had {
+		count(r.byID[id])
+	}
+	for i, c := range choices {
+		if c.Fallback && takers[c.as] != nil && !slices.Contains(had, c.ID) {
+			choices[i] = choice{subscriber: c.subscriber, passedOver: takers[c.as]}
+		}
+	}
+}
+
+// WhyWithheld says why a webhook does not get an event, or returns "". others are the
+// owner's webhooks, and earlier is the version before an edit. If ctx ends before the
+// filters do, it returns ctx's error.
+func WhyWithheld(ctx context.Context, w model.Webhook, others []model.WebhookInfo, e model.Event, earlier model.Version) (string, error) {
+	if e.UserID == 0 {
+		e.UserID = w.UserID
+	}
+	if e.UserID != w.UserID {
+		return "the event belongs to another user", nil
+	}
+	webhooks := []model.WebhookInfo{{Webhook: w}}
+	for _, other := range others {
+		if w.Fallback && !other.Fallback && other.ID != w.ID {
+			webhooks = append(webhooks, other)
+		}
+	}
+	m, done := costlyMeter(ctx.Err)
+	defer done()
+	if slices.ContainsFunc(webhooks, func(w model.WebhookInfo) bool { return w.Filters() }) {
+		m.err = ctx.Err() // The meter asks only after its first slice.
+	}
+
+	r, t := New(webhooks), newTrial(&e, earlier, m)
+	if reason := r.byID[w.ID].declines(t); reason != "" {
+		return reason, nil
+	}
+	choices, err := r.choose(t)
+	if err != nil {
+		return "", err
+	}
+	i := slices.IndexFunc(choices, func(c choice) bool { return c.ID == w.ID })
+	if i < 0 {
+		return fmt.Sprintf("the webhook does not follow feed %q", e.Feed.Name), nil
+	}
+	switch c := choices[i]; {
+	case c.undecided:
+		return errTooCostly.Error(), nil
+	case c.passedOver != nil:
+		return fmt.Sprintf("the webhook is a fallback, and the entry goes to webhook %q", c.passedOver.Name), nil
+	case c.filtered:
+		reason := c.filter.explain(&t.present)
+		return reason, m.err
+	default:
+		return c.reason, nil
+	}
+}
