@@ -70,6 +70,12 @@ func (w *webhook) yaml() string {
 	if w.Tagged {
 		keys += ", tags: [" + tag + "]"
 	}
+	if w.Critical {
+		keys += ", include: [critical]"
+	}
+	if w.Fallback {
+		keys += ", fallback: true"
+	}
 	if w.NoAds {
 		keys += `, exclude: ["title:sponsored"]`
 	}

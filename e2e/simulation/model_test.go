@@ -122,6 +122,7 @@ type feed struct {
 	hasKey       bool // the token is in its URL, and the blog puts it in links
 
 	seen     map[*post]int // the revision that was read last
+	trails   map[*post]*trail
 	readFrom *address
 	readAt   time.Time
 	gaps     alerts
@@ -189,19 +190,12 @@ type selection struct {
 	NoAds   bool
 	NoAdsOf *feed // by a rule that names it
 	Updates bool
+
+	Critical bool // only titles with that word
+	Fallback bool
 }
 
-func (w *webhook) wants(f *feed, p *post, update bool) bool {
-	switch {
-	case !w.exists() || w.isPager() || w.owner != f.owner:
-		return false
-	case w.Feed != nil && w.Feed != f, w.Tagged && !f.polledTagged:
-		return false
-	}
-	return (w.Updates || !update) && (!p.ad || !w.NoAds && w.NoAdsOf != f)
-}
-
-// follows uses the feed's present tags, whereas wants uses those of its last poll.
+// follows uses the feed's present tags, whereas its entries carry those of its last poll.
 func (w *webhook) follows(f *feed) bool {
 	return w.owner == f.owner && (w.Feed == nil || w.Feed == f) && (!w.Tagged || f.tagged)
 }
@@ -322,26 +316,6 @@ func (m *model) stateAtNewURL(f *feed, e entry) deliveryState {
 		return ended
 	}
 	return optional
-}
-
-func (m *model) announce(f *feed, e entry, update bool, state deliveryState, at time.Time) {
-	for _, w := range m.webhooks {
-		if !w.wants(f, e.post, update) {
-			continue
-		}
-		about := w.subject(f.name, e.title(), update)
-		if first := w.deliveries[about]; first != nil {
-			first.feeds = append(first.feeds, f)
-			continue
-		}
-		d := &delivery{webhook: w, subject: about, state: state, since: at, feeds: []*feed{f}}
-		created := w.deliveries[w.subject(f.name, e.title(), false)]
-		if update && created != nil && len(created.feeds) > 1 && slices.Contains(created.feeds, f) {
-			d.state = optional // Dedupe holds it back if f was not the one to announce the post.
-		}
-		w.deliveries[about] = d
-		m.deliveries = append(m.deliveries, d)
-	}
 }
 
 // stopped clears what the daemon may forget in a restart.

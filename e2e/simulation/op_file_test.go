@@ -97,7 +97,7 @@ func (s *sim) listNewWebhook(host, given string, chosen selection) {
 }
 
 func (s *sim) drawListedSelection() selection {
-	return selection{Tagged: s.chance(4), NoAds: s.chance(2), Updates: s.chance(2)}
+	return selection{Tagged: s.chance(4), NoAds: s.chance(2), Updates: s.chance(2), Critical: s.chance(3), Fallback: s.chance(4)}
 }
 
 // retire takes a feed or webhook out of the file, or puts it back.

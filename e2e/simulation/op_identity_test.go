@@ -71,7 +71,7 @@ func (s *sim) replaceWebhook() {
 }
 
 func (s *sim) changeOne(c selection) selection {
-	changed := oneOf(s, &c.Tagged, &c.NoAds, &c.Updates)
+	changed := oneOf(s, &c.Tagged, &c.NoAds, &c.Updates, &c.Critical, &c.Fallback)
 	*changed = !*changed
 	return c
 }
@@ -103,7 +103,8 @@ func (s *sim) isNarrower(next, present selection) bool {
 	if losesFeeds && !slices.ContainsFunc(s.feeds, func(f *feed) bool { return f.isInFile() && !f.tagged }) {
 		panic(&noObject{})
 	}
-	return losesFeeds || next.NoAds && !present.NoAds || present.Updates && !next.Updates
+	filtersMore := next.NoAds && !present.NoAds || next.Critical && !present.Critical || next.Fallback && !present.Fallback
+	return losesFeeds || filtersMore || present.Updates && !next.Updates
 }
 
 // listWebhookElsewhere gives a webhook another URL, and sometimes another selection too.

@@ -31,7 +31,7 @@ func (s *sim) register(w *webhook, in wire.WebhookInput) {
 }
 
 func (s *sim) drawSelection(owner *user) selection {
-	chosen := selection{NoAds: s.chance(3), Updates: s.chance(2)}
+	chosen := selection{NoAds: s.chance(3), Updates: s.chance(2), Critical: s.chance(3), Fallback: s.chance(4)}
 	switch s.rand.IntN(6) {
 	case 0:
 		chosen.Tagged = true
@@ -49,6 +49,10 @@ func (c selection) input() (in wire.WebhookInput) {
 	in.Tags, in.Events = tagsIf(c.Tagged), []storemodel.EventType{"item.created"}
 	if c.Feed != nil {
 		in.Feeds = []wire.Ref{wire.Ref(c.Feed.ref())}
+	}
+	in.Fallback = c.Fallback
+	if c.Critical {
+		in.Include = []wire.Rule{{Match: "critical"}}
 	}
 	if c.NoAds {
 		in.Exclude = []wire.Rule{{Match: "sponsored"}}
@@ -118,6 +122,7 @@ func (s *sim) testWebhook() {
 		s.call(r)
 	}
 	if in.DryRun {
+		s.checkDryRun(w, f, result.Entries)
 		return
 	}
 	if time.Since(began) >= longestRequest { // The reply was lost, but the log has the id.
@@ -160,7 +165,7 @@ func (s *sim) editWebhook() {
 	chosen, credential := s.drawSelection(w.owner), s.drawCredential(w.endpoint.host)
 	in := chosen.input()
 	in.AllFeeds, in.Headers = new(in.Feeds == nil && in.Tags == nil), headersWith(credential)
-	patch := wire.WebhookPatch{Values: in, Given: []string{"feeds", "tags", "allFeeds", "events", "exclude", "headers"}}
+	patch := wire.WebhookPatch{Values: in, Given: []string{"feeds", "tags", "allFeeds", "events", "include", "exclude", "fallback", "headers"}}
 	if s.patchWebhook(w, patch) {
 		w.selection, w.credential = chosen, credential
 	}

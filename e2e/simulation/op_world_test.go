@@ -70,10 +70,13 @@ func (s *sim) publishAndPoll(f *feed, kind string) {
 
 func (s *sim) editPost() {
 	b := pick(s, s.blogs, nil)
-	e := pick(s, b.entries, nil)
-	s.say("%s edits %s", b, e)
+	s.revise(b, pick(s, b.entries, nil).post)
+}
+
+func (s *sim) revise(b *blog, p *post) {
+	s.say("%s edits %s", b, p.name)
 	edited := slices.Clone(b.entries)
-	edited[slices.Index(edited, e)].revision++
+	edited[slices.IndexFunc(edited, func(e entry) bool { return e.post == p })].revision++
 	s.locked(func() { b.entries, b.version = edited, b.version+1 })
 }
 

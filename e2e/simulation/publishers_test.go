@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"path"
@@ -73,11 +74,17 @@ type entry struct {
 
 func (e entry) String() string { return e.name }
 
+// title gains and loses the words that filters look for, by the post's name and revision.
 func (e entry) title() string {
-	if e.ad {
-		return fmt.Sprintf("%s %s revision %d sponsored", e.name, e.blog, e.revision)
+	title := fmt.Sprintf("%s %s revision %d", e.name, e.blog, e.revision)
+	luck := sha256.Sum256([]byte(title))
+	if luck[0]%2 == 0 {
+		title += " critical"
 	}
-	return fmt.Sprintf("%s %s revision %d", e.name, e.blog, e.revision)
+	if flipped := e.revision > 1 && luck[1]%4 == 0; e.ad != flipped {
+		title += " sponsored"
+	}
+	return title
 }
 
 func postName(title string) string {

@@ -71,8 +71,9 @@ type carriedItem struct {
 }
 
 type item struct {
-	Title, URL string
-	Media      []struct{ URL string }
+	Title, URL  string
+	ChangedText string
+	Media       []struct{ URL string }
 }
 
 func (i item) String() string { return i.Title }
