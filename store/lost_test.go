@@ -11,9 +11,10 @@ import (
 // ruledBy adds a webhook that names a feed in every way that it can.
 func ruledBy(s *testStore, f model.Feed) model.Webhook {
 	rule := model.Rule{Match: "sponsored", FeedID: f.ID}
+	all := model.Rule{All: []model.Rule{rule, {Version: "minor", FeedID: f.ID}}, FeedID: f.ID}
 	return ok(s.AddWebhook(model.Webhook{
 		UserID: f.UserID, Name: "ruled", URL: "https://example.org/ruled", FeedIDs: []int64{f.ID},
-		Include: []model.Rule{rule}, Exclude: []model.Rule{rule}, Mentions: []model.Mention{{Rule: rule, Who: "here"}},
+		Include: []model.Rule{rule, all}, Exclude: []model.Rule{rule}, Mentions: []model.Mention{{Rule: rule, Who: "here"}},
 	}, 0))
 }
 

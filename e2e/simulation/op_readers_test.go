@@ -112,7 +112,7 @@ func (s *sim) needReader() *newsroom {
 			Events: []storemodel.EventType{"item.created", "item.updated"}, Text: roomText,
 		},
 		Updates:  "edit",
-		Mentions: []wire.Mention{{Match: "urgent", Mention: "room"}},
+		Mentions: []wire.Mention{{All: []wire.Rule{{Match: "news"}, {Match: "urgent", Field: "title"}}, Mention: "room"}},
 	})
 	for _, agency := range agencies {
 		in := wire.FeedInput{Feed: storemodel.Feed{Name: agency, URL: "https://agencies.test/" + agency, Schedule: "1h"}}

@@ -36,6 +36,7 @@ var operations = []struct {
 	{1, (*sim).addFeedAgain},
 	{1, (*sim).dismissGap},
 	{1, (*sim).followGazette},
+	{1, (*sim).followProject},
 
 	{3, (*sim).addFollower},
 	{2, (*sim).pauseFollower},

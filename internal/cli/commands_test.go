@@ -133,15 +133,18 @@ func TestAPasswordFileHoldsOneLine(t *testing.T) {
 
 func TestRules(t *testing.T) {
 	for written, want := range map[string]wire.Rule{
-		"machine learning":               {Match: "machine learning"},
-		"ad: buy":                        {Match: "ad: buy"},
-		"/title:x/":                      {Match: "/title:x/"},
-		"Title: release":                 {Match: "release", Field: "title"},
-		"title:text: a memoir":           {Match: "text: a memoir", Field: "title"},
-		"url:https://example.org":        {Match: "https://example.org", Field: "url"},
-		`tag=my news:feed=go:title:/\d/`: {Match: `/\d/`, Field: "title", Feed: "go", Tag: "my news"},
-		`{"match": "author: unknown"}`:   {Match: "author: unknown"},
-		`{"match": "x", "tag": "a:b"}`:   {Match: "x", Tag: "a:b"},
+		"machine learning":                  {Match: "machine learning"},
+		"ad: buy":                           {Match: "ad: buy"},
+		"/title:x/":                         {Match: "/title:x/"},
+		"Title: release":                    {Match: "release", Field: "title"},
+		"title:text: a memoir":              {Match: "text: a memoir", Field: "title"},
+		"url:https://example.org":           {Match: "https://example.org", Field: "url"},
+		`tag=my news:feed=go:title:/\d/`:    {Match: `/\d/`, Field: "title", Feed: "go", Tag: "my news"},
+		`{"match": "author: unknown"}`:      {Match: "author: unknown"},
+		"version:minor":                     {Match: "version:minor"},
+		`{"version": "minor", "tag": "go"}`: {Version: "minor", Tag: "go"},
+		`{"all": ["a", "title:b"]}`:         {All: []wire.Rule{{Match: "a"}, {Match: "b", Field: "title"}}},
+		`{"match": "x", "tag": "a:b"}`:      {Match: "x", Tag: "a:b"},
 	} {
 		got, err := parseRule(written)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {

@@ -56,6 +56,9 @@ webhooks:
 func TestARuleIsSpeltAsInTheCLI(t *testing.T) {
 	t.Setenv("BLOG", "blog")
 	for written, want := range map[string]model.Rule{
+		`version: minor`:                                      {Version: "minor"},
+		`{version: major, feed: blog}`:                        {Version: "major", FeedID: 1},
+		`all: [title: ad, "feed=blog:007", {version: patch}]`: {All: []model.Rule{{Match: "ad", Field: "title"}, {Match: "007", FeedID: 1}, {Version: "patch"}}},
 		`sponsored`:                    {Match: "sponsored"},
 		`"title:sponsored"`:            {Match: "sponsored", Field: "title"},
 		`Title:Sponsored`:              {Match: "Sponsored", Field: "title"},
@@ -84,6 +87,9 @@ func TestARuleThatWouldExcludeNothingIsReported(t *testing.T) {
 		`"title:"`:          "5: webhooks[0].exclude[0]",
 		`{title:sponsored}`: "put a space after",
 		`ad: buy`:           "unknown key",
+		`all: ad`:           "5: webhooks[0].exclude[0].all: this must be a list",
+		"all:\n        - ad\n        - version: 2": "7: webhooks[0].exclude[0].all[1].version: unknown version",
+		`&loop {all: [ad, *loop]}`:                 "5: webhooks[0].exclude[0].all[1]",
 	} {
 		if got := strings.Join(problems(t, excluding+written), "\n"); !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", written, got, want)

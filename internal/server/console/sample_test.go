@@ -59,8 +59,11 @@ func addSampleObjects(db *store.Store) {
 	}
 	webhooks := []model.Webhook{
 		{Name: "search-index", Label: "Feeds the intranet search", URL: "https://search.example.org/hooks/feeds", AllFeeds: true},
-		{Name: "deploy-bot", Label: "Opens upgrade tickets", URL: "https://ci.example.org/hooks/feeds", FeedIDs: []int64{1, 2, 3}, Exclude: []model.Rule{{Match: "sponsored", Field: "title"}},
-			Include: []model.Rule{{All: []model.Rule{{Match: "openssl"}, {Match: "critical", Field: "category"}}}, {Version: "minor", FeedID: 2}}},
+		{Name: "deploy-bot", Label: "Opens upgrade tickets", URL: "https://ci.example.org/hooks/feeds", FeedIDs: []int64{1, 2, 3}, Exclude: []model.Rule{
+			{Match: "sponsored", Field: "title"},
+			{All: []model.Rule{{Match: "webinar"}, {Match: "events", Field: "category"}}},
+			{Version: "major", FeedID: 3},
+		}},
 		{Name: "team-chat", Label: "#reading", URL: "https://chat.example.org/hooks/T0", Format: "slack", Tags: []string{"blogs", "releases"}, Dedupe: 7 * 24 * time.Hour},
 		{Name: "on-call", URL: "https://ntfy.example.org/on-call", Format: "ntfy", Options: map[string]string{"priority": "high"}, Tags: []string{"security", "status"}},
 		{Name: "old-archive", URL: "https://archive.example.org/in", Tags: []string{"archive"}, Standing: model.Standing{Paused: true}},

@@ -33,7 +33,7 @@ var (
 	denies       = regexp.MustCompile(`\b((out of|end of|not|not a|no longer( a)?|no more|leaves|leaving|exits|ends|goodbye|from|after|since|on|in|for|to|with|and) (the )?|non-)$`)
 
 	// These match what follows it.
-	endsLabel  = regexp.MustCompile(`^(-?$|[ .-]?v?\d| [^\pL]|[^\pL\d /@_-]| $|[ -](release[ds]?|builds?|version|channel|update|is|has|now|available|out|(for )?testing)\b)`)
+	endsLabel  = regexp.MustCompile(`^(-?$|[ .-]?v?\d|[)\]!:]|\.( |$)| [-(\[|]| ?[^\pL\x00-\x7f]| $|[ -](release[ds]?|builds?|version|channel|update|is|has|now|available|out|(for )?testing)\b)`)
 	namesBuild = regexp.MustCompile(`^( ?\d+)?([)\]]| (release|build|of)\b)`)
 )
 

@@ -25,7 +25,7 @@ var titlesByRelease = map[release][]string{
 		"v1.2.0: Preview pane", "v1.2.0 adds alpha channel support", "1.2.0 - Dark mode, preview, export", "Markdown Preview 0.8.0",
 		"v1.2.0: fix the build on nightly", "v1.2.0 - Sync is now in beta", "12.11.2024: Widget 1.2", "Bump widget from 1.2.3 to 1.3.0",
 		"Widget 1.2.0 正式发布", "Widget 1.2.0をリリース", "🎉 v1.2.0 🎉", "Widget_v1.2.0", "[ANN] Widget 1.2.0", "v1.2.0 Test coverage",
-		"v1.2.0 (preview pane)", "Widget 1.2 with Gadget Beta!",
+		"v1.2.0 (preview pane)", "0.4.0 - <pre> tags", "1.2.0: Preview & export", "1.2.0: preview() is faster", "Widget 1.2 with Gadget Beta!",
 	},
 	patchRelease: {
 		"v1.2.3", "0.0.1", "6.11.9: stable", "curl-8_11_1", "OpenSSL_1_1_1w", "tmux 3.5a", "OpenSSH 9.9p2", "1.2.0.post1", "1.2.0.1", "1.8.0_432", "2.0.0-p648",

@@ -64,7 +64,7 @@ func TestPlanFileKeepsWhatTheFileDoesNotOwn(t *testing.T) {
 	listed := []model.Webhook{
 		{Name: "kept", URL: "1", Secret: "generated", Listing: generated},
 		{Name: "given", URL: "2", Secret: "given"},
-		{Name: "new", URL: "3", Secret: "generated", Listing: generated, FeedIDs: []int64{100}, Exclude: []model.Rule{{FeedID: 100}, {}}},
+		{Name: "new", URL: "3", Secret: "generated", Listing: generated, FeedIDs: []int64{100}, Exclude: []model.Rule{{FeedID: 100}, {All: []model.Rule{{FeedID: 100}}}}},
 	}
 	plan, err := PlanFile(storetest.Listed("a=1"), listed, state, now)
 	if err != nil {
@@ -80,8 +80,8 @@ func TestPlanFileKeepsWhatTheFileDoesNotOwn(t *testing.T) {
 		{ID: 2, UserID: model.AdminID, Name: "given", URL: "2", Secret: "given", SecretGiven: true, After: 8, Standing: standing},
 		{
 			ID: 11, UserID: model.AdminID, Name: "new", URL: "3", Secret: "generated", After: 500,
-			FeedIDs: []int64{10}, Exclude: []model.Rule{{FeedID: 10}, {}}, Standing: model.Standing{CreatedAt: now, FromFile: true},
+			FeedIDs: []int64{10}, Exclude: []model.Rule{{FeedID: 10}, {All: []model.Rule{{FeedID: 10}}}}, Standing: model.Standing{CreatedAt: now, FromFile: true},
 		},
 	})
-	same(t, "the caller's ids", []int64{listed[2].FeedIDs[0], listed[2].Exclude[0].FeedID}, []int64{100, 100})
+	same(t, "the caller's ids", []int64{listed[2].FeedIDs[0], listed[2].Exclude[0].FeedID, listed[2].Exclude[1].All[0].FeedID}, []int64{100, 100, 100})
 }

@@ -1,0 +1,70 @@
+package console
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+)
+
+func TestClearingAConditionKeepsTheRestOfItsRule(t *testing.T) {
+	f := form{Values: map[string][]string{
+		"include": {"fog", "", ""}, "include.tag": {"", "sea", "idle"},
+		"include.1.and": {"", "gale"}, "include.1.and.field": {"title", "text"}, "include.2.and": {""},
+	}}
+	want := []wire.Rule{{Match: "fog"}, {Match: "gale", Field: "text", Tag: "sea"}}
+	if diff := cmp.Diff(want, f.rules("include")); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTheMemberAtFaultIsMarked(t *testing.T) {
+	_, v := signedInAdmin(t)
+	refused := v.post("/webhooks/new", "url", "https://example.org/", "events", "item.created",
+		"exclude", "", "exclude", "fog", "exclude.1.and", "", "exclude.1.and", "/(/")
+	v.expect(refused, http.StatusBadRequest, "RE2")
+	if shown := refused.find(`name="exclude.0.and" value="([^"]*)"[^>]*aria-invalid`); shown != "/(/" {
+		t.Errorf("the condition at fault is %q", shown)
+	}
+}
+
+func TestFullFiltersFitInAForm(t *testing.T) {
+	f := form{Values: webhookValues(wire.Webhook{WebhookInput: wire.WebhookInput{Exclude: slices.Repeat([]wire.Rule{{Match: "ad"}}, 1000)}})}
+	inputs := 0
+	for _, row := range f.WebhookControls().Named("exclude").Rows {
+		inputs += 2 + 2*len(row.Conditions) + 2*len(row.Spare)
+	}
+	if inputs > 4500 {
+		t.Errorf("one list has %d inputs, and package url reads 10,000", inputs)
+	}
+}
+
+func TestBrowserMakesRulesOfEachKind(t *testing.T) {
+	s, _ := signedInAdmin(t)
+	c, key := s.user("admin")
+	s.addWebhook(wire.WebhookInput{Include: []wire.Rule{{Version: "major"}}})
+	b := s.browser(t)
+	b.signIn(key.Secret)
+	b.open("/webhooks/1/edit")
+	nth := func(selector, n string) chromedp.JSPath {
+		return chromedp.JSPath(`document.querySelectorAll('` + selector + `')[` + n + `]`)
+	}
+	b.do(
+		chromedp.SendKeys(nth(`[name="include"]`, "1"), "openssl"),
+		chromedp.Click(nth(`.rule summary`, "1")),
+		chromedp.SendKeys(nth(`[name="include.1.and"]`, "0"), "critical"),
+		chromedp.SendKeys(nth(`[name="include.1.and.field"]`, "0"), "c"),
+		chromedp.SendKeys(nth(`[name="include.1.and.field"]`, "1"), "ss"),
+	)
+	b.inspect("webhook-rules")
+	b.press("Save")
+	b.expect("main", "Saved.", "version major", "openssl and critical in category and version minor")
+	want := []wire.Rule{{Version: "major"}, {All: []wire.Rule{{Match: "openssl"}, {Match: "critical", Field: "category"}, {Version: "minor"}}}}
+	if diff := cmp.Diff(want, must(s.admin.Webhook(c, "1")).Include); diff != "" {
+		t.Error(diff)
+	}
+}
