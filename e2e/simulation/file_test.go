@@ -77,7 +77,7 @@ func (w *webhook) yaml() string {
 		keys += ", fallback: true"
 	}
 	if w.NoAds {
-		keys += `, exclude: ["title:sponsored"]`
+		keys += `, exclude: [{all: [revision, "title:sponsored"]}]` // Every title has the first.
 	}
 	return "{" + keys + "}"
 }

@@ -93,8 +93,7 @@ func (s *sim) followProject() {
 	if s.diskBroken {
 		panic(&noObject{})
 	}
-	releases, first := s.drawReleases(), s.rand.IntN(len(projectFilters))
-	filters := slices.Concat(projectFilters, projectFilters)[first : first+3] // more would exceed the user's quota
+	releases := s.drawReleases()
 	sendsBack, addsAgain, restarts := s.chance(2), s.chance(2), s.chance(3)
 	reader := &user{name: s.newName("reader")}
 	p, host := &project{received: map[string][]string{}}, reader.name+".test"
@@ -113,7 +112,7 @@ func (s *sim) followProject() {
 	s.call(request{route: "POST /v1/users", body: wire.UserInput{Name: reader.name}})
 	addFeed("core")
 	addFeed("addon")
-	for i, filter := range filters {
+	for i, filter := range projectFilters {
 		name := fmt.Sprint("hook", i)
 		do("POST /v1/webhooks", fmt.Appendf(nil, `{"name": %q, "url": "https://%s/%[1]s", %[3]s`, name, host, strings.TrimPrefix(filter.settings, "{")))
 		if sendsBack {
@@ -136,7 +135,7 @@ func (s *sim) followProject() {
 	do("POST /v1/feeds/addon/poll", nil)
 	s.pass(time.Minute)
 
-	for i, filter := range filters {
+	for i, filter := range projectFilters {
 		var want []string
 		for _, release := range releases {
 			if filter.gets(release) {
