@@ -17,6 +17,8 @@ func fillFields(t *testing.T, v reflect.Value, path string, filled func(path str
 		*field = []byte(path + "\x00\xff")
 	case *[]string:
 		*field = []string{path, ""}
+	case *[]int64:
+		*field = []int64{int64(len(path)) << 20, 0}
 	case *map[string]string:
 		*field = map[string]string{path: "", "name": path}
 	case *string:

@@ -47,6 +47,9 @@ type note struct {
 	oldHold time.Duration
 }
 
+// readInFull has the next document fetched and classified, even if it has not changed.
+func (n *note) readInFull() { n.body, n.refresh = 0, true }
+
 // validators are a reply's ETag and Last-Modified, byte for byte.
 type validators struct {
 	of                 packed.Hash // the URL that gave them, and the only one to get them back

@@ -117,11 +117,19 @@ func (p *Poller) read(r *report, answer *reply) error {
 	document, err := answer.documentFor(in, memory)
 	if err != nil {
 		r.fail(err)
+		if blank, ok := errors.AsType[*source.BlankError](err); ok && memory.NoteBlankPage(r.policy().Source, blank.Title) {
+			r.poll.Entries, r.poll.Version = memory.Pack(), stored.Version
+		}
 		return nil
 	}
 
 	// Classify.
-	classification := identity.Classify(memory, document.Entries, r.policy(), r.now.Unix())
+	policy, err := p.inherit(r, memory, document)
+	if err != nil {
+		return errNotSaved(err)
+	}
+	policy.Title, policy.Written = document.Title, writtenAt(document, &answer.Response)
+	classification := identity.Classify(memory, document.Entries, policy, r.now.Unix())
 	r.edits, err = p.findEdits(r.feed, document, classification.Verdicts, stored.Updates)
 	if err != nil {
 		return errNotSaved(err)
@@ -133,6 +141,9 @@ func (p *Poller) read(r *report, answer *reply) error {
 	}
 	r.keepHints(&answer.Response, document.Hints)
 	r.succeed(&answer.Response, answer.hash)
+	if classification.Unsettled {
+		r.note.readInFull()
+	}
 	return nil
 }
 

@@ -62,11 +62,11 @@ func TestPollExplainsItself(t *testing.T) {
 	}
 	equal(t, "rows", len(verdicts), len(rows))
 	equal(t, "rows", rows, map[string]bool{
-		"a baseline false: listed at the first poll":                                                  true,
-		"b baseline false: listed at the first poll":                                                  true,
-		"c new true: matches nothing seen before":                                                     true,
-		"a duplicate false: a known entry under another guid; recognised by its link, title and text": true,
-		"c duplicate false: listed twice in the document, with the same link, title, text and date":   true,
+		"a baseline false: listed at the first poll":                                            true,
+		"b baseline false: listed at the first poll":                                            true,
+		"c new true: matches nothing seen before":                                               true,
+		"a duplicate false: a known entry under another guid; recognised by its link and title": true,
+		"c duplicate false: listed twice in the document, with the same guid, link and title":   true,
 	})
 }
 
@@ -100,7 +100,7 @@ func TestUpdatesOnlyForThoseWhoAsk(t *testing.T) {
 	_, err := s.store.AddWebhook(model.Webhook{Name: "w", URL: "https://example.org/hook", Secret: "s", Events: []model.EventType{model.ItemUpdated}}, 0)
 	check(t, err)
 	equal(t, "a new title", edit("<title>A", "<title>B"), []string{"item.updated"})
-	equal(t, "a title seen before", edit("<title>B", "<title>a"), nil)
+	equal(t, "a title seen before", edit("<title>B", "<title>a"), []string{"item.updated"})
 	equal(t, "a new guid and date", edit("id-a</guid>", "id-b</guid><pubDate>2030-01-01</pubDate>"), nil)
 }
 

@@ -72,7 +72,7 @@ func (r *report) start(now time.Time, webSub bool) {
 	needsHub := webSub && !r.note.hubChecked
 	needsKeys := r.note.reader != source.Version && r.status.Entries > 0
 	if needsHub || needsKeys {
-		r.note.body, r.note.refresh = 0, true
+		r.note.readInFull()
 	}
 }
 

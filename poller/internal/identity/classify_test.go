@@ -15,10 +15,10 @@ import (
 
 const maxEntries = 50_000
 
-const epoch = 1_800_000_000
+const epoch = 1_800_000_007
 
 // listing makes entries from lines of "guid|link|title|text|published|updated".
-// The dates are days after the epoch, and the last may be left out.
+// The dates are days after the epoch, with no time of day if "d" follows, and the last may be left out.
 func listing(lines ...string) (entries []Entry) {
 	for _, line := range lines {
 		f := strings.Split(line, "|")
@@ -37,11 +37,16 @@ func listing(lines ...string) (entries []Entry) {
 }
 
 func dayAfterEpoch(written string) time.Time {
-	days, err := strconv.ParseFloat(written, 64)
+	number, timeless := strings.CutSuffix(written, "d")
+	days, err := strconv.ParseFloat(number, 64)
 	if err != nil {
 		return time.Time{}
 	}
-	return time.Unix(epoch+int64(days*day), 0)
+	date := time.Unix(epoch+int64(days*day), 0)
+	if timeless {
+		return date.Truncate(24 * time.Hour)
+	}
+	return date
 }
 
 func kinds(c Classification) string {
@@ -180,11 +185,7 @@ func TestFiftyThousandShareAKey(t *testing.T) {
 			for _, v := range Classify(m, sharing(shared, n/2, n), Policy{}, epoch).Verdicts {
 				counts[v.Kind]++
 			}
-			unknown := model.VerdictNew
-			if shared&dateKey != 0 {
-				unknown = model.VerdictUpdated
-			}
-			equal(t, "verdicts", counts, map[model.VerdictKind]int{model.VerdictUnchanged: n / 2, unknown: n / 2})
+			equal(t, "verdicts", counts, map[model.VerdictKind]int{model.VerdictUnchanged: n / 2, model.VerdictNew: n / 2})
 		})
 	}
 }
@@ -199,7 +200,7 @@ func sharing(shared keySet, from, n int) []Entry {
 			}
 			return packed.Hash(from + i + 1)
 		}
-		entries[i].keys = keys{value(guidKey), value(linkKey), value(titleKey), value(textKey), value(pathKey), epoch + int64(value(dateKey))}
+		entries[i].keys = keys{value(guidKey), value(linkKey), value(titleKey), value(textKey), value(pathKey), 0, epoch + int64(value(dateKey))}
 	}
 	return entries
 }

@@ -7,33 +7,36 @@ import (
 )
 
 const (
-	day    = 24 * 60 * 60 // seconds
-	recent = 30 * day     // a post dated this long ago is news,
-	grace  = 14 * day     // unless that is more than this before the first poll
-	maxAge = 90 * day     // the feed's latest post, or one just revised, may be this old
+	hour       = 60 * 60 // seconds
+	day        = 24 * hour
+	recent     = 30 * day  // a post dated this long ago is news,
+	grace      = 14 * day  // unless that is more than this before the first poll
+	maxAge     = 90 * day  // the feed's latest post may be this old
+	maxRevised = 365 * day // and one that has just been revised, this old
 )
 
 // A history is what tells an unknown entry that is news from one that is old.
 type history struct {
 	x                        *matcher
+	policy                   Policy
 	now, baseline, forgotten int64
 
 	newest       int64 // the date of the latest known entry, or zero
 	newestListed int64 // the same, of those that this document lists
 	floor        int64 // the earliest date in the document before, or zero
+	fixedDate    int64 // one that the publisher gives to most entries, so that it says nothing; or zero
 	listedBefore int   // entries in the document before
 	left         int   // those of them that this one lacks
 	unknown      int   // entries that match nothing
 	archived     int   // those of them dated before floor and baseline
 	sorted       bool  // the document is in date order
-	oneDate      bool  // it has three or more entries, all of one date
 
 	redated    bool           // a known entry that is not withheld has another date
 	buildTimes map[int64]bool // the minutes in which known entries were modified
 }
 
-func newHistory(m *Memory, x *matcher, now int64) *history {
-	h := &history{x: x, now: now, baseline: min(m.baseline, now), forgotten: m.forgotten, buildTimes: map[int64]bool{}}
+func newHistory(m *Memory, x *matcher, p Policy) *history {
+	h := &history{x: x, policy: p, now: x.now, baseline: min(m.baseline, x.now), forgotten: m.forgotten, buildTimes: map[int64]bool{}}
 	for i := range m.records {
 		r := &m.records[i]
 		// A date in the future must not make later posts count as old.
@@ -53,9 +56,9 @@ func newHistory(m *Memory, x *matcher, now int64) *history {
 		if p.record == nil {
 			continue
 		}
-		e := x.entries[i]
+		e := &x.entries[i]
 		h.newestListed = max(h.newestListed, min(cmp.Or(p.record.date(), e.date), p.record.seen))
-		if !p.record.withheld && !p.record.has(e.keys, dateKey) {
+		if !p.record.withheld && !p.record.has(&e.keys, dateKey) {
 			h.redated = true
 		}
 		if e.modified > e.date {
@@ -72,8 +75,27 @@ func newHistory(m *Memory, x *matcher, now int64) *history {
 		}
 	}
 	h.sorted = h.archived > 0 && inDateOrder(x.entries)
-	h.oneDate = len(x.entries) > 2 && haveOneDate(x.entries)
+	if h.unknown > 0 {
+		h.fixedDate = commonDate(m.records[:h.listedBefore])
+	}
 	return h
+}
+
+// commonDate returns the date that more than three in four records have, or zero.
+func commonDate(records []record) int64 {
+	if len(records) == 0 {
+		return 0
+	}
+	date, count := records[len(records)/2].current().date, 0
+	for i := range records {
+		if records[i].current().date == date {
+			count++
+		}
+	}
+	if 4*count <= 3*len(records) {
+		return 0
+	}
+	return date
 }
 
 // isPinned reports whether record i is on top of a list whose newest is below it.
@@ -105,90 +127,50 @@ func (h *history) showsArchive() bool {
 	return h.archived >= 3 && len(h.x.entries) > h.listedBefore
 }
 
-// judgeUnknown judges an entry that matches nothing.
-func (h *history) judgeUnknown(i int) (model.VerdictKind, string) {
-	published, date := h.x.entries[i].date, h.latest(i)
+// judgeByAge judges an entry that matches nothing by its date.
+func (h *history) judgeByAge(i int) Verdict {
+	date := h.latest(i)
 	isLatest := h.newest != 0 && date > h.newest
+	var reason string
 	switch {
-	case date == 0:
-	case published < h.now-maxAge:
-		return model.VerdictOld, "dated more than 90 days ago"
+	case date == 0, date == h.fixedDate && !h.inAddedTail(i):
+	case date < h.now-maxAge, h.x.entries[i].date < h.now-maxRevised:
+		reason = "dated more than 90 days ago"
 	case date < h.now-recent && !isLatest:
-		return model.VerdictOld, "dated more than 30 days ago, and no later than the entries seen before"
+		reason = "dated more than 30 days ago, and no later than the entries seen before"
 	case date < h.baseline-grace && !isLatest:
-		return model.VerdictOld, "dated more than 14 days before the first poll"
+		reason = "dated more than 14 days before the first poll"
 	case date < h.forgotten:
-		return model.VerdictOld, "dated before entries that are no longer remembered"
+		reason = "dated before entries that are no longer remembered"
 	case h.inArchive(i) && h.showsArchive():
-		return model.VerdictOld, "dated before the first poll and all that was listed: the feed now lists more of its archive"
+		reason = "dated before the first poll and all that was listed: the feed now lists more of its archive"
 	}
-	return model.VerdictNew, "matches nothing seen before"
+	if reason != "" {
+		return Verdict{Kind: model.VerdictOld, Reason: reason}
+	}
+	return Verdict{Kind: model.VerdictNew, Reason: "matches nothing seen before"}
+}
+
+// inAddedTail reports whether entry i is one of many unknown ones below the known ones.
+func (h *history) inAddedTail(i int) bool {
+	const many = 5
+	stayed := h.x.stayed()
+	return stayed.first != nil && stayed.now.side(i) == below && len(h.x.entries)-1-stayed.now.last >= many
 }
 
 // dateCorrected reports whether an entry that was held back as old now has the
 // date that it should have had. If other entries' dates moved too, it is a rebuild.
-func (h *history) dateCorrected(e Entry, known *record) bool {
+func (h *history) dateCorrected(e *Entry, known *record) bool {
 	due := known.seen - grace
 	return known.withheld && !h.redated && known.date() < due && e.date >= due && h.now-known.seen <= maxAge
 }
 
-// listsOlder reports whether the document has unknown entries from before the
-// newest known one in it. Without dates, that takes several, and one below a known entry.
-func (h *history) listsOlder() bool {
-	for i, e := range h.x.entries {
-		switch {
-		case !h.x.pairings[i].open():
-		case e.date != 0 && e.date < h.newestListed, e.date == 0 && h.unknown > 1 && !h.justPosted(i):
-			return true
-		}
-	}
-	return false
-}
-
-// justPosted reports whether entry i is from the last day, and later than all
-// known ones. One without a date must be above them.
-func (h *history) justPosted(i int) bool {
-	date := h.x.entries[i].date
-	if date == 0 {
-		return h.x.stayed().now.side(i) == above
-	}
-	return date > max(h.newestListed, h.now-day)
-}
-
-// datedSince reports whether entry i was published between then and now. A date
-// that the whole document has is only the time of the fetch.
-func (h *history) datedSince(i int, then int64) bool {
-	const clockSlack = 60
-	date := h.x.entries[i].date
-	return then > 0 && date >= then && date <= h.now+clockSlack && !h.oneDate
-}
-
-// postedSince reports whether entry i has appeared since the page was last read.
-// One without a date can show that only by its place, which is good enough when
-// the selectors were corrected, but not when they may have been widened. If they
-// bring known entries back, the ones before matched the wrong elements.
-func (h *history) postedSince(i int, p Policy, back returned) bool {
-	date := h.x.entries[i].date
-	const slack = 2 * day // a date without a time is a midnight, in some zone
-	switch {
-	case back.left != 0 && date != 0:
-		return date >= max(h.newestListed, back.left-slack)
-	case back.left != 0:
-		return i < back.first
-	case date != 0 && p.Failing:
-		return date >= max(h.newest, p.LastRead-slack)
-	case date != 0:
-		return date > p.LastRead
-	}
-	return p.Failing && h.x.stayed().now.side(i) == above
-}
-
 // hasGap reports whether new entries have pushed out all that the document
 // before listed, so that others may have come and gone unseen. m is not updated yet.
-func (h *history) hasGap(m *Memory, p Policy) bool {
-	x := h.x
+func (h *history) hasGap(m *Memory) bool {
+	x, p := h.x, h.policy
 	if p.ByGUID && h.left == h.listedBefore { // Changed guids make entries look new, but are no gap.
-		x = match(m, x.entries, false, false)
+		x = match(m, x.entries, false, false, h.now)
 	}
 	pinned := 0
 	for pinned < len(x.entries) && x.keptPlace(pinned) {
@@ -205,7 +187,7 @@ func (h *history) hasGap(m *Memory, p Policy) bool {
 	case came <= left/2:
 		// It has room for more, so only their age can have removed entries. That
 		// takes longer than the document before reached back.
-		return h.floor != 0 && h.now-p.WorkedAt > p.WorkedAt-h.floor
+		return h.floor != 0 && h.now-p.Since > p.Since-h.floor
 	}
 	return true
 }

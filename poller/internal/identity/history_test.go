@@ -10,20 +10,24 @@ import (
 
 // A step is one poll: its day, what is listed, and the verdicts, newest first.
 type step struct {
-	day    int64
-	listed []string
-	want   string
-	url    packed.Hash
+	day     float64
+	listed  []string
+	want    string
+	url     packed.Hash
+	written int64 // when the document says that it was
 }
 
+type l = []string
+
+const a, b, c = "1|a/1|A|x|-3", "2|a/2|B|y|-2", "3|a/3|C|z|-1"
+
+var article = strings.Repeat("tide ", longText)
+
 func TestHistories(t *testing.T) {
-	type l = []string
-	article := strings.Repeat("tide ", longText)
-	const a, b, c = "1|a/1|A|x|-3", "2|a/2|B|y|-2", "3|a/3|C|z|-1"
-	for name, steps := range map[string][]step{
+	play(t, map[string][]step{
 		"a new slug and date": {
-			{listed: l{c, b, a}},
-			{listed: l{"9|a/9|C|z|0", b, a}, want: "duplicate unchanged unchanged"},
+			{listed: l{"3|a/low-tdie|C|z|-1", b, a}},
+			{listed: l{"9|a/low-tide|C|z|0", b, a}, want: "duplicate unchanged unchanged"},
 		},
 		"a new slug, with no text and no date": {
 			{listed: l{"3|a/3|C||", "2|a/2|B||", "1|a/1|A||"}},
@@ -34,20 +38,24 @@ func TestHistories(t *testing.T) {
 			{listed: l{"9|a/9|C|z|", a, b}, want: "unchanged unchanged duplicate"},
 		},
 		"a new date in the link, and an edit": {
-			{listed: l{"3|a/26/low-tide/|C|z|-1", b, a}},
-			{listed: l{"9|a/27/low-tide/|C|w|0", b, a}, want: "updated unchanged unchanged"},
+			{listed: l{"3|a/26/low-tide/|C|" + article + "|-1", b, a}},
+			{listed: l{"9|a/27/low-tide/|C|" + article + "again|0", b, a}, want: "updated unchanged unchanged"},
 		},
 		"a warning is replaced by the next": {
 			{listed: l{"3|a/alert-3|Gale|z|-1", b, a}},
 			{listed: l{"9|a/alert-9|Gale|w|0", b, a}, want: "new unchanged unchanged"},
 		},
-		"a new slug, date and title for an article": {
-			{listed: l{"3|a/3|C|" + article + "|-1", b, a}},
-			{listed: l{"9|a/9|D|" + article + "|0", b, a}, want: "updated unchanged unchanged"},
+		"a new slug and title for an article": {
+			{listed: l{"3|a/3|C|" + article + "|-1d", b, a}},
+			{listed: l{"9|a/9|D|" + article + "|-1d", b, a}, want: "updated unchanged unchanged"},
+		},
+		"the next episode replaces the last, with the show's text": {
+			{listed: l{"3|a/3|Monday|" + article + "|-1", b, a}},
+			{listed: l{"9|a/9|Tuesday|" + article + "|0", b, a}, want: "new unchanged unchanged"},
 		},
 		"the only article gets a new slug": {
-			{listed: l{"1|a/1|A|" + article + "|-1"}},
-			{listed: l{"9|a/9|A|" + article + "|0"}, want: "duplicate"},
+			{listed: l{"1|a/low-tdie|A|" + article + "|-1"}},
+			{listed: l{"9|a/low-tide|A|" + article + "|0"}, want: "duplicate"},
 		},
 		"the only article gets a new guid and is edited": {
 			{day: 1, listed: l{"1|a/1|A|" + article + "|0"}},
@@ -86,8 +94,8 @@ func TestHistories(t *testing.T) {
 			{listed: l{"|a/1|A|" + article + "|0", "|a/1|A|" + article + "|-1"}, want: "duplicate unchanged"},
 		},
 		"two builds on a day that has no time": {
-			{listed: l{"2|a/2|Passed|Green|0", a}},
-			{listed: l{"3|a/3|Passed|Green|0", "2|a/2|Passed|Green|0", a}, want: "new unchanged unchanged"},
+			{listed: l{"2|a/2|Passed|Green|0d", a}},
+			{listed: l{"3|a/3|Passed|Green|0d", "2|a/2|Passed|Green|0d", a}, want: "new unchanged unchanged"},
 		},
 
 		"old is counted from now": {
@@ -119,6 +127,10 @@ func TestHistories(t *testing.T) {
 			{listed: l{c, b, a}},
 			{listed: l{"4|a/4|D|w|-40|0", c, b}, want: "unchanged unchanged new"},
 		},
+		"an advisory is first listed at its revision": {
+			{listed: l{c, b, a}},
+			{listed: l{"4|a/4|D|w|-95|0", "5|a/5|E|v|-360|0", "6|a/6|F|u|-900|0", "7|a/7|G|t|-96|-94", c, b}, want: "unchanged unchanged new old new old"},
+		},
 		"a build's time is no revision": {
 			{listed: l{c}},
 			{listed: l{c + "|0", "4|a/4|D|w|-40|0"}, want: "unchanged old"},
@@ -146,11 +158,11 @@ func TestHistories(t *testing.T) {
 			{day: 3, listed: l{"4|a|Down|y|3"}, want: "new"},
 		},
 
-		"the URL changes to a listsOlder feed": {
+		"the URL changes to a longer feed": {
 			{listed: l{"3|a/3|C|z|-4", "1|a/1|A|x|-9"}},
 			{url: 2, listed: l{"5|a/5|E|v|0", "4|a/4|D|w|-2", "3|a/3|C|z|-4", "2|a/2|B|y|-5"}, want: "new baseline unchanged baseline"},
 		},
-		"to a listsOlder feed without dates": {
+		"to a longer feed without dates": {
 			{listed: l{"3|a/3|C|z|"}},
 			{url: 2, listed: l{"3|a/3|C|z|", "2|a/2|B|y|", "1|a/1|A|x|"}, want: "unchanged baseline baseline"},
 		},
@@ -163,13 +175,18 @@ func TestHistories(t *testing.T) {
 			{listed: l{b, a}},
 			{url: 2, day: 7, listed: l{"4|a/4|D|w|2", b, a}, want: "new unchanged unchanged"},
 		},
-	} {
+	})
+}
+
+// play polls each history through a stored memory.
+func play(t *testing.T, histories map[string][]step) {
+	for name, steps := range histories {
 		t.Run(name, func(t *testing.T) {
 			var stored []byte
 			for n, s := range steps {
 				m, err := Unpack(stored)
 				check(t, err)
-				got := Classify(m, listing(s.listed...), Policy{Source: s.url}, epoch+s.day*day)
+				got := Classify(m, listing(s.listed...), Policy{Source: s.url, Written: s.written}, epoch+int64(s.day*day))
 				if n > 0 {
 					equal(t, fmt.Sprint("poll ", n+1), kinds(got), s.want)
 				}

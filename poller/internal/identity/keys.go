@@ -19,6 +19,7 @@ import (
 type keys struct {
 	guid, link, title, text packed.Hash
 	path                    packed.Hash // the link apart from its host
+	page                    packed.Hash // the path apart from its query; see pageHash
 	date                    int64       // Unix seconds, or zero
 }
 
@@ -27,20 +28,23 @@ func guidHash(guid string) packed.Hash {
 	return packed.HashOf(host + rest)
 }
 
-func linkHashes(link string) (whole, path packed.Hash) {
-	host, rest := canonicalURL(link)
-	return packed.HashOf(host + rest), packed.HashOf(rest)
-}
-
-// slugHash covers the last part of a link's path, if that is made of words.
-func slugHash(link string) packed.Hash {
-	_, rest := canonicalURL(link)
-	slug := rest[strings.LastIndexByte(rest, '/')+1:]
-	if !strings.ContainsAny(slug, "-_") {
+// pageHash covers a path without its query and fragment, which may be a token that
+// changes with each fetch. It is zero unless the rest ends in a number or three words,
+// since otherwise the query may be what names the post.
+func pageHash(path string) packed.Hash {
+	if end := strings.IndexAny(path, "?#"); end >= 0 {
+		path = path[:end]
+	}
+	slug := slugOf(path)
+	if !strings.ContainsAny(slug, digits) && strings.Count(slug, "-") < 2 {
 		return 0
 	}
-	return packed.HashOf(slug)
+	return packed.HashOf(path)
 }
+
+const digits = "0123456789"
+
+func slugOf(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
 
 // LinkKey is compared across feeds, so it keeps all 64 bits.
 func LinkKey(link string) uint64 {
@@ -102,40 +106,60 @@ const (
 	textKey
 	pathKey
 	dateKey
+	pageKey
 
-	contentKeys = linkKey | pathKey | titleKey | textKey | dateKey
+	keyCount    = iota
+	wordKeys    = titleKey | textKey
+	addressKeys = linkKey | pathKey | pageKey
+	contentKeys = linkKey | pathKey | wordKeys | dateKey // The page follows from the path, and older memories lack it.
 	allKeys     = guidKey | contentKeys
 )
 
-// only returns k with all but the given keys empty.
-func (k keys) only(set keySet) (part keys) {
-	if set&guidKey != 0 {
-		part.guid = k.guid
+func (s keySet) has(keys keySet) bool { return s&keys == keys }
+
+func (s keySet) hasAny(keys keySet) bool { return s&keys != 0 }
+
+// String names the keys as a verdict's reason does.
+func (s keySet) String() string {
+	var names []string
+	for i, name := range [...]string{"guid", "link", "title", "text", "", "date"} {
+		if name != "" && s.has(1<<i) {
+			names = append(names, name)
+		}
 	}
-	if set&linkKey != 0 {
-		part.link = k.link
+	if s.hasAny(addressKeys) && !s.has(linkKey) {
+		names = append(names, "path")
 	}
-	if set&titleKey != 0 {
-		part.title = k.title
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
 	}
-	if set&textKey != 0 {
-		part.text = k.text
-	}
-	if set&pathKey != 0 {
-		part.path = k.path
-	}
-	if set&dateKey != 0 {
-		part.date = k.date
-	}
-	return part
+	return strings.Join(names, "")
 }
 
-// present returns the keys that are not empty.
-func (k keys) present() (set keySet) {
-	for i, h := range [...]packed.Hash{k.guid, k.link, k.title, k.text, k.path, packed.Hash(k.date)} {
-		if h != 0 {
+// values are an entry's keys, in the order of a keySet's bits.
+type values [keyCount]packed.Hash
+
+// only returns the given keys, and zero for the others.
+func (k *keys) only(set keySet) values {
+	v := values{k.guid, k.link, k.title, k.text, k.path, packed.Hash(k.date), k.page}
+	for i := range v {
+		if !set.has(1 << i) {
+			v[i] = 0
+		}
+	}
+	return v
+}
+
+// common returns the keys that are equal in both, and not empty.
+func (k *keys) common(other *keys) (set keySet) {
+	theirs := other.only(allKeys | pageKey)
+	for i, value := range k.only(allKeys | pageKey) {
+		if value != 0 && value == theirs[i] {
 			set |= 1 << i
 		}
 	}
 	return set
 }
+
+// present returns the keys that are not empty.
+func (k *keys) present() keySet { return k.common(k) }

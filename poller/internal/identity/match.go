@@ -1,17 +1,15 @@
 package identity
 
-import (
-	"slices"
-
-	"github.com/feedlatch/feedlatch/poller/internal/packed"
-)
+import "slices"
 
 // A pairing is what matching has found for one entry of the document.
 type pairing struct {
-	record   *record // the remembered entry that it is, or nil
-	evidence string
-	copyOf   *pairing // the entry of the same document that it repeats, or nil
-	shared   keySet
+	record    *record  // the remembered entry that it is, or nil
+	copyOf    *pairing // the entry of the same document that it repeats, or nil
+	evidence  keySet   // what it has in common with either
+	changed   keySet   // see comparison
+	shared    keySet   // its keys that another entry has too; see findShared
+	recurring bool     // its title has been on two entries
 }
 
 func (p *pairing) open() bool { return p.record == nil && p.copyOf == nil }
@@ -31,171 +29,120 @@ type matcher struct {
 	pairings   []pairing
 	candidates []*record
 	matched    map[*record]*pairing
-	steady     bool // some entry has kept all its keys
-	stableGUID bool // and has a guid among them
 	survivors  *survivors
+
+	now     int64
+	emptied bool // the document before had no entries
+	moved   bool // the feed has another URL or other selectors
+	single  bool // the document has one entry, apart from copies
+	stamped bool // its dates are the time when it was made
 }
 
-func match(m *Memory, entries []Entry, byGUID, reselected bool) *matcher {
+// A rule pairs entries of the document with remembered ones.
+type rule struct {
+	// lookups find the pairs to try, one after the other. Each names keys that are equal
+	// on both sides. A key by itself finds nothing if other entries share it.
+	lookups []keySet
+	holds   func(c *comparison) bool
+	again   bool // a remembered entry may be matched once more, which makes a copy
+}
+
+func match(m *Memory, entries []Entry, byGUID, moved bool, now int64) *matcher {
 	x := &matcher{
 		entries:    entries,
 		pairings:   make([]pairing, len(entries)),
 		candidates: make([]*record, len(m.records)),
 		matched:    make(map[*record]*pairing, len(entries)),
+		now:        now,
+		emptied:    m.emptied,
+		moved:      moved,
 	}
 	for i := range m.records {
 		m.records[i].place = i
 		x.candidates[i] = &m.records[i]
 	}
-	x.apply(exactRules)
-	for i, p := range x.pairings {
-		x.steady = x.steady || p.record != nil
-		x.stableGUID = x.stableGUID || p.record != nil && entries[i].guid != 0
-	}
+	x.apply(exactRule)
 	if byGUID {
-		x.findCopies(sameGUID)
-		x.findShared()
-		x.apply(guidRules)
+		x.findCopies(guidCopyRules)
+		for _, r := range guidRules {
+			x.apply(r)
+		}
 		return x
 	}
-	x.findCopies(sameContent)
+	x.stamped = haveBuildTime(entries)
+	x.findCopies(copyRules)
 	x.findShared()
-	if slices.ContainsFunc(entries, func(e Entry) bool { return e.inPage }) {
-		x.apply(inPageRules)
-		x.survivors = nil // The next rules will find more.
-	}
-	x.apply(identityRules)
-	if reselected {
-		x.apply(reselectedRules)
-		x.survivors = nil
-	}
-	x.findNearCopies()
+	x.apply(twoKeysRule)
+	x.apply(resemblanceRule)
+	x.keepIfRebuilt(x.apply(rebuildRule))
+	x.apply(oneKeyRule)
 	return x
 }
 
-func (x *matcher) apply(rules []rule) {
-	for _, r := range rules {
-		if len(x.candidates) > 0 {
-			x.applyRule(r)
+// apply returns the positions of the entries that it has paired.
+func (x *matcher) apply(r rule) (paired []int) {
+	if len(x.candidates) == 0 {
+		return nil
+	}
+	for _, lookup := range r.lookups {
+		waiting := x.waitingFor(lookup)
+		for _, known := range x.candidates {
+			if len(waiting) == 0 {
+				break
+			}
+			paired = x.offer(known, waiting, lookup, r, paired)
 		}
 	}
+	return paired
 }
 
-// waitingFor returns the open entries that a rule is for, by the keys that it compares.
-func (x *matcher) waitingFor(r rule) map[keys][]int {
-	waiting := map[keys][]int{}
+// waitingFor returns the open entries by their values of a lookup's keys.
+func (x *matcher) waitingFor(lookup keySet) map[values][]int {
+	waiting := map[values][]int{}
+	isOneKey := lookup&(lookup-1) == 0
 	for i := range x.pairings {
-		p, k := &x.pairings[i], x.entries[i].keys
-		switch {
-		case !p.open(), p.shared&r.unshared != 0, k.present()&(r.same|r.newLacks) != r.same:
-		case r.notRepeat && x.mayRepeat(i, r.same):
-		default:
-			k = k.only(r.same | r.alike)
-			waiting[k] = append(waiting[k], i)
+		p := &x.pairings[i]
+		if !p.open() || isOneKey && p.shared.has(lookup) {
+			continue
+		}
+		if v := x.entries[i].only(lookup); v != (values{}) {
+			waiting[v] = append(waiting[v], i)
 		}
 	}
 	return waiting
 }
 
-func (x *matcher) applyRule(r rule) {
-	waiting := x.waitingFor(r)
-	var paired []*pairing
-	for _, known := range x.candidates {
-		if len(waiting) == 0 {
-			break
-		}
-		for _, v := range slices.Backward(known.versions) {
-			if v.present()&r.oldLacks != 0 {
-				continue
-			}
-			k := v.only(r.same | r.alike)
-			for len(waiting[k]) > 0 && (r.again || x.matched[known] == nil) {
-				i := waiting[k][0]
-				if r.unless != nil && r.unless(x, i, known) {
+// offer tries a record on the first entry that waits for each of its versions, the
+// current one first. It adds those that it pairs to paired.
+func (x *matcher) offer(known *record, waiting map[values][]int, lookup keySet, r rule, paired []int) []int {
+	for _, version := range slices.Backward(known.versions) {
+		v := version.only(lookup)
+		for len(waiting[v]) > 0 && (r.again || x.matched[known] == nil) {
+			i := waiting[v][0]
+			p := &x.pairings[i]
+			evidence, changed := lookup&version.present(), keySet(0)
+			if r.holds != nil {
+				c := x.compare(i, known)
+				if !r.holds(&c) {
 					break
 				}
-				waiting[k] = waiting[k][1:]
-				if len(waiting[k]) == 0 {
-					delete(waiting, k)
-				}
-				paired = append(paired, x.pair(i, known, r.evidence))
+				evidence, changed = c.equal, c.changed
+			}
+			p.evidence, p.changed, p.copyOf = evidence, changed, x.matched[known]
+			if p.copyOf == nil {
+				p.record, x.matched[known] = known, p
+			}
+			paired = append(paired, i)
+			waiting[v] = waiting[v][1:]
+			if len(waiting[v]) == 0 {
+				delete(waiting, v)
 			}
 		}
 	}
-	if len(paired) < r.atLeast {
-		for _, p := range paired {
-			delete(x.matched, p.record)
-			p.record = nil
-		}
-	}
+	return paired
 }
 
-// pair makes entry i the remembered one, or a copy of the entry that already is.
-func (x *matcher) pair(i int, known *record, evidence string) *pairing {
-	p := &x.pairings[i]
-	p.evidence = evidence
-	p.copyOf = x.matched[known]
-	if p.copyOf == nil {
-		p.record = known
-		x.matched[known] = p
-	}
-	return p
-}
-
-// findShared marks the keys of open entries that are on two different entries,
-// in the document or in memory. It also narrows the candidates to those that
-// have a key in common with an open entry, which is usually none.
-func (x *matcher) findShared() {
-	type tally struct {
-		listed, remembered int
-		last               *record
-	}
-	// The top bits of a hash are free to say which key it is.
-	tagged := func(k keys) [5]packed.Hash {
-		return [...]packed.Hash{k.guid, k.link | 1<<60, k.title | 2<<60, k.text | 3<<60, k.path | 4<<60}
-	}
-	tallies := map[packed.Hash]*tally{}
-	for i, e := range x.entries {
-		if x.pairings[i].open() && len(x.candidates) > 0 {
-			for key, h := range tagged(e.keys) {
-				if e.present()&(1<<key) != 0 && tallies[h] == nil {
-					tallies[h] = &tally{}
-				}
-			}
-		}
-	}
-	candidates := x.candidates
-	x.candidates = nil
-	if len(tallies) == 0 {
-		return
-	}
-	for _, known := range candidates {
-		related := false
-		for _, v := range known.versions {
-			for _, h := range tagged(v.keys) {
-				if t := tallies[h]; t != nil && t.last != known {
-					t.remembered++
-					t.last = known
-					related = true
-				}
-			}
-		}
-		if related {
-			x.candidates = append(x.candidates, known)
-		}
-	}
-	for i, e := range x.entries {
-		for _, h := range tagged(e.keys) {
-			if t := tallies[h]; t != nil && x.pairings[i].copyOf == nil {
-				t.listed++
-			}
-		}
-	}
-	for i, e := range x.entries {
-		for key, h := range tagged(e.keys) {
-			if t := tallies[h]; t != nil && max(t.listed, t.remembered) > 1 {
-				x.pairings[i].shared |= 1 << key
-			}
-		}
-	}
+func (x *matcher) unpair(p *pairing) {
+	delete(x.matched, p.record)
+	p.record = nil
 }

@@ -2,10 +2,7 @@ package identity
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -22,6 +19,9 @@ type Memory struct {
 	source    packed.Hash // of the feed's URL
 	baseline  int64       // when that was first polled, in Unix seconds; zero before that
 	forgotten int64       // entries dated before this may have been forgotten
+	written   int64       // when the last document that was not stale said that it was written
+	emptied   bool        // the last document had no entries; the records are listed as the one before had them
+	blankPage packed.Hash // see NoteBlankPage
 
 	// In the order in which matching prefers them: those that are listed, as
 	// the document has them, and then those that left last.
@@ -37,40 +37,42 @@ func (m *Memory) RenewKeys() { m.renewing = true }
 
 // A record is one remembered entry.
 type record struct {
-	seen     int64       // when it was first listed
-	left     int64       // when it left the feed; zero while it is listed
-	modified int64       // the latest date, published or updated, that it has had
-	slug     packed.Hash // of its latest link
-	withheld bool        // it was judged old, and never announced
-	versions []version   // at least one; the last is the current one
-	place    int         // in a list; not stored
+	id       uint64 // rises with each entry that the feed gains; see firstID
+	seen     int64  // when it was first listed
+	left     int64  // when it left the feed; zero while it is listed
+	modified int64  // the latest date, published or updated, that it has had
+	sketch   sketch // of the current version
+	returns  returns
+	withheld bool      // it was judged old, and never announced
+	versions []version // at least one; the last is the current one
+	place    int       // in a list; not stored
 }
 
 // A version is one state of an entry.
 type version struct {
 	keys
 	raw     packed.Hash // of the bytes that last gave these keys, or zero
+	copied  bool        // it has been listed beside another version
 	format1 bool        // the keys are from a memory of format 1
 }
 
 func (r *record) listed() bool { return r.left == 0 }
 
-func (r *record) current() version { return r.versions[len(r.versions)-1] }
+func (r *record) current() *version { return &r.versions[len(r.versions)-1] }
 
-// id is made of what never changes in a record: its first version, and when that was seen.
-func (r *record) id() uint64 {
-	first := r.versions[0]
-	b := binary.AppendVarint(nil, r.seen)
-	b = binary.AppendVarint(b, first.date)
-	for _, h := range [...]packed.Hash{first.guid, first.link, first.title, first.text} {
-		b = packed.AppendHash(b, h)
-	}
-	return max(xxhash.Sum64(b)>>1, 1) // It fits a signed column.
-}
+// firstID returns the least id for an entry that is first seen at a time. Ids follow
+// the clock, so that a memory that starts afresh repeats none.
+func firstID(seen int64) uint64 { return uint64(seen) << 16 }
 
 // has reports whether a version agrees with k in the given keys.
-func (r *record) has(k keys, set keySet) bool {
+func (r *record) has(k *keys, set keySet) bool {
 	return slices.ContainsFunc(r.versions, func(v version) bool { return v.only(set) == k.only(set) })
+}
+
+// changedLink reports whether the entry has had several links, each with its own date.
+func (r *record) changedLink() bool {
+	last := r.current()
+	return slices.ContainsFunc(r.versions, func(v version) bool { return v.link != last.link && v.date != last.date })
 }
 
 // date returns the latest that the entry has had.
@@ -96,73 +98,80 @@ func (m *Memory) Recognise(raws []packed.Hash) map[packed.Hash]Entry {
 	}
 	known := make(map[packed.Hash]Entry, len(raws))
 	for _, r := range m.records {
-		for _, v := range r.versions {
-			if wanted[v.raw] && !v.format1 {
-				known[v.raw] = Entry{version: v}
+		for i, v := range r.versions {
+			// A return to an earlier version is judged by the entry's dates, so it is read again.
+			if wanted[v.raw] && !v.format1 && (v.copied || i == len(r.versions)-1) {
+				known[v.raw] = Entry{version: v, sketch: r.sketch}
 			}
 		}
 	}
 	return known
 }
 
-// learn notes a version of the entry. One that it had before becomes the
-// current one again only under a later date.
-func (r *record) learn(e Entry) {
-	r.slug = cmp.Or(e.slug, r.slug)
-	later := e.modified > r.modified
+// learn notes a version of the entry, as the current one or beside it.
+func (r *record) learn(e *Entry, isCurrent bool) *version {
+	learnt := e.version
 	r.modified = max(r.modified, e.modified)
-	for i, v := range slices.Backward(r.versions) {
-		if v.keys != e.keys {
-			continue
-		}
-		r.versions[i] = e.version
-		if !later || i == len(r.versions)-1 {
-			return
-		}
-		if i > 0 {
-			r.versions = slices.Delete(r.versions, i, i+1)
-		}
-		break
+	if isCurrent {
+		r.sketch = e.sketch
 	}
-	if len(r.versions) >= maxVersions {
+	at := slices.IndexFunc(r.versions, func(v version) bool { return v.only(allKeys) == e.only(allKeys) })
+	if at >= 0 {
+		learnt.copied = r.versions[at].copied
+	}
+	switch {
+	case at >= 0 && (!isCurrent || at == len(r.versions)-1):
+		r.versions[at] = learnt
+		return &r.versions[at]
+	case at >= 0:
+		r.versions = slices.Delete(r.versions, at, at+1)
+	case len(r.versions) >= maxVersions:
 		r.versions = slices.Delete(r.versions, 1, 2)
 	}
-	r.versions = append(r.versions, e.version)
+	at = len(r.versions)
+	if !isCurrent {
+		at--
+	}
+	r.versions = slices.Insert(r.versions, at, learnt)
+	return &r.versions[at]
 }
 
 // update remembers a document and its verdicts, and fills in their Entry.
 func (m *Memory) update(x *matcher, verdicts []Verdict, now int64) {
-	if len(x.entries) == 0 {
-		return // usually a passing fault of the publisher, so nothing counts as having left
+	m.emptied = len(x.entries) == 0
+	if m.emptied {
+		return // It is often a passing fault, so the order of the entries is kept.
 	}
+	nextID := firstID(now)
 	for i := range m.records {
+		nextID = max(nextID, m.records[i].id+1)
 		if m.records[i].listed() {
 			m.records[i].left = now
 		}
 	}
 	added := make([]record, 0, len(x.entries)-len(x.matched))
-	for i, e := range x.entries {
-		p := &x.pairings[i]
+	for _, v := range verdicts {
+		p := &x.pairings[v.Index]
 		if p.open() {
-			added = append(added, record{seen: now})
+			added = append(added, record{id: nextID, seen: now})
+			nextID++
 			p.record = &added[len(added)-1]
+			p.record.learn(&x.entries[v.Index], true)
 		}
 		if p.record != nil {
-			p.record.left = 0
-			p.record.place = i
-			p.record.learn(e)
+			p.record.left, p.record.place = 0, v.Index
+		}
+		if v.Kind == model.VerdictOld || v.Kind == model.VerdictNew {
+			p.record.withheld = v.Kind == model.VerdictOld
 		}
 	}
 	for i, v := range verdicts {
 		p := &x.pairings[v.Index]
-		if v.Reason != "" {
-			verdicts[i].Entry = p.original().record.id()
-		}
-		switch {
-		case p.copyOf != nil:
-			p.original().record.learn(x.entries[v.Index])
-		case v.Kind == model.VerdictOld, v.Kind == model.VerdictNew:
-			p.record.withheld = v.Kind == model.VerdictOld
+		known := p.original().record
+		verdicts[i].Entry = known.id
+		if e := &x.entries[v.Index]; p.copyOf != nil && e.only(allKeys) != known.current().only(allKeys) {
+			known.learn(e, false).copied = true
+			known.current().copied = true
 		}
 	}
 	m.records = append(m.records, added...)

@@ -9,41 +9,72 @@ import (
 )
 
 const (
-	memoryFormat      = 2
+	memoryFormat      = 3
 	packedVersionSize = 6*packed.HashSize + 1 // at least
-
-	// A record's flags. Those from format1Flag up are one for each version.
-	withheldFlag = 1
-	format1Flag  = 2
 )
+
+// A record's flags.
+const (
+	withheldFlag = 1 << iota
+	waitingFlag
+	wordedSlugFlag
+	returnsFlag // its returns follow
+)
+
+// A version's flags.
+const (
+	format1Flag = 1 << iota
+	copiedFlag
+	pageFlag   // its page follows
+	noPageFlag // it has none; without either flag, the page is the path
+)
+
+func flag(bit int64, set bool) int64 {
+	if set {
+		return bit
+	}
+	return 0
+}
+
+func appendInts(b []byte, numbers ...int64) []byte {
+	for _, n := range numbers {
+		b = binary.AppendVarint(b, n)
+	}
+	return b
+}
 
 // Pack returns m as it is stored.
 func (m *Memory) Pack() []byte {
-	b := make([]byte, 0, 64+len(m.records)*(packedVersionSize+28))
+	b := make([]byte, 0, 64+len(m.records)*(packedVersionSize+48))
 	b = packed.AppendHash(append(b, memoryFormat), m.source)
-	for _, n := range [...]int64{m.baseline, m.forgotten, int64(len(m.records))} {
-		b = binary.AppendVarint(b, n)
+	b = appendInts(b, m.baseline, m.forgotten, m.written, flag(1, m.emptied), int64(m.blankPage), int64(len(m.records)))
+	for i := range m.records {
+		r := &m.records[i]
+		b = appendInts(b, r.seen-m.baseline, r.left, int64(len(r.versions)))
+		for _, v := range r.versions {
+			b = v.appendTo(b)
+		}
+		hasReturns := r.returns != returns{}
+		flags := flag(withheldFlag, r.withheld) | flag(waitingFlag, r.returns.waiting) | flag(returnsFlag, hasReturns)
+		flags |= flag(wordedSlugFlag, r.sketch.wordedSlug)
+		b = appendInts(b, flags, r.modified-r.date(), int64(r.id-firstID(r.seen)))
+		b = appendInts(b, int64(r.sketch.title), int64(r.sketch.text), int64(r.sketch.titleNumbers), int64(r.sketch.slugNumbers))
+		if hasReturns {
+			b = appendInts(b, r.returns.count, r.returns.last)
+		}
 	}
-	for _, r := range m.records {
-		for _, n := range [...]int64{r.seen - m.baseline, r.left, int64(len(r.versions))} {
-			b = binary.AppendVarint(b, n)
-		}
-		var flags int64
-		if r.withheld {
-			flags = withheldFlag
-		}
-		for i, v := range r.versions {
-			for _, h := range [...]packed.Hash{v.raw, v.guid, v.link, v.path, v.title, v.text} {
-				b = packed.AppendHash(b, h)
-			}
-			b = binary.AppendVarint(b, v.date)
-			if v.format1 {
-				flags |= format1Flag << i
-			}
-		}
-		b = packed.AppendHash(b, r.slug)
-		b = binary.AppendVarint(b, r.modified-r.date())
-		b = binary.AppendVarint(b, flags)
+	return b
+}
+
+func (v *version) appendTo(b []byte) []byte {
+	for _, h := range [...]packed.Hash{v.raw, v.guid, v.link, v.path, v.title, v.text} {
+		b = packed.AppendHash(b, h)
+	}
+	ownPage := v.page != 0 && v.page != v.path
+	flags := flag(format1Flag, v.format1) | flag(copiedFlag, v.copied) | flag(pageFlag, ownPage) | flag(noPageFlag, v.page == 0)
+	b = appendInts(b, v.date, flags)
+	if ownPage {
+		b = packed.AppendHash(b, v.page)
 	}
 	return b
 }
@@ -54,40 +85,32 @@ func Unpack(data []byte) (*Memory, error) {
 	if len(data) == 0 {
 		return &Memory{}, nil
 	}
-	format1 := data[0] == 1
+	format := data[0]
 	in := packed.NewReader(data, memoryFormat)
 	m := &Memory{source: in.Hash(), baseline: in.Int()}
-	if format1 {
+	if format == 1 {
 		in.Int() // the earliest date in the baseline
 	}
 	m.forgotten = in.Int()
+	if format >= 3 {
+		m.written, m.emptied, m.blankPage = in.Int(), in.Int() != 0, packed.Hash(in.Int())
+	}
 	count := in.Count(packedVersionSize)
 	m.records = make([]record, count, count+4)
-	all := make([]version, 0, in.Len()/packedVersionSize)
+	all := make([]version, 0, min(in.Len()/packedVersionSize, 2*count))
 	for i := range m.records {
-		r := record{seen: in.Int() + m.baseline, left: in.Int()}
+		r := &m.records[i]
+		r.seen, r.left = in.Int()+m.baseline, in.Int()
 		start := len(all)
 		for range in.Count(packedVersionSize) {
-			v := version{raw: in.Hash()}
-			v.keys = keys{guid: in.Hash(), link: in.Hash(), path: in.Hash(), title: in.Hash(), text: in.Hash(), date: in.Int()}
-			all = append(all, v)
+			all = append(all, readVersion(&in, format))
 		}
 		r.versions = slices.Clip(all[start:])
 		if len(r.versions) == 0 || len(r.versions) > maxVersions {
 			in.Fail()
 		}
-		r.modified = r.date()
-		flags := int64(^withheldFlag)
-		if !format1 {
-			r.slug = in.Hash()
-			r.modified += in.Int()
-			flags = in.Int()
-		}
-		r.withheld = flags&withheldFlag != 0
-		for n := range r.versions {
-			r.versions[n].format1 = flags&(format1Flag<<n) != 0
-		}
-		m.records[i] = r
+		r.id, r.modified = firstID(r.seen)+uint64(i), r.date()
+		r.readRest(&in, format)
 	}
 	if in.Len() > 0 {
 		in.Fail()
@@ -95,10 +118,49 @@ func Unpack(data []byte) (*Memory, error) {
 	if in.Err() != nil {
 		return &Memory{}, in.Err()
 	}
-	if format1 {
+	if format == 1 {
 		m.guessOrder()
 	}
 	return m, nil
+}
+
+func readVersion(in *packed.Reader, format byte) version {
+	v := version{raw: in.Hash(), format1: format == 1}
+	v.keys = keys{guid: in.Hash(), link: in.Hash(), path: in.Hash(), title: in.Hash(), text: in.Hash(), date: in.Int()}
+	if format < 3 {
+		return v
+	}
+	flags := in.Int()
+	v.format1, v.copied = flags&format1Flag != 0, flags&copiedFlag != 0
+	if flags&pageFlag != 0 {
+		v.page = in.Hash()
+	} else if flags&noPageFlag == 0 {
+		v.page = v.path
+	}
+	return v
+}
+
+// readRest reads what follows a record's versions.
+func (r *record) readRest(in *packed.Reader, format byte) {
+	switch format {
+	case 2:
+		in.Hash() // of the link's last part
+		r.modified += in.Int()
+		flags := in.Int() // and above withheldFlag, whether each version is of format 1
+		r.withheld = flags&withheldFlag != 0
+		for n := range r.versions {
+			r.versions[n].format1 = flags&(2<<n) != 0
+		}
+	case 3:
+		flags := in.Int()
+		r.withheld, r.returns.waiting = flags&withheldFlag != 0, flags&waitingFlag != 0
+		r.modified += in.Int()
+		r.id = firstID(r.seen) + uint64(in.Int())
+		r.sketch = sketch{wordSet(in.Int()), wordSet(in.Int()), flags&wordedSlugFlag != 0, uint16(in.Int()), uint16(in.Int())}
+		if flags&returnsFlag != 0 {
+			r.returns.count, r.returns.last = in.Int(), in.Int()
+		}
+	}
 }
 
 // guessOrder puts the newest listed entries first, as most documents do.
@@ -139,6 +201,7 @@ func (m *Memory) upgrade(entries []Entry) {
 		for n, v := range r.versions {
 			if e := byRaw[v.raw]; e != nil && (v.format1 || m.renewing) {
 				r.versions[n] = e.version
+				r.versions[n].copied = v.copied
 				r.modified = max(r.modified, e.modified)
 			}
 		}

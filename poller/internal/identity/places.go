@@ -60,6 +60,23 @@ func (x *matcher) stayed() *survivors {
 	return s
 }
 
+// pushedOut reports whether the remembered entry has dropped off the old end of the
+// list, while the document's entry has come in elsewhere.
+func (c *comparison) pushedOut() bool {
+	stayed := c.x.stayed()
+	if stayed.first == nil {
+		return false
+	}
+	was, is := stayed.before.side(c.known.place), stayed.now.side(c.place)
+	switch was {
+	case is, among:
+		return false
+	case above:
+		return c.known.age() <= stayed.first.age()
+	}
+	return c.known.age() <= stayed.last.age()
+}
+
 // returned describes the known entries of a document, if the one before listed none of them.
 type returned struct {
 	first int   // the place of the first in this document
@@ -125,6 +142,25 @@ func inDateOrder(entries []Entry) bool {
 	return slices.IsSortedFunc(entries, rising) || slices.IsSortedFunc(entries[1:], falling)
 }
 
-func haveOneDate(entries []Entry) bool {
-	return !slices.ContainsFunc(entries, func(e Entry) bool { return e.date != entries[0].date })
+// buildTakes is how many seconds may lie between the dates that one build gives its entries.
+const buildTakes = 5 * 60
+
+// datedTogether counts the entries that are dated within minutes of the middle one.
+func datedTogether(entries []Entry) (count int) {
+	if len(entries) == 0 {
+		return 0
+	}
+	date := entries[len(entries)/2].date
+	for i := range entries {
+		if other := entries[i].date; date != 0 && max(other-date, date-other) <= buildTakes {
+			count++
+		}
+	}
+	return count
+}
+
+// haveBuildTime reports whether most entries are dated together, as when a site stamps them with its build.
+func haveBuildTime(entries []Entry) bool {
+	count := datedTogether(entries)
+	return 2*count > len(entries) && (count > 2 || len(entries) == 2 && hasTime(entries[0].date))
 }

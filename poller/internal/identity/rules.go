@@ -1,171 +1,146 @@
 package identity
 
-// A rule pairs an entry of the document with a remembered one.
-type rule struct {
-	same     keySet // are equal on both sides, and not empty
-	alike    keySet // are equal on both sides, but may be empty
-	unshared keySet // are found on no two different entries
-	newLacks keySet // are empty in the document's entry
-	oldLacks keySet // are empty in the remembered one
+// Four rules recognise an entry that has changed, in the order below. They rest on three ideas:
+//
+//   - A key is evidence for a pair only if it is distinct: the publisher gives it to no other entry.
+//   - A changed key is evidence against a pair only if it is steady: most other entries have kept theirs.
+//   - Words that come back under a new guid and a later date are a new occurrence.
+//
+// What no rule recognises is announced.
 
-	// unless rules out the pair of the document's entry i and a record.
-	unless func(x *matcher, i int, known *record) bool
+// exactRule comes first, and finds what has not changed at all.
+var exactRule = rule{lookups: []keySet{allKeys}, again: true}
 
-	atLeast   int  // the rule holds only if this many entries of the document match by it
-	again     bool // a remembered entry may be matched once more, which makes a duplicate
-	notRepeat bool // the rule is not for an entry that may be a repeat; see mayRepeat
-
-	evidence string
+// twoKeysRule takes a guid or a time, which name one occurrence, with any other distinct key.
+var twoKeysRule = rule{
+	lookups: []keySet{guidKey, dateKey},
+	holds: func(c *comparison) bool {
+		return c.distinct.has(guidKey|dateKey) || c.distinct.hasAny(guidKey|dateKey) && c.distinct.hasAny(addressKeys|wordKeys)
+	},
 }
 
-var exactRules = []rule{
-	{alike: allKeys},
-	{alike: allKeys, again: true, evidence: "guid, link, title, text and date"},
+// resemblanceRule takes an entry that reads like a remembered one, unless it is the next of a series.
+var resemblanceRule = rule{
+	lookups: []keySet{contentKeys, wordKeys | dateKey, wordKeys, titleKey, textKey, linkKey},
+	holds:   func(c *comparison) bool { return c.resembles() && !c.recurs() },
 }
 
-// identityRules are applied in order, each to the whole document.
-var identityRules = []rule{
-	// First, so that guids which number the places in a list cannot mislead.
-	{same: dateKey, alike: contentKeys, evidence: "link, title, text and date"},
-	{same: titleKey, alike: contentKeys, evidence: "link, title and text"},
-
-	{same: guidKey | titleKey, unshared: guidKey, evidence: "guid and title"},
-	{same: linkKey | titleKey, alike: textKey, unshared: linkKey, unless: earlierIssue, evidence: "link, title and text"},
-	{same: guidKey | textKey, unshared: guidKey, evidence: "guid and text"},
-	{same: guidKey | linkKey, unshared: guidKey, evidence: "guid and link"},
-	{same: guidKey | dateKey, unshared: guidKey, evidence: "guid and date"},
-
-	{same: linkKey | titleKey, unshared: linkKey, unless: nextIssue, evidence: "link and title"},
-	{same: linkKey | textKey, unshared: linkKey, unless: nextIssue, evidence: "link and text"},
-	{same: linkKey | dateKey, unshared: linkKey, evidence: "link and date"},
-	{same: linkKey, unshared: linkKey, newLacks: guidKey, evidence: "link"},
-	{same: linkKey, unshared: linkKey, oldLacks: guidKey, evidence: "link"},
-	{same: linkKey, unshared: linkKey, unless: hasOwnGUID, evidence: "link"},
-
-	{same: titleKey | pathKey | dateKey, evidence: "title, date and path"},
-	{same: titleKey | pathKey | textKey, notRepeat: true, unless: earlierIssue, evidence: "title, text and path"},
-	{same: titleKey | pathKey, notRepeat: true, unless: nextIssue, evidence: "title and path"},
-
-	{same: dateKey | textKey, unshared: textKey, evidence: "date and text"},
-	{same: dateKey | titleKey, unshared: titleKey, evidence: "date and title"},
-	{same: dateKey | pathKey, newLacks: titleKey | textKey, oldLacks: titleKey | textKey, evidence: "date and path"},
-
-	{same: titleKey | textKey, notRepeat: true, atLeast: 3, evidence: "title and text, as in a migration"},
-	{same: textKey, unshared: textKey, newLacks: titleKey, oldLacks: titleKey, atLeast: 3, evidence: "text, as in a migration"},
-	{same: titleKey, unshared: titleKey, newLacks: textKey, oldLacks: textKey, unless: someUnchanged, atLeast: 3, evidence: "title, as in a migration"},
-
-	// One post under a new address, in the place of one that has just gone.
-	{same: titleKey, alike: textKey, unshared: titleKey, unless: mayRecur, evidence: "title and text, in place of an entry that has gone"},
-	{same: titleKey, unshared: titleKey, unless: mayShareTitle, evidence: "title and slug, in place of an entry that has gone"},
-	{same: textKey, unshared: textKey, unless: mayShareStockText, evidence: "text, in place of an entry that has gone"},
-}
-
-// inPageRules come before identityRules. The link of a part of a page is at most
-// an anchor, which may only number its place, so its words count for more.
-var inPageRules = []rule{
-	{same: textKey, alike: titleKey | dateKey, unshared: textKey, unless: mayBeAnotherPart, evidence: "title and text"},
-	{same: titleKey, alike: dateKey, unshared: titleKey, unless: mayShareHeading, evidence: "title"},
-}
-
-// reselectedRules come after identityRules, at the first poll with other selectors.
-// A redesign may have kept nothing but the titles.
-var reselectedRules = []rule{
-	{same: titleKey, unshared: titleKey, unless: datedLater, evidence: "title"},
-}
-
-// guidRules are for feeds whose owner would rather have a repeat than a miss.
-var guidRules = []rule{
-	{same: guidKey, evidence: "guid"},
-	{same: guidKey, again: true, evidence: "guid"},
-	{same: linkKey, newLacks: guidKey, evidence: "link"},
-	{alike: titleKey | textKey, newLacks: guidKey | linkKey, evidence: "title and text"},
-}
-
-// mayRepeat reports whether an entry that has the given keys in common with a
-// remembered one could be another "Service is down". That needs some other entry
-// to be unchanged, which none is after a rebuild. Then keys that are all shared
-// prove nothing, and on a page that all entries link to, a fresh guid and date
-// outweigh a familiar title.
-func (x *matcher) mayRepeat(i int, same keySet) bool {
-	e, shared := x.entries[i], x.pairings[i].shared
-	allShared := same&^shared == 0
-	onSharedPage := same&pathKey != 0 && shared&(linkKey|guidKey) == linkKey
-	return x.steady && allShared || x.stableGUID && onSharedPage && e.guid != 0 && e.date != 0
-}
-
-// nextIssue reports whether the document may be a bulletin that each issue
-// replaces. Its link and its title or text stay, so only the guid and the
-// date tell the next issue from an edit.
-func nextIssue(x *matcher, i int, known *record) bool {
-	e := x.entries[i]
-	// An article is still the same one if its date was only corrected within
-	// the day, to a time before it was first seen.
-	corrected := e.longText && e.date < min(known.seen, known.date()+day)
-	return len(x.entries) == 1 && e.guid != 0 && e.date != 0 && !corrected
-}
-
-// earlierIssue is for a bulletin that says again what it said before another issue.
-func earlierIssue(x *matcher, i int, known *record) bool {
-	return nextIssue(x, i, known) && !known.listed() && x.entries[i].date > known.date()
-}
-
-// hasOwnGUID is false where the guid only adds a place on the front page to the
-// link, and so says nothing when it changes.
-func hasOwnGUID(x *matcher, i int, known *record) bool {
-	return !x.entries[i].numberedGUID || !known.listed() || len(x.entries) == 1
-}
-
-func someUnchanged(x *matcher, _ int, _ *record) bool { return x.steady }
-
-// mayRecur reports whether an entry could be the next of a series, such as a
-// weekly thread, rather than the remembered one under a new address. The last
-// of a series has left before, or leaves at the old end as the next comes in.
-func mayRecur(x *matcher, i int, known *record) bool {
-	e := x.entries[i]
+// resembles asks less of the words where the link is the same.
+func (c *comparison) resembles() bool {
+	sameTitle := c.distinct.has(titleKey)
 	switch {
-	case !known.listed():
+	case c.sameWords(), c.renamed():
 		return true
-	case e.date != 0 && e.date <= known.date():
+	case c.renumbered():
 		return false
+	case c.distinct.has(linkKey):
+		return c.nearTitle() && c.nearText() || c.distinct.has(textKey) || sameTitle && !c.later
+	case c.linkKind == LinkInPage:
+		return sameTitle
 	}
-	stayed := x.stayed()
-	if stayed.first == nil {
-		return !e.longText
+	return c.distinct.has(textKey) && (c.longText || c.equal.has(dateKey)) || sameTitle && c.equal.has(dateKey) && (c.longText || c.nearText())
+}
+
+// recurs reports whether an entry that resembles a remembered one is a new occurrence.
+func (c *comparison) recurs() bool {
+	if c.distinct.has(linkKey) {
+		return c.later && (c.left() || c.pushedOut() && !c.changed.has(textKey))
 	}
-	was, is := stayed.before.side(known.place), stayed.now.side(i)
-	switch was {
-	case is, among:
+	gone := c.left() || c.pushedOut()
+	if c.later {
+		return gone || c.newID() && !c.renamed()
+	}
+	// No date says which it is.
+	allReplaced := c.x.stayed().first == nil && !c.distinct.hasAny(wordKeys)
+	return !c.earlier && (gone || allReplaced) && (c.newID() || c.changed.hasAny(wordKeys))
+}
+
+// rebuildRule disregards the keys that the publisher has changed on most entries at once.
+// Its pairs stand only if keepIfRebuilt finds that it has.
+var rebuildRule = rule{
+	lookups: []keySet{linkKey, pathKey, pageKey, wordKeys | dateKey, wordKeys, titleKey, textKey},
+	holds: func(c *comparison) bool {
+		const zones = 14 * hour // by which a corrected time zone moves a date
+		sameAddress := c.distinct.hasAny(addressKeys)
+		switch {
+		case c.later && !sameAddress && !c.x.stamped && (c.date-c.known.date() > zones || !c.sameWords()):
+			return false
+		case c.later && !sameAddress && !c.known.listed() && (c.equal.has(linkKey) || !c.sameWords()):
+			return false // as when trouble returns to a status page that stamps all its rows
+		case c.sameWords():
+			return sameAddress || c.distinct.hasAny(wordKeys) || !c.later || c.x.stamped
+		case sameAddress:
+			return c.nearTitle() && c.nearText() || c.distinct.has(textKey) || c.equal.has(titleKey) && !c.later
+		}
+		return c.distinct.has(titleKey) && c.nearText()
+	},
+}
+
+// keepIfRebuilt undoes the given pairs, unless most entries that have stayed have changed
+// in the same way. One or two of those could be the next of a series, and prove less.
+func (x *matcher) keepIfRebuilt(paired []int) {
+	if len(paired) == 0 {
+		return
+	}
+	changes, stayed := map[keySet]int{}, 0
+	for known, p := range x.matched {
+		if known.listed() && (!x.emptied || x.stamped || !p.changed.has(dateKey)) {
+			changes[p.change()]++
+			stayed++
+		}
+	}
+	for _, i := range paired {
+		p := &x.pairings[i]
+		alike := changes[p.change()]
+		c := x.compare(i, p.record)
+		proven := alike >= 3 || alike == 2 && x.stamped && !c.changed.has(linkKey) || c.distinct.hasAny(pathKey|pageKey) && c.changed.has(linkKey)
+		if 2*alike <= stayed || !proven {
+			x.unpair(p)
+		}
+	}
+}
+
+// change returns the ids that the entry has changed, or else its text.
+func (p *pairing) change() keySet {
+	if ids := p.changed & (guidKey | linkKey); ids != 0 {
+		return ids
+	}
+	return p.changed & textKey
+}
+
+// oneKeyRule takes one distinct key that nothing contradicts. It comes last, since a guid
+// or an anchor may only number a place in the list.
+var oneKeyRule = rule{
+	lookups: []keySet{guidKey, dateKey, linkKey, titleKey},
+	holds:   func(c *comparison) bool { return c.knownByGUID() || c.knownByLink() || c.knownByTitle() },
+}
+
+// knownByGUID is false for a guid that has been handed to a wholly other entry.
+func (c *comparison) knownByGUID() bool {
+	return c.distinct.has(guidKey) && c.guid == c.known.current().guid && c.equal.hasAny(linkKey|titleKey)
+}
+
+func (c *comparison) knownByLink() bool {
+	movedAnchor := c.linkKind == LinkInPage && (c.left() || c.link != c.known.current().link)
+	return c.distinct.has(linkKey) && !c.changed.has(guidKey) && !movedAnchor
+}
+
+func (c *comparison) knownByTitle() bool {
+	switch {
+	case !c.equal.has(titleKey):
 		return false
-	case above:
-		return known.age() <= stayed.first.age()
+	case c.distinct.has(dateKey):
+		return true
+	case c.x.moved: // A redesign or another source may have kept nothing but the titles.
+		return c.distinct.has(titleKey) && (!c.later || c.date <= c.known.date()+day)
 	}
-	return known.age() <= stayed.last.age()
+	// A number names one release, if it is all of the title or has the same date.
+	return c.sketch.titleNumbers != 0 && !c.changed.has(guidKey) && (c.sketch.title == 0 || c.equal.has(dateKey))
 }
 
-// mayShareTitle reports whether an equal title over other text could be a series'.
-func mayShareTitle(x *matcher, i int, known *record) bool {
-	return known.slug == 0 || x.entries[i].slug != known.slug || x.stayed().first == nil || mayRecur(x, i, known)
-}
-
-// mayShareStockText reports whether equal text could be a series' or a show's stock text.
-func mayShareStockText(x *matcher, i int, known *record) bool {
-	e := x.entries[i]
-	untitled := e.title == 0 && known.current().title == 0
-	return !untitled && (!e.longText || x.stayed().first == nil) || mayRecur(x, i, known)
-}
-
-// mayBeAnotherPart is true unless entry i is a part of a page, and the remembered
-// one was there last time. A page with a single part is a bulletin.
-func mayBeAnotherPart(x *matcher, i int, known *record) bool {
-	return !x.entries[i].inPage || !known.listed() || len(x.entries) == 1
-}
-
-// mayShareHeading is mayBeAnotherPart for a part with other text. If every part's
-// text has changed, as "2 hours ago" does, that is no sign of a series.
-func mayShareHeading(x *matcher, i int, known *record) bool {
-	return mayBeAnotherPart(x, i, known) || x.stayed().first != nil && mayRecur(x, i, known)
-}
-
-func datedLater(x *matcher, i int, known *record) bool {
-	return known.date() != 0 && x.entries[i].date > known.date()+day
+// guidRules replace the four, for feeds whose owner would rather have a repeat than a miss.
+var guidRules = []rule{
+	{lookups: []keySet{guidKey}, again: true},
+	{lookups: []keySet{linkKey}, holds: func(c *comparison) bool { return c.guid == 0 }},
+	{lookups: []keySet{wordKeys}, holds: func(c *comparison) bool { return c.guid == 0 && c.link == 0 }},
 }

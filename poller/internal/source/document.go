@@ -86,6 +86,9 @@ func (d *Document) list(m *identity.Memory) {
 		if !ok {
 			entry, ok = d.identify(item, withFormat1)
 		}
+		if o.Shapes != nil {
+			entry.Shape = o.Shapes[item]
+		}
 		if ok {
 			d.Entries = append(d.Entries, entry)
 			d.items = append(d.items, item)

@@ -30,7 +30,7 @@ const (
 type Post struct {
 	GUID               string
 	Link               string // resolved, but not yet checked by SafeURL
-	InPage             bool   // it was selected from a page, and has no page of its own
+	LinkKind           identity.LinkKind
 	Title              string // plain text
 	Summary, Content   string // HTML that is not yet sanitised
 	Published, Updated time.Time
@@ -65,20 +65,19 @@ func (p *Post) extractText() {
 }
 
 func (p *Post) fields() identity.Fields {
-	link := p.Link
+	link, kind := p.Link, p.LinkKind
 	if link == "" && len(p.Media) > 0 {
-		link = p.Media[0].URL
+		link, kind = p.Media[0].URL, identity.LinkToFile
 	}
 	return identity.Fields{
-		GUID:       p.GUID,
-		Link:       link,
-		LinkIsFile: link != p.Link,
-		InPage:     p.InPage,
-		Title:      p.Title,
-		Text:       p.words,
-		HTML:       cmp.Or(p.Content, p.Summary),
-		Date:       cmp.Or(p.Published, p.Updated),
-		Updated:    p.Updated,
+		GUID:     p.GUID,
+		Link:     link,
+		LinkKind: kind,
+		Title:    p.Title,
+		Text:     p.words,
+		HTML:     cmp.Or(p.Content, p.Summary),
+		Date:     cmp.Or(p.Published, p.Updated),
+		Updated:  p.Updated,
 	}
 }
 

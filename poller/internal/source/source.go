@@ -18,9 +18,9 @@ import (
 )
 
 // Version stands for how documents are read. Raise it with any change that can give
-// the same bytes another guid, link, title, text or date. Each feed is then read in
+// the same bytes other keys or another sketch. Each feed is then read in
 // full once, and its known entries get their new keys without being announced.
-const Version = 1
+const Version = 2
 
 // A Source is one kind of document that lists entries. Its methods are safe for
 // concurrent use.
@@ -62,6 +62,9 @@ type Outline struct {
 	// its meaning. They are stored, and an item whose hash is known is not read.
 	Raws []packed.Hash
 
+	// Shapes has a hash for each item, equal for those that are presented alike. It may be nil.
+	Shapes []packed.Hash
+
 	// Read reads one item. It may be called more than once for each, but not concurrently.
 	Read func(item int) *Post
 
@@ -73,6 +76,7 @@ type Outline struct {
 // Hints are what a document says of how to follow it.
 type Hints struct {
 	TTL       time.Duration // RSS's <ttl>, or zero
+	Written   time.Time     // when the document says that it was made, or zero
 	Hub, Self string        // its first WebSub hub and its own URL, absolute or empty
 }
 
@@ -81,6 +85,15 @@ const MaxEntries = 50_000
 
 // ErrTooMany is the error for a document with more than [MaxEntries].
 var ErrTooMany = errors.New("the document has more than the limit of 50,000 entries; ask the publisher for a shorter feed")
+
+// A BlankError is for a page on which the selectors find no entries. That may be a
+// redesign, so the poll fails, or a list that has none yet.
+type BlankError struct {
+	Title   string // of the page
+	Message string
+}
+
+func (e *BlankError) Error() string { return e.Message }
 
 // Malformed returns the error for a document that a parser refuses.
 func Malformed(cause error) error {

@@ -57,7 +57,7 @@ var roles = map[string]role{
 	"link": holdsURL, "enclosure": holdsURL, "image": holdsURL, "thumbnail": holdsURL, "url": holdsURL,
 
 	"pubdate": holdsDate, "date": holdsDate, "published": holdsDate, "issued": holdsDate, "created": holdsDate,
-	"updated": holdsDate, "modified": holdsDate,
+	"updated": holdsDate, "modified": holdsDate, "lastbuilddate": holdsDate,
 
 	"category": holdsCategory, "subject": holdsCategory, "keywords": holdsCategory,
 
@@ -70,7 +70,7 @@ var roles = map[string]role{
 var (
 	renamedInRSS = map[string]string{
 		"summary": "atom:summary", "content": "atom:content", "published": "atom:published", "updated": "atom:updated",
-		"image":  "rss2:image",
+		"image": "rss2:image", "lastbuilddate": "rss2:built",
 		"author": "dc:author", // or gofeed would keep only one, and none with brackets in the name
 	}
 	renamedInAtom = map[string]string{

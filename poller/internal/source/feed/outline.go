@@ -112,7 +112,7 @@ func isFeedNamespace(name string) bool {
 }
 
 // headElements are those of a feed's own that are used.
-var headElements = []string{"title", "link", "author", "image", "ttl"}
+var headElements = []string{"title", "link", "author", "image", "ttl", "lastbuilddate", "updated"}
 
 // content passes over the rest of the open element, with its end tag.
 func (o *outliner) content(in scope, declared int) (err error) {

@@ -3,6 +3,7 @@ package feed
 import (
 	"encoding/hex"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
@@ -15,9 +16,13 @@ const (
 	goldenMemory1 = "01241b6d16b9e780c8ceb40de08fceb40d0004000004fe2eadb2471278df037b0ce86f95710d27ee1774f6d257ee9da023063edbabb8b0" +
 		"f127d8e08fceb40d5714353055bc78df037b0ce86f95710d27ee1774f6d257ee78ab22d924c4000000000000000082c8ceb40d0297ea6c" +
 		"70a0140432723d65120432723d651213dca8c9d1b67d9364c94f8000000000000000"
-	goldenMemory = "02241b6d16b9e780c8ceb40d0004000004fe2eadb2471278df037b0ce86f95710d27ee1774f6d257ee9da023063edbabb8b0f127d8e0" +
+	goldenMemory2 = "02241b6d16b9e780c8ceb40d0004000004fe2eadb2471278df037b0ce86f95710d27ee1774f6d257ee9da023063edbabb8b0f127d8e0" +
 		"8fceb40d5714353055bc78df037b0ce86f95710d27ee1774f6d257ee78ab22d924c40000000000000000000000000000000082c8ceb4" +
 		"0d0297ea6c70a0140432723d65120432723d651213dca8c9d1b67d9364c94f80000000000000000000000000000000"
+	goldenMemory = "03241b6d16b9e780c8ceb40d0000000004000004fe2eadb2471278df037b0ce86f95710d27ee1774f6d257ee9da023063edbabb8b0f127" +
+		"d8e08fceb40d088778d79745875714353055bc78df037b0ce86f95710d27ee1774f6d257ee78ab22d924c400000000000000088778d797" +
+		"45870000028080808080808080400000aaee040082c8ceb40d0297ea6c70a0140432723d65120432723d651213dca8c9d1b67d9364c94f" +
+		"800000000000000000000000040000a601"
 
 	goldenFirst = `<item><guid>77</guid><link>https://www.example.org/77/?utm_source=a&amp;p=1#top</link><title>Tides &amp;amp; winds</title>` +
 		`<description>&lt;p&gt;Now online.&lt;/p&gt;</description><pubDate>Fri, 15 Jan 2027 07:00:00 GMT</pubDate></item>` +
@@ -48,6 +53,14 @@ func TestMemoryFormat(t *testing.T) {
 	}
 }
 
+func TestAMemoryOfFormat2GoesOnMatching(t *testing.T) {
+	stored, _ := hex.DecodeString(goldenMemory2)
+	changes, stored := changesIn(t, stored, channel(goldenSecond), "", testBase, epoch+60)
+	equal(t, "changes", changes, nil)
+	changes, _ = changesIn(t, stored, channel(strings.Replace(goldenFirst, "Tides", "Ebb", 1)), "", testBase, epoch+120)
+	equal(t, "changes after an edit", changes, []string{"updated Ebb & winds"})
+}
+
 func TestLinkKeyIsStable(t *testing.T) {
 	for _, link := range []string{"https://example.org/a?p=1", "HTTP://WWW.Example.org:80/%61/?fbclid=x&p=1&mc_cid=y"} {
 		equal(t, link, readOne(t, rssItem("<link>"+link+"</link>")).LinkKey, 15387255223184844257)
@@ -55,7 +68,7 @@ func TestLinkKeyIsStable(t *testing.T) {
 }
 
 func FuzzUnpack(f *testing.F) {
-	for _, golden := range []string{goldenMemory1, goldenMemory} {
+	for _, golden := range []string{goldenMemory1, goldenMemory2, goldenMemory} {
 		data, _ := hex.DecodeString(golden)
 		f.Add(data)
 	}

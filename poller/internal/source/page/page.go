@@ -5,7 +5,6 @@ package page
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/poller/internal/source/date"
@@ -22,8 +22,6 @@ import (
 )
 
 const selectorAdvice = "; if the page was redesigned or needs JavaScript, try others with feedlatch feeds preview URL --select"
-
-var errBlankItems = errors.New("select.item matches only elements without text or a link" + selectorAdvice)
 
 // Source reads web pages.
 type Source struct{}
@@ -54,10 +52,7 @@ func (Source) Outline(r source.Reply) (*source.Outline, error) {
 		return nil, err
 	}
 
-	o := &source.Outline{Format: "html", SiteURL: page.base.String()}
-	if title := first(page.root, isElement(atom.Title)); title != nil && title.FirstChild != nil {
-		o.Title = title.FirstChild.Data
-	}
+	o := &source.Outline{Format: "html", Title: titleOf(page), SiteURL: page.base.String()}
 	var posts []source.Post
 	for _, item := range picked.items {
 		p := picked.read(item)
@@ -71,12 +66,44 @@ func (Source) Outline(r source.Reply) (*source.Outline, error) {
 		posts = append(posts, p)
 		o.Items = append(o.Items, []byte(written))
 		o.Raws = append(o.Raws, packed.HashOf(written))
+		o.Shapes = append(o.Shapes, shapeOf(item))
 	}
 	if len(posts) == 0 {
-		return nil, errBlankItems
+		return nil, errBlank(page, "only elements without text or a link")
 	}
 	o.Read = func(i int) *source.Post { return new(posts[i]) }
 	return o, nil
+}
+
+func titleOf(page tree) string {
+	if title := first(page.root, isElement(atom.Title)); title != nil && title.FirstChild != nil {
+		return title.FirstChild.Data
+	}
+	return ""
+}
+
+func errBlank(page tree, matched string) error {
+	return &source.BlankError{Title: text.Clip(titleOf(page), source.MaxName), Message: "select.item matches " + matched + selectorAdvice}
+}
+
+// shapeOf hashes the tag and the first class of an item, and of the nearest elements
+// around it. Further classes often name one post, and so does the item's own id.
+func shapeOf(item *html.Node) packed.Hash {
+	const levels = 3
+	var shape strings.Builder
+	for n, level := item, 0; n != nil && level < levels; n, level = n.Parent, level+1 {
+		class, _, _ := strings.Cut(strings.TrimSpace(valueOf(n, "class")), " ")
+		shape.WriteString(n.Data + "." + withoutDigits(class) + " ")
+		if n != item {
+			shape.WriteString(withoutDigits(valueOf(n, "id")))
+		}
+	}
+	return packed.HashOf(shape.String())
+}
+
+func withoutDigits(name string) string {
+	const longest = 100
+	return strings.TrimRight(name[:min(len(name), longest)], "0123456789")
 }
 
 // A selection is what the selectors match on a page. A part without one is nil.
@@ -94,7 +121,7 @@ func pick(ctx context.Context, page tree, s model.Selectors) (*selection, error)
 	picked := &selection{base: page.base, items: slices.Collect(outermost(page.root, isItem))}
 	switch {
 	case len(picked.items) == 0:
-		return nil, errors.New("select.item matches nothing on the page" + selectorAdvice)
+		return nil, errBlank(page, "nothing on the page")
 	case len(picked.items) > source.MaxEntries:
 		return nil, source.ErrTooMany
 	}
@@ -137,10 +164,16 @@ func (s *selection) read(item *html.Node) source.Post {
 	}
 	dated = cmp.Or(first(dated, isElement(atom.Time)), dated)
 	href := s.href(item, title)
+	kind := identity.LinkInText
+	if href == "" || href[0] == '#' {
+		kind = identity.LinkInPage
+	} else if href == valueOf(titleLink(item, title), "href") {
+		kind = identity.LinkInTitle
+	}
 	return source.Post{
 		Title:     words(title),
 		Link:      source.Resolve(s.base, href),
-		InPage:    href == "" || href[0] == '#',
+		LinkKind:  kind,
 		Published: cmp.Or(date.Read(valueOf(dated, "datetime")), date.Read(valueOf(dated, "content")), date.Read(words(dated))),
 		Content:   s.content(item),
 		Base:      s.base,
@@ -152,12 +185,16 @@ func (s *selection) href(item, title *html.Node) string {
 	if s.link != nil {
 		return valueOf(first(first(item, s.link), isLink), "href")
 	}
-	link := cmp.Or(first(title, isLink), linkAround(cmp.Or(title, item)), first(item, isLink))
+	link := cmp.Or(titleLink(item, title), first(item, isLink))
 	id := cmp.Or(valueOf(item, "id"), valueOf(title, "id"))
 	if link == nil && id != "" {
 		return "#" + url.PathEscape(id)
 	}
 	return valueOf(link, "href")
+}
+
+func titleLink(item, title *html.Node) *html.Node {
+	return cmp.Or(first(title, isLink), linkAround(cmp.Or(title, item)))
 }
 
 func (s *selection) content(item *html.Node) string {

@@ -1,0 +1,112 @@
+package identity
+
+import (
+	"slices"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// Going back to earlier words is an edit, as from "up" to "down" again. But a stale
+// cache looks the same. So a return waits until it has lasted for settleTime if the
+// document looks stale, or if it follows freeReturns others with less than that between them.
+const (
+	settleTime  = hour
+	freeReturns = 3
+)
+
+// returns are an entry's latest returns to earlier words.
+type returns struct {
+	count   int64 // in a row
+	last    int64 // when the entry last went to or fro
+	waiting bool  // the last is not announced yet
+}
+
+// judgeKnown judges an entry that matches a remembered one, and brings that up to date.
+// stale says that the document looks like an earlier one, and
+// renewing that the memory may not know which version was listed last.
+func judgeKnown(e *Entry, p *pairing, stale bool, renewing bool, now int64) Verdict {
+	known := p.record
+	differs, unseen := known.changesIn(e)
+	if known.current().format1 && e.format1.TextDiffers {
+		differs, unseen = 0, unseen&^wordKeys
+	}
+	if differs != 0 && !unseen.hasAny(wordKeys) {
+		if renewing || known.hadCopy(e) {
+			differs = 0
+		} else if !known.acceptReturn(e, stale, now) {
+			known.learn(e, false)
+			return Verdict{Kind: model.VerdictUnchanged}
+		}
+	}
+	if known.returns.waiting {
+		known.returns.waiting, known.returns.last = false, now
+	}
+
+	v := Verdict{Kind: model.VerdictUpdated}
+	because := "; recognised by its " + p.evidence.String()
+	switch {
+	case differs != 0:
+		v.Reason = "its " + differs.String() + " changed" + because
+	case unseen.has(guidKey):
+		v.Kind, v.Reason = model.VerdictDuplicate, "a known entry under another guid"+because
+	case unseen.has(linkKey):
+		v.Kind, v.Reason = model.VerdictDuplicate, "a known entry under another link"+because
+	default:
+		v.Kind = model.VerdictUnchanged
+	}
+	v.Rewritten = differs == 0 && !slices.ContainsFunc(known.versions, func(v version) bool { return v.raw == e.raw })
+	known.learn(e, true)
+	return v
+}
+
+// changesIn returns which of e's title and text are not what they last were, and which
+// of its keys are in no version. One that has gone missing is no change.
+func (r *record) changesIn(e *Entry) (differs, unseen keySet) {
+	differs, unseen = e.present()&wordKeys, e.present()
+	undecided := differs
+	for _, v := range slices.Backward(r.versions) {
+		common := e.common(&v.keys)
+		differs &^= common & undecided
+		undecided &^= v.present()
+		unseen &^= common
+	}
+	return differs, unseen
+}
+
+// hadCopy reports whether e's words have been listed beside the entry, as a second form of it.
+func (r *record) hadCopy(e *Entry) bool {
+	return slices.ContainsFunc(r.versions, func(v version) bool { return v.copied && v.only(wordKeys) == e.only(wordKeys) })
+}
+
+// acceptReturn reports whether an entry's return to earlier words is to be announced now.
+func (r *record) acceptReturn(e *Entry, stale bool, now int64) bool {
+	switch back := &r.returns; {
+	case e.modified > r.modified && r.modified != 0:
+		return true
+	case e.modified < r.modified:
+		return false
+	case back.waiting:
+		return now-back.last >= settleTime
+	default:
+		if now-back.last >= settleTime {
+			back.count = 0
+		}
+		back.count++
+		back.last = now
+		back.waiting = stale || back.count > freeReturns
+		return !back.waiting
+	}
+}
+
+// lacksNewest reports whether the document has nothing unknown, and lacks the latest
+// entry to have come since the baseline.
+func (x *matcher) lacksNewest(m *Memory) bool {
+	var newest *record
+	for i := range m.records {
+		if r := &m.records[i]; r.listed() && (newest == nil || r.id > newest.id) {
+			newest = r
+		}
+	}
+	anyOpen := slices.ContainsFunc(x.pairings, func(p pairing) bool { return p.open() })
+	return newest != nil && x.matched[newest] == nil && !anyOpen
+}

@@ -1,0 +1,173 @@
+package identity
+
+import (
+	"cmp"
+
+	"github.com/feedlatch/feedlatch/poller/internal/packed"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// A start judges the unknown entries of the first document of a feed, of a new URL or
+// of new selectors. Most of those were there all along, so news must show itself.
+type start struct {
+	*history
+
+	first      bool
+	reselected bool
+	baseline   bool // it is the first, or has nothing in common with the memory
+	wasBlank   bool // the page has been read before, and had no entries
+
+	unjudged   int  // unknown entries, which are judged oldest first
+	listsOlder bool // than the URL before did
+	oneDate    bool // three or more entries, and all are dated together
+	datedNow   int  // entries whose date is the present moment
+	back       returned
+	shapes     map[packed.Hash]bool // of the known entries
+}
+
+// maxFirstEntries is how many entries a page that had none may gain at once under another
+// title. With more, the page before was only a notice, such as of maintenance.
+const maxFirstEntries = 3
+
+// NoteBlankPage remembers a page in which the selectors found no entries. If it has
+// never had any, its first will be news. It reports whether m has changed.
+func (m *Memory) NoteBlankPage(source packed.Hash, title string) bool {
+	page := blankPageHash(source, title)
+	if len(m.records) > 0 || m.blankPage == page {
+		return false
+	}
+	m.blankPage = page
+	return true
+}
+
+// blankPageHash has the feed's source in one half, and the page's title in the other.
+func blankPageHash(source packed.Hash, title string) packed.Hash {
+	return PageSource(packed.HashOf(title), source^source>>24)
+}
+
+func newStart(m *Memory, x *matcher, p Policy) *start {
+	s := &start{first: m.baseline == 0}
+	s.reselected = x.moved && p.Selected && m.source&selectorBits != p.Source&selectorBits
+	s.baseline = s.first || x.moved && len(x.matched) == 0
+
+	page := blankPageHash(p.Source, p.Title)
+	sameSource := m.blankPage != 0 && m.blankPage&selectorBits == page&selectorBits
+	s.wasBlank = sameSource && (m.blankPage == page || len(x.entries) <= maxFirstEntries)
+	return s
+}
+
+// prepare does, once for the document, what judging each entry needs.
+func (s *start) prepare(h *history) {
+	s.history, s.unjudged = h, h.unknown
+	s.listsOlder = h.x.moved && s.findOlder()
+	s.oneDate = len(h.x.entries) > 2 && datedTogether(h.x.entries) == len(h.x.entries)
+	for i := range h.x.entries {
+		if s.isNow(h.x.entries[i].date) {
+			s.datedNow++
+		}
+	}
+	if !s.reselected {
+		return
+	}
+	s.back = h.x.findReturned()
+	s.shapes = map[packed.Hash]bool{}
+	for i, p := range h.x.pairings {
+		if shape := h.x.entries[i].Shape; p.record != nil && p.record.listed() && shape != 0 {
+			s.shapes[shape] = true
+		}
+	}
+}
+
+// judgeUnknown judges an entry that matches nothing, in any document.
+func (s *start) judgeUnknown(i int) Verdict {
+	s.unjudged--
+	news := (s.first || s.x.moved) && s.datedSince(i)
+	switch {
+	case s.first && s.unjudged < s.policy.Backfill:
+		return Verdict{Kind: model.VerdictNew, Reason: "among the newest at the first poll, which backfill announces"}
+	case s.first && news:
+		return Verdict{Kind: model.VerdictNew, Reason: "listed at the first poll, and dated after the feed was added or its announce_since"}
+	case s.wasBlank:
+		return s.judgeByAge(i)
+	case s.first:
+		return Verdict{Kind: model.VerdictBaseline, Reason: "listed at the first poll"}
+	case s.reselected && !news && (s.baseline || !s.postedSince(i)):
+		return Verdict{Kind: model.VerdictBaseline, Reason: "listed at the first poll with these selectors"}
+	case !news && (s.baseline || s.listsOlder && !s.reselected && !s.justPosted(i)):
+		return Verdict{Kind: model.VerdictBaseline, Reason: "listed at the first poll of a new URL"}
+	case s.policy.ByGUID:
+		return Verdict{Kind: model.VerdictNew, Reason: "its guid was not seen before"}
+	}
+	return s.judgeByAge(i)
+}
+
+// datedSince reports whether entry i was published between the policy's Since and now.
+func (s *start) datedSince(i int) bool {
+	date, since := s.x.entries[i].date, s.policy.Since
+	if date%day == 0 && s.now-since >= hour {
+		since -= since % day // It has no time, so it may be from any hour of its day.
+	}
+	return since > 0 && date >= since && date <= s.now+clockSlack && !s.isFetchTime(date)
+}
+
+// isFetchTime reports whether a date may say only when the document was made. That is the
+// date of all entries, or the present moment on several or on all.
+func (s *start) isFetchTime(date int64) bool {
+	entries := s.x.entries
+	if s.oneDate {
+		return true
+	}
+	return s.isNow(date) && (s.datedNow > 2 || s.datedNow == len(entries) && !s.policy.Failing)
+}
+
+// clockSlack is how many seconds a publisher's clock may run ahead.
+const clockSlack = 60
+
+func (s *start) isNow(date int64) bool {
+	const fetching = 5 // seconds
+	return date >= s.now-fetching && date <= s.now+clockSlack
+}
+
+// findOlder reports whether the document has unknown entries from before the
+// newest known one in it. Without dates, that takes several, and one below a known entry.
+func (s *start) findOlder() bool {
+	for i, e := range s.x.entries {
+		switch {
+		case !s.x.pairings[i].open():
+		case e.date != 0 && e.date < s.newestListed, e.date == 0 && s.unknown > 1 && !s.justPosted(i):
+			return true
+		}
+	}
+	return false
+}
+
+// justPosted reports whether entry i is later than all known ones, and may have come since
+// the last good poll. One without a date must be above them.
+func (s *start) justPosted(i int) bool {
+	date := s.x.entries[i].date
+	if date == 0 || s.x.stamped {
+		return s.x.stayed().now.side(i) == above
+	}
+	// A feed may have stood still for a while before it failed, and a post may be backdated.
+	return date > s.newestListed && (s.policy.Failing || date > cmp.Or(s.policy.Since, s.now)-day)
+}
+
+// postedSince reports whether entry i has appeared since the page was last read. If the
+// selectors before still worked, they would have found one that is presented as the known
+// ones are. If they failed, only its date or place can tell. If the new ones bring known
+// entries back, those before matched the wrong elements.
+func (s *start) postedSince(i int) bool {
+	e, p := &s.x.entries[i], s.policy
+	const slack = 2 * day // a date without a time is a midnight, in some zone
+	switch {
+	case s.back.left != 0 && e.date != 0:
+		return e.date >= max(s.newestListed, s.back.left-slack)
+	case s.back.left != 0:
+		return i < s.back.first
+	case !p.Failing:
+		return s.shapes[e.Shape] && (s.x.stayed().now.side(i) != below || s.unknown == 1) || e.date > p.LastRead
+	case e.date != 0:
+		return e.date >= max(s.newest, p.LastRead-slack)
+	}
+	return s.x.stayed().now.side(i) == above
+}
