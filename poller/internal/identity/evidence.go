@@ -13,6 +13,8 @@ type comparison struct {
 	place int
 	known *record
 
+	was sketch // of the remembered entry
+
 	equal    keySet // are the same in some version of the remembered entry
 	distinct keySet // those of them that this publisher gives to no other entry
 	changed  keySet // both have these, and they were never the same
@@ -23,7 +25,12 @@ type comparison struct {
 
 func (x *matcher) compare(i int, known *record) comparison {
 	e, current := &x.entries[i], known.current()
-	c := comparison{Entry: e, x: x, place: i, known: known}
+	c := comparison{Entry: e, x: x, place: i, known: known, was: known.sketch}
+	if known.unsketched && known.listed() {
+		// Take it for an edit, as the release that stored it did, so that an upgrade repeats nothing.
+		c.was = e.sketch
+		c.was.title = 0
+	}
 	for _, v := range known.versions {
 		c.equal |= e.common(&v.keys)
 	}
@@ -75,23 +82,23 @@ func (c *comparison) sameWords() bool {
 }
 
 func (c *comparison) nearTitle() bool {
-	return !c.changed.has(titleKey) || c.sketch.title.near(c.known.sketch.title)
+	return !c.changed.has(titleKey) || c.sketch.title.near(c.was.title)
 }
 
 func (c *comparison) nearText() bool {
-	return !c.changed.has(textKey) || c.sketch.text.near(c.known.sketch.text)
+	return !c.changed.has(textKey) || c.sketch.text.near(c.was.text)
 }
 
 // renumbered reports whether the title has other numbers, as the next version's does.
 func (c *comparison) renumbered() bool {
-	return c.changed.has(titleKey) && c.sketch.titleNumbers != c.known.sketch.titleNumbers
+	return c.changed.has(titleKey) && c.sketch.titleNumbers != c.was.titleNumbers
 }
 
 // renamed reports whether only the words of the link's last part or its folders have changed, as when
 // an author mends a slug or a date. The next of a series has another number there, or an id
 // that is no words, or follows another of its title.
 func (c *comparison) renamed() bool {
-	is, was := c.sketch, c.known.sketch
+	is, was := c.sketch, c.was
 	first := !c.x.pairings[c.place].recurring && !c.known.changedLink()
 	return c.changed.has(linkKey) && c.equal.has(titleKey) && first && is.wordedSlug && was.wordedSlug &&
 		(is.slugNumbers == was.slugNumbers && c.nearText() || c.date > c.known.date()+maxAge)
@@ -191,7 +198,8 @@ func (r *record) countIn(tallies map[packed.Hash]*tally) (related bool) {
 // they may be one that a bad document listed twice, which says nothing of the key.
 func (r *record) differsFrom(other *record, key keySet) bool {
 	if key == titleKey {
-		return !r.sketch.text.near(other.sketch.text)
+		sketched := !r.unsketched && !other.unsketched
+		return r.current().text != other.current().text && !(sketched && r.sketch.text.near(other.sketch.text))
 	}
 	return r.current().title != other.current().title || r.listed() && other.listed()
 }

@@ -37,15 +37,16 @@ func (m *Memory) RenewKeys() { m.renewing = true }
 
 // A record is one remembered entry.
 type record struct {
-	id       uint64 // rises with each entry that the feed gains; see firstID
-	seen     int64  // when it was first listed
-	left     int64  // when it left the feed; zero while it is listed
-	modified int64  // the latest date, published or updated, that it has had
-	sketch   sketch // of the current version
-	returns  returns
-	withheld bool      // it was judged old, and never announced
-	versions []version // at least one; the last is the current one
-	place    int       // in a list; not stored
+	id         uint64 // rises with each entry that the feed gains; see firstID
+	seen       int64  // when it was first listed
+	left       int64  // when it left the feed; zero while it is listed
+	modified   int64  // the latest date, published or updated, that it has had
+	sketch     sketch // of the current version
+	unsketched bool   // it is from an older memory, and has not been read since
+	returns    returns
+	withheld   bool      // it was judged old, and never announced
+	versions   []version // at least one; the last is the current one
+	place      int       // in a list; not stored
 }
 
 // A version is one state of an entry.
@@ -100,7 +101,7 @@ func (m *Memory) Recognise(raws []packed.Hash) map[packed.Hash]Entry {
 	for _, r := range m.records {
 		for i, v := range r.versions {
 			// A return to an earlier version is judged by the entry's dates, so it is read again.
-			if wanted[v.raw] && !v.format1 && (v.copied || i == len(r.versions)-1) {
+			if wanted[v.raw] && !v.format1 && !r.unsketched && (v.copied || i == len(r.versions)-1) {
 				known[v.raw] = Entry{version: v, sketch: r.sketch}
 			}
 		}
@@ -113,7 +114,7 @@ func (r *record) learn(e *Entry, isCurrent bool) *version {
 	learnt := e.version
 	r.modified = max(r.modified, e.modified)
 	if isCurrent {
-		r.sketch = e.sketch
+		r.sketch, r.unsketched = e.sketch, false
 	}
 	at := slices.IndexFunc(r.versions, func(v version) bool { return v.only(allKeys) == e.only(allKeys) })
 	if at >= 0 {

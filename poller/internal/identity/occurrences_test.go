@@ -186,6 +186,16 @@ func TestAReturnToEarlierWords(t *testing.T) {
 	})
 }
 
+func TestAnUpgradeRepeatsNothingThatChangesAtEachFetch(t *testing.T) {
+	m := &Memory{}
+	Classify(m, listing("c0|a/3|C|Buy oars|0", "b0|a/2|B|Buy rope|0", "a0|a/1|A|Buy sails|0"), Policy{}, epoch)
+	for i := range m.records {
+		m.records[i].sketch, m.records[i].unsketched = sketch{}, true
+	}
+	got := Classify(m, listing("d1|a/4|D|Buy tar|1", "c1|a/3|C|Hire a boat|1", "b1|a/2|B|Hire a crew|1"), Policy{}, epoch+day)
+	equal(t, "verdicts", kinds(got), "new updated updated")
+}
+
 func TestAnEntryKeepsItsID(t *testing.T) {
 	m := &Memory{}
 	first := Classify(m, listing(b, a), Policy{}, epoch).Verdicts

@@ -18,6 +18,7 @@ const (
 	withheldFlag = 1 << iota
 	waitingFlag
 	wordedSlugFlag
+	unsketchedFlag
 	returnsFlag // its returns follow
 )
 
@@ -56,7 +57,7 @@ func (m *Memory) Pack() []byte {
 		}
 		hasReturns := r.returns != returns{}
 		flags := flag(withheldFlag, r.withheld) | flag(waitingFlag, r.returns.waiting) | flag(returnsFlag, hasReturns)
-		flags |= flag(wordedSlugFlag, r.sketch.wordedSlug)
+		flags |= flag(wordedSlugFlag, r.sketch.wordedSlug) | flag(unsketchedFlag, r.unsketched)
 		b = appendInts(b, flags, r.modified-r.date(), int64(r.id-firstID(r.seen)))
 		b = appendInts(b, int64(r.sketch.title), int64(r.sketch.text), int64(r.sketch.titleNumbers), int64(r.sketch.slugNumbers))
 		if hasReturns {
@@ -109,7 +110,7 @@ func Unpack(data []byte) (*Memory, error) {
 		if len(r.versions) == 0 || len(r.versions) > maxVersions {
 			in.Fail()
 		}
-		r.id, r.modified = firstID(r.seen)+uint64(i), r.date()
+		r.id, r.modified, r.unsketched = firstID(r.seen)+uint64(i), r.date(), true
 		r.readRest(&in, format)
 	}
 	if in.Len() > 0 {
@@ -154,6 +155,7 @@ func (r *record) readRest(in *packed.Reader, format byte) {
 	case 3:
 		flags := in.Int()
 		r.withheld, r.returns.waiting = flags&withheldFlag != 0, flags&waitingFlag != 0
+		r.unsketched = flags&unsketchedFlag != 0
 		r.modified += in.Int()
 		r.id = firstID(r.seen) + uint64(in.Int())
 		r.sketch = sketch{wordSet(in.Int()), wordSet(in.Int()), flags&wordedSlugFlag != 0, uint16(in.Int()), uint16(in.Int())}
