@@ -140,6 +140,8 @@ func finishOldDeliveries(t *testing.T, in installation, m manifest) {
 	// A changed document puts each feed's memory to the test: a lost one would
 	// announce all the posts, or take a baseline and announce none.
 	for feed, document := range m.Documents {
+		// This edit is an update for ci, and the first match for strict.
+		document = strings.Replace(document, "<title>Second", "<title>Second, after First", 1)
 		in.write(feed, withPosts(document, time.Now(), "Fresh "+feed))
 	}
 	// The file is applied before any pruning, so what retired long ago comes back.
@@ -155,10 +157,12 @@ func finishOldDeliveries(t *testing.T, in installation, m manifest) {
 		"ci": {
 			"feed.failing", "item.created Fresh former", "item.created Fresh news",
 			"item.created Second", "item.created Third", "item.updated First, corrected",
+			"item.updated Second, after First",
 		},
-		"batch": {"new_entries Fresh news", "new_entries Second+Third"},
-		"left":  {"item.created Fresh news", "item.created Second", "item.created Third"},
-		"phone": {"item.created Fresh blog", "item.created Not fanned out", "item.created Paused"},
+		"strict": {"item.created Second, after First"},
+		"batch":  {"new_entries Fresh news", "new_entries Second+Third"},
+		"left":   {"item.created Fresh news", "item.created Second", "item.created Third"},
+		"phone":  {"item.created Fresh blog", "item.created Not fanned out", "item.created Paused"},
 	}
 	for hook, lines := range want {
 		in.receiver.await(hook, func(r []request) bool { return len(r) >= len(lines) })

@@ -98,6 +98,44 @@ func TestAnUpdateThatFirstMentionsSomeoneIsPosted(t *testing.T) {
 	})
 }
 
+// follow records the versions of one entry, as a poll would.
+func (r *rig) follow(feed int64, texts ...string) (events []int64) {
+	r.t.Helper()
+	const entry = 7
+	for _, text := range texts {
+		e := model.Event{Type: model.ItemCreated, EntryID: entry, Entry: model.Entry{Title: "Outage", Summary: text}}
+		last, err := r.store.LastEvents(feed, []uint64{entry})
+		r.must(err)
+		versions, err := r.store.Versions([]int64{last[entry]})
+		r.must(err)
+		if earlier, found := versions[last[entry]]; found {
+			e.Type, e.Previous, e.First = model.ItemUpdated, earlier.Event.Number, earlier.First
+		}
+		r.must(r.store.RecordPoll(model.Poll{FeedID: feed, Events: []model.Event{e}}))
+		last, err = r.store.LastEvents(feed, []uint64{entry})
+		r.must(err)
+		events = append(events, last[entry])
+	}
+	return events
+}
+
+func TestAnUpdateEditsTheMessageOfAFirstMatch(t *testing.T) {
+	inBubble(t, answering(http.StatusBadGateway), func(_ *testing.T, r *rig) {
+		w := editingWebhook
+		w.Include = []model.Rule{{Match: "severe"}}
+		r.addWebhook(w)
+		r.start()
+		r.follow(r.feed, "Looking", "Severe")
+		r.pass(time.Second)
+		r.receive(matrixRoom)
+		r.follow(r.feed, "Mending")
+		r.pass(2 * time.Minute) // The first match is retried, and must not undo the update.
+		r.follow(r.feed, "Resolved")
+		r.pass(time.Second)
+		r.equal("messages", r.shown(), []string{"Mending", "edit: Mending", "edit: Resolved"})
+	})
+}
+
 func TestAnUpdateRightBehindItsEntryEditsIt(t *testing.T) {
 	inBubble(t, delayed(time.Second, matrixRoom), func(t *testing.T, r *rig) {
 		r.store.finish = func(url string, result model.Result) <-chan error {

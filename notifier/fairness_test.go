@@ -101,6 +101,21 @@ func TestDeferredEntriesAreFilteredInOrderOnceTheirOwnerIsEnabled(t *testing.T) 
 	})
 }
 
+func TestADeferredEntryIsFollowedAcrossRestarts(t *testing.T) {
+	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
+		ada, long := r.addTenant(), strings.Repeat("word ", 12<<10)
+		id := r.addWebhook(model.Webhook{UserID: ada.user, Include: append(costlyRules(1), model.Rule{Match: "severe"})})
+		rest := r.addWebhook(model.Webhook{Name: "rest", UserID: ada.user, Fallback: true})
+		events := r.follow(ada.feed, long, long+"severe", long+"mild")
+		r.drain(Summary{Succeeded: 2})
+		r.reopen()
+		r.follow(ada.feed, long+"milder", long+"severe again")
+		r.drain(Summary{})
+		r.equal("sent", r.sent(id), events[1:2])
+		r.equal("sent to the fallback", r.sent(rest), events[:1])
+	})
+}
+
 func TestEntryThatFiltersCannotFinishFailsOpenly(t *testing.T) {
 	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
 		ada := r.addTenant()

@@ -117,3 +117,55 @@ func TestPruningFollowsTheRetention(t *testing.T) {
 		r.equal("what stayed pending", expired.Status, model.Failed)
 	})
 }
+
+func TestWhichWebhooksKeepAnEntryFromAFallback(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit  func(*model.Webhook)
+		keeps bool
+	}{
+		"disabled":     {func(w *model.Webhook) { w.Disabled = "410" }, true},
+		"retired":      {func(w *model.Webhook) { w.RetiredAt = time.Now() }, false},
+		"a fallback":   {func(w *model.Webhook) { w.Fallback = true }, false},
+		"only updates": {func(w *model.Webhook) { w.Events = []model.EventType{model.ItemUpdated} }, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, answering(200), func(_ *testing.T, r *rig) {
+				r.edit(r.addWebhook(model.Webhook{}), c.edit)
+				rest := r.addWebhook(model.Webhook{Name: "rest", Fallback: true})
+				r.publish(1)
+				r.start()
+				r.pass(time.Second)
+				r.equal("kept from it", len(r.sent(rest)) == 0, c.keeps)
+			})
+		})
+	}
+}
+
+func TestAFallbackGetsTheEntryOfAWebhookThatIsRemovedDuringFanOut(t *testing.T) {
+	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
+		other, rest := r.addWebhook(model.Webhook{}), r.addWebhook(model.Webhook{Name: "rest", Fallback: true})
+		r.store.fanOut = func(userID, through int64, routing model.Routing) error {
+			_ = r.store.RemoveWebhook(other, nil) // Only the first call finds it.
+			return r.store.Store.SaveRouting(userID, through, routing)
+		}
+		events := r.publish(1)
+		r.start()
+		r.pass(time.Minute)
+		r.equal("sent", r.sent(rest), events)
+	})
+}
+
+func TestAnEntryPastTheRetentionIsNoFirstMatchAgain(t *testing.T) {
+	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
+		r.configure(Options{Retention: time.Hour})
+		id := r.addWebhook(model.Webhook{})
+		r.edit(r.addWebhook(model.Webhook{Name: "paused"}), func(w *model.Webhook) { w.Paused = true }) // Its delivery keeps the event.
+		r.start()
+		events := r.follow(r.feed, "Mild")
+		r.pass(3 * time.Hour)
+		r.edit(id, func(w *model.Webhook) { w.Include = []model.Rule{{Match: "severe"}} })
+		r.follow(r.feed, "Severe")
+		r.pass(time.Second)
+		r.equal("sent", r.sent(id), events)
+	})
+}

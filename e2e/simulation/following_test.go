@@ -109,15 +109,30 @@ func (m *model) owe(s sending, f *feed, e entry, state deliveryState, at time.Ti
 	m.deliveries = append(m.deliveries, d)
 }
 
-// reviseAndPoll edits a recent post a few times, and has a feed read each revision.
+// reviseAndPoll publishes a post and edits it a few times, and has a feed read each revision.
+// Meanwhile a webhook of that feed may get other filters.
 func (s *sim) reviseAndPoll() {
-	f, times := s.pickFeed((*standing).active), oneOf(s, 1, 2, 3)
+	f, times := s.pickFeed((*standing).active), oneOf(s, 1, 2, 4)
+	w := pick(s, s.takers(f, f.tagged), nil)
+	s.publishAndPoll(f, "revised")
 	b := f.address.blog
-	p := pick(s, b.entries[max(len(b.entries)-3, 0):], nil).post
+	p := b.entries[len(b.entries)-1].post
 	for range times {
+		s.pass(time.Second)
+		if w.editable() && s.chance(3) {
+			s.refilter(w)
+		}
 		s.revise(b, p)
 		s.poll(f)
-		s.settle()
+	}
+}
+
+func (s *sim) refilter(w *webhook) {
+	chosen := w.selection
+	chosen.Critical, chosen.NoAds = s.chance(2), s.chance(2)
+	chosen.NoAdsOf = nil // That feed may be gone.
+	if s.patchWebhook(w, wire.WebhookPatch{Values: chosen.input(), Given: []string{"include", "exclude"}}) {
+		w.selection = chosen
 	}
 }
 
