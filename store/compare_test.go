@@ -257,6 +257,9 @@ func (g *generator) route() (string, operation) {
 			if isItem && g.IntN(4) == 0 {
 				r.HadBy[e.Number] = []int64{g.webhook()}
 			}
+			if i > 0 && e.Unlisted && events[i-1].Unlisted && len(r.Deferred) == 0 {
+				r.Replacements = append(r.Replacements, model.Replacement{Old: events[i-1].Number, New: e.Number, Previous: 7})
+			}
 		}
 	}
 	for _, webhook := range slices.Compact(slices.Sorted(slices.Values([]int64{g.webhook(), g.webhook(), g.webhook()}))) {

@@ -146,6 +146,9 @@ func (a *Admin) fates(ctx context.Context, v model.Verdict, webhooks []model.Web
 		return none(whyNoEvent(v.Kind)), nil
 	}
 	event, err := a.store.Event(v.Event)
+	if errors.Is(err, model.ErrNotFound) && v.Kind != model.VerdictNew {
+		return none("its event was pruned: it is older than the retention period, or went to no webhook and was edited again"), nil
+	}
 	if errors.Is(err, model.ErrNotFound) {
 		return none("its event is older than the retention period, and was pruned with any deliveries"), nil
 	}

@@ -18,7 +18,7 @@ const (
 )
 
 // An Event is something to announce. It is stored once, however many
-// webhooks it goes to. Only HadBy ever changes.
+// webhooks it goes to. Only fan-out changes it: its HadBy, and by a [Replacement] its Previous.
 type Event struct {
 	Number    int64     `json:"number"` // never names another event, even after a restore
 	Type      EventType `json:"type"`
@@ -66,14 +66,8 @@ type Version struct {
 	// Had are the webhooks that this event or an earlier one was routed to, even
 	// if Dedupe then held it back.
 	Had []int64
-}
 
-// Version returns the version of an entry's event, given the webhooks that have had the entry.
-func (e *Event) Version(had []int64) Version {
-	if e.Type == ItemCreated {
-		return Version{*e, e.Number, had}
-	}
-	return Version{*e, e.First, had}
+	Delivered bool // this event has a delivery
 }
 
 // A Source is a feed as it was when an event happened.

@@ -37,6 +37,8 @@ type Routing struct {
 	// HadBy lists, by event, the webhooks that have had its entry and have no route of it.
 	HadBy map[int64][]int64
 
+	Replacements []Replacement
+
 	// PassesOver says that a fallback was left out for another webhook's sake. If
 	// one that is routed to has been removed since, the routing is ErrStale.
 	PassesOver bool
@@ -46,6 +48,13 @@ type Routing struct {
 	Deferred []*Event
 
 	Epoch int64 // of the lease on fan-out, or zero; if another node has the lease by now, the routing is ErrStale
+}
+
+// A Replacement deletes an unlisted edit that went to nobody, in favour of the entry's next.
+// So a counter that changes at every poll takes the room of one edit.
+type Replacement struct {
+	Old, New int64
+	Previous int64 // Old's, which becomes New's
 }
 
 // A Gathering is what a webhook's Digest, Limit and Hours make of some of its

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store"
 )
 
 // A board is a feed, named "board", whose entries can be edited. Each links to a page.
@@ -128,7 +129,8 @@ func TestAnEditCanBeTheFirstMatch(t *testing.T) {
 	b.expect("late")
 	equal(t, len(list[json.RawMessage](b.local, "/v1/items")), 1)
 	contains(t, b.why("in", "A hole in OpenSSL"), "first version to pass")
-	contains(t, b.why("in", "More analysis"), "no include rule matches")
+	contains(t, b.why("in", "Awaiting analysis"), "no include rule matches")
+	contains(t, b.why("in", "More analysis"), "went to no webhook and was edited again")
 
 	first := list[wire.Delivery](b.local, "/v1/webhooks/in/events")[0]
 	equal(t, first.Type, "item.created")
@@ -179,6 +181,24 @@ func TestEditsAreStoredOnlyWhileAWebhookWaits(t *testing.T) {
 	b.addWebhook(b.local, "elsewhere", `,"tags":["other"],"include":["curl"]`)
 	b.retitle("1 comment", "2 comments")
 	contains(t, b.why("all", "2 comments"), "no webhook asked for item.updated")
+}
+
+func TestACounterTakesTheRoomOfOneEdit(t *testing.T) {
+	b := newBoard(t, "")
+	b.addWebhook(b.local, "hook", `,"include":["1000"]`)
+	b.retitle("0 points", "1 point", "2 points")
+	for _, title := range []string{"3 points", "4 points", "5 points"} { // These are routed together.
+		b.set("a", title, "The text.")
+		b.poll()
+	}
+	b.drain()
+	created := must(b.Store.Events(store.AdminID, 0, 10))[0].Number
+	stored := must(b.Store.Versions([]int64{created + 1, created + 2, created + 3, created + 4, created + 5}))
+	equal(t, slices.Collect(maps.Keys(stored)), []int64{created + 5})
+	equal(t, stored[created+5].Event.Previous, created)
+	contains(t, b.why("hook", "5 points"), "no include rule matches")
+	b.retitle("1000 points")
+	b.expect("hook", "created: 1000 points")
 }
 
 func TestAnEditFindsItsEntryAmongManyOthers(t *testing.T) {

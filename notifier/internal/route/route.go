@@ -139,7 +139,7 @@ func (r *Router) routeEvent(out *routes, e *model.Event, m *meter) error {
 			routed = append(routed, c.ID)
 		}
 	}
-	out.noteHad(e, earlier.Had, routed)
+	out.passOn(e, earlier, routed)
 	return nil
 }
 
@@ -154,14 +154,19 @@ func newRoutes(earlier map[int64]model.Version) *routes {
 	return &routes{Routing: model.Routing{HadBy: map[int64][]int64{}}, open: map[batchKey]openBatch{}, versions: maps.Clone(earlier)}
 }
 
-// noteHad passes on who has had an entry: to the store, and to a next edit that is routed with this event.
-func (rs *routes) noteHad(e *model.Event, before, routed []int64) {
-	others := slices.DeleteFunc(slices.Clone(before), func(id int64) bool { return slices.Contains(routed, id) })
+// passOn hands how far an entry has come to the store, and to a next edit that is routed with this event.
+func (rs *routes) passOn(e *model.Event, earlier model.Version, routed []int64) {
+	others := slices.DeleteFunc(slices.Clone(earlier.Had), func(id int64) bool { return slices.Contains(routed, id) })
 	if len(others) > 0 {
 		rs.HadBy[e.Number] = others
 	}
+	previous := e.Previous
+	if e.Unlisted && earlier.Event.Unlisted && !earlier.Delivered {
+		previous = earlier.Event.Previous
+		rs.Replacements = append(rs.Replacements, model.Replacement{Old: e.Previous, New: e.Number, Previous: previous})
+	}
 	if v, isNamed := rs.versions[e.Number]; isNamed {
-		v.Had = slices.Concat(others, routed)
+		v.Had, v.Delivered, v.Event.Previous = slices.Concat(others, routed), len(routed) > 0, previous
 		rs.versions[e.Number] = v
 	}
 }

@@ -1,7 +1,9 @@
 package backend
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/feedlatch/feedlatch/store/internal/rules"
@@ -22,8 +24,11 @@ type Tx interface {
 	IsTest(event int64) (bool, error)
 	AddAlert(e model.Event) error
 
-	// SaveHadBy sets the HadBy of those of the events that are stored.
-	SaveHadBy(byEvent map[int64][]int64) error
+	// AmendEvents saves what amend makes of those of the events that are stored.
+	AmendEvents(numbers []int64, amend func(*model.Event)) error
+
+	// DropUnusedEvents deletes those of the events that no delivery refers to.
+	DropUnusedEvents(numbers []int64) error
 
 	// Delivery returns one without a status if there is none.
 	Delivery(id model.DeliveryID) (model.Delivery, error)
@@ -68,7 +73,31 @@ func SaveRoutes(tx Tx, r model.Routing, state rules.FanOutState) error {
 			return err
 		}
 	}
-	return tx.SaveHadBy(rules.HadBy(r, state, owed))
+	return amendRouted(tx, rules.HadBy(r, state, owed), r.Replacements, state.Cursor)
+}
+
+// amendRouted saves what fan-out has learnt of the events above cursor.
+func amendRouted(tx Tx, hadBy map[int64][]int64, replacements []model.Replacement, cursor int64) error {
+	previous := map[int64]int64{}
+	var replaced []int64
+	for _, r := range replacements {
+		if r.New > cursor {
+			previous[r.New] = r.Previous
+			replaced = append(replaced, r.Old)
+		}
+	}
+	amended := slices.Concat(slices.Collect(maps.Keys(hadBy)), slices.Collect(maps.Keys(previous)))
+	if len(amended) == 0 {
+		return nil
+	}
+	slices.Sort(amended)
+	err := tx.AmendEvents(slices.Compact(amended), func(e *model.Event) {
+		e.HadBy, e.Previous = hadBy[e.Number], cmp.Or(previous[e.Number], e.Previous)
+	})
+	if err != nil {
+		return err
+	}
+	return tx.DropUnusedEvents(replaced)
 }
 
 // SaveResult saves the result of an attempt that was sent to url.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
@@ -81,9 +82,9 @@ func (db *DB) Versions(numbers []int64) (map[int64]model.Version, error) {
 	})
 }
 
-// SaveHadBy implements backend.Tx.
-func (t *txn) SaveHadBy(byEvent map[int64][]int64) error {
-	for number, webhooks := range byEvent {
+// AmendEvents implements backend.Tx.
+func (t *txn) AmendEvents(numbers []int64, amend func(*model.Event)) error {
+	for _, number := range numbers {
 		e, err := t.event(number)
 		if errors.Is(err, model.ErrNotFound) {
 			continue
@@ -91,7 +92,7 @@ func (t *txn) SaveHadBy(byEvent map[int64][]int64) error {
 		if err != nil {
 			return err
 		}
-		e.HadBy = webhooks
+		amend(&e)
 		if err := t.putEvent(e); err != nil {
 			return err
 		}
@@ -194,15 +195,23 @@ func (t *txn) dropEventIfUnused(number int64) error {
 	return nil
 }
 
-// dropSweptEvents deletes those of the events that pruning has passed, and that no delivery refers to.
-func (t *txn) dropSweptEvents(numbers []int64) error {
-	swept, err := t.counter(metaSwept)
+// DropUnusedEvents implements backend.Tx.
+func (t *txn) DropUnusedEvents(numbers []int64) error {
 	for _, number := range numbers {
-		if err == nil && number <= swept {
-			err = t.dropEventIfUnused(number)
+		if err := t.dropEventIfUnused(number); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+// dropSweptEvents is DropUnusedEvents for those that pruning has passed.
+func (t *txn) dropSweptEvents(numbers []int64) error {
+	swept, err := t.counter(metaSwept)
+	if err != nil {
+		return err
+	}
+	return t.DropUnusedEvents(slices.DeleteFunc(numbers, func(number int64) bool { return number > swept }))
 }
 
 func (t *txn) firstEventSince(at time.Time) (int64, error) {

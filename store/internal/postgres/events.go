@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -63,18 +62,15 @@ func (db *DB) Versions(numbers []int64) (map[int64]model.Version, error) {
 	})
 }
 
-// SaveHadBy implements backend.Tx.
-func (t *txn) SaveHadBy(byEvent map[int64][]int64) error {
-	if len(byEvent) == 0 {
-		return nil
-	}
-	stored, err := collect(t, scanEvent, `SELECT record FROM events WHERE number = ANY($1)`, slices.Collect(maps.Keys(byEvent)))
+// AmendEvents implements backend.Tx.
+func (t *txn) AmendEvents(numbers []int64, amend func(*model.Event)) error {
+	stored, err := collect(t, scanEvent, `SELECT record FROM events WHERE number = ANY($1)`, numbers)
 	if err != nil {
 		return err
 	}
 	t.queueLock(counterSwept) // Whoever deletes events holds it.
 	for _, e := range stored {
-		e.HadBy = byEvent[e.Number]
+		amend(&e)
 		data, err := record.EncodeEvent(e)
 		if err != nil {
 			return err
@@ -134,6 +130,12 @@ func (t *txn) writeEvent(e model.Event) error {
 	t.write(`INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
 		e.Number, e.UserID, e.FeedID, backend.Micros(e.CreatedAt), rules.IsItem(e), e.Test, data, int64(e.EntryID), e.Unlisted)
 	return nil
+}
+
+// DropUnusedEvents implements backend.Tx.
+func (t *txn) DropUnusedEvents(numbers []int64) error {
+	t.dropUnusedEvents(numbers)
+	return t.err
 }
 
 // dropUnusedEvents deletes those of the events that no delivery refers to.

@@ -130,7 +130,11 @@ func HadBy(r model.Routing, state FanOutState, made []model.Delivery) map[int64]
 // delivery of it. Events up to swept are past the retention, and may have lost some.
 // So they lead to no first match, which could be a repeat.
 func VersionOf(e model.Event, delivered []int64, swept int64) model.Version {
-	v := e.Version(slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.HadBy, delivered)))))
+	v := model.Version{Event: e, First: e.First, Delivered: len(delivered) > 0}
+	v.Had = slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.HadBy, delivered))))
+	if e.Type == model.ItemCreated {
+		v.First = e.Number
+	}
 	if e.Number <= swept {
 		v.First = 0
 	}
