@@ -110,29 +110,37 @@ func (m *model) owe(s sending, f *feed, e entry, state deliveryState, at time.Ti
 }
 
 // reviseAndPoll publishes a post and edits it a few times, and has a feed read each revision.
-// Meanwhile a webhook of that feed may get other filters.
+// Before that, and sometimes meanwhile, the webhooks of the feed's owner get other filters.
 func (s *sim) reviseAndPoll() {
-	f, times := s.pickFeed((*standing).active), oneOf(s, 1, 2, 4)
-	w := pick(s, s.takers(f, f.tagged), nil)
+	f := s.pickFeed(func(o *standing) bool {
+		return o.active() && slices.ContainsFunc(s.webhooks, func(w *webhook) bool { return w.owner == o.owner && w.editable() && !w.isPager() })
+	})
+	updates := s.chance(2) // If nobody asks for them, edits are stored for the filters alone.
+	s.refilter(f.owner, updates)
 	s.publishAndPoll(f, "revised")
 	b := f.address.blog
 	p := b.entries[len(b.entries)-1].post
-	for range times {
+	for range 4 {
 		s.pass(time.Second)
-		if w.editable() && s.chance(3) {
-			s.refilter(w)
+		if s.chance(3) {
+			s.refilter(f.owner, updates)
 		}
 		s.revise(b, p)
 		s.poll(f)
 	}
 }
 
-func (s *sim) refilter(w *webhook) {
-	chosen := w.selection
-	chosen.Critical, chosen.NoAds = s.chance(2), s.chance(2)
-	chosen.NoAdsOf = nil // That feed may be gone.
-	if s.patchWebhook(w, wire.WebhookPatch{Values: chosen.input(), Given: []string{"include", "exclude"}}) {
-		w.selection = chosen
+func (s *sim) refilter(owner *user, updates bool) {
+	for _, w := range s.webhooks {
+		if w.owner != owner || !w.editable() || w.isPager() {
+			continue
+		}
+		chosen := selection{Critical: !s.chance(3), NoAds: s.chance(2), Fallback: s.chance(4), Updates: updates}
+		in := chosen.input()
+		in.AllFeeds = new(true)
+		if s.patchWebhook(w, wire.WebhookPatch{Values: in, Given: []string{"allFeeds", "events", "include", "exclude", "fallback"}}) {
+			w.selection = chosen
+		}
 	}
 }
 

@@ -18,7 +18,7 @@ var operations = []struct {
 	{8, (*sim).wait},
 	{16, (*sim).publish},
 	{3, (*sim).editPost},
-	{5, (*sim).reviseAndPoll},
+	{4, (*sim).reviseAndPoll},
 	{5, (*sim).changeHost},
 	{2, (*sim).moveBlog},
 	{1, (*sim).closeBlog},
