@@ -45,7 +45,10 @@ func (s *sim) cancelDelivery() {
 }
 
 func (d *delivery) cancel() {
-	if d.state != ended {
+	switch {
+	case d.state == optional && d.failures > 0: // It may have been given up, which cancelling does not change.
+		d.cancelled = true
+	case d.state != ended:
 		d.state, d.cancelled = ended, true
 	}
 }
