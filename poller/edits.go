@@ -21,7 +21,7 @@ type edit struct {
 // findEdits returns the edits that some webhook could get, by the ids of their entries.
 // updates says whether any webhook of the feed's owner asks for them.
 func (p *Poller) findEdits(f *model.Feed, doc *source.Document, verdicts []identity.Verdict, updates bool) (map[uint64]edit, error) {
-	edited := slices.DeleteFunc(slices.Clone(verdicts), func(v identity.Verdict) bool { return v.Kind != model.VerdictUpdated })
+	edited := slices.DeleteFunc(slices.Clone(verdicts), func(v identity.Verdict) bool { return v.Kind != model.VerdictUpdated && !v.Rewritten })
 	if len(edited) == 0 {
 		return nil, nil
 	}
@@ -30,7 +30,10 @@ func (p *Poller) findEdits(f *model.Feed, doc *source.Document, verdicts []ident
 		return nil, err
 	}
 	filtering = slices.DeleteFunc(filtering, func(w model.WebhookInfo) bool { return !w.Filters() || !w.Follows(*f) })
-	if !updates && len(filtering) == 0 {
+	if len(filtering) == 0 {
+		edited = slices.DeleteFunc(edited, func(v identity.Verdict) bool { return !updates || v.Kind != model.VerdictUpdated })
+	}
+	if len(edited) == 0 {
 		return nil, nil
 	}
 	earlier, err := p.earlierVersions(f.ID, doc, edited)
@@ -40,13 +43,23 @@ func (p *Poller) findEdits(f *model.Feed, doc *source.Document, verdicts []ident
 
 	edits := map[uint64]edit{}
 	for _, v := range edited {
-		e := edit{index: v.Index, earlier: earlier[v.Entry], listed: updates}
+		e := edit{index: v.Index, earlier: earlier[v.Entry], listed: updates && v.Kind == model.VerdictUpdated}
 		e.awaited = slices.ContainsFunc(filtering, func(w model.WebhookInfo) bool { return w.Awaits(e.earlier) })
+		if e.awaited && v.Kind != model.VerdictUpdated {
+			e.awaited = isRelabelled(e.earlier.Event.Entry, doc.Entry(v.Index))
+		}
 		if e.listed || e.awaited {
 			edits[v.Entry] = e
 		}
 	}
 	return edits, nil
+}
+
+// isRelabelled reports whether an entry has other categories or another author.
+// That is no update, but filters look at both.
+func isRelabelled(before, after model.Entry) bool {
+	sorted := func(names []string) []string { return slices.Sorted(slices.Values(names)) }
+	return before.Author != after.Author || !slices.Equal(sorted(before.Categories), sorted(after.Categories))
 }
 
 // describe makes e, which has the edited entry, the event of the edit.

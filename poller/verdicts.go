@@ -71,6 +71,9 @@ func (r *report) addRows(doc *source.Document, verdicts []identity.Verdict, even
 	rows := map[bool]int{} // with an event, and without
 	for i, v := range slices.Backward(verdicts) {
 		announced := eventOf[i] > 0
+		if announced && v.Rewritten {
+			v.Kind, v.Reason = model.VerdictUpdated, "its categories or author changed, which only filters see"
+		}
 		if v.Reason == "" || rows[announced] == maxVerdicts {
 			continue
 		}

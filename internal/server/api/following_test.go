@@ -140,6 +140,20 @@ func TestAnEditCanBeTheFirstMatch(t *testing.T) {
 	equal(t, sent[1].body, sent[0].body)
 }
 
+func TestANewCategoryCanBeTheFirstMatchButIsNoUpdate(t *testing.T) {
+	b := newBoard(t, "")
+	b.addWebhook(b.local, "critical", withUpdates+`,"include":[{"all":["openssl","category:critical"]}]`)
+	b.addWebhook(b.local, "every", withUpdates)
+	for _, category := range []string{"unrated", "critical", "high"} {
+		b.set("a", "A hole in OpenSSL", "The text.", "<category>"+category+"</category>")
+		b.poll()
+		b.drain()
+	}
+	b.expect("critical", "created: A hole in OpenSSL")
+	b.expect("every", "created: A hole in OpenSSL")
+	contains(t, b.why("critical", "A hole in OpenSSL"), "first version to pass")
+}
+
 func TestOnlyExcludeAppliesToAFollowedEntry(t *testing.T) {
 	versions := []string{"API outage", "API errors", "Test message", "Resolved"}
 	for name, isBacklog := range map[string]bool{"one by one": false, "in one backlog": true} {
@@ -228,7 +242,9 @@ func TestAFirstMatchStaysNewInADigestAndABatch(t *testing.T) {
 	b.patch("digest", `{"limit":null}`)
 	b.drain()
 
-	kinds := func(webhook string) []string { return pluck(b.items(webhook), func(i sentItem) string { return i.Type }) }
+	kinds := func(webhook string) []string {
+		return pluck(b.items(webhook), func(i sentItem) string { return i.Type })
+	}
 	equal(t, kinds("digest"), []string{"item.created", "item.created", "item.updated"})
 	contains(t, b.site.got("/hooks/digest")[1].body, `"digest"`)
 	equal(t, kinds("parted"), []string{"item.created", "item.created"})
