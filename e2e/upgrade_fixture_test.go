@@ -19,7 +19,7 @@ var writeFixture = flag.String("write-fixture", "", "the name of a database to w
 
 // TestWriteFixture has the binary write a database for upgrade_test.go:
 //
-//	go test ./e2e -run WriteFixture -write-fixture format-3
+//	go test ./e2e -run WriteFixture -write-fixture format-4
 //
 // Never replace that of a released format: it tests an upgrade only because
 // that release wrote it.

@@ -25,6 +25,7 @@ type fixture string
 const (
 	format1 fixture = "format-1"
 	format2 fixture = "format-2"
+	format3 fixture = "format-3"
 )
 
 func (f fixture) database() string { return "testdata/upgrade/" + string(f) + ".db.gz" }
@@ -32,7 +33,7 @@ func (f fixture) manifest() string { return "testdata/upgrade/" + string(f) + ".
 
 func inEachFormat(t *testing.T, test func(*testing.T, installation, manifest)) {
 	t.Parallel()
-	for _, f := range []fixture{format1, format2} {
+	for _, f := range []fixture{format1, format2, format3} {
 		t.Run(string(f), func(t *testing.T) {
 			t.Parallel()
 			in, m := openOld(t, f)

@@ -88,7 +88,7 @@ func copyInLatestFormat(backup string, draft *os.File) error {
 	if version == latestFormat {
 		return snapshot(source, draft)
 	}
-	if err := convertFormat1(source, draft); err != nil {
+	if err := convert(source, version, draft); err != nil {
 		return err
 	}
 	return Check(draft.Name())

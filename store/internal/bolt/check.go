@@ -35,7 +35,7 @@ func Check(file string) error {
 			return t.damaged(err)
 		}
 		checkRecords := t.checkRecords
-		if version != latestFormat {
+		if version == 1 {
 			checkRecords = t.checkFormat1
 		}
 		if err := checkRecords(); err != nil {

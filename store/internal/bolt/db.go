@@ -55,7 +55,7 @@ func OpenReadOnly(dir string) (*DB, error) {
 	if err == nil && version != latestFormat {
 		old := file
 		defer old.Close()
-		file, err = openTemporary(func(f *os.File) error { return convertFormat1(old, f) }, true)
+		file, err = openTemporary(func(f *os.File) error { return convert(old, version, f) }, true)
 	}
 	if err != nil {
 		return nil, err

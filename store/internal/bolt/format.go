@@ -90,8 +90,8 @@ const (
 	metaDeferred = "deferred" // followed by a user; see deferredKey
 )
 
-// latestFormat is the format that this package writes. See upgrade.go for the older one.
-const latestFormat = 2
+// latestFormat is the format that this package writes. See upgrade.go for the older ones.
+const latestFormat = 3
 
 const numberSize = 8
 

@@ -21,7 +21,7 @@ import (
 // place. So after a kill at any point, the name has the old file or the whole new one.
 func upgrade(old *bbolt.DB, version int64) error {
 	path := old.Path()
-	needed, err := roomToUpgrade(old)
+	needed, err := roomToUpgrade(old, version)
 	if err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func upgrade(old *bbolt.DB, version int64) error {
 	err = checkRoom(needed, disk.Bavail*uint64(disk.Bsize))
 	if err == nil {
 		err = install(path, func(draft *os.File) error {
-			if err := convertFormat1(old, draft); err != nil {
+			if err := convert(old, version, draft); err != nil {
 				return err
 			}
 			return keep(old, fmt.Sprintf("%s.format-%d", path, version))
@@ -44,20 +44,39 @@ func upgrade(old *bbolt.DB, version int64) error {
 	return err
 }
 
-// roomToUpgrade is the size of the pages in use, a fifth more for checksums, and
-// the pages that the copy's transactions free. That is the most that an upgrade needs: events and attempts shrink.
-func roomToUpgrade(old *bbolt.DB) (uint64, error) {
+// convert fills draft with all that old holds, in the latest format. The caller syncs it.
+func convert(old *bbolt.DB, version int64, draft *os.File) error {
+	if version == 1 {
+		return convertFormat1(old, draft)
+	}
+	// Format 3 reads every record of format 2. It adds fields that older releases would misread.
+	if err := snapshot(old, draft); err != nil {
+		return err
+	}
+	return edit(draft.Name(), func(t *txn) error {
+		t.setCounter(metaFormat, latestFormat)
+		return nil
+	})
+}
+
+// roomToUpgrade is the most that an upgrade needs. Format 2 is copied whole. Format 1 needs its
+// pages in use, a fifth more for checksums, and the pages that the copy's transactions free.
+func roomToUpgrade(old *bbolt.DB, version int64) (uint64, error) {
 	var used int64
 	err := callBbolt(old.Path(), func() error {
 		return old.View(func(tx *bbolt.Tx) error {
+			if version > 1 {
+				used = tx.Size()
+				return nil
+			}
 			return tx.ForEach(func(_ []byte, b *bbolt.Bucket) error {
 				stats := b.Stats()
-				used += int64(stats.BranchAlloc + stats.LeafAlloc)
+				used += int64(stats.BranchAlloc+stats.LeafAlloc) * 6 / 5
 				return nil
 			})
 		})
 	})
-	return uint64(used+used/5) + 4*copyBytes, err
+	return uint64(used) + 4*copyBytes, err
 }
 
 // checkRoom refuses an upgrade before it can fill the disk.
@@ -96,7 +115,7 @@ var addedInFormat2 = [bucketCount]bool{userList: true, keyList: true, waiting: t
 // copyBytes is about how much one transaction of a conversion holds in memory.
 const copyBytes = 4 << 20
 
-// convertFormat1 fills draft with all that old holds, in the latest format. The caller syncs it.
+// convertFormat1 is convert for format 1.
 func convertFormat1(old *bbolt.DB, draft *os.File) error {
 	options := &bbolt.Options{NoSync: true, NoGrowSync: true, InitialMmapSize: mapSize}
 	target, err := bbolt.Open(draft.Name(), 0o600, options)

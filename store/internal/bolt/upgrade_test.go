@@ -27,11 +27,18 @@ func released(t *testing.T) string {
 }
 
 func TestAnUpgradeKeepsTheOldFileAsItWas(t *testing.T) {
-	dir := released(t)
-	before := ok(os.ReadFile(Path(dir)))
-	s := openAt(t, Options{Dir: dir})
-	equal(t, "format", ok(view(s.DB, func(t *txn) (int64, error) { return t.format() })), latestFormat)
-	equal(t, "kept", bytes.Equal(before, ok(os.ReadFile(Path(dir)+".format-1"))), true)
+	for _, name := range []string{"format-1", "format-2"} {
+		dir, restored := t.TempDir(), t.TempDir()
+		storetest.Must(gunzip("../../../e2e/testdata/upgrade/"+name+".db.gz", Path(dir)))
+		before := ok(os.ReadFile(Path(dir)))
+		ok(Restore(restored, Path(dir)))
+		equal(t, "restored in an old format", Outdated(Path(restored)), false)
+		storetest.Must(ok(OpenReadOnly(dir)).Close())
+
+		s := openAt(t, Options{Dir: dir})
+		equal(t, "format", ok(view(s.DB, func(t *txn) (int64, error) { return t.format() })), latestFormat)
+		equal(t, "kept", bytes.Equal(before, ok(os.ReadFile(Path(dir)+"."+name))), true)
+	}
 }
 
 const addedMemories, firstAdded = 20, 100
@@ -63,7 +70,7 @@ func TestAnUpgradeTakesNoMoreRoomThanItAsksFor(t *testing.T) {
 	dir := enlarged(t)
 	old, _, err := openChecked(Path(dir), true)
 	storetest.Must(err)
-	room := ok(roomToUpgrade(old))
+	room := ok(roomToUpgrade(old, 1))
 	storetest.Must(old.Close())
 
 	holdsTheAddedMemories(t, openAt(t, Options{Dir: dir}))

@@ -135,3 +135,10 @@ func reads[T any](t *testing.T, decode func([]byte) (T, error), stored string, w
 		t.Errorf("%T: %v (-want +got):\n%s", want, err, diff)
 	}
 }
+
+// These bytes are what format 3 adds.
+func TestStoredFirstMatchesKeepTheirMeaning(t *testing.T) {
+	reads(t, Decode[model.Delivery], "01020e0e70656e64696e6700000000000000000000000000000000000000", model.Delivery{Status: model.Pending, FirstMatches: []int64{7}})
+	reads(t, DecodeEvent, "12000000000028b52ffd0000ed00005401186974656d2e757064617465640010000a0e020206015410021508",
+		model.Event{Number: 9, Type: model.ItemUpdated, Previous: 8, First: 7, EntryID: 5, Unlisted: true, HadBy: []int64{3}})
+}
