@@ -28,12 +28,10 @@ func (r *report) log(log *slog.Logger) {
 
 	fresh := r.Verdicts[model.VerdictNew]
 	switch {
+	case r.baseline && fresh > 0:
+		log.Info("first poll has new entries; the others are a baseline", r.attrs("entries", r.Verdicts[model.VerdictBaseline], "new", fresh)...)
 	case r.baseline:
-		attrs := r.attrs("entries", r.Verdicts[model.VerdictBaseline])
-		if fresh > 0 {
-			attrs = append(attrs, "new", fresh)
-		}
-		log.Info("first poll is a silent baseline: entries that appear from now on are announced", attrs...)
+		log.Info("first poll is a silent baseline: entries that appear from now on are announced", r.attrs("entries", r.Verdicts[model.VerdictBaseline])...)
 	case fresh > 0 || r.withheld > 0:
 		message, attrs := "new entries", r.attrs("new", fresh)
 		if fresh == 0 {

@@ -72,11 +72,7 @@ func Classify(m *Memory, entries []Entry, p Policy, now int64) Classification {
 	moved := m.baseline != 0 && m.source != p.Source
 	x := match(m, entries, p.ByGUID, moved, now)
 	start := newStart(m, x, p)
-	if start.baseline {
-		m.baseline, m.forgotten = now, 0
-	}
-	history := newHistory(m, x, p)
-	start.prepare(history)
+	history := start.history
 	hasGap := history.unknown > 0 && !start.first && !moved && history.hasGap(m)
 	stale := p.Written != 0 && p.Written < m.written || x.lacksNewest(m)
 

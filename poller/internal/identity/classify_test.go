@@ -71,6 +71,7 @@ func TestRules(t *testing.T) {
 		{name: "the text goes missing", before: lines{"1|a/1|A|x|0"}, after: lines{"1|a/1|A||0"}, want: "unchanged"},
 		{name: "all but guid and date", before: lines{"1|a/1|A|x|0"}, after: lines{"1|a/2|B|y|0"}, want: "updated"},
 		{name: "a guid alone", before: lines{"1|a/1|A|x|0"}, after: lines{"1|a/2|B|y|1"}, want: "new"},
+		{name: "a guid, with no link or date against it", before: lines{"1||A||"}, after: lines{"1||B||"}, want: "updated"},
 		{name: "a guid changes case", before: lines{"abc||A|x|0"}, after: lines{"ABC||A|x|0"}, want: "duplicate"},
 		{name: "guids appear", before: lines{"|a/1|A|x|0"}, after: lines{"1|a/1|B|y|1"}, want: "updated"},
 		{name: "guids vanish", before: lines{"1|a/1|A|x|0"}, after: lines{"|a/1|B|y|1"}, want: "updated"},

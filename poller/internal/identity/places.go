@@ -142,25 +142,18 @@ func inDateOrder(entries []Entry) bool {
 	return slices.IsSortedFunc(entries, rising) || slices.IsSortedFunc(entries[1:], falling)
 }
 
-// buildTakes is how many seconds may lie between the dates that one build gives its entries.
-const buildTakes = 5 * 60
-
-// datedTogether counts the entries that are dated within minutes of the middle one.
-func datedTogether(entries []Entry) (count int) {
-	if len(entries) == 0 {
-		return 0
+// haveBuildTime reports whether most entries are dated within minutes of each
+// other, as when a site stamps them with its build.
+func haveBuildTime(entries []Entry) bool {
+	const buildTakes = 5 * 60 // seconds
+	if len(entries) < 2 {
+		return false
 	}
-	date := entries[len(entries)/2].date
+	date, count := entries[len(entries)/2].date, 0
 	for i := range entries {
 		if other := entries[i].date; date != 0 && max(other-date, date-other) <= buildTakes {
 			count++
 		}
 	}
-	return count
-}
-
-// haveBuildTime reports whether most entries are dated together, as when a site stamps them with its build.
-func haveBuildTime(entries []Entry) bool {
-	count := datedTogether(entries)
-	return 2*count > len(entries) && (count > 2 || len(entries) == 2 && hasTime(entries[0].date))
+	return 2*count > len(entries) && (count > 2 || len(entries) == 2 && hasTime(date))
 }

@@ -117,7 +117,8 @@ var oneKeyRule = rule{
 
 // knownByGUID is false for a guid that has been handed to a wholly other entry.
 func (c *comparison) knownByGUID() bool {
-	return c.distinct.has(guidKey) && c.guid == c.known.current().guid && c.equal.hasAny(linkKey|titleKey)
+	handedOn := !c.equal.hasAny(linkKey|titleKey) && (c.changed.has(linkKey) || c.later)
+	return c.distinct.has(guidKey) && c.guid == c.known.current().guid && !handedOn
 }
 
 func (c *comparison) knownByLink() bool {

@@ -17,10 +17,9 @@ type start struct {
 	baseline   bool // it is the first, or has nothing in common with the memory
 	wasBlank   bool // the page has been read before, and had no entries
 
-	unjudged   int  // unknown entries, which are judged oldest first
-	listsOlder bool // than the URL before did
-	oneDate    bool // three or more entries, and all are dated together
-	datedNow   int  // entries whose date is the present moment
+	unjudged   int           // unknown entries, which are judged oldest first
+	listsOlder bool          // than the URL before did
+	dates      map[int64]int // how many entries have each
 	back       returned
 	shapes     map[packed.Hash]bool // of the known entries
 }
@@ -45,37 +44,34 @@ func blankPageHash(source packed.Hash, title string) packed.Hash {
 	return PageSource(packed.HashOf(title), source^source>>24)
 }
 
+// newStart begins m's baseline afresh if the document is one.
 func newStart(m *Memory, x *matcher, p Policy) *start {
 	s := &start{first: m.baseline == 0}
 	s.reselected = x.moved && p.Selected && m.source&selectorBits != p.Source&selectorBits
 	s.baseline = s.first || x.moved && len(x.matched) == 0
+	if s.baseline {
+		m.baseline, m.forgotten = x.now, 0
+	}
+	s.history = newHistory(m, x, p)
+	s.unjudged = s.unknown
+	if !s.first && !x.moved && m.blankPage == 0 {
+		return s
+	}
 
 	page := blankPageHash(p.Source, p.Title)
 	sameSource := m.blankPage != 0 && m.blankPage&selectorBits == page&selectorBits
 	s.wasBlank = sameSource && (m.blankPage == page || len(x.entries) <= maxFirstEntries)
+	s.listsOlder = x.moved && s.findOlder()
+	s.back = x.findReturned()
+	s.dates, s.shapes = map[int64]int{}, map[packed.Hash]bool{}
+	for i, pair := range x.pairings {
+		e := &x.entries[i]
+		s.dates[e.date]++
+		if pair.record != nil && pair.record.listed() && e.Shape != 0 {
+			s.shapes[e.Shape] = true
+		}
+	}
 	return s
-}
-
-// prepare does, once for the document, what judging each entry needs.
-func (s *start) prepare(h *history) {
-	s.history, s.unjudged = h, h.unknown
-	s.listsOlder = h.x.moved && s.findOlder()
-	s.oneDate = len(h.x.entries) > 2 && datedTogether(h.x.entries) == len(h.x.entries)
-	for i := range h.x.entries {
-		if s.isNow(h.x.entries[i].date) {
-			s.datedNow++
-		}
-	}
-	if !s.reselected {
-		return
-	}
-	s.back = h.x.findReturned()
-	s.shapes = map[packed.Hash]bool{}
-	for i, p := range h.x.pairings {
-		if shape := h.x.entries[i].Shape; p.record != nil && p.record.listed() && shape != 0 {
-			s.shapes[shape] = true
-		}
-	}
 }
 
 // judgeUnknown judges an entry that matches nothing, in any document.
@@ -110,22 +106,19 @@ func (s *start) datedSince(i int) bool {
 	return since > 0 && date >= since && date <= s.now+clockSlack && !s.isFetchTime(date)
 }
 
-// isFetchTime reports whether a date may say only when the document was made. That is the
-// date of all entries, or the present moment on several or on all.
-func (s *start) isFetchTime(date int64) bool {
-	entries := s.x.entries
-	if s.oneDate {
-		return true
-	}
-	return s.isNow(date) && (s.datedNow > 2 || s.datedNow == len(entries) && !s.policy.Failing)
-}
-
 // clockSlack is how many seconds a publisher's clock may run ahead.
 const clockSlack = 60
 
-func (s *start) isNow(date int64) bool {
-	const fetching = 5 // seconds
-	return date >= s.now-fetching && date <= s.now+clockSlack
+// isFetchTime reports whether a date says only when the document was made. Then all
+// entries have it, give or take a second, or it is the present moment and several do.
+func (s *start) isFetchTime(date int64) bool {
+	const fetching, several = 5, 3 // seconds, and entries
+	count := s.dates[date] + max(s.dates[date-1], s.dates[date+1])
+	all, isNow := count == len(s.x.entries), date >= s.now-fetching
+	if all && count >= several {
+		return isNow || date%day != 0
+	}
+	return isNow && !s.policy.Failing && (all || count >= several)
 }
 
 // findOlder reports whether the document has unknown entries from before the
