@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
 // Each of the file's feeds and webhooks has a token from the environment, which must never be stored.
@@ -60,8 +62,8 @@ func (f *feed) yaml() string {
 	if f.hasKey {
 		url += "?key=${" + tokenVariable + "}"
 	}
-	return fmt.Sprintf("{%surl: %q, schedule: %v, tags: %v, headers: {User-Agent: '${%s}'}, tls: {legacy: true}}",
-		f.nameKey(), url, f.schedule, tagsIf(f.tagged), tokenVariable)
+	return fmt.Sprintf("{%surl: %q, schedule: %v, tags: %v, announce_since: %v, headers: {User-Agent: '${%s}'}, tls: {legacy: true}}",
+		f.nameKey(), url, f.schedule, tagsIf(f.tagged), wire.Moment(f.added.since), tokenVariable)
 }
 
 func (w *webhook) yaml() string {

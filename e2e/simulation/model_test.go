@@ -118,6 +118,7 @@ type feed struct {
 	schedule     time.Duration
 	tagged       bool
 	backfill     int
+	added        addition
 	usesVariable bool // for its blog's name, in the file
 	hasKey       bool // the token is in its URL, and the blog puts it in links
 
@@ -257,6 +258,9 @@ func (w *webhook) withID(id string) (carried []*delivery) {
 
 // read notes a poll that found these entries, oldest first, and was saved.
 func (m *model) read(f *feed, from *address, entries []entry, at time.Time) {
+	if f.readFrom == nil {
+		f.inherit(from, entries)
+	}
 	known := slices.ContainsFunc(entries, func(e entry) bool { return f.seen[e.post] > 0 })
 	isFirst, isOther := f.readFrom == nil, f.readFrom != nil && f.readFrom != from && !known
 	if isFirst || isOther {
@@ -269,9 +273,9 @@ func (m *model) read(f *feed, from *address, entries []entry, at time.Time) {
 		case before == e.revision:
 			state = ended
 		case isFirst && i < len(entries)-f.backfill:
-			state = f.stateAtFirstRead(e)
+			state = f.stateAtFirstRead(e, entries, at)
 		case isOther:
-			state = m.stateAtNewURL(f, e)
+			state = m.stateAtNewURL(f, e, mayBeFetchTime(entries, at))
 		}
 		if state != ended {
 			m.announce(f, e, before > 0, state, at)
@@ -293,24 +297,13 @@ func (m *model) read(f *feed, from *address, entries []entry, at time.Time) {
 	f.noteSilence(at)
 }
 
-// stateAtFirstRead announces, of a feed's baseline, what was posted since a poll failed or was held.
-func (f *feed) stateAtFirstRead(e entry) deliveryState {
-	switch {
-	case f.failures > 0 && e.date.After(f.failingSince):
-		return untried
-	case f.troubledSince().IsZero() || e.date.Before(f.troubledSince().Add(-datePrecision)):
-		return ended
-	}
-	return optional
-}
-
 // stateAtNewURL is for a feed that has moved to where it knows no entry. Only
 // what was posted since its last good poll is announced.
-func (m *model) stateAtNewURL(f *feed, e entry) deliveryState {
+func (m *model) stateAtNewURL(f *feed, e entry, datedNow bool) deliveryState {
 	// The time of a poll that found nothing is saved late, and so may be lost, or outlast a broken disk.
 	inDoubt := !f.readAt.After(m.excused)
 	switch {
-	case e.date.After(f.readAt.Add(datePrecision)) && (!inDoubt || e.date.After(m.excused)):
+	case e.date.After(f.readAt.Add(datePrecision)) && (!inDoubt || e.date.After(m.excused)) && !datedNow:
 		return untried
 	case e.date.Before(f.readAt.Add(-datePrecision)) && (!inDoubt || e.date.Before(f.lastNews.Add(-datePrecision))):
 		return ended

@@ -29,7 +29,7 @@ func (s *sim) drawSchedule() time.Duration {
 }
 
 func (s *sim) drawFeed(owner *user) *feed {
-	f := &feed{address: s.drawAddress(owner), schedule: s.drawSchedule(), seen: map[*post]int{}}
+	f := &feed{address: s.drawAddress(owner), schedule: s.drawSchedule(), added: s.drawAddition(), seen: map[*post]int{}}
 	f.name, f.owner, f.excused = s.newName("feed"), owner, time.Now()
 	f.given = f.name
 	return f
@@ -84,7 +84,7 @@ func (s *sim) add(f *feed) {
 	in := wire.AddFeed{Force: s.chance(2), FeedInput: wire.FeedInput{
 		Feed: storemodel.Feed{
 			Name: f.given, URL: f.address.url(), Schedule: f.schedule.String(), Tags: tagsIf(f.tagged), Backfill: f.backfill,
-			ExpectEvery: f.expectEvery, FailingAfter: f.failingAfter,
+			ExpectEvery: f.expectEvery, FailingAfter: f.failingAfter, AnnounceSince: f.added.since,
 		},
 	}}
 	if s.chance(2) && f.credential != "" {
@@ -94,6 +94,7 @@ func (s *sim) add(f *feed) {
 	}
 	s.say("%s adds %s", f.owner, asJSON(in))
 	s.previewing(f.address, request{as: f.owner, route: "POST /v1/feeds", body: in})
+	f.added.until = time.Now()
 
 	// The feed may be there although its first poll outlasted the request.
 	var shown wire.Feed
@@ -112,11 +113,18 @@ func (s *sim) add(f *feed) {
 
 func (s *sim) importFeed() {
 	needRoom(notInFile(s.feeds), mostFeeds)
-	f := s.drawFeed(s.pickUser())
+	s.importAs(s.drawFeed(s.pickUser()))
+}
+
+func (s *sim) importAs(f *feed) {
 	f.schedule = 15 * time.Minute
-	s.say("%s imports %s as %s", f.owner, f.address.url(), f)
+	route := "POST /v1/opml"
+	if !f.added.since.IsZero() {
+		route += "?announceSince=" + wire.Moment(f.added.since).String()
+	}
+	s.say("%s imports %s as %s: %s", f.owner, f.address.url(), f, route)
 	file := fmt.Appendf(nil, `<opml version="2.0"><body><outline text=%q xmlUrl=%q/></body></opml>`, f, f.address.url())
-	if s.call(request{as: f.owner, route: "POST /v1/opml", body: file}) {
+	if s.call(request{as: f.owner, route: route, body: file}) {
 		f.id = get[wire.Feed](s, f.owner, f.path()).ID
 		s.follow(f)
 	}

@@ -9,7 +9,8 @@ import (
 
 // These edits of the file change names and URLs. An object keeps all that it has
 // under the same URL; under the same name, if the file gives one; and otherwise on
-// the same host, a webhook only with the same settings. Else it is retired, and another is added.
+// the same host, a webhook only with the same settings. Else it is retired, and another is added,
+// which goes on from a retired feed's last poll if it turns out to list the same blog.
 
 func (s *sim) setGivenName(o *standing, name string) {
 	o.given = name
@@ -82,16 +83,23 @@ func (s *sim) listFeedElsewhere() {
 	if s.chance(2) {
 		to = s.newAddress(f.owner, f.address.host, to.blog)
 	}
-	if f.given != "" || to.host == f.address.host {
+	added, given := s.drawAddition(), oneOf(s, f.given, f.given, s.newName("renamed"))
+	if given == f.given && (given != "" || to.host == f.address.host) {
 		f.moved(to, time.Now())
 		f.schedule = schedule
 		s.say("the file changes %s to %s", f, f.yaml())
 		return
 	}
+	s.replaceFeed(f, to, given, added)
+}
+
+// replaceFeed retires f, and lists a feed like it at another address.
+func (s *sim) replaceFeed(f *feed, to *address, given string, added addition) {
 	needRoomInFile(s.feeds, true)
-	next := &feed{address: to, schedule: schedule, tagged: f.tagged, usesVariable: f.usesVariable, hasKey: f.hasKey, seen: map[*post]int{}}
-	next.standing = standing{name: s.newName("feed"), owner: f.owner, inFile: true, excused: time.Now()}
-	f.retired = true
+	next := &feed{address: to, schedule: f.schedule, tagged: f.tagged, usesVariable: f.usesVariable, hasKey: f.hasKey, seen: map[*post]int{}}
+	next.standing = standing{name: s.newName("feed"), given: given, owner: f.owner, inFile: true, excused: time.Now()}
+	added.replaces = f
+	next.added, f.retired = added, true
 	s.follow(next)
 	s.say("the file replaces %s by %s: %s", f, next, next.yaml())
 }

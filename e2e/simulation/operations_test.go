@@ -26,6 +26,7 @@ var operations = []struct {
 
 	{6, (*sim).addFeed},
 	{1, (*sim).importFeed},
+	{4, (*sim).importWhileSilent},
 	{3, (*sim).preview},
 	{3, (*sim).pollFeed},
 	{1, (*sim).pollAll},
@@ -72,6 +73,7 @@ var operations = []struct {
 	{1, (*sim).useAnotherUsersID},
 	{1, (*sim).askAmbiguously},
 	{10, (*sim).reload},
+	{4, (*sim).postAndMove},
 	{1, (*sim).respellVariables},
 	{2, (*sim).restart},
 	{1, (*sim).runOnce},

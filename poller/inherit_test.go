@@ -1,0 +1,82 @@
+package poller
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// A movingFile is a configuration file whose feeds get new names and URLs.
+type movingFile struct {
+	*rig
+	bodies map[string]string // by host; any other answers 404
+}
+
+func newMovingFile(t *testing.T) *movingFile {
+	m := &movingFile{bodies: map[string]string{}}
+	m.rig = newRig(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
+		if m.bodies[r.URL.Host] == "" {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		fmt.Fprint(w, m.bodies[r.URL.Host])
+	})
+	return m
+}
+
+// list applies the file twice with a feed for each host, polls them, and returns what they announce.
+func (m *movingFile) list(hosts ...string) []string {
+	var feeds []model.Feed
+	for i, host := range hosts {
+		feeds = append(feeds, model.Feed{ID: int64(i + 1), Name: host, URL: "https://" + host + "/", Backfill: 1})
+	}
+	_, err := m.store.ApplyFile(feeds, nil)
+	check(m.t, err)
+	changes, err := m.store.ApplyFile(feeds, nil)
+	check(m.t, err)
+	equal(m.t, "the changes of the same file", changes, nil)
+	for _, host := range hosts {
+		f, err := m.store.FeedByName(model.AdminID, host)
+		check(m.t, err)
+		m.pollOne(f.ID)
+	}
+	return m.announced()
+}
+
+func titled(title, feed string) string { return strings.Replace(feed, "Harbour", title, 1) }
+
+func TestAFeedWithANewNameAndURLGoesOnFromItsLastPoll(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newMovingFile(t)
+		m.bodies["a.test"], m.bodies["x.test"] = titled("A", rssOf("b", "a")), titled("X", rssOf("y", "x"))
+		equal(t, "at first", m.list("a.test", "x.test"), []string{"b", "y"})
+
+		time.Sleep(time.Hour)
+		m.bodies["a2.test"], m.bodies["x2.test"] = titled("A2", rssOf("d", "c", "b")), titled("X2", rssOf("y", "x"))
+		m.bodies["other.test"] = titled("Other", rssOf("q", "p"))
+		equal(t, "two moves and a stranger", m.list("x2.test", "a2.test", "other.test"), []string{"c", "d", "q"})
+
+		time.Sleep(time.Hour)
+		m.bodies["a3.test"] = titled("A3", rssOf("f", "e", "d"))
+		equal(t, "at a mistyped URL", m.list("typo.test"), nil)
+		equal(t, "once that is mended", m.list("a3.test"), []string{"e", "f"})
+	})
+}
+
+func TestAFeedThatListsOnlyNewEntriesAfterItsMoveIsKnownByItsTitle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		item := func(title string, age time.Duration) string {
+			return fmt.Sprintf("<item><guid>%s</guid><title>%[1]s</title><pubDate>%s</pubDate></item>", title, time.Now().Add(-age).Format(time.RFC1123Z))
+		}
+		m := newMovingFile(t)
+		m.bodies["a.test"] = channel(item("a", time.Hour))
+		m.list("a.test")
+		time.Sleep(3 * time.Hour)
+		m.bodies["b.test"] = channel(item("c", time.Hour) + item("b", 2*time.Hour) + item("archived", 100*time.Hour))
+		equal(t, "announced", m.list("b.test"), []string{"b", "c"})
+	})
+}
