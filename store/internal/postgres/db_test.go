@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 )
@@ -78,4 +79,24 @@ func TestOpeningToReadChangesNothing(t *testing.T) {
 	execute(t, url, `INSERT INTO feedlatch.goose_db_version (version_id, is_applied) VALUES (1000, true)`)
 	_, err := OpenReadOnly(url, noHooks)
 	wantError(t, err, "install a newer release")
+}
+
+func TestTablesAreNotUpgradedUnderAnOlderNode(t *testing.T) {
+	url := pgtest.URL(t)
+	older := opened(t, Open, url).Leases()
+	if _, err := older.Renew(t.Context(), lease.FanOut, lease.Request{Member: true}); err != nil {
+		t.Fatal(err)
+	}
+	opened(t, Open, url) // With nothing to upgrade, other nodes may run.
+
+	execute(t, url, `DELETE FROM feedlatch.goose_db_version WHERE version_id > 2;
+		ALTER TABLE feedlatch.events DROP entry, DROP unlisted`)
+	_, err := Open(url, noHooks)
+	wantError(t, err, "stop every older node")
+	if _, err := OpenReadOnly(url, noHooks); !errors.Is(err, ErrOldSchema) {
+		t.Errorf("after the refusal: %v", err)
+	}
+
+	execute(t, url, `UPDATE feedlatch.members SET expires_at = now()`)
+	opened(t, Open, url)
 }

@@ -98,17 +98,37 @@ func (db *DB) migrate(schemaName string) error {
 			return err
 		}
 		version, latest, err := provider.GetVersions(ctx)
-		if err == nil && version < latest {
-			_, err = provider.Up(ctx)
-		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return db.explain(err)
-		}
-		if version > latest {
+		case version > latest:
 			return db.newerSchemaError(version, latest)
+		case version == latest:
+			return nil
+		}
+		if err := t.checkNoOlderNode(version); err != nil {
+			return err
+		}
+		if _, err := provider.Up(ctx); err != nil {
+			return db.explain(err)
 		}
 		return nil
 	})
+}
+
+// checkNoOlderNode refuses to upgrade the tables while a node works on them. It would
+// go on by its own rules, and misread what a newer one stores without noticing.
+func (t *txn) checkNoOlderNode(version int64) error {
+	const withMembers = 2 // the version that added that table
+	if version < withMembers {
+		return nil
+	}
+	name, err := first(t, scanValue[[]byte], `SELECT name FROM members WHERE expires_at > now() LIMIT 1`)
+	if name == nil {
+		return err
+	}
+	return fmt.Errorf("the %s needs an upgrade, but an older feedlatch still runs on it (%q); "+
+		"stop every older node, then start this one; a node that was killed counts for 30 seconds more", t.db.place, name)
 }
 
 // createSchema asks first, so that a user who may not create schemas can use one that was made for them.
