@@ -16,6 +16,9 @@ func (r *report) policy() identity.Policy {
 	if selectors := selectorsKey(r.feed.Select); selectors != "" {
 		policy.Source = identity.PageSource(r.note.source, packed.HashOf(selectors))
 		policy.Selected = true
+		naming := r.feed.Select
+		naming.Date, naming.Text = "", ""
+		policy.Picks = packed.HashOf(r.feed.URL + selectorsKey(naming))
 		policy.LastRead = cmp.Or(r.before.FailingSince, r.before.LastPollAt).Unix()
 	}
 	if !r.memoryDamaged { // Otherwise the backfill was announced at the real first poll.

@@ -117,7 +117,7 @@ func (p *Poller) read(r *report, answer *reply) error {
 	document, err := answer.documentFor(in, memory)
 	if err != nil {
 		r.fail(err)
-		if blank, ok := errors.AsType[*source.BlankError](err); ok && memory.NoteBlankPage(r.policy().Source, blank.Title) {
+		if blank, ok := errors.AsType[*source.BlankError](err); ok && memory.NoteBlankPage(r.policy().Picks, blank.Title) {
 			r.poll.Entries, r.poll.Version = memory.Pack(), stored.Version
 		}
 		return nil

@@ -23,7 +23,9 @@ func TestTheFirstPollAnnouncesWhatIsDatedSince(t *testing.T) {
 		"a week before":                  {since: week, listed: "c@1h b@-100h a@-200h", want: []string{"b", "c"}},
 		"more than 90 days before":       {since: model.Moment{At: time.Unix(0, 0)}, listed: "b@-100h a@-9000h", want: []string{"a", "b"}},
 		"not the future":                 {since: week, listed: "c@3h b@-1h a@-200h", want: []string{"b"}},
-		"not a build's time":             {since: week, listed: "c@1h1s b@1h a@1h"},
+		"not a build's time":             {since: week, listed: "c@90m1s b@90m a@90m"},
+		"a few of one time":              {since: week, listed: "c@-3h b@-3h a@-3h", want: []string{"a", "b", "c"}},
+		"but not many":                   {since: week, listed: "f@-3h e@-3h d@-3h c@-3h b@-3h a@-3h"},
 		"a burst":                        {listed: "c@1h4s b@1h2s a@1h", want: []string{"a", "b", "c"}},
 		"not the fetch's":                {since: week, listed: "b@2h a@2h"},
 		"nor where only some have it":    {since: week, listed: "d@2h c@2h b@2h a@-1h", want: []string{"a"}},
@@ -107,6 +109,15 @@ func TestOtherSelectorsAnnounceWhatTheOldOnesWouldHave(t *testing.T) {
 	}
 }
 
+func TestOtherSelectorsOfTheTextLoseNothingWhenAllIsNew(t *testing.T) {
+	page := cards("post", "a")
+	r, id := followPage(t, &page)
+	page = cards("post", "b")
+	r.edit(id, func(f *model.Feed) { f.Select.Text = "p" })
+	r.expect(id, Changed)
+	equal(t, "announced", r.announced(), []string{"b"})
+}
+
 func TestAPageShowsOneStoryInSeveralPlaces(t *testing.T) {
 	lead := func(link, title string) string {
 		return fmt.Sprintf(`<div class=post><h1><a href="/%s">%s</a></h1><p>All about it.</p></div>`, link, title)
@@ -121,10 +132,15 @@ func TestAPageShowsOneStoryInSeveralPlaces(t *testing.T) {
 		{lead("e", "Other words") + cards("post", "e", "d", "c"), []string{"Other words"}},
 		{cards("post", "e", "d", "c") + lead("a", "a") + lead("c", "Most read: c"), nil},
 		{cards("post", "f", "e", "d") + lead("b", "b") + lead("b", "b again"), []string{"f"}},
+		{`<div class=post><a href="/g"><img src=g.png></a></div>` + cards("post", "g", "f", "e"), []string{"g"}},
+		{lead("7?ref=top", "Low tide tonight") + lead("7", "Low tide tonight") + cards("post", "g", "f"), []string{"Low tide tonight"}},
+		{cards("post", "g", "f", "e"), nil},
+		{cards("post", "g", "f", "e") + lead("7?ref=read", "1. Low tide tonight"), nil},
 	} {
 		page = step.page
-		r.expect(id, Changed)
+		verdicts := r.expect(id, Changed).Verdicts
 		equal(t, "announced", r.announced(), step.want)
+		equal(t, "updates", verdicts[model.VerdictUpdated], 0)
 	}
 }
 
@@ -132,6 +148,7 @@ func TestPartsOfAPageMayShareALink(t *testing.T) {
 	for name, part := range map[string]string{
 		"all have it in their title": `<div class=post><h2><a href="/how-to-apply">%s</a></h2></div>`,
 		"it is an author's":          `<div class=post><h2>%s</h2><a href="/ann-lee">Ann</a></div>`,
+		"two have it in their title": `<div class=post><h2><a href="/apply">%s</a></h2>Ann needs one.</div>`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			page := fmt.Sprintf(part, "cook")

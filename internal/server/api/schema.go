@@ -149,7 +149,7 @@ var enums = map[string][]string{
 
 	"Feed.push":          {wire.PushOff, wire.PushPending, wire.PushActive, wire.PushFailing},
 	"PollResult.outcome": {"changed", "unchanged", "failed", "held"},
-	"Verdict.verdict":    {"new", "updated", "duplicate", "baseline", "old"},
+	"Verdict.verdict":    {"new", "updated", "unchanged", "duplicate", "baseline", "old"},
 
 	"Webhook.format":      formats,
 	"WebhookInput.format": formats,

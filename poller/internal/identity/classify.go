@@ -24,7 +24,8 @@ type Policy struct {
 	// Selected says that selectors pick the entries from a page. Other selectors
 	// bring in what was there all along, so then only what is new since LastRead counts.
 	Selected bool
-	LastRead int64 // when the last poll succeeded or, if Failing, the first one failed
+	Picks    packed.Hash // of the URL, and of the selectors that decide which entries there are and what they are called
+	LastRead int64       // when the last poll succeeded or, if Failing, the first one failed
 
 	Title   string // of the document
 	Written int64  // when the document says that it was written, or zero
@@ -49,7 +50,7 @@ type Verdict struct {
 	// and names no other. At most one verdict of a poll on it is new or updated.
 	Entry uint64
 
-	// Rewritten says that a known entry has other bytes, but the same title and text.
+	// Rewritten says that a known entry has other bytes or another form, without being updated.
 	Rewritten bool
 }
 
@@ -74,7 +75,8 @@ func Classify(m *Memory, entries []Entry, p Policy, now int64) Classification {
 	start := newStart(m, x, p)
 	history := start.history
 	hasGap := history.unknown > 0 && !start.first && !moved && history.hasGap(m)
-	stale := p.Written != 0 && p.Written < m.written || x.lacksNewest(m)
+	doc := freshness{stale: p.Written != 0 && p.Written < m.written, hasNews: history.unknown > 0}
+	doc.stale = doc.stale || !doc.hasNews && x.lacksNewest(m)
 
 	c := Classification{Baseline: start.baseline, Verdicts: make([]Verdict, 0, len(entries))}
 	for _, i := range oldestFirst(entries, x.grewAtEnd()) {
@@ -86,13 +88,13 @@ func Classify(m *Memory, entries []Entry, p Policy, now int64) Classification {
 		case pair.record == nil:
 			v = start.judgeUnknown(i)
 		case start.reselected:
-			v.Kind = model.VerdictUnchanged // however differently it now reads
+			v = Verdict{Kind: model.VerdictUnchanged, Rewritten: !pair.record.has(&e.keys, wordKeys)} // however differently it now reads
 			pair.record.learn(e, true)
 		case history.dateCorrected(e, pair.record):
 			v = Verdict{Kind: model.VerdictNew, Reason: "was held back as old, and now has a recent date"}
 			pair.record.learn(e, true)
 		default:
-			v = judgeKnown(e, pair, stale, m.renewing, now)
+			v = judgeKnown(e, pair, doc, m.renewing, now)
 			c.Unsettled = c.Unsettled || pair.record.returns.waiting
 		}
 		v.Index = i
@@ -103,7 +105,7 @@ func Classify(m *Memory, entries []Entry, p Policy, now int64) Classification {
 	if moved {
 		m.baseline = now // what this URL lists from before now is its archive
 	}
-	m.source, m.blankPage = p.Source, 0
+	m.source, m.picks, m.blankPage = p.Source, p.Picks, 0
 	if !c.Unsettled {
 		m.written = p.Written
 	}

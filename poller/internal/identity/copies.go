@@ -1,6 +1,10 @@
 package identity
 
-import "github.com/feedlatch/feedlatch/poller/internal/packed"
+import (
+	"slices"
+
+	"github.com/feedlatch/feedlatch/poller/internal/packed"
+)
 
 // A copyRule finds an entry that its document lists more than once.
 type copyRule struct {
@@ -18,21 +22,34 @@ var copyRules = []copyRule{
 	}},
 	{pageKey | wordKeys | dateKey, func(d *census, e, _ *Entry) bool { return e.title != 0 && d.isOwn(e, pageKey) }},
 
-	// Two revisions of one post.
-	{linkKey | titleKey | dateKey, func(d *census, e, original *Entry) bool {
-		named := e.guid != 0 && e.permalink && hasTime(e.date) && !d.stamped || d.isOwn(e, linkKey)
-		return named && e.date != 0 && e.guid == original.guid && e.sketch.text.near(original.sketch.text)
-	}},
+	{linkKey | titleKey | dateKey, areRevisions},
 	// A status monitor posts the same words again, but those are short and have no file.
 	{allKeys &^ dateKey, func(_ *census, e, _ *Entry) bool { return e.link != 0 && (e.linkKind == LinkToFile || e.longText) }},
 
-	// A page shows one story as its lead, in its list, and among the most read.
-	{linkKey, func(d *census, e, original *Entry) bool {
-		const mostPlaces = 4
-		sameDay := e.date == 0 || original.date == 0 || max(e.date-original.date, original.date-e.date) < day
-		reworded := e.linkKind == LinkInTitle && d.uses(e, linkKey).count <= mostPlaces && len(d.usesOf(linkKey)) > 2
-		return e.linkKind >= LinkInText && sameDay && (reworded || e.title == original.title && len(d.usesOf(linkKey)) > 1)
+	{linkKey, areTeasers},
+	{pageKey, func(d *census, e, original *Entry) bool {
+		return e.page != 0 && e.sketch.sameTitleWords(original.sketch) && d.isStory(e, pageKey) && areTeasers(d, e, original)
 	}},
+}
+
+// areRevisions is for two entries with one link, title and date.
+func areRevisions(d *census, e, original *Entry) bool {
+	named := d.isOwn(e, linkKey) || e.guid != 0 && e.permalink && hasTime(e.date) && !d.stamped
+	text := original.sketch.text
+	return named && e.guid == original.guid && (e.sketch.text.near(text) || e.sketch.text.within(text))
+}
+
+// areTeasers reports whether a page shows one story twice, such as for its lead and in its
+// list. Two entries that are presented alike, each with its own words, only share a link.
+func areTeasers(d *census, e, original *Entry) bool {
+	switch {
+	case e.linkKind < LinkInText, e.date != 0 && original.date != 0 && max(e.date-original.date, original.date-e.date) >= day:
+		return false
+	case e.title == original.title:
+		return len(d.usesOf(linkKey)) > 1
+	}
+	otherForm := e.Shape != original.Shape || e.hasOwnText() != original.hasOwnText() || e.sketch.title.near(original.sketch.title)
+	return d.isStory(e, linkKey) && (e.title == 0 || e.linkKind == LinkInTitle && otherForm)
 }
 
 var guidCopyRules = []copyRule{
@@ -40,21 +57,29 @@ var guidCopyRules = []copyRule{
 	{contentKeys, func(_ *census, e, _ *Entry) bool { return e.guid == 0 }},
 }
 
-// findCopies finds the entries that the document lists more than once. The one
-// that is remembered counts as the original, or else the first.
+// findCopies finds the entries that the document lists more than once.
 func (x *matcher) findCopies(rules []copyRule) {
 	d := &census{entries: x.entries, stamped: x.stamped}
 	for _, r := range rules {
 		for _, group := range x.groupsBy(r.same) {
-			original := group[0]
-			for _, i := range group[1:] {
+			original := x.originalOf(group)
+			for _, i := range group {
 				p := &x.pairings[i]
-				if r.holds(d, &x.entries[i], &x.entries[original]) {
+				if i != original && r.holds(d, &x.entries[i], &x.entries[original]) {
 					p.copyOf, p.evidence = &x.pairings[original], x.entries[i].common(&x.entries[original].keys)
 				}
 			}
 		}
 	}
+}
+
+// originalOf returns the entry of a group that is remembered, or else the first with a real title.
+func (x *matcher) originalOf(group []int) int {
+	if x.pairings[group[0]].record != nil {
+		return group[0]
+	}
+	words := func(i int) int { return min(x.entries[i].sketch.title.count(), fewWords) }
+	return slices.MaxFunc(group, func(a, b int) int { return words(a) - words(b) })
 }
 
 // groupsBy returns the positions of the open entries by their values of some keys. A
@@ -113,6 +138,12 @@ func (d *census) usesOf(key keySet) map[values]use {
 }
 
 func (d *census) uses(e *Entry, key keySet) use { return d.usesOf(key)[e.only(key)] }
+
+// isStory reports whether few entries of a page have an address, while others have theirs.
+func (d *census) isStory(e *Entry, key keySet) bool {
+	const mostPlaces = 4
+	return d.uses(e, key).count <= mostPlaces && len(d.usesOf(key)) > 2
+}
 
 // isOwn reports whether an address is one post's, and not a page that all entries link to.
 func (d *census) isOwn(e *Entry, key keySet) bool {

@@ -21,22 +21,29 @@ type returns struct {
 	waiting bool  // the last is not announced yet
 }
 
+// freshness is what shows whether a document is the publisher's latest.
+type freshness struct {
+	stale   bool // it looks like an earlier one
+	hasNews bool // it has an unknown entry
+}
+
 // judgeKnown judges an entry that matches a remembered one, and brings that up to date.
-// stale says that the document looks like an earlier one, and
 // renewing that the memory may not know which version was listed last.
-func judgeKnown(e *Entry, p *pairing, stale bool, renewing bool, now int64) Verdict {
+func judgeKnown(e *Entry, p *pairing, doc freshness, renewing bool, now int64) Verdict {
 	known := p.record
 	differs, unseen := known.changesIn(e)
 	if known.current().format1 && e.format1.TextDiffers {
 		differs, unseen = 0, unseen&^wordKeys
 	}
-	if differs != 0 && !unseen.hasAny(wordKeys) {
-		if renewing || known.hadCopy(e) {
-			differs = 0
-		} else if !known.acceptReturn(e, stale, now) {
-			known.learn(e, false)
-			return Verdict{Kind: model.VerdictUnchanged}
-		}
+	rewritten := differs != 0 || !slices.ContainsFunc(known.versions, func(v version) bool { return v.raw == e.raw })
+	isReturn := differs != 0 && !unseen.hasAny(wordKeys)
+	switch {
+	case e.linkKind >= LinkInText && (!known.listed() || !e.hasOwnText() && known.current().hasOwnText()):
+		differs = 0 // A page shows an earlier story in another form, as among the most read.
+	case isReturn && (renewing || known.hadCopy(e)):
+		differs = 0
+	case isReturn && !known.acceptReturn(e, doc, now):
+		return known.holdReturn(e, now)
 	}
 	if known.returns.waiting {
 		known.returns.waiting, known.returns.last = false, now
@@ -54,7 +61,7 @@ func judgeKnown(e *Entry, p *pairing, stale bool, renewing bool, now int64) Verd
 	default:
 		v.Kind = model.VerdictUnchanged
 	}
-	v.Rewritten = differs == 0 && !slices.ContainsFunc(known.versions, func(v version) bool { return v.raw == e.raw })
+	v.Rewritten = rewritten && differs == 0
 	known.learn(e, true)
 	return v
 }
@@ -79,27 +86,36 @@ func (r *record) hadCopy(e *Entry) bool {
 }
 
 // acceptReturn reports whether an entry's return to earlier words is to be announced now.
-func (r *record) acceptReturn(e *Entry, stale bool, now int64) bool {
+func (r *record) acceptReturn(e *Entry, doc freshness, now int64) bool {
 	switch back := &r.returns; {
 	case e.modified > r.modified && r.modified != 0:
 		return true
 	case e.modified < r.modified:
 		return false
 	case back.waiting:
-		return now-back.last >= settleTime
+		return now-back.last >= settleTime || doc.hasNews && !doc.stale && back.count <= freeReturns
 	default:
 		if now-back.last >= settleTime {
 			back.count = 0
 		}
 		back.count++
 		back.last = now
-		back.waiting = stale || back.count > freeReturns
+		back.waiting = doc.stale || back.count > freeReturns
 		return !back.waiting
 	}
 }
 
-// lacksNewest reports whether the document has nothing unknown, and lacks the latest
-// entry to have come since the baseline.
+// holdReturn leaves the current version as it is, and explains a wait when that begins.
+func (r *record) holdReturn(e *Entry, now int64) Verdict {
+	r.learn(e, false)
+	v := Verdict{Kind: model.VerdictUnchanged}
+	if r.returns.waiting && r.returns.last == now {
+		v.Reason = "went back to earlier words, as from a stale cache; that is an update once it has lasted for an hour"
+	}
+	return v
+}
+
+// lacksNewest reports whether the document lacks the listed entry that came last.
 func (x *matcher) lacksNewest(m *Memory) bool {
 	var newest *record
 	for i := range m.records {
@@ -107,6 +123,5 @@ func (x *matcher) lacksNewest(m *Memory) bool {
 			newest = r
 		}
 	}
-	anyOpen := slices.ContainsFunc(x.pairings, func(p pairing) bool { return p.open() })
-	return newest != nil && x.matched[newest] == nil && !anyOpen
+	return newest != nil && x.matched[newest] == nil
 }

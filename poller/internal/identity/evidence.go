@@ -99,16 +99,23 @@ func (c *comparison) renumbered() bool {
 // that is no words, or follows another of its title.
 func (c *comparison) renamed() bool {
 	is, was := c.sketch, c.was
-	first := !c.x.pairings[c.place].recurring && !c.known.changedLink()
-	return c.changed.has(linkKey) && c.equal.has(titleKey) && first && is.wordedSlug && was.wordedSlug &&
+	return c.changed.has(linkKey) && c.equal.has(titleKey) && !c.inSeries() && is.wordedSlug && was.wordedSlug &&
 		(is.slugNumbers == was.slugNumbers && c.nearText() || c.date > c.known.date()+maxAge)
+}
+
+// inSeries reports whether an entry with this title has been replaced or joined by another before.
+func (c *comparison) inSeries() bool {
+	return c.x.pairings[c.place].recurring || c.known.wasReplaced() && !c.x.single
 }
 
 // newID reports whether the publisher has given the entry another guid or link.
 func (c *comparison) newID() bool { return c.changed.hasAny(guidKey | linkKey) }
 
 // left reports whether the document before did not list the remembered entry.
-func (c *comparison) left() bool { return !c.known.listed() || c.x.emptied }
+func (c *comparison) left() bool { return !c.known.listed() || c.x.allLeft() }
+
+// allLeft reports whether the document before was empty, and that was no passing fault.
+func (x *matcher) allLeft() bool { return x.emptied && x.stayed().first == nil }
 
 // A tally counts the entries that have one value of a key.
 type tally struct {
@@ -197,9 +204,9 @@ func (r *record) countIn(tallies map[packed.Hash]*tally) (related bool) {
 // differsFrom reports whether two records with one value of a key are two posts. Otherwise
 // they may be one that a bad document listed twice, which says nothing of the key.
 func (r *record) differsFrom(other *record, key keySet) bool {
+	together := r.listed() && other.listed()
 	if key == titleKey {
-		sketched := !r.unsketched && !other.unsketched
-		return r.current().text != other.current().text && !(sketched && r.sketch.text.near(other.sketch.text))
+		return together && !r.sketch.text.near(other.sketch.text)
 	}
-	return r.current().title != other.current().title || r.listed() && other.listed()
+	return together || r.current().title != other.current().title
 }

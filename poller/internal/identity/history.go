@@ -12,7 +12,7 @@ const (
 	recent     = 30 * day  // a post dated this long ago is news,
 	grace      = 14 * day  // unless that is more than this before the first poll
 	maxAge     = 90 * day  // the feed's latest post may be this old
-	maxRevised = 365 * day // and one that has just been revised, this old
+	maxRevised = 365 * day // and one that has just been revised this old, unless it leads the list
 )
 
 // A history is what tells an unknown entry that is news from one that is old.
@@ -134,13 +134,13 @@ func (h *history) judgeByAge(i int) Verdict {
 	var reason string
 	switch {
 	case date == 0, date == h.fixedDate && !h.inAddedTail(i):
-	case date < h.now-maxAge, h.x.entries[i].date < h.now-maxRevised:
+	case date < h.now-maxAge, h.x.entries[i].date < h.now-maxRevised && !h.leads(i):
 		reason = "dated more than 90 days ago"
 	case date < h.now-recent && !isLatest:
 		reason = "dated more than 30 days ago, and no later than the entries seen before"
 	case date < h.baseline-grace && !isLatest:
 		reason = "dated more than 14 days before the first poll"
-	case date < h.forgotten:
+	case h.x.entries[i].date < h.forgotten:
 		reason = "dated before entries that are no longer remembered"
 	case h.inArchive(i) && h.showsArchive():
 		reason = "dated before the first poll and all that was listed: the feed now lists more of its archive"
@@ -149,6 +149,12 @@ func (h *history) judgeByAge(i int) Verdict {
 		return Verdict{Kind: model.VerdictOld, Reason: reason}
 	}
 	return Verdict{Kind: model.VerdictNew, Reason: "matches nothing seen before"}
+}
+
+// leads reports whether entry i is above all known ones.
+func (h *history) leads(i int) bool {
+	stayed := h.x.stayed()
+	return stayed.first == nil || stayed.now.side(i) == above
 }
 
 // inAddedTail reports whether entry i is one of many unknown ones below the known ones.

@@ -30,8 +30,8 @@ func TestHistories(t *testing.T) {
 			{listed: l{"9|a/low-tide|C|z|0", b, a}, want: "duplicate unchanged unchanged"},
 		},
 		"a new slug, with no text and no date": {
-			{listed: l{"3|a/3|C||", "2|a/2|B||", "1|a/1|A||"}},
-			{listed: l{"9|a/9|C||", "2|a/2|B||", "1|a/1|A||"}, want: "duplicate unchanged unchanged"},
+			{listed: l{"3|a/low-tdie|C||", "2|a/2|B||", "1|a/1|A||"}},
+			{listed: l{"9|a/low-tide|C||", "2|a/2|B||", "1|a/1|A||"}, want: "duplicate unchanged unchanged"},
 		},
 		"a new slug loses its date, and goes to the other end": {
 			{listed: l{a, b, c}},
@@ -129,7 +129,7 @@ func TestHistories(t *testing.T) {
 		},
 		"an advisory is first listed at its revision": {
 			{listed: l{c, b, a}},
-			{listed: l{"4|a/4|D|w|-95|0", "5|a/5|E|v|-360|0", "6|a/6|F|u|-900|0", "7|a/7|G|t|-96|-94", c, b}, want: "unchanged unchanged new old new old"},
+			{listed: l{"4|a/4|D|w|-95|0", "5|a/5|E|v|-360|0", "6|a/6|F|u|-900|0", "7|a/7|G|t|-96|-94", c, b, "8|a/8|H|s|-901|0"}, want: "unchanged unchanged new old new new old"},
 		},
 		"a build's time is no revision": {
 			{listed: l{c}},

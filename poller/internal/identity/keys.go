@@ -161,5 +161,8 @@ func (k *keys) common(other *keys) (set keySet) {
 	return set
 }
 
+// hasOwnText is false for an entry of a page that consists of its title.
+func (k *keys) hasOwnText() bool { return k.text != 0 && k.text != k.title }
+
 // present returns the keys that are not empty.
 func (k *keys) present() keySet { return k.common(k) }

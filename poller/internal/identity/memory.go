@@ -21,6 +21,7 @@ type Memory struct {
 	forgotten int64       // entries dated before this may have been forgotten
 	written   int64       // when the last document that was not stale said that it was written
 	emptied   bool        // the last document had no entries; the records are listed as the one before had them
+	picks     packed.Hash // see Policy
 	blankPage packed.Hash // see NoteBlankPage
 
 	// In the order in which matching prefers them: those that are listed, as
@@ -70,10 +71,12 @@ func (r *record) has(k *keys, set keySet) bool {
 	return slices.ContainsFunc(r.versions, func(v version) bool { return v.only(set) == k.only(set) })
 }
 
-// changedLink reports whether the entry has had several links, each with its own date.
-func (r *record) changedLink() bool {
+// wasReplaced reports whether the entry has had another guid or link under another date.
+func (r *record) wasReplaced() bool {
 	last := r.current()
-	return slices.ContainsFunc(r.versions, func(v version) bool { return v.link != last.link && v.date != last.date })
+	return slices.ContainsFunc(r.versions, func(v version) bool {
+		return v.date != last.date && (v.guid != last.guid || v.link != last.link)
+	})
 }
 
 // date returns the latest that the entry has had.

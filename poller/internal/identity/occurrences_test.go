@@ -42,6 +42,21 @@ func TestWhatComesBackIsANewOccurrence(t *testing.T) {
 			{},
 			{day: 3, listed: l{"6|a/status|Mail|Errors|3", "5|a/status|Web|Errors|2.9", "4|a/status|API|Errors|2.8"}, want: "new new new"},
 		},
+		"three at one moment, with links of their own": {
+			{listed: l{"3|a/3|Frost in the west|Cold|-1", "2|a/2|Frost in the east|Cold|-1", "1|a/1|Frost in the north|Cold|-1"}},
+			{},
+			{day: 1, listed: l{"6|a/6|Frost in the west|Cold|1", "5|a/5|Frost in the east|Cold|1", "4|a/4|Frost in the north|Cold|1"}, want: "new new new"},
+		},
+		"a show without dates": {
+			{listed: l{"3|a/3|Show|w|", "1|a/1|A|x|"}},
+			{listed: l{"4|a/4|Show|w|", "1|a/1|A|x|"}, want: "new unchanged"},
+		},
+		"a show at one link passes for a post that was made anew only once": {
+			{listed: l{"3|a/news-now|News|w|-1", b, a}},
+			{listed: l{"4|a/news-now|News|w|0", b, a}, want: "duplicate unchanged unchanged"},
+			{day: 1, listed: l{"5|a/news-now|News|w|1", b, a}, want: "new unchanged unchanged"},
+			{day: 2, listed: l{"6|a/news-now|News|w|2", b, a}, want: "new unchanged unchanged"},
+		},
 		"among rows that get new guids and dates at each fetch": {
 			{listed: l{"i1|a/status|Down|Began 9:00|0", "c0|a/status|C|Up|0", "b0|a/status|B|Up|0", "a0|a/status|A|Up|0"}},
 			{day: 1, listed: l{"c1|a/status|C|Up|1", "b1|a/status|B|Up|1", "a1|a/status|A|Up|1"}, want: "duplicate duplicate duplicate"},
@@ -95,7 +110,20 @@ func TestUnsteadyKeysAreNoEvidence(t *testing.T) {
 			{listed: l{"h2|a/bridge|Council approves the bridge|" + vote + " 2027|-0.5", b, a}, want: "updated unchanged unchanged"},
 			{listed: l{"h3|a/bridge|Council approves the new bridge|" + vote + " or June|0", b, a}, want: "updated unchanged unchanged"},
 		},
-		"and it is the oldest": {
+		"and its summary is rewritten, after an empty document": {
+			{listed: l{"h1|a/bridge-vote|Bridge|" + vote + "|-1", b, a}},
+			{},
+			{listed: l{"h2|a/bridge-vote|Bridge|Members backed a crossing|0", b, a}, want: "updated unchanged unchanged"},
+		},
+		"links are signed, and texts only tell an age": {
+			{listed: l{"|a/2?sig=1|B|Just now|0", "|a/1?sig=1|A|Just now|0"}},
+			{day: 1, listed: l{"|a/2?sig=2|B|Yesterday|1", "|a/1?sig=2|A|Yesterday|1"}, want: "updated updated"},
+		},
+		"an advisory for two packages is edited": {
+			{listed: l{"|a/1|Flaw in A|" + vote + "|0", "|a/1|Flaw in B|" + vote + "|0", "|a/2|Flaw in A|x|-1"}},
+			{listed: l{"|a/1|Flaw in A|" + vote + " too|0", "|a/1|Flaw in B|" + vote + "|0", "|a/2|Flaw in A|x|-1"}, want: "updated unchanged unchanged"},
+		},
+		"the edited story is the oldest": {
 			{listed: l{c, b, "h1|a/bridge|Bridge|" + vote + "|-3"}},
 			{listed: l{"h2|a/bridge|Bridge|" + vote + " or June|0", c, b}, want: "updated unchanged unchanged"},
 		},
@@ -178,6 +206,12 @@ func TestAReturnToEarlierWords(t *testing.T) {
 			{day: 1, listed: l{down}, want: "unchanged"},
 			{day: 1, listed: l{"9|a/9|N|n|1", up}, want: "unchanged unchanged"},
 		},
+		"until a new entry shows that the document is fresh": {
+			{listed: l{down}},
+			{day: 1, listed: l{"9|a/9|N|n|1", up}, want: "new updated"},
+			{day: 1, listed: l{down}, want: "unchanged"},
+			{day: 1, listed: l{"8|a/8|M|m|1", down}, want: "new updated"},
+		},
 		"is none when the text was only missing": {
 			{listed: l{up}},
 			{listed: l{"1|a/1|Up||0"}, want: "unchanged"},
@@ -194,6 +228,15 @@ func TestAnUpgradeRepeatsNothingThatChangesAtEachFetch(t *testing.T) {
 	}
 	got := Classify(m, listing("d1|a/4|D|Buy tar|1", "c1|a/3|C|Hire a boat|1", "b1|a/2|B|Hire a crew|1"), Policy{}, epoch+day)
 	equal(t, "verdicts", kinds(got), "new updated updated")
+}
+
+func TestAForgottenEntryIsNoNewsWhenItIsRevised(t *testing.T) {
+	play(t, map[string][]step{"after 400 days": {
+		{listed: l{b, a}},
+		{day: 1, listed: l{c, b}, want: "new unchanged"},
+		{day: 402, listed: l{"4|a/4|D|w|402", c}, want: "new unchanged"},
+		{day: 403, listed: l{a + "|403", "4|a/4|D|w|402"}, want: "unchanged old"},
+	}})
 }
 
 func TestAnEntryKeepsItsID(t *testing.T) {

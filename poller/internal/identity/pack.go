@@ -48,7 +48,8 @@ func appendInts(b []byte, numbers ...int64) []byte {
 func (m *Memory) Pack() []byte {
 	b := make([]byte, 0, 64+len(m.records)*(packedVersionSize+48))
 	b = packed.AppendHash(append(b, memoryFormat), m.source)
-	b = appendInts(b, m.baseline, m.forgotten, m.written, flag(1, m.emptied), int64(m.blankPage), int64(len(m.records)))
+	b = appendInts(b, m.baseline, m.forgotten, m.written, flag(1, m.emptied), int64(m.picks), int64(m.blankPage))
+	b = appendInts(b, int64(len(m.records)))
 	for i := range m.records {
 		r := &m.records[i]
 		b = appendInts(b, r.seen-m.baseline, r.left, int64(len(r.versions)))
@@ -94,7 +95,8 @@ func Unpack(data []byte) (*Memory, error) {
 	}
 	m.forgotten = in.Int()
 	if format >= 3 {
-		m.written, m.emptied, m.blankPage = in.Int(), in.Int() != 0, packed.Hash(in.Int())
+		m.written, m.emptied = in.Int(), in.Int() != 0
+		m.picks, m.blankPage = packed.Hash(in.Int()), packed.Hash(in.Int())
 	}
 	count := in.Count(packedVersionSize)
 	m.records = make([]record, count, count+4)

@@ -34,7 +34,7 @@ func (c *comparison) resembles() bool {
 	case c.renumbered():
 		return false
 	case c.distinct.has(linkKey):
-		return c.nearTitle() && c.nearText() || c.distinct.has(textKey) || sameTitle && !c.later
+		return c.nearTitle() && c.nearText() || c.distinct.has(textKey) || sameTitle && (c.permalink || !c.later)
 	case c.linkKind == LinkInPage:
 		return sameTitle
 	}
@@ -44,7 +44,8 @@ func (c *comparison) resembles() bool {
 // recurs reports whether an entry that resembles a remembered one is a new occurrence.
 func (c *comparison) recurs() bool {
 	if c.distinct.has(linkKey) {
-		return c.later && (c.left() || c.pushedOut() && !c.changed.has(textKey))
+		repeats := c.sameWords() && c.changed.has(guidKey) && c.inSeries()
+		return c.later && (c.left() || repeats || c.pushedOut() && !c.changed.has(textKey))
 	}
 	gone := c.left() || c.pushedOut()
 	if c.later {
@@ -52,7 +53,8 @@ func (c *comparison) recurs() bool {
 	}
 	// No date says which it is.
 	allReplaced := c.x.stayed().first == nil && !c.distinct.hasAny(wordKeys)
-	return !c.earlier && (gone || allReplaced) && (c.newID() || c.changed.hasAny(wordKeys))
+	replaced := c.date == 0 && c.known.date() == 0 && c.changed.has(guidKey|linkKey) && !c.renamed()
+	return !c.earlier && (gone || allReplaced || replaced) && (c.newID() || c.changed.hasAny(wordKeys))
 }
 
 // rebuildRule disregards the keys that the publisher has changed on most entries at once.
@@ -67,10 +69,12 @@ var rebuildRule = rule{
 			return false
 		case c.later && !sameAddress && !c.known.listed() && (c.equal.has(linkKey) || !c.sameWords()):
 			return false // as when trouble returns to a status page that stamps all its rows
+		case !c.earlier && !sameAddress && c.x.allLeft() && !c.known.wasReplaced() && c.date != 0:
+			return false // as when warnings for several regions end, and are given again
 		case c.sameWords():
 			return sameAddress || c.distinct.hasAny(wordKeys) || !c.later || c.x.stamped
 		case sameAddress:
-			return c.nearTitle() && c.nearText() || c.distinct.has(textKey) || c.equal.has(titleKey) && !c.later
+			return c.nearTitle() && c.nearText() || c.distinct.has(textKey) || c.equal.has(titleKey) && (!c.later || c.changed.has(linkKey))
 		}
 		return c.distinct.has(titleKey) && c.nearText()
 	},
@@ -84,7 +88,7 @@ func (x *matcher) keepIfRebuilt(paired []int) {
 	}
 	changes, stayed := map[keySet]int{}, 0
 	for known, p := range x.matched {
-		if known.listed() && (!x.emptied || x.stamped || !p.changed.has(dateKey)) {
+		if known.listed() && (!x.allLeft() || x.stamped || !p.changed.has(dateKey)) {
 			changes[p.change()]++
 			stayed++
 		}
@@ -111,7 +115,7 @@ func (p *pairing) change() keySet {
 // oneKeyRule takes one distinct key that nothing contradicts. It comes last, since a guid
 // or an anchor may only number a place in the list.
 var oneKeyRule = rule{
-	lookups: []keySet{guidKey, dateKey, linkKey, titleKey},
+	lookups: []keySet{guidKey, dateKey, linkKey, pageKey, linkKey | titleKey | dateKey, titleKey},
 	holds:   func(c *comparison) bool { return c.knownByGUID() || c.knownByLink() || c.knownByTitle() },
 }
 
@@ -122,8 +126,16 @@ func (c *comparison) knownByGUID() bool {
 }
 
 func (c *comparison) knownByLink() bool {
-	movedAnchor := c.linkKind == LinkInPage && (c.left() || c.link != c.known.current().link)
-	return c.distinct.has(linkKey) && !c.changed.has(guidKey) && !movedAnchor
+	switch {
+	case c.changed.has(guidKey):
+		return false
+	case c.linkKind == LinkInPage:
+		return c.distinct.has(linkKey) && !c.left() && c.link == c.known.current().link
+	case c.distinct.has(linkKey):
+		reused := !c.known.listed() && !c.nearTitle() && !c.nearText() && c.hasOwnText() && !c.equal.has(dateKey)
+		return !reused
+	}
+	return c.distinct.has(pageKey) && c.sketch.sameTitleWords(c.was) && !c.later
 }
 
 func (c *comparison) knownByTitle() bool {
@@ -132,6 +144,8 @@ func (c *comparison) knownByTitle() bool {
 		return false
 	case c.distinct.has(dateKey):
 		return true
+	case c.equal.has(linkKey|dateKey) && c.permalink && hasTime(c.date) && !c.x.stamped:
+		return !c.changed.has(guidKey) && c.nearText() // Each may be shared, but not all three.
 	case c.x.moved: // A redesign or another source may have kept nothing but the titles.
 		return c.distinct.has(titleKey) && (!c.later || c.date <= c.known.date()+day)
 	}

@@ -22,6 +22,7 @@ type wordSet uint64
 
 const (
 	sketchedWords = 20   // more would set so many bits that all texts looked alike
+	fewWords      = 3    // make a title, and not a label such as "Read more"
 	sketchedBytes = 2000 // in which they are looked for
 
 	firstIdeograph = 0x2E80 // from here on, a letter counts as a word, since no spaces mark those
@@ -31,6 +32,11 @@ func sketchOf(title, text, slug string) sketch {
 	name, _, _ := strings.Cut(slug, "?")
 	worded := wordSetOf(strings.TrimSuffix(name, path.Ext(name))).count() > 1
 	return sketch{wordSetOf(title), wordSetOf(text), worded, numbersOf(title), numbersOf(slug)}
+}
+
+// sameTitleWords reports whether two titles of some length differ at most in numbers and signs.
+func (s sketch) sameTitleWords(other sketch) bool {
+	return s.title == other.title && s.title.count() >= fewWords
 }
 
 func numbersOf(text string) uint16 {
@@ -69,6 +75,9 @@ func wordSetOf(text string) (set wordSet) {
 }
 
 func (a wordSet) count() int { return bits.OnesCount64(uint64(a)) }
+
+// within reports whether all words of one are in the other, as a teaser's are in its article.
+func (a wordSet) within(b wordSet) bool { return a&b == a || a&b == b }
 
 // near reports whether at least three fifths of the words of both are in common.
 func (a wordSet) near(b wordSet) bool {

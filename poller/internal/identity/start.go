@@ -15,6 +15,7 @@ type start struct {
 	first      bool
 	reselected bool
 	baseline   bool // it is the first, or has nothing in common with the memory
+	samePicks  bool // the selectors before would have found the same entries
 	wasBlank   bool // the page has been read before, and had no entries
 
 	unjudged   int           // unknown entries, which are judged oldest first
@@ -30,8 +31,8 @@ const maxFirstEntries = 3
 
 // NoteBlankPage remembers a page in which the selectors found no entries. If it has
 // never had any, its first will be news. It reports whether m has changed.
-func (m *Memory) NoteBlankPage(source packed.Hash, title string) bool {
-	page := blankPageHash(source, title)
+func (m *Memory) NoteBlankPage(picks packed.Hash, title string) bool {
+	page := blankPageHash(picks, title)
 	if len(m.records) > 0 || m.blankPage == page {
 		return false
 	}
@@ -39,9 +40,9 @@ func (m *Memory) NoteBlankPage(source packed.Hash, title string) bool {
 	return true
 }
 
-// blankPageHash has the feed's source in one half, and the page's title in the other.
-func blankPageHash(source packed.Hash, title string) packed.Hash {
-	return PageSource(packed.HashOf(title), source^source>>24)
+// blankPageHash has a policy's Picks in one half, and the page's title in the other.
+func blankPageHash(picks packed.Hash, title string) packed.Hash {
+	return PageSource(packed.HashOf(title), picks)
 }
 
 // newStart begins m's baseline afresh if the document is one.
@@ -58,9 +59,10 @@ func newStart(m *Memory, x *matcher, p Policy) *start {
 		return s
 	}
 
-	page := blankPageHash(p.Source, p.Title)
-	sameSource := m.blankPage != 0 && m.blankPage&selectorBits == page&selectorBits
-	s.wasBlank = sameSource && (m.blankPage == page || len(x.entries) <= maxFirstEntries)
+	page := blankPageHash(p.Picks, p.Title)
+	sameItems := m.blankPage != 0 && m.blankPage&selectorBits == page&selectorBits
+	s.wasBlank = sameItems && (m.blankPage == page || len(x.entries) <= maxFirstEntries)
+	s.samePicks = s.reselected && m.picks == p.Picks
 	s.listsOlder = x.moved && s.findOlder()
 	s.back = x.findReturned()
 	s.dates, s.shapes = map[int64]int{}, map[packed.Hash]bool{}
@@ -83,7 +85,7 @@ func (s *start) judgeUnknown(i int) Verdict {
 		return Verdict{Kind: model.VerdictNew, Reason: "among the newest at the first poll, which backfill announces"}
 	case s.first && news:
 		return Verdict{Kind: model.VerdictNew, Reason: "listed at the first poll, and dated after the feed was added or its announce_since"}
-	case s.wasBlank:
+	case s.wasBlank, s.samePicks && s.x.entries[i].title != 0:
 		return s.judgeByAge(i)
 	case s.first:
 		return Verdict{Kind: model.VerdictBaseline, Reason: "listed at the first poll"}
@@ -100,7 +102,7 @@ func (s *start) judgeUnknown(i int) Verdict {
 // datedSince reports whether entry i was published between the policy's Since and now.
 func (s *start) datedSince(i int) bool {
 	date, since := s.x.entries[i].date, s.policy.Since
-	if date%day == 0 && s.now-since >= hour {
+	if date%day == 0 && (s.policy.Failing || s.now-since >= hour) {
 		since -= since % day // It has no time, so it may be from any hour of its day.
 	}
 	return since > 0 && date >= since && date <= s.now+clockSlack && !s.isFetchTime(date)
@@ -116,7 +118,8 @@ func (s *start) isFetchTime(date int64) bool {
 	count := s.dates[date] + max(s.dates[date-1], s.dates[date+1])
 	all, isNow := count == len(s.x.entries), date >= s.now-fetching
 	if all && count >= several {
-		return isNow || date%day != 0
+		const batch = 5 // So few may have been published together.
+		return isNow || date%day != 0 && (count > batch || date > s.now-hour)
 	}
 	return isNow && !s.policy.Failing && (all || count >= several)
 }
@@ -127,7 +130,9 @@ func (s *start) findOlder() bool {
 	for i, e := range s.x.entries {
 		switch {
 		case !s.x.pairings[i].open():
-		case e.date != 0 && e.date < s.newestListed, e.date == 0 && s.unknown > 1 && !s.justPosted(i):
+		case e.date != 0 && e.date < s.newestListed:
+			return true
+		case (e.date == 0 || s.x.stamped) && s.unknown > 1 && !s.justPosted(i):
 			return true
 		}
 	}
@@ -135,11 +140,13 @@ func (s *start) findOlder() bool {
 }
 
 // justPosted reports whether entry i is later than all known ones, and may have come since
-// the last good poll. One without a date must be above them.
+// the last good poll. One without a date must be above them, or among fewer below them.
 func (s *start) justPosted(i int) bool {
 	date := s.x.entries[i].date
 	if date == 0 || s.x.stamped {
-		return s.x.stayed().now.side(i) == above
+		known := s.x.stayed().now
+		fewerBelow := len(s.x.entries)-1-known.last < known.first
+		return known.side(i) == above || known.side(i) == below && fewerBelow
 	}
 	// A feed may have stood still for a while before it failed, and a post may be backdated.
 	return date > s.newestListed && (s.policy.Failing || date > cmp.Or(s.policy.Since, s.now)-day)

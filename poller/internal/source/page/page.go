@@ -86,11 +86,14 @@ func errBlank(page tree, matched string) error {
 	return &source.BlankError{Title: text.Clip(titleOf(page), source.MaxName), Message: "select.item matches " + matched + selectorAdvice}
 }
 
-// shapeOf hashes the tag and the first class of an item, and of the nearest elements
-// around it. Further classes often name one post, and so does the item's own id.
+// shapeOf hashes an item's level of heading, and the tag and first class of it and of the
+// nearest elements around it. Further classes often name one post, and so does the item's own id.
 func shapeOf(item *html.Node) packed.Hash {
 	const levels = 3
 	var shape strings.Builder
+	if heading := first(item, isHeading); heading != nil {
+		shape.WriteString(heading.Data)
+	}
 	for n, level := item, 0; n != nil && level < levels; n, level = n.Parent, level+1 {
 		class, _, _ := strings.Cut(strings.TrimSpace(valueOf(n, "class")), " ")
 		shape.WriteString(n.Data + "." + withoutDigits(class) + " ")
