@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"testing"
 	"testing/synctest"
@@ -57,4 +58,30 @@ func TestPruningPassesAnEventFromTheFuture(t *testing.T) {
 		_, err := s.Event(numbers[i])
 		equal(t, events[i].Entry.Title+" is kept", err == nil, kept)
 	}
+}
+
+// A betweenCommits is a context that calls a function whenever a long job asks whether to go on.
+type betweenCommits struct {
+	context.Context
+	call func()
+}
+
+func (c betweenCommits) Err() error {
+	c.call()
+	return nil
+}
+
+func TestPruningNeverShowsADeliveredEntryAsAwaited(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t)
+		hook := storetest.AddWebhook(s, "ci")
+		n := storetest.Publish(s, storetest.AddFeed(s, "blog"), storetest.Posts(1), hook)
+		storetest.Succeed(s, model.DeliveryID{Webhook: hook, Event: n[0]})
+		time.Sleep(2 * time.Hour)
+		ok(s.Prune(betweenCommits{t.Context(), func() {
+			v := ok(s.Versions(n))[n[0]]
+			equal(t, "could be a first match", v.First != 0 && len(v.Had) == 0, false)
+		}}, time.Hour))
+		equal(t, "events left", len(ok(s.Versions(n))), 0)
+	})
 }

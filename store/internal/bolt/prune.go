@@ -50,8 +50,8 @@ func (db *DB) DropOld(ctx context.Context, cutoff time.Time, keepBacklog bool) e
 	return errors.Join(
 		db.dropRetiredFeeds(ctx, now),
 		db.purgeRemoved(ctx),
+		db.dropEvents(ctx, cutoff, keepBacklog), // before their deliveries; see rules.VersionOf
 		db.dropEnded(ctx, cutoff),
-		db.dropEvents(ctx, cutoff, keepBacklog),
 		db.dropActivity(ctx, now),
 		db.dropRecords(ctx, now),
 		db.dropAnnouncements(ctx, now),

@@ -23,8 +23,8 @@ func (db *DB) DropOld(ctx context.Context, cutoff time.Time, keepBacklog bool) e
 	return errors.Join(
 		db.dropRetiredFeeds(ctx, now),
 		db.purgeRemoved(ctx),
+		db.dropEvents(ctx, cutoff, keepBacklog), // before their deliveries; see rules.VersionOf
 		db.dropEnded(ctx, cutoff),
-		db.dropEvents(ctx, cutoff, keepBacklog),
 		db.dropRows(ctx, "activity", `hour < $1`, now.Add(-rules.ActivityHours*time.Hour)),
 		db.dropRows(ctx, "records", `expires <= $1`, now),
 		db.dropRows(ctx, "changes", `at < $1`, absent),
