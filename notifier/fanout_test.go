@@ -169,3 +169,22 @@ func TestAnEntryPastTheRetentionIsNoFirstMatchAgain(t *testing.T) {
 		r.equal("sent", r.sent(id), events)
 	})
 }
+
+func TestAnEntryThatIsPrunedBeforeItsEditIsFannedOutIsNoFirstMatchAgain(t *testing.T) {
+	inBubble(t, answering(200), func(t *testing.T, r *rig) {
+		id := r.addWebhook(model.Webhook{Include: []model.Rule{{Match: "severe"}}})
+		sendAll := func() {
+			_, err := r.Drain(t.Context())
+			r.must(err)
+		}
+		events := r.follow(r.feed, "Severe")
+		sendAll()
+		time.Sleep(2 * time.Hour)
+		r.follow(r.feed, "Mild")
+		_, err := r.store.Prune(t.Context(), time.Hour)
+		r.must(err)
+		r.follow(r.feed, "Milder", "Severe again")
+		sendAll()
+		r.equal("sent", r.sent(id), events)
+	})
+}

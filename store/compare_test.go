@@ -244,7 +244,7 @@ func (g *generator) route() (string, operation) {
 	events := ok(read(g.reference)).Events
 	var through int64
 	var routed []*model.Event
-	r := model.Routing{Reason: g.word(), HadBy: map[int64][]int64{}, PassesOver: g.IntN(10) == 0}
+	r := model.Routing{Reason: g.word(), Amendments: map[int64]model.Amendment{}, PassesOver: g.IntN(10) == 0}
 	for i, e := range events {
 		through = e.Number
 		isItem := !e.Test && (e.Type == model.ItemCreated || e.Type == model.ItemUpdated)
@@ -255,10 +255,10 @@ func (g *generator) route() (string, operation) {
 		case !e.Test:
 			routed = append(routed, &events[i])
 			if isItem && g.IntN(4) == 0 {
-				r.HadBy[e.Number] = []int64{g.webhook()}
+				r.Amendments[e.Number] = model.Amendment{First: 3, HadBy: []int64{g.webhook()}}
 			}
 			if i > 0 && e.Unlisted && events[i-1].Unlisted && len(r.Deferred) == 0 {
-				r.Replacements = append(r.Replacements, model.Replacement{Old: events[i-1].Number, New: e.Number, Previous: 7})
+				r.Amendments[e.Number] = model.Amendment{Replaces: events[i-1].Number, Previous: 7}
 			}
 		}
 	}

@@ -200,6 +200,7 @@ func (a *Admin) whyNoDelivery(ctx context.Context, fate model.Fate, w model.Webh
 		had := versions[e.Number].Had
 		others = slices.DeleteFunc(slices.Clone(others), func(o model.WebhookInfo) bool { return o.ID == w.ID || !slices.Contains(had, o.ID) })
 		earlier.Had = slices.Concat(earlier.Had, each(others, func(o model.WebhookInfo) int64 { return o.ID }))
+		slices.Sort(earlier.Had)
 	}
 	reason, decided := withheld(ctx, w, others, e, earlier)
 	switch {

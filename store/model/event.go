@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // An EventType is a kind of thing to announce.
 type EventType string
@@ -18,7 +21,7 @@ const (
 )
 
 // An Event is something to announce. It is stored once, however many
-// webhooks it goes to. Only fan-out changes it: its HadBy, and by a [Replacement] its Previous.
+// webhooks it goes to. Only fan-out changes it, by an [Amendment].
 type Event struct {
 	Number    int64     `json:"number"` // never names another event, even after a restore
 	Type      EventType `json:"type"`
@@ -47,15 +50,18 @@ type Event struct {
 	// HadBy are the webhooks that have had the entry, but have no delivery of this
 	// event to show it. Fan-out fills it in.
 	HadBy []int64 `json:"hadBy,omitempty"`
+
+	// HasArticle says that the entry's content is from its page, and not from its feed.
+	HasArticle bool `json:"hasArticle,omitempty"`
 }
 
-// AsCreated returns an edit as a webhook gets it whose filters it is the first version to pass.
+// AsCreated returns an edit as a new entry, which is how a first match is sent.
 func (e Event) AsCreated() Event {
 	e.Type, e.Previous, e.ChangedText = ItemCreated, 0, ""
 	return e
 }
 
-// A Version is one event of an entry, and how far the entry had come by then.
+// A Version is one event of an entry, and which webhooks had got the entry by then.
 type Version struct {
 	Event Event
 
@@ -64,10 +70,16 @@ type Version struct {
 	First int64
 
 	// Had are the webhooks that this event or an earlier one was routed to, even
-	// if Dedupe then held it back.
+	// if Dedupe then held it back. They are sorted.
 	Had []int64
 
 	Delivered bool // this event has a delivery
+}
+
+// Reached reports whether a webhook is among v.Had.
+func (v Version) Reached(webhookID int64) bool {
+	_, found := slices.BinarySearch(v.Had, webhookID)
+	return found
 }
 
 // A Source is a feed as it was when an event happened.

@@ -34,13 +34,10 @@ type Routing struct {
 	Undecided []Route
 	Reason    string
 
-	// HadBy lists, by event, the webhooks that have had its entry and have no route of it.
-	HadBy map[int64][]int64
+	Amendments map[int64]Amendment // by event
 
-	Replacements []Replacement
-
-	// PassesOver says that a fallback was left out for another webhook's sake. If
-	// one that is routed to has been removed since, the routing is ErrStale.
+	// PassesOver says that a fallback was left out for another webhook's sake. If any
+	// webhook of the routes has been removed since, the routing is ErrStale.
 	PassesOver bool
 
 	// Deferred are item events that are set aside, each with all later ones of
@@ -50,11 +47,15 @@ type Routing struct {
 	Epoch int64 // of the lease on fan-out, or zero; if another node has the lease by now, the routing is ErrStale
 }
 
-// A Replacement deletes an unlisted edit that went to nobody, in favour of the entry's next.
-// So a counter that changes at every poll takes the room of one edit.
-type Replacement struct {
-	Old, New int64
-	Previous int64 // Old's, which becomes New's
+// An Amendment is what fan-out changes in the stored event of an edit. Only then is
+// it known who got the version before, and whether that is still stored.
+type Amendment struct {
+	Previous, First int64
+	HadBy           []int64
+
+	// Replaces is the version before, if that is an unlisted edit that went to nobody.
+	// It is deleted, so a counter that changes at every poll takes the room of one edit.
+	Replaces int64
 }
 
 // A Gathering is what a webhook's Digest, Limit and Hours make of some of its

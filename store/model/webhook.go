@@ -85,10 +85,10 @@ func (w Webhook) Follows(f Feed) bool {
 // Filters reports whether w has any include or exclude rule.
 func (w Webhook) Filters() bool { return len(w.Include)+len(w.Exclude) > 0 }
 
-// Awaits reports whether an edit could be w's first match of an entry, of which
-// v is the last version: the entry was news in w's time, and w has not had it.
+// Awaits reports whether an edit that follows v could be w's first match: the entry
+// was new after w was added, and w has not had it.
 func (w Webhook) Awaits(v Version) bool {
-	return w.Filters() && w.Wants(ItemCreated) && v.First > w.After && !slices.Contains(v.Had, w.ID)
+	return w.Filters() && w.Wants(ItemCreated) && v.First > w.After && !v.Reached(w.ID)
 }
 
 // Gathers reports whether a digest, a limit or hours can make w's entries wait.

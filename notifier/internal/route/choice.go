@@ -22,12 +22,12 @@ type choice struct {
 	passedOver *subscriber // it is a fallback, and this other webhook got the entry
 }
 
-// A trial is an event on its way past its owner's webhooks.
+// A trial is an event that is tried against its owner's webhooks.
 type trial struct {
 	event   *model.Event
 	earlier model.Version // the one before an edit; zero if none is stored
 
-	present, previous candidate
+	present, previous candidate // the event and that version, as the filters read them
 }
 
 func newTrial(e *model.Event, earlier model.Version, m *meter) *trial {
@@ -61,12 +61,12 @@ func (r *Router) choose(t *trial) ([]choice, error) {
 		}
 	}
 	if r.hasFallback && format.IsEntryEvent(t.event.Type) {
-		r.passOverFallbacks(choices, t.earlier.Had)
+		r.passOverFallbacks(choices, t.earlier)
 	}
 	return choices, nil
 }
 
-// choose leaves other webhooks out of account. With an error, the choice is what
+// choose decides for s as if it were no fallback. With an error, the choice is what
 // s would get if its filters passed the entry.
 func (s *subscriber) choose(t *trial) (choice, error) {
 	if reason := s.declines(t); reason != "" {
@@ -123,15 +123,17 @@ func (s *subscriber) declines(t *trial) string {
 	}
 }
 
+// wantsAsItIs reports whether s asks for e under its own type, and not only as a first match.
 func (s *subscriber) wantsAsItIs(e *model.Event) bool { return s.Wants(e.Type) && !e.Unlisted }
 
 // followsEntry reports whether include has passed the entry before, and so no longer
-// applies. A webhook that asks only for updates got nothing when the entry was new.
+// applies. A webhook that asks only for updates got nothing when the entry was new,
+// so for it the version before is filtered again.
 func (s *subscriber) followsEntry(t *trial) (bool, error) {
 	switch {
 	case len(s.Include) == 0:
 		return false, nil
-	case slices.Contains(t.earlier.Had, s.ID):
+	case t.earlier.Reached(s.ID):
 		return true, nil
 	case s.Wants(model.ItemCreated), t.previous.event == nil:
 		return false, nil
@@ -143,7 +145,7 @@ func (s *subscriber) followsEntry(t *trial) (bool, error) {
 // passOverFallbacks withholds an entry from the fallbacks that have not had it, if
 // another webhook gets it or has had it. Two kinds of webhook do not count: a retired
 // one, whose deliveries lapse without an alert, and for a new entry one that asks only for updates.
-func (r *Router) passOverFallbacks(choices []choice, had []int64) {
+func (r *Router) passOverFallbacks(choices []choice, earlier model.Version) {
 	takers := map[model.EventType]*subscriber{}
 	count := func(s *subscriber) {
 		if s == nil || s.Fallback || !s.RetiredAt.IsZero() {
@@ -159,11 +161,11 @@ func (r *Router) passOverFallbacks(choices []choice, had []int64) {
 			count(c.subscriber)
 		}
 	}
-	for _, id := range had {
+	for _, id := range earlier.Had {
 		count(r.byID[id])
 	}
 	for i, c := range choices {
-		if c.Fallback && takers[c.as] != nil && !slices.Contains(had, c.ID) {
+		if c.Fallback && takers[c.as] != nil && !earlier.Reached(c.ID) {
 			choices[i] = choice{subscriber: c.subscriber, passedOver: takers[c.as]}
 		}
 	}

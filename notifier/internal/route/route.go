@@ -139,7 +139,7 @@ func (r *Router) routeEvent(out *routes, e *model.Event, m *meter) error {
 			routed = append(routed, c.ID)
 		}
 	}
-	out.passOn(e, earlier, routed)
+	out.amend(e, earlier, routed)
 	return nil
 }
 
@@ -151,24 +151,32 @@ type routes struct {
 }
 
 func newRoutes(earlier map[int64]model.Version) *routes {
-	return &routes{Routing: model.Routing{HadBy: map[int64][]int64{}}, open: map[batchKey]openBatch{}, versions: maps.Clone(earlier)}
+	return &routes{Routing: model.Routing{Amendments: map[int64]model.Amendment{}}, open: map[batchKey]openBatch{}, versions: maps.Clone(earlier)}
 }
 
-// passOn hands how far an entry has come to the store, and to a next edit that is routed with this event.
-func (rs *routes) passOn(e *model.Event, earlier model.Version, routed []int64) {
-	others := slices.DeleteFunc(slices.Clone(earlier.Had), func(id int64) bool { return slices.Contains(routed, id) })
-	if len(others) > 0 {
-		rs.HadBy[e.Number] = others
-	}
-	previous := e.Previous
+// amend notes what the entry's next edit must know of e and the versions before it:
+// for the store, and for an edit that is routed along with e.
+func (rs *routes) amend(e *model.Event, earlier model.Version, routed []int64) {
+	slices.Sort(routed)
+	isRouted := model.Version{Had: routed}.Reached
+	a := model.Amendment{Previous: e.Previous, First: earlier.First, HadBy: slices.DeleteFunc(slices.Clone(earlier.Had), isRouted)}
 	if e.Unlisted && earlier.Event.Unlisted && !earlier.Delivered {
-		previous = earlier.Event.Previous
-		rs.Replacements = append(rs.Replacements, model.Replacement{Old: e.Previous, New: e.Number, Previous: previous})
+		a.Replaces, a.Previous = e.Previous, earlier.Event.Previous
 	}
-	if v, isNamed := rs.versions[e.Number]; isNamed {
-		v.Had, v.Delivered, v.Event.Previous = slices.Concat(others, routed), len(routed) > 0, previous
-		rs.versions[e.Number] = v
+	if len(a.HadBy) > 0 || a.Replaces != 0 || a.First != e.First {
+		rs.Amendments[e.Number] = a
 	}
+
+	v, isFollowed := rs.versions[e.Number]
+	if !isFollowed {
+		return
+	}
+	v.Had = slices.Sorted(slices.Values(slices.Concat(a.HadBy, routed)))
+	v.Delivered, v.Event.Previous = len(routed) > 0, a.Previous
+	if a.First != e.First { // The version before was pruned after the poll.
+		v.First = a.First
+	}
+	rs.versions[e.Number] = v
 }
 
 // A batchKey is what the entries of a batch have in common.

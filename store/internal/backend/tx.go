@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -52,7 +51,7 @@ func SaveRoutes(tx Tx, r model.Routing, state rules.FanOutState) error {
 	if r.PassesOver && slices.ContainsFunc(slices.Concat(r.Routes, r.Undecided), isRemoved) {
 		return fmt.Errorf("a webhook was removed meanwhile: %w", model.ErrStale)
 	}
-	owed, announcements := rules.FanOut(r.Routes, state, tx.Now())
+	owed, announcements, heldBack := rules.FanOut(r.Routes, state, tx.Now())
 	err := tx.InBulk(func() error {
 		for link, a := range announcements {
 			tx.SaveAnnouncement(link, a)
@@ -73,26 +72,34 @@ func SaveRoutes(tx Tx, r model.Routing, state rules.FanOutState) error {
 			return err
 		}
 	}
-	return amendRouted(tx, rules.HadBy(r, state, owed), r.Replacements, state.Cursor)
+	return amendEvents(tx, r.Amendments, heldBack, state.Cursor)
 }
 
-// amendRouted saves what fan-out has learnt of the events above cursor.
-func amendRouted(tx Tx, hadBy map[int64][]int64, replacements []model.Replacement, cursor int64) error {
-	previous := map[int64]int64{}
+// amendEvents saves the amendments of the events above cursor. A webhook from which
+// Dedupe held an event back has had its entry too.
+func amendEvents(tx Tx, amendments map[int64]model.Amendment, heldBack map[int64][]int64, cursor int64) error {
+	numbers := slices.Collect(maps.Keys(heldBack))
 	var replaced []int64
-	for _, r := range replacements {
-		if r.New > cursor {
-			previous[r.New] = r.Previous
-			replaced = append(replaced, r.Old)
+	for number, a := range amendments {
+		if number <= cursor {
+			continue
+		}
+		if heldBack[number] == nil {
+			numbers = append(numbers, number)
+		}
+		if a.Replaces != 0 {
+			replaced = append(replaced, a.Replaces)
 		}
 	}
-	amended := slices.Concat(slices.Collect(maps.Keys(hadBy)), slices.Collect(maps.Keys(previous)))
-	if len(amended) == 0 {
+	if numbers == nil {
 		return nil
 	}
-	slices.Sort(amended)
-	err := tx.AmendEvents(slices.Compact(amended), func(e *model.Event) {
-		e.HadBy, e.Previous = hadBy[e.Number], cmp.Or(previous[e.Number], e.Previous)
+	err := tx.AmendEvents(numbers, func(e *model.Event) {
+		a, found := amendments[e.Number]
+		if found {
+			e.Previous, e.First = a.Previous, a.First
+		}
+		e.HadBy = slices.Concat(a.HadBy, heldBack[e.Number])
 	})
 	if err != nil {
 		return err

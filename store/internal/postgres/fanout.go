@@ -121,7 +121,7 @@ func (t *txn) saveRoutes(r model.Routing, cursor int64) error {
 			events = append(events, notLoaded(state.Events, []int64{e.Number})...)
 		}
 	}
-	if events == nil && len(r.HadBy)+len(r.Replacements) == 0 {
+	if events == nil && len(r.Amendments) == 0 {
 		return nil
 	}
 	t.prefetchWebhooks(webhooks)

@@ -36,8 +36,10 @@ func bodyFields(e *model.Event) []any {
 	}
 }
 
-// entryFields follow the body's. A record of format 2 ends without them.
-func entryFields(e *model.Event) []any { return []any{&e.EntryID, &e.First, &e.Unlisted, &e.HadBy} }
+// laterFields follow the body's. A record may end before any of them, as one of format 2 does.
+func laterFields(e *model.Event) []any {
+	return []any{&e.EntryID, &e.First, &e.Unlisted, &e.HadBy, &e.HasArticle}
+}
 
 func mediaFields(m *model.Media) []any { return []any{&m.URL, &m.Type, &m.Length} }
 
@@ -62,7 +64,7 @@ func EncodeEvent(e model.Event) ([]byte, error) {
 		return nil, err
 	}
 	head := EventHead{e.Number, e.CreatedAt, e.UserID, e.FeedID, e.Test}
-	return zip.EncodeAll(appendPacked(pack(bodyFields(&e)), entryFields(&e)...), pack(head.fields())), nil
+	return zip.EncodeAll(appendPacked(pack(bodyFields(&e)), laterFields(&e)...), pack(head.fields())), nil
 }
 
 // DecodeEvent reads what [EncodeEvent] wrote.
@@ -82,8 +84,8 @@ func DecodeEvent(data []byte) (model.Event, error) {
 	}
 	e := model.Event{Number: head.Number, CreatedAt: head.CreatedAt, UserID: head.UserID, FeedID: head.FeedID, Test: head.Test}
 	rest, err := unpack(plain, bodyFields(&e))
-	if err == nil && len(rest) > 0 {
-		_, err = unpack(rest, entryFields(&e))
+	for later := laterFields(&e); err == nil && len(rest) > 0 && len(later) > 0; later = later[1:] {
+		rest, err = unpack(rest, later[:1])
 	}
 	return e, err
 }

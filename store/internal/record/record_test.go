@@ -120,7 +120,7 @@ func TestStoredBytesKeepTheirMeaning(t *testing.T) {
 	status.Revision = 0
 	reads(t, Decode[model.FeedStatus], storedStatus, status)
 	event := filled[model.Event]()
-	event.First, event.EntryID, event.Unlisted, event.HadBy = 0, 0, false, nil
+	event.First, event.EntryID, event.Unlisted, event.HadBy, event.HasArticle = 0, 0, false, nil, false
 	reads(t, DecodeEvent, ""+
 		"0488a4deaddc03080a0c0228b52ffd00005d030044040a3cc3a90a330e5c0c3cc3a90a343731d4a4deaddc03540258350c3cc3a90a3130"+
 		"313233043638393232323233023235b4a4deaddc033432383239333233334436374c4e1408103a7d400006806582215e02071c70807155"+

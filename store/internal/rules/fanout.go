@@ -48,10 +48,11 @@ func RoutedLinks(routes []model.Route, webhooks map[int64]model.Webhook) (links 
 	return links
 }
 
-// FanOut returns the deliveries that the routes make, and the announcements to
-// save with them. Each webhook's routes must be in event order.
-func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Delivery, map[Link]Announcement) {
+// FanOut returns the deliveries that the routes make, the announcements to save with them, and
+// by event the webhooks from which Dedupe held it back. Each webhook's routes must be in event order.
+func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Delivery, map[Link]Announcement, map[int64][]int64) {
 	var deliveries []model.Delivery
+	heldBack := map[int64][]int64{}
 	announced := announcements{state.Announced, map[Link]Announcement{}}
 	for _, route := range routes {
 		w, exists := state.Webhooks[route.Webhook]
@@ -65,6 +66,8 @@ func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Del
 			}
 			if announced.admit(route.Webhook, e, w.Dedupe, w.DedupeBy) {
 				owed = append(owed, e.Number)
+			} else {
+				heldBack[e.Number] = append(heldBack[e.Number], route.Webhook)
 			}
 		}
 		if len(owed) == 0 {
@@ -77,7 +80,7 @@ func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Del
 		}
 		deliveries = append(deliveries, d)
 	}
-	return deliveries, announced.changed
+	return deliveries, announced.changed, heldBack
 }
 
 // FanOutUndecided returns the failed deliveries that a routing's undecided
@@ -88,47 +91,16 @@ func FanOutUndecided(r model.Routing, state FanOutState, now time.Time) []model.
 		withoutDedupe[id] = model.Webhook{Standing: w.Standing}
 	}
 	state.Webhooks = withoutDedupe
-	deliveries, _ := FanOut(r.Undecided, state, now)
+	deliveries, _, _ := FanOut(r.Undecided, state, now)
 	for i, d := range deliveries {
 		deliveries[i] = end(d, model.Failed, r.Reason, now)
 	}
 	return deliveries
 }
 
-// HadBy returns the [model.Event.HadBy] of a routing's events that have any, given
-// the deliveries that [FanOut] made of it.
-func HadBy(r model.Routing, state FanOutState, made []model.Delivery) map[int64][]int64 {
-	hadBy := map[int64][]int64{}
-	for event, webhooks := range r.HadBy {
-		if event > state.Cursor {
-			hadBy[event] = slices.Clone(webhooks)
-		}
-	}
-	delivered := map[model.DeliveryID]bool{}
-	for _, d := range made {
-		if state.Webhooks[d.ID.Webhook].Dedupe == 0 {
-			continue
-		}
-		for _, event := range EventsOf(d) {
-			delivered[model.DeliveryID{Webhook: d.ID.Webhook, Event: event}] = true
-		}
-	}
-	for _, route := range r.Routes {
-		if state.Webhooks[route.Webhook].Dedupe == 0 {
-			continue
-		}
-		for _, e := range route.Events {
-			if e.Number > state.Cursor && !delivered[model.DeliveryID{Webhook: route.Webhook, Event: e.Number}] {
-				hadBy[e.Number] = append(hadBy[e.Number], route.Webhook)
-			}
-		}
-	}
-	return hadBy
-}
-
 // VersionOf returns the version of a stored event, given the webhooks that have a
-// delivery of it. Events up to swept are past the retention, and may have lost some.
-// So they lead to no first match, which could be a repeat.
+// delivery of it. Pruning has passed the events up to swept, and may have deleted
+// their deliveries. So they lead to no first match, which could be a repeat.
 func VersionOf(e model.Event, delivered []int64, swept int64) model.Version {
 	v := model.Version{Event: e, First: e.First, Delivered: len(delivered) > 0}
 	v.Had = slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.HadBy, delivered))))

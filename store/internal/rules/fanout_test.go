@@ -46,7 +46,7 @@ func TestFanOut(t *testing.T) {
 		if c.owed != nil {
 			want = append(want, NewDelivery(c.webhook, c.owed, now))
 		}
-		got, announced := FanOut([]model.Route{{Webhook: c.webhook, Events: c.events}}, state, now)
+		got, announced, _ := FanOut([]model.Route{{Webhook: c.webhook, Events: c.events}}, state, now)
 		same(t, name, got, want)
 		same(t, name+", links noted", len(announced), c.noted)
 	}
