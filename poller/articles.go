@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/url"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
@@ -49,14 +48,12 @@ func (p *Poller) fetchArticles(ctx context.Context, reports []*report) {
 	}
 }
 
-// readersOf returns, by its link, the users to whom each entry is new.
+// readersOf returns, by its link, the users who need each entry's page.
 func readersOf(reports []*report) map[string]requesters {
 	readers := map[string]requesters{}
 	for _, r := range reports {
-		for _, e := range r.poll.Events {
-			if r.needsArticle(&e) {
-				readers[e.Entry.URL] = requesters{users: append(readers[e.Entry.URL].users, r.feed.UserID)}
-			}
+		for _, e := range r.needingArticles() {
+			readers[e.Entry.URL] = requesters{users: append(readers[e.Entry.URL].users, r.feed.UserID)}
 		}
 	}
 	return readers
@@ -66,7 +63,7 @@ func readersOf(reports []*report) map[string]requesters {
 // not leave its posts until the next turn. Recording the poll clears the mark.
 // The revision stays, or two polls could go on making each other stale.
 func (p *Poller) markDue(r *report) error {
-	if r.Verdicts[model.VerdictNew] == 0 && !slices.ContainsFunc(r.poll.Events, func(e model.Event) bool { return r.needsArticle(&e) }) {
+	if r.Verdicts[model.VerdictNew] == 0 && len(r.needingArticles()) == 0 {
 		return nil
 	}
 	status, n := *r.before, unpackNote(r.before.Fetch)
@@ -89,58 +86,80 @@ type articleResult struct {
 // addArticles reads one page at a time, which leaves the site's other slots to polls.
 func (p *Poller) addArticles(ctx context.Context, r *report, pages map[string]articleResult, readers map[string]requesters) {
 	var failures []error
-	for i := range r.poll.Events {
-		e := &r.poll.Events[i]
-		if !r.needsArticle(e) {
-			continue
-		}
-		if before := r.edits[e.EntryID].earlier.Event.Entry; e.Unlisted && onlyCountersDiffer(before, e.Entry) {
-			if hadArticle := len(before.ContentHTML) > 2*len(e.Entry.ContentHTML); hadArticle {
-				e.Entry.ContentHTML = before.ContentHTML
+	for _, e := range r.needingArticles() {
+		edit := r.edits[e.EntryID]
+		if edit.mayChangePage(e.Entry) {
+			article, err := p.articleAt(ctx, r, e.Entry.URL, pages, readers)
+			if err != nil {
+				failures = append(failures, err)
+			} else {
+				setArticle(e, article)
 			}
-			continue
 		}
-		read, tried := pages[e.Entry.URL]
-		switch {
-		case tried:
-		case len(pages) == maxArticles:
-			read.err = errManyArticles
-		case r.note.hold.own:
-			read.err = &sites.HeldError{Hold: r.note.hold.Hold}
-		default:
-			who := readers[e.Entry.URL]
-			read.article, read.err = p.readArticle(ctx, r.feed, e.Entry.URL, &who)
-			read.held = who.held
-			pages[e.Entry.URL] = read
+		// Without the article that an exclude rule matched, the edit would pass.
+		if before := edit.earlier.Event; before.HasArticle && !e.HasArticle {
+			setArticle(e, page.ArticleOf(before.Entry))
 		}
-		if throttled, ok := errors.AsType[*throttledError](read.err); ok && throttled.hold.own {
-			r.note.hold = throttled.hold
-		}
-		if err := cmp.Or(read.held[r.feed.UserID], read.err); err != nil {
-			failures = append(failures, err)
-			continue
-		}
-		e.Entry = read.article.Fill(e.Entry)
 	}
 	if len(failures) > 0 {
 		p.log().Warn("entries are announced without their full text", r.attrs("entries", len(failures), "error", text.Clip(failures[0].Error(), maxError))...)
 	}
 }
 
-// needsArticle reports whether an event may go out as a new entry, and has a page. An edit
-// that may be a first match needs it too, or filters would judge less than they did before.
-func (r *report) needsArticle(e *model.Event) bool {
-	mayBeNew := e.Type == model.ItemCreated || e.Type == model.ItemUpdated && r.edits[e.EntryID].awaited
-	return mayBeNew && hasOwnPage(e.Entry.URL, r.feed.URL, r.status.SiteURL)
+func setArticle(e *model.Event, article page.Article) {
+	filled := article.Fill(e.Entry)
+	e.Entry, e.HasArticle = filled, filled.ContentHTML != e.Entry.ContentHTML
+}
+
+// articleAt asks for a page, unless the poll has done so or may ask for no more.
+func (p *Poller) articleAt(ctx context.Context, r *report, link string, pages map[string]articleResult, readers map[string]requesters) (page.Article, error) {
+	read, tried := pages[link]
+	switch {
+	case tried:
+	case len(pages) == maxArticles:
+		read.err = errManyArticles
+	case r.note.hold.own:
+		read.err = &sites.HeldError{Hold: r.note.hold.Hold}
+	default:
+		who := readers[link]
+		read.article, read.err = p.readArticle(ctx, r.feed, link, &who)
+		read.held = who.held
+		pages[link] = read
+	}
+	if throttled, ok := errors.AsType[*throttledError](read.err); ok && throttled.hold.own {
+		r.note.hold = throttled.hold
+	}
+	return read.article, cmp.Or(read.held[r.feed.UserID], read.err)
+}
+
+// needingArticles returns the events that may go out as new entries, and have a page. Edits
+// come last, so that they get only the pages and the time that new entries leave.
+func (r *report) needingArticles() []*model.Event {
+	var created, edited []*model.Event
+	for i := range r.poll.Events {
+		switch e := &r.poll.Events[i]; {
+		case !hasOwnPage(e.Entry.URL, r.feed.URL, r.status.SiteURL):
+		case e.Type == model.ItemCreated:
+			created = append(created, e)
+		case r.edits[e.EntryID].awaited:
+			edited = append(edited, e)
+		}
+	}
+	return append(created, edited...)
 }
 
 var number = regexp.MustCompile(`\d+`)
 
-// onlyCountersDiffer reports whether an edit changed only numbers in the summary, as a count
-// of comments does at every poll. That is no reason to ask for the page again.
-func onlyCountersDiffer(before, after model.Entry) bool {
+// mayChangePage is false for an edit of only categories, the author, or numbers in the
+// summary. Those can change at every poll, as a count of comments does.
+func (ed edit) mayChangePage(after model.Entry) bool {
+	before := ed.earlier.Event.Entry
+	if ed.earlier.Event.EntryID == 0 || before.Title != after.Title || before.URL != after.URL {
+		return true
+	}
 	sameWords := number.ReplaceAllString(before.Summary, "0") == number.ReplaceAllString(after.Summary, "0")
-	return sameWords && before.Summary != after.Summary && before.Title == after.Title && before.URL == after.URL
+	onlyNumbers := sameWords && before.Summary != after.Summary
+	return !ed.relabelled && !onlyNumbers
 }
 
 // hasOwnPage is false for a link to the list that the entry is on, as in a changelog.

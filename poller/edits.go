@@ -12,26 +12,59 @@ import (
 
 // An edit is a change to a known entry that gets an event.
 type edit struct {
-	index   int           // of the entry in the document
-	earlier model.Version // zero if none is stored
-	listed  bool          // a webhook asks for updates
-	awaited bool          // it may be a webhook's first match
+	index      int           // of the entry in the document
+	earlier    model.Version // zero if none is stored
+	listed     bool          // it is an update, and a webhook asks for those
+	awaited    bool          // it may be a webhook's first match
+	relabelled bool          // only its categories or author changed
+}
+
+// An audience is what a user's webhooks want of edits.
+type audience struct {
+	revision  int64           // of the webhooks, when they were read
+	updates   bool            // one of them asks for updates
+	filtering []model.Webhook // those that an edit may be a first match for
+}
+
+// audienceOf reads a user's webhooks only if any has changed since the last call.
+func (p *Poller) audienceOf(userID, revision int64) (*audience, error) {
+	if known, ok := p.audiences.Load(userID); ok && known.(*audience).revision == revision {
+		return known.(*audience), nil
+	}
+	webhooks, err := p.store.Webhooks(userID)
+	if err != nil {
+		return nil, err
+	}
+	a := &audience{revision: revision}
+	for _, w := range webhooks {
+		a.updates = a.updates || w.Wants(model.ItemUpdated)
+		if w.Filters() && w.Wants(model.ItemCreated) {
+			a.filtering = append(a.filtering, w.Webhook)
+		}
+	}
+	p.audiences.Store(userID, a)
+	return a, nil
 }
 
 // findEdits returns the edits that some webhook could get, by the ids of their entries.
-// updates says whether any webhook of the feed's owner asks for them.
-func (p *Poller) findEdits(f *model.Feed, doc *source.Document, verdicts []identity.Verdict, updates bool) (map[uint64]edit, error) {
+// revision is that of the webhooks.
+func (p *Poller) findEdits(f *model.Feed, doc *source.Document, verdicts []identity.Verdict, revision int64) (map[uint64]edit, error) {
 	edited := slices.DeleteFunc(slices.Clone(verdicts), func(v identity.Verdict) bool { return v.Kind != model.VerdictUpdated && !v.Rewritten })
 	if len(edited) == 0 {
 		return nil, nil
 	}
-	filtering, err := p.store.Webhooks(ownerOf(f))
+	audience, err := p.audienceOf(ownerOf(f), revision)
 	if err != nil {
 		return nil, err
 	}
-	filtering = slices.DeleteFunc(filtering, func(w model.WebhookInfo) bool { return !w.Filters() || !w.Follows(*f) })
+	var filtering []*model.Webhook
+	for i := range audience.filtering {
+		if w := &audience.filtering[i]; w.Follows(*f) {
+			filtering = append(filtering, w)
+		}
+	}
 	if len(filtering) == 0 {
-		edited = slices.DeleteFunc(edited, func(v identity.Verdict) bool { return !updates || v.Kind != model.VerdictUpdated })
+		edited = slices.DeleteFunc(edited, func(v identity.Verdict) bool { return !audience.updates || v.Rewritten })
 	}
 	if len(edited) == 0 {
 		return nil, nil
@@ -43,11 +76,9 @@ func (p *Poller) findEdits(f *model.Feed, doc *source.Document, verdicts []ident
 
 	edits := map[uint64]edit{}
 	for _, v := range edited {
-		e := edit{index: v.Index, earlier: earlier[v.Entry], listed: updates && v.Kind == model.VerdictUpdated}
-		e.awaited = slices.ContainsFunc(filtering, func(w model.WebhookInfo) bool { return w.Awaits(e.earlier) })
-		if e.awaited && v.Kind != model.VerdictUpdated {
-			e.awaited = isRelabelled(e.earlier.Event.Entry, doc.Entry(v.Index))
-		}
+		e := edit{index: v.Index, earlier: earlier[v.Entry], listed: audience.updates && !v.Rewritten, relabelled: v.Rewritten}
+		e.awaited = slices.ContainsFunc(filtering, func(w *model.Webhook) bool { return w.Awaits(e.earlier) }) &&
+			(!v.Rewritten || isRelabelled(e.earlier.Event.Entry, doc.Entry(v.Index)))
 		if e.listed || e.awaited {
 			edits[v.Entry] = e
 		}
@@ -67,7 +98,7 @@ func (ed edit) describe(e *model.Event) {
 	e.Type, e.Unlisted = model.ItemUpdated, !ed.listed
 	e.Previous, e.First = ed.earlier.Event.Number, ed.earlier.First
 	if ed.listed {
-		e.ChangedText = changedText(ed.earlier.Event.Entry, e.Entry)
+		e.ChangedText = changedText(ed.earlier.Event, e.Entry)
 	}
 }
 

@@ -130,7 +130,7 @@ func (p *Poller) read(r *report, answer *reply) error {
 	}
 	policy.Title, policy.Written = document.Title, writtenAt(document, &answer.Response)
 	classification := identity.Classify(memory, document.Entries, policy, r.now.Unix())
-	r.edits, err = p.findEdits(r.feed, document, classification.Verdicts, stored.Updates)
+	r.edits, err = p.findEdits(r.feed, document, classification.Verdicts, stored.WebhookRevision)
 	if err != nil {
 		return errNotSaved(err)
 	}

@@ -356,3 +356,22 @@ func TestBadOptionsChangeNothing(t *testing.T) {
 	}
 	equal(t, "the settings stay", s.settings.Load() == before, true)
 }
+
+func TestAnEditCostsTheSameBesideManyWebhooks(t *testing.T) {
+	s := newStage(t, rssOf("a"))
+	s.expect(s.id, Changed)
+	edit := func() {
+		s.body = strings.Replace(s.body, "<title>a", "<title>aa", 1)
+		s.expect(s.id, Changed)
+	}
+	alone := testing.AllocsPerRun(5, edit)
+	const webhooks = 100
+	for i := range webhooks {
+		name := fmt.Sprint("w", i)
+		_, err := s.store.AddWebhook(model.Webhook{Name: name, URL: "https://example.org/" + name, Secret: "s", AllFeeds: true}, 0)
+		check(t, err)
+	}
+	if more := testing.AllocsPerRun(5, edit) - alone; more > 2*webhooks {
+		t.Errorf("%v allocations more than without webhooks", more)
+	}
+}

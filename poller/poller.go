@@ -105,6 +105,7 @@ type Poller struct {
 	slowParsers chan struct{} // the same, for slow sources and articles
 
 	subscriber *websub.Subscriber
+	audiences  sync.Map // an *audience by user id
 
 	heartbeat    atomic.Pointer[time.Time] // when Run's loop last went round; nil without Run
 	storeFailing atomic.Bool               // so that it is logged once

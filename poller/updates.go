@@ -2,6 +2,7 @@ package poller
 
 import (
 	"cmp"
+	"html"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,8 +20,12 @@ const (
 )
 
 // changedText says what an edit changed: the sentences that it added, or else the new
-// title. If it only removed text, or before is not known, that is the whole text.
-func changedText(before, after model.Entry) string {
+// title. If it only removed text, or the earlier event is not known, that is the whole text.
+func changedText(earlier model.Event, after model.Entry) string {
+	before := earlier.Entry
+	if earlier.HasArticle { // Of what the feed itself said, only the summary is left.
+		before.ContentHTML = "<p>" + html.EscapeString(before.Summary) + "</p>" + before.ContentHTML
+	}
 	if added := addedText(before, after); added != "" {
 		return added
 	}

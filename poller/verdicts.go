@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	maxVerdicts    = 200 // kept of one poll: so many with an event, and as many without
+	maxVerdicts    = 200 // kept of one poll: so many with a listed event, and as many others
 	maxVerdictText = 300
 )
 
@@ -68,16 +68,16 @@ func (r *report) addEvents(doc *source.Document, verdicts []identity.Verdict) []
 
 // addRows keeps the newest of the verdicts that have a reason.
 func (r *report) addRows(doc *source.Document, verdicts []identity.Verdict, eventOf []int64) {
-	rows := map[bool]int{} // with an event, and without
+	rows := map[bool]int{} // with a listed event, and others
 	for i, v := range slices.Backward(verdicts) {
-		announced := eventOf[i] > 0
-		if announced && v.Rewritten {
+		if eventOf[i] > 0 && v.Rewritten {
 			v.Kind, v.Reason = model.VerdictUpdated, "its categories or author changed, which only filters see"
 		}
-		if v.Reason == "" || rows[announced] == maxVerdicts {
+		listed := eventOf[i] > 0 && !r.poll.Events[eventOf[i]-1].Unlisted
+		if v.Reason == "" || rows[listed] == maxVerdicts {
 			continue
 		}
-		rows[announced]++
+		rows[listed]++
 		row := labelledRow(doc, v.Index)
 		row.Kind, row.Reason, row.At, row.Event = v.Kind, v.Reason, r.now, eventOf[i]
 		r.poll.Verdicts = append(r.poll.Verdicts, row)

@@ -5,7 +5,9 @@ import "time"
 // Memory is what classifying a feed's document needs from the store.
 type Memory struct {
 	Entries []byte // as last given to RecordPoll; nil before that
-	Updates bool   // whether any webhook of the feed's owner asks for ItemUpdated
+
+	// WebhookRevision changes whenever any webhook does.
+	WebhookRevision int64
 
 	// Version stands for Entries in a [Poll]. It is never zero, and only its
 	// equality with another has a meaning.

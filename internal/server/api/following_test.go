@@ -19,8 +19,8 @@ type board struct {
 	*rig
 	mu      sync.Mutex
 	entries map[string]string // the elements of each, by guid
-	page    string
-	pages   int // how many were asked for
+	page    string            // the article on each; if empty, they fail
+	pages   int               // how many were asked for
 }
 
 const withUpdates = `,"events":["item.created","item.updated"]`
@@ -38,6 +38,10 @@ func (b *board) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer b.mu.Unlock()
 	if r.URL.Path != "/feed" {
 		b.pages++
+		if b.page == "" {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
 		w.Header().Set("Content-Type", "text/html")
 		fmt.Fprintf(w, "<html><body><article><p>%s</p></article></body></html>", b.page)
 		return
@@ -252,20 +256,28 @@ func TestAFirstMatchStaysNewInADigestAndABatch(t *testing.T) {
 	contains(t, b.site.got("/hooks/batch")[0].body, "new_entries")
 }
 
+// article returns a page's text that ends with a sentence.
+func article(end string) string {
+	return strings.Repeat("This is a long sentence of the article, with many words. ", 20) + end
+}
+
+// publish gives the entry "a" a page and a text, sends what follows, and returns how many pages were asked for.
+func (b *board) publish(page, text string, elements ...string) int {
+	b.mu.Lock()
+	b.page, b.pages = page, 0
+	b.mu.Unlock()
+	b.set("a", "News", text, elements...)
+	b.poll()
+	b.drain()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.pages
+}
+
 func TestAFirstMatchHasItsFullText(t *testing.T) {
 	b := newBoard(t, `,"fullText":true`)
 	b.addWebhook(b.local, "hook", `,"exclude":["sponsored"]`)
-	publish := func(page, text string) int {
-		b.mu.Lock()
-		b.page, b.pages = strings.Repeat("This is a long sentence of the article, with many words. ", 20)+page, 0
-		b.mu.Unlock()
-		b.set("a", "News", text)
-		b.poll()
-		b.drain()
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		return b.pages
-	}
+	publish := func(end, text string) int { return b.publish(article(end), text) }
 	equal(t, publish("It is sponsored.", "1 comments"), 1)
 	equal(t, publish("It is sponsored.", "2 comments"), 0)
 	equal(t, publish("It is sponsored.", "A new teaser"), 1)
@@ -274,6 +286,54 @@ func TestAFirstMatchHasItsFullText(t *testing.T) {
 	equal(t, publish("It is our own.", "The last teaser"), 0)
 	b.expect("hook", "created: News")
 	contains(t, b.site.got("/hooks/hook")[0].body, "It is our own.")
+}
+
+func TestAnEditKeepsTheArticleThatExcludedItsEntry(t *testing.T) {
+	long := strings.Repeat("A teaser of many words. ", 40)
+	for name, c := range map[string]struct {
+		before, after, page string
+		pages               int
+	}{
+		"the page fails":             {"A teaser", "Another teaser", "", 1},
+		"a counter in a long teaser": {"Likes: 1. " + long, "Likes: 2. " + long, article("It is sponsored."), 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBoard(t, `,"fullText":true`)
+			b.addWebhook(b.local, "hook", `,"exclude":["sponsored"]`)
+			b.publish(article("It is sponsored."), c.before)
+			equal(t, b.publish(c.page, c.after), c.pages)
+			b.expect("hook")
+		})
+	}
+}
+
+func TestCountersAndCategoriesCostNoPages(t *testing.T) {
+	b := newBoard(t, `,"fullText":true`)
+	b.addWebhook(b.local, "waits", `,"exclude":["sponsored"]`)
+	b.addWebhook(b.local, "updates", withUpdates)
+	page := article("It is sponsored.")
+	equal(t, b.publish(page, "A teaser. Likes: 1"), 1)
+	equal(t, b.publish(page, "A teaser. Likes: 2"), 0)
+	equal(t, b.publish(page, "A teaser. Likes: 2", "<category>popular</category>"), 0)
+	b.expect("waits")
+	equal(t, pluck(b.items("updates"), func(i sentItem) string { return i.Item.ChangedText }), []string{"", "Likes: 2"})
+}
+
+func TestEditsDoNotCrowdOutANewEntry(t *testing.T) {
+	b := newBoard(t, `,"fullText":true`)
+	b.addWebhook(b.local, "hook", `,"include":["openssl"]`)
+	setOthers := func(text string) {
+		for i := range 210 { // More than one poll has pages or verdicts for, on both sides of the new entry.
+			b.set(fmt.Sprint("0-", i), fmt.Sprint("Before ", i), text)
+			b.set(fmt.Sprint("b-", i), fmt.Sprint("After ", i), text)
+		}
+	}
+	setOthers("Open.")
+	b.poll()
+	b.drain()
+	setOthers("Closed.")
+	b.publish(article("It names OpenSSL."), "A teaser")
+	contains(t, b.why("hook", "News"), "delivered")
 }
 
 func TestAnUpdateAlwaysSaysWhatChanged(t *testing.T) {

@@ -14,16 +14,15 @@ import (
 // Memory implements store.Database.
 func (db *DB) Memory(feedID int64) (model.Memory, error) {
 	return view(db, func(t *txn) (model.Memory, error) {
-		f, err := t.Feed(feedID)
-		if err != nil {
+		if _, err := t.Feed(feedID); err != nil {
 			return model.Memory{}, err
 		}
 		entries, err := t.get(memories, key(feedID))
 		if err != nil {
 			return model.Memory{}, err
 		}
-		updates, err := t.wantsUpdates(f.UserID)
-		return model.Memory{Entries: bytes.Clone(entries), Version: rules.MemoryVersion(entries), Updates: updates}, err
+		revision, err := t.counter(metaRevision)
+		return model.Memory{Entries: bytes.Clone(entries), Version: rules.MemoryVersion(entries), WebhookRevision: revision}, err
 	})
 }
 

@@ -1,7 +1,6 @@
 package bolt
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 
@@ -48,20 +47,6 @@ func (t *txn) WebhooksOf(userID int64) ([]model.Webhook, error) {
 	return loadEach[model.Webhook](t, ofUser(userWebhooks, userID), webhooks)
 }
 
-// markUpdates is the value in userWebhooks of a webhook that wants ItemUpdated.
-var markUpdates = []byte{1}
-
-func (t *txn) wantsUpdates(userID int64) (wanted bool, err error) {
-	err = t.scan(within(userWebhooks, userID), func(_, v []byte) error {
-		wanted = bytes.Equal(v, markUpdates)
-		if wanted {
-			return errStop
-		}
-		return nil
-	})
-	return wanted, err
-}
-
 // SaveWebhook implements backend.Catalog.
 func (t *txn) SaveWebhook(old, w model.Webhook) (changed bool, err error) {
 	if changed, err := t.putIfChanged(webhooks, key(w.ID), t.encode(w)); !changed {
@@ -72,11 +57,7 @@ func (t *txn) SaveWebhook(old, w model.Webhook) (changed bool, err error) {
 		return false, err
 	}
 	t.SetHealth(w.ID, rules.HealthAfterEdit(h, old, w, t.now))
-	var mark []byte
-	if w.Wants(model.ItemUpdated) {
-		mark = markUpdates
-	}
-	t.put(userWebhooks, key(w.UserID, w.ID), mark)
+	t.put(userWebhooks, key(w.UserID, w.ID), nil)
 	t.webhookChanged(w.ID)
 	return true, t.moveIdentity(rules.WebhookIdentity(old), rules.WebhookIdentity(w))
 }

@@ -90,7 +90,7 @@ func TestTablesAreNotUpgradedUnderAnOlderNode(t *testing.T) {
 	opened(t, Open, url) // With nothing to upgrade, other nodes may run.
 
 	execute(t, url, `DELETE FROM feedlatch.goose_db_version WHERE version_id > 2;
-		ALTER TABLE feedlatch.events DROP entry, DROP unlisted`)
+		ALTER TABLE feedlatch.events DROP entry, DROP unlisted; ALTER TABLE feedlatch.webhooks ADD updates boolean`)
 	_, err := Open(url, noHooks)
 	wantError(t, err, "stop every older node")
 	if _, err := OpenReadOnly(url, noHooks); !errors.Is(err, ErrOldSchema) {

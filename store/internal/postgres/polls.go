@@ -16,11 +16,11 @@ import (
 // Memory implements store.Database.
 func (db *DB) Memory(feedID int64) (model.Memory, error) {
 	found, err := readAll(db, func(row pgx.Row) (m model.Memory, err error) {
-		err = row.Scan(&m.Entries, &m.Updates)
+		err = row.Scan(&m.Entries, &m.WebhookRevision)
 		m.Version = rules.MemoryVersion(m.Entries)
 		return m, err
-	}, `SELECT entries, EXISTS (SELECT FROM webhooks w WHERE w.user_id = f.user_id AND updates)
-		FROM feeds f LEFT JOIN memories ON feed = id WHERE id = $1`, feedID)
+	}, `SELECT entries, (SELECT value FROM counters WHERE name = 'revision')
+		FROM feeds LEFT JOIN memories ON feed = id WHERE id = $1`, feedID)
 	return only(found, err, "feed", feedID)
 }
 

@@ -130,9 +130,9 @@ func (t *txn) SaveWebhook(old, w model.Webhook) (changed bool, err error) {
 	}
 	row.record = data
 	row.health = rules.HealthAfterEdit(row.health, old, w, t.now)
-	t.write(`INSERT INTO webhooks VALUES ($1, $2, $3, $4, $5, 0, $6, $7)
-		ON CONFLICT (id) DO UPDATE SET name = $3, retired = $4, updates = $5, record = $6`,
-		w.ID, w.UserID, folded(w.Name), !w.RetiredAt.IsZero(), w.Wants(model.ItemUpdated), data, row.storedHealth)
+	t.write(`INSERT INTO webhooks VALUES ($1, $2, $3, $4, 0, $5, $6)
+		ON CONFLICT (id) DO UPDATE SET name = $3, retired = $4, record = $5`,
+		w.ID, w.UserID, folded(w.Name), !w.RetiredAt.IsZero(), data, row.storedHealth)
 	t.webhookChanged(w.ID)
 	return true, t.err
 }

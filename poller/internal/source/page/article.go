@@ -93,3 +93,8 @@ func (a Article) Fill(e model.Entry) model.Entry {
 	e.ImageURL = cmp.Or(e.ImageURL, a.picture)
 	return e
 }
+
+// ArticleOf returns the article that [Article.Fill] gave an entry.
+func ArticleOf(e model.Entry) Article {
+	return Article{html: e.ContentHTML, words: text.Visible(e.ContentHTML), picture: e.ImageURL}
+}

@@ -5,3 +5,5 @@ ALTER TABLE events
     ADD entry    bigint NOT NULL DEFAULT 0,
     ADD unlisted boolean NOT NULL DEFAULT false;
 CREATE INDEX ON events (feed, entry, number) WHERE entry <> 0;
+
+ALTER TABLE webhooks DROP updates;
