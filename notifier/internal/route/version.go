@@ -25,8 +25,8 @@ func (r release) String() string {
 	return [...]string{"no version", "a pre-release", "a patch release", "a minor release", "a major release"}[r]
 }
 
-// releaseIn asks which of a title's numbers could be versions, which of those it announces,
-// and whether they are stable. Of several that it lists, the greatest release counts.
+// releaseIn returns the release that a title announces. It finds the numbers that could be versions,
+// picks those that the title is about, and takes the greatest release among them.
 func releaseIn(title string) (greatest release) {
 	const longest = 300
 	title = text.Fold(norm.NFKC.String(text.Clip(title, longest)))

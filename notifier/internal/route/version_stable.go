@@ -42,7 +42,7 @@ var (
 func isUnstable(before, suffix, after string) bool {
 	suffix, _, _ = strings.Cut(suffix, "+") // The rest is about the build.
 	return suffix == "-0" || slices.ContainsFunc(suffixPart.FindAllString(suffix, -1), unstableSuffix.MatchString) ||
-		hasLabel(before, labelsNext) || hasLabel(after, labelsLast) || otherScript.MatchString(before+after)
+		hasLabel(before, countsBeforeVersion) || hasLabel(after, countsAfterVersion) || otherScript.MatchString(before+after)
 }
 
 func hasLabel(s string, counts func(lead, tail string, sure bool) bool) bool {
@@ -51,14 +51,14 @@ func hasLabel(s string, counts func(lead, tail string, sure bool) bool) bool {
 	})
 }
 
-// labelsNext judges a label before the version: "Nightly 1.2" and "Alpha release 1.2", but not "Alpha 1.2".
-func labelsNext(lead, tail string, sure bool) bool {
+// countsBeforeVersion judges a label before the version: "Nightly 1.2" and "Alpha release 1.2", but not "Alpha 1.2".
+func countsBeforeVersion(lead, tail string, sure bool) bool {
 	return !denies.MatchString(lead) && (namesBuild.MatchString(tail) || sure && (endsLabel.MatchString(tail) || strings.HasPrefix(tail, " for ")))
 }
 
-// labelsLast judges a label after the version: "1.2 (alpha)" and "1.2 for Mac Beta 2",
+// countsAfterVersion judges a label after the version: "1.2 (alpha)" and "1.2 for Mac Beta 2",
 // but not "1.2: Preview pane" or "1.2 leaves beta".
-func labelsLast(lead, tail string, sure bool) bool {
+func countsAfterVersion(lead, tail string, sure bool) bool {
 	switch {
 	case lead == " ", sure && adjoins.MatchString(lead):
 		return true
