@@ -29,7 +29,7 @@ type condition struct {
 
 var versions = []string{"major", "minor", "patch"}
 
-// IsVersion reports whether the list names a version, which hides the words.
+// IsVersion reports whether the list names a version, and not a field.
 func (c condition) IsVersion() bool { return slices.Contains(versions, c.Choice) }
 
 // conditionInput names the input of a row's condition. The first of every row has the setting's own name.
@@ -98,6 +98,7 @@ func (f *form) readCondition(at string, c condition, into *wire.Rule) {
 }
 
 // rows returns the rows that were typed, without blank conditions, and without rows that have no other.
+// Words beside a version are a condition of their own.
 func (f form) rows(name string) (rows []ruleRow) {
 	cell := func(input string, i int) string {
 		if cells := f.Values[input]; i < len(cells) {
@@ -109,7 +110,9 @@ func (f form) rows(name string) (rows []ruleRow) {
 		row := ruleRow{Feed: cell(name+".feed", i), Tag: cell(name+".tag", i), Who: cell(name+".who", i)}
 		add := func(input string, at int) {
 			c := condition{Words: cell(input, at), Choice: cell(input+".field", at)}
-			if c.Words != "" || c.IsVersion() {
+			if c.Words != "" && c.IsVersion() {
+				row.Conditions = append(row.Conditions, condition{Words: c.Words}, condition{Choice: c.Choice})
+			} else if c.Words != "" || c.IsVersion() {
 				row.Conditions = append(row.Conditions, c)
 			}
 		}

@@ -22,6 +22,20 @@ func TestClearingAConditionKeepsTheRestOfItsRule(t *testing.T) {
 	}
 }
 
+func TestWordsBesideAVersionMustMatchToo(t *testing.T) {
+	f := form{Values: map[string][]string{
+		"mentions": {"openssl", "fog"}, "mentions.field": {"major", ""}, "mentions.tag": {"sea"}, "mentions.who": {"here", "all"},
+		"mentions.1.and": {"title:gale"}, "mentions.1.and.field": {"patch"},
+	}}
+	want := []wire.Mention{
+		{All: []wire.Rule{{Match: "openssl"}, {Version: "major"}}, Tag: "sea", Mention: "here"},
+		{All: []wire.Rule{{Match: "fog"}, {Match: "gale", Field: "title"}, {Version: "patch"}}, Mention: "all"},
+	}
+	if diff := cmp.Diff(want, f.mentions("mentions")); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestTheMemberAtFaultIsMarked(t *testing.T) {
 	_, v := signedInAdmin(t)
 	refused := v.post("/webhooks/new", "url", "https://example.org/", "events", "item.created",
@@ -60,9 +74,14 @@ func TestBrowserMakesRulesOfEachKind(t *testing.T) {
 		chromedp.SendKeys(nth(`[name="include.1.and.field"]`, "0"), "c"),
 		chromedp.SendKeys(nth(`[name="include.1.and.field"]`, "1"), "ss"),
 	)
+	b.do( // Words stay in sight, and can be edited, once a version is chosen.
+		chromedp.SendKeys(nth(`[name="exclude"]`, "0"), "open"),
+		chromedp.SendKeys(nth(`[name="exclude.field"]`, "0"), "s"),
+		chromedp.SendKeys(nth(`[name="exclude"]`, "0"), "ssh"),
+	)
 	b.inspect("webhook-rules")
 	b.press("Save")
-	b.expect("main", "Saved.", "version major", "openssl and critical in category and version minor")
+	b.expect("main", "Saved.", "version major", "openssl and critical in category and version minor", "openssh and version major")
 	want := []wire.Rule{{Version: "major"}, {All: []wire.Rule{{Match: "openssl"}, {Match: "critical", Field: "category"}, {Version: "minor"}}}}
 	if diff := cmp.Diff(want, must(s.admin.Webhook(c, "1")).Include); diff != "" {
 		t.Error(diff)
