@@ -42,7 +42,7 @@ var projectFilters = []struct {
 	{`{"include": [{"all": ["core", "category:critical"]}]}`, func(r projectRelease) bool { return r.feed == "core" && r.critical }},
 	{
 		`{"include": [{"all": [{"version": "patch"}, "feed=addon:category:critical"]}]}`,
-		func(r projectRelease) bool { return r.feed != "addon" || r.zeros >= 0 && r.critical },
+		func(r projectRelease) bool { return r.feed == "addon" && r.zeros >= 0 && r.critical },
 	},
 	{
 		`{"exclude": [{"all": ["category:routine", {"version": "minor"}], "tag": "main"}]}`,

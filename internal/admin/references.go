@@ -111,12 +111,18 @@ func (s feedSet) unmatched(w model.Webhook) []string {
 	for _, tag := range w.Tags {
 		check("tags", 0, tag)
 	}
-	w.EachRule(func(kind string, r *model.Rule) { check(kind+" rules", r.FeedID, r.Tag) })
+	consequences := map[string]string{}
+	w.EachRule(func(kind string, r *model.Rule) {
+		check(kind+" rules", r.FeedID, r.Tag)
+		for _, member := range r.All {
+			consequences[s.whyNoFeed(member.FeedID, member.Tag, w)] = " An all that asks for it matches nothing."
+		}
+	})
 	if s.err != nil { // What could not be read is not known to be gone.
 		return nil
 	}
 	return each(causes, func(cause string) string {
-		return cause + ", so it has no effect in the webhook's " + english.WordSeries(settings[cause], "and") + "."
+		return cause + ", so it has no effect in the webhook's " + english.WordSeries(settings[cause], "and") + "." + consequences[cause]
 	})
 }
 

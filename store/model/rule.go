@@ -9,7 +9,7 @@ type Rule struct {
 	Version string `json:"version,omitempty"` // major, minor or patch: the least release that the title must name
 	All     []Rule `json:"all,omitempty"`     // its members, which must all match and have no members of their own
 
-	// A member's feed or tag narrows its whole rule.
+	// A member's feed or tag is one more condition, and does not narrow where its rule applies.
 	FeedID int64  `json:"feed,omitempty"` // the rule is for this feed only
 	Tag    string `json:"tag,omitempty"`  // the rule is for feeds with this tag only
 }
@@ -18,11 +18,6 @@ type Rule struct {
 func (r Rule) Equal(other Rule) bool {
 	return r.Match == other.Match && r.Field == other.Field && r.Version == other.Version &&
 		r.FeedID == other.FeedID && r.Tag == other.Tag && slices.EqualFunc(r.All, other.All, Rule.Equal)
-}
-
-// Scoped reports whether r is for some feeds only.
-func (r Rule) Scoped() bool {
-	return r.FeedID != 0 || r.Tag != "" || slices.ContainsFunc(r.All, Rule.Scoped)
 }
 
 // A Mention pings someone for the entries that match its rule.

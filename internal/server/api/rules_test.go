@@ -25,6 +25,7 @@ func TestMembersAreSpeltAsRules(t *testing.T) {
 	w = ask[wire.Webhook](r.keyed, "PATCH /v1/webhooks/ci", `{"include":["version:minor",{"all":["tag=none:a","{version:minor}"]}]}`)
 	equal(t, w.Include[0], wire.Rule{Match: "version:minor"})
 	equal(t, len(w.Warnings), 3)
+	contains(t, strings.Join(w.Warnings, ""), "An all that asks for it matches nothing.")
 }
 
 func TestABadMemberIsNamed(t *testing.T) {

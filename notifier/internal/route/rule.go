@@ -22,21 +22,22 @@ const maxRuleLength = 1000
 // A rule holds one of words, a pattern, a least release and members.
 type rule struct {
 	model.Rule
-	words   string // folded
-	pattern *regexp.Regexp
-	size    int // the pattern's instructions
-	fields  []entryField
-	least   release
-	members []rule
-	tag     string  // folded
-	feeds   []int64 // FeedID, and the removed feeds that it replaces, whose events may still be waiting
+	words    string // folded
+	pattern  *regexp.Regexp
+	size     int // the pattern's instructions
+	fields   []entryField
+	least    release
+	members  []rule
+	isMember bool
+	tag      string  // folded
+	feeds    []int64 // FeedID, and the removed feeds that it replaces, whose events may still be waiting
 }
 
 var releasesByName = map[string]release{"major": majorRelease, "minor": minorRelease, "patch": patchRelease}
 
 // compileRule leaves a rule's members to its caller. A problem's field is relative to the rule.
 func compileRule(source model.Rule, isMember bool) (rule, *format.Problem) {
-	r := rule{Rule: source, fields: defaultFields, least: releasesByName[source.Version], tag: text.Fold(source.Tag)}
+	r := rule{Rule: source, fields: defaultFields, least: releasesByName[source.Version], tag: text.Fold(source.Tag), isMember: isMember}
 	hasAll, hasVersion := source.All != nil, source.Version != ""
 	var field, message string
 	switch {
@@ -123,13 +124,8 @@ func compilePattern(source string) (pattern *regexp.Regexp, size int, err error)
 	return pattern, len(program.Inst), err
 }
 
-// covers reports whether the entry's feed is in the scope of the rule, and of each of its members.
+// covers reports whether the entry's feed is in the rule's own scope.
 func (r *rule) covers(c *candidate) bool {
-	for i := range r.members {
-		if !r.members[i].covers(c) {
-			return false
-		}
-	}
 	return (r.FeedID == 0 || slices.Contains(r.feeds, c.event.FeedID)) && (r.tag == "" || slices.Contains(c.feedTags(), r.tag))
 }
 
@@ -153,11 +149,15 @@ func (r *rule) find(c *candidate) (entryField, bool) {
 	return 0, false
 }
 
-// firstLacking returns the first member that does not match, or nil.
+// firstLacking returns the first member that does not match, or nil. None matches outside its scope.
 func (r *rule) firstLacking(c *candidate) *rule {
 	for i := range r.members {
-		if _, found := r.members[i].find(c); !found {
-			return &r.members[i]
+		member := &r.members[i]
+		if !member.covers(c) {
+			return member
+		}
+		if _, found := member.find(c); !found {
+			return member
 		}
 	}
 	return nil
@@ -181,7 +181,9 @@ func (r *rule) String() string {
 	case r.Field != "":
 		s += " in the " + entryFieldNames[r.fields[0]]
 	}
-	if r.FeedID != 0 {
+	if r.FeedID != 0 && r.isMember { // It is named also when it is for another feed.
+		s += " for one feed"
+	} else if r.FeedID != 0 {
 		s += " for this feed"
 	}
 	if r.Tag != "" {
@@ -204,6 +206,8 @@ func (r *rule) describeMatch(field entryField) string {
 func (r *rule) describeMiss(c *candidate) string {
 	lacking := cmp.Or(r.firstLacking(c), r)
 	switch {
+	case !lacking.covers(c):
+		return fmt.Sprintf("%s (%s does not match in this feed)", r, lacking)
 	case lacking.least != noRelease:
 		return fmt.Sprintf("%s (the title names %s)", r, c.release())
 	case lacking != r:

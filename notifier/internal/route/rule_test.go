@@ -32,8 +32,10 @@ func TestAllAndVersion(t *testing.T) {
 		"exclude needs every member":  {"Tide", nil, R{all(tide, rust)}, ""},
 		"for other feeds":             {"Tide", R{{Version: "major", Tag: "code"}, {All: R{rust}, FeedID: 4}}, nil, ""},
 		"for this tag":                {"Tide", R{{All: R{rust}, Tag: "SEA"}}, nil, `] for tag "SEA"`},
-		"a member for other feeds":    {"Tide", R{all(rust, model.Rule{Match: "tide", FeedID: 4})}, R{all(tide, model.Rule{Match: "tide", Tag: "code"})}, ""},
-		"a member for this feed":      {"Tide", R{all(rust, model.Rule{Match: "tide", FeedID: 5})}, nil, `"tide" for this feed]`},
+		"a member for other feeds":    {"Tide", R{all(tide, model.Rule{Match: "tide", FeedID: 4})}, nil, `("tide" for one feed does not match in this feed)`},
+		"a member for another tag":    {"2.0.0", R{all(model.Rule{Version: "major", Tag: "code"})}, nil, `for tag "code" does not match in this feed`},
+		"which excludes nothing":      {"Tide", nil, R{all(tide, model.Rule{Match: "tide", Tag: "code"})}, ""},
+		"a member for this feed":      {"Tide", R{all(model.Rule{Match: "tide", Tag: "sea"}, model.Rule{Match: "tide", FeedID: 5})}, nil, ""},
 		"a broken member voids it":    {"Tide", R{all(rust, model.Rule{Match: "/(/"})}, R{all(tide, model.Rule{})}, ""},
 		"and is not the next's fault": {"Tide", nil, R{all(rust, model.Rule{}), all(tide, tide)}, `["tide" and "tide"] matches it`},
 	} {

@@ -63,7 +63,7 @@ func includesFewer(old, rules []model.Rule) bool {
 	if len(rules) == 0 || slices.EqualFunc(old, rules, model.Rule.Equal) {
 		return false
 	}
-	coversAll := slices.ContainsFunc(old, func(r model.Rule) bool { return !r.Scoped() })
+	coversAll := slices.ContainsFunc(old, func(r model.Rule) bool { return r.FeedID == 0 && r.Tag == "" })
 	return !coversAll || !hasRules(rules, old)
 }
 
