@@ -17,6 +17,10 @@ type Document struct {
 	Entries []model.Entry // the distinct ones, newest first
 }
 
+// A BlankError is for a page on which the selectors find no entries. If a poll finds
+// a page so before it has had any, its first ones are announced.
+type BlankError = source.BlankError
+
 // Preview fetches f and returns what a poll would read from it. It keeps to the
 // same limits for each site as a poll, and to the pauses that f's owner was asked
 // for. It writes nothing to the store but such a pause, and that only during Run.

@@ -19,9 +19,13 @@ const maxGuessing = 20 * time.Second
 
 // A discovery is a feed's document, with the URL at which it was found.
 type discovery struct {
-	url string
+	url   string
+	blank bool // it is a page on which the selectors find no entries
 	poller.Document
 }
+
+// blankAdvice ends the refusal of a blank page that is not followed yet.
+const blankAdvice = "; if the page just has no entries yet, use force to add it, and its first ones will be announced"
 
 // discover reads f or, if f is a page, the feed that belongs to it. The caller has
 // charged c for one request, and discover charges for each guess after that.
@@ -66,7 +70,8 @@ func (a *Admin) search(ctx context.Context, c Caller, f model.Feed) (discovery, 
 func (a *Admin) readAt(ctx context.Context, f model.Feed, url string) (discovery, error) {
 	f.URL = url
 	doc, err := a.poller.Preview(ctx, f)
-	return discovery{url, doc}, err
+	_, blank := errors.AsType[*poller.BlankError](err)
+	return discovery{url, blank, doc}, err
 }
 
 func (a *Admin) followLink(ctx context.Context, f model.Feed, advertised []feedguess.Link) (discovery, error) {
@@ -180,6 +185,9 @@ func (a *Admin) PreviewEdit(ctx context.Context, c Caller, ref string, patch wir
 
 func (a *Admin) preview(ctx context.Context, c Caller, f model.Feed) (wire.Preview, error) {
 	found, err := a.discover(ctx, c, f)
+	if refused, ok := errors.AsType[*wire.Error](err); ok && found.blank && f.ID == 0 {
+		refused.Message += blankAdvice
+	}
 	if err != nil {
 		return wire.Preview{}, err
 	}

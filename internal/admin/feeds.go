@@ -92,6 +92,9 @@ func (a *Admin) AddFeed(ctx context.Context, c Caller, in wire.AddFeed) (wire.Ad
 	unreadable, ok := errors.AsType[*wire.Error](err)
 	ok = ok && unreadable.Code == wire.CodeUnreadableFeed
 	switch {
+	case ok && !in.Force && found.blank:
+		unreadable.Message += blankAdvice
+		return wire.AddedFeed{}, unreadable
 	case ok && !in.Force:
 		unreadable.Message += "; to add it all the same, use force"
 		return wire.AddedFeed{}, unreadable
@@ -112,7 +115,8 @@ func (a *Admin) AddFeed(ctx context.Context, c Caller, in wire.AddFeed) (wire.Ad
 
 	// The feed exists from here on, and its status tells how the poll went. The
 	// schedule may have polled it first, so this poll's verdicts say nothing.
-	if unreadable == nil {
+	// A blank page is polled too, since only a poll remembers that it was blank.
+	if unreadable == nil || found.blank {
 		if err := a.poller.Poll(ctx, poller.Request{FeedIDs: []int64{f.ID}}, func(poller.Result) {}); err != nil {
 			return wire.AddedFeed{}, err
 		}
@@ -121,10 +125,13 @@ func (a *Admin) AddFeed(ctx context.Context, c Caller, in wire.AddFeed) (wire.Ad
 	if err != nil {
 		return wire.AddedFeed{}, err
 	}
-	if unreadable != nil {
+	if found.blank {
+		added.Warnings = append(added.Warnings, "The page has no entries yet. It counts as failing until it has, and its first ones will be announced. "+
+			"If you can see some on it, change the selectors.")
+	} else if unreadable != nil {
 		added.Warnings = append(added.Warnings, "It was added by force, though "+unreadable.Message+".")
 	}
-	if added.Entries == 0 && added.Health != wire.HealthOK {
+	if added.Entries == 0 && added.Health != wire.HealthOK && !found.blank {
 		added.Warnings = append(added.Warnings, "It has no baseline yet. The first poll that succeeds takes one, "+
 			"and of what is published until then it announces only the entries that have a date.")
 	}

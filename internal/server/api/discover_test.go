@@ -3,6 +3,7 @@ package api
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -75,6 +76,29 @@ func TestSelect(t *testing.T) {
 	equal(t, ask[struct{ Select any }](ann, "PATCH /v1/feeds/a", `{"select":null}`).Select, nil)
 	contains(t, ask[wire.PollResult](ann, "POST /v1/feeds/a/poll", "").Error, "select")
 	equal(t, ask[wire.Feed](ann, "PATCH /v1/feeds/a", `{"select":{"item":"a"}}`).Health, wire.HealthOK)
+}
+
+func TestAPageWithNoEntriesYet(t *testing.T) {
+	r := setup(t)
+	var hasJob atomic.Bool
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "<html><title>Vacancies</title>")
+		if hasJob.Load() {
+			fmt.Fprint(w, `<article><a href="/pilot">Pilot</a></article>`)
+		}
+	}))
+	t.Cleanup(site.Close)
+	const page = `{"name":"jobs","url":"%s","select":{"item":"article"}%s}`
+	for _, route := range []string{"POST /v1/preview", "POST /v1/feeds"} {
+		contains(t, r.keyed.refused(wire.CodeUnreadableFeed, route, page, site.URL, "").Message, "has no entries yet, use force")
+	}
+	added := ask[wire.AddedFeed](r.keyed, "POST /v1/feeds", page, site.URL, `,"force":true`)
+	equal(t, len(added.Warnings), 1)
+	contains(t, added.Warnings[0], "its first ones will be announced")
+
+	hasJob.Store(true)
+	ask[wire.PollResult](r.keyed, "POST /v1/feeds/jobs/poll", "")
+	equal(t, len(list[wire.Item](r.keyed, "/v1/items")), 1)
 }
 
 func TestClearingTheSelectorsFindsTheFeed(t *testing.T) {
