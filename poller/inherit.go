@@ -9,9 +9,12 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// inherit returns the policy for a document. If it is a feed's first, and shows the
-// feed to be one that the file retired as it added this one, memory becomes that
-// feed's. The poll then goes as after a change of URL, with no gap and no repeat.
+// inherit returns the policy for a document. If it is a feed's first, and has entries
+// of one that the file retired as it added this one, memory becomes that feed's. The poll
+// then goes as after a change of URL, with no gap and no repeat.
+//
+// A stranger may share a title, such as "Releases", or a stray entry, such as "v1.0.0". With no more
+// than that in common it stays a first poll, which also announces what is dated after the other's last.
 func (p *Poller) inherit(r *report, memory *identity.Memory, doc *source.Document) (identity.Policy, error) {
 	best := r.policy()
 	if !r.before.BaselineAt.IsZero() {
@@ -21,7 +24,7 @@ func (p *Poller) inherit(r *report, memory *identity.Memory, doc *source.Documen
 	if err != nil {
 		return best, err
 	}
-	bestScore := 0
+	mostKnown := 0
 	for _, old := range replaced {
 		stored, err := p.store.Memory(old.ID)
 		if err != nil {
@@ -34,13 +37,13 @@ func (p *Poller) inherit(r *report, memory *identity.Memory, doc *source.Documen
 		heir := *r
 		heir.before = &old.Status
 		policy := heir.policy()
-		score := knownIn(identity.Classify(trial, doc.Entries, policy, r.now.Unix()))
-		if doc.Title != "" && doc.Title == old.Status.Title { // It may list none of its old entries any more.
-			score++
-		}
-		if score > bestScore {
+		known, lacked := countKnown(doc, identity.Classify(trial, doc.Entries, policy, r.now.Unix()), policy.Since)
+		sameTitle := doc.Title != "" && doc.Title == old.Status.Title
+		if known > mostKnown && known >= lacked {
 			inherited, _ := identity.Unpack(stored.Entries) // The trial has changed its own.
-			*memory, best, bestScore = *inherited, policy, score
+			*memory, best, mostKnown = *inherited, policy, known
+		} else if mostKnown == 0 && (known > 0 || sameTitle) {
+			best.Since = min(best.Since, policy.Since)
 		}
 	}
 	return best, nil
@@ -51,6 +54,9 @@ func (p *Poller) inherit(r *report, memory *identity.Memory, doc *source.Documen
 func (p *Poller) replacedFeeds(ids []int64) (feeds []model.FeedInfo, _ error) {
 	ids = slices.Clone(ids)
 	for i := 0; i < len(ids); i++ {
+		if slices.Contains(ids[:i], ids[i]) {
+			continue
+		}
 		f, err := p.store.Feed(ids[i])
 		switch {
 		case err != nil && !errors.Is(err, model.ErrNotFound):
@@ -58,22 +64,28 @@ func (p *Poller) replacedFeeds(ids []int64) (feeds []model.FeedInfo, _ error) {
 		case f.RetiredAt.IsZero():
 			continue
 		case f.Status.BaselineAt.IsZero():
-			ids = append(ids, slices.DeleteFunc(f.Replaces, func(id int64) bool { return slices.Contains(ids, id) })...)
+			ids = append(ids, f.Replaces...)
 		}
 		feeds = append(feeds, f)
 	}
 	return feeds, nil
 }
 
-// knownIn counts the entries that the memory had.
-func knownIn(c identity.Classification) (known int) {
+// countKnown counts the entries that a memory had, and those above them that it
+// lacked though they are dated before lastPoll.
+func countKnown(doc *source.Document, c identity.Classification, lastPoll int64) (known, lacked int) {
 	if c.Baseline {
-		return 0
+		return 0, 0
 	}
 	for _, v := range c.Verdicts {
-		if v.Kind == model.VerdictUnchanged || v.Kind == model.VerdictUpdated || v.Kind == model.VerdictDuplicate {
+		switch {
+		case v.Kind == model.VerdictUnchanged, v.Kind == model.VerdictUpdated, v.Kind == model.VerdictDuplicate:
 			known++
+		case known > 0:
+			if date := doc.Entry(v.Index).PublishedAt; !date.IsZero() && date.Unix() < lastPoll {
+				lacked++
+			}
 		}
 	}
-	return known
+	return known, lacked
 }

@@ -15,6 +15,7 @@ import (
 type movingFile struct {
 	*rig
 	bodies map[string]string // by host; any other answers 404
+	since  model.Moment      // every feed's announce_since
 }
 
 func newMovingFile(t *testing.T) *movingFile {
@@ -32,7 +33,7 @@ func newMovingFile(t *testing.T) *movingFile {
 func (m *movingFile) list(hosts ...string) []string {
 	var feeds []model.Feed
 	for i, host := range hosts {
-		feeds = append(feeds, model.Feed{ID: int64(i + 1), Name: host, URL: "https://" + host + "/", Backfill: 1})
+		feeds = append(feeds, model.Feed{ID: int64(i + 1), Name: host, URL: "https://" + host + "/", Backfill: 1, AnnounceSince: m.since})
 	}
 	_, err := m.store.ApplyFile(feeds, nil)
 	check(m.t, err)
@@ -70,7 +71,7 @@ func TestAFeedWithANewNameAndURLGoesOnFromItsLastPoll(t *testing.T) {
 func TestAFeedThatListsOnlyNewEntriesAfterItsMoveIsKnownByItsTitle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		item := func(title string, age time.Duration) string {
-			return fmt.Sprintf("<item><guid>%s</guid><title>%[1]s</title><pubDate>%s</pubDate></item>", title, time.Now().Add(-age).Format(time.RFC1123Z))
+			return agedItem("https://example.org/"+title, title, age)
 		}
 		m := newMovingFile(t)
 		m.bodies["a.test"] = channel(item("a", time.Hour))
@@ -79,4 +80,39 @@ func TestAFeedThatListsOnlyNewEntriesAfterItsMoveIsKnownByItsTitle(t *testing.T)
 		m.bodies["b.test"] = channel(item("c", time.Hour) + item("b", 2*time.Hour) + item("archived", 100*time.Hour))
 		equal(t, "announced", m.list("b.test"), []string{"b", "c"})
 	})
+}
+
+func agedItem(link, title string, age time.Duration) string {
+	return fmt.Sprintf("<item><guid>%s</guid><title>%s</title><pubDate>%s</pubDate></item>", link, title, time.Now().Add(-age).Format(time.RFC1123Z))
+}
+
+func TestAStrangerWithTheSameTitleGetsItsFirstPoll(t *testing.T) {
+	for name, c := range map[string]struct {
+		titles string // of the feed before
+		since  time.Duration
+		want   []string
+	}{
+		"backfill":              {"x y z", 0, []string{"v3"}},
+		"announce_since":        {"x y z", 60 * time.Hour, []string{"v2", "v3"}},
+		"an entry titled alike": {"x y v1", 60 * time.Hour, []string{"v2", "v3"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				m := newMovingFile(t)
+				publish := func(host, titles string) {
+					var items strings.Builder
+					for i, title := range strings.Fields(titles) {
+						items.WriteString(agedItem(fmt.Sprintf("https://%s/%[1]s-%d", host, i), title, time.Duration(i+1)*25*time.Hour))
+					}
+					m.bodies[host] = titled("Releases", channel(items.String()))
+				}
+				publish("a.test", c.titles)
+				m.list("a.test")
+				time.Sleep(time.Hour)
+				publish("b.test", "v3 v2 v1")
+				m.since.Before = c.since
+				equal(t, "announced", m.list("b.test"), c.want)
+			})
+		})
+	}
 }

@@ -258,8 +258,9 @@ func (w *webhook) withID(id string) (carried []*delivery) {
 
 // read notes a poll that found these entries, oldest first, and was saved.
 func (m *model) read(f *feed, from *address, entries []entry, at time.Time) {
+	var namesake *feed
 	if f.readFrom == nil {
-		f.inherit(from, entries)
+		namesake = f.inherit(from, entries)
 	}
 	known := slices.ContainsFunc(entries, func(e entry) bool { return f.seen[e.post] > 0 })
 	isFirst, isOther := f.readFrom == nil, f.readFrom != nil && f.readFrom != from && !known
@@ -274,6 +275,9 @@ func (m *model) read(f *feed, from *address, entries []entry, at time.Time) {
 			state = ended
 		case isFirst && i < len(entries)-f.backfill:
 			state = f.stateAtFirstRead(e, entries, at)
+			if namesake != nil {
+				state = min(state, m.stateAtNewURL(namesake, e, mayBeFetchTime(entries, at)))
+			}
 		case isOther:
 			state = m.stateAtNewURL(f, e, mayBeFetchTime(entries, at))
 		}

@@ -89,16 +89,20 @@ func (f *feed) stateAtFirstRead(e entry, entries []entry, at time.Time) delivery
 	return optional
 }
 
-// inherit makes a feed go on from the one that it replaced, if its first entries are of that one's blog.
-func (f *feed) inherit(from *address, entries []entry) {
+// inherit makes a feed go on from the one that it replaced, if its first entries include one of
+// that one's. If they are only of the same blog, and so have its title, it returns that feed.
+func (f *feed) inherit(from *address, entries []entry) (namesake *feed) {
 	old := f.added.replaces
 	for old != nil && old.retired && old.readFrom == nil {
 		old = old.added.replaces
 	}
 	if old == nil || !old.retired {
-		return
+		return nil
 	}
-	if old.readFrom.blog == from.blog || slices.ContainsFunc(entries, func(e entry) bool { return old.seen[e.post] > 0 }) {
+	if slices.ContainsFunc(entries, func(e entry) bool { return old.seen[e.post] > 0 }) {
 		f.seen, f.readFrom, f.readAt, f.lastNews = maps.Clone(old.seen), old.readFrom, old.readAt, old.lastNews
+	} else if old.readFrom.blog == from.blog {
+		return old
 	}
+	return nil
 }
