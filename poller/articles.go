@@ -159,7 +159,8 @@ func (ed edit) mayChangePage(after model.Entry) bool {
 	}
 	sameWords := number.ReplaceAllString(before.Summary, "0") == number.ReplaceAllString(after.Summary, "0")
 	onlyNumbers := sameWords && before.Summary != after.Summary
-	return !ed.relabelled && !onlyNumbers
+	onlyLabels := ed.rewritten && sameSummary(before, after)
+	return !onlyLabels && !onlyNumbers
 }
 
 // hasOwnPage is false for a link to the list that the entry is on, as in a changelog.

@@ -1,6 +1,7 @@
 package poller
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -12,11 +13,11 @@ import (
 
 // An edit is a change to a known entry that gets an event.
 type edit struct {
-	index      int           // of the entry in the document
-	earlier    model.Version // zero if none is stored
-	listed     bool          // it is an update, and a webhook asks for those
-	awaited    bool          // it may be a webhook's first match
-	relabelled bool          // only its categories or author changed
+	index     int           // of the entry in the document
+	earlier   model.Version // zero if none is stored
+	listed    bool          // it is an update, and a webhook asks for those
+	awaited   bool          // it may be a webhook's first match
+	rewritten bool          // it is no update, as when only its categories changed
 }
 
 // An audience is what a user's webhooks want of edits.
@@ -70,15 +71,18 @@ func (p *Poller) findEdits(f *model.Feed, doc *source.Document, verdicts []ident
 		return nil, nil
 	}
 	earlier, err := p.earlierVersions(f.ID, doc, edited)
+	if err == nil {
+		err = p.addInheritedVersions(f.Replaces, doc, edited, earlier)
+	}
 	if err != nil {
 		return nil, err
 	}
 
 	edits := map[uint64]edit{}
 	for _, v := range edited {
-		e := edit{index: v.Index, earlier: earlier[v.Entry], listed: audience.updates && !v.Rewritten, relabelled: v.Rewritten}
+		e := edit{index: v.Index, earlier: earlier[v.Entry], listed: audience.updates && !v.Rewritten, rewritten: v.Rewritten}
 		e.awaited = slices.ContainsFunc(filtering, func(w *model.Webhook) bool { return w.Awaits(e.earlier) }) &&
-			(!v.Rewritten || isRelabelled(e.earlier.Event.Entry, doc.Entry(v.Index)))
+			(!v.Rewritten || readsOtherwise(e.earlier.Event.Entry, doc.Entry(v.Index)))
 		if e.listed || e.awaited {
 			edits[v.Entry] = e
 		}
@@ -86,11 +90,16 @@ func (p *Poller) findEdits(f *model.Feed, doc *source.Document, verdicts []ident
 	return edits, nil
 }
 
-// isRelabelled reports whether an entry has other categories or another author.
-// That is no update, but filters look at both.
-func isRelabelled(before, after model.Entry) bool {
+// readsOtherwise reports whether an entry that is not updated has changed in what filters look at.
+func readsOtherwise(before, after model.Entry) bool {
 	sorted := func(names []string) []string { return slices.Sorted(slices.Values(names)) }
-	return before.Author != after.Author || !slices.Equal(sorted(before.Categories), sorted(after.Categories))
+	return before.Title != after.Title || !sameSummary(before, after) ||
+		before.Author != after.Author || !slices.Equal(sorted(before.Categories), sorted(after.Categories))
+}
+
+// sameSummary is also true if the feed gives none, since the earlier one may be from an article.
+func sameSummary(before, after model.Entry) bool {
+	return after.Summary == "" || after.Summary == before.Summary
 }
 
 // describe makes e, which has the edited entry, the event of the edit.
@@ -121,11 +130,43 @@ func (p *Poller) earlierVersions(feedID int64, doc *source.Document, edited []id
 	}
 	earlier := map[uint64]model.Version{}
 	for id, number := range last {
-		if v := versions[number]; v.Event.EntryID == id || v.Event.EntryID == 0 {
+		if v, found := versions[number]; found && (v.Event.EntryID == id || v.Event.EntryID == 0) {
 			earlier[id] = v
 		}
 	}
 	return earlier, nil
+}
+
+// addInheritedVersions completes earlier from the feeds that this one replaces; see [Poller.inherit].
+// Which of them it inherited from is not kept, and entries of two feeds can have one id. So a
+// version counts only if it shares the entry's guid, link or title.
+func (p *Poller) addInheritedVersions(replaced []int64, doc *source.Document, edited []identity.Verdict, earlier map[uint64]model.Version) error {
+	feeds := slices.Clone(replaced)
+	for i := 0; i < len(feeds); i++ {
+		missing := slices.DeleteFunc(slices.Clone(edited), func(v identity.Verdict) bool { return earlier[v.Entry].Event.Number != 0 })
+		if len(missing) == 0 {
+			break
+		}
+		found, err := p.earlierVersions(feeds[i], doc, missing)
+		if err != nil {
+			return err
+		}
+		for _, v := range missing {
+			if version, ok := found[v.Entry]; ok && sharesLabel(version.Event.Entry, doc.Entry(v.Index)) {
+				earlier[v.Entry] = version
+			}
+		}
+		old, err := p.store.Feed(feeds[i]) // It may have replaced others in turn.
+		if err != nil && !errors.Is(err, model.ErrNotFound) {
+			return err
+		}
+		feeds = append(feeds, slices.DeleteFunc(old.Replaces, func(id int64) bool { return slices.Contains(feeds, id) })...)
+	}
+	return nil
+}
+
+func sharesLabel(a, b model.Entry) bool {
+	return a.GUID != "" && a.GUID == b.GUID || a.URL != "" && a.URL == b.URL || a.Title != "" && a.Title == b.Title
 }
 
 // addEventsWithoutID completes last with the events that an older release stored.

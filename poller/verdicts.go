@@ -71,7 +71,7 @@ func (r *report) addRows(doc *source.Document, verdicts []identity.Verdict, even
 	rows := map[bool]int{} // with a listed event, and others
 	for i, v := range slices.Backward(verdicts) {
 		if eventOf[i] > 0 && v.Rewritten {
-			v.Kind, v.Reason = model.VerdictUpdated, "its categories or author changed, which only filters see"
+			v.Kind, v.Reason = model.VerdictUpdated, "its categories, author or form changed, which only filters see"
 		}
 		listed := eventOf[i] > 0 && !r.poll.Events[eventOf[i]-1].Unlisted
 		if v.Reason == "" || rows[listed] == maxVerdicts {

@@ -258,7 +258,7 @@ func (g *generator) route() (string, operation) {
 				r.Amendments[e.Number] = model.Amendment{First: 3, HadBy: []int64{g.webhook()}}
 			}
 			if i > 0 && e.Unlisted && events[i-1].Unlisted && len(r.Deferred) == 0 {
-				r.Amendments[e.Number] = model.Amendment{Replaces: events[i-1].Number, Previous: 7}
+				r.Amendments[e.Number] = model.Amendment{Drops: events[i-1].Number, Previous: 7}
 			}
 		}
 	}

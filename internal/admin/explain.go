@@ -187,7 +187,8 @@ func whyNoEvent(kind model.VerdictKind) string {
 	case model.VerdictBaseline:
 		return "entries of the baseline are not announced"
 	case model.VerdictUpdated:
-		return "no webhook asked for item.updated at the time, or was waiting for the entry to pass its filters"
+		return "no webhook asked for item.updated at the time, or was waiting for the entry to pass its filters; " +
+			"none waits for an entry of the baseline, or one older than itself or the retention period"
 	default:
 		return string(kind) + " entries are not announced"
 	}

@@ -31,7 +31,7 @@ type Feed struct {
 	Listing Listing `json:"-"`
 
 	// Replaces lists feeds that the file retired as it added this one, and that it may
-	// be under another name and URL. The store writes it, and the first poll reads it.
+	// be under another name and URL. The store writes it, and polls read it.
 	Replaces []int64 `json:"replaces,omitempty"`
 
 	Standing

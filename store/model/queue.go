@@ -53,9 +53,9 @@ type Amendment struct {
 	Previous, First int64
 	HadBy           []int64
 
-	// Replaces is the version before, if that is an unlisted edit that went to nobody.
+	// Drops is the version before, if that is an unlisted edit that went to nobody.
 	// It is deleted, so a counter that changes at every poll takes the room of one edit.
-	Replaces int64
+	Drops int64
 }
 
 // A Gathering is what a webhook's Digest, Limit and Hours make of some of its

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A board is a feed, named "board", whose entries can be edited. Each links to a page.
@@ -393,4 +395,71 @@ func TestACopyThatDedupeHeldBackCountsAsGot(t *testing.T) {
 	b.retitle("OpenSSL 4", "Withdrawn", "OpenSSL 5")
 	b.expect("once", "created: OpenSSL 4")
 	b.expect("rest")
+}
+
+func TestAnEntryIsFollowedIntoTheFeedThatReplacesItsOwn(t *testing.T) {
+	b := newBoard(t, "")
+	url := get[wire.Feed](b.local, "/v1/feeds/board").URL
+	listAs := func(name string) {
+		must(b.Store.ApplyFile([]model.Feed{{ID: 1, Name: name, URL: url + "?" + name, AllowPrivate: true}}, nil))
+	}
+	pollAs := func(name string) {
+		listAs(name)
+		ask[wire.PollResult](b.local, "POST /v1/feeds/"+name+"/poll", "")
+		b.drain()
+	}
+	b.addWebhook(b.local, "in", withUpdates+`,"include":["openssl"]`)
+	b.addWebhook(b.local, "rest", withUpdates+`,"fallback":true,"include":["mended"]`)
+	pollAs("first")
+	b.set("a", "Awaiting analysis", "The text.")
+	b.set("b", "OpenSSL 4", "Other words.")
+	pollAs("first")
+	pollAs("second")
+	pollAs("third")
+	b.set("a", "A hole in OpenSSL", "The text.")
+	b.set("b", "Mended", "Other words.")
+	pollAs("third")
+	equal(t, slices.Sorted(slices.Values(pluck(b.items("in"), func(i sentItem) string { return i.Type + " " + i.Item.Title }))),
+		[]string{"item.created A hole in OpenSSL", "item.created OpenSSL 4", "item.updated Mended"})
+	b.expect("rest")
+}
+
+func TestOtherSelectorsCanMakeAFirstMatchButNoUpdate(t *testing.T) {
+	b := &board{rig: setup(t)}
+	var jobs atomic.Value
+	list := func(names ...string) {
+		page := "<html><body>"
+		for _, name := range names {
+			page += fmt.Sprintf(`<article><a href="/%s"><h2>%[1]s</h2></a><h3>%[1]s, remote</h3></article>`, name)
+		}
+		jobs.Store(page)
+	}
+	list("cook")
+	site := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, jobs.Load()) }))
+	ask[wire.AddedFeed](b.local, "POST /v1/feeds", `{"name":"board","url":"%s/jobs","select":{"item":"article","title":"h2"}}`, site)
+	b.addWebhook(b.local, "remote", `,"include":["title:remote"]`)
+	b.addWebhook(b.local, "every", withUpdates)
+	list("baker", "cook")
+	b.poll()
+	ask[wire.Feed](b.local, "PATCH /v1/feeds/board", `{"select":{"item":"article","title":"h3"}}`)
+	b.poll()
+	b.drain()
+	b.expect("remote", "created: baker, remote")
+	b.expect("every", "created: baker")
+}
+
+func TestExplainSaysWhyAnEditIsNoFirstMatch(t *testing.T) {
+	b := newBoard(t, "")
+	b.addWebhook(b.local, "early", `,"include":["openssl"]`)
+	b.set("open", "OpenSSL is down", "Looking into it.")
+	b.retitle("Awaiting analysis")
+	contains(t, b.why("early", "OpenSSL is down"), "baseline")
+
+	b.addWebhook(b.local, "late", `,"include":["openssl"]`)
+	b.addWebhook(b.local, "updates", withUpdates)
+	b.set("open", "OpenSSL is up", "Looking into it.")
+	b.retitle("OpenSSL 1", "OpenSSL 2")
+	contains(t, b.why("early", "OpenSSL is up"), "in the baseline")
+	contains(t, b.why("late", "OpenSSL 1"), "before the webhook was added")
+	contains(t, b.why("early", "OpenSSL 2"), "has had the entry")
 }

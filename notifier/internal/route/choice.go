@@ -118,9 +118,21 @@ func (s *subscriber) declines(t *trial) string {
 		return ""
 	case s.Wants(e.Type):
 		return "the edit was kept only for webhooks whose filters had not passed the entry"
+	case e.Type == model.ItemUpdated && s.Filters() && s.Wants(model.ItemCreated):
+		return "the webhook does not ask for item.updated, and the edit is no first match: " + s.whyNotAwaiting(t.earlier)
 	default:
 		return "the webhook does not ask for this type of event (" + string(e.Type) + ")"
 	}
+}
+
+func (s *subscriber) whyNotAwaiting(earlier model.Version) string {
+	switch {
+	case earlier.Reached(s.ID):
+		return "the webhook has had the entry"
+	case earlier.First == 0:
+		return "the entry was in the baseline, or its last version is older than the retention period"
+	}
+	return "the entry came before the webhook was added"
 }
 
 // wantsAsItIs reports whether s asks for e under its own type, and not only as a first match.

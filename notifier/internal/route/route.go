@@ -161,9 +161,9 @@ func (rs *routes) amend(e *model.Event, earlier model.Version, routed []int64) {
 	isRouted := model.Version{Had: routed}.Reached
 	a := model.Amendment{Previous: e.Previous, First: earlier.First, HadBy: slices.DeleteFunc(slices.Clone(earlier.Had), isRouted)}
 	if e.Unlisted && earlier.Event.Unlisted && !earlier.Delivered {
-		a.Replaces, a.Previous = e.Previous, earlier.Event.Previous
+		a.Drops, a.Previous = e.Previous, earlier.Event.Previous
 	}
-	if len(a.HadBy) > 0 || a.Replaces != 0 || a.First != e.First {
+	if len(a.HadBy) > 0 || a.Drops != 0 || a.First != e.First {
 		rs.Amendments[e.Number] = a
 	}
 

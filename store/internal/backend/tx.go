@@ -87,8 +87,8 @@ func amendEvents(tx Tx, amendments map[int64]model.Amendment, heldBack map[int64
 		if heldBack[number] == nil {
 			numbers = append(numbers, number)
 		}
-		if a.Replaces != 0 {
-			replaced = append(replaced, a.Replaces)
+		if a.Drops != 0 {
+			replaced = append(replaced, a.Drops)
 		}
 	}
 	if numbers == nil {
