@@ -13,6 +13,9 @@ var (
 	ruleJSON  = regexp.MustCompile(`^\s*\{\s*"`)
 )
 
+// RuleVersions are the values of a rule's Version.
+var RuleVersions = []string{"major", "minor", "patch"}
+
 // A Rule is one line of a filter: a match, a version, or all of some other rules.
 // As input, it may be a string, which [Rule.UnmarshalText] reads.
 type Rule struct {

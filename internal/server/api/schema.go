@@ -131,11 +131,10 @@ func (s schemas) object(t reflect.Type) *schema {
 func membersOf(t reflect.Type) []wire.Member { return wire.Members(reflect.New(t).Interface()) }
 
 var (
-	ruleFields   = []string{"title", "text", "author", "category", "url"}
-	ruleVersions = []string{"major", "minor", "patch"}
-	statuses     = []string{wire.StatusPending, wire.StatusSuccess, wire.StatusFailed}
-	formats      = admin.Formats()
-	events       = admin.Events()
+	ruleFields = []string{"title", "text", "author", "category", "url"}
+	statuses   = []string{wire.StatusPending, wire.StatusSuccess, wire.StatusFailed}
+	formats    = admin.Formats()
+	events     = admin.Events()
 	// A request may also name an event as the batching formats do.
 	givenEvents = slices.Concat(events, []string{"new_entries"})
 	batchEvents = []string{"new_entries", "updated_entries", "feed_failing", "feed_silent", "feed_gap", "feed_recovered", "webhook_failing", "test"}
@@ -159,8 +158,8 @@ var enums = map[string][]string{
 	"WebhookPatch.events": givenEvents,
 	"Rule.field":          ruleFields,
 	"Mention.field":       ruleFields,
-	"Rule.version":        ruleVersions,
-	"Mention.version":     ruleVersions,
+	"Rule.version":        wire.RuleVersions,
+	"Mention.version":     wire.RuleVersions,
 
 	"?status":           statuses,
 	"Delivery.status":   statuses,

@@ -27,10 +27,8 @@ type condition struct {
 	Wrong  bool
 }
 
-var versions = []string{"major", "minor", "patch"}
-
 // IsVersion reports whether the list names a version, and not a field.
-func (c condition) IsVersion() bool { return slices.Contains(versions, c.Choice) }
+func (c condition) IsVersion() bool { return slices.Contains(wire.RuleVersions, c.Choice) }
 
 // conditionInput names the input of a row's condition. The first of every row has the setting's own name.
 func conditionInput(name string, row, condition int) string {
