@@ -163,6 +163,17 @@ func TestPartsOfAPageMayShareALink(t *testing.T) {
 	}
 }
 
+func TestChangesByOneAuthorStayApart(t *testing.T) {
+	change := func(what, who string) string {
+		return fmt.Sprintf(`<p class=post>%s by <a href="/%s">%[2]s</a></p>`, what, who)
+	}
+	page := change("Tides", "ann") + change("Locks", "bob")
+	r, id := followPage(t, &page)
+	page = change("Winds", "ann") + page
+	r.expect(id, Changed)
+	equal(t, "announced", r.announced(), []string{"ann"})
+}
+
 func TestAWatchedPartAnnouncesEachChange(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {

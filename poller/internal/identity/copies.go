@@ -34,7 +34,7 @@ var copyRules = []copyRule{
 
 // areRevisions is for two entries with one link, title and date.
 func areRevisions(d *census, e, original *Entry) bool {
-	named := d.isOwn(e, linkKey) || e.guid != 0 && e.permalink && hasTime(e.date) && !d.stamped
+	named := d.isOwn(e, linkKey) && (e.permalink || hasTime(e.date))
 	text := original.sketch.text
 	return named && e.guid == original.guid && (e.sketch.text.near(text) || e.sketch.text.within(text))
 }
@@ -42,14 +42,16 @@ func areRevisions(d *census, e, original *Entry) bool {
 // areTeasers reports whether a page shows one story twice, such as for its lead and in its
 // list. Two entries that are presented alike, each with its own words, only share a link.
 func areTeasers(d *census, e, original *Entry) bool {
-	switch {
-	case e.linkKind < LinkInText, e.date != 0 && original.date != 0 && max(e.date-original.date, original.date-e.date) >= day:
+	otherDay := e.date != 0 && original.date != 0 && max(e.date-original.date, original.date-e.date) >= day
+	if e.linkKind < LinkInText || otherDay {
 		return false
-	case e.title == original.title:
-		return len(d.usesOf(linkKey)) > 1
 	}
-	otherForm := e.Shape != original.Shape || e.hasOwnText() != original.hasOwnText() || e.sketch.title.near(original.sketch.title)
-	return d.isStory(e, linkKey) && (e.title == 0 || e.linkKind == LinkInTitle && otherForm)
+	otherForm := e.Shape != original.Shape || e.hasOwnText() != original.hasOwnText()
+	sameHeadline := e.sketch.title.count() >= fewWords && e.sketch.title.near(original.sketch.title)
+	if e.title == original.title {
+		return (otherForm || sameHeadline) && len(d.usesOf(linkKey)) > 1
+	}
+	return (otherForm || sameHeadline) && (e.linkKind == LinkInTitle || e.title == 0) && d.isStory(e, linkKey)
 }
 
 var guidCopyRules = []copyRule{

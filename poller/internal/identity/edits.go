@@ -28,7 +28,7 @@ type freshness struct {
 }
 
 // judgeKnown judges an entry that matches a remembered one, and brings that up to date.
-// renewing that the memory may not know which version was listed last.
+// renewing says that the memory may not know which version was listed last.
 func judgeKnown(e *Entry, p *pairing, doc freshness, renewing bool, now int64) Verdict {
 	known := p.record
 	differs, unseen := known.changesIn(e)
