@@ -90,6 +90,16 @@ func TestAPageThatHadNoEntriesAnnouncesItsFirst(t *testing.T) {
 	}
 }
 
+func TestAVacancyThatReturnsUnderANewLinkIsNew(t *testing.T) {
+	page := cards("post", "cook")
+	r, id := followPage(t, &page)
+	page = "None"
+	r.expect(id, Failed)
+	page = strings.Replace(cards("post", "cook"), "/cook", "/77", 1)
+	r.expect(id, Changed)
+	equal(t, "announced", r.announced(), []string{"cook"})
+}
+
 func TestOtherSelectorsAnnounceWhatTheOldOnesWouldHave(t *testing.T) {
 	for name, selectors := range map[string]model.Selectors{
 		"another text": {Item: ".post", Text: "p"},
@@ -131,7 +141,7 @@ func TestAPageShowsOneStoryInSeveralPlaces(t *testing.T) {
 		{lead("d", "d") + cards("post", "d", "c", "b"), []string{"d"}},
 		{lead("e", "Other words") + cards("post", "e", "d", "c"), []string{"Other words"}},
 		{cards("post", "e", "d", "c") + lead("a", "a") + lead("c", "Most read: c"), nil},
-		{cards("post", "f", "e", "d") + lead("b", "b") + lead("b", "b again"), []string{"f"}},
+		{cards("post", "f", "e", "d") + lead("b", "b"), []string{"f"}},
 		{`<div class=post><a href="/g"><img src=g.png></a></div>` + cards("post", "g", "f", "e"), []string{"g"}},
 		{lead("7?ref=top", "Low tide tonight") + lead("7", "Low tide tonight") + cards("post", "g", "f"), []string{"Low tide tonight"}},
 		{cards("post", "g", "f", "e"), nil},

@@ -13,6 +13,7 @@ type copyRule struct {
 }
 
 var copyRules = []copyRule{
+	// All is the same but the guid, or there is nothing else.
 	{contentKeys, func(_ *census, e, _ *Entry) bool { return e.present()&^(guidKey|dateKey) != 0 }},
 	{guidKey, func(_ *census, e, _ *Entry) bool { return e.present()&^(guidKey|dateKey) == 0 }},
 

@@ -76,6 +76,7 @@ func match(m *Memory, entries []Entry, byGUID, moved bool, now int64) *matcher {
 	x.apply(resemblanceRule)
 	x.keepIfRebuilt(x.apply(rebuildRule))
 	x.apply(oneKeyRule)
+	x.survivors = nil // The later rules may have found more.
 	return x
 }
 

@@ -76,6 +76,14 @@ func TestWhatComesBackIsANewOccurrence(t *testing.T) {
 			{day: 2, listed: l{"6|a/30/daily-show|Show|w|2", b, a}, want: "new unchanged unchanged"},
 			{day: 3, listed: l{"7|a/31/daily-show|Show|w|3", b, a}, want: "new unchanged unchanged"},
 		},
+		"builds in the same words replace all before them": {
+			{listed: l{"3|a/3|Passed|Green|-0.1", "2|a/2|Passed|Green|-0.2", "1|a/1|Passed|Green|-0.3"}},
+			{day: 1, listed: l{"6|a/6|Passed|Green|0.2", "5|a/5|Passed|Green|0.1", "4|a/4|Passed|Green|0"}, want: "new new new"},
+		},
+		"the oldest event of a film gives way to its next": {
+			{listed: l{c, b, "1|a/the-film|Soon: the film|Plot|-3"}},
+			{listed: l{"9|a/the-film|Showing: the film|Plot|0", c, b}, want: "new unchanged unchanged"},
+		},
 		"three shows, and nothing else": {
 			{listed: l{"3|a/3|C|z|-0.8", "2|a/2|B|y|-0.9", "1|a/1|A|x|-1"}},
 			{day: 1, listed: l{"6|a/6|C|z|0.2", "5|a/5|B|y|0.1", "4|a/4|A|x|0"}, want: "new new new"},
@@ -114,6 +122,15 @@ func TestUnsteadyKeysAreNoEvidence(t *testing.T) {
 			{listed: l{"h1|a/bridge-vote|Bridge|" + vote + "|-1", b, a}},
 			{},
 			{listed: l{"h2|a/bridge-vote|Bridge|Members backed a crossing|0", b, a}, want: "updated unchanged unchanged"},
+		},
+		"a release without a guid is withdrawn, and gets a later date": {
+			{listed: l{"|a/all|0.5.0||-1", "|a/all|0.4.0||-2"}},
+			{listed: l{"|a/all|0.4.0||-2"}, want: "unchanged"},
+			{listed: l{"|a/all|0.5.0||0", "|a/all|0.4.0||-2"}, want: "unchanged unchanged"},
+		},
+		"an old post takes the present month into its slug": {
+			{listed: l{c, "1|a/2010-12-friends-here|A|x|-700", b}},
+			{listed: l{"9|a/2012-10-friends-here|A|x|0", c, b}, want: "duplicate unchanged unchanged"},
 		},
 		"links are signed, and texts only tell an age": {
 			{listed: l{"|a/2?sig=1|B|Just now|0", "|a/1?sig=1|A|Just now|0"}},

@@ -29,15 +29,14 @@ type start struct {
 // title. With more, the page before was only a notice, such as of maintenance.
 const maxFirstEntries = 3
 
-// NoteBlankPage remembers a page in which the selectors found no entries. If it has
-// never had any, its first will be news. It reports whether m has changed.
-func (m *Memory) NoteBlankPage(picks packed.Hash, title string) bool {
-	page := blankPageHash(picks, title)
-	if len(m.records) > 0 || m.blankPage == page {
-		return false
+// NoteBlankPage remembers a page in which the selectors found no entries, like an empty
+// document. If it has never had any, its first will be news. It reports whether m has changed.
+func (m *Memory) NoteBlankPage(picks packed.Hash, title string) (changed bool) {
+	changed, m.emptied = !m.emptied, true
+	if page := blankPageHash(picks, title); len(m.records) == 0 && m.blankPage != page {
+		changed, m.blankPage = true, page
 	}
-	m.blankPage = page
-	return true
+	return changed
 }
 
 // blankPageHash has a policy's Picks in one half, and the page's title in the other.
