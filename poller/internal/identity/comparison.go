@@ -32,6 +32,10 @@ func (x *matcher) compare(i int, known *record) comparison {
 	if e.linkKind == LinkInPage {
 		c.changed &^= addressKeys // An anchor may only number a place.
 	}
+	if c.respelt() {
+		c.changed &^= guidKey | linkKey
+		c.equal |= linkKey
+	}
 	if e.numberedGUID && (known.listed() || c.equal.hasAny(wordKeys)) {
 		c.changed &^= guidKey // So may this guid, on a front page.
 	}
@@ -46,6 +50,12 @@ func (x *matcher) compare(i int, known *record) comparison {
 	onceADay := c.distinct.hasAny(wordKeys) && c.changed.has(linkKey)
 	c.notLater = e.date != 0 && (e.date < last || e.date == last && (e.date%day != 0 || onceADay))
 	return c
+}
+
+// respelt reports whether the link, which is also the guid, is the remembered one with another ending.
+func (c *comparison) respelt() bool {
+	samePage := c.equal.has(pageKey) && !c.x.pairings[c.place].shared.has(pageKey) && c.sketch.slugNumbers == c.was.slugNumbers
+	return samePage && c.guid == c.link && c.nearTitle()
 }
 
 // unproven returns the keys that may be shared, although no other entry has them so far. Those

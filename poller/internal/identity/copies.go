@@ -17,9 +17,10 @@ var copyRules = []copyRule{
 	{contentKeys, func(_ *census, e, _ *Entry) bool { return e.present()&^(guidKey|dateKey) != 0 }},
 	{guidKey, func(_ *census, e, _ *Entry) bool { return e.present()&^(guidKey|dateKey) == 0 }},
 
-	// One story under two addresses.
+	// One story under two addresses. A title that other entries have too is a series'.
 	{wordKeys | dateKey, func(d *census, e, _ *Entry) bool {
-		return e.present().has(wordKeys) && (hasTime(e.date) || e.date%day != 0 && e.longText) && !d.stamped
+		timed := hasTime(e.date) || e.date%day != 0 && e.longText
+		return e.present().has(wordKeys) && timed && !d.stamped && d.uses(e, titleKey).count == d.uses(e, wordKeys|dateKey).count
 	}},
 	{pageKey | wordKeys | dateKey, func(d *census, e, _ *Entry) bool { return e.title != 0 && d.isOwn(e, pageKey) }},
 

@@ -25,10 +25,10 @@ type history struct {
 	newestListed int64 // the same, of those that this document lists
 	floor        int64 // the earliest date in the document before, or zero
 	fixedDate    int64 // one that the publisher gives to most entries, so that it says nothing; or zero
-	listedBefore int   // entries in the document before
-	left         int   // those of them that this one lacks
+	left         int   // entries of the document before that this one lacks
 	unknown      int   // entries that match nothing
 	archived     int   // those of them dated before floor and baseline
+	backdated    int   // and those dated weeks ago
 	sorted       bool  // the document is in date order
 
 	redated    bool           // a known entry that is not withheld has another date
@@ -44,7 +44,6 @@ func newHistory(m *Memory, x *matcher, p Policy) *history {
 		if !r.listed() {
 			continue
 		}
-		h.listedBefore++
 		if x.matched[r] == nil {
 			h.left++
 		}
@@ -70,13 +69,16 @@ func newHistory(m *Memory, x *matcher, p Policy) *history {
 			continue
 		}
 		h.unknown++
+		if date := h.latest(i); date != 0 && date < h.now-grace {
+			h.backdated++
+		}
 		if h.inArchive(i) {
 			h.archived++
 		}
 	}
-	h.sorted = h.archived > 0 && inDateOrder(x.entries)
+	h.sorted = h.unknown > 0 && inDateOrder(x.entries)
 	if h.unknown > 0 {
-		h.fixedDate = commonDate(m.records[:h.listedBefore])
+		h.fixedDate = commonDate(m.records[:h.x.listedBefore])
 	}
 	return h
 }
@@ -124,7 +126,7 @@ func (h *history) showsArchive() bool {
 	if h.sorted {
 		return h.archived > 1 || h.left > 0
 	}
-	return h.archived >= 3 && len(h.x.entries) > h.listedBefore
+	return h.archived >= 3 && len(h.x.entries) > h.x.listedBefore
 }
 
 // judgeByAge judges an entry that matches nothing by its date.
@@ -136,6 +138,7 @@ func (h *history) judgeByAge(i int) Verdict {
 	case date == 0, date == h.fixedDate && !h.inAddedTail(i):
 	case date < h.now-maxAge, h.x.entries[i].date < h.now-maxRevised && !h.leads(i):
 		reason = "dated more than 90 days ago"
+	case h.wasInserted(i):
 	case date < h.now-recent && !isLatest:
 		reason = "dated more than 30 days ago, and no later than the entries seen before"
 	case date < h.baseline-grace && !isLatest:
@@ -149,6 +152,13 @@ func (h *history) judgeByAge(i int) Verdict {
 		return Verdict{Kind: model.VerdictOld, Reason: reason}
 	}
 	return Verdict{Kind: model.VerdictNew, Reason: "matches nothing seen before"}
+}
+
+// wasInserted reports whether entry i is one of few that a list in date order has gained
+// among its known entries. It would have been listed before if it had been published.
+func (h *history) wasInserted(i int) bool {
+	const few = 3
+	return h.floor != 0 && h.x.entries[i].date > h.floor && h.backdated <= few && h.sorted
 }
 
 // leads reports whether entry i is above all known ones.
@@ -175,14 +185,14 @@ func (h *history) dateCorrected(e *Entry, known *record) bool {
 // before listed, so that others may have come and gone unseen. m is not updated yet.
 func (h *history) hasGap(m *Memory) bool {
 	x, p := h.x, h.policy
-	if p.ByGUID && h.left == h.listedBefore { // Changed guids make entries look new, but are no gap.
+	if p.ByGUID && h.left == h.x.listedBefore { // Changed guids make entries look new, but are no gap.
 		x = match(m, x.entries, false, false, h.now)
 	}
 	pinned := 0
 	for pinned < len(x.entries) && x.keptPlace(pinned) {
 		pinned++
 	}
-	left, came := h.listedBefore-pinned, len(x.entries)-pinned
+	left, came := h.x.listedBefore-pinned, len(x.entries)-pinned
 	switch {
 	case len(x.matched) > pinned, left <= pinned:
 		return false

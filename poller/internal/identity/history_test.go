@@ -101,7 +101,11 @@ func TestHistories(t *testing.T) {
 		"old is counted from now": {
 			{listed: l{a}},
 			{day: 900, listed: l{"4|a/4|D|w|900", a}, want: "new unchanged"},
-			{day: 901, listed: l{"4|a/4|D|w|900", "7|a/7|G|t|871", "5|a/5|E|v|870", "6|a/6|F|u|300", a}, want: "unchanged new old old unchanged"},
+			{day: 901, listed: l{"4|a/4|D|w|900", "7|a/7|G|t|871", "5|a/5|E|v|870", "6|a/6|F|u|300", "8|a/8|H|s|860", a}, want: "unchanged new old old old unchanged"},
+		},
+		"an advisory is inserted under the date of its discovery": {
+			{listed: l{c, b, "1|a/1|A|x|-60"}},
+			{listed: l{c, b, "4|a/4|D|w|-45", "1|a/1|A|x|-60", "5|a/5|E|v|-70"}, want: "unchanged unchanged new unchanged old"},
 		},
 		"a slow blog's latest": {
 			{listed: l{a}},

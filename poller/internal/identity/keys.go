@@ -35,6 +35,7 @@ func pageHash(path string) packed.Hash {
 	if end := strings.IndexAny(path, "?#"); end >= 0 {
 		path = path[:end]
 	}
+	path = strings.TrimSuffix(path, ".html")
 	slug := slugOf(path)
 	if !strings.ContainsAny(slug, digits) && strings.Count(slug, "-") < 2 {
 		return 0

@@ -31,11 +31,13 @@ type matcher struct {
 	matched    map[*record]*pairing
 	survivors  *survivors
 
-	now     int64
-	emptied bool // the document before had no entries
-	moved   bool // the feed has another URL or other selectors
-	single  bool // the document has one entry, apart from copies
-	stamped bool // its dates are the time when it was made
+	now          int64
+	listedBefore int  // entries in the last document that had any
+	emptied      bool // the document before had no entries
+	moved        bool // the feed has another URL or other selectors
+	single       bool // the document has one entry, apart from copies
+	redated      bool // most known entries have new dates, so those say nothing
+	stamped      bool // its dates are the time when it was made
 }
 
 // A rule pairs entries of the document with remembered ones.
@@ -60,6 +62,9 @@ func match(m *Memory, entries []Entry, byGUID, moved bool, now int64) *matcher {
 	for i := range m.records {
 		m.records[i].place = i
 		x.candidates[i] = &m.records[i]
+		if m.records[i].listed() {
+			x.listedBefore++
+		}
 	}
 	x.apply(exactRule)
 	if byGUID {
@@ -73,6 +78,7 @@ func match(m *Memory, entries []Entry, byGUID, moved bool, now int64) *matcher {
 	x.findCopies(copyRules)
 	x.findShared()
 	x.apply(twoKeysRule)
+	x.redated = x.mostChanged(dateKey)
 	x.apply(resemblanceRule)
 	x.keepIfRebuilt(x.apply(rebuildRule))
 	x.apply(oneKeyRule)

@@ -47,6 +47,18 @@ func TestWhatComesBackIsANewOccurrence(t *testing.T) {
 			{},
 			{day: 1, listed: l{"6|a/6|Frost in the west|Cold|1", "5|a/5|Frost in the east|Cold|1", "4|a/4|Frost in the north|Cold|1"}, want: "new new new"},
 		},
+		"warnings without ids are given again in one batch": {
+			{listed: l{"||Wye|Levels rise to 3 m|0", "||Leach|Levels rise to 2 m|0", "||Churn|Levels rise to 1 m|0"}},
+			{day: 1, listed: l{"||Wye|Levels rise to 4 m|1", "||Leach|Levels rise to 3 m|1", "||Churn|Levels rise to 2 m|1"}, want: "new new new"},
+		},
+		"reports in stock words are filed in one second": {
+			{listed: l{"1|a/1|Pothole|Deep|-1", b}},
+			{listed: l{"4|a/4|Pothole|Deep|0", "3|a/3|Pothole|Deep|0", "1|a/1|Pothole|Deep|-1", b}, want: "new new unchanged unchanged"},
+		},
+		"and a few are like those of the batch before": {
+			{listed: l{"a|a/a|A|x|0", "b|a/b|B|x|0", "c|a/c|C|x|0", "d|a/d|D|x|0", "e|a/e|E|x|0", "f|a/f|F|x|0"}},
+			{day: 1, listed: l{"g|a/g|A|x|1", "h|a/h|B|x|1", "i|a/i|C|x|1", "j|a/j|J|x|1", "k|a/k|K|x|1", "l|a/l|L|x|1"}, want: "new new new new new new"},
+		},
 		"a show without dates": {
 			{listed: l{"3|a/3|Show|w|", "1|a/1|A|x|"}},
 			{listed: l{"4|a/4|Show|w|", "1|a/1|A|x|"}, want: "new unchanged"},
@@ -131,6 +143,11 @@ func TestUnsteadyKeysAreNoEvidence(t *testing.T) {
 		"an old post takes the present month into its slug": {
 			{listed: l{c, "1|a/2010-12-friends-here|A|x|-700", b}},
 			{listed: l{"9|a/2012-10-friends-here|A|x|0", c, b}, want: "duplicate unchanged unchanged"},
+		},
+		"dates are the fetch's, and a post returns with another ending to its link": {
+			{listed: l{"https://a/9-low-tide|a/9-low-tide|D||0", "3|a/3|C||0", "2|a/2|B||0", "1|a/1|A||0"}},
+			{day: 1, listed: l{"3|a/3|C||1", "2|a/2|B||1", "1|a/1|A||1"}, want: "unchanged unchanged unchanged"},
+			{day: 2, listed: l{"https://a/9-low-tide.html|a/9-low-tide.html|D||2", "3|a/3|C||2", "2|a/2|B||2", "1|a/1|A||2"}, want: "duplicate unchanged unchanged unchanged"},
 		},
 		"links are signed, and texts only tell an age": {
 			{listed: l{"|a/2?sig=1|B|Just now|0", "|a/1?sig=1|A|Just now|0"}},

@@ -20,6 +20,8 @@ func (c *comparison) recursInBulk() bool {
 		return true // Warnings for several regions have ended, and are given again.
 	case !c.later:
 		return false
+	case !c.newID():
+		return true // Without ids, a later date is all that marks the next warning.
 	case !c.known.listed() && (c.equal.has(linkKey) || !c.sameWords()):
 		return true // Trouble returns to a status page that stamps all its rows.
 	}
@@ -44,7 +46,8 @@ func (x *matcher) keepIfRebuilt(paired []int) {
 		p := &x.pairings[i]
 		c := x.compare(i, p.record)
 		alike := changes[p.change()]
-		proven := alike >= 3
+		// Under later dates, a few alike among many new entries are only stock words.
+		proven := alike >= 3 && (!c.later || c.known.wasReplaced() || 2*alike > min(len(x.entries), x.listedBefore))
 		if c.changed.has(linkKey) {
 			proven = proven || c.distinct.hasAny(pathKey|pageKey)
 		} else {
@@ -54,6 +57,17 @@ func (x *matcher) keepIfRebuilt(paired []int) {
 			x.unpair(p)
 		}
 	}
+}
+
+// mostChanged reports whether several of the entries that are paired, and most of them, have changed a key.
+func (x *matcher) mostChanged(key keySet) bool {
+	count := 0
+	for i := range x.pairings {
+		if x.pairings[i].changed.has(key) {
+			count++
+		}
+	}
+	return count >= 3 && 2*count > len(x.matched)
 }
 
 // change returns the ids that the entry has changed, or else its text.

@@ -71,7 +71,7 @@ func (c *comparison) recurs() bool {
 	switch {
 	case c.distinct.has(linkKey): // There it is an edit, unless nothing was edited.
 		repeated := c.sameWords() && c.changed.has(guidKey) && c.inSeries()
-		return c.later && (c.left() || gone && !c.changed.has(textKey) || repeated)
+		return c.later && !c.x.redated && (c.left() || gone && !c.changed.has(textKey) || repeated)
 	case c.later:
 		return gone || c.newID() && !c.renamed()
 	case c.notLater:
