@@ -61,7 +61,8 @@ func (c *comparison) respelt() bool {
 // unproven returns the keys that may be shared, although no other entry has them so far. Those
 // are a date without a time, and what the only entry of a document may hand on to its successor.
 func (c *comparison) unproven() (set keySet) {
-	if !hasTime(c.date) {
+	mayBeADay := c.date%day == 0 || !hasTime(c.date) && (c.x.single || !c.known.listed())
+	if mayBeADay {
 		set = dateKey
 	}
 	if !c.x.single || c.x.moved {
@@ -110,7 +111,7 @@ func (c *comparison) renamed() bool {
 
 // inSeries reports whether an entry with this title has been replaced or joined by another before.
 func (c *comparison) inSeries() bool {
-	return c.x.pairings[c.place].recurring || c.known.wasReplaced() && !c.x.single
+	return c.x.pairings[c.place].recurring || c.known.wasReplaced(guidKey|linkKey) && !c.x.single
 }
 
 // newID reports whether the publisher has given the entry another guid or link.

@@ -71,11 +71,11 @@ func (r *record) has(k *keys, set keySet) bool {
 	return slices.ContainsFunc(r.versions, func(v version) bool { return v.only(set) == k.only(set) })
 }
 
-// wasReplaced reports whether the entry has had another guid or link under another date.
-func (r *record) wasReplaced() bool {
+// wasReplaced reports whether the entry has had other such ids under another date.
+func (r *record) wasReplaced(ids keySet) bool {
 	last := r.current()
 	return slices.ContainsFunc(r.versions, func(v version) bool {
-		return v.date != last.date && (v.guid != last.guid || v.link != last.link)
+		return v.date != last.date && v.only(ids) != last.only(ids)
 	})
 }
 

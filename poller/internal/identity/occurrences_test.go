@@ -149,6 +149,10 @@ func TestUnsteadyKeysAreNoEvidence(t *testing.T) {
 			{day: 1, listed: l{"3|a/3|C||1", "2|a/2|B||1", "1|a/1|A||1"}, want: "unchanged unchanged unchanged"},
 			{day: 2, listed: l{"https://a/9-low-tide.html|a/9-low-tide.html|D||2", "3|a/3|C||2", "2|a/2|B||2", "1|a/1|A||2"}, want: "duplicate unchanged unchanged unchanged"},
 		},
+		"an episode keeps only its guid and its hour": {
+			{listed: l{"3|a/3|C|z|-0.000082", b}}, // seven seconds before the epoch is on the hour
+			{listed: l{"3|a/9|D|w|-0.000082", b}, want: "updated unchanged"},
+		},
 		"links are signed, and texts only tell an age": {
 			{listed: l{"|a/2?sig=1|B|Just now|0", "|a/1?sig=1|A|Just now|0"}},
 			{day: 1, listed: l{"|a/2?sig=2|B|Yesterday|1", "|a/1?sig=2|A|Yesterday|1"}, want: "updated updated"},

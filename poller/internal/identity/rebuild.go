@@ -16,7 +16,7 @@ func (c *comparison) recursInBulk() bool {
 	switch {
 	case c.date == 0, c.notLater:
 		return false
-	case c.x.allLeft() && !c.known.wasReplaced():
+	case c.x.allLeft() && !c.provedUnsteady():
 		return true // Warnings for several regions have ended, and are given again.
 	case !c.later:
 		return false
@@ -27,6 +27,14 @@ func (c *comparison) recursInBulk() bool {
 	}
 	// A rebuild stamps all entries with one date, or corrects their zone.
 	return !c.x.stamped && (c.date-c.known.date() > zones || !c.sameWords())
+}
+
+// provedUnsteady reports whether the remembered entry has changed its link before or, if it keeps that, its guid.
+func (c *comparison) provedUnsteady() bool {
+	if c.changed.has(linkKey) {
+		return c.known.wasReplaced(linkKey)
+	}
+	return c.known.wasReplaced(guidKey)
 }
 
 // keepIfRebuilt undoes the given pairs, unless most of the entries that have stayed have
@@ -47,7 +55,7 @@ func (x *matcher) keepIfRebuilt(paired []int) {
 		c := x.compare(i, p.record)
 		alike := changes[p.change()]
 		// Under later dates, a few alike among many new entries are only stock words.
-		proven := alike >= 3 && (!c.later || c.known.wasReplaced() || 2*alike > min(len(x.entries), x.listedBefore))
+		proven := alike >= 3 && (!c.later || c.provedUnsteady() || 2*alike > min(len(x.entries), x.listedBefore))
 		if c.changed.has(linkKey) {
 			proven = proven || c.distinct.hasAny(pathKey|pageKey)
 		} else {
