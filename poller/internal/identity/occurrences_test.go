@@ -1,6 +1,9 @@
 package identity
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestWhatComesBackIsANewOccurrence(t *testing.T) {
 	const other = "8|a/status|Maintenance|Tonight|-9"
@@ -285,7 +288,6 @@ func TestAnEntryKeepsItsID(t *testing.T) {
 	second := Classify(m, listing(c, "9|a/2|B|other|-2", a), Policy{}, epoch).Verdicts
 	equal(t, "known ids", []uint64{second[0].Entry, second[1].Entry}, []uint64{first[0].Entry, first[1].Entry})
 	afresh := Classify(&Memory{}, listing(a), Policy{}, epoch+1).Verdicts
-	if !(0 < second[0].Entry && second[0].Entry < second[1].Entry && second[1].Entry < second[2].Entry && second[2].Entry < afresh[0].Entry) {
-		t.Errorf("the ids do not rise: %v, then %v", second, afresh)
-	}
+	ids := []uint64{0, second[0].Entry, second[1].Entry, second[2].Entry, afresh[0].Entry}
+	equal(t, "ids, which must rise", ids, slices.Compact(slices.Sorted(slices.Values(ids))))
 }
