@@ -93,7 +93,7 @@ func (p *Poller) findEdits(f *model.Feed, doc *source.Document, verdicts []ident
 // readsOtherwise reports whether an entry that is not updated has changed in what filters look at.
 func readsOtherwise(before, after model.Entry) bool {
 	sorted := func(names []string) []string { return slices.Sorted(slices.Values(names)) }
-	return before.Title != after.Title || !sameSummary(before, after) ||
+	return before.Title != after.Title || before.LinkKey != after.LinkKey || !sameSummary(before, after) ||
 		before.Author != after.Author || !slices.Equal(sorted(before.Categories), sorted(after.Categories))
 }
 

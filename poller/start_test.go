@@ -173,6 +173,25 @@ func TestPartsOfAPageMayShareALink(t *testing.T) {
 	}
 }
 
+func TestAdvisoriesThatShareALinkStayApart(t *testing.T) {
+	advisory := func(name, text string) string {
+		return `<div class=post><h2><a href="/advisories">Security update for ` + name + "</a></h2>" + text + "</div>"
+	}
+	page := advisory("curl", "Cookies leak.") + cards("post", "b", "a")
+	r, id := followPage(t, &page)
+	page = advisory("OpenSSL", "A buffer overflows.") + page
+	r.expect(id, Changed)
+	equal(t, "announced", r.announced(), []string{"Security update for OpenSSL"})
+}
+
+func TestANewTitleIsAnUpdateUnderOtherSelectorsOfTheText(t *testing.T) {
+	page := cards("post", "b", "a")
+	r, id := followPage(t, &page)
+	page = strings.Replace(page, ">b<", ">Resolved: b<", 1)
+	r.edit(id, func(f *model.Feed) { f.Select.Text = "p" })
+	equal(t, "verdicts", r.expect(id, Changed).Verdicts, map[model.VerdictKind]int{"updated": 1, "unchanged": 1})
+}
+
 func TestChangesByOneAuthorStayApart(t *testing.T) {
 	change := func(what, who string) string {
 		return fmt.Sprintf(`<p class=post>%s by <a href="/%s">%[2]s</a></p>`, what, who)

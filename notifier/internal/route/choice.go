@@ -130,7 +130,7 @@ func (s *subscriber) whyNotAwaiting(earlier model.Version) string {
 	case earlier.Reached(s.ID):
 		return "the webhook has had the entry"
 	case earlier.First == 0:
-		return "the entry was in the baseline, or its last version is older than the retention period"
+		return "the entry was in the baseline or old, or no version of it that was news is still stored"
 	}
 	return "the entry came before the webhook was added"
 }

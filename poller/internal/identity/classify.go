@@ -87,11 +87,11 @@ func Classify(m *Memory, entries []Entry, p Policy, now int64) Classification {
 			v = Verdict{Kind: model.VerdictDuplicate, Reason: explainCopy(e, pair)}
 		case pair.record == nil:
 			v = start.judgeUnknown(i)
-		case start.reselected:
+		case start.reselected && (!start.samePicks || e.title == pair.record.current().title):
 			v = Verdict{Kind: model.VerdictUnchanged, Rewritten: !pair.record.has(&e.keys, wordKeys)} // however differently it now reads
 			pair.record.learn(e, true)
-		case history.dateCorrected(e, pair.record):
-			v = Verdict{Kind: model.VerdictNew, Reason: "was held back as old, and now has a recent date"}
+		case history.isNewsAfterAll(i):
+			v = Verdict{Kind: model.VerdictNew, Reason: "was held back as old, and now has a recent date or revision"}
 			pair.record.learn(e, true)
 		default:
 			v = judgeKnown(e, pair, doc, m.renewing, now)

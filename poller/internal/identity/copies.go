@@ -49,11 +49,13 @@ func areTeasers(d *census, e, original *Entry) bool {
 		return false
 	}
 	otherForm := e.Shape != original.Shape || e.hasOwnText() != original.hasOwnText()
-	sameHeadline := e.sketch.title.count() >= fewWords && e.sketch.title.near(original.sketch.title)
+	headline := e.sketch.title.count() >= fewWords
 	if e.title == original.title {
-		return (otherForm || sameHeadline) && len(d.usesOf(linkKey)) > 1
+		return (otherForm || headline) && len(d.usesOf(linkKey)) > 1
 	}
-	return (otherForm || sameHeadline) && (e.linkKind == LinkInTitle || e.title == 0) && d.isStory(e, linkKey)
+	reworded := headline && e.hasOwnText() && e.sketch.title.within(original.sketch.title) && e.sketch.text.near(original.sketch.text)
+	reworded = reworded && e.sketch.titleNumbers == original.sketch.titleNumbers
+	return (otherForm || reworded) && (e.linkKind == LinkInTitle || e.title == 0) && d.isStory(e, linkKey)
 }
 
 var guidCopyRules = []copyRule{

@@ -60,7 +60,7 @@ func newHistory(m *Memory, x *matcher, p Policy) *history {
 		if !p.record.withheld && !p.record.has(&e.keys, dateKey) {
 			h.redated = true
 		}
-		if e.modified > e.date {
+		if e.modified > e.date && !p.record.withheld {
 			h.buildTimes[e.modified/60] = true
 		}
 	}
@@ -174,11 +174,17 @@ func (h *history) inAddedTail(i int) bool {
 	return stayed.first != nil && stayed.now.side(i) == below && len(h.x.entries)-1-stayed.now.last >= many
 }
 
-// dateCorrected reports whether an entry that was held back as old now has the
-// date that it should have had. If other entries' dates moved too, it is a rebuild.
-func (h *history) dateCorrected(e *Entry, known *record) bool {
+// isNewsAfterAll reports whether entry i, which was held back as old, has just been revised or
+// now has the date that it should have had. If other entries' dates moved too, it is a rebuild.
+func (h *history) isNewsAfterAll(i int) bool {
+	e, known := &h.x.entries[i], h.x.pairings[i].record
+	if !known.withheld || h.redated {
+		return false
+	}
 	due := known.seen - grace
-	return known.withheld && !h.redated && known.date() < due && e.date >= due && h.now-known.seen <= maxAge
+	corrected := known.date() < due && e.date >= due && h.now-known.seen <= maxAge
+	revised := h.latest(i) > max(e.date, known.modified) && !known.has(&e.keys, wordKeys)
+	return corrected || revised && h.judgeByAge(i).Kind == model.VerdictNew
 }
 
 // hasGap reports whether new entries have pushed out all that the document

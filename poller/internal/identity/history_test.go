@@ -135,6 +135,13 @@ func TestHistories(t *testing.T) {
 			{listed: l{c, b, a}},
 			{listed: l{"4|a/4|D|w|-95|0", "5|a/5|E|v|-360|0", "6|a/6|F|u|-900|0", "7|a/7|G|t|-96|-94", c, b, "8|a/8|H|s|-901|0"}, want: "unchanged unchanged new old new new old"},
 		},
+		"or is old at first, and revised later": {
+			{listed: l{c, b}},
+			{listed: l{c, b, "4|a/4|D|w|-95"}, want: "unchanged unchanged old"},
+			{day: 1, listed: l{c + "|1", b + "|1", "4|a/4|D|v|-95|1"}, want: "unchanged unchanged updated"}, // only a build
+			{day: 2, listed: l{"4|a/4|D|u|-95|2", c, b}, want: "unchanged unchanged new"},
+			{day: 3, listed: l{"4|a/4|D|t|-95|3", c, b}, want: "unchanged unchanged updated"},
+		},
 		"a build's time is no revision": {
 			{listed: l{c}},
 			{listed: l{c + "|0", "4|a/4|D|w|-40|0"}, want: "unchanged old"},

@@ -62,6 +62,10 @@ func TestWhatComesBackIsANewOccurrence(t *testing.T) {
 			{listed: l{"a|a/a|A|x|0", "b|a/b|B|x|0", "c|a/c|C|x|0", "d|a/d|D|x|0", "e|a/e|E|x|0", "f|a/f|F|x|0"}},
 			{day: 1, listed: l{"g|a/g|A|x|1", "h|a/h|B|x|1", "i|a/i|C|x|1", "j|a/j|J|x|1", "k|a/k|K|x|1", "l|a/l|L|x|1"}, want: "new new new new new new"},
 		},
+		"a release takes the place, the notes and the date of its candidate": {
+			{listed: l{"rc|a/v2-rc.1|v2.0.0-rc.1|Notes|-1", b}},
+			{listed: l{"final|a/v2|v2.0.0|Notes|-1", b}, want: "new unchanged"},
+		},
 		"a show without dates": {
 			{listed: l{"3|a/3|Show|w|", "1|a/1|A|x|"}},
 			{listed: l{"4|a/4|Show|w|", "1|a/1|A|x|"}, want: "new unchanged"},

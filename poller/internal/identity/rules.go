@@ -46,6 +46,9 @@ var guidRules = []rule{
 
 func (c *comparison) hasTwoKeys() bool {
 	const occurrence = guidKey | dateKey
+	if c.changed.has(guidKey|linkKey) && c.renumbered() {
+		return false // A release may keep its candidate's notes and date.
+	}
 	return c.distinct.has(occurrence) || c.distinct.hasAny(occurrence) && c.distinct.hasAny(addressKeys|wordKeys)
 }
 

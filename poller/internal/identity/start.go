@@ -78,7 +78,8 @@ func newStart(m *Memory, x *matcher, p Policy) *start {
 // judgeUnknown judges an entry that matches nothing, in any document.
 func (s *start) judgeUnknown(i int) Verdict {
 	s.unjudged--
-	news := (s.first || s.x.moved) && s.datedSince(i)
+	dated := (s.first || s.x.moved) && s.datedSince(i)
+	news := dated && !s.isFetchTime(s.x.entries[i].date)
 	switch {
 	case s.first && s.unjudged < s.policy.Backfill:
 		return Verdict{Kind: model.VerdictNew, Reason: "among the newest at the first poll, which backfill announces"}
@@ -86,6 +87,8 @@ func (s *start) judgeUnknown(i int) Verdict {
 		return Verdict{Kind: model.VerdictNew, Reason: "listed at the first poll, and dated after the feed was added or its announce_since"}
 	case s.wasBlank, s.samePicks && s.x.entries[i].title != 0:
 		return s.judgeByAge(i)
+	case s.first && dated:
+		return Verdict{Kind: model.VerdictBaseline, Reason: "listed at the first poll, with a date that looks like that of the fetch or the site's build"}
 	case s.first:
 		return Verdict{Kind: model.VerdictBaseline, Reason: "listed at the first poll"}
 	case s.reselected && !news && (s.baseline || !s.postedSince(i)):
@@ -104,7 +107,7 @@ func (s *start) datedSince(i int) bool {
 	if date%day == 0 && (s.policy.Failing || s.now-since >= hour) {
 		since -= since % day // It has no time, so it may be from any hour of its day.
 	}
-	return since > 0 && date >= since && date <= s.now+clockSlack && !s.isFetchTime(date)
+	return since > 0 && date >= since && date <= s.now+clockSlack
 }
 
 // clockSlack is how many seconds a publisher's clock may run ahead.
@@ -118,7 +121,7 @@ func (s *start) isFetchTime(date int64) bool {
 	all, isNow := count == len(s.x.entries), date >= s.now-fetching
 	if all && count >= several {
 		const batch = 5 // So few may have been published together.
-		return isNow || date%day != 0 && (count > batch || date > s.now-hour)
+		return isNow || hasTime(date) && (count > batch || date > s.now-hour && !s.policy.Failing)
 	}
 	return isNow && !s.policy.Failing && (all || count >= several)
 }
