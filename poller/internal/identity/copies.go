@@ -25,8 +25,10 @@ var copyRules = []copyRule{
 	{pageKey | wordKeys | dateKey, func(d *census, e, _ *Entry) bool { return e.title != 0 && d.isOwn(e, pageKey) }},
 
 	{linkKey | titleKey | dateKey, areRevisions},
-	// A status monitor posts the same words again, but those are short and have no file.
-	{allKeys &^ dateKey, func(_ *census, e, _ *Entry) bool { return e.link != 0 && (e.linkKind == LinkToFile || e.longText) }},
+	// A status monitor posts the same words again, but those are short, and have no file or guid of their own.
+	{allKeys &^ dateKey, func(d *census, e, _ *Entry) bool {
+		return e.link != 0 && (e.linkKind == LinkToFile || e.longText) || e.guid != e.link && d.isOwn(e, guidKey)
+	}},
 
 	{linkKey, areTeasers},
 	{pageKey, func(d *census, e, original *Entry) bool {
@@ -38,7 +40,8 @@ var copyRules = []copyRule{
 func areRevisions(d *census, e, original *Entry) bool {
 	named := d.isOwn(e, linkKey) && (e.permalink || hasTime(e.date))
 	text := original.sketch.text
-	return named && e.guid == original.guid && (e.sketch.text.near(text) || e.sketch.text.within(text))
+	filedTwice := e.date == 0 && e.page != 0 && e.sketch.title.count() >= fewWords // as under two headings
+	return named && e.guid == original.guid && (e.sketch.text.near(text) || e.sketch.text.within(text) || filedTwice)
 }
 
 // areTeasers reports whether a page shows one story twice, such as for its lead and in its

@@ -78,7 +78,7 @@ func match(m *Memory, entries []Entry, byGUID, moved bool, now int64) *matcher {
 	x.findCopies(copyRules)
 	x.findShared()
 	x.apply(twoKeysRule)
-	x.redated = x.mostChanged(dateKey)
+	x.redated, x.survivors = x.mostChanged(dateKey), nil
 	x.apply(resemblanceRule)
 	x.keepIfRebuilt(x.apply(rebuildRule))
 	x.apply(oneKeyRule)

@@ -23,6 +23,17 @@ func TestWhatComesBackIsANewOccurrence(t *testing.T) {
 			{listed: l{"1|a/status|Down|Errors|-1"}},
 			{day: 1, listed: l{"2|a/status|Down|Errors|1"}, want: "new"},
 		},
+		"under a guid that names the line": {
+			{listed: l{"u4|a/status|U4 delayed|Signal fault|-1", other}},
+			{listed: l{other}, want: "unchanged"},
+			{day: 1, listed: l{"u4|a/status|U4 delayed|Police action|1", other}, want: "new unchanged"},
+			{day: 2, listed: l{"u4|a/status|U4 delayed|Over soon|2", other}, want: "updated unchanged"},
+		},
+		"but not a post that has its own link": {
+			{listed: l{b, a}},
+			{listed: l{c, b}, want: "new unchanged"},
+			{listed: l{"1|a/1|A|more|0", c}, want: "updated unchanged"},
+		},
 		"without dates": {
 			{listed: l{"1|a/status|Down|Errors|"}},
 			{},
@@ -204,6 +215,14 @@ func TestUnsteadyKeysAreNoEvidence(t *testing.T) {
 			{listed: l{"|a/1|A|" + vote + " too|-1", "|a/1|A|" + vote + "|-1", b}, want: "duplicate unchanged unchanged"},
 			{listed: l{"|a/1|A|" + vote + " too|-1", b}, want: "unchanged unchanged"},
 			{listed: l{"|a/1|A|" + vote + "|-1", b}, want: "unchanged unchanged"},
+		},
+		"a post is listed again under its guid": {
+			{listed: l{"2|a|B|y|-2", "1|a|A|x|-3"}},
+			{listed: l{"2|a|B|y|0", "2|a|B|y|-2", "1|a|A|x|-3"}, want: "duplicate unchanged unchanged"},
+		},
+		"an aggregator files a story under two headings": {
+			{listed: l{"|a/1|A|World|"}},
+			{listed: l{"|a/2|Locks are open again|World|", "|a/1|A|World|", "|a/2|Locks are open again|Security|"}, want: "new unchanged duplicate"},
 		},
 		"two regions fail at one moment": {
 			{listed: l{"|a/status|Up|All is well|-1"}},

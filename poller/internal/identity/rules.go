@@ -49,7 +49,15 @@ func (c *comparison) hasTwoKeys() bool {
 	if c.changed.has(guidKey|linkKey) && c.renumbered() {
 		return false // A release may keep its candidate's notes and date.
 	}
-	return c.distinct.has(occurrence) || c.distinct.hasAny(occurrence) && c.distinct.hasAny(addressKeys|wordKeys)
+	two := c.distinct.has(occurrence) || c.distinct.hasAny(occurrence) && c.distinct.hasAny(addressKeys|wordKeys)
+	return two && !c.reopened()
+}
+
+// reopened reports whether an entry without a link of its own has left, and is back under a
+// later date. Its guid may then name only the line or service that is in trouble again.
+func (c *comparison) reopened() bool {
+	sharedLink := c.equal.has(linkKey) && !c.distinct.has(linkKey)
+	return c.later && !c.x.stamped && (sharedLink || c.link == 0 && !c.sameWords()) && c.left()
 }
 
 // resembles asks less of the words where the link or the date is the same.
@@ -88,7 +96,7 @@ func (c *comparison) recurs() bool {
 // knownByGUID is false for a guid that has been handed to a wholly other entry.
 func (c *comparison) knownByGUID() bool {
 	handedOn := !c.equal.hasAny(linkKey|titleKey) && (c.changed.has(linkKey) || c.later)
-	return c.distinct.has(guidKey) && c.guid == c.known.current().guid && !handedOn
+	return c.distinct.has(guidKey) && c.guid == c.known.current().guid && !handedOn && !c.reopened()
 }
 
 // knownByLink is for entries without guids of their own.
