@@ -309,6 +309,8 @@ func (m *model) stateAtNewURL(f *feed, e entry, datedNow bool) deliveryState {
 	switch {
 	case e.date.After(f.readAt.Add(datePrecision)) && (!inDoubt || e.date.After(m.excused)) && !datedNow:
 		return untried
+	case e.date.Equal(f.readAt.Truncate(24 * time.Hour)): // A midnight may stand for its whole day.
+		return optional
 	case e.date.Before(f.readAt.Add(-datePrecision)) && (!inDoubt || e.date.Before(f.lastNews.Add(-datePrecision))):
 		return ended
 	}
