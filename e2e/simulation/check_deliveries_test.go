@@ -148,7 +148,7 @@ func (s *sim) attemptEnded(a *attempt, answered bool, at time.Time) {
 			// The result may be lost, or be overtaken by a retry.
 			d.state = optional
 		default:
-			d.state, d.cancelled = ended, false
+			d.state, d.cancelled, d.acceptedAt = ended, false, at
 		}
 		d.overtaken = false
 	}

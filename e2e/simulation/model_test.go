@@ -227,6 +227,7 @@ type delivery struct {
 	inFlight     bool
 	firstTriedAt time.Time
 	hungUpAt     time.Time
+	acceptedAt   time.Time
 	overtaken    bool // it was retried while in flight
 	retried      bool // by its owner, so it need not keep to the timing
 	cancelled    bool // or dismissed

@@ -51,6 +51,14 @@ func (s *sim) breakDisk() {
 	s.say("writes fail for %v", d)
 	s.must(s.storage.failWrites())
 	s.diskBroken, s.mendDiskAt = true, time.Now().Add(d)
+
+	const savedWithin = 10 * time.Millisecond // for which a lane gathers results
+	for _, sent := range s.deliveries {
+		if sent.state == ended && time.Since(sent.acceptedAt) <= savedWithin {
+			sent.state = optional
+			sent.webhook.unsaved(false)
+		}
+	}
 }
 
 // mendDisk also waits until the results of deliveries have been saved.
