@@ -53,3 +53,9 @@ func TestPreviousEvent(t *testing.T) {
 		}
 	}
 }
+
+func TestANewLinkCanBeAFirstMatch(t *testing.T) {
+	before := model.Entry{Title: "2.0", URL: "https://example.org/testing/2", LinkKey: 1}
+	equal(t, "with a tracking parameter", readsOtherwise(before, model.Entry{Title: "2.0", URL: before.URL + "?utm_a=1", LinkKey: 1}), false)
+	equal(t, "at another link", readsOtherwise(before, model.Entry{Title: "2.0", URL: "https://example.org/stable/2", LinkKey: 2}), true)
+}
