@@ -1,7 +1,6 @@
 package poller
 
 import (
-	"encoding/binary"
 	"net/http"
 	"strconv"
 	"strings"
@@ -26,9 +25,7 @@ type hints struct {
 func (h hints) delay() time.Duration { return max(h.maxAge, h.ttl) }
 
 func (h hints) appendTo(b []byte) []byte {
-	b = binary.AppendVarint(b, int64(h.maxAge/time.Second))
-	b = binary.AppendVarint(b, int64(h.ttl/time.Second))
-	b = binary.AppendVarint(b, h.pushedAt)
+	b = packed.AppendInts(b, int64(h.maxAge/time.Second), int64(h.ttl/time.Second), h.pushedAt)
 	b = packed.AppendString(b, h.hub)
 	return packed.AppendString(b, h.topic)
 }

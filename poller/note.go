@@ -2,7 +2,6 @@ package poller
 
 import (
 	"cmp"
-	"encoding/binary"
 	"maps"
 	"net/url"
 	"slices"
@@ -96,9 +95,7 @@ func (n note) pack() []byte {
 			flags |= 1 << bit
 		}
 	}
-	for _, v := range [...]int64{flags, n.moves, n.oldHold.Milliseconds()} {
-		b = binary.AppendVarint(b, v)
-	}
+	b = packed.AppendInts(b, flags, n.moves, n.oldHold.Milliseconds())
 	b = packed.AppendString(b, n.etag)
 	b = packed.AppendString(b, n.lastModified)
 	if hasHints {
@@ -107,12 +104,11 @@ func (n note) pack() []byte {
 
 	// Most notes end here.
 	if n.keptPlace != 0 || n.hold.Site != "" {
-		b = binary.AppendVarint(b, n.keptPlace)
+		b = packed.AppendInts(b, n.keptPlace)
 	}
 	if n.hold.Site != "" {
 		b = packed.AppendString(b, n.hold.Site)
-		b = binary.AppendVarint(b, n.hold.From.UnixNano())
-		b = binary.AppendVarint(b, n.hold.Until.UnixNano())
+		b = packed.AppendInts(b, n.hold.From.UnixNano(), n.hold.Until.UnixNano())
 	}
 	return b
 }

@@ -50,16 +50,18 @@ func judgeKnown(e *Entry, p *pairing, doc freshness, renewing bool, now int64) V
 	}
 
 	v := Verdict{Kind: model.VerdictUpdated}
-	because := "; recognised by its " + p.evidence.String()
 	switch {
 	case differs != 0:
-		v.Reason = "its " + differs.String() + " changed" + because
+		v.Reason = "its " + differs.String() + " changed"
 	case unseen.has(guidKey):
-		v.Kind, v.Reason = model.VerdictDuplicate, "a known entry under another guid"+because
+		v.Kind, v.Reason = model.VerdictDuplicate, "a known entry under another guid"
 	case unseen.has(linkKey):
-		v.Kind, v.Reason = model.VerdictDuplicate, "a known entry under another link"+because
+		v.Kind, v.Reason = model.VerdictDuplicate, "a known entry under another link"
 	default:
 		v.Kind = model.VerdictUnchanged
+	}
+	if v.Reason != "" {
+		v.Reason += "; recognised by its " + p.evidence.String()
 	}
 	v.Rewritten = rewritten && differs == 0
 	known.learn(e, true)

@@ -76,8 +76,8 @@ func newHistory(m *Memory, x *matcher, p Policy) *history {
 			h.archived++
 		}
 	}
-	h.sorted = h.unknown > 0 && inDateOrder(x.entries)
 	if h.unknown > 0 {
+		h.sorted = inDateOrder(x.entries)
 		h.fixedDate = commonDate(m.records[:h.x.listedBefore])
 	}
 	return h

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
@@ -131,10 +132,7 @@ func (s keySet) String() string {
 	if s.hasAny(addressKeys) && !s.has(linkKey) {
 		names = append(names, "path")
 	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
+	return english.WordSeries(names, "and")
 }
 
 // values are an entry's keys, in the order of a keySet's bits.

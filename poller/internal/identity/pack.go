@@ -2,7 +2,6 @@ package identity
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
@@ -37,32 +36,25 @@ func flag(bit int64, set bool) int64 {
 	return 0
 }
 
-func appendInts(b []byte, numbers ...int64) []byte {
-	for _, n := range numbers {
-		b = binary.AppendVarint(b, n)
-	}
-	return b
-}
-
 // Pack returns m as it is stored.
 func (m *Memory) Pack() []byte {
 	b := make([]byte, 0, 64+len(m.records)*(packedVersionSize+48))
 	b = packed.AppendHash(append(b, memoryFormat), m.source)
-	b = appendInts(b, m.baseline, m.forgotten, m.written, flag(1, m.emptied), int64(m.picks), int64(m.blankPage))
-	b = appendInts(b, int64(len(m.records)))
+	b = packed.AppendInts(b, m.baseline, m.forgotten, m.written, flag(1, m.emptied), int64(m.picks), int64(m.blankPage))
+	b = packed.AppendInts(b, int64(len(m.records)))
 	for i := range m.records {
 		r := &m.records[i]
-		b = appendInts(b, r.seen-m.baseline, r.left, int64(len(r.versions)))
+		b = packed.AppendInts(b, r.seen-m.baseline, r.left, int64(len(r.versions)))
 		for _, v := range r.versions {
 			b = v.appendTo(b)
 		}
 		hasReturns := r.returns != returns{}
 		flags := flag(withheldFlag, r.withheld) | flag(waitingFlag, r.returns.waiting) | flag(returnsFlag, hasReturns)
 		flags |= flag(wordedSlugFlag, r.sketch.wordedSlug) | flag(unsketchedFlag, r.unsketched)
-		b = appendInts(b, flags, r.modified-r.date(), int64(r.id-firstID(r.seen)))
-		b = appendInts(b, int64(r.sketch.title), int64(r.sketch.text), int64(r.sketch.titleNumbers), int64(r.sketch.slugNumbers))
+		b = packed.AppendInts(b, flags, r.modified-r.date(), int64(r.id-firstID(r.seen)))
+		b = packed.AppendInts(b, int64(r.sketch.title), int64(r.sketch.text), int64(r.sketch.titleNumbers), int64(r.sketch.slugNumbers))
 		if hasReturns {
-			b = appendInts(b, r.returns.count, r.returns.last)
+			b = packed.AppendInts(b, r.returns.count, r.returns.last)
 		}
 	}
 	return b
@@ -74,7 +66,7 @@ func (v *version) appendTo(b []byte) []byte {
 	}
 	ownPage := v.page != 0 && v.page != v.path
 	flags := flag(format1Flag, v.format1) | flag(copiedFlag, v.copied) | flag(pageFlag, ownPage) | flag(noPageFlag, v.page == 0)
-	b = appendInts(b, v.date, flags)
+	b = packed.AppendInts(b, v.date, flags)
 	if ownPage {
 		b = packed.AppendHash(b, v.page)
 	}

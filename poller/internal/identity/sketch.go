@@ -22,8 +22,8 @@ type wordSet uint64
 
 const (
 	sketchedWords = 20   // more would set so many bits that all texts looked alike
-	fewWords      = 3    // make a title, and not a label such as "Read more"
 	sketchedBytes = 2000 // in which they are looked for
+	fewWords      = 3    // make a title, and not a label such as "Read more"
 
 	firstIdeograph = 0x2E80 // from here on, a letter counts as a word, since no spaces mark those
 )

@@ -20,6 +20,14 @@ func AppendHash(b []byte, h Hash) []byte {
 	return binary.LittleEndian.AppendUint64(b, uint64(h))[:len(b)+HashSize]
 }
 
+// AppendInts appends what [Reader.Int] reads, one number at a time.
+func AppendInts(b []byte, numbers ...int64) []byte {
+	for _, n := range numbers {
+		b = binary.AppendVarint(b, n)
+	}
+	return b
+}
+
 // AppendString appends what [Reader.Text] reads.
 func AppendString(b []byte, s string) []byte {
 	return append(binary.AppendVarint(b, int64(len(s))), s...)
