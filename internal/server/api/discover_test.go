@@ -3,7 +3,6 @@ package api
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -81,18 +80,17 @@ func TestSelect(t *testing.T) {
 func TestAPageWithNoEntriesYet(t *testing.T) {
 	r := setup(t)
 	var hasJob atomic.Bool
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	site := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, "<html><title>Vacancies</title>")
 		if hasJob.Load() {
 			fmt.Fprint(w, `<article><a href="/pilot">Pilot</a></article>`)
 		}
 	}))
-	t.Cleanup(site.Close)
 	const page = `{"name":"jobs","url":"%s","select":{"item":"article"}%s}`
 	for _, route := range []string{"POST /v1/preview", "POST /v1/feeds"} {
-		contains(t, r.keyed.refused(wire.CodeUnreadableFeed, route, page, site.URL, "").Message, "has no entries yet, use force")
+		contains(t, r.keyed.refused(wire.CodeUnreadableFeed, route, page, site, "").Message, "has no entries yet, use force")
 	}
-	added := ask[wire.AddedFeed](r.keyed, "POST /v1/feeds", page, site.URL, `,"force":true`)
+	added := ask[wire.AddedFeed](r.keyed, "POST /v1/feeds", page, site, `,"force":true`)
 	equal(t, len(added.Warnings), 1)
 	contains(t, added.Warnings[0], "its first ones will be announced")
 
