@@ -41,16 +41,21 @@ linters:
           files: ["**/internal/testkit/**", "!$test"]
           <<: *only
           allow: [&testkit github.com/feedlatch/feedlatch/internal/testkit]
+        dedupe:
+          files: ["**/internal/dedupe/**", "!$test"]
+          <<: *only
+          allow: [&model github.com/feedlatch/feedlatch/store/model]
         rules-record:
           files: ["**/store/internal/rules/**", "**/store/internal/record/**", "!$test"]
           <<: *only
-          allow: [*lib, &model github.com/feedlatch/feedlatch/store/model]
+          allow: [*lib, *model, &dedupe github.com/feedlatch/feedlatch/internal/dedupe]
         backend-conceal:
           files: ["**/store/internal/backend/**", "**/store/internal/conceal/**", "!$test"]
           <<: *only
           allow:
             - *lib
             - *model
+            - *dedupe
             - &rules github.com/feedlatch/feedlatch/store/internal/rules
             - &backend github.com/feedlatch/feedlatch/store/internal/backend
         bolt-postgres:
@@ -60,13 +65,14 @@ linters:
             - *lib
             - &lease github.com/feedlatch/feedlatch/internal/lease
             - *model
+            - *dedupe
             - *rules
             - *backend
             - &record github.com/feedlatch/feedlatch/store/internal/record
         store:
           files: ["**/store/**", "!$test"]
           <<: *only
-          allow: [*lib, *lease, *model, &store-parts github.com/feedlatch/feedlatch/store/internal]
+          allow: [*lib, *lease, *model, *dedupe, &store-parts github.com/feedlatch/feedlatch/store/internal]
         fetch-schedule-sites:
           files: ["**/poller/internal/fetch/**", "**/poller/internal/schedule/**", "**/poller/internal/sites/**", "**/poller/internal/packed/**", "!$test"]
           <<: *only
@@ -109,7 +115,7 @@ linters:
         notifier:
           files: ["**/notifier/**", "!$test"]
           <<: *only
-          allow: [*lib, *netguard, *lease, *model, *store, *notifier-parts]
+          allow: [*lib, *netguard, *lease, *model, *dedupe, *store, *notifier-parts, &history github.com/feedlatch/feedlatch/notifier/history]
         wire:
           files: ["**/internal/wire/**", "!$test"]
           <<: *only
@@ -127,7 +133,7 @@ linters:
         admin-config:
           files: ["**/internal/admin/**", "**/internal/config/**", "!$test"]
           <<: *only
-          allow: [*lib, *netguard, *lease, *model, *store, *poller, *notifier, *wire, &validate github.com/feedlatch/feedlatch/internal/validate]
+          allow: [*lib, *netguard, *lease, *model, *store, *poller, *notifier, *history, *wire, &validate github.com/feedlatch/feedlatch/internal/validate]
         server:
           files: ["**/internal/server/**", "!$test"]
           <<: *only

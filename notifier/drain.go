@@ -3,6 +3,7 @@ package notifier
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -76,8 +77,10 @@ func (n *Notifier) drain(ctx context.Context, lanes *lane.Drainer) error {
 			return err
 		}
 	}
-	pruneErr := n.withLease(ctx, lease.Pruning, n.prune)
-	// The last round sends the alerts that the others and pruning raised.
+	pruneErr := n.withLease(ctx, lease.Pruning, func(ctx context.Context) error {
+		return errors.Join(n.finishReplays(ctx, time.Now()), n.prune(ctx))
+	})
+	// The last round sends the rest of a replay, and the alerts that the others and pruning raised.
 	return cmp.Or(round(), pruneErr)
 }
 

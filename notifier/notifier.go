@@ -20,6 +20,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/netguard"
+	"github.com/feedlatch/feedlatch/notifier/history"
 	"github.com/feedlatch/feedlatch/notifier/internal/lane"
 	"github.com/feedlatch/feedlatch/notifier/internal/send"
 	"github.com/feedlatch/feedlatch/store"
@@ -67,13 +68,12 @@ type settings struct {
 // storage is the operations of [store.Store] that a notifier uses. Tests wrap it to make writes fail.
 type storage interface {
 	lane.Store
+	history.Store
 	Watch(model.Topic) *store.Watcher
 	User(id int64) (model.User, error)
-	Webhooks(userID int64) ([]model.WebhookInfo, error)
 	Backlog(limit int) (model.Backlog, error)
 	DeferredUsers() ([]int64, error)
 	DeferredBacklog(userID int64, limit int) (model.Backlog, error)
-	Versions(events []int64) (map[int64]model.Version, error)
 	SaveRouting(userID, through int64, r model.Routing) error
 	RecordTest(webhookID int64, e model.Event) (model.Job, error)
 	Prune(ctx context.Context, retention time.Duration) (expired int, err error)
@@ -176,10 +176,18 @@ func (n *Notifier) Run(ctx context.Context) error {
 		lease.Keep(ctx, n.leases, lease.Lanes, n.log(), func(taken []*lease.Lease) { n.startLanes(ctx, env, lanes, taken) })
 	})
 	loops.Go(func() { lease.KeepOne(ctx, n.leases, lease.FanOut, n.log(), n.keepFanningOut) })
-	loops.Go(func() { lease.KeepOne(ctx, n.leases, lease.Pruning, n.log(), n.keepPruning) })
+	loops.Go(func() { lease.KeepOne(ctx, n.leases, lease.Pruning, n.log(), n.keepUp) })
 	keepWaking(ctx, lanes, edits, queues)
 	loops.Wait()
 	return nil
+}
+
+// keepUp does the work that is neither fan-out nor sending, until ctx ends.
+func (n *Notifier) keepUp(ctx context.Context) {
+	var loops sync.WaitGroup
+	loops.Go(func() { n.keepFinishingReplays(ctx) })
+	n.keepPruning(ctx)
+	loops.Wait()
 }
 
 // keepWaking passes the store's changes on to the lanes until ctx ends.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/dedupe"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/conceal"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
@@ -144,8 +145,8 @@ func (w concealed) Versions(events []int64) (map[int64]model.Version, error) {
 	return versions, err
 }
 
-func (w concealed) Events(userID, after int64, limit int) ([]model.Event, error) {
-	events, err := w.db.Events(userID, after, limit)
+func (w concealed) History(q model.HistoryQuery) ([]model.Event, error) {
+	events, err := w.db.History(q)
 	return w.c.RevealEvents(events), err
 }
 
@@ -172,7 +173,7 @@ func revealAll[T any](list []T, reveal func(T) T) []T {
 }
 
 // These pass through: they neither store nor return a setting or a publisher's text.
-// SaveRouting and Fate are given revealed events, but keep only numbers and hashes.
+// SaveRouting, SaveReplay and Fate are given revealed events, but keep only numbers and hashes.
 
 func (w concealed) User(id int64) (model.User, error)                 { return w.db.User(id) }
 func (w concealed) KeyByHash(hash []byte) (model.Key, error)          { return w.db.KeyByHash(hash) }
@@ -202,6 +203,24 @@ func (w concealed) LastEvents(feedID int64, entryIDs []uint64) (map[uint64]int64
 
 func (w concealed) SaveRouting(userID, through int64, r model.Routing) error {
 	return w.db.SaveRouting(userID, through, r)
+}
+
+func (w concealed) SaveReplay(r model.Replay) (model.Replayed, error) { return w.db.SaveReplay(r) }
+
+func (w concealed) Span(userID int64, since, until time.Time) (model.Span, error) {
+	return w.db.Span(userID, since, until)
+}
+
+func (w concealed) FeedTags(feedIDs []int64) (map[int64][]string, error) {
+	return w.db.FeedTags(feedIDs)
+}
+
+func (w concealed) DeliveriesOf(events []int64) (map[int64][]model.Delivery, error) {
+	return w.db.DeliveriesOf(events)
+}
+
+func (w concealed) Announcements(links []dedupe.Link) (map[dedupe.Link]dedupe.Announcement, error) {
+	return w.db.Announcements(links)
 }
 
 func (w concealed) Fate(webhookID int64, e model.Event) (model.Fate, error) {

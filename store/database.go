@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/dedupe"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -130,9 +131,27 @@ type Database interface {
 	// Had is empty until the event is fanned out.
 	Versions(events []int64) (map[int64]model.Version, error)
 
-	// Events returns up to limit of a user's item events numbered above after, oldest
-	// first, without tests and unlisted edits. Other programs may rely on Store.Events.
-	Events(userID, after int64, limit int) ([]model.Event, error)
+	// Span returns the span of the events that were created from since, and before
+	// until. A zero time sets no bound.
+	Span(userID int64, since, until time.Time) (model.Span, error)
+
+	// History returns a page of item events, without tests. It is empty only at the
+	// end, and reads no other user's events.
+	History(q model.HistoryQuery) ([]model.Event, error)
+
+	// FeedTags returns the tags of those of the feeds that exist and are not retired.
+	FeedTags(feedIDs []int64) (map[int64][]string, error)
+
+	// DeliveriesOf returns, by event, the deliveries that hold it.
+	DeliveriesOf(events []int64) (map[int64][]model.Delivery, error)
+
+	// Announcements returns what fan-out has noted under the links, for Dedupe.
+	Announcements(links []dedupe.Link) (map[dedupe.Link]dedupe.Announcement, error)
+
+	// SaveReplay makes pending deliveries of a replay's routes, which are Behind, and
+	// notes that the webhook has had their entries. It leaves out, whole, each entry
+	// that the webhook has had by now or that pruning has passed, so none is sent twice.
+	SaveReplay(r model.Replay) (model.Replayed, error)
 
 	// Fate returns what became of an event for a webhook.
 	Fate(webhookID int64, e model.Event) (model.Fate, error)

@@ -65,8 +65,7 @@ type Options struct {
 	ReadOnly bool
 }
 
-// A Store is an open database. Its methods are those of [Database], such as
-// Store.Events, and the ones below.
+// A Store is an open database. Its methods are those of [Database], and the ones below.
 type Store struct {
 	Database
 	steps steps

@@ -72,6 +72,10 @@ type Delivery struct {
 	// have been sent with other entries since, so its requests have a longer one.
 	Restored bool `json:"restored,omitempty"`
 
+	// Behind marks a delivery that goes only while no other of its webhook is due.
+	// A replay's are, so that new posts pass them.
+	Behind bool `json:"behind,omitempty"`
+
 	// FirstMatches are those of its events that are edits, and go as new entries.
 	FirstMatches []int64 `json:"firstMatches,omitempty"`
 

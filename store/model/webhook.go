@@ -108,6 +108,7 @@ type Health struct {
 	Failed    int64 `json:"failures,omitempty"`
 	Dismissed int64 `json:"dismissed,omitempty"` // of those that failed
 	Waiting   int64 `json:"waiting,omitempty"`   // of those that are pending
+	Behind    int64 `json:"behind,omitempty"`    // of those that are pending
 
 	Tally
 

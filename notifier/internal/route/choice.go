@@ -1,20 +1,17 @@
 package route
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// A choice says whether one webhook gets an event, and why not.
-type choice struct {
+// A Choice says whether one webhook gets an event, and why not.
+type Choice struct {
 	*subscriber
-	as        model.EventType // what it gets the event as; empty if it does not
-	undecided bool            // its filters gave no answer, so the delivery fails
+	As        model.EventType // what it gets the event as; empty if it does not
+	Undecided bool            // its filters gave no answer, so the delivery fails
 
 	// If it does not, one of these says why.
 	reason     string
@@ -42,9 +39,9 @@ func newTrial(e *model.Event, earlier model.Version, m *meter) *trial {
 
 // choose is the one place that says which webhooks get an event. It returns a choice
 // for each that follows the event's feed, or an error if the trial's meter ended the work.
-func (r *Router) choose(t *trial) ([]choice, error) {
+func (r *Router) choose(t *trial) ([]Choice, error) {
 	r.routed++
-	var choices []choice
+	var choices []Choice
 	for _, in := range interestsIn(t.event) {
 		for _, s := range r.subscribers[in] {
 			if s.seenAt == r.routed {
@@ -53,7 +50,7 @@ func (r *Router) choose(t *trial) ([]choice, error) {
 			s.seenAt = r.routed
 			c, err := s.choose(t)
 			if errors.Is(err, errTooCostly) {
-				c.undecided = true
+				c.Undecided = true
 			} else if err != nil {
 				return nil, err
 			}
@@ -68,14 +65,14 @@ func (r *Router) choose(t *trial) ([]choice, error) {
 
 // choose decides for s as if it were no fallback. With an error, the choice is what
 // s would get if its filters passed the entry.
-func (s *subscriber) choose(t *trial) (choice, error) {
+func (s *subscriber) choose(t *trial) (Choice, error) {
 	if reason := s.declines(t); reason != "" {
-		return choice{subscriber: s, reason: reason}, nil
+		return Choice{subscriber: s, reason: reason}, nil
 	}
-	c := choice{subscriber: s, as: t.event.Type}
+	c := Choice{subscriber: s, As: t.event.Type}
 	awaited := s.Awaits(t.earlier)
 	if awaited {
-		c.as = model.ItemCreated
+		c.As = model.ItemCreated
 	}
 
 	apply := s.filter.apply
@@ -90,7 +87,7 @@ func (s *subscriber) choose(t *trial) (choice, error) {
 	case err != nil:
 		return c, err
 	case !ruled.passes:
-		return choice{subscriber: s, filtered: true}, nil
+		return Choice{subscriber: s, filtered: true}, nil
 	case !awaited:
 		return c, nil
 	}
@@ -100,9 +97,9 @@ func (s *subscriber) choose(t *trial) (choice, error) {
 	case err != nil, !ruled.passes:
 		return c, err
 	case s.wantsAsItIs(t.event):
-		return choice{subscriber: s, as: t.event.Type}, nil
+		return Choice{subscriber: s, As: t.event.Type}, nil
 	}
-	return choice{subscriber: s, reason: "the version before passes the webhook's present filters too, and a change of filters sends nothing"}, nil
+	return Choice{subscriber: s, reason: "the version before passes the webhook's present filters too, and a change of filters sends nothing"}, nil
 }
 
 // declines says why an event is not for s whatever its feed and its text, or "".
@@ -157,7 +154,7 @@ func (s *subscriber) followsEntry(t *trial) (bool, error) {
 // passOverFallbacks withholds an entry from the fallbacks that have not had it, if
 // another webhook gets it or has had it. Two kinds of webhook do not count: a retired
 // one, whose deliveries lapse without an alert, and for a new entry one that asks only for updates.
-func (r *Router) passOverFallbacks(choices []choice, earlier model.Version) {
+func (r *Router) passOverFallbacks(choices []Choice, earlier model.Version) {
 	takers := map[model.EventType]*subscriber{}
 	count := func(s *subscriber) {
 		if s == nil || s.Fallback || !s.RetiredAt.IsZero() {
@@ -169,7 +166,7 @@ func (r *Router) passOverFallbacks(choices []choice, earlier model.Version) {
 		}
 	}
 	for _, c := range choices {
-		if c.as != "" {
+		if c.As != "" {
 			count(c.subscriber)
 		}
 	}
@@ -177,55 +174,8 @@ func (r *Router) passOverFallbacks(choices []choice, earlier model.Version) {
 		count(r.byID[id])
 	}
 	for i, c := range choices {
-		if c.Fallback && takers[c.as] != nil && !earlier.Reached(c.ID) {
-			choices[i] = choice{subscriber: c.subscriber, passedOver: takers[c.as]}
+		if c.Fallback && takers[c.As] != nil && !earlier.Reached(c.ID) {
+			choices[i] = Choice{subscriber: c.subscriber, passedOver: takers[c.As]}
 		}
-	}
-}
-
-// WhyWithheld says why a webhook does not get an event, or returns "". others are the
-// owner's webhooks, and earlier is the version before an edit. If ctx ends before the
-// filters do, it returns ctx's error.
-func WhyWithheld(ctx context.Context, w model.Webhook, others []model.WebhookInfo, e model.Event, earlier model.Version) (string, error) {
-	if e.UserID == 0 {
-		e.UserID = w.UserID
-	}
-	if e.UserID != w.UserID {
-		return "the event belongs to another user", nil
-	}
-	webhooks := []model.WebhookInfo{{Webhook: w}}
-	for _, other := range others {
-		if w.Fallback && !other.Fallback && other.ID != w.ID {
-			webhooks = append(webhooks, other)
-		}
-	}
-	m, done := costlyMeter(ctx.Err)
-	defer done()
-	if slices.ContainsFunc(webhooks, func(w model.WebhookInfo) bool { return w.Filters() }) {
-		m.err = ctx.Err() // The meter asks only after its first slice.
-	}
-
-	r, t := New(webhooks), newTrial(&e, earlier, m)
-	if reason := r.byID[w.ID].declines(t); reason != "" {
-		return reason, nil
-	}
-	choices, err := r.choose(t)
-	if err != nil {
-		return "", err
-	}
-	i := slices.IndexFunc(choices, func(c choice) bool { return c.ID == w.ID })
-	if i < 0 {
-		return fmt.Sprintf("the webhook does not follow feed %q", e.Feed.Name), nil
-	}
-	switch c := choices[i]; {
-	case c.undecided:
-		return errTooCostly.Error(), nil
-	case c.passedOver != nil:
-		return fmt.Sprintf("the webhook is a fallback, and the entry goes to webhook %q", c.passedOver.Name), nil
-	case c.filtered:
-		reason := c.filter.explain(&t.present)
-		return reason, m.err
-	default:
-		return c.reason, nil
 	}
 }

@@ -134,7 +134,7 @@ func (r *Router) routeEvent(out *routes, e *model.Event, m *meter) error {
 	var routed []int64
 	for _, c := range choices {
 		out.PassesOver = out.PassesOver || c.passedOver != nil
-		if c.as != "" {
+		if c.As != "" {
 			out.add(c, e)
 			routed = append(routed, c.ID)
 		}
@@ -190,17 +190,17 @@ type openBatch struct {
 	bytes int
 }
 
-func (rs *routes) add(c choice, e *model.Event) {
+func (rs *routes) add(c Choice, e *model.Event) {
 	route := model.Route{Webhook: c.ID, Events: []*model.Event{e}}
-	if c.as != e.Type {
+	if c.As != e.Type {
 		route.Events[0], route.FirstMatches = new(e.AsCreated()), []int64{e.Number}
 	}
-	if c.undecided {
+	if c.Undecided {
 		rs.Undecided, rs.Reason = append(rs.Undecided, route), errTooCostly.Error()
 		return
 	}
 	if c.batch > 1 && format.IsEntryEvent(e.Type) {
-		key, size := batchKey{c.ID, e.FeedID, e.Poll, c.as}, format.Size([]model.Event{*e})
+		key, size := batchKey{c.ID, e.FeedID, e.Poll, c.As}, format.Size([]model.Event{*e})
 		b, found := rs.open[key]
 		if found && len(rs.Routes[b.index].Events) < c.batch && b.bytes+size <= format.MaxSize {
 			batch := &rs.Routes[b.index]

@@ -3,7 +3,7 @@ package backend
 import (
 	"time"
 
-	"github.com/feedlatch/feedlatch/store/internal/rules"
+	"github.com/feedlatch/feedlatch/internal/dedupe"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -37,8 +37,8 @@ type LoggedAttempt struct {
 
 // An AnnouncedLink is what Dedupe remembers of a link.
 type AnnouncedLink struct {
-	rules.Link
-	rules.Announcement
+	dedupe.Link
+	dedupe.Announcement
 }
 
 // A UserHour is an hour of one user's activity.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/feedlatch/feedlatch/internal/dedupe"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -42,7 +43,7 @@ type Tx interface {
 
 	AddAttempt(id model.DeliveryID, a model.Attempt)
 	RemoveAttempt(id model.DeliveryID, number int)
-	SaveAnnouncement(link rules.Link, a rules.Announcement)
+	SaveAnnouncement(link dedupe.Link, a dedupe.Announcement)
 }
 
 // SaveRoutes makes the deliveries of a routing. state must cover its routes and its undecided ones.
@@ -51,12 +52,37 @@ func SaveRoutes(tx Tx, r model.Routing, state rules.FanOutState) error {
 	if r.PassesOver && slices.ContainsFunc(slices.Concat(r.Routes, r.Undecided), isRemoved) {
 		return fmt.Errorf("a webhook was removed meanwhile: %w", model.ErrStale)
 	}
+	state.Replaying = map[int64]bool{}
+	for id := range state.Webhooks {
+		h, err := tx.Health(id)
+		if err != nil {
+			return err
+		}
+		state.Replaying[id] = h.Behind > 0
+	}
 	owed, announcements, heldBack := rules.FanOut(r.Routes, state, tx.Now())
+	if err := addDeliveries(tx, owed, rules.FanOutUndecided(r, state, tx.Now()), announcements); err != nil {
+		return err
+	}
+	return amendEvents(tx, r.Amendments, heldBack, state.Cursor)
+}
+
+// SaveReplay saves what [rules.Replay] makes of a replay.
+func SaveReplay(tx Tx, r model.Replay, state rules.ReplayState) (model.Replayed, error) {
+	plan := rules.Replay(r, state, tx.Now())
+	if err := addDeliveries(tx, plan.Deliveries, plan.Undecided, plan.Announcements); err != nil {
+		return model.Replayed{}, err
+	}
+	return plan.Replayed, tx.AmendEvents(plan.Had, func(e *model.Event) { e.HadBy = append(e.HadBy, r.Webhook) })
+}
+
+// addDeliveries saves new deliveries, pending and failed, with what Dedupe has noted of them.
+func addDeliveries(tx Tx, pending, failed []model.Delivery, announcements map[dedupe.Link]dedupe.Announcement) error {
 	err := tx.InBulk(func() error {
 		for link, a := range announcements {
 			tx.SaveAnnouncement(link, a)
 		}
-		for _, d := range owed {
+		for _, d := range pending {
 			if err := tx.SaveDelivery(model.Delivery{}, d); err != nil {
 				return err
 			}
@@ -67,12 +93,12 @@ func SaveRoutes(tx Tx, r model.Routing, state rules.FanOutState) error {
 	if err != nil {
 		return err
 	}
-	for _, d := range rules.FanOutUndecided(r, state, tx.Now()) {
+	for _, d := range failed {
 		if err := saveLoss(tx, model.Delivery{}, d); err != nil {
 			return err
 		}
 	}
-	return amendEvents(tx, r.Amendments, heldBack, state.Cursor)
+	return nil
 }
 
 // amendEvents saves the amendments of the events above cursor. A webhook from which

@@ -200,7 +200,8 @@ func (t *txn) checkWebhook(w model.Webhook, want model.Health) error {
 	switch {
 	case err != nil:
 		return err
-	case h.Pending != want.Pending, h.Succeeded != want.Succeeded, h.Failed != want.Failed, h.Dismissed != want.Dismissed, h.Waiting != want.Waiting:
+	case h.Pending != want.Pending, h.Succeeded != want.Succeeded, h.Failed != want.Failed, h.Dismissed != want.Dismissed,
+		h.Waiting != want.Waiting, h.Behind != want.Behind:
 		return t.damagedf("the counters of webhook %d differ from its deliveries", w.ID)
 	case t.has(waiting, key(w.ID)) != (h.Pending > 0):
 		return t.damagedf("webhook %d is wrong in %s", w.ID, bucketNames[waiting])

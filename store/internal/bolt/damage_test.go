@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"math"
 	"os"
 	"strings"
 	"testing"
@@ -101,7 +102,7 @@ func TestADamagedDeliveryIsNotTakenForAMissingOne(t *testing.T) {
 	editRaw(Path(dir), deliveries, flipABit)
 	before := ok(os.ReadFile(Path(dir)))
 	s := ok(Open(Options{Dir: dir}))
-	e := ok(s.Events(model.AdminID, 0, 1))[0]
+	e := ok(s.History(model.HistoryQuery{UserID: model.AdminID, Before: math.MaxInt64, Limit: 1}))[0]
 	id := model.DeliveryID{Webhook: 1, Event: e.Number}
 	_, fateErr := s.Fate(id.Webhook, e)
 	_, _, logErr := s.Delivery(id)
@@ -123,7 +124,7 @@ func TestADamagedDeliveryIsNotTakenForAMissingOne(t *testing.T) {
 func TestAFailureCanBeDismissedThoughItsEventIsDamaged(t *testing.T) {
 	dir := filled(t)
 	s := ok(Open(Options{Dir: dir}))
-	id := model.DeliveryID{Webhook: 1, Event: ok(s.Events(model.AdminID, 0, 1))[0].Number}
+	id := model.DeliveryID{Webhook: 1, Event: ok(s.History(model.HistoryQuery{UserID: model.AdminID, Before: math.MaxInt64, Limit: 1}))[0].Number}
 	storetest.Must(<-s.SaveResult("", model.Result{ID: id, Status: model.Failed}))
 	storetest.Must(s.Close())
 	editRaw(Path(dir), events, flipABit)

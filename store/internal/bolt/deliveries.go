@@ -44,7 +44,7 @@ func indexKeys(d model.Delivery) (k [len(deliveryIndexes)][]byte) {
 		k[3] = key(backend.Micros(d.EndedAt), e, w)
 		return k
 	}
-	k[1] = key(w, backend.Micros(d.NextAttemptAt), e)
+	k[1] = key(w, rules.Due(d), e)
 	if d.Attempts > 0 {
 		k[2] = key(w, backend.Micros(d.LastAttemptAt), e)
 	}
@@ -169,7 +169,7 @@ func (db *DB) EditDelivery(id model.DeliveryID, edit backend.DeliveryEdit) (d mo
 func (db *DB) EditDeliveries(ctx context.Context, s backend.Selection, edit backend.DeliveryEdit) (int, error) {
 	selected := withStatus(s.Webhook, s.Status)
 	if s.Waiting {
-		selected = within(queue, s.Webhook).from(key(s.Webhook, 1))
+		selected = withDueTime(s.Webhook)
 	}
 	return db.sweepAndCount(ctx, selected, func(t *txn, k []byte) (bool, error) {
 		id := indexedID(k)

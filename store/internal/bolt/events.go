@@ -1,7 +1,6 @@
 package bolt
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"slices"
@@ -20,24 +19,6 @@ func (db *DB) Event(number int64) (model.Event, error) {
 
 // markUnlisted is the value in userEvents of an unlisted event.
 var markUnlisted = []byte{1}
-
-// Events implements store.Database.
-func (db *DB) Events(userID, after int64, limit int) ([]model.Event, error) {
-	return view(db, func(t *txn) (page []model.Event, _ error) {
-		err := t.scan(within(userEvents, userID).from(key(userID, max(after, 0)+1)), func(k, mark []byte) error {
-			if bytes.Equal(mark, markUnlisted) {
-				return nil
-			}
-			e, err := t.listedEvent(lastPart(k))
-			page = append(page, e)
-			if err == nil && len(page) == rules.PageSize(limit) {
-				return errStop
-			}
-			return err
-		})
-		return page, err
-	})
-}
 
 // LastEvents implements store.Database. It passes the feed's index once, newest first, and reads no event.
 func (db *DB) LastEvents(feedID int64, entryIDs []uint64) (map[uint64]int64, error) {
@@ -63,23 +44,25 @@ func (db *DB) LastEvents(feedID int64, entryIDs []uint64) (map[uint64]int64, err
 
 // Versions implements store.Database.
 func (db *DB) Versions(numbers []int64) (map[int64]model.Version, error) {
-	return view(db, func(t *txn) (map[int64]model.Version, error) {
-		swept, sweptErr := t.counter(metaSwept)
-		versions := map[int64]model.Version{}
-		for _, number := range numbers {
-			e, err := t.event(number)
-			if errors.Is(err, model.ErrNotFound) {
-				continue
-			}
-			alone, aloneErr := t.ids(within(deliveries, number))
-			inBatch, batchErr := t.ids(within(batched, number))
-			if err := cmp.Or(err, aloneErr, batchErr); err != nil {
-				return nil, err
-			}
-			versions[number] = rules.VersionOf(e, append(alone, inBatch...), swept)
+	return view(db, func(t *txn) (map[int64]model.Version, error) { return t.versions(numbers) })
+}
+
+func (t *txn) versions(numbers []int64) (map[int64]model.Version, error) {
+	swept, sweptErr := t.counter(metaSwept)
+	versions := map[int64]model.Version{}
+	for _, number := range numbers {
+		e, err := t.event(number)
+		if errors.Is(err, model.ErrNotFound) {
+			continue
 		}
-		return versions, sweptErr
-	})
+		alone, aloneErr := t.ids(within(deliveries, number))
+		inBatch, batchErr := t.ids(within(batched, number))
+		if err := cmp.Or(err, aloneErr, batchErr); err != nil {
+			return nil, err
+		}
+		versions[number] = rules.VersionOf(e, append(alone, inBatch...), swept)
+	}
+	return versions, sweptErr
 }
 
 // AmendEvents implements backend.Tx.

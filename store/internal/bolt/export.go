@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/dedupe"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/record"
-	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -75,8 +75,8 @@ func (db *DB) exports(t *txn) []export {
 			return backend.LoggedAttempt{ID: deliveryID(k), Attempt: a}, err
 		}},
 		{within(announced), func(k, v []byte) (backend.Item, error) {
-			a, err := decode[rules.Announcement](t, v)
-			return backend.AnnouncedLink{Link: rules.Link{Webhook: part(k, 0), Key: uint64(part(k, 1))}, Announcement: a}, err
+			a, err := decode[dedupe.Announcement](t, v)
+			return backend.AnnouncedLink{Link: dedupe.Link{Webhook: part(k, 0), Key: uint64(part(k, 1))}, Announcement: a}, err
 		}},
 		{within(activity), func(k, v []byte) (backend.Item, error) {
 			hour, err := decode[model.Hour](t, v)

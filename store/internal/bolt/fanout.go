@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/feedlatch/feedlatch/internal/dedupe"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -80,13 +81,13 @@ func (t *txn) saveRoutes(r model.Routing, cursor int64) (err error) {
 	return backend.SaveRoutes(t, r, state)
 }
 
-func linkKey(link rules.Link) []byte { return key(link.Webhook, int64(link.Key)) }
+func linkKey(link dedupe.Link) []byte { return key(link.Webhook, int64(link.Key)) }
 
 // announcements returns a zero announcement for a link that has none.
-func (t *txn) announcements(links []rules.Link) (_ map[rules.Link]rules.Announcement, err error) {
-	found := map[rules.Link]rules.Announcement{}
+func (t *txn) announcements(links []dedupe.Link) (_ map[dedupe.Link]dedupe.Announcement, err error) {
+	found := map[dedupe.Link]dedupe.Announcement{}
 	for _, link := range links {
-		if found[link], err = load[rules.Announcement](t, announced, linkKey(link)); err != nil {
+		if found[link], err = load[dedupe.Announcement](t, announced, linkKey(link)); err != nil {
 			return nil, err
 		}
 	}
@@ -94,7 +95,7 @@ func (t *txn) announcements(links []rules.Link) (_ map[rules.Link]rules.Announce
 }
 
 // SaveAnnouncement implements backend.Tx.
-func (t *txn) SaveAnnouncement(link rules.Link, a rules.Announcement) {
+func (t *txn) SaveAnnouncement(link dedupe.Link, a dedupe.Announcement) {
 	t.put(announced, linkKey(link), t.encode(a))
 }
 
@@ -113,8 +114,8 @@ func (db *DB) Fate(webhookID int64, e model.Event) (model.Fate, error) {
 			fate.Delivery = &d
 			return fate, err
 		}
-		announcements, err := t.announcements(rules.Links(webhookID, &e))
-		fate.DuplicateOf = rules.DuplicateOf(webhookID, &e, announcements)
+		announcements, err := t.announcements(dedupe.Links(webhookID, &e))
+		fate.DuplicateOf = dedupe.DuplicateOf(webhookID, &e, announcements)
 		return fate, err
 	})
 }

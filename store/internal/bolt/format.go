@@ -42,10 +42,10 @@ const (
 	batched    // event, webhook → first event of the batch that holds it
 	attempts   // event, webhook, number → Attempt
 	byStatus   // webhook, status, event
-	queue      // webhook, due time or zero, event: pending only
+	queue      // webhook, rules.Due, event: pending only
 	tried      // webhook, time of the last attempt, event: pending only
 	ended      // time, event, webhook
-	announced  // webhook, link → rules.Announcement
+	announced  // webhook, link → dedupe.Announcement
 	activity   // hour, user → Hour
 
 	records // key → Record

@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"sync"
@@ -41,7 +42,9 @@ func workAt(t *testing.T, n int) map[string]int {
 	measure("Finish", func() { storetest.Succeed(s, model.DeliveryID{Webhook: w, Event: pending[1]}) })
 	measure("Release", func() { storetest.Must(s.Release(t.Context(), w)) })
 	measure("Webhooks", func() { ok(s.Webhooks(0)) })
-	measure("Events", func() { ok(s.Events(model.AdminID, pending[0], 5)) })
+	measure("History", func() {
+		ok(s.History(model.HistoryQuery{UserID: model.AdminID, After: pending[0], Before: math.MaxInt64, Limit: 5}))
+	})
 	measure("Feeds", func() {
 		_, _, err := s.Feeds(model.FeedQuery{UserID: model.AdminID, Limit: 5})
 		storetest.Must(err)
@@ -116,7 +119,7 @@ func workAmong(t *testing.T, n int) int {
 	equal(t, "totals", [2]int{stats.Users, stats.Feeds}, [2]int{n + 2, n + 1})
 	ok(s.CountFeeds(u.ID))
 	ok(s.Webhooks(u.ID))
-	ok(s.Events(u.ID, 0, 5))
+	ok(s.History(model.HistoryQuery{UserID: u.ID, Before: math.MaxInt64, Limit: 5}))
 	_, _, err := s.Deliveries(model.DeliveryQuery{UserID: u.ID})
 	storetest.Must(err)
 	storetest.Must(s.RemoveKey(k.ID))

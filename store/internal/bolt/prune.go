@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/dedupe"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -163,11 +164,11 @@ func (db *DB) dropAnnouncements(ctx context.Context, now time.Time) error {
 			}
 			window, windowOf = w.Dedupe, id
 		}
-		old, err := load[rules.Announcement](t, announced, k)
+		old, err := load[dedupe.Announcement](t, announced, k)
 		if err != nil {
 			return err
 		}
-		switch a, keep := rules.PrunedAnnouncement(old, window, now); {
+		switch a, keep := dedupe.Pruned(old, window, now); {
 		case !keep:
 			t.delete(announced, k)
 		case a != old:

@@ -5,6 +5,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/dedupe"
 	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
@@ -94,10 +95,10 @@ func TestLinksAreKeptForAYearAtMostAndNoLongerThanTheirWebhook(t *testing.T) {
 	w.Dedupe = century
 	hook := ok(s.AddWebhook(w, 0)).ID
 	withinAYear := func(key uint64) bool {
-		a := ok(view(s.DB, func(t *txn) (rules.Announcement, error) {
-			return load[rules.Announcement](t, announced, linkKey(rules.Link{Webhook: hook, Key: key}))
+		a := ok(view(s.DB, func(t *txn) (dedupe.Announcement, error) {
+			return load[dedupe.Announcement](t, announced, linkKey(dedupe.Link{Webhook: hook, Key: key}))
 		}))
-		return a.Event != 0 && time.Until(a.Until) <= rules.LongestDedupe
+		return a.Event != 0 && time.Until(a.Until) <= dedupe.Longest
 	}
 	storetest.Publish(s, storetest.AddFeed(s, "blog"), []model.Event{{Type: model.ItemCreated, Entry: model.Entry{LinkKey: 1}}}, hook)
 	equal(t, "a new link ends within a year", withinAYear(1), true)
@@ -105,7 +106,7 @@ func TestLinksAreKeptForAYearAtMostAndNoLongerThanTheirWebhook(t *testing.T) {
 	// Rows as the release left them: for a century, and of a webhook that is gone.
 	storetest.Must(s.commit(func(t *txn) error {
 		for _, id := range []int64{hook, 99} {
-			t.SaveAnnouncement(rules.Link{Webhook: id, Key: 2}, rules.Announcement{Event: 1, Until: t.now.Add(century)})
+			t.SaveAnnouncement(dedupe.Link{Webhook: id, Key: 2}, dedupe.Announcement{Event: 1, Until: t.now.Add(century)})
 		}
 		return nil
 	}))

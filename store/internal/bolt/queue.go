@@ -24,11 +24,19 @@ func (db *DB) NextDue(webhookID int64, now time.Time, busy func(event int64) boo
 	return job, next, err
 }
 
+// withDueTime returns the span of a webhook's pending deliveries that have a NextAttemptAt.
+func withDueTime(webhookID int64) span {
+	return within(queue, webhookID).from(key(webhookID, rules.DueBehind+1))
+}
+
 func (t *txn) heads(webhookID int64, now time.Time, busy func(event int64) bool) (h rules.Heads, err error) {
-	if h.AtOnce, err = t.firstFree(within(queue, webhookID, 0), busy); err != nil {
+	if h.Earliest, err = t.firstFree(within(queue, webhookID), busy); err != nil {
 		return h, err
 	}
-	h.Earliest, err = t.firstFree(within(queue, webhookID).from(key(webhookID, 1)), busy)
+	if h.Earliest.Event != 0 && h.Earliest.At.UnixMicro() <= rules.DueBehind {
+		h.AtOnce = h.Earliest
+		h.Earliest, err = t.firstFree(withDueTime(webhookID), busy)
+	}
 	if err == nil && h.Earliest.At.After(now) { // Otherwise rules.NextDue does not look at LastTried.
 		h.LastTried, err = t.firstFree(within(tried, webhookID).backFrom(key(webhookID, math.MaxInt64)), busy)
 	}

@@ -112,7 +112,7 @@ func (t *txn) writeDelivery(d model.Delivery) {
 			tried = new(backend.Micros(d.LastAttemptAt))
 		}
 		t.write(`INSERT INTO pending VALUES ($1, $2, $3, $4, $5) ON CONFLICT (event, webhook) DO UPDATE SET due = $3, tried = $4, record = $5`,
-			d.ID.Event, d.ID.Webhook, backend.Micros(d.NextAttemptAt), tried, t.encode(d))
+			d.ID.Event, d.ID.Webhook, rules.Due(d), tried, t.encode(d))
 	}
 }
 
@@ -226,7 +226,7 @@ func (t *txn) selectDeliveries(s backend.Selection, after, before int64) ([]mode
 			s.Webhook, after, before, backend.Chunk, rules.StatusCode(s.Status), s.NoTests)
 	}
 	return collect(t, scanDelivery, `SELECT event, webhook, record FROM pending
-		WHERE webhook = $1 AND event > $2 AND event < $3 AND (NOT $5 OR due > 0)
+		WHERE webhook = $1 AND event > $2 AND event < $3 AND (NOT $5 OR due > 1)
 			AND ($6::bigint = 0 OR (SELECT feed FROM events WHERE number = event) = $6) ORDER BY webhook, event LIMIT $4`,
 		s.Webhook, after, before, backend.Chunk, s.Waiting, s.FeedID)
 }

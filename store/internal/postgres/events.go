@@ -18,12 +18,6 @@ func (db *DB) Event(number int64) (model.Event, error) {
 	return only(found, err, "event", number)
 }
 
-// Events implements store.Database.
-func (db *DB) Events(userID, after int64, limit int) ([]model.Event, error) {
-	return readAll(db, scanEvent, `SELECT record FROM events WHERE user_id = $1 AND item AND NOT unlisted AND number > $2
-		ORDER BY user_id, number LIMIT $3`, userID, after, rules.PageSize(limit))
-}
-
 // LastEvents implements store.Database.
 func (db *DB) LastEvents(feedID int64, entryIDs []uint64) (map[uint64]int64, error) {
 	ids := make([]int64, len(entryIDs))
@@ -46,20 +40,22 @@ func (db *DB) LastEvents(feedID int64, entryIDs []uint64) (map[uint64]int64, err
 
 // Versions implements store.Database.
 func (db *DB) Versions(numbers []int64) (map[int64]model.Version, error) {
-	return read(db, func(t *txn) (map[int64]model.Version, error) {
-		versions := map[int64]model.Version{}
-		err := t.query(func(row pgx.Row) error {
-			var delivered []int64
-			var swept int64
-			e, err := scanEvent(withColumns(row, &delivered, &swept))
-			versions[e.Number] = rules.VersionOf(e, delivered, swept)
-			return err
-		}, `SELECT record,
-				ARRAY(SELECT webhook FROM deliveries WHERE event = number UNION ALL SELECT webhook FROM batched WHERE event = number),
-				(SELECT value FROM counters WHERE name = 'swept')
-			FROM events WHERE number = ANY($1)`, numbers)
-		return versions, err
-	})
+	return read(db, func(t *txn) (map[int64]model.Version, error) { return t.versions(numbers) })
+}
+
+func (t *txn) versions(numbers []int64) (map[int64]model.Version, error) {
+	versions := map[int64]model.Version{}
+	err := t.query(func(row pgx.Row) error {
+		var delivered []int64
+		var swept int64
+		e, err := scanEvent(withColumns(row, &delivered, &swept))
+		versions[e.Number] = rules.VersionOf(e, delivered, swept)
+		return err
+	}, `SELECT record,
+			ARRAY(SELECT webhook FROM deliveries WHERE event = number UNION ALL SELECT webhook FROM batched WHERE event = number),
+			(SELECT value FROM counters WHERE name = 'swept')
+		FROM events WHERE number = ANY($1)`, numbers)
+	return versions, err
 }
 
 // AmendEvents implements backend.Tx.

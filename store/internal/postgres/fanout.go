@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/feedlatch/feedlatch/internal/dedupe"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -147,8 +148,8 @@ func (t *txn) saveRoutes(r model.Routing, cursor int64) error {
 }
 
 // announcements returns a zero announcement for a link that has none.
-func (t *txn) announcements(links []rules.Link) (map[rules.Link]rules.Announcement, error) {
-	found := map[rules.Link]rules.Announcement{}
+func (t *txn) announcements(links []dedupe.Link) (map[dedupe.Link]dedupe.Announcement, error) {
+	found := map[dedupe.Link]dedupe.Announcement{}
 	var webhooks, keys []int64
 	for _, link := range notLoaded(found, links) {
 		webhooks = append(webhooks, link.Webhook)
@@ -168,12 +169,12 @@ func (t *txn) announcements(links []rules.Link) (map[rules.Link]rules.Announceme
 // scanAnnouncement reads the columns of announced.
 func scanAnnouncement(row pgx.Row) (backend.AnnouncedLink, error) {
 	var webhook, key int64
-	a, err := scanRecordAfter[rules.Announcement](row, &webhook, &key)
-	return backend.AnnouncedLink{Link: rules.Link{Webhook: webhook, Key: uint64(key)}, Announcement: a}, err
+	a, err := scanRecordAfter[dedupe.Announcement](row, &webhook, &key)
+	return backend.AnnouncedLink{Link: dedupe.Link{Webhook: webhook, Key: uint64(key)}, Announcement: a}, err
 }
 
 // SaveAnnouncement implements backend.Tx.
-func (t *txn) SaveAnnouncement(link rules.Link, a rules.Announcement) {
+func (t *txn) SaveAnnouncement(link dedupe.Link, a dedupe.Announcement) {
 	t.write(`INSERT INTO announced VALUES ($1, $2, $3) ON CONFLICT (webhook, link) DO UPDATE SET record = $3`,
 		link.Webhook, int64(link.Key), t.encode(a))
 }
@@ -189,8 +190,8 @@ func (db *DB) Fate(webhookID int64, e model.Event) (model.Fate, error) {
 			fate.Delivery = &d
 			return fate, err
 		}
-		announced, err := t.announcements(rules.Links(webhookID, &e))
-		fate.DuplicateOf = rules.DuplicateOf(webhookID, &e, announced)
+		announced, err := t.announcements(dedupe.Links(webhookID, &e))
+		fate.DuplicateOf = dedupe.DuplicateOf(webhookID, &e, announced)
 		return fate, err
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/feedlatch/feedlatch/internal/dedupe"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -178,7 +179,7 @@ func (db *DB) dropRows(ctx context.Context, table, condition string, at time.Tim
 }
 
 func (db *DB) dropAnnouncements(ctx context.Context, now time.Time) error {
-	_, err := sweep(ctx, db.commit, rules.Link{}, func(t *txn, after *rules.Link) (bool, error) {
+	_, err := sweep(ctx, db.commit, dedupe.Link{}, func(t *txn, after *dedupe.Link) (bool, error) {
 		t.queueLock(counterCursor) // Fan-out writes them.
 		chunk, err := collect(t, scanAnnouncement, `SELECT * FROM announced WHERE (webhook, link) > ($1, $2) ORDER BY webhook, link LIMIT $3`,
 			after.Webhook, int64(after.Key), backend.Chunk)
@@ -193,7 +194,7 @@ func (db *DB) dropAnnouncements(ctx context.Context, now time.Time) error {
 				}
 			}
 			*after = old.Link
-			switch a, keep := rules.PrunedAnnouncement(old.Announcement, w.Dedupe, now); {
+			switch a, keep := dedupe.Pruned(old.Announcement, w.Dedupe, now); {
 			case !keep:
 				t.write(`DELETE FROM announced WHERE webhook = $1 AND link = $2`, old.Webhook, int64(old.Key))
 			case a != old.Announcement:

@@ -16,11 +16,12 @@ import (
 // Each of these queries returns, for each of some orders, the first delivery of
 // webhook $1 whose event is not among $2. A row has the order's number, the
 // event and a time. The likeliest choice has its record and its event's too.
+// A due time of 1 is rules.DueBehind.
 const (
 	queueHeads = `SELECT 0, event, due, record, (SELECT record FROM events WHERE number = event) FROM (
-			SELECT * FROM pending WHERE webhook = $1 AND due = 0 AND event <> ALL($2) ORDER BY webhook, due, event LIMIT 1) AS head
+			SELECT * FROM pending WHERE webhook = $1 AND due <= 1 AND event <> ALL($2) ORDER BY webhook, due, event LIMIT 1) AS head
 		UNION ALL (SELECT 1, event, due, NULL, NULL FROM pending
-			WHERE webhook = $1 AND due > 0 AND event <> ALL($2) ORDER BY webhook, due, event LIMIT 1)
+			WHERE webhook = $1 AND due > 1 AND event <> ALL($2) ORDER BY webhook, due, event LIMIT 1)
 		UNION ALL (SELECT 2, event, tried, NULL, NULL FROM pending
 			WHERE webhook = $1 AND tried IS NOT NULL AND event <> ALL($2) ORDER BY webhook DESC, tried DESC, event DESC LIMIT 1)`
 	leastRecentlyTried = `SELECT 0, event, tried, NULL::bytea, NULL::bytea FROM pending

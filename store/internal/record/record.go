@@ -67,12 +67,17 @@ func unpackStatus(data []byte, s *model.FeedStatus) error {
 }
 
 // packDelivery puts first matches, if there are any, first and after a negative number.
+// Behind comes last, and only if it is set.
 func packDelivery(d *model.Delivery) []byte {
 	b := make([]byte, 0, 64)
 	if len(d.FirstMatches) > 0 {
 		b = appendPacked(b, new(-1), &d.FirstMatches)
 	}
-	return appendPacked(b, deliveryFields(d)...)
+	b = appendPacked(b, deliveryFields(d)...)
+	if d.Behind {
+		b = appendPacked(b, &d.Behind)
+	}
+	return b
 }
 
 func unpackDelivery(data []byte, d *model.Delivery) error {
@@ -80,7 +85,10 @@ func unpackDelivery(data []byte, d *model.Delivery) error {
 	if first, _ := binary.Varint(data); first < 0 {
 		fields = append([]any{&first, &d.FirstMatches}, fields...)
 	}
-	_, err := unpack(data, fields)
+	rest, err := unpack(data, fields)
+	if err == nil && len(rest) > 0 {
+		_, err = unpack(rest, []any{&d.Behind})
+	}
 	return err
 }
 

@@ -27,6 +27,9 @@ func Count(h *model.Health, before, after model.Delivery) {
 		if d.Waiting {
 			h.Waiting += n
 		}
+		if d.Behind && d.Status == model.Pending {
+			h.Behind += n
+		}
 	}
 	add(before, -1)
 	add(after, 1)

@@ -49,6 +49,7 @@ func Retry(d model.Delivery, now time.Time) model.Delivery {
 	d.QueuedAt = now
 	d.NextAttemptAt = time.Time{}
 	d.Waiting = false
+	d.Behind = false
 	d.Stage = model.StageRetried
 	return d
 }
@@ -102,6 +103,7 @@ func Unbatch(batch model.Delivery) (first model.Delivery, rest []model.Delivery)
 		d.FirstMatches = among(batch.FirstMatches, EventsOf(d))
 		d.Stage = batch.Stage
 		d.Waiting = batch.Waiting
+		d.Behind = batch.Behind
 		rest = append(rest, d)
 	}
 	return first, rest
@@ -130,10 +132,25 @@ type Queued struct {
 	At    time.Time
 }
 
+// DueBehind stands for the due time of a delivery that waits only for the others. In
+// the queue it sorts after those that are due at once, and before those that wait for a time.
+const DueBehind = 1
+
+// Due returns the time by which the queue sorts a pending delivery, in Unix microseconds.
+func Due(d model.Delivery) int64 {
+	switch {
+	case !d.NextAttemptAt.IsZero():
+		return max(d.NextAttemptAt.UnixMicro(), 0)
+	case d.Behind:
+		return DueBehind
+	}
+	return 0
+}
+
 // Heads are the deliveries of one webhook that could be sent next. Those that are
 // being sent are not among them.
 type Heads struct {
-	AtOnce    Queued // the oldest of those that have no due time
+	AtOnce    Queued // the first of those that have no due time, with what [Due] gives for it
 	Earliest  Queued // the first of those that have one, with that time
 	LastTried Queued // the one that was tried last, with the time of that attempt
 }
@@ -144,7 +161,7 @@ func DueAtOnce(d model.Delivery) bool {
 }
 
 // NextDue returns the first event of the delivery to send now: the oldest of the
-// heads that are due. If none is, it returns zero and when one will be, if ever.
+// heads that are due, but one that is Behind last. If none is, it returns zero and when one will be, if ever.
 //
 // A delivery that was tried in the future is due, since the clock went back.
 func NextDue(h Heads, now time.Time) (event int64, next time.Time) {
@@ -160,6 +177,8 @@ func NextDue(h Heads, now time.Time) (event int64, next time.Time) {
 		return 0, h.Earliest.At
 	case retry == 0 || h.AtOnce.Event == 0:
 		return max(retry, h.AtOnce.Event), time.Time{}
+	case h.AtOnce.At.UnixMicro() == DueBehind:
+		return retry, time.Time{}
 	}
 	return min(retry, h.AtOnce.Event), time.Time{}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/dedupe"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -29,20 +30,21 @@ func EventSize(e model.Event) int {
 
 // FanOutState is what fan-out reads of the store.
 type FanOutState struct {
-	Cursor    int64                   // events up to it were fanned out before
-	Webhooks  map[int64]model.Webhook // those that are routed to, and still exist
-	Events    map[int64]bool          // true for those that are routed, and still stored
-	Announced map[Link]Announcement   // those of [RoutedLinks] that are stored
+	Cursor    int64                               // events up to it were fanned out before
+	Webhooks  map[int64]model.Webhook             // those that are routed to, and still exist
+	Events    map[int64]bool                      // true for those that are routed, and still stored
+	Announced map[dedupe.Link]dedupe.Announcement // those of [RoutedLinks] that are stored
+	Replaying map[int64]bool                      // true for the webhooks that have deliveries which are Behind
 }
 
 // RoutedLinks returns the keys of the announcements that [FanOut] may read, some of them repeatedly.
-func RoutedLinks(routes []model.Route, webhooks map[int64]model.Webhook) (links []Link) {
+func RoutedLinks(routes []model.Route, webhooks map[int64]model.Webhook) (links []dedupe.Link) {
 	for _, route := range routes {
 		if webhooks[route.Webhook].Dedupe == 0 {
 			continue
 		}
 		for _, e := range route.Events {
-			links = append(links, Links(route.Webhook, e)...)
+			links = append(links, dedupe.Links(route.Webhook, e)...)
 		}
 	}
 	return links
@@ -50,10 +52,10 @@ func RoutedLinks(routes []model.Route, webhooks map[int64]model.Webhook) (links 
 
 // FanOut returns the deliveries that the routes make, the announcements to save with them, and
 // by event the webhooks from which Dedupe held it back. Each webhook's routes must be in event order.
-func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Delivery, map[Link]Announcement, map[int64][]int64) {
+func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Delivery, map[dedupe.Link]dedupe.Announcement, map[int64][]int64) {
 	var deliveries []model.Delivery
 	heldBack := map[int64][]int64{}
-	announced := announcements{state.Announced, map[Link]Announcement{}}
+	announced := dedupe.NewLedger(state.Announced)
 	for _, route := range routes {
 		w, exists := state.Webhooks[route.Webhook]
 		if !exists || RetirementIsOver(w.Standing, now) {
@@ -64,7 +66,9 @@ func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Del
 			if e.Number <= state.Cursor || !state.Events[e.Number] {
 				continue
 			}
-			if announced.admit(route.Webhook, e, w.Dedupe, w.DedupeBy) {
+			original := announced.Original(&w, e)
+			announced.Note(&w, e, original)
+			if original == 0 {
 				owed = append(owed, e.Number)
 			} else {
 				heldBack[e.Number] = append(heldBack[e.Number], route.Webhook)
@@ -75,12 +79,14 @@ func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Del
 		}
 		d := NewDelivery(route.Webhook, owed, now)
 		d.FirstMatches = among(route.FirstMatches, owed)
+		// An update must not pass the replay of its entry.
+		d.Behind = state.Replaying[route.Webhook] && route.Events[0].Type == model.ItemUpdated
 		if w.Gathers() && IsItem(*route.Events[0]) {
 			d.Stage = model.StageJoinable
 		}
 		deliveries = append(deliveries, d)
 	}
-	return deliveries, announced.changed, heldBack
+	return deliveries, announced.Noted, heldBack
 }
 
 // FanOutUndecided returns the failed deliveries that a routing's undecided

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/dedupe"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -11,12 +12,12 @@ func TestFanOut(t *testing.T) {
 	const plain, deduping, removed = 1, 2, 3
 	const cursor, pruned, knownLink = 10, 99, 77
 	var withDedupe model.Webhook
-	withDedupe.Dedupe = time.Hour
+	withDedupe.ID, withDedupe.Dedupe = deduping, time.Hour
 	state := FanOutState{
 		Cursor:    cursor,
 		Webhooks:  map[int64]model.Webhook{plain: {}, deduping: withDedupe},
 		Events:    map[int64]bool{cursor: true, 11: true, 12: true},
-		Announced: map[Link]Announcement{{deduping, knownLink}: {Event: 4, FeedID: 1, Until: later}},
+		Announced: map[dedupe.Link]dedupe.Announcement{{Webhook: deduping, Key: knownLink}: {Event: 4, FeedID: 1, Until: later}},
 	}
 	post := func(number, feed int64, link uint64) *model.Event {
 		return &model.Event{Number: number, FeedID: feed, Type: model.ItemCreated, CreatedAt: now, Entry: model.Entry{LinkKey: link}}

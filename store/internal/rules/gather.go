@@ -90,7 +90,7 @@ func makeFinal(d model.Delivery, now time.Time) model.Delivery {
 
 // intoDigests joins deliveries that were never sent, or divides one, whose first part keeps its attempts.
 func intoDigests(webhookID int64, from []model.Delivery, digests [][]int64, restored int64, now time.Time) ([]Replacement, error) {
-	var events, firstMatches []int64
+	var events, firstMatches, ahead []int64
 	old := map[model.DeliveryID]model.Delivery{}
 	for _, d := range from {
 		if len(from) > 1 && (d.Attempts > 0 || d.Stage == model.StageFinal || d.Stage == model.StageRetried) {
@@ -98,6 +98,9 @@ func intoDigests(webhookID int64, from []model.Delivery, digests [][]int64, rest
 		}
 		events = append(events, EventsOf(d)...)
 		firstMatches = append(firstMatches, d.FirstMatches...)
+		if !d.Behind {
+			ahead = append(ahead, EventsOf(d)...)
+		}
 		old[d.ID] = d
 	}
 	slices.Sort(events)
@@ -120,6 +123,7 @@ func intoDigests(webhookID int64, from []model.Delivery, digests [][]int64, rest
 		}
 		d.Digest = true
 		d.FirstMatches = among(firstMatches, numbers)
+		d.Behind = among(numbers, ahead) == nil
 		isFirstPart := existed && len(from) == 1 // Its requests must keep the id that they had.
 		if !isFirstPart {
 			d.Restored = d.ID.Event <= restored

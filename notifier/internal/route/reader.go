@@ -1,0 +1,85 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/feedlatch/feedlatch/notifier/internal/format"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// A Reader tries filters on stored entries, apart from fan-out. Past its first slice it
+// takes turns with all other costly work. It is for one goroutine.
+type Reader struct {
+	meter *meter
+
+	// Rest gives up the turn. Call it before anything that may wait, and at the end.
+	Rest func()
+
+	last candidate // Its text is prepared once, however many routers and searches read it.
+}
+
+// NewReader returns a reader whose work ends with ctx.
+func NewReader(ctx context.Context) *Reader {
+	m, done := costlyMeter(ctx.Err)
+	return &Reader{meter: m, Rest: done}
+}
+
+// Slices returns how much work the filters have done, in slices of up to about 50 ms.
+func (rd *Reader) Slices() int { return int(rd.meter.total / sliceSteps) }
+
+func (rd *Reader) candidateOf(e *model.Event) candidate {
+	if rd.last.event == nil || rd.last.event.Number != e.Number {
+		return candidate{event: e, meter: rd.meter}
+	}
+	c := rd.last
+	c.event = e
+	c.tags = nil // Each router may give the feed others.
+	return c
+}
+
+// Choose returns the choices of the webhooks that get an event, exactly as fan-out makes them.
+func (rd *Reader) Choose(r *Router, e *model.Event, earlier model.Version) ([]Choice, error) {
+	t := newTrial(e, earlier, rd.meter)
+	t.present = rd.candidateOf(e)
+	choices, err := r.choose(t)
+	rd.last = t.present
+	return slices.DeleteFunc(choices, func(c Choice) bool { return c.As == "" }), err
+}
+
+// A Search is one rule, which an entry matches only within the rule's own feed and tag.
+type Search struct{ list ruleList }
+
+// NewSearch returns the search for a rule that [Check] takes.
+func NewSearch(r model.Rule) *Search { return &Search{ruleList{uncompiled: []model.Rule{r}}} }
+
+// Matches reports whether an event matches a search. One that is too costly to search does.
+func (rd *Reader) Matches(s *Search, e *model.Event) (bool, error) {
+	rd.last = rd.candidateOf(e)
+	rd.meter.onEntry = 0
+	s.list.compile(rd.meter)
+	found, _ := s.list.firstMatch(&rd.last)
+	err := rd.meter.stopped()
+	if errors.Is(err, errTooCostly) {
+		return true, nil
+	}
+	return found != nil, err
+}
+
+// A Pick is a stored event that one webhook is to get.
+type Pick struct {
+	Event     *model.Event
+	As        model.EventType
+	Undecided bool
+}
+
+// RoutesTo returns the routes that take picks, which are in order, to a webhook.
+func RoutesTo(w model.Webhook, picks []Pick) model.Routing {
+	s := &subscriber{Webhook: w, batch: format.Of(w).Batch}
+	out := newRoutes(nil)
+	for _, p := range picks {
+		out.add(Choice{subscriber: s, As: p.As, Undecided: p.Undecided}, p.Event)
+	}
+	return out.Routing
+}

@@ -1,0 +1,55 @@
+package rules
+
+import (
+	"math"
+	"time"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// Marks are the counters that a [model.Span] is made from.
+type Marks struct {
+	Last, Swept, Cursor int64
+	Deferred            int64 // the user's first event that is set aside, or zero
+}
+
+// NewSpan returns the span of a period. firstSince is [FirstEventSince] on the store.
+func NewSpan(m Marks, since, until time.Time, firstSince func(time.Time) (int64, error)) (model.Span, error) {
+	s := model.Span{Before: math.MaxInt64, Swept: m.Swept, Routed: m.Cursor, Last: m.Last}
+	if m.Deferred != 0 {
+		s.Routed = m.Deferred - 1
+	}
+	if !since.IsZero() {
+		first, err := firstSince(since)
+		if err != nil {
+			return s, err
+		}
+		s.After = min(first-1, m.Last)
+	}
+	if until.IsZero() {
+		return s, nil
+	}
+	var err error
+	s.Before, err = firstSince(until)
+	return s, err
+}
+
+// A HistoryPage collects the events of a query.
+type HistoryPage struct {
+	Query  model.HistoryQuery
+	Events []model.Event
+	bytes  int
+}
+
+// Add adds the next event, unless the query leaves it out.
+func (p *HistoryPage) Add(e model.Event) {
+	if IsItem(e) && e.UserID == p.Query.UserID && (!e.Unlisted || !p.Query.Listed) {
+		p.Events = append(p.Events, e)
+		p.bytes += EventSize(e)
+	}
+}
+
+// IsFull reports whether the page takes no further event.
+func (p *HistoryPage) IsFull() bool {
+	return len(p.Events) == PageSize(p.Query.Limit) || p.Query.MaxBytes != 0 && p.bytes >= p.Query.MaxBytes
+}
