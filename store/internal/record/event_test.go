@@ -1,0 +1,38 @@
+package record
+
+import (
+	"testing"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/text/texttest"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+func BenchmarkDecodeEvent(b *testing.B) {
+	for _, language := range texttest.Languages {
+		b.Run(language.Name, func(b *testing.B) {
+			var records [][]byte
+			at := time.Unix(1_800_000_000, 0)
+			for _, p := range language.Posts() {
+				data, err := EncodeEvent(model.Event{
+					Type: model.ItemCreated, CreatedAt: at,
+					Feed: model.Source{Name: "news", Title: "Harbour News", URL: "https://news.example.com/feed.xml", SiteURL: "https://news.example.com/"},
+					Entry: model.Entry{
+						GUID: p.URL, URL: p.URL, Title: p.Title, Author: p.Author, Categories: p.Categories,
+						Summary: p.Summary, ContentHTML: p.HTML, PublishedAt: at,
+					},
+				})
+				if err != nil {
+					b.Fatal(err)
+				}
+				records = append(records, data)
+			}
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				if _, err := DecodeEvent(records[i%len(records)]); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
