@@ -24,10 +24,10 @@ func (h *EventHead) fields() []any {
 	return []any{&h.Number, &h.CreatedAt, &h.UserID, &h.FeedID, &h.Test}
 }
 
-// The order of these fields is the stored format.
-func bodyFields(e *model.Event) []any {
+// The order of these fields is the stored format. A slice of them would move the event to the heap.
+func bodyFields(e *model.Event) [26]any {
 	feed, entry, alert := &e.Feed, &e.Entry, &e.Alert
-	return []any{
+	return [...]any{
 		(*string)(&e.Type), &e.Poll, &e.Previous, &e.ChangedText,
 		&alert.Reason, &alert.Since, &alert.Silence, &alert.WebhookID, &alert.WebhookName,
 		&feed.Name, &feed.Title, &feed.URL, &feed.SiteURL, &feed.Tags,
@@ -57,6 +57,11 @@ var (
 	})
 )
 
+// A bodyBuffer has room for the body of most events. A larger one gets memory of its own.
+type bodyBuffer [16 << 10]byte
+
+var bodyBuffers = sync.Pool{New: func() any { return new(bodyBuffer) }}
+
 // EncodeEvent returns the record of an event.
 func EncodeEvent(e model.Event) ([]byte, error) {
 	zip, err := compressor()
@@ -64,7 +69,8 @@ func EncodeEvent(e model.Event) ([]byte, error) {
 		return nil, err
 	}
 	head := EventHead{e.Number, e.CreatedAt, e.UserID, e.FeedID, e.Test}
-	return zip.EncodeAll(appendPacked(pack(bodyFields(&e)), laterFields(&e)...), pack(head.fields())), nil
+	body := bodyFields(&e)
+	return zip.EncodeAll(appendPacked(pack(body[:]), laterFields(&e)...), pack(head.fields())), nil
 }
 
 // DecodeEvent reads what [EncodeEvent] wrote.
@@ -78,12 +84,15 @@ func DecodeEvent(data []byte) (model.Event, error) {
 	if err != nil {
 		return model.Event{}, err
 	}
-	plain, err := unzip.DecodeAll(frame, nil)
+	buffer := bodyBuffers.Get().(*bodyBuffer)
+	defer bodyBuffers.Put(buffer) // unpack copies what it keeps.
+	plain, err := unzip.DecodeAll(frame, buffer[:0])
 	if err != nil {
 		return model.Event{}, err
 	}
 	e := model.Event{Number: head.Number, CreatedAt: head.CreatedAt, UserID: head.UserID, FeedID: head.FeedID, Test: head.Test}
-	rest, err := unpack(plain, bodyFields(&e))
+	body := bodyFields(&e)
+	rest, err := unpack(plain, body[:])
 	for later := laterFields(&e); err == nil && len(rest) > 0 && len(later) > 0; later = later[1:] {
 		rest, err = unpack(rest, later[:1])
 	}

@@ -1,8 +1,13 @@
 package record
 
 import (
+	"math/rand/v2"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text/texttest"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -34,5 +39,28 @@ func BenchmarkDecodeEvent(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestAnEventOfAnySizeOutlastsTheReadingOfTheNext(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var want, got []model.Event
+	for i := range 100 {
+		e := filled[model.Event]()
+		e.Entry.Title = strconv.Itoa(i)
+		e.Entry.ContentHTML = strings.Repeat(string(rune('a'+i%26)), random.IntN(2*len(bodyBuffer{})))
+		data, err := EncodeEvent(e)
+		if err != nil {
+			t.Fatal(err)
+		}
+		decoded, err := DecodeEvent(data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want = append(want, e)
+		got = append(got, decoded)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
