@@ -1,18 +1,15 @@
 package text
 
 import (
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/html"
 )
 
-var rubyTag = regexp.MustCompile(`<[rR][bBpPtT]`)
-
 // WithoutReadings returns an HTML fragment without its ruby readings, which would
 // stand in the middle of their words. A reading that never ends is left as it is.
 func WithoutReadings(fragment string) string {
-	if !rubyTag.MatchString(fragment) {
+	if !hasRubyTag(fragment) {
 		return fragment
 	}
 	out := make([]byte, 0, len(fragment))
@@ -44,4 +41,18 @@ func WithoutReadings(fragment string) string {
 		}
 	}
 	return string(append(out, tokens.Raw()...))
+}
+
+// hasRubyTag reports whether s has "<rb", "<rp" or "<rt", in either case.
+func hasRubyTag(s string) bool {
+	for {
+		i := strings.IndexByte(s, '<')
+		if i < 0 || i+2 >= len(s) {
+			return false
+		}
+		s = s[i+1:]
+		if (s[0] == 'r' || s[0] == 'R') && strings.ContainsAny(s[1:2], "bBpPtT") {
+			return true
+		}
+	}
 }
