@@ -11,6 +11,9 @@ import (
 // Tidy removes the differences that a reader cannot see: of spacing, of soft
 // hyphens and of Unicode composition.
 func Tidy(s string) string {
+	if isPlain(s) {
+		return s
+	}
 	return norm.NFC.String(Line(strings.ReplaceAll(s, "\u00ad", "")))
 }
 
@@ -26,10 +29,17 @@ func ContainsFolded(list []string, s string) bool {
 
 // FoldTidy is [Fold] for what [Tidy] has returned.
 func FoldTidy(s string) string {
+	if isPlain(s) {
+		return foldPlain(s)
+	}
 	folded := strings.ToLower(cases.Fold().String(s)) // Package cases swaps the cases of Cherokee.
-	return norm.NFC.String(sameLetters.Replace(folded))
+	return norm.NFC.String(joinLetters(folded))
 }
 
-// sameLetters joins what Unicode's folding keeps apart: the Turkish İ and ı,
+// joinLetters joins what Unicode's folding keeps apart: the Turkish İ and ı,
 // whose other case is a plain i or I, and the two apostrophes.
-var sameLetters = strings.NewReplacer("i\u0307", "i", "ı", "i", "’", "'")
+func joinLetters(s string) string {
+	s = strings.ReplaceAll(s, "i\u0307", "i")
+	s = strings.ReplaceAll(s, "ı", "i")
+	return strings.ReplaceAll(s, "’", "'")
+}
