@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -50,19 +51,21 @@ func IsProse(name string, tag []byte) bool {
 // entries look edited.
 func Visible(fragment string) string {
 	if !strings.Contains(fragment, "<") {
-		return singleSpaced(Unescape(fragment))
+		return singleSpaced([]byte(Unescape(fragment)))
 	}
-	words := make([]byte, 0, len(fragment))
-	var tag []byte
+	words := slices.Grow(make([]byte, 0, stackRoom), len(fragment))
+	tag := make([]byte, 0, 128)
 	inHidden := false
-	tokens := html.NewTokenizer(strings.NewReader(fragment))
+	spare := spareTokenizers.Get().(*spareTokenizer)
+	defer spare.release()
+	tokens := spare.start(fragment)
 	for {
 		switch kind := tokens.Next(); kind {
 		case html.ErrorToken:
 			if !bytes.Contains(tokens.Raw(), []byte("=")) { // "x<y", rather than a tag that was cut off
 				words = append(words, tokens.Raw()...)
 			}
-			return singleSpaced(string(words))
+			return singleSpaced(words)
 		case html.TextToken:
 			if !inHidden {
 				words = AppendUnescaped(words, tokens.Raw())
@@ -83,8 +86,6 @@ func Visible(fragment string) string {
 		}
 	}
 }
-
-func singleSpaced(words string) string { return strings.Join(strings.Fields(words), " ") }
 
 // Unescape decodes HTML's entities, but whole ones only, so that "&copy=2" stays as it is.
 func Unescape(s string) string {
@@ -113,7 +114,9 @@ func decodeEntity(s []byte) (decoded string, size int) {
 	const longest = len("&CounterClockwiseContourIntegral;")
 	size = bytes.IndexByte(s[:min(len(s), longest)], ';') + 1
 	switch string(s[:size]) {
-	case "&lt;": // escaped HTML has so many of these three that the library's copies show
+	case "&amp;": // HTML has so many of these four that the library's copies show
+		return "&", size
+	case "&lt;":
 		return "<", size
 	case "&gt;":
 		return ">", size

@@ -2,14 +2,16 @@
 package text
 
 import (
+	"bytes"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Line returns s as valid UTF-8 on one line, with single spaces, and without
 // the control characters that would move a cursor or reorder what is shown.
 func Line(s string) string {
-	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
+	return singleSpaced([]byte(strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r):
 			return ' '
@@ -17,7 +19,37 @@ func Line(s string) string {
 			return -1
 		}
 		return r
-	}, s)), " ")
+	}, s)))
+}
+
+// singleSpaced returns the words of s with one space between them. It overwrites s.
+func singleSpaced(s []byte) string {
+	out := s[:0]
+	for len(s) > 0 {
+		size, space := wordsAndSpace(s)
+		out = append(out, s[:size]...)
+		if len(out) > 0 && out[len(out)-1] != ' ' {
+			out = append(out, ' ')
+		}
+		s = s[size+space:]
+	}
+	return string(bytes.TrimSuffix(out, []byte(" ")))
+}
+
+// wordsAndSpace returns the size of some single-spaced words at the start of s,
+// and that of the space that follows them. Only at the end of s is there none.
+func wordsAndSpace(s []byte) (size, space int) {
+	for size < len(s) {
+		r, width := utf8.DecodeRune(s[size:])
+		if unicode.IsSpace(r) {
+			return size, width
+		}
+		size += width
+		if r < utf8.RuneSelf {
+			size += asciiRun(s[size:])
+		}
+	}
+	return size, 0
 }
 
 // Clip makes untrusted text fit for one line of at most limit characters. It reads
