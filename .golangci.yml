@@ -41,8 +41,8 @@ linters:
           files: ["**/internal/testkit/**", "!$test"]
           <<: *only
           allow: [&testkit github.com/feedlatch/feedlatch/internal/testkit]
-        dedupe:
-          files: ["**/internal/dedupe/**", "!$test"]
+        dedupe-feedout:
+          files: ["**/internal/dedupe/**", "**/internal/feedout/**", "!$test"]
           <<: *only
           allow: [&model github.com/feedlatch/feedlatch/store/model]
         rules-record:
@@ -133,11 +133,11 @@ linters:
         admin-config:
           files: ["**/internal/admin/**", "**/internal/config/**", "!$test"]
           <<: *only
-          allow: [*lib, *netguard, *lease, *model, *store, *poller, *notifier, *history, *wire, &validate github.com/feedlatch/feedlatch/internal/validate]
+          allow: [*lib, *netguard, *lease, *model, *store, *poller, *notifier, *history, *wire, &feedout github.com/feedlatch/feedlatch/internal/feedout, &validate github.com/feedlatch/feedlatch/internal/validate]
         server:
           files: ["**/internal/server/**", "!$test"]
           <<: *only
-          allow: [*lib, *model, *wire, &admin github.com/feedlatch/feedlatch/internal/admin]
+          allow: [*lib, *model, *wire, *feedout, &admin github.com/feedlatch/feedlatch/internal/admin]
         daemon:
           files: ["**/internal/daemon/**", "!$test"]
           <<: *only

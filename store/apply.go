@@ -25,8 +25,8 @@ import (
 func (s *Store) ApplyFile(feeds []Feed, webhooks []Webhook) ([]model.Change, error) {
 	done := s.concealer.Expect(feeds, webhooks)
 	defer done()
-	var plan rules.FilePlan
-	changes, err := fromCatalog(s, func(c backend.Catalog) (changes []model.Change, _ error) {
+	var plan model.FilePlan
+	changes, err := fromCatalog(s, func(c backend.Catalog) ([]model.Change, error) {
 		state, err := loadFileState(c, feeds)
 		if err != nil {
 			return nil, err
@@ -35,14 +35,15 @@ func (s *Store) ApplyFile(feeds []Feed, webhooks []Webhook) ([]model.Change, err
 		if err != nil {
 			return nil, err
 		}
+		var saved model.FilePlan
 		err = c.InBulk(func() (err error) {
-			changes, err = savePlan(plan, c.SaveFeed, c.SaveWebhook)
+			saved, err = savePlan(plan, c.SaveFeed, c.SaveWebhook)
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
-		return changes, updateLostFeeds(c, model.AdminID, plan.Feeds...)
+		return saved.Changes(), updateLostFeeds(c, model.AdminID, plan.Feeds...)
 	})
 	if err != nil {
 		return nil, err
@@ -55,17 +56,21 @@ func (s *Store) ApplyFile(feeds []Feed, webhooks []Webhook) ([]model.Change, err
 	return changes, nil
 }
 
-// PlanFile returns what [Store.ApplyFile] would, and only reads.
-func (s *Store) PlanFile(feeds []Feed, webhooks []Webhook) ([]model.Change, error) {
+// PlanFile returns the edits by which [Store.ApplyFile] would change something, and only
+// reads. What would be added has a negative id. A setting that holds a [model.Unknown]
+// is taken to be as it is stored, if the rest of it allows that.
+func (s *Store) PlanFile(feeds []Feed, webhooks []Webhook) (model.FilePlan, error) {
 	done := s.concealer.Expect(feeds, webhooks)
 	defer done()
 	state, err := s.readFileState()
 	if err != nil {
-		return nil, err
+		return model.FilePlan{}, err
 	}
+	feeds = s.concealer.CompleteFeeds(feeds, state.Feeds)
+	webhooks = s.concealer.CompleteWebhooks(webhooks, state.Webhooks)
 	plan, err := rules.PlanFile(feeds, webhooks, state, time.Now())
 	if err != nil {
-		return nil, err
+		return model.FilePlan{}, err
 	}
 	return savePlan(plan, differs, differs)
 }
@@ -116,26 +121,26 @@ func (s *Store) readFileState() (rules.FileState, error) {
 // A saver replaces a feed or webhook, and reports whether that changed it.
 type saver[T any] func(old, edited T) (changed bool, err error)
 
-// savePlan makes a plan's edits, and returns the changes of those that made a difference.
-func savePlan(plan rules.FilePlan, saveFeed saver[Feed], saveWebhook saver[Webhook]) ([]model.Change, error) {
-	changes, err := saveEdits(nil, plan.Feeds, saveFeed)
-	if err != nil {
-		return nil, err
+// savePlan makes a plan's edits, and returns those that made a difference.
+func savePlan(plan model.FilePlan, saveFeed saver[Feed], saveWebhook saver[Webhook]) (saved model.FilePlan, err error) {
+	if saved.Feeds, err = saveEdits(plan.Feeds, saveFeed); err != nil {
+		return saved, err
 	}
-	return saveEdits(changes, plan.Webhooks, saveWebhook)
+	saved.Webhooks, err = saveEdits(plan.Webhooks, saveWebhook)
+	return saved, err
 }
 
-func saveEdits[T any](changes []model.Change, edits []rules.Edit[T], save saver[T]) ([]model.Change, error) {
+func saveEdits[T any](edits []model.Edit[T], save saver[T]) (saved []model.Edit[T], _ error) {
 	for _, edit := range edits {
 		changed, err := save(edit.Old, edit.New)
 		if err != nil {
 			return nil, err
 		}
 		if changed {
-			changes = append(changes, edit.Change)
+			saved = append(saved, edit)
 		}
 	}
-	return changes, nil
+	return saved, nil
 }
 
 // differs is a [saver] that saves nothing. It compares JSON, since that is what would be stored.

@@ -3,6 +3,7 @@ package store
 import (
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // fromCatalog is EditCatalog for an edit that has a result, which is zero after an error.
@@ -21,7 +22,7 @@ func fromCatalog[T any](s *Store, edit func(backend.Catalog) (T, error)) (T, err
 
 // updateLostFeeds must follow, in the same transaction, the edits that add, change or remove a
 // user's feeds, so that no poll finds a feed without the webhooks' rules that are meant for it.
-func updateLostFeeds(c backend.Catalog, userID int64, edits ...rules.Edit[Feed]) error {
+func updateLostFeeds(c backend.Catalog, userID int64, edits ...model.Edit[Feed]) error {
 	changes, found := rules.FeedChangesOf(edits)
 	if !found {
 		return nil

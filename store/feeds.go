@@ -72,7 +72,7 @@ func (s *Store) RemoveFeed(id int64, check func(model.Feed) error) error {
 		if err := c.RemoveFeed(f); err != nil {
 			return err
 		}
-		return updateLostFeeds(c, f.UserID, rules.Edit[Feed]{Old: f})
+		return updateLostFeeds(c, f.UserID, model.Edit[Feed]{Old: f})
 	})
 }
 
@@ -103,7 +103,7 @@ func saveFeed(c backend.Catalog, old, f model.Feed) error {
 	if _, err := c.SaveFeed(old, f); err != nil {
 		return err
 	}
-	return updateLostFeeds(c, f.UserID, rules.Edit[Feed]{Old: old, New: f})
+	return updateLostFeeds(c, f.UserID, model.Edit[Feed]{Old: old, New: f})
 }
 
 func checkFeedIsUnique(c backend.Catalog, f model.Feed) error {

@@ -38,6 +38,9 @@ type Options struct {
 	// Health says why the daemon cannot do its work. It may be nil.
 	Health func() error
 
+	// ReadDraft reads a configuration file that is to be planned. It may be nil.
+	ReadDraft func(wire.Draft) (Draft, error)
+
 	// FileWarning says how the configuration file differs from what is in force,
 	// or returns "". It may be nil.
 	FileWarning func(context.Context) string

@@ -9,6 +9,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
+	"github.com/feedlatch/feedlatch/notifier/history"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -50,7 +51,10 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 		if err != nil {
 			return wire.TestResult{}, err
 		}
-		event, result.Entries = events[0], tryFilters(ctx, w.Webhook, others, events)
+		event = events[0]
+		if result.Entries, err = a.tryFilters(ctx, w.Webhook, others, events); err != nil {
+			return wire.TestResult{}, err
+		}
 	}
 
 	if in.DryRun {
@@ -76,13 +80,20 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 	return result, nil
 }
 
-func tryFilters(ctx context.Context, w model.Webhook, others []model.WebhookInfo, events []model.Event) []wire.FilterResult {
+// tryFilters says which of the events a webhook would get if they were new.
+func (a *Admin) tryFilters(ctx context.Context, w model.Webhook, others []model.WebhookInfo, events []model.Event) (results []wire.FilterResult, err error) {
 	ctx, cancel := context.WithTimeout(ctx, filterTime)
 	defer cancel()
-	return each(events, func(e model.Event) wire.FilterResult {
+	for _, e := range events {
 		reason, _ := withheld(ctx, w, others, e, model.Version{})
-		return wire.FilterResult{Title: e.Entry.Title, URL: wire.NullString(e.Entry.URL), Passes: reason == "", Reason: wire.NullString(reason)}
-	})
+		if reason == "" {
+			if reason, err = history.WhyHeldBack(a.store, w, e); err != nil {
+				return nil, err
+			}
+		}
+		results = append(results, wire.FilterResult{Title: e.Entry.Title, URL: wire.NullString(e.Entry.URL), Passes: reason == "", Reason: wire.NullString(reason)})
+	}
+	return results, nil
 }
 
 // latestEvents fetches a feed, and returns the events that its newest entries

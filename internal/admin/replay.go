@@ -1,94 +1,81 @@
 package admin
 
 import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/progress"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/notifier/history"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// RetryDelivery sends a delivery again under the same id, whatever its state.
-// With unlessDelivered, one that has arrived is returned as it is.
-func (a *Admin) RetryDelivery(c Caller, webhook, id string, unlessDelivered bool) (wire.Delivery, error) {
-	if err := a.spend(c, 1); err != nil {
-		return wire.Delivery{}, err
+// Replay queues the stored entries that a webhook's present settings pass, and that it
+// has not had. Once it has begun to, the rest is queued even if this request is cut off.
+func (a *Admin) Replay(ctx context.Context, c Caller, ref string, in wire.ReplayInput) (wire.Replay, error) {
+	w, err := a.findWebhook(c, ref)
+	if err != nil {
+		return wire.Replay{}, err
 	}
-	if unlessDelivered {
-		return a.editUndelivered(c, webhook, id, model.UndeliveredEdit{})
+	if strings.TrimSpace(in.Since) == "" {
+		return wire.Replay{}, failField(wire.CodeInvalid, "since", "say how far back to go, such as 7d or 2026-03-02")
 	}
-	return a.changeDelivery(c, webhook, id, a.store.Retry)
+	since, err := parsePast("since", in.Since)
+	if err != nil {
+		return wire.Replay{}, err
+	}
+	if !w.RetiredAt.IsZero() {
+		return wire.Replay{}, fail(wire.CodeInvalid, "the webhook %s has left the configuration file, and is sent nothing; put it back first", quote(w.Name))
+	}
+
+	choosing := progress.Part(ctx, 0, 0.5)
+	if in.DryRun {
+		choosing = ctx
+	}
+	replay, err := history.ChooseReplay(choosing, a.store, w.Webhook, since)
+	if err != nil {
+		return wire.Replay{}, err
+	}
+	oldest, err := replay.Oldest()
+	result := wire.Replay{
+		Count: replay.Count(), DryRun: in.DryRun, Since: wire.At(since), Entries: each(oldest, viewMention),
+		Warnings: append(replayWarnings(w), a.fileWarnings(ctx, c)...),
+	}
+	if err != nil || in.DryRun {
+		return result, err
+	}
+	if err := a.spend(c, result.Count); err != nil {
+		return wire.Replay{}, err
+	}
+	var done bool
+	result.Count, done, err = replay.Queue(progress.Part(ctx, 0.5, 1))
+	if !done {
+		result.Warnings = append(result.Warnings, "Some entries are being edited or fanned out just now. They will be queued within minutes.")
+	}
+	return result, err
 }
 
-// DismissDelivery marks a failed delivery as needing no attention. Any other is left as it is.
-func (a *Admin) DismissDelivery(c Caller, webhook, id string) (wire.Delivery, error) {
-	return a.editUndelivered(c, webhook, id, model.UndeliveredEdit{Dismiss: true})
+func replayWarnings(w model.WebhookInfo) []string {
+	warnings := []string{}
+	if _, why := stopped(w.Standing); why != "" {
+		warnings = append(warnings, "The webhook sends nothing for now. "+why)
+	}
+	if failed := w.Health.Failed - w.Health.Dismissed; failed > 0 {
+		warnings = append(warnings, "A replay leaves out its "+count(failed, "failed delivery", "failed deliveries")+". Retry the failed ones to send them again.")
+	}
+	return warnings
 }
 
-func (a *Admin) editUndelivered(c Caller, webhook, ref string, e model.UndeliveredEdit) (wire.Delivery, error) {
-	return a.changeDelivery(c, webhook, ref, func(id model.DeliveryID) (model.Delivery, error) {
-		e.WebhookID, e.Event = id.Webhook, id.Event
-		d, _, err := a.store.EditUndelivered(e)
-		return d, err
-	})
+// parsePast is parseTime for the start of a period that ends now.
+func parsePast(field, s string) (time.Time, error) {
+	at, err := parseTime(field, s)
+	if at.After(time.Now()) {
+		return at, failField(wire.CodeInvalid, field, "%s lies in the future; write how long ago, such as 7d, or an earlier date", quote(s))
+	}
+	return at, err
 }
 
-// CancelDelivery fails a pending delivery. One that has ended is left as it is.
-func (a *Admin) CancelDelivery(c Caller, webhook, id string) (wire.Delivery, error) {
-	return a.changeDelivery(c, webhook, id, a.store.Cancel)
-}
-
-func (a *Admin) changeDelivery(c Caller, webhook, id string, change func(model.DeliveryID) (model.Delivery, error)) (wire.Delivery, error) {
-	d, err := a.findDelivery(c, webhook, id)
-	if err != nil {
-		return wire.Delivery{}, err
-	}
-	d.job.Delivery, err = change(d.job.ID)
-	if err != nil {
-		return wire.Delivery{}, err
-	}
-	return viewDelivery(d.job, d.webhook), nil
-}
-
-// RetryFailed sends a webhook's failed deliveries again. It never sends tests,
-// and those that were cancelled or dismissed only if asked to.
-func (a *Admin) RetryFailed(c Caller, webhook string, in wire.RetryFailed) (wire.Count, error) {
-	w, err := a.findWebhook(c, webhook)
-	if err != nil {
-		return wire.Count{}, err
-	}
-	since, err := parseTime("since", in.Since)
-	if err != nil {
-		return wire.Count{}, err
-	}
-	most := w.Health.Failed
-	if !in.Dismissed {
-		most -= w.Health.Dismissed
-	}
-	if err := a.spend(c, int(most)); err != nil {
-		return wire.Count{}, err
-	}
-	_, n, err := a.store.EditUndelivered(model.UndeliveredEdit{WebhookID: w.ID, Since: since, Dismissed: in.Dismissed})
-	return wire.Count{Count: n}, err
-}
-
-// DismissFailed marks all of a webhook's failed deliveries as needing no attention.
-func (a *Admin) DismissFailed(c Caller, webhook string) (wire.Count, error) {
-	w, err := a.findWebhook(c, webhook)
-	if err != nil {
-		return wire.Count{}, err
-	}
-	_, n, err := a.store.EditUndelivered(model.UndeliveredEdit{WebhookID: w.ID, Dismiss: true})
-	return wire.Count{Count: n}, err
-}
-
-// CancelPending fails a webhook's pending deliveries, or those of one feed.
-func (a *Admin) CancelPending(c Caller, webhook string, in wire.CancelPending) (wire.Count, error) {
-	w, err := a.findWebhook(c, webhook)
-	if err != nil {
-		return wire.Count{}, err
-	}
-	feedID, err := a.feedFilter(c, string(in.Feed))
-	if err != nil {
-		return wire.Count{}, err
-	}
-	n, err := a.store.CancelPending(w.ID, feedID)
-	return wire.Count{Count: n}, err
+func viewMention(m history.Mention) wire.EntryMention {
+	return wire.EntryMention{ID: m.Number, Type: string(m.Type), Feed: m.Feed, Title: m.Title, URL: wire.NullString(m.URL), CreatedAt: wire.At(m.At)}
 }

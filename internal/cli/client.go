@@ -21,7 +21,8 @@ type request struct {
 	method string
 	path   string
 	query  url.Values
-	body   any // an opmlBody, or anything else as JSON
+	body   any    // an opmlBody, or anything else as JSON
+	doing  string // labels a bar for work that may be long; empty for none
 }
 
 type opmlBody []byte
@@ -53,6 +54,11 @@ func (a *app) send(ctx context.Context, r request) (io.ReadCloser, error) {
 	req, err := a.link.newRequest(ctx, r)
 	if err != nil {
 		return nil, err
+	}
+	if r.doing != "" {
+		bar := a.longWork(r.doing)
+		defer bar.close()
+		req = bar.follow(req)
 	}
 	if local := a.link.local; local != nil {
 		if err := local.Prepare(req); err != nil {

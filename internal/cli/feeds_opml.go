@@ -11,7 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/feedlatch/feedlatch/internal/admin"
@@ -155,20 +154,6 @@ func (a *app) importPiece(ctx context.Context, piece []opml.Feed, query url.Valu
 		result.Outlines = append(result.Outlines, admin.RepeatedOutlines(f, o.Feed)...)
 	}
 	return result, err
-}
-
-// progress returns a bar that shows only to a person at a terminal.
-func (a *app) progress(doing string, total int) *progressbar.ProgressBar {
-	return progressbar.NewOptions(max(total, 1),
-		progressbar.OptionSetWriter(a.stderr),
-		progressbar.OptionSetVisibility(a.stderr.terminal && !a.json),
-		progressbar.OptionSetDescription(doing),
-		progressbar.OptionSetWidth(30),
-		progressbar.OptionShowCount(),
-		progressbar.OptionSetPredictTime(false),
-		progressbar.OptionSetRenderBlankState(true),
-		progressbar.OptionClearOnFinish(),
-	)
 }
 
 func (a *app) printImport(out *printer, path string, r wire.ImportResult) {

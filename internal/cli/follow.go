@@ -19,28 +19,28 @@ const followInterval = time.Second
 // same however long the log is.
 type tail struct {
 	page   func(ctx context.Context, after string) (wire.List[wire.Delivery], error)
-	seen   map[string]progress // nil before the first look
-	newest int64               // the highest event number that a look has reached
+	seen   map[string]deliveryState // nil before the first look
+	newest int64                    // the highest event number that a look has reached
 }
 
-type progress struct {
+type deliveryState struct {
 	status   string
 	attempts int
 }
 
-func progressOf(d wire.Delivery) progress { return progress{d.Status, d.Attempts} }
+func stateOf(d wire.Delivery) deliveryState { return deliveryState{d.Status, d.Attempts} }
 
 // look returns the deliveries that are new or changed, oldest first.
 func (t *tail) look(ctx context.Context) ([]wire.Delivery, error) {
 	var changed []wire.Delivery
-	seen, newest := map[string]progress{}, t.newest
+	seen, newest := map[string]deliveryState{}, t.newest
 	for after := ""; ; {
 		page, err := t.page(ctx, after)
 		if err != nil {
 			return nil, err
 		}
 		for _, d := range page.Data {
-			seen[d.ID], newest = progressOf(d), max(newest, eventNumber(d.ID))
+			seen[d.ID], newest = stateOf(d), max(newest, eventNumber(d.ID))
 			before, known := t.seen[d.ID]
 			// On a later page, an unknown delivery may just be older than the last look reached.
 			if seen[d.ID] != before && (known || after == "" || eventNumber(d.ID) > t.newest) {

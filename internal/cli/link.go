@@ -52,7 +52,7 @@ func (a *app) managing(cmd *cobra.Command) *cobra.Command {
 	flags := cmd.PersistentFlags()
 	flags.Var(required(&a.link.server), "server", "manage the daemon at `URL`, with the key in $FEEDLATCH_API_KEY")
 	flags.Var(required(&a.link.user), "user", "act as this `USER` in place of admin")
-	flags.Var(setting(&a.link.timeout, duration), "timeout", "with --server, wait this `DURATION` for each reply, or 0 for ever (default 2m; 1h for poll --all)")
+	flags.Var(setting(&a.link.timeout, duration), "timeout", "with --server, wait this `DURATION` for each reply, or 0 for ever (default 2m; 1h for poll --all, plan and replay)")
 	completeFlag(cmd, "user", a.userNames)
 	return cmd
 }
@@ -77,7 +77,7 @@ func (l *link) timeoutOf(r request) time.Duration {
 		return 0
 	case l.timeout.Given:
 		return time.Duration(l.timeout.Value)
-	case r.path == "/v1/poll":
+	case r.path == "/v1/poll", r.doing != "":
 		return time.Hour
 	}
 	return 2 * time.Minute

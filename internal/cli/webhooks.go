@@ -20,7 +20,7 @@ func (a *app) webhooksCommand() *cobra.Command {
   feedlatch webhooks test ci`,
 	},
 		a.repeatable(a.webhooksAdd()), a.webhooksList(), a.webhooksShow(), a.webhooksTest(), a.webhooksPause(), a.webhooksResume(),
-		a.webhooksUpdate(), a.repeatable(a.webhooksRotate()), a.webhooksRemove(),
+		a.webhooksUpdate(), a.webhooksReplay(), a.repeatable(a.webhooksRotate()), a.webhooksRemove(),
 	))
 }
 

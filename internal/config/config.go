@@ -108,9 +108,16 @@ type webhook struct {
 func (s Source) read() (*Config, []Problem) {
 	d := newDecoder(s.Path())
 	d.emptyIsUnset = s.withoutSecrets
+	if s.draft != nil {
+		d.surroundings = recordedIn(s.draft, s.withoutSecrets)
+	}
+	return d.read(s.DataDir)
+}
+
+func (d *decoder) read(dataDirFlag string) (*Config, []Problem) {
 	var f file
 	d.decodeFile(&f)
-	c := d.build(f, s.DataDir)
+	c := d.build(f, dataDirFlag)
 	c.Database = d.database(f.Database)
 	slices.SortStableFunc(d.problems, func(a, b Problem) int { return a.Line - b.Line })
 	return c, d.problems
@@ -197,7 +204,7 @@ func (d *decoder) checkNoProxy(key string, exceptions []string) {
 }
 
 func (d *decoder) certificate(s settings) *tls.Certificate {
-	if s.TLS.CertFile == "" && s.TLS.KeyFile == "" || d.faulty["tls.cert_file"] || d.faulty["tls.key_file"] {
+	if d.isDraft || s.TLS.CertFile == "" && s.TLS.KeyFile == "" || d.faulty["tls.cert_file"] || d.faulty["tls.key_file"] {
 		return nil
 	}
 	if s.TLS.CertFile == "" || s.TLS.KeyFile == "" {

@@ -30,14 +30,16 @@ type decoder struct {
 
 	values, bytes int // read so far
 
+	surroundings
 	emptyIsUnset    bool
+	hasUnknown      map[string]bool     // by feed or webhook; see [model.Unknown]
 	secretVariables map[string][]string // by feed or webhook, as in "feeds[3]"
 	tlsErrors       map[model.TLS]error // of the files read so far; an anchor may give the same to thousands
 }
 
 func newDecoder(path string) *decoder {
 	return &decoder{
-		path: path, anchors: anchors{}, tlsErrors: map[model.TLS]error{},
+		path: path, surroundings: thisMachine, hasUnknown: map[string]bool{}, anchors: anchors{}, tlsErrors: map[model.TLS]error{},
 		lines: map[string]int{}, faulty: map[string]bool{}, unset: map[string]bool{}, secretVariables: map[string][]string{},
 	}
 }
@@ -46,7 +48,7 @@ func (d *decoder) decodeFile(into any) {
 	if d.path == "" {
 		return
 	}
-	source, err := readText(d.path)
+	source, err := d.readConfig(d.path)
 	if err != nil {
 		d.fail("", "%s", unreadable(err))
 		return

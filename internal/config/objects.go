@@ -26,6 +26,9 @@ func (d *decoder) objects(f file, rules netguard.Rules) *Objects {
 	}
 	feeds, webhooks, problems := validate.File(rules, f.Feeds, inputs)
 	for _, p := range problems {
+		if feedUnnamed && d.isDraft && feedKey.MatchString(p.Path) {
+			p.Message += " A feed whose url needs a secret is known here only if it has a name."
+		}
 		if p.Warning {
 			d.warn(p.Path, p.Message)
 		} else if !d.undecided(p.Path, feedUnnamed) {
@@ -36,10 +39,12 @@ func (d *decoder) objects(f file, rules netguard.Rules) *Objects {
 	for i, in := range f.Feeds {
 		feeds[i].Listing.Variables = d.secretVariables[index("feeds", i)]
 		feeds[i].TLS = d.clientTLS(index("feeds", i)+".tls", in.TLS)
+		feeds[i].Listing.HasUnknown = d.hasUnknown[index("feeds", i)]
 	}
 	for i, in := range f.Webhooks {
 		webhooks[i].Listing.Variables = d.secretVariables[index("webhooks", i)]
 		webhooks[i].TLS = d.clientTLS(index("webhooks", i)+".tls", in.TLS)
+		webhooks[i].Listing.HasUnknown = d.hasUnknown[index("webhooks", i)]
 	}
 	return &Objects{feeds, webhooks}
 }
@@ -55,7 +60,10 @@ func (d *decoder) secret(key string, w webhook) string {
 	case w.SecretFile != nil:
 		var err error
 		key += ".secret_file"
-		secret, err = readText(d.resolve(*w.SecretFile))
+		secret, err = d.readSecret(*w.SecretFile, d.resolve(*w.SecretFile))
+		if err != nil && d.isDraft {
+			return d.unknown(key, "")
+		}
 		if err != nil && !d.faulty[key] {
 			d.failUnreachable(key, unreadable(err))
 		}
@@ -70,7 +78,7 @@ func (d *decoder) secret(key string, w webhook) string {
 }
 
 func (d *decoder) clientTLS(key string, in *wire.TLS) *model.TLS {
-	if in == nil || *in == (wire.TLS{}) || d.faulty[key+".ca_file"] || d.faulty[key+".cert_file"] || d.faulty[key+".key_file"] {
+	if in == nil || *in == (wire.TLS{}) || !d.isDraft && (d.faulty[key+".ca_file"] || d.faulty[key+".cert_file"] || d.faulty[key+".key_file"]) {
 		return nil
 	}
 	if (in.CertFile == "") != (in.KeyFile == "") {
@@ -78,6 +86,9 @@ func (d *decoder) clientTLS(key string, in *wire.TLS) *model.TLS {
 		return nil
 	}
 	settings := model.TLS{CAFile: d.absolute(in.CAFile), CertFile: d.absolute(in.CertFile), KeyFile: d.absolute(in.KeyFile), Legacy: in.Legacy}
+	if d.isDraft {
+		return &settings
+	}
 	err, known := d.tlsErrors[settings]
 	if !known {
 		var config *tls.Config

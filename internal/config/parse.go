@@ -41,7 +41,11 @@ func readText(path string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxFileSize+1))
+	return decodeText(f)
+}
+
+func decodeText(r io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxFileSize+1))
 	if len(data) > maxFileSize {
 		return "", errors.New("it is larger than 64 MB")
 	}

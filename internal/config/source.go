@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
 )
 
@@ -28,6 +29,7 @@ type Source struct {
 	DataDir string
 
 	withoutSecrets bool
+	draft          *wire.Draft // notes all that is read, unless it is nil
 }
 
 // Load reads and checks the configuration. Having no file is fine, unless one

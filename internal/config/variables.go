@@ -1,7 +1,6 @@
 package config
 
 import (
-	"os"
 	"regexp"
 	"strings"
 )
@@ -36,7 +35,7 @@ func (d *decoder) expand(key, s string) string {
 			d.fail(key, "write a variable as ${NAME} or ${NAME:-default}, with none inside another; write $${ for a literal ${")
 			return ""
 		}
-		value, set := os.LookupEnv(name)
+		value, set := d.lookupEnv(name)
 		if !bodyKey.MatchString(key) {
 			// An environment file from Windows, or a secret made with echo, adds a line end.
 			value = strings.TrimRight(value, "\r\n")
@@ -44,14 +43,20 @@ func (d *decoder) expand(key, s string) string {
 		switch {
 		case value == "" && hasFallback:
 			return fallback
+		case !set && d.isDraft:
+			return d.unknown(key, name)
 		case !set, value == "" && d.emptyIsUnset:
 			d.failUnreachable(key, "the variable "+name+" is not set; set it in feedlatch's environment")
 		case secretKey.MatchString(key):
-			object, _, _ := strings.Cut(key, ".")
-			d.secretVariables[object] = append(d.secretVariables[object], name)
+			d.noteVariable(key, name)
 		}
 		return value
 	})
+}
+
+func (d *decoder) noteVariable(key, name string) {
+	object, _, _ := strings.Cut(key, ".")
+	d.secretVariables[object] = append(d.secretVariables[object], name)
 }
 
 // undecided reports whether a problem at key may only follow from a URL whose
@@ -60,5 +65,5 @@ func (d *decoder) undecided(key string, feedUnnamed bool) bool {
 	if match := formatKey.FindStringSubmatch(key); match != nil && d.unset[match[1]+".url"] {
 		return true
 	}
-	return feedUnnamed && feedKey.MatchString(key)
+	return feedUnnamed && !d.isDraft && feedKey.MatchString(key)
 }

@@ -23,7 +23,8 @@ type access int
 
 const (
 	noAccess     access = iota // an empty scratch store will do
-	readAccess                 // to what is stored
+	planAccess                 // to what is stored, whatever the file says
+	readAccess                 // to what is stored, or to the file while nothing is
 	dryRunAccess               // to a scratch copy, if the file differs from what is stored
 	writeAccess
 )
@@ -33,9 +34,11 @@ func accessOf(req *http.Request) access {
 	switch path := req.URL.Path; {
 	case path == "/v1/preview" && req.Header.Get(wire.UserHeader) == "":
 		return noAccess
+	case req.Method == http.MethodPost && strings.HasSuffix(path, "/plan"):
+		return planAccess
 	case req.Method == http.MethodGet, path == "/v1/preview", path == "/v1/reload": // The last is refused without a daemon.
 		return readAccess
-	case req.Method == http.MethodPost && strings.HasSuffix(path, "/ping") && isDryRun(req):
+	case req.Method == http.MethodPost && (strings.HasSuffix(path, "/ping") || strings.HasSuffix(path, "/replay")) && isDryRun(req):
 		return dryRunAccess
 	}
 	return writeAccess
@@ -57,7 +60,7 @@ func openCommand(ctx context.Context, source config.Source, need access) (d *Dae
 	if err != nil {
 		return nil, nil, err
 	}
-	if need == noAccess {
+	if need <= planAccess {
 		c.Objects, skipped = nil, nil
 	}
 	s, isScratch, err := storeFor(ctx, store.Options{Dir: c.DataDir, URL: c.Database}, need)

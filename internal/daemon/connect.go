@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 
 	"github.com/feedlatch/feedlatch/internal/config"
+	"github.com/feedlatch/feedlatch/internal/lib/progress"
 	"github.com/feedlatch/feedlatch/internal/server/api"
 )
 
@@ -89,7 +90,7 @@ func (c *Conn) serve(req *http.Request) (_ *http.Response, err error) {
 	}
 	defer req.Body.Close()
 	reply := httptest.NewRecorder()
-	c.handler.ServeHTTP(reply, req.WithContext(api.BaseContext(c.ctx)))
+	c.handler.ServeHTTP(reply, req.WithContext(progress.With(api.BaseContext(c.ctx), progress.From(req.Context()))))
 	if err := c.ctx.Err(); err != nil {
 		return nil, err
 	}

@@ -133,7 +133,7 @@ func (d *Daemon) assemble(s *store.Store) (err error) {
 	}
 	options := admin.Options{
 		Store: d.store, Poller: d.poller, Notifier: d.notifier, Settings: adminSettings(c),
-		Version: version.Version(), Logger: d.log, Health: d.health, FileWarning: d.fileWarning,
+		Version: version.Version(), Logger: d.log, Health: d.health, FileWarning: d.fileWarning, ReadDraft: d.readDraft,
 	}
 	if d.load != nil {
 		options.Running, options.Reload = true, d.Reload

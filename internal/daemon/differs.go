@@ -78,8 +78,8 @@ func planFile(s *store.Store, c *config.Config) ([]model.Change, error) {
 	if c.Objects == nil {
 		return nil, nil
 	}
-	changes, err := s.PlanFile(c.Objects.Feeds, c.Objects.Webhooks)
-	return changes, asConfigError(c, err)
+	plan, err := s.PlanFile(c.Objects.Feeds, c.Objects.Webhooks)
+	return plan.Changes(), asConfigError(c, err)
 }
 
 func describeDifference(path string, changes []model.Change) string {

@@ -90,6 +90,7 @@ func (b *fileBuilder) webhooks(inputs []wire.WebhookInput) []model.Webhook {
 		*w = b.Webhook(in, b.findFeed)
 		w.SecretGiven, w.FromFile = in.Secret != "", true
 		w.Listing.NameGenerated = w.Name == ""
+		w.Listing.FormatDetected = in.Format == "" && in.Template == ""
 		w.Listing.SecretGenerated = !w.SecretGiven
 		key := messagesKey(*w)
 		namelessAt[w.URL] = namelessAt[w.URL] || w.Name == ""

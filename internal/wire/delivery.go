@@ -157,8 +157,3 @@ type CancelPending struct {
 type Count struct {
 	Count int `json:"count"`
 }
-
-// An Item is an event as the "item" format sends it. GET /v1/items lists them,
-// oldest first. Its Next is null only on an empty page, so that a reader always
-// has a cursor to come back with.
-type Item = json.RawMessage

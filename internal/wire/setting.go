@@ -251,3 +251,14 @@ func (p Patch[In]) Overlay(old In) In {
 	}
 	return in
 }
+
+// Differences returns the keys of the settings in which two inputs differ.
+func (t Table[In]) Differences(a, b In) []string {
+	keys := []string{}
+	for _, s := range t {
+		if !slices.Equal(s.Lines(&a), s.Lines(&b)) {
+			keys = append(keys, s.Key)
+		}
+	}
+	return keys
+}

@@ -26,10 +26,15 @@ const (
 	ReplayedHeader    = "Idempotency-Replayed"
 )
 
+// ProgressHeader, with any value in a request, asks for a 102 now and then while the work
+// goes on. In such a reply it has the share that is done, in percent.
+const ProgressHeader = "Feedlatch-Progress"
+
 // The limits of a request.
 const (
 	MaxBody     = 1 << 20
 	MaxOPML     = 20 << 20
+	MaxDraft    = 100 << 20
 	MaxPageSize = 1000
 )
 

@@ -94,6 +94,9 @@ func (s *server) authenticate(r *http.Request) (caller admin.Caller, err error) 
 
 // bearer returns a request's API key, or "".
 func bearer(r *http.Request) string {
+	if _, password, isBasic := r.BasicAuth(); isBasic && isFeedOut(r) { // Few feed readers can send anything else.
+		return password
+	}
 	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return ""
@@ -137,6 +140,9 @@ func (s *server) fail(c *call, err error) {
 	}
 	if e.Code == wire.CodeUnauthorized {
 		c.w.Header().Set("WWW-Authenticate", `Bearer realm="feedlatch"`)
+		if isFeedOut(c.Request) {
+			c.w.Header().Set("WWW-Authenticate", `Basic realm="feedlatch"`)
+		}
 	}
 	if e.RetryAfter > 0 {
 		c.w.Header().Set("Retry-After", strconv.Itoa(e.RetryAfter))

@@ -27,6 +27,9 @@ func (c *call) body(media string) ([]byte, error) {
 		limit = wire.MaxOPML
 		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(uploadTimeout))
 	}
+	if c.URL.Path == planPath && c.caller.IsAdmin() {
+		limit = wire.MaxDraft
+	}
 	tooLarge := &wire.Error{Code: wire.CodeTooLarge, Message: fmt.Sprintf("the body may have at most %d MB; send less at a time", limit>>20)}
 	switch {
 	case c.ContentLength > limit:

@@ -23,13 +23,15 @@ var (
 	after      = parameter{"after", "string", "The `next` of the page before."}
 	limit      = parameter{"limit", "integer", "From 1 to 1000; 100 if absent."}
 	limitOrAll = parameter{"limit", "integer", "From 1 to 1000. With neither this nor `after`, the one page holds everything."}
+	since      = parameter{"since", "string", "An RFC 3339 time, a date, or how long ago, such as 2d."}
+	until      = parameter{"until", "string", "In the same forms as since. A date includes its whole day."}
 	force      = parameter{"force", "boolean", "Discard pending deliveries."}
 
 	ifMatch = parameter{"If-Match", inHeader, "The ETag that this change is based on. If the settings have changed since, the reply is a 412."}
 )
 
 func (s *server) routes() []route {
-	return slices.Concat(feedRoutes(s.admin), webhookRoutes(s.admin), deliveryRoutes(s.admin), userRoutes(s.admin), s.daemonRoutes())
+	return slices.Concat(feedRoutes(s.admin), webhookRoutes(s.admin), deliveryRoutes(s.admin), historyRoutes(s.admin), userRoutes(s.admin), s.daemonRoutes())
 }
 
 func feedRoutes(a *admin.Admin) []route {
@@ -161,8 +163,7 @@ func deliveryRoutes(a *admin.Admin) []route {
 		{"feed", "string", "A feed's name or id."},
 		{"status", "string", "pending, success or failed."},
 		{"undismissed", "boolean", "Leave out the failed ones that need no attention."},
-		{"since", "string", "An RFC 3339 time, a date, or how long ago, such as 2d."},
-		{"until", "string", "In the same forms as since. A date includes its whole day."},
+		since, until,
 		after, limit,
 	}
 	show := gives(func(c *call) (wire.DeliveryDetail, error) {
@@ -192,8 +193,6 @@ func deliveryRoutes(a *admin.Admin) []route {
 		on("GET /v1/webhooks/{webhook}/events/{id}", "getWebhookEvent", showSummary, show),
 		on("POST /v1/webhooks/{webhook}/events/{id}/retry", "retryWebhookEvent", retrySummary, retry, unlessDelivered),
 		on("POST /v1/webhooks/{webhook}/events/{id}/cancel", "cancelWebhookEvent", cancelSummary, cancel),
-		on("GET /v1/items", "listItems", "Pull item events, oldest first; next is null only on an empty page",
-			gives(func(c *call) (wire.List[wire.Item], error) { return a.Items(c.caller, c.page()) }), after, limit),
 	}
 }
 

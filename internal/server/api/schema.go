@@ -78,8 +78,11 @@ func (s schemas) ofField(t reflect.Type, field string, enum []string) *schema {
 	}
 	name, _, generic := strings.Cut(t.Name(), "[")
 	switch {
-	case t == reflect.TypeFor[wire.List[wire.Item]]():
-		return s.object(reflect.TypeFor[wire.List[itemEvent]]())
+	case t == reflect.TypeFor[wire.Item](): // It is a payload.
+		event := s.named("itemEvent", s.object(reflect.TypeFor[itemEvent]()))
+		deliveries := &schema{Type: "array", Items: s.of(reflect.TypeFor[wire.ItemDelivery]()), Description: "Only in a list that asks for them."}
+		s["ItemEvent"].Properties["deliveries"] = deliveries
+		return event
 	case t == reflect.TypeFor[wire.ErrorReply]():
 		return s.named(name, s.object(reflect.TypeFor[errorReply]()))
 	case name == "Optional":
@@ -167,6 +170,11 @@ var enums = map[string][]string{
 	"Attempt.status":    {wire.StatusSuccess, wire.StatusFailed},
 	"TestResult.status": {wire.StatusSuccess, wire.StatusFailed, wire.StatusNone},
 	"Fate.status":       slices.Concat(statuses, []string{wire.StatusNone}),
+
+	"?order":               {wire.OrderOldest, wire.OrderNewest},
+	"ItemDelivery.status":  statuses,
+	"EntryMention.type":    {"item.created", "item.updated"},
+	"PlannedQueue.outcome": {wire.QueueMoves, wire.QueueStranded, wire.QueueResumes},
 
 	"Change.kind":    {"feed", "webhook"},
 	"Change.action":  {"added", "changed", "restored", "retired"},

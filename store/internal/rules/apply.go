@@ -17,26 +17,13 @@ type FileState struct {
 	NewID     func(kind string) (int64, error)
 }
 
-// An Edit replaces a feed or webhook. Its Change is reported only if New differs from Old.
-type Edit[T any] struct {
-	Old, New T // Old is zero for one that is added
-	Change   model.Change
-}
-
-// A FilePlan is what applying the file writes, in order. Names and URLs may
-// pass from one object to another, so they are unique again only at the end.
-type FilePlan struct {
-	Feeds    []Edit[model.Feed]
-	Webhooks []Edit[model.Webhook]
-}
-
 // PlanFile returns the edits that make these the feeds and webhooks that the
 // configuration file owns. The webhooks refer to the feeds by the ids that they
 // are given with, which are replaced by the stored ones.
-func PlanFile(feeds []model.Feed, webhooks []model.Webhook, state FileState, now time.Time) (FilePlan, error) {
+func PlanFile(feeds []model.Feed, webhooks []model.Webhook, state FileState, now time.Time) (model.FilePlan, error) {
 	feedEdits, feedIDs, err := planFeeds(feeds, state, now)
 	if err != nil {
-		return FilePlan{}, err
+		return model.FilePlan{}, err
 	}
 	webhooks = slices.Clone(webhooks)
 	for i, w := range webhooks {
@@ -44,11 +31,11 @@ func PlanFile(feeds []model.Feed, webhooks []model.Webhook, state FileState, now
 		webhooks[i] = withFeedIDs(w, feedIDs)
 	}
 	webhookEdits, err := planWebhooks(webhooks, feedEdits, state, now)
-	return FilePlan{feedEdits, webhookEdits}, err
+	return model.FilePlan{Feeds: feedEdits, Webhooks: webhookEdits}, err
 }
 
 // planFeeds also returns the stored id of each listed feed, by the id that it is listed with.
-func planFeeds(listed []model.Feed, state FileState, now time.Time) (edits []Edit[model.Feed], ids map[int64]int64, _ error) {
+func planFeeds(listed []model.Feed, state FileState, now time.Time) (edits []model.Edit[model.Feed], ids map[int64]int64, _ error) {
 	matched, unlisted, err := counterparts(listed, state.Feeds, feedCandidate, nil)
 	if err != nil {
 		return nil, nil, err
@@ -75,7 +62,7 @@ func planFeeds(listed []model.Feed, state FileState, now time.Time) (edits []Edi
 	return edits, ids, nil
 }
 
-func planWebhooks(listed []model.Webhook, feeds []Edit[model.Feed], state FileState, now time.Time) (edits []Edit[model.Webhook], _ error) {
+func planWebhooks(listed []model.Webhook, feeds []model.Edit[model.Feed], state FileState, now time.Time) (edits []model.Edit[model.Webhook], _ error) {
 	describe := func(w model.Webhook) *candidate { return webhookCandidate(w, state.Health[w.ID].Unsent() > 0) }
 	matched, unlisted, err := counterparts(listed, state.Webhooks, describe, feeds)
 	if err != nil {
@@ -100,7 +87,7 @@ func planWebhooks(listed []model.Webhook, feeds []Edit[model.Feed], state FileSt
 	return edits, nil
 }
 
-func newEdit[T any](old, edited T, identity func(T) Identity) Edit[T] {
+func newEdit[T any](old, edited T, identity func(T) Identity) model.Edit[T] {
 	before, after := identity(old), identity(edited)
 	change := model.Change{Kind: after.Kind, Name: after.Name, Action: "changed"}
 	switch {
@@ -111,7 +98,7 @@ func newEdit[T any](old, edited T, identity func(T) Identity) Edit[T] {
 	case before.Retired:
 		change.Action = "restored"
 	}
-	return Edit[T]{old, edited, change}
+	return model.Edit[T]{Old: old, New: edited, Change: change}
 }
 
 // listedFeed returns the file's settings with what is kept of the stored feed, which may be zero.

@@ -71,7 +71,7 @@ type FeedChanges struct {
 }
 
 // FeedChangesOf sorts edits, of which New is zero for a removed feed, and reports whether any can concern a webhook.
-func FeedChangesOf(edits []Edit[model.Feed]) (c FeedChanges, found bool) {
+func FeedChangesOf(edits []model.Edit[model.Feed]) (c FeedChanges, found bool) {
 	for _, e := range edits {
 		wasLive := FeedsInTotal(e.Old) > 0
 		isLive := FeedsInTotal(e.New) > 0

@@ -73,14 +73,14 @@ type matcher struct {
 	listed    []*candidate
 	stored    []*candidate // those that the file owns already
 	others    index        // those that were added through the API
-	feedEdits []Edit[model.Feed]
+	feedEdits []model.Edit[model.Feed]
 }
 
 // counterparts returns the stored object that each listed one stands for, or zero, and
 // the stored ones that have just left the file. An object that was added through the
 // API is taken over if a listed one has its URL, and is a conflict if one has only its name.
 // Webhooks are matched after the feeds, and given their edits.
-func counterparts[T any](listed, stored []T, describe func(T) *candidate, feedEdits []Edit[model.Feed]) (matched, unlisted []T, _ error) {
+func counterparts[T any](listed, stored []T, describe func(T) *candidate, feedEdits []model.Edit[model.Feed]) (matched, unlisted []T, _ error) {
 	m := matcher{feedEdits: feedEdits}
 	var others []Identity
 	free := map[int64]T{} // the stored ones that no listed one has taken

@@ -34,10 +34,10 @@ func (m *matcher) mayMove(stored, listed *candidate) bool {
 }
 
 // losesFeed reports whether the edits take a feed from the webhook, or change the tags that its rules go by.
-func losesFeed(old, w model.Webhook, feeds []Edit[model.Feed]) bool {
+func losesFeed(old, w model.Webhook, feeds []model.Edit[model.Feed]) bool {
 	hasTagRule := false
 	w.EachRule(func(kind string, r *model.Rule) { hasTagRule = hasTagRule || kind != "mention" && r.Tag != "" })
-	return slices.ContainsFunc(feeds, func(f Edit[model.Feed]) bool {
+	return slices.ContainsFunc(feeds, func(f model.Edit[model.Feed]) bool {
 		wasFollowed := f.Old.ID != 0 && old.Follows(f.Old)
 		isFollowed := f.New.RetiredAt.IsZero() && w.Follows(f.New)
 		return wasFollowed && (!isFollowed || hasTagRule && !slices.Equal(f.Old.Tags, f.New.Tags))

@@ -1,0 +1,55 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/feedlatch/feedlatch/internal/feedout"
+	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/notifier/history"
+)
+
+// FeedOut returns the newest entries that [Admin.Items] would list, each once and
+// as it was last seen. name is the last part of the feed's own address.
+func (a *Admin) FeedOut(ctx context.Context, c Caller, q wire.ItemQuery, name string) (feedout.Feed, error) {
+	query, err := a.itemQuery(c, q)
+	if err != nil {
+		return feedout.Feed{}, err
+	}
+	query.Newest, query.Entries = true, true
+	page, err := history.Search(ctx, a.store, query)
+	if err != nil {
+		return feedout.Feed{}, err
+	}
+	selection := wire.ItemQuery{Search: q.Search, Feed: q.Feed, Tag: q.Tag, Webhook: q.Webhook}
+	feed := feedout.Feed{
+		ID:    fmt.Sprintf("urn:feedlatch:items:%d:%x", c.UserID, xxhash.Sum64String(selection.Values().Encode())),
+		Title: cmp.Or(text.Line(q.Title), titleOf(selection)),
+	}
+	for i := range page.Events {
+		e := &page.Events[i]
+		feed.Entries = append(feed.Entries, feedout.Entry{
+			ID: fmt.Sprint("urn:feedlatch:entry:", history.EntryOf(e)), Updated: e.CreatedAt, Entry: e.Entry, Source: e.Feed,
+		})
+	}
+	if !page.AtEnd && !q.Standalone {
+		q.After = fmt.Sprint(page.Cursor)
+		feed.Next = name + "?" + q.Values().Encode()
+	}
+	return feed, nil
+}
+
+func titleOf(q wire.ItemQuery) string {
+	var parts []string
+	for _, part := range [][2]string{{"for", q.Webhook}, {"from", q.Feed}, {"tagged", q.Tag}, {"matching", q.Search}} {
+		if value := text.Line(part[1]); value != "" {
+			parts = append(parts, part[0]+" "+value)
+		}
+	}
+	return strings.TrimSpace("feedlatch: entries " + strings.Join(parts, ", "))
+}

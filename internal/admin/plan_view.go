@@ -1,0 +1,115 @@
+package admin
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/notifier/history"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// changes names settings, and never their values, which may be secrets.
+func (p *planning) changes() []wire.PlannedChange {
+	changes := []wire.PlannedChange{}
+	for _, edit := range p.edits.Feeds {
+		change := wire.PlannedChange{Change: wire.Change(edit.Change), Settings: []string{}}
+		if edit.Old.ID != 0 {
+			change.Settings = wire.FeedSettings.Differences(feedInput(edit.Old), feedInput(edit.New))
+		}
+		changes = append(changes, change)
+	}
+	unsent := map[int64]int64{}
+	for _, w := range p.webhooks {
+		unsent[w.ID] = w.Health.Unsent()
+	}
+	for _, edit := range p.edits.Webhooks {
+		change := wire.PlannedChange{Change: wire.Change(edit.Change), Settings: []string{}}
+		if edit.Old.ID != 0 {
+			change.Settings = changedSettings(edit.Old, edit.New)
+		}
+		if outcome := queueOutcome(change); outcome != "" && unsent[edit.Old.ID] > 0 {
+			change.Queue = &wire.PlannedQueue{Deliveries: unsent[edit.Old.ID], Outcome: outcome}
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+func changedSettings(old, w model.Webhook) []string {
+	keys := wire.WebhookSettings.Differences(webhookInput(old, idRef), webhookInput(w, idRef))
+	if old.Secret != w.Secret {
+		keys = append(keys, "secret")
+	}
+	return slices.DeleteFunc(keys, func(key string) bool { return key == "all_feeds" }) // The file says that by feeds and tags.
+}
+
+// addressSettings are those by which a webhook may lead to other readers.
+var addressSettings = []string{"url", "options", "headers", "template"}
+
+func queueOutcome(c wire.PlannedChange) string {
+	switch {
+	case c.Action == "retired":
+		return wire.QueueStranded
+	case slices.ContainsFunc(c.Settings, func(key string) bool { return slices.Contains(addressSettings, key) }):
+		return wire.QueueMoves
+	case c.Action == "restored":
+		return wire.QueueResumes
+	}
+	return ""
+}
+
+// readingSettings are those by which a feed may give other entries, or other text.
+var readingSettings = []string{"url", "select", "identity", "full_text", "article"}
+
+// noHistory says what the stored entries cannot show.
+func (p *planning) noHistory(compared history.Comparison, before, after history.Settings) []string {
+	sentences := []string{}
+	say := func(format string, names []string) {
+		if len(names) > 0 {
+			sentences = append(sentences, fmt.Sprintf(format, someOf(names)))
+		}
+	}
+	switch {
+	case compared.Events == 0:
+		sentences = append(sentences, "No entry of this period is stored. What a feed listed at its first poll never is.")
+	case compared.Pruned:
+		sentences = append(sentences, "Entries before "+stamp(compared.First)+" are past the retention, and no longer stored.")
+	}
+
+	var added, changed, young []string
+	for _, edit := range p.edits.Feeds {
+		keys := wire.FeedSettings.Differences(feedInput(edit.Old), feedInput(edit.New))
+		switch {
+		case edit.Old.ID == 0:
+			added = append(added, edit.New.Name)
+		case slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(readingSettings, key) }):
+			changed = append(changed, edit.New.Name)
+		}
+	}
+	for _, f := range p.feeds {
+		_, stays := after.Tags[f.ID]
+		if stays && (f.Status.BaselineAt.IsZero() || f.Status.BaselineAt.After(p.since) || !f.Active() || f.Status.Error != "") {
+			young = append(young, f.Name)
+		}
+	}
+	say("These feeds are new, so nothing of theirs is counted: %s.", added)
+	say("These feeds would be read differently, and are counted as they were: %s.", changed)
+	say("These feeds were not read for the whole period: %s.", young)
+
+	wantsUpdates := func(w model.Webhook) bool { return w.Wants(model.ItemUpdated) }
+	if slices.ContainsFunc(after.Webhooks, wantsUpdates) && !slices.ContainsFunc(before.Webhooks, wantsUpdates) {
+		sentences = append(sentences, "Updates are stored only while some webhook asks for them, so they may be missing.")
+	}
+	return sentences
+}
+
+// someOf lists the first few names.
+func someOf(names []string) string {
+	const shown = 10
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
