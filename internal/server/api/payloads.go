@@ -118,6 +118,7 @@ type (
 		ContentHTML string    `json:"contentHtml,omitempty"`
 		Truncated   bool      `json:"truncated,omitempty"`
 		URL         string    `json:"url"`
+		ImageURL    string    `json:"imageUrl"`
 		PublishedAt wire.Time `json:"publishedAt"`
 		Categories  []string  `json:"categories"`
 		Media       []struct {

@@ -54,6 +54,7 @@ type itemEntry struct {
 	ContentHTML *string     `json:"contentHtml,omitempty"`
 	Truncated   bool        `json:"truncated,omitempty"`
 	URL         string      `json:"url"`
+	ImageURL    string      `json:"imageUrl"`
 	PublishedAt *string     `json:"publishedAt"`
 	Categories  []string    `json:"categories"`
 	Media       []itemMedia `json:"media"`
@@ -113,6 +114,7 @@ func itemEntryOf(e *model.Event) *itemEntry {
 		Summary:     entry.Summary,
 		Truncated:   entry.Truncated,
 		URL:         entry.URL,
+		ImageURL:    entry.ImageURL,
 		PublishedAt: timeOrNull(entry.PublishedAt, itemTimeLayout),
 		Categories:  listOrEmpty(entry.Categories),
 		Media:       itemMediaOf(entry.Media),
