@@ -81,6 +81,7 @@ func (r *report) addRows(doc *source.Document, verdicts []identity.Verdict, even
 		rows[listed]++
 		row := labelledRow(doc, v.Index)
 		row.Kind, row.Reason, row.At, row.Event = v.Kind, v.Reason, r.now, eventOf[i]
+		row.EntryID = v.Entry
 		r.poll.Verdicts = append(r.poll.Verdicts, row)
 	}
 	slices.Reverse(r.poll.Verdicts)

@@ -65,4 +65,7 @@ type Verdict struct {
 	// Event is the number of the event that the verdict caused, or zero. In a
 	// Poll it is that event's position in Events, counted from one.
 	Event int64 `json:"event,omitempty"`
+
+	// EntryID is the entry's [Event.EntryID]. Older releases left it zero.
+	EntryID uint64 `json:"entryId,omitempty"`
 }

@@ -92,6 +92,22 @@ func unpackDelivery(data []byte, d *model.Delivery) error {
 	return err
 }
 
+// appendVerdict puts an entry's id, if there is one, first and after a negative number.
+func appendVerdict(b []byte, v *model.Verdict) []byte {
+	if v.EntryID != 0 {
+		b = appendPacked(b, new(-1), &v.EntryID)
+	}
+	return appendPacked(b, verdictFields(v)...)
+}
+
+func unpackVerdict(data []byte, v *model.Verdict) (rest []byte, err error) {
+	fields := verdictFields(v)
+	if first, _ := binary.Varint(data); first < 0 {
+		fields = append([]any{&first, &v.EntryID}, fields...)
+	}
+	return unpack(data, fields)
+}
+
 // The order of these fields is the stored format.
 
 func deliveryFields(d *model.Delivery) []any {
@@ -121,7 +137,7 @@ func verdictFields(v *model.Verdict) []any {
 func EncodeVerdicts(batch []model.Verdict) []byte {
 	var plain []byte
 	for i := range batch {
-		plain = append(plain, pack(verdictFields(&batch[i]))...)
+		plain = appendVerdict(plain, &batch[i])
 	}
 	return snappy.Encode(nil, plain)
 }
@@ -131,7 +147,7 @@ func DecodeVerdicts(data []byte) (batch []model.Verdict, err error) {
 	rest, err := snappy.Decode(nil, data)
 	for err == nil && len(rest) > 0 {
 		var v model.Verdict
-		rest, err = unpack(rest, verdictFields(&v))
+		rest, err = unpackVerdict(rest, &v)
 		batch = append(batch, v)
 	}
 	return batch, err

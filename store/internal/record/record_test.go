@@ -80,7 +80,7 @@ func TestRecordsKeepEveryField(t *testing.T) {
 	for _, e := range []model.Event{{}, filled[model.Event]()} {
 		roundTrip(t, e, EncodeEvent, DecodeEvent)
 	}
-	roundTrip(t, filled[[]model.Verdict](), encodeVerdicts, DecodeVerdicts)
+	roundTrip(t, append(filled[[]model.Verdict](), model.Verdict{}), encodeVerdicts, DecodeVerdicts)
 }
 
 func TestAnEventsHeadIsReadAlone(t *testing.T) {
@@ -141,4 +141,7 @@ func TestStoredFirstMatchesKeepTheirMeaning(t *testing.T) {
 	reads(t, Decode[model.Delivery], "01020e0e70656e64696e6700000000000000000000000000000000000000", model.Delivery{Status: model.Pending, FirstMatches: []int64{7}})
 	reads(t, DecodeEvent, "12000000000028b52ffd0000ed00005401186974656d2e757064617465640010000a0e020206015410021508",
 		model.Event{Number: 9, Type: model.ItemUpdated, Previous: 8, First: 7, EntryID: 5, Unlisted: true, HadBy: []int64{3}})
+	reads(t, DecodeVerdicts, "1654010a066e65770272c280d3acdc030a0274027502670e", []model.Verdict{
+		{Kind: "new", Reason: "r", At: time.Date(2027, 1, 2, 3, 4, 1, 5, time.UTC), Title: "t", URL: "u", GUID: "g", Event: 7, EntryID: 5},
+	})
 }
