@@ -101,6 +101,8 @@ var commands = map[string]func(s *script, args []string){
 			s.publisher.publish(args[0], s.unescape(title))
 		}
 	},
+	// retitle FEED TITLE: edits the newest post of $PUB/FEED.
+	"retitle": func(s *script, args []string) { s.publisher.retitle(args[0], args[1]) },
 	// serve FEED STATUS: sets the status of $PUB/FEED.
 	"serve": func(s *script, args []string) { s.publisher.serve(args[0], s.number(args[1])) },
 	// reply HOOK STATUS [BODY]: sets what $HOOK/HOOK answers.

@@ -21,6 +21,7 @@ type publisher struct {
 	mu     sync.Mutex
 	posts  map[string][]post
 	status map[string]int
+	edits  int
 }
 
 type post struct {
@@ -34,8 +35,8 @@ func newPublisher(t tester, dir string) *publisher {
 		name := strings.TrimPrefix(r.URL.Path, "/")
 		p.mu.Lock()
 		posts, status := p.posts[name], cmp.Or(p.status[name], http.StatusOK)
+		etag := fmt.Sprintf(`"%d"`, len(posts)+p.edits)
 		p.mu.Unlock()
-		etag := fmt.Sprintf(`"%d"`, len(posts))
 		switch {
 		case status != http.StatusOK:
 			w.WriteHeader(status)
@@ -69,6 +70,16 @@ func (p *publisher) publish(feed, title string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.posts[feed] = append(p.posts[feed], post{title, time.Now()})
+}
+
+// retitle gives a feed's newest post another title.
+func (p *publisher) retitle(feed, title string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	posts := slices.Clone(p.posts[feed]) // A request may be reading them.
+	posts[len(posts)-1].title = title
+	p.posts[feed] = posts
+	p.edits++
 }
 
 // serve makes a feed answer with a status; 200 mends it.

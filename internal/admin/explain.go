@@ -3,113 +3,17 @@ package admin
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// searchedFeeds bounds [Admin.ExplainAll], which reads the verdicts of each feed.
-const searchedFeeds = 1000
-
-// Explain returns the recent verdicts on those entries of a feed that match
-// search, and what became of each at each of c's webhooks.
-func (a *Admin) Explain(ctx context.Context, c Caller, ref, search string, limit int) (wire.Explanation, error) {
-	limit, err := pageSize(limit)
-	if err != nil {
-		return wire.Explanation{}, err
-	}
-	f, err := a.findFeed(c, ref)
-	if err != nil {
-		return wire.Explanation{}, err
-	}
-	verdicts, err := a.store.Verdicts(f.ID)
-	if err != nil {
-		return wire.Explanation{}, err
-	}
-	found, _ := newEntrySearch(search).filter(verdicts)
-	explained, err := a.explain(ctx, c, []feedMatch{{f, found[:min(limit, len(found))]}})
-	if err != nil {
-		return wire.Explanation{}, err
-	}
-	return explained[0], nil
-}
-
-// ExplainAll is [Admin.Explain] for a post whose feed is not known. limit
-// counts the entries of all feeds together.
-func (a *Admin) ExplainAll(ctx context.Context, c Caller, search string, limit int) (wire.Explanations, error) {
-	var all wire.Explanations
-	limit, err := pageSize(limit)
-	if err != nil {
-		return all, err
-	}
-	if fold(search) == "" {
-		return all, failField(wire.CodeInvalid, "search", "give a post's link, or part of its title")
-	}
-	sought := newEntrySearch(search)
-	feeds, complete, err := a.feedsToSearch(c, sought.link)
-	if err != nil {
-		return all, err
-	}
-	all.Searched, all.Complete = len(feeds), complete
-	matches, err := a.searchFeeds(feeds, sought, limit)
-	if err != nil {
-		return all, err
-	}
-	all.Feeds, err = a.explain(ctx, c, matches)
-	return all, err
-}
-
-// feedsToSearch returns all of c's feeds or, if those are too many, the ones on
-// the link's host and then the first others.
-func (a *Admin) feedsToSearch(c Caller, link weburl.Address) (feeds []model.FeedInfo, complete bool, err error) {
-	first, next, err := a.store.Feeds(model.FeedQuery{UserID: c.UserID, Limit: searchedFeeds})
-	if err != nil || next == "" {
-		return first, true, err
-	}
-	feeds, _, err = a.store.Feeds(model.FeedQuery{UserID: c.UserID, Search: link.Host, Limit: searchedFeeds})
-	onHost := map[int64]bool{}
-	for _, f := range feeds {
-		onHost[f.ID] = true
-	}
-	others := slices.DeleteFunc(first, func(f model.FeedInfo) bool { return onHost[f.ID] })
-	return append(feeds, others...)[:searchedFeeds], false, err
-}
-
-// A feedMatch is a feed with the verdicts that a search found in it.
-type feedMatch struct {
-	feed     model.FeedInfo
-	verdicts []model.Verdict
-}
-
-// searchFeeds returns at most limit verdicts: those with the link that is
-// sought or, if no feed has it, those with its text.
-func (a *Admin) searchFeeds(feeds []model.FeedInfo, sought entrySearch, limit int) ([]feedMatch, error) {
-	var matches []feedMatch
-	room, linkFound := limit, false
-	for _, f := range feeds {
-		verdicts, err := a.store.Verdicts(f.ID)
-		if err != nil {
-			return nil, err
-		}
-		found, byLink := sought.filter(verdicts)
-		if byLink && !linkFound {
-			matches, room, linkFound = nil, limit, true
-		}
-		found = found[:min(room, len(found))]
-		if len(found) > 0 && byLink == linkFound {
-			matches = append(matches, feedMatch{f, found})
-			room -= len(found)
-		}
-	}
-	return matches, nil
-}
-
-func (a *Admin) explain(ctx context.Context, c Caller, matches []feedMatch) ([]wire.Explanation, error) {
+// explain tells what became of the entries on a page of findings.
+func (a *Admin) explain(ctx context.Context, c Caller, q wire.ExplainQuery, found *findings, page []feedFindings) ([]wire.Explanation, error) {
 	webhooks, err := a.store.Webhooks(c.UserID)
 	if err != nil {
 		return nil, err
@@ -117,69 +21,136 @@ func (a *Admin) explain(ctx context.Context, c Caller, matches []feedMatch) ([]w
 	warnings := a.fileWarnings(ctx, c)
 	ctx, cancel := context.WithTimeout(ctx, filterTime)
 	defer cancel()
-	explained := make([]wire.Explanation, len(matches))
-	for i, m := range matches {
-		e := &explained[i]
-		e.Feed, e.Entries = a.viewFeed(m.feed), []wire.Verdict{}
-		e.Feed.Warnings = append(e.Feed.Warnings, warnings...)
-		for _, v := range m.verdicts {
-			fates, err := a.fates(ctx, v, webhooks)
-			if err != nil {
-				return nil, err
-			}
-			e.Entries = append(e.Entries, wire.Verdict{
-				Verdict: string(v.Kind), Reason: v.Reason, At: wire.At(v.At),
-				Title: v.Title, URL: wire.NullString(v.URL), ExternalID: wire.NullString(v.GUID), Webhooks: fates,
-			})
+	explained := make([]wire.Explanation, len(page))
+	for i, part := range page {
+		e, err := a.explainFeed(ctx, part, webhooks, q.AllWebhooks)
+		if err != nil {
+			return nil, err
 		}
+		e.Feed.Warnings = append(e.Feed.Warnings, warnings...)
+		e.Entries = found.matching(e.Histories)
+		explained[i] = e
 	}
 	return explained, nil
 }
 
-func (a *Admin) fates(ctx context.Context, v model.Verdict, webhooks []model.WebhookInfo) ([]wire.Fate, error) {
-	none := func(reason string) []wire.Fate {
-		return each(webhooks, func(w model.WebhookInfo) wire.Fate {
-			return wire.Fate{WebhookID: w.ID, Webhook: w.Name, Status: wire.StatusNone, Reason: reason}
-		})
-	}
-	if v.Event == 0 {
-		return none(whyNoEvent(v.Kind)), nil
-	}
-	event, err := a.store.Event(v.Event)
-	if errors.Is(err, model.ErrNotFound) && v.Kind != model.VerdictNew {
-		return none("its event was pruned: it is older than the retention period, or went to no webhook and was edited again"), nil
-	}
-	if errors.Is(err, model.ErrNotFound) {
-		return none("its event is older than the retention period, and was pruned with any deliveries"), nil
-	}
+// An inquiry is what the fates of one feed's entries are judged by.
+type inquiry struct {
+	feed      model.Feed
+	webhooks  []model.WebhookInfo // all of its owner's
+	followers map[int64]bool
+	versions  map[int64]model.Version
+}
+
+func (a *Admin) explainFeed(ctx context.Context, part feedFindings, webhooks []model.WebhookInfo, allWebhooks bool) (wire.Explanation, error) {
+	histories, versions, err := a.withEvents(part.feed.ID, each(part.entries, func(f finding) history { return f.history }))
 	if err != nil {
-		return nil, err
+		return wire.Explanation{}, err
 	}
-	versions, err := a.store.Versions([]int64{event.Previous, event.Number})
-	if err != nil {
-		return nil, err
-	}
-	fates := none("")
-	for i, w := range webhooks {
-		fate, err := a.store.Fate(w.ID, event)
+	in := inquiry{part.feed.Feed, webhooks, followersOf(part.feed.Feed, webhooks), versions}
+	e := wire.Explanation{Feed: a.viewFeed(*part.feed), Histories: []wire.History{}, Followers: len(in.followers)}
+	for i, h := range histories {
+		shown := webhooks
+		if !allWebhooks {
+			shown = in.concerned(h)
+		}
+		verdicts, err := a.explainEntry(ctx, in, h, shown)
 		if err != nil {
-			return nil, err
+			return e, err
 		}
-		if d := fate.Delivery; d != nil {
-			fates[i].Status, fates[i].DeliveryID = string(d.Status), wire.NullString(d.ID.String())
-			fates[i].Reason = deliveryState(*d, w)
-			fates[i].Cancelled = d.Reason == model.ReasonCancelled
-			if slices.Contains(d.FirstMatches, event.Number) {
-				fates[i].Reason += "; it goes as a new entry, since this is the first version to pass the filters"
-			}
-			if d.Digest {
-				fates[i].Reason = "in a digest of " + count(1+len(d.Batch), "entry", "entries") + ", " + fates[i].Reason
-			}
-		} else {
-			fates[i].Reason = a.whyNoDelivery(ctx, fate, w.Webhook, webhooks, event, versions)
+		e.Histories = append(e.Histories, wire.History{Exact: part.entries[i].fit == byTitle, Verdicts: verdicts})
+		e.LeftOut = max(e.LeftOut, len(webhooks)-len(shown))
+	}
+	return e, nil
+}
+
+func followersOf(f model.Feed, webhooks []model.WebhookInfo) map[int64]bool {
+	followers := map[int64]bool{}
+	for _, w := range webhooks {
+		if w.Follows(f) {
+			followers[w.ID] = true
 		}
 	}
-	return fates, nil
+	return followers
+}
+
+// concerned returns the webhooks that follow the feed, or have had any version of the entry.
+func (in inquiry) concerned(h history) []model.WebhookInfo {
+	events := h.events()
+	return slices.DeleteFunc(slices.Clone(in.webhooks), func(w model.WebhookInfo) bool {
+		had := slices.ContainsFunc(events, func(number int64) bool { return in.versions[number].Reached(w.ID) })
+		return !had && !in.followers[w.ID]
+	})
+}
+
+func (a *Admin) explainEntry(ctx context.Context, in inquiry, h history, shown []model.WebhookInfo) ([]wire.Verdict, error) {
+	verdicts := make([]wire.Verdict, len(h))
+	for i, v := range h {
+		verdicts[i] = wire.Verdict{
+			Verdict: string(v.Kind), Reason: v.Reason, At: wire.At(v.At),
+			Title: v.Title, URL: wire.NullString(v.URL), ExternalID: wire.NullString(v.GUID), Webhooks: []wire.Fate{},
+		}
+		for _, w := range shown {
+			fate, err := a.fate(ctx, in, v, w)
+			if err != nil {
+				return nil, err
+			}
+			verdicts[i].Webhooks = append(verdicts[i].Webhooks, fate)
+		}
+	}
+	return verdicts, nil
+}
+
+func (a *Admin) fate(ctx context.Context, in inquiry, v model.Verdict, w model.WebhookInfo) (wire.Fate, error) {
+	version, stored := in.versions[v.Event]
+	if !stored {
+		return notSent(w, in.whyNoStoredEvent(v, w)), nil
+	}
+	fate, err := a.store.Fate(w.ID, version.Event)
+	switch {
+	case err != nil:
+		return wire.Fate{}, err
+	case fate.Delivery != nil:
+		return sent(w, *fate.Delivery, v.Event), nil
+	case !in.followers[w.ID] && fate.FannedOut && fate.DuplicateOf == 0:
+		// The event has the feed's tags of its day, by which w may still follow it.
+		return notSent(w, in.notFollowed()), nil
+	}
+	return notSent(w, a.whyNoDelivery(ctx, fate, w.Webhook, in.webhooks, version.Event, in.versions)), nil
+}
+
+func notSent(w model.WebhookInfo, reason string) wire.Fate {
+	return wire.Fate{WebhookID: w.ID, Webhook: w.Name, Status: wire.StatusNone, Reason: reason}
+}
+
+func sent(w model.WebhookInfo, d model.Delivery, event int64) wire.Fate {
+	fate := wire.Fate{
+		WebhookID: w.ID, Webhook: w.Name, Status: string(d.Status), DeliveryID: wire.NullString(d.ID.String()),
+		Reason: deliveryState(d, w), Cancelled: d.Reason == model.ReasonCancelled,
+	}
+	if slices.Contains(d.FirstMatches, event) {
+		fate.Reason += "; it goes as a new entry, since this is the first version to pass the filters"
+	}
+	if d.Digest {
+		fate.Reason = "in a digest of " + count(1+len(d.Batch), "entry", "entries") + ", " + fate.Reason
+	}
+	return fate
+}
+
+func (in inquiry) notFollowed() string {
+	return fmt.Sprintf("the webhook does not follow feed %q", in.feed.Name)
+}
+
+func (in inquiry) whyNoStoredEvent(v model.Verdict, w model.WebhookInfo) string {
+	switch {
+	case !in.followers[w.ID]:
+		return in.notFollowed()
+	case v.Event == 0:
+		return whyNoEvent(v.Kind)
+	case v.Kind == model.VerdictNew:
+		return "its event is older than the retention period, and was pruned with any deliveries"
+	}
+	return "its event was pruned: it is older than the retention period, or went to no webhook and was edited again"
 }
 
 func whyNoEvent(kind model.VerdictKind) string {

@@ -209,7 +209,8 @@ func (a *Admin) prepareFetch(ctx context.Context, c Caller, in wire.FeedInput) (
 // feeds only some are read.
 func (a *Admin) otherSpelling(f model.Feed) (model.Feed, bool) {
 	address, _ := weburl.Parse(f.URL)
-	feeds, _, _ := a.feedsToSearch(Caller{UserID: f.UserID}, address)
+	owner := Caller{UserID: f.UserID}
+	feeds, _, _ := a.feedsToSearch(owner, func() ([]model.FeedInfo, error) { return a.feedsOnHost(owner, address.Host) })
 	key := weburl.Key(f.URL)
 	for _, other := range feeds {
 		if other.ID != f.ID && other.RetiredAt.IsZero() && other.Select.Item == f.Select.Item && weburl.Key(other.URL) == key {

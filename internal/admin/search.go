@@ -3,10 +3,8 @@ package admin
 import (
 	"slices"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -15,54 +13,67 @@ import (
 // its title, link or guid. An empty one matches every entry.
 type entrySearch struct {
 	text   string
-	words  string
+	words  []string
 	link   weburl.Address
 	isLink bool
 }
 
 func newEntrySearch(search string) entrySearch {
 	link, isLink := weburl.Parse(search)
-	return entrySearch{text: fold(search), words: wordsOf(search), link: link, isLink: isLink}
+	return entrySearch{text: fold(search), words: text.PlainWords(search), link: link, isLink: isLink}
 }
 
-// filter returns the verdicts that match. If some have the very link that is
-// sought, it leaves out those that merely contain it, as /post-2 does /post.
-func (s entrySearch) filter(verdicts []model.Verdict) (found []model.Verdict, byLink bool) {
-	byLink = slices.ContainsFunc(verdicts, s.hasLink)
-	for _, v := range verdicts {
-		if byLink && s.hasLink(v) || !byLink && s.hasText(v) {
-			found = append(found, v)
-		}
+// A fit is how well an entry answers a search. A greater one is better.
+type fit int
+
+const (
+	noFit   fit = iota
+	inPart      // its title, link or guid contains the text
+	byLink      // it has the very link
+	byTitle     // it has the very title
+)
+
+func (s entrySearch) fitOf(v model.Verdict) fit {
+	if s.text == "" {
+		return inPart
 	}
-	return found, byLink
+	title, words := fold(v.Title), text.PlainWords(v.Title)
+	switch {
+	case title == s.text, s.inWords(words, func(title, sought string) bool { return title == sought }):
+		return byTitle
+	case s.isLinkTo(v.URL), s.isLinkTo(v.GUID):
+		return byLink
+	case s.inWords(words, strings.Contains), strings.Contains(title+"\n"+fold(v.URL)+"\n"+fold(v.GUID), s.text):
+		return inPart
+	}
+	return noFit
 }
 
-func (s entrySearch) hasLink(v model.Verdict) bool {
-	return s.isLink && slices.ContainsFunc([]string{v.URL, v.GUID}, func(text string) bool {
-		link, ok := weburl.Parse(text)
-		return ok && link.SamePage(s.link)
+// inWords reports whether any spelling of a title matches any of the search.
+func (s entrySearch) inWords(spellings []string, matches func(title, sought string) bool) bool {
+	return slices.ContainsFunc(spellings, func(title string) bool {
+		return slices.ContainsFunc(s.words, func(sought string) bool { return matches(title, sought) })
 	})
 }
 
-func (s entrySearch) hasText(v model.Verdict) bool {
-	if s.words != "" && strings.Contains(wordsOf(v.Title), s.words) {
-		return true
+func (s entrySearch) isLinkTo(address string) bool {
+	if !s.isLink {
+		return false
 	}
-	return strings.Contains(fold(v.Title)+"\n"+fold(v.URL)+"\n"+fold(v.GUID), s.text)
+	link, ok := weburl.Parse(address)
+	return ok && link.SamePage(s.link)
 }
 
-// wordsOf drops what differs between a title as it is typed and as it is
-// published: case, accents, spacing, and the kind of quotes and dashes. It
-// keeps + and #, which tell C++ from C#.
-func wordsOf(title string) string {
-	plain := strings.Map(func(r rune) rune {
-		switch {
-		case '\u0300' <= r && r <= '\u036f': // combining accents
-			return -1
-		case unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark), r == '+', r == '#':
-			return unicode.ToLower(r)
-		}
-		return ' '
-	}, norm.NFKD.String(title))
-	return strings.Join(strings.Fields(plain), " ")
+// isOnHost reports whether an address is on the link's host, or on one below it.
+func (s entrySearch) isOnHost(address string) bool {
+	if !s.isLink {
+		return false
+	}
+	link, ok := weburl.Parse(address)
+	return ok && strings.HasSuffix("."+link.Host, "."+s.link.Host)
+}
+
+// isSiteOf reports whether a feed, or the site that it names, is on the link's host.
+func (s entrySearch) isSiteOf(f model.FeedInfo) bool {
+	return s.isOnHost(f.URL) || s.isOnHost(f.Status.MovedTo) || s.isOnHost(f.Status.SiteURL)
 }

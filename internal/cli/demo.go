@@ -167,7 +167,7 @@ func (d *demo) play(ctx context.Context) {
 			step++
 		case <-looks.C:
 			// This fails if the feed was removed in the console. The demo goes on.
-			if e, err := d.admin.Explain(ctx, admin.Local(), demoFeed, "", 2*demoWindow); err == nil && len(e.Entries) > 0 {
+			if e, err := d.admin.Explain(ctx, admin.Local(), demoFeed, wire.ExplainQuery{Page: wire.Page{Limit: 2 * demoWindow}}); err == nil && len(e.Entries) > 0 {
 				d.printHeldBack(e.Entries, printedUntil)
 				printedUntil = e.Entries[0].At.Time
 			}

@@ -2,7 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"net/url"
+	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -12,16 +13,17 @@ import (
 )
 
 func (a *app) explainCommand() *cobra.Command {
-	var limit int
+	var q wire.ExplainQuery
 	var everywhere bool
 	cmd := &cobra.Command{
 		Use:   "explain FEED [TEXT]",
 		Short: "Say why an entry was or was not announced",
-		Long: `Show how a feed's recent entries were classified and why, and what became of
-each at every webhook. TEXT chooses those with it in their title, link or guid.
+		Long: `Show how each version of a feed's recent entries was classified and why, and what
+became of it at the webhooks that follow the feed or have had the entry. TEXT
+chooses the entries that have had it in their title, link or guid.
 
-Give a post's link in place of FEED, or TEXT alone with --all-feeds, to look for
-it in every feed.`,
+Give a post's link or whole title in place of FEED, or TEXT alone with
+--all-feeds, to look for it in every feed.`,
 		Example: `  feedlatch explain go-blog
   feedlatch explain go-blog "Go 1.26"
   feedlatch explain https://go.dev/blog/go1.26
@@ -36,96 +38,103 @@ it in every feed.`,
 			isLink := strings.Contains(args[0], "/") // which no name has
 			switch {
 			case len(args) == 1 && (everywhere || isLink):
-				return ask(cmd.Context(), a, get("/v1/explain", explainQuery(args[0], limit)), func(out *printer, all wire.Explanations) {
-					a.printExplanations(out, all, limit)
-				})
+				q.Search = args[0]
+				return a.explainEverywhere(cmd.Context(), q)
 			case everywhere:
 				return usagef("with --all-feeds give only the TEXT, in quotes if it has spaces")
+			case len(args) == 1 && !a.json: // JSON keeps to one shape.
+				return a.explainFeedOrTitle(cmd.Context(), args[0], q)
 			}
-			search := strings.Join(args[1:], "")
-			return ask(cmd.Context(), a, get(at("feeds", args[0])+"/explain", explainQuery(search, limit)), func(out *printer, e wire.Explanation) {
-				a.printExplanation(out, e, search)
-				if len(e.Entries) > 0 && len(e.Entries) == limit {
-					a.hint("\nThese are the latest %d. For the rest, add %s", limit, accent("--limit 0"))
-				}
+			q.Search = strings.Join(args[1:], "")
+			return ask(cmd.Context(), a, explainFeedRequest(args[0], q), func(out *printer, e wire.Explanation) {
+				a.printFeedExplanation(out, e, q)
+				a.hintAtTheRest(q, e)
 			})
 		},
 	}
-	limitFlag(cmd, &limit, 20, "explain at most `N` entries, or all that are on record with 0")
+	limitFlag(cmd, &q.Limit, 20, "explain at most `N` entries, or all that are on record with 0")
 	cmd.Flags().BoolVar(&everywhere, "all-feeds", false, "take the only argument as TEXT, and look for it in every feed")
+	cmd.Flags().BoolVar(&q.AllWebhooks, "all-webhooks", false, "also show the webhooks that neither follow the feed nor have had the entry")
 	return a.managing(cmd)
 }
 
-func explainQuery(search string, limit int) url.Values {
-	limit = min(cmp.Or(limit, wire.MaxPageSize), wire.MaxPageSize)
-	return wire.FeedQuery{Search: search, Page: wire.Page{Limit: limit}}.Values()
+// explainRequest asks for one page. In q, a limit of zero means all.
+func explainRequest(path string, q wire.ExplainQuery) request {
+	q.Limit = min(cmp.Or(q.Limit, wire.MaxPageSize), wire.MaxPageSize)
+	return get(path, q.Values())
 }
 
-func (a *app) printExplanations(out *printer, all wire.Explanations, limit int) {
-	shown := 0
-	for _, e := range all.Feeds {
-		if shown > 0 {
-			out.line("")
-		}
-		a.printExplanation(out, e, "")
-		shown += len(e.Entries)
-	}
-	switch shown {
-	case 0:
-		out.line("No recent entry of %s matches.", count(all.Searched, "feed"))
-		a.hint("It may be newer than the last poll: %s", a.suggest("feeds poll --all"))
-	case limit:
-		a.hint("\nThese are the first %d. For the rest, add %s", limit, accent("--limit 0"))
-	}
-	if !all.Complete {
-		a.warn("only " + count(all.Searched, "feed") + " were searched; to search another, name it before the text")
-	}
+// explainFeedRequest needs no second page, since a feed keeps fewer verdicts than one can hold.
+func explainFeedRequest(feed string, q wire.ExplainQuery) request {
+	return explainRequest(at("feeds", feed)+"/explain", q)
 }
 
-func (a *app) printExplanation(out *printer, e wire.Explanation, search string) {
-	f := e.Feed
-	out.columns(nil, strong(f.Name), state(f.Health), f.HealthDetail, when(!f.LastPolledAt.IsZero(), faint("polled "+relative(f.LastPolledAt))))
-	a.warnAll(f.Warnings)
-	switch {
-	case len(e.Entries) == 0 && search != "":
-		out.line("\nNo recent entry has \"%s\" in its title, link or guid.", search)
-		a.hint("It may be newer than the last poll: %s", a.suggest("feeds poll", f.Name))
-	case len(e.Entries) == 0:
-		out.line("\nNo entry has been classified yet.")
-		a.hint("To poll the feed now: %s", a.suggest("feeds poll", f.Name))
+func (a *app) explainEverywhere(ctx context.Context, q wire.ExplainQuery) error {
+	all, err := a.collectExplanations(ctx, q)
+	if err != nil {
+		return err
 	}
-	for _, v := range e.Entries {
-		out.heading(cmp.Or(v.Title, "(no title)"))
-		var s sheet
-		if v.URL != "" {
-			s.add("Link", v.URL)
-		} else {
-			s.add("ID", v.ExternalID)
-		}
-		s.addTime("Seen", v.At)
-		s.add("Verdict", state(v.Verdict), v.Reason)
-		s = append(s, fates(v.Webhooks)...)
-		out.sheet(s)
-	}
+	return a.report(all, func(out *printer) { a.printExplanations(out, all, q) })
 }
 
-// fates gives a row to each webhook, or one to all if none got the entry for the same reason.
-func fates(list []wire.Fate) (s sheet) {
-	if len(list) == 0 {
-		s.add("Webhooks", faint("not sent"), "there are no webhooks")
-		return s
+// collectExplanations follows the pages until it has q.Limit entries, or all if that is zero.
+func (a *app) collectExplanations(ctx context.Context, q wire.ExplainQuery) (wire.Explanations, error) {
+	all, err := call[wire.Explanations](ctx, a, explainRequest("/v1/explain", q))
+	for err == nil && all.Next != "" && (q.Limit == 0 || entriesIn(all.Feeds) < q.Limit) {
+		rest := q
+		rest.After, rest.Limit = string(all.Next), max(q.Limit-entriesIn(all.Feeds), 0)
+		var page wire.Explanations
+		page, err = call[wire.Explanations](ctx, a, explainRequest("/v1/explain", rest))
+		all.Feeds, all.Next = joinByFeed(all.Feeds, page.Feeds), page.Next
 	}
-	differs := func(f wire.Fate) bool { return f.Status != wire.StatusNone || f.Reason != list[0].Reason }
-	if len(list) > 1 && !slices.ContainsFunc(list, differs) {
-		s.add("Webhooks", faint("not sent"), list[0].Reason)
-		return s
+	return all, err
+}
+
+func entriesIn(feeds []wire.Explanation) (n int) {
+	for _, e := range feeds {
+		n += len(e.Histories)
 	}
-	for _, f := range list {
-		status := state(f.Status)
-		if f.Status == wire.StatusNone {
-			status = faint("not sent")
+	return n
+}
+
+func joinByFeed(feeds, more []wire.Explanation) []wire.Explanation {
+	for _, e := range more {
+		i := slices.IndexFunc(feeds, func(known wire.Explanation) bool { return known.Feed.ID == e.Feed.ID })
+		if i < 0 {
+			feeds = append(feeds, e)
+			continue
 		}
-		s.add("→ "+f.Webhook, status, f.Reason, faint(string(f.DeliveryID)))
+		feeds[i].Histories = append(feeds[i].Histories, e.Histories...)
+		feeds[i].Entries = append(feeds[i].Entries, e.Entries...)
+		feeds[i].LeftOut = max(feeds[i].LeftOut, e.LeftOut)
 	}
-	return s
+	return feeds
+}
+
+// explainFeedOrTitle shows all that a lone argument can mean: the feed with that
+// name or id, and the posts with that very title.
+func (a *app) explainFeedOrTitle(ctx context.Context, text string, q wire.ExplainQuery) error {
+	feed, feedErr := call[wire.Explanation](ctx, a, explainFeedRequest(text, q))
+	if refusal, ok := errors.AsType[*wire.Error](feedErr); feedErr != nil && (!ok || refusal.Code != wire.CodeNotFound) {
+		return feedErr
+	}
+	byTitle := wire.ExplainQuery{Search: text, AllWebhooks: q.AllWebhooks, Page: wire.Page{Limit: 1}} // No limit cuts off an exact title.
+	all, err := a.collectExplanations(ctx, byTitle)
+	titled, _ := all.ByExactness()
+	if feedErr != nil && len(titled) == 0 {
+		return feedErr
+	}
+	if err != nil {
+		a.warn("posts with this title could not be looked for: " + err.Error())
+	}
+	return a.report(feed, func(out *printer) {
+		if feedErr == nil {
+			a.printFeedExplanation(out, feed, q)
+		}
+		if feedErr == nil && len(titled) > 0 {
+			out.line("\nPosts titled \"%s\":\n", text)
+		}
+		a.printEntriesOf(out, titled, q)
+		a.hintAtTheRest(q, append(titled, feed)...)
+	})
 }

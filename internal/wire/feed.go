@@ -193,40 +193,6 @@ type Media struct {
 	Length NullInt    `json:"length"`
 }
 
-// An Explanation is the reply of GET /v1/feeds/{feed}/explain?search=TEXT&limit=N.
-type Explanation struct {
-	Feed    Feed      `json:"feed"`
-	Entries []Verdict `json:"entries"` // newest first
-}
-
-// Explanations are the reply of GET /v1/explain?search=TEXT&limit=N.
-type Explanations struct {
-	Feeds    []Explanation `json:"feeds"`    // those with an entry that matches
-	Searched int           `json:"searched"` // how many feeds were searched
-	Complete bool          `json:"complete"` // false if the user has more feeds than that
-}
-
-// A Verdict says how an entry was classified, and where it went.
-type Verdict struct {
-	Verdict    string     `json:"verdict"` // new, updated, duplicate, baseline or old
-	Reason     string     `json:"reason"`
-	At         Time       `json:"at"`
-	Title      string     `json:"title"`
-	URL        NullString `json:"url"`
-	ExternalID NullString `json:"externalId"`
-	Webhooks   []Fate     `json:"webhooks"`
-}
-
-// A Fate is what became of an entry at one webhook.
-type Fate struct {
-	WebhookID  int64      `json:"webhookId"`
-	Webhook    string     `json:"webhook"`
-	Status     string     `json:"status"` // the delivery's, or StatusNone
-	DeliveryID NullString `json:"deliveryId"`
-	Reason     string     `json:"reason"`    // the delivery's state in a sentence, or why there is none
-	Cancelled  bool       `json:"cancelled"` // the delivery failed because its owner said so
-}
-
 // An ImportResult is the reply of POST /v1/opml, whose body is the OPML file
 // and whose query may hold allowPrivate=true, announceSince=TIME and any number of tag=TAG.
 // GET /v1/opml exports.

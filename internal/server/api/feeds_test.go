@@ -165,7 +165,7 @@ func TestExplain(t *testing.T) {
 	r.announce(r.keyed, "news", "Tide")
 	r.addWebhook(r.keyed, "late", "")
 
-	entries := get[wire.Explanation](r.keyed, "/v1/feeds/news/explain?search=TIDE").Entries
+	entries := get[wire.Explanation](r.keyed, "/v1/feeds/news/explain?search=TIDE&allWebhooks=true").Entries
 	equal(t, pluck(entries, func(v wire.Verdict) string { return v.Verdict }), []string{"new"})
 	want := [][2]string{
 		{"success", "delivered"}, {"none", "dedupe"}, {"none", "does not follow"}, {"none", "tide"}, {"pending", "paused"}, {"none", "created after"},

@@ -126,6 +126,10 @@ func (c *call) page() wire.Page {
 	return wire.Page{After: c.query("after"), Limit: limit}
 }
 
+func (c *call) explainQuery() wire.ExplainQuery {
+	return wire.ExplainQuery{Search: c.query("search"), AllWebhooks: c.flag("allWebhooks"), Page: c.page()}
+}
+
 func (c *call) feed() string    { return c.PathValue("feed") }
 func (c *call) webhook() string { return c.PathValue("webhook") }
 

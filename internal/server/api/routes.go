@@ -27,6 +27,8 @@ var (
 	until      = parameter{"until", "string", "In the same forms as since. A date includes its whole day."}
 	force      = parameter{"force", "boolean", "Discard pending deliveries."}
 
+	allWebhooks = parameter{"allWebhooks", "boolean", "Also the webhooks that neither follow the feed nor have had the entry."}
+
 	ifMatch = parameter{"If-Match", inHeader, "The ETag that this change is based on. If the settings have changed since, the reply is a 412."}
 )
 
@@ -63,9 +65,9 @@ func feedRoutes(a *admin.Admin) []route {
 			gives(func(c *call) (wire.PollResult, error) { return a.PollFeed(c.Context(), c.caller, c.feed()) })),
 		on("GET /v1/feeds/{feed}/explain", "explainFeed", "Say why a feed's recent entries were or were not announced",
 			gives(func(c *call) (wire.Explanation, error) {
-				return a.Explain(c.Context(), c.caller, c.feed(), c.query("search"), c.page().Limit)
+				return a.Explain(c.Context(), c.caller, c.feed(), c.explainQuery())
 			}),
-			parameter{"search", "string", "Text in the entry's title, link or guid."}, limit),
+			parameter{"search", "string", "Text in the title, link or guid of any version of the entry."}, allWebhooks, after, limit),
 		on("GET /v1/feeds/{feed}/webhooks", "listFeedWebhooks", "List the webhooks that removing a feed, or changing its tags, would affect",
 			gives(func(c *call) (wire.List[wire.FeedWebhook], error) {
 				if c.URL.Query().Has("tags") {
@@ -80,9 +82,9 @@ func feedRoutes(a *admin.Admin) []route {
 			gives(func(c *call) (wire.Count, error) { return a.DismissGaps(c.caller) })),
 		on("GET /v1/explain", "explainEntry", "Find a post in any feed, and say why it was or was not announced",
 			gives(func(c *call) (wire.Explanations, error) {
-				return a.ExplainAll(c.Context(), c.caller, c.query("search"), c.page().Limit)
+				return a.ExplainAll(c.Context(), c.caller, c.explainQuery())
 			}),
-			parameter{"search", "string", "The post's link, or text in its title, link or guid."}, limit),
+			parameter{"search", "string", "The post's link, or text in its title, link or guid."}, allWebhooks, after, limit),
 		on("POST /v1/poll", "pollAll", "Poll every active feed now, and wait for the results",
 			gives(func(c *call) (wire.List[wire.PollResult], error) { return a.PollAll(c.Context(), c.caller) })),
 		on("POST /v1/preview", "previewFeed", "Show what would be read from a URL, storing nothing",

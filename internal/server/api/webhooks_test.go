@@ -274,7 +274,7 @@ func TestExplainTriesNoFilterOnceItsTimeIsUp(t *testing.T) {
 	r := setup(t)
 	r.deferPost()
 	reason := func(ctx context.Context) string {
-		return must(r.admin.Explain(ctx, admin.Local(), "a", "post", 1)).Entries[0].Webhooks[0].Reason
+		return must(r.admin.Explain(ctx, admin.Local(), "a", wire.ExplainQuery{Search: "post"})).Entries[0].Webhooks[0].Reason
 	}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -8,8 +8,6 @@ import (
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
-const recentEntries = 25
-
 func (r *request) feeds() error {
 	list, err := r.admin.Feeds(r.caller, wire.FeedQuery{
 		Search: r.form.Get("search"), Tag: r.form.Get("tag"), Failing: r.form.on("failing"), Gap: r.form.on("gap"),
@@ -20,19 +18,22 @@ func (r *request) feeds() error {
 
 type feedPage struct {
 	wire.Feed
-	Recent   []entry
-	Full     bool // there may be older entries
-	Webhooks []wire.Webhook
+	Recent             []entry
+	Next               wire.NullString
+	Followers, LeftOut int
+	Webhooks           []wire.Webhook
 }
 
 func (r *request) feed() error {
-	explanation, explainErr := r.admin.Explain(r.Context(), r.caller, r.PathValue("feed"), r.form.Get("search"), recentEntries)
+	explanation, explainErr := r.admin.Explain(r.Context(), r.caller, r.PathValue("feed"), r.explainQuery())
 	webhooks, webhooksErr := r.admin.Webhooks(r.caller, wire.Page{})
 	if err := cmp.Or(explainErr, webhooksErr); err != nil {
 		return err
 	}
-	recent := r.entries(explanation)
-	return r.show("feed", feedPage{explanation.Feed, recent, len(recent) == recentEntries, webhooks.Data})
+	return r.show("feed", feedPage{
+		Feed: explanation.Feed, Recent: r.entries(explanation), Next: explanation.Next,
+		Followers: explanation.Followers, LeftOut: explanation.LeftOut, Webhooks: webhooks.Data,
+	})
 }
 
 func findFeed(r *request) (wire.Feed, error) { return r.admin.Feed(r.caller, r.PathValue("feed")) }

@@ -64,9 +64,12 @@ func (f form) Any(names ...string) bool {
 }
 
 // Page returns the query of another page of the same listing.
-func (f form) Page(after wire.NullString) string {
+func (f form) Page(after wire.NullString) string { return f.With("after", string(after)) }
+
+// With returns the page's query with one value changed. An empty one is left out.
+func (f form) With(name, value string) string {
 	query := maps.Clone(f.Values)
-	query.Set("after", string(after))
+	query.Set(name, value)
 	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
 	return "?" + query.Encode()
 }

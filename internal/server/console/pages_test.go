@@ -284,20 +284,20 @@ func TestManyFatesAreCondensed(t *testing.T) {
 	for id := range int64(20) {
 		v.Webhooks = append(v.Webhooks, wire.Fate{WebhookID: id, Status: wire.StatusNone, Reason: "filtered"})
 	}
-	if e := condense(v, ""); len(e.Fates) != 1 || !e.Fates[0].All {
+	if e := condense(v, "", false); len(e.Fates) != 1 || !e.Fates[0].All {
 		t.Errorf("one reason for all gave %+v", e.Fates)
 	}
-	if diff := cmp.Diff(v.Webhooks[17:18], condense(v, "17").Fates[0].Shown); diff != "" {
+	if diff := cmp.Diff(v.Webhooks[17:18], condense(v, "17", false).Fates[0].Shown); diff != "" {
 		t.Errorf("choosing a webhook: %s", diff)
 	}
 	v.Webhooks[19].Status = wire.StatusFailed
-	if f := condense(v, "").Fates; len(f) != 2 || f[0].Shown[0].WebhookID != 19 || f[1].More != 19-namesPerLine || f[1].All {
+	if f := condense(v, "", false).Fates; len(f) != 2 || f[0].Shown[0].WebhookID != 19 || f[1].More != 19-namesPerLine || f[1].All {
 		t.Errorf("one failure gave %+v", f)
 	}
 	for i := range v.Webhooks {
 		v.Webhooks[i].Reason = fmt.Sprint("rule ", i)
 	}
-	if e := condense(v, ""); len(e.Fates) != linesPerEntry || !e.More || e.Fates[0].Status != wire.StatusFailed {
+	if e := condense(v, "", false); len(e.Fates) != linesPerEntry || !e.More || e.Fates[0].Status != wire.StatusFailed {
 		t.Errorf("twenty reasons gave %+v", e.Fates)
 	}
 }

@@ -67,6 +67,7 @@ type view struct {
 	Caller admin.Caller
 
 	Root, Here string
+	Path       string // without its leading slash
 	Section    string // the first part of the path
 }
 
@@ -93,7 +94,8 @@ func (r *request) showError(err error) {
 // render writes nothing if it fails.
 func (r *request) render(status int, page string, data any) error {
 	v := view{Data: data, Form: r.form, Caller: r.caller, Root: r.root(), Here: r.here()}
-	v.Section, _, _ = strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+	v.Path = strings.TrimPrefix(r.URL.EscapedPath(), "/")
+	v.Section, _, _ = strings.Cut(v.Path, "/")
 	if r.Method == http.MethodGet && r.token != "" {
 		v.Notice = r.takeNotice()
 	}

@@ -30,6 +30,7 @@ var functions = template.FuncMap{
 	"endsWith":        func(s wire.NullString, end string) bool { return strings.HasSuffix(string(s), end) },
 	"capital":         capital,
 	"sentence":        sentence,
+	"choices":         func(feeds []wire.Feed, webhook string) feedChoices { return feedChoices{feeds, webhook} },
 	"link":            linkTo,
 	"urlHint":         urlHint,
 	"bare":            bare,

@@ -1,0 +1,92 @@
+package admin
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// withEvents returns a feed's histories, and the stored versions that they lead to.
+// A busy feed's verdicts go sooner than its events. So a history that has lost its
+// beginning gets that back from the events, and with it the delivery.
+func (a *Admin) withEvents(feedID int64, histories []history) ([]history, map[int64]model.Version, error) {
+	var numbers []int64
+	var beheaded []uint64
+	for _, h := range histories {
+		numbers = append(numbers, h.events()...)
+		if !isFirstSight(h[0]) && h.entryID() != 0 {
+			beheaded = append(beheaded, h.entryID())
+		}
+	}
+	last, err := a.store.LastEvents(feedID, beheaded)
+	if err != nil {
+		return nil, nil, err
+	}
+	versions, err := a.store.Versions(slices.AppendSeq(numbers, maps.Values(last)))
+	if err != nil {
+		return nil, nil, err
+	}
+	earlier, err := a.store.Versions(eventsBefore(versions))
+	if err != nil {
+		return nil, nil, err
+	}
+	maps.Copy(versions, earlier)
+	restored := each(histories, func(h history) history { return h.restored(last[h.entryID()], versions) })
+	return restored, versions, nil
+}
+
+func (h history) events() (numbers []int64) {
+	for _, v := range h {
+		if v.Event != 0 {
+			numbers = append(numbers, v.Event)
+		}
+	}
+	return numbers
+}
+
+// eventsBefore returns the first and the previous event of each version, unless it is among them.
+func eventsBefore(versions map[int64]model.Version) (numbers []int64) {
+	for _, v := range versions {
+		for _, number := range []int64{v.Event.First, v.Event.Previous} {
+			if _, loaded := versions[number]; number != 0 && !loaded {
+				numbers = append(numbers, number)
+			}
+		}
+	}
+	return numbers
+}
+
+// restored adds a verdict for each event that h has none of, among the entry's
+// last and those that h's own events follow. last may be zero.
+func (h history) restored(last int64, versions map[int64]model.Version) history {
+	if isFirstSight(h[0]) {
+		return h
+	}
+	own := h.events()
+	wanted := []int64{last, versions[last].Event.First}
+	for _, number := range own {
+		wanted = append(wanted, versions[number].Event.First, versions[number].Event.Previous)
+	}
+	slices.Sort(wanted)
+	var lost history
+	for _, number := range slices.Compact(wanted) {
+		if v, stored := versions[number]; stored && !slices.Contains(own, number) {
+			lost = append(lost, verdictOf(v.Event))
+		}
+	}
+	whole := slices.Concat(lost, h)
+	slices.SortStableFunc(whole, func(a, b model.Verdict) int { return a.At.Compare(b.At) })
+	return whole
+}
+
+func verdictOf(e model.Event) model.Verdict {
+	v := model.Verdict{
+		Kind: model.VerdictUpdated, Reason: "known from its event", At: e.CreatedAt,
+		Title: e.Entry.Title, URL: e.Entry.URL, GUID: e.Entry.GUID, Event: e.Number, EntryID: e.EntryID,
+	}
+	if e.Type == model.ItemCreated {
+		v.Kind = model.VerdictNew
+	}
+	return v
+}
