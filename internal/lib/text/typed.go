@@ -32,7 +32,12 @@ func PlainWords(s string) (spellings []string) {
 func plainLetters(s string) string {
 	s = strings.ReplaceAll(s, "´", "'") // It would decompose into a space and an accent.
 	var plain strings.Builder
+	plain.Grow(len(s))
 	for _, r := range cases.Fold().String(norm.NFKD.String(s)) {
+		if 'a' <= r && r <= 'z' || r == ' ' { // A search reads every recent title, and most of each is these.
+			plain.WriteRune(r)
+			continue
+		}
 		r = unicode.ToLower(r) // Package cases swaps the cases of Cherokee.
 		switch typed, special := typedAs[r]; {
 		case special:
