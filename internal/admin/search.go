@@ -20,7 +20,7 @@ type entrySearch struct {
 
 func newEntrySearch(search string) entrySearch {
 	link, isLink := weburl.Parse(search)
-	return entrySearch{text: fold(search), words: text.PlainWords(search), link: link, isLink: isLink}
+	return entrySearch{text: fold(search), words: text.TypedWords(search), link: link, isLink: isLink}
 }
 
 // A fit is how well an entry answers a search. A greater one is better.
@@ -37,7 +37,7 @@ func (s entrySearch) fitOf(v model.Verdict) fit {
 	if s.text == "" {
 		return inPart
 	}
-	title, words := fold(v.Title), text.PlainWords(v.Title)
+	title, words := fold(v.Title), text.TypedWords(v.Title)
 	switch {
 	case title == s.text, s.inWords(words, func(title, sought string) bool { return title == sought }):
 		return byTitle

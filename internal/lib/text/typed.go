@@ -8,14 +8,14 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// PlainWords drops what differs between a title as it is typed and as it is
+// TypedWords drops what differs between a title as it is typed and as it is
 // published: case, accents, special forms of Latin letters, spacing and
 // punctuation. It keeps + and #, which tell C++ from C#.
 //
 // People type an apostrophe, leave it out or put a space for it. So a text that
 // has one gives two spellings, and one without words gives none.
-func PlainWords(s string) (spellings []string) {
-	letters := plainLetters(s)
+func TypedWords(s string) (spellings []string) {
+	letters := typedLetters(s)
 	forms := []string{letters}
 	if strings.Contains(letters, "'") {
 		forms = []string{strings.ReplaceAll(letters, "'", ""), strings.ReplaceAll(letters, "'", " ")}
@@ -28,8 +28,8 @@ func PlainWords(s string) (spellings []string) {
 	return spellings
 }
 
-// plainLetters leaves only letters, digits, spaces and the signs ' + #.
-func plainLetters(s string) string {
+// typedLetters leaves only letters, digits, spaces and the signs ' + #.
+func typedLetters(s string) string {
 	s = strings.ReplaceAll(s, "´", "'") // It would decompose into a space and an accent.
 	var plain strings.Builder
 	plain.Grow(len(s))

@@ -7,7 +7,7 @@ import (
 	"unicode"
 )
 
-func TestPlainWords(t *testing.T) {
+func TestTypedWords(t *testing.T) {
 	for title, want := range map[string][]string{
 		"Don’t  panic!":          {"dont panic", "don t panic"},
 		"Don´t":                  {"dont", "don t"},
@@ -25,7 +25,7 @@ func TestPlainWords(t *testing.T) {
 		"हिन्दी 東京":              {"हिन्दी 東京"},
 		"’ 🎉":                    nil,
 	} {
-		if got := PlainWords(title); !slices.Equal(got, want) {
+		if got := TypedWords(title); !slices.Equal(got, want) {
 			t.Errorf("%q gives %q, want %q", title, got, want)
 		}
 	}
@@ -34,8 +34,8 @@ func TestPlainWords(t *testing.T) {
 func TestEveryLetterOfEuropeIsMadePlain(t *testing.T) {
 	plain := regexp.MustCompile(`^[a-z]+$`)
 	for r := 'À'; r <= 'ſ'; r++ {
-		if unicode.IsLetter(r) && !plain.MatchString(PlainWords(string(r))[0]) {
-			t.Errorf("%c gives %q", r, PlainWords(string(r)))
+		if unicode.IsLetter(r) && !plain.MatchString(TypedWords(string(r))[0]) {
+			t.Errorf("%c gives %q", r, TypedWords(string(r)))
 		}
 	}
 }
