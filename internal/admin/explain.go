@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/notifier/history"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -28,7 +29,7 @@ func (a *Admin) explain(ctx context.Context, c Caller, q wire.ExplainQuery, foun
 			return nil, err
 		}
 		e.Feed.Warnings = append(e.Feed.Warnings, warnings...)
-		e.Entries = found.matching(e.Histories)
+		e.Entries = found.matching(e.Timelines)
 		explained[i] = e
 	}
 	return explained, nil
@@ -43,13 +44,13 @@ type inquiry struct {
 }
 
 func (a *Admin) explainFeed(ctx context.Context, part feedFindings, webhooks []model.WebhookInfo, allWebhooks bool) (wire.Explanation, error) {
-	histories, versions, err := a.withEvents(part.feed.ID, each(part.entries, func(f finding) history { return f.history }))
+	timelines, versions, err := a.withEvents(part.feed.ID, each(part.entries, func(f finding) timeline { return f.timeline }))
 	if err != nil {
 		return wire.Explanation{}, err
 	}
 	in := inquiry{part.feed.Feed, webhooks, followersOf(part.feed.Feed, webhooks), versions}
-	e := wire.Explanation{Feed: a.viewFeed(*part.feed), Histories: []wire.History{}, Followers: len(in.followers)}
-	for i, h := range histories {
+	e := wire.Explanation{Feed: a.viewFeed(*part.feed), Timelines: []wire.Timeline{}, Followers: len(in.followers)}
+	for i, h := range timelines {
 		shown := webhooks
 		if !allWebhooks {
 			shown = in.concerned(h)
@@ -58,7 +59,7 @@ func (a *Admin) explainFeed(ctx context.Context, part feedFindings, webhooks []m
 		if err != nil {
 			return e, err
 		}
-		e.Histories = append(e.Histories, wire.History{Exact: part.entries[i].fit == byTitle, Verdicts: verdicts})
+		e.Timelines = append(e.Timelines, wire.Timeline{Exact: part.entries[i].fit == byTitle, Verdicts: verdicts})
 		e.LeftOut = max(e.LeftOut, len(webhooks)-len(shown))
 	}
 	return e, nil
@@ -75,7 +76,7 @@ func followersOf(f model.Feed, webhooks []model.WebhookInfo) map[int64]bool {
 }
 
 // concerned returns the webhooks that follow the feed, or have had any version of the entry.
-func (in inquiry) concerned(h history) []model.WebhookInfo {
+func (in inquiry) concerned(h timeline) []model.WebhookInfo {
 	events := h.events()
 	return slices.DeleteFunc(slices.Clone(in.webhooks), func(w model.WebhookInfo) bool {
 		had := slices.ContainsFunc(events, func(number int64) bool { return in.versions[number].Reached(w.ID) })
@@ -83,7 +84,7 @@ func (in inquiry) concerned(h history) []model.WebhookInfo {
 	})
 }
 
-func (a *Admin) explainEntry(ctx context.Context, in inquiry, h history, shown []model.WebhookInfo) ([]wire.Verdict, error) {
+func (a *Admin) explainEntry(ctx context.Context, in inquiry, h timeline, shown []model.WebhookInfo) ([]wire.Verdict, error) {
 	verdicts := make([]wire.Verdict, len(h))
 	for i, v := range h {
 		verdicts[i] = wire.Verdict{
@@ -180,12 +181,10 @@ func (a *Admin) whyNoDelivery(ctx context.Context, fate model.Fate, w model.Webh
 		return "it waits for costly filters to decide"
 	case reason != "":
 		return reason
+	case fate.DuplicateOf != 0:
+		return history.DedupeReason(w, fate.DuplicateOf)
 	case !fate.FannedOut:
 		return "it is about to be queued, as soon as the daemon gets to it"
-	case fate.DuplicateOf != 0 && slices.Contains(w.DedupeBy, "title"):
-		return "dedupe: its link or title was announced already, as " + model.DeliveryID{Webhook: w.ID, Event: fate.DuplicateOf}.String()
-	case fate.DuplicateOf != 0:
-		return "dedupe: its link was announced already, as " + model.DeliveryID{Webhook: w.ID, Event: fate.DuplicateOf}.String()
 	}
 	return "the webhook's settings were different at the time, or the delivery has been pruned"
 }

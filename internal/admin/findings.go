@@ -11,9 +11,9 @@ import (
 
 // A finding is an entry of which some version answers a search.
 type finding struct {
-	feed    *model.FeedInfo
-	history history
-	fit     fit // of its best version
+	feed     *model.FeedInfo
+	timeline timeline
+	fit      fit // of its best version
 }
 
 // findings gather what a search finds in feed after feed, and keep only what one page needs.
@@ -40,7 +40,7 @@ func (f *findings) search(feed *model.FeedInfo, verdicts []model.Verdict) {
 	if !slices.ContainsFunc(verdicts, func(v model.Verdict) bool { return f.sought.fitOf(v) != noFit }) {
 		return
 	}
-	for _, h := range historiesOf(verdicts) {
+	for _, h := range timelinesOf(verdicts) {
 		best := slices.Max(each(h, f.sought.fitOf))
 		if best != noFit && len(f.byFit[best]) <= f.from+wire.MaxPageSize {
 			f.byFit[best] = append(f.byFit[best], finding{feed, h, best})
@@ -92,11 +92,11 @@ func byFeed(page []finding) (groups []feedFindings) {
 	return groups
 }
 
-// matching returns those of the histories' verdicts that match by themselves: exact
+// matching returns those of the timelines' verdicts that match by themselves: exact
 // titles first, and then the newest.
-func (f *findings) matching(histories []wire.History) []wire.Verdict {
+func (f *findings) matching(timelines []wire.Timeline) []wire.Verdict {
 	var exact, others []wire.Verdict
-	for _, h := range histories {
+	for _, h := range timelines {
 		for _, v := range slices.Backward(h.Verdicts) {
 			fit := f.sought.fitOf(model.Verdict{Title: v.Title, URL: string(v.URL), GUID: string(v.ExternalID)})
 			if fit == byTitle {

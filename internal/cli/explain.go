@@ -92,7 +92,7 @@ func (a *app) collectExplanations(ctx context.Context, q wire.ExplainQuery) (wir
 
 func entriesIn(feeds []wire.Explanation) (n int) {
 	for _, e := range feeds {
-		n += len(e.Histories)
+		n += len(e.Timelines)
 	}
 	return n
 }
@@ -104,7 +104,7 @@ func joinByFeed(feeds, more []wire.Explanation) []wire.Explanation {
 			feeds = append(feeds, e)
 			continue
 		}
-		feeds[i].Histories = append(feeds[i].Histories, e.Histories...)
+		feeds[i].Timelines = append(feeds[i].Timelines, e.Timelines...)
 		feeds[i].Entries = append(feeds[i].Entries, e.Entries...)
 		feeds[i].LeftOut = max(feeds[i].LeftOut, e.LeftOut)
 	}

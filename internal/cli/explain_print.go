@@ -50,11 +50,11 @@ func (a *app) printFeedExplanation(out *printer, e wire.Explanation, q wire.Expl
 	a.printEntriesOf(out, []wire.Explanation{e}, q)
 	switch {
 	case e.Next != "":
-		a.hint("\nThese are the first %d. For the rest, add %s", len(e.Histories), accent("--limit 0"))
-	case len(e.Histories) == 0 && q.Search != "":
+		a.hint("\nThese are the first %d. For the rest, add %s", len(e.Timelines), accent("--limit 0"))
+	case len(e.Timelines) == 0 && q.Search != "":
 		out.line("\nNo recent entry has \"%s\" in its title, link or guid.", q.Search)
 		a.hint("It may be newer than the last poll: %s", a.suggest("feeds poll", e.Feed.Name))
-	case len(e.Histories) == 0:
+	case len(e.Timelines) == 0:
 		out.line("\nNo entry has been classified yet.")
 		a.hint("To poll the feed now: %s", a.suggest("feeds poll", e.Feed.Name))
 	}
@@ -62,8 +62,8 @@ func (a *app) printFeedExplanation(out *printer, e wire.Explanation, q wire.Expl
 
 // hintAtTheRest tells how to see the verdicts and webhooks that were left out.
 func (a *app) hintAtTheRest(q wire.ExplainQuery, feeds ...wire.Explanation) {
-	isAbridged := func(h wire.History) bool { return len(shownVerdicts(h, q)) < len(h.Verdicts) }
-	if slices.ContainsFunc(feeds, func(e wire.Explanation) bool { return slices.ContainsFunc(e.Histories, isAbridged) }) {
+	isAbridged := func(h wire.Timeline) bool { return len(shownVerdicts(h, q)) < len(h.Verdicts) }
+	if slices.ContainsFunc(feeds, func(e wire.Explanation) bool { return slices.ContainsFunc(e.Timelines, isAbridged) }) {
 		a.hint("\nFor every verdict on an entry, add %s", accent("--limit 0"))
 	}
 	if slices.ContainsFunc(feeds, func(e wire.Explanation) bool { return e.LeftOut > 0 }) {
@@ -81,8 +81,8 @@ func (a *app) printEntriesOf(out *printer, feeds []wire.Explanation, q wire.Expl
 		if e.Followers == 0 {
 			out.line("No webhook follows this feed.")
 		}
-		for _, h := range e.Histories {
-			printHistory(out, h, q)
+		for _, h := range e.Timelines {
+			printTimeline(out, h, q)
 		}
 	}
 }
@@ -91,15 +91,15 @@ func printFeedState(out *printer, f wire.Feed) {
 	out.columns(nil, strong(f.Name), state(f.Health), f.HealthDetail, when(!f.LastPolledAt.IsZero(), faint("polled "+relative(f.LastPolledAt))))
 }
 
-func shownVerdicts(h wire.History, q wire.ExplainQuery) []wire.Verdict {
+func shownVerdicts(h wire.Timeline, q wire.ExplainQuery) []wire.Verdict {
 	if q.Limit == 0 {
 		return h.Verdicts
 	}
 	return h.Abridged()
 }
 
-// printHistory goes by the entry's present title, and gives a version's title and link where they change.
-func printHistory(out *printer, h wire.History, q wire.ExplainQuery) {
+// printTimeline goes by the entry's present title, and gives a version's title and link where they change.
+func printTimeline(out *printer, h wire.Timeline, q wire.ExplainQuery) {
 	shown := shownVerdicts(h, q)
 	before := wire.Verdict{Title: h.Latest().Title}
 	out.heading(cmp.Or(before.Title, "(no title)"))

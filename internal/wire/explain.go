@@ -22,11 +22,11 @@ func (q ExplainQuery) Values() url.Values {
 
 // An Explanation is what became of some of a feed's entries, and the reply of GET /v1/feeds/{feed}/explain.
 type Explanation struct {
-	Feed      Feed      `json:"feed"`
-	Histories []History `json:"histories"` // exact titles first, and then the newest
-	Entries   []Verdict `json:"entries"`   // those of their verdicts that match, in that order too, and up to the limit
-	Followers int       `json:"followers"` // how many webhooks follow the feed
-	LeftOut   int       `json:"leftOut"`   // the most webhooks that allWebhooks would add to an entry
+	Feed      Feed       `json:"feed"`
+	Timelines []Timeline `json:"timelines"` // exact titles first, and then the newest
+	Entries   []Verdict  `json:"entries"`   // those of their verdicts that match, in that order too, and up to the limit
+	Followers int        `json:"followers"` // how many webhooks follow the feed
+	LeftOut   int        `json:"leftOut"`   // the most webhooks that allWebhooks would add to an entry
 
 	Next NullString `json:"next"` // null if no more entries match, and within Explanations
 }
@@ -46,37 +46,37 @@ type Explanations struct {
 // others. A feed may be in both.
 func (all Explanations) ByExactness() (exact, others []Explanation) {
 	for _, e := range all.Feeds {
-		n := slices.IndexFunc(e.Histories, func(h History) bool { return !h.Exact })
+		n := slices.IndexFunc(e.Timelines, func(h Timeline) bool { return !h.Exact })
 		if n < 0 {
-			n = len(e.Histories)
+			n = len(e.Timelines)
 		}
 		head, tail := e, e
-		head.Histories, tail.Histories = e.Histories[:n], e.Histories[n:]
-		if len(head.Histories) > 0 {
+		head.Timelines, tail.Timelines = e.Timelines[:n], e.Timelines[n:]
+		if len(head.Timelines) > 0 {
 			exact = append(exact, head)
 		}
-		if len(tail.Histories) > 0 {
+		if len(tail.Timelines) > 0 {
 			others = append(others, tail)
 		}
 	}
 	return exact, others
 }
 
-// A History is one entry through all its versions.
-type History struct {
+// A Timeline is one entry through all its versions.
+type Timeline struct {
 	Exact    bool      `json:"exact"`    // a version has the very title that was sought
 	Verdicts []Verdict `json:"verdicts"` // oldest first; at least one
 }
 
 // Latest returns the verdict on the entry as it is now.
-func (h History) Latest() Verdict { return h.Verdicts[len(h.Verdicts)-1] }
+func (h Timeline) Latest() Verdict { return h.Verdicts[len(h.Verdicts)-1] }
 
-// recentVerdicts is how many of the last verdicts [History.Abridged] always keeps.
+// recentVerdicts is how many of the last verdicts [Timeline.Abridged] always keeps.
 const recentVerdicts = 4
 
-// Abridged shortens the history of an entry that changes at every poll. It keeps the
+// Abridged shortens the timeline of an entry that changes at every poll. It keeps the
 // first verdict, the last few, the last edit, and each webhook's first delivery of each status.
-func (h History) Abridged() (kept []Verdict) {
+func (h Timeline) Abridged() (kept []Verdict) {
 	type outcome struct {
 		webhook int64
 		status  string

@@ -13,8 +13,8 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// story tells a history, as in "new TITLE: chat success".
-func story(h wire.History) []string {
+// story tells a timeline, as in "new TITLE: chat success".
+func story(h wire.Timeline) []string {
 	return pluck(h.Verdicts, func(v wire.Verdict) string {
 		fates := pluck(v.Webhooks, func(f wire.Fate) string { return f.Webhook + " " + f.Status })
 		return v.Verdict + " " + v.Title + ": " + strings.Join(fates, ", ")
@@ -28,7 +28,7 @@ func (r *rig) find(search, more string) wire.Explanations {
 func foundTitles(feeds ...wire.Explanation) []string {
 	titles := []string{}
 	for _, e := range feeds {
-		titles = append(titles, pluck(e.Histories, func(h wire.History) string { return h.Latest().Title })...)
+		titles = append(titles, pluck(e.Timelines, func(h wire.Timeline) string { return h.Latest().Title })...)
 	}
 	return titles
 }
@@ -44,12 +44,12 @@ func TestExplainLeavesOutUnrelatedWebhooks(t *testing.T) {
 	b.retitle("First again")
 
 	e := get[wire.Explanation](b.local, "/v1/feeds/board/explain")
-	equal(t, pluck(e.Histories, story), [][]string{
+	equal(t, pluck(e.Timelines, story), [][]string{
 		{"new First: former success, tagged none", "updated First again: former none, tagged none"},
 		{"baseline API outage: tagged none"},
 	})
 	equal(t, []int{e.Followers, e.LeftOut}, []int{1, 2})
-	equal(t, story(b.find("outage", "").Feeds[0].Histories[0]), []string{"baseline API outage: tagged none"})
+	equal(t, story(b.find("outage", "").Feeds[0].Timelines[0]), []string{"baseline API outage: tagged none"})
 
 	ask[wire.Feed](b.local, "PATCH /v1/feeds/board", `{"tags":[]}`)
 	e = get[wire.Explanation](b.local, "/v1/feeds/board/explain?allWebhooks=true")
@@ -79,9 +79,9 @@ func TestExplainFollowsAnEntryThroughItsVersions(t *testing.T) {
 	want := [][]string{{"new Dredging: chat success", "updated Channel works: chat none", "duplicate Channel works: chat none"}}
 	for search, matching := range map[string]int{"dredging": 1, "works": 2, "example.org/one": 1, "example.org/three": 1} {
 		inFeed := get[wire.Explanation](r.keyed, "/v1/feeds/port/explain?limit=2&search="+search)
-		equal(t, pluck(inFeed.Histories, story), want)
+		equal(t, pluck(inFeed.Timelines, story), want)
 		equal(t, len(inFeed.Entries), matching)
-		equal(t, pluck(r.find(search, "&limit=1").Feeds[0].Histories, story), want)
+		equal(t, pluck(r.find(search, "&limit=1").Feeds[0].Timelines, story), want)
 	}
 }
 
@@ -95,7 +95,7 @@ func TestExplainFindsTheDeliveryOfAVerdictThatWasPushedOut(t *testing.T) {
 	b.poll()
 	b.set("a", "Channel works", "The text.")
 	b.poll()
-	equal(t, story(b.find("works", "").Feeds[0].Histories[0]), []string{"new Dredging: chat success", "updated Channel works: chat none"})
+	equal(t, story(b.find("works", "").Feeds[0].Timelines[0]), []string{"new Dredging: chat success", "updated Channel works: chat none"})
 }
 
 func TestExplainPagesWithExactTitlesFirst(t *testing.T) {

@@ -27,7 +27,7 @@ type entry struct {
 
 // entries condenses an explanation, to the webhook that the query names if it names one.
 func (r *request) entries(e wire.Explanation) (entries []entry) {
-	for _, h := range e.Histories {
+	for _, h := range e.Timelines {
 		shown := entry{Latest: h.Latest(), Steps: r.steps(h.Abridged())}
 		if len(shown.Steps) < len(h.Verdicts) {
 			shown.Whole = r.steps(h.Verdicts)

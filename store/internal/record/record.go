@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 
 	"github.com/klauspost/compress/snappy"
 
@@ -66,29 +67,33 @@ func unpackStatus(data []byte, s *model.FeedStatus) error {
 	return err
 }
 
-// packDelivery puts first matches, if there are any, first and after a negative number.
-// Behind comes last, and only if it is set.
+// addedFields are those that deliveries have gained, in that order.
+func addedFields(d *model.Delivery) []any { return []any{&d.FirstMatches, &d.Behind} }
+
+// packDelivery puts the added fields first, as far as they are set, after their count negated.
 func packDelivery(d *model.Delivery) []byte {
-	b := make([]byte, 0, 64)
-	if len(d.FirstMatches) > 0 {
-		b = appendPacked(b, new(-1), &d.FirstMatches)
-	}
-	b = appendPacked(b, deliveryFields(d)...)
+	added := min(len(d.FirstMatches), 1)
 	if d.Behind {
-		b = appendPacked(b, &d.Behind)
+		added = 2
 	}
-	return b
+	b := make([]byte, 0, 64)
+	if added > 0 {
+		b = binary.AppendVarint(b, int64(-added))
+		b = appendPacked(b, addedFields(d)[:added]...)
+	}
+	return appendPacked(b, deliveryFields(d)...)
 }
 
 func unpackDelivery(data []byte, d *model.Delivery) error {
 	fields := deliveryFields(d)
-	if first, _ := binary.Varint(data); first < 0 {
-		fields = append([]any{&first, &d.FirstMatches}, fields...)
+	if first, size := binary.Varint(data); first < 0 {
+		added := addedFields(d)
+		if first < int64(-len(added)) {
+			return errors.New("a delivery has fields that this release does not know")
+		}
+		fields, data = append(added[:-first], fields...), data[size:]
 	}
-	rest, err := unpack(data, fields)
-	if err == nil && len(rest) > 0 {
-		_, err = unpack(rest, []any{&d.Behind})
-	}
+	_, err := unpack(data, fields)
 	return err
 }
 

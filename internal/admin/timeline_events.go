@@ -7,13 +7,13 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// withEvents returns a feed's histories, and the stored versions that they lead to.
-// A busy feed's verdicts go sooner than its events. So a history that has lost its
+// withEvents returns a feed's timelines, and the stored versions that they lead to.
+// A busy feed's verdicts go sooner than its events. So a timeline that has lost its
 // beginning gets that back from the events, and with it the delivery.
-func (a *Admin) withEvents(feedID int64, histories []history) ([]history, map[int64]model.Version, error) {
+func (a *Admin) withEvents(feedID int64, timelines []timeline) ([]timeline, map[int64]model.Version, error) {
 	var numbers []int64
 	var beheaded []uint64
-	for _, h := range histories {
+	for _, h := range timelines {
 		numbers = append(numbers, h.events()...)
 		if !isFirstSight(h[0]) && h.entryID() != 0 {
 			beheaded = append(beheaded, h.entryID())
@@ -32,11 +32,11 @@ func (a *Admin) withEvents(feedID int64, histories []history) ([]history, map[in
 		return nil, nil, err
 	}
 	maps.Copy(versions, earlier)
-	restored := each(histories, func(h history) history { return h.restored(last[h.entryID()], versions) })
+	restored := each(timelines, func(h timeline) timeline { return h.restored(last[h.entryID()], versions) })
 	return restored, versions, nil
 }
 
-func (h history) events() (numbers []int64) {
+func (h timeline) events() (numbers []int64) {
 	for _, v := range h {
 		if v.Event != 0 {
 			numbers = append(numbers, v.Event)
@@ -59,7 +59,7 @@ func eventsBefore(versions map[int64]model.Version) (numbers []int64) {
 
 // restored adds a verdict for each event that h has none of, among the entry's
 // last and those that h's own events follow. last may be zero.
-func (h history) restored(last int64, versions map[int64]model.Version) history {
+func (h timeline) restored(last int64, versions map[int64]model.Version) timeline {
 	if isFirstSight(h[0]) {
 		return h
 	}
@@ -69,7 +69,7 @@ func (h history) restored(last int64, versions map[int64]model.Version) history 
 		wanted = append(wanted, versions[number].Event.First, versions[number].Event.Previous)
 	}
 	slices.Sort(wanted)
-	var lost history
+	var lost timeline
 	for _, number := range slices.Compact(wanted) {
 		if v, stored := versions[number]; stored && !slices.Contains(own, number) {
 			lost = append(lost, verdictOf(v.Event))

@@ -11,7 +11,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func TestHistories(t *testing.T) {
+func TestTimelines(t *testing.T) {
 	// A verdict is "KIND GUID LINK TITLE", and an id if the release stored one. Each poll has one.
 	for name, c := range map[string]struct{ verdicts, want []string }{
 		"an id holds whatever changes": {[]string{"new g l A 1", "new h m B 2", "updated i n C 1"}, []string{"A C", "B"}},
@@ -33,7 +33,7 @@ func TestHistories(t *testing.T) {
 			v.EntryID = uint64(parseID(words[len(words)-1]))
 			verdicts = slices.Insert(verdicts, 0, v)
 		}
-		got := each(historiesOf(verdicts), func(h history) string {
+		got := each(timelinesOf(verdicts), func(h timeline) string {
 			return strings.Join(each(h, func(v model.Verdict) string { return v.Title }), " ")
 		})
 		if diff := cmp.Diff(c.want, got); diff != "" {

@@ -7,27 +7,27 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// A history is the verdicts on one entry, oldest first. It is never empty.
-type history []model.Verdict
+// A timeline is the verdicts on one entry, oldest first. It is never empty.
+type timeline []model.Verdict
 
-func (h history) latest() model.Verdict { return h[len(h)-1] }
+func (h timeline) latest() model.Verdict { return h[len(h)-1] }
 
 // entryID is zero if all the verdicts are from a release that stored none.
-func (h history) entryID() uint64 { return h.latest().EntryID }
+func (h timeline) entryID() uint64 { return h.latest().EntryID }
 
 // isFirstSight reports whether a verdict is on an entry that was not known before.
 func isFirstSight(v model.Verdict) bool {
 	return v.Kind == model.VerdictNew || v.Kind == model.VerdictBaseline || v.Kind == model.VerdictOld
 }
 
-// historiesOf sorts a feed's verdicts by entry. Both lists have the newest first.
-func historiesOf(verdicts []model.Verdict) []history {
-	var all []history
+// timelinesOf sorts a feed's verdicts by entry. Both lists have the newest first.
+func timelinesOf(verdicts []model.Verdict) []timeline {
+	var all []timeline
 	placeOf := map[uint64]int{}
 	for _, v := range oldestFirst(verdicts) {
 		place, known := placeOf[v.EntryID]
 		if !known {
-			place, known = guessHistory(all, v)
+			place, known = guessTimeline(all, v)
 		}
 		if !known {
 			place = len(all)
@@ -39,7 +39,7 @@ func historiesOf(verdicts []model.Verdict) []history {
 		}
 	}
 	slices.Reverse(all)
-	slices.SortStableFunc(all, func(a, b history) int { return b.latest().At.Compare(a.latest().At) })
+	slices.SortStableFunc(all, func(a, b timeline) int { return b.latest().At.Compare(a.latest().At) })
 	return all
 }
 
@@ -87,9 +87,9 @@ var likenesses = []likeness{
 	{holds: sameTitle, weak: true},
 }
 
-// guessHistory finds the history that v continues, among those without an id. In doubt
+// guessTimeline finds the timeline that v continues, among those without an id. In doubt
 // it finds none, since a wrong one would show another post's delivery as this one's.
-func guessHistory(all []history, v model.Verdict) (place int, found bool) {
+func guessTimeline(all []timeline, v model.Verdict) (place int, found bool) {
 	var open []int
 	for i, h := range all {
 		if last := &h[len(h)-1]; last.EntryID == 0 && mayComeAfter(v.Kind, last.Kind) {
