@@ -14,7 +14,12 @@ import (
 
 // An api is a client of a daemon's socket. It uses none of feedlatch's types, so
 // that it can drive a binary of any version.
-type api struct{ client *http.Client }
+type api struct {
+	client *http.Client
+	user   string // empty for admin
+}
+
+func (a api) as(user string) api { return api{a.client, user} }
 
 func feedName(feed int) string { return "feed-" + strconv.Itoa(feed) }
 
@@ -22,13 +27,16 @@ func newAPI(socket string) api {
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", socket)
 	}
-	return api{&http.Client{Timeout: waitLimit, Transport: &http.Transport{DialContext: dial}}}
+	return api{client: &http.Client{Timeout: waitLimit, Transport: &http.Transport{DialContext: dial}}}
 }
 
 func (a api) call(ctx context.Context, method, path, body string) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, method, "http://localhost"+path, strings.NewReader(body))
 	if err != nil {
 		return nil, err
+	}
+	if a.user != "" {
+		req.Header.Set("Feedlatch-User", a.user)
 	}
 	resp, err := a.client.Do(req)
 	if err != nil {

@@ -56,6 +56,9 @@ func tinyRun(t *testing.T, flags ...string) {
 		"1 at a time", "8 at a time", "From a feed's reply", "4 feeds: peak memory",
 		"40 feeds: start", "40 feeds: scheduled poll", "40 feeds: mean lag", "40 feeds: peak", "40 feeds: disk",
 		"4 feeds in YAML", "Disk for each", "first poll, peak", "new post, peak", "new post, CPU",
+		"4 entries: first page", "4 entries: another user", "4 entries: search and plan",
+		"400 entries: first page", "400 entries: another user", "400 entries: search and plan",
+		"alone", "beside a plan", "Search for a word", "Plan with filters", "dedupe, entries", "dedupe, peak",
 	}
 	rows := regexp.MustCompile(`(?m)^\| [^|]*\| [\d.,]*[1-9]`).FindAllString(out.String(), -1)
 	if !slices.EqualFunc(rows, want, strings.Contains) {

@@ -88,13 +88,20 @@ func (b *bench) startPostgres(settings []string) (*pgserver.Server, error) {
 	return server, err
 }
 
+// databaseURL returns "" on bbolt.
+func (d *daemon) databaseURL() string {
+	if d.db == nil {
+		return ""
+	}
+	_, port, _ := net.SplitHostPort(d.db.Address)
+	return "postgres:///postgres?" + url.Values{"host": {d.db.Dir}, "port": {port}, "user": {"feedlatch"}}.Encode()
+}
+
 func (d *daemon) config() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "data_dir: %q\nallow_networks: [127.0.0.0/8]\npolling: {schedule: %s}\n%s", d.dir, d.schedule, d.settings)
 	if d.db != nil {
-		_, port, _ := net.SplitHostPort(d.db.Address)
-		socket := url.Values{"host": {d.db.Dir}, "port": {port}, "user": {"feedlatch"}}
-		fmt.Fprintf(&b, "database: postgres:///postgres?%s\n", socket.Encode())
+		fmt.Fprintf(&b, "database: %s\n", d.databaseURL())
 	}
 	if d.inFile {
 		b.WriteString("feeds:\n")

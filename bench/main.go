@@ -34,6 +34,7 @@ var groups = []group{
 	{"yaml", (*bench).yaml},
 	{"disk", (*bench).disk},
 	{"large", (*bench).largeFeed},
+	{"history", (*bench).history},
 }
 
 // A bench is one run.

@@ -30,6 +30,7 @@ var readers = []string{
 	"feeds list", "feeds show live", "feeds preview $SITE/live --allow-private", "feeds preview $SITE/live --user ann", "feeds export",
 	"webhooks list", "webhooks show team", "webhooks test team --dry-run", "webhooks test team --feed draft --dry-run",
 	"deliveries list", "deliveries show evt_1_1", "explain live", "explain --all-feeds post",
+	"plan", "plan --no-secrets", "items list --search post", "items list --format atom", "webhooks replay team --since 7d --dry-run",
 	"users list", "users show ann", "keys list",
 	"reload", // which is refused without a daemon
 	"__complete feeds show l", "__complete webhooks show t",

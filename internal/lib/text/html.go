@@ -56,9 +56,7 @@ func Visible(fragment string) string {
 	words := slices.Grow(make([]byte, 0, stackRoom), len(fragment))
 	tag := make([]byte, 0, 128)
 	inHidden := false
-	spare := spareTokenizers.Get().(*spareTokenizer)
-	defer spare.release()
-	tokens := spare.start(fragment)
+	tokens := html.NewTokenizer(strings.NewReader(fragment))
 	for {
 		switch kind := tokens.Next(); kind {
 		case html.ErrorToken:
@@ -109,10 +107,11 @@ func AppendUnescaped(dst, s []byte) []byte {
 	}
 }
 
+const longestEntity = len("&CounterClockwiseContourIntegral;")
+
 // decodeEntity decodes the entity that s starts with, or else just its "&".
 func decodeEntity(s []byte) (decoded string, size int) {
-	const longest = len("&CounterClockwiseContourIntegral;")
-	size = bytes.IndexByte(s[:min(len(s), longest)], ';') + 1
+	size = bytes.IndexByte(s[:min(len(s), longestEntity)], ';') + 1
 	switch string(s[:size]) {
 	case "&amp;": // HTML has so many of these four that the library's copies show
 		return "&", size

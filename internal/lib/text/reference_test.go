@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 	"unicode"
 
@@ -158,18 +157,6 @@ func TestPostsAreAsInTheReference(t *testing.T) {
 			expectAsReference(t, strings.Repeat(p.HTML, i)) // Some outgrow every buffer.
 		}
 	}
-}
-
-func TestCallsAtOnceShareNoTokenizer(t *testing.T) {
-	var calls sync.WaitGroup
-	for _, p := range texttest.Languages[0].Posts()[:50] {
-		calls.Go(func() {
-			if got, want := Visible(p.HTML), referenceVisible(p.HTML); got != want {
-				t.Errorf("got %q, want %q", got, want)
-			}
-		})
-	}
-	calls.Wait()
 }
 
 func FuzzTextIsAsInTheReference(f *testing.F) {

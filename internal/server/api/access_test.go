@@ -28,14 +28,16 @@ func TestEveryRoute(t *testing.T) {
 	fill := strings.NewReplacer("{feed}", fmt.Sprint(feed.ID), "{webhook}", fmt.Sprint(webhook.ID), "{user}", "bob",
 		"{id}", list[wire.Delivery](r.keyed, "/v1/deliveries")[0].ID, "{key}", fmt.Sprint(key.ID))
 	bodies := map[string]string{
-		"addFeed":     fmt.Sprintf(`{"url":"%s/feeds/more","tags":["a"]}`, r.site.url),
-		"previewFeed": fmt.Sprintf(`{"url":"%s/feeds/more"}`, r.site.url),
-		"addWebhook":  fmt.Sprintf(`{"url":"%s/hooks/more","events":["item.created"],"exclude":["a"],"dedupe":"7d"}`, r.site.url),
-		"updateFeed":  `{"schedule":null}`,
-		"importFeeds": `<opml><outline type="rss"/></opml>`,
-		"addUser":     `{"name":"cat"}`,
+		"addFeed":       fmt.Sprintf(`{"url":"%s/feeds/more","tags":["a"]}`, r.site.url),
+		"previewFeed":   fmt.Sprintf(`{"url":"%s/feeds/more"}`, r.site.url),
+		"addWebhook":    fmt.Sprintf(`{"url":"%s/hooks/more","events":["item.created"],"exclude":["a"],"dedupe":"7d"}`, r.site.url),
+		"updateFeed":    `{"schedule":null}`,
+		"importFeeds":   `<opml><outline type="rss"/></opml>`,
+		"replayWebhook": `{"since":"7d"}`,
+		"plan":          `{"file":"feeds: []"}`,
+		"addUser":       `{"name":"cat"}`,
 	}
-	adminOnly := []string{"addUser", "listUsers", "getUser", "updateUser", "removeUser", "reload", "backup", "getMetrics"}
+	adminOnly := []string{"addUser", "listUsers", "getUser", "updateUser", "removeUser", "reload", "plan", "backup", "getMetrics"}
 
 	routes := new(server).routes()
 	removesLast := func(r route) int { return strings.Count(r.method, http.MethodDelete) }

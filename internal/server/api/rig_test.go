@@ -46,8 +46,9 @@ func setup(t *testing.T, adjust ...func(*admin.Options)) *rig {
 	r := &rig{t: t, site: newSite(t)}
 	r.Options = admin.Options{
 		Version: "test", Running: true, Logger: quiet,
-		Settings: admin.Settings{ConfigFile: "/etc/feedlatch/config.yaml", Rules: netguard.Rules{AdminNetworks: loopback, UserNetworks: loopback}},
-		Reload:   func(context.Context) (wire.ReloadResult, error) { return wire.ReloadResult{}, nil },
+		Settings:  admin.Settings{ConfigFile: "/etc/feedlatch/config.yaml", Rules: netguard.Rules{AdminNetworks: loopback, UserNetworks: loopback}},
+		Reload:    func(context.Context) (wire.ReloadResult, error) { return wire.ReloadResult{}, nil },
+		ReadDraft: func(wire.Draft) (admin.Draft, error) { return admin.Draft{}, nil },
 	}
 	for _, f := range adjust {
 		f(&r.Options)

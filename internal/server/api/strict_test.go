@@ -36,7 +36,7 @@ func TestNothingWidensASelectionUnnoticed(t *testing.T) {
 	r.addFeed(r.local, "blog", "")
 	r.addWebhook(r.local, "ci", "")
 	for _, c := range []struct{ request, body, want string }{
-		{"GET /v1/items?feed=b", "", "this route takes after, limit"},
+		{"GET /v1/items?status=failed", "", "this route takes search, feed, tag"},
 		{"GET /v1/feeds?tags=go", "", `did you mean "tag"?`},
 		{"POST /v1/deliveries/evt_1_1/retry?unless_delivered=true", "", `did you mean "unlessDelivered"?`},
 		{"DELETE /v1/feeds/blog?If-Match=x", "", "this route takes none"},

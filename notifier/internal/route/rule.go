@@ -23,6 +23,7 @@ const maxRuleLength = 1000
 type rule struct {
 	model.Rule
 	words    string // folded
+	keyWord  string // of words; see [text.KeyWord]
 	pattern  *regexp.Regexp
 	size     int // the pattern's instructions
 	fields   []entryField
@@ -96,6 +97,7 @@ func (r *rule) compileMatch() error {
 	slashed := slashedPattern.FindStringSubmatch(strings.TrimSpace(r.Match))
 	if slashed == nil {
 		r.words = text.Fold(r.Match)
+		r.keyWord = text.KeyWord(r.words)
 	} else if slashed[1] != "" {
 		var err error
 		r.pattern, r.size, err = compilePattern(slashed[1])
@@ -142,6 +144,9 @@ func (r *rule) find(c *candidate) (entryField, bool) {
 		values, matches = c.values, func(s string) bool { return c.meter.match(r.pattern, r.size, s) }
 	}
 	for _, field := range r.fields {
+		if field == textField && r.keyWord != "" && !c.sketchOfText().MayHold(r.keyWord) {
+			continue
+		}
 		if c.meter.stopped() == nil && slices.ContainsFunc(values(field), matches) {
 			return field, true
 		}

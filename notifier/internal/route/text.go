@@ -36,6 +36,7 @@ type candidate struct {
 	plain, folded [len(entryFieldNames)][]string
 	tags          []string
 	titleRelease  *release
+	sketch        *text.Sketch // of the text
 }
 
 func (c *candidate) values(field entryField) []string {
@@ -53,6 +54,18 @@ func (c *candidate) foldedValues(field entryField) []string {
 		c.folded[field] = mapStrings(c.values(field), text.FoldTidy)
 	}
 	return c.folded[field]
+}
+
+// sketchOfText spares most entries the preparing of their text, which is most of a filter's work.
+func (c *candidate) sketchOfText() *text.Sketch {
+	if c.sketch == nil {
+		entry := &c.event.Entry
+		c.sketch = new(text.Sketch)
+		c.sketch.Add(entry.Summary)
+		c.sketch.Add(entry.ContentHTML)
+		c.meter.prepare(int64(len(entry.Summary) + len(entry.ContentHTML)))
+	}
+	return c.sketch
 }
 
 func (c *candidate) release() release {
