@@ -46,6 +46,7 @@ var routes = map[string]handler{
 	"POST /sign-out":  (*request).signOut,
 	"GET /{$}":        (*request).overview,
 	"GET /why":        (*request).why,
+	"GET /entries":    (*request).items,
 
 	"GET /webhooks":                   (*request).webhooks,
 	"GET /webhooks/new":               (*request).newWebhook,

@@ -50,7 +50,7 @@ func TestEmptyPagesSayWhatToDo(t *testing.T) {
 	_, v := signedInAdmin(t)
 	for path, advice := range map[string]string{
 		"/": "Get started", "/feeds": "Add your first feed", "/webhooks": "Add your first webhook", "/deliveries": "send a test",
-		"/feeds?search=x": "No feed matches", "/deliveries?status=failed": "Widen the filter",
+		"/feeds?search=x": "No feed matches", "/deliveries?status=failed": "Widen the filter", "/entries": "No entries yet",
 	} {
 		v.expect(v.get(path), http.StatusOK, advice)
 	}
@@ -74,7 +74,7 @@ func TestErrorsStandBesideTheirField(t *testing.T) {
 		{"/users", "name", "admin", "already"},
 	} {
 		r := v.post(c.path, c.field, c.typed, "url", s.receiver, "allowPrivate", "true", "events", "item.created", "label", "<kept>")
-		beside := r.find(`(?s)id="` + c.field + `-help" ><p class="error" role="alert">(.*?)</p>`)
+		beside := r.errorBeside(c.field)
 		if r.status/100 != 4 || !strings.Contains(strings.ToLower(beside), c.message) || !r.has(c.typed) || r.has("<kept>") != (c.path == "/webhooks/new") {
 			t.Errorf("%+v: status %d, with %q beside the field", c, r.status, beside)
 		}

@@ -1,0 +1,119 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// This file is the page "Entries", which searches the stored entries of all feeds.
+
+type itemsPage struct {
+	Rows     []itemRow
+	Next     wire.NullString
+	ReadTo   wire.Time
+	Webhooks []wire.Webhook
+
+	Atom, JSONFeed string // the addresses of the selection as a feed
+}
+
+// StoppedEarly reports whether the search ended before it had filled the page or read all entries.
+func (p itemsPage) StoppedEarly() bool { return p.Next != "" && len(p.Rows) < pageSize }
+
+// An itemRow is a stored entry, or an update of one.
+type itemRow struct {
+	Title    link
+	Arrived  wire.Time
+	IsUpdate bool
+	Fates    []fateLine
+
+	Feed          string
+	FeedPath, Why string // empty if the feed has been removed
+}
+
+// IsCondensed reports whether Fates leaves some webhooks unnamed.
+func (row itemRow) IsCondensed() bool {
+	return slices.ContainsFunc(row.Fates, func(line fateLine) bool { return line.More > 0 })
+}
+
+func (r *request) items() error {
+	webhooks, err := r.admin.Webhooks(r.caller, wire.Page{})
+	if err != nil {
+		return err
+	}
+	page := itemsPage{Webhooks: webhooks.Data}
+	err = r.searchItems(&page)
+	return r.showForm("entries", page, err)
+}
+
+func (r *request) searchItems(page *itemsPage) error {
+	q := wire.ItemQuery{
+		Search: r.form.trimmed("search"), Feed: r.form.trimmed("feed"), Tag: r.form.trimmed("tag"),
+		Webhook: r.form.trimmed("webhook"), Since: r.form.trimmed("since"), Until: r.form.trimmed("until"),
+	}
+	if w, err := r.admin.Webhook(r.caller, q.Webhook); err == nil {
+		r.form.Set("webhook", fmt.Sprint(w.ID)) // as its option is spelt
+		if w.Health != wire.HealthRetired {     // Another may have taken a retired one's name.
+			q.Webhook = w.Name // which the feed's title shows
+		}
+	}
+	page.Atom = withQuery("v1/items.atom", q.Values())
+	page.JSONFeed = withQuery("v1/items.json", q.Values())
+
+	q.Order = wire.OrderNewest
+	q.Deliveries = true
+	q.Page = wire.Page{After: r.form.Get("after"), Limit: pageSize}
+	found, err := r.admin.Items(r.Context(), r.caller, q)
+	if err != nil {
+		return err
+	}
+	page.Next, page.ReadTo = found.Next, found.ReadTo
+	page.Rows, err = r.itemRows(found.Data)
+	return err
+}
+
+func (r *request) itemRows(items []wire.Item) ([]itemRow, error) {
+	rows := make([]itemRow, len(items))
+	names := map[int64]string{} // as the feeds are called now, or "" for a removed one
+	for i, item := range items {
+		shown := item.Shown()
+		if _, isKnown := names[shown.FeedID]; !isKnown {
+			f, err := r.admin.Feed(r.caller, fmt.Sprint(shown.FeedID))
+			if err != nil && !hasCode(err, wire.CodeNotFound) {
+				return nil, err
+			}
+			names[shown.FeedID] = f.Name
+		}
+		rows[i] = itemRow{
+			Title: entryLink(shown.Entry.URL, shown.Entry.Title), Arrived: item.CreatedAt, IsUpdate: isUpdate(item.Type),
+			Fates: wentTo(item.Deliveries), Feed: cmp.Or(names[shown.FeedID], shown.Feed.Name),
+		}
+		if names[shown.FeedID] != "" {
+			rows[i].FeedPath = feedPath(shown.FeedID)
+			rows[i].Why = withQuery(rows[i].FeedPath, url.Values{"search": {cmp.Or(shown.Entry.URL, shown.Entry.Title)}})
+		}
+	}
+	return rows, nil
+}
+
+// wentTo gathers an entry's deliveries as its feed's page does.
+func wentTo(deliveries []wire.ItemDelivery) []fateLine {
+	var v wire.Verdict
+	for _, d := range deliveries {
+		v.Webhooks = append(v.Webhooks, wire.Fate{
+			WebhookID: d.WebhookID, Webhook: d.Webhook, DeliveryID: wire.NullString(d.ID), Status: d.Status, Cancelled: d.Cancelled,
+		})
+	}
+	return condense(v, "", true).Fates
+}
+
+func isUpdate(eventType string) bool { return eventType == string(model.ItemUpdated) }
+
+// entryLink is [linkTo] for an entry, which may have no title.
+func entryLink(address, title string) link {
+	return linkTo(address, cmp.Or(title, address, "Untitled"))
+}
