@@ -176,6 +176,7 @@ func differences(stored, typed url.Values) []difference {
 	maps.Copy(inputs, typed)
 	delete(inputs, "keepCredentials") // which is no setting
 	delete(inputs, "warnedTags")
+	delete(inputs, "period")
 	var list []difference
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
 		if text(stored[name]) != text(typed[name]) {

@@ -22,7 +22,7 @@ func TestAnUntouchedFormSendsEverySettingBack(t *testing.T) {
 	sendsBack(t, "feed_form", feedForm{Feed: &feed}, feedValues(feed), feed.FeedInput)
 	webhook := wire.Webhook{WebhookInput: wiretest.Filled[wire.WebhookInput]()}
 	webhook.Format = "ntfy"
-	sendsBack(t, "webhook_form", webhook, webhookValues(webhook), webhook.WebhookInput)
+	sendsBack(t, "webhook_form", webhookForm{Webhook: &webhook}, webhookValues(webhook), webhook.WebhookInput)
 }
 
 func sendsBack[In wire.Input[In]](t *testing.T, page string, data any, stored url.Values, want In) {

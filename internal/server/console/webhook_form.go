@@ -22,19 +22,27 @@ var events = []event{
 	{"webhook.failing", "Another webhook fails"},
 }
 
+type webhookForm struct {
+	Webhook *wire.Webhook // nil when adding
+	Trial   *wire.Plan
+}
+
 func (r *request) newWebhook() error {
 	r.form.Values = url.Values{"allFeeds": {"true"}, "events": {"item.created"}}
-	return r.show("webhook_form", nil)
+	return r.show("webhook_form", webhookForm{})
 }
 
 func (r *request) addWebhook() error {
+	if r.form.Has("try") {
+		return r.tryWebhook(webhookForm{})
+	}
 	p, err := r.form.webhook()
 	var added wire.AddedWebhook
 	if err == nil {
 		added, err = r.admin.AddWebhook(r.Context(), r.caller, p.Values)
 	}
 	if err != nil {
-		return r.showForm("webhook_form", nil, err)
+		return r.showForm("webhook_form", webhookForm{}, err)
 	}
 	n := notice{Text: "Added, with the format " + added.Format + ".", Warnings: added.Warnings}
 	if added.Signed() {
@@ -49,18 +57,21 @@ func (r *request) editWebhook(w wire.Webhook) error {
 		return r.redirect(webhookPath(w.ID))
 	}
 	r.form.Values = webhookValues(w)
-	return r.show("webhook_form", w)
+	return r.show("webhook_form", webhookForm{Webhook: &w})
 }
 
 // updateWebhook sends every setting. Admin keeps the secrets that come back masked.
 func (r *request) updateWebhook(old wire.Webhook) error {
+	if r.form.Has("try") {
+		return r.tryWebhook(webhookForm{Webhook: &old})
+	}
 	p, err := r.form.webhook()
 	var w wire.Webhook
 	if err == nil {
 		w, err = r.admin.UpdateWebhook(r.Context(), r.caller, fmt.Sprint(old.ID), p)
 	}
 	if err != nil {
-		return r.showEditError("webhook_form", old, webhookValues(old), err)
+		return r.showEditError("webhook_form", webhookForm{Webhook: &old}, webhookValues(old), err)
 	}
 	return r.finish(webhookPath(w.ID), notice{Text: "Saved.", Warnings: w.Warnings})
 }

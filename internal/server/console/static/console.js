@@ -33,6 +33,16 @@ for (const form of document.querySelectorAll("form[method=post]")) {
   });
 }
 
+// Reading the stored entries can take minutes, so such a button looks busy until its page is left or stopped.
+for (const button of document.querySelectorAll("button[data-slow]")) {
+  const rest = () => (button.ariaBusy = null);
+  button.form.addEventListener("submit", (event) => {
+    if (event.submitter === button && !event.defaultPrevented) button.ariaBusy = "true";
+  });
+  addEventListener("pagehide", rest);
+  window.navigation?.addEventListener("navigateerror", rest);
+}
+
 // The Back button can revive a page from memory, whatever Cache-Control says.
 addEventListener("pagehide", () => document.querySelector(".secret")?.remove());
 
