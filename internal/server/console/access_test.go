@@ -39,7 +39,7 @@ func walk(t *testing.T, s *site, visit func(pattern, method, path string)) {
 	}
 }
 
-const everyAnswer = "paused=true&disabled=true&warned=true&name=taken-over"
+const everyAnswer = "paused=true&disabled=true&warned=true&name=taken-over&since=7d"
 
 func (v *visitor) try(method, path string) reply {
 	return v.send(method, path, "application/x-www-form-urlencoded", everyAnswer)

@@ -114,16 +114,26 @@ func TestBrowserKeepsMarkupAsText(t *testing.T) {
 	b := s.browser(t)
 	b.signIn(key.Secret)
 	b.do(chromedp.EmulateViewport(320, 600))
-	for i, path := range []string{"/", "/feeds", "/feeds/1", "/webhooks", "/webhooks/1", "/deliveries", "/deliveries/" + id} {
-		b.open(path)
-		b.inspect(fmt.Sprint("markup-", i))
+	expectText := func(name string) {
+		b.inspect(name)
 		b.expect("main", markup)
 		if n := evaluate[int](b, `document.querySelectorAll("#x, body script, [href^='javascript' i], [href*=ZgotmplZ]").length`); n > 0 {
-			t.Errorf("%s has %d elements made of a feed's text", path, n)
+			t.Errorf("%s has %d elements made of a feed's text", evaluate[string](b, "location.pathname"), n)
 		}
+	}
+	for i, path := range []string{"/", "/feeds", "/feeds/1", "/webhooks", "/webhooks/1", "/entries", "/deliveries", "/deliveries/" + id} {
+		b.open(path)
+		expectText(fmt.Sprint("markup-", i))
 	}
 	b.expect("h1", markup)
 	b.expect(".timeline pre", markup)
+
+	s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: "late"}})
+	for path, button := range map[string]string{"/webhooks/new": "Try", "/webhooks/late": "Replay"} {
+		b.open(path)
+		b.press(button)
+		expectText("markup-" + button)
+	}
 }
 
 func TestBrowserChoosesASuggestion(t *testing.T) {

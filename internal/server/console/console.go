@@ -61,6 +61,8 @@ var routes = map[string]handler{
 	"POST /webhooks/{webhook}/rotate": with(findWebhook, (*request).rotateSecret),
 	"GET /webhooks/{webhook}/cancel":  with(findWebhook, (*request).cancelPending),
 	"POST /webhooks/{webhook}/cancel": with(findWebhook, (*request).cancelPending),
+	"GET /webhooks/{webhook}/replay":  with(findWebhook, (*request).askToReplay),
+	"POST /webhooks/{webhook}/replay": with(findWebhook, (*request).confirmReplay),
 	"GET /webhooks/{webhook}/remove":  with(findWebhook, (*request).removeWebhook),
 	"POST /webhooks/{webhook}/remove": with(findWebhook, (*request).removeWebhook),
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
@@ -83,19 +84,25 @@ func TestBrowserTourOfEveryPage(t *testing.T) {
 		"import": "/feeds/import", "webhooks": "/webhooks", "webhook": "/webhooks/deploy-bot", "webhook-edit": "/webhooks/2/edit",
 		"webhook-remove": "/webhooks/2/remove", "rotate": "/webhooks/2/rotate", "deliveries": "/deliveries",
 		"delivery": "/deliveries/" + waiting[0].ID.String(), "keys": "/keys", "users": "/users", "not-found": "/nowhere",
-		"why": "/why?search=quay", "feed-remove": "/feeds/2/remove",
+		"why": "/why?search=quay", "feed-remove": "/feeds/2/remove", "entries": "/entries?since=3h",
+		"replay-nothing": "/webhooks/2/replay",
 	} {
 		if status := b.open(path); status != 200 && name != "not-found" {
 			t.Errorf("%s: status %d: %s", path, status, b.text("main"))
 		}
 		b.inspect(name)
 	}
+	b.open("/entries?search=/(/&tag=blogs")
+	b.inspect("entries-wrong")
+	tourOfHistory(s, b)
 	b.press("Sign out")
 
 	b.signIn(newcomer.Secret)
 	b.inspect("overview-empty")
 	b.open("/deliveries")
 	b.inspect("deliveries-empty")
+	b.open("/entries")
+	b.inspect("entries-empty")
 	b.open("/feeds/new")
 	b.fill("url", s.publisher+"/several")
 	b.press("Preview")
@@ -120,4 +127,35 @@ func TestBrowserTourOfEveryPage(t *testing.T) {
 	b.press("Dry run harbour")
 	b.expect("#test", "Passes")
 	b.inspect("webhook-dry-run")
+}
+
+// tourOfHistory needs webhooks that are newer than the entries, so it comes after the sample's other pages.
+func tourOfHistory(s *site, b *browser) {
+	must(s.store.AddWebhook(model.Webhook{Name: "leftovers", URL: s.receiver + "/a", AllFeeds: true, Fallback: true}, 0))
+	must(s.store.AddWebhook(model.Webhook{
+		Name: "newcomer", URL: s.receiver + "/b", Tags: []string{"blogs"}, Dedupe: time.Hour, Standing: model.Standing{Paused: true},
+	}, 0))
+	b.open("/webhooks/newcomer")
+	b.press("Replay")
+	b.inspect("replay")
+
+	// A search by newcomer's settings drops the second feed's copies, which leaves its page short.
+	s.arrive(2, posts(numbered(pageSize)...))
+	s.arrive(5, posts(numbered(pageSize)...))
+	s.arrive(2, posts("To every webhook"), 1, 2, 3, 4, 5, 6, 7)
+	s.arrive(2, posts("To no webhook"))
+	b.open("/entries?webhook=newcomer")
+	b.expect("main", "Search further")
+	b.inspect("entries-short")
+
+	// This retires search-index, which gets every entry and so would leave a fallback none.
+	must(s.store.ApplyFile(nil, nil))
+	b.open("/webhooks/on-call/edit")
+	b.fill("tags", "releases")
+	b.do(chromedp.Click(chromedp.JSPath(`document.getElementById("digest").closest("details").firstElementChild`)))
+	b.fill("digest", "0 8 * * *")
+	b.press("Try on stored entries")
+	b.expect("main", "Would have gained", "Would have lost", "leftovers would fare otherwise")
+	must(chromedp.Run(b.ctx, chromedp.Poll[bool](`document.activeElement.id === "trial-title" && scrollY > 0`)))
+	b.inspect("webhook-trial")
 }

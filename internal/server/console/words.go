@@ -36,6 +36,7 @@ var functions = template.FuncMap{
 	"isUpdate":        isUpdate,
 	"samples":         samples,
 	"periods":         func() []period { return periods },
+	"defaultReplay":   func() string { return defaultReplay },
 	"urlHint":         urlHint,
 	"bare":            bare,
 	"split":           strings.Split,
