@@ -97,6 +97,15 @@ func (p *Poller) addNextPage(ctx context.Context, r *report, pages *nextPages, l
 	return nil
 }
 
+// leavesGap reports whether posts may lie beyond the next pages that were read. A feed that
+// was empty has no known entry to reach, so its last page or an old entry is as good.
+func leavesGap(pagesErr error, c identity.Classification) bool {
+	if c.WasEmpty {
+		return c.Disjoint && !errors.Is(pagesErr, errLastPage)
+	}
+	return pagesErr != nil
+}
+
 // A nextPageError is why a next page could not be had.
 type nextPageError struct {
 	cause     error

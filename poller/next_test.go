@@ -155,3 +155,43 @@ func TestAGapThatNextPagesDoNotCloseIsAnEvent(t *testing.T) {
 		contains(t, r.logs.take(), cause)
 	}
 }
+
+func TestABurstAfterAnEmptyStartIsReadToItsEnd(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		archive, latest int // the posts up to the first are from long ago
+		undated         bool
+		want            []string
+	}{
+		"to the last page":   {0, 8, false, posts(1, 8)},
+		"up to an archive":   {90, 100, false, posts(91, 100)},
+		"past the ten pages": {0, 100, false, append(posts(68, 100), "feed.gap")},
+		"without dates":      {0, 8, true, posts(6, 8)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := &pagedSite{}
+			s.write = func(w http.ResponseWriter, titles []string, next string) {
+				var items []string
+				for _, title := range titles {
+					number, _ := strconv.Atoi(strings.TrimPrefix(title, "post-"))
+					date := time.Now().Add(time.Duration(number-c.latest) * time.Second).Format(time.RFC3339)
+					if number <= c.archive {
+						date = time.Date(2001, 1, number, 0, 0, 0, 0, time.UTC).Format(time.RFC3339)
+					}
+					if c.undated {
+						date = ""
+					}
+					items = append(items, fmt.Sprintf(`{"id":%q,"title":%[1]q,"date_published":%q}`, title, date))
+				}
+				if len(titles) < 3 {
+					next = ""
+				}
+				fmt.Fprintf(w, `{"version":"https://jsonfeed.org/version/1.1","next_url":%q,"items":[%s]}`, next, strings.Join(items, ","))
+			}
+			r, id := followPages(t, s, "")
+			s.latest = c.latest
+			r.expect(id, Changed)
+			equal(t, "announced", r.announced(), c.want)
+		})
+	}
+}

@@ -144,7 +144,7 @@ func (p *Poller) read(ctx context.Context, r *report, answer *reply) error {
 			return nil
 		}
 		classification = identity.Classify(memory, document.Entries, policy, r.now.Unix())
-		classification.Gap = r.pagesErr != nil
+		classification.Gap = leavesGap(r.pagesErr, classification)
 	}
 	r.edits, err = p.findEdits(r.feed, document, classification.Verdicts, stored.WebhookRevision)
 	if err != nil {

@@ -35,7 +35,7 @@ func (r *report) addVerdicts(doc *source.Document, c identity.Classification) {
 		r.status.BaselineAt = r.now
 	}
 	// The memory ignores an empty document, but no entry can have been pushed out of one.
-	if c.Gap && r.before.Entries > 0 {
+	if c.Gap && (r.before.Entries > 0 || c.WasEmpty && r.pagesErr != nil) {
 		r.reportGap()
 	}
 	if r.Verdicts[model.VerdictNew] > 0 {

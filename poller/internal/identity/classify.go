@@ -61,6 +61,10 @@ type Classification struct {
 	Gap      bool // posts may have come and gone since the document before
 	Disjoint bool // it has none of that one's entries, so its next pages may have news
 
+	// WasEmpty says that no document had listed anything, so no next page has a known entry.
+	// It is then Disjoint if its last entry is dated, and new.
+	WasEmpty bool
+
 	// Unsettled says that an edit waits to see whether it lasts. The next document
 	// must be classified even if it is the same.
 	Unsettled bool
@@ -110,6 +114,11 @@ func Classify(m *Memory, entries []Entry, p Policy, now int64) Classification {
 	hidesNews := start.mayHideNews(c.Verdicts)
 	if hidesNews || slices.ContainsFunc(c.Verdicts, func(v Verdict) bool { return v.Kind == model.VerdictNew }) {
 		c.Gap, c.Disjoint = join.gap || hidesNews, join.disjoint
+	}
+	if c.WasEmpty = x.listedBefore == 0 && !start.first && !moved; c.WasEmpty {
+		c.Disjoint = slices.ContainsFunc(c.Verdicts, func(v Verdict) bool {
+			return v.Index == len(entries)-1 && v.Kind == model.VerdictNew && history.latest(v.Index) != 0
+		})
 	}
 
 	if moved {
