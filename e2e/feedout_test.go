@@ -299,14 +299,12 @@ func TestFeedlatchFollowsAFeedOut(t *testing.T) {
 		f.expect("with no change")
 	})
 	t.Run("a burst after an empty feed", func(t *testing.T) {
-		t.Skip("a known fault: a poll reads no next page of a feed that was empty")
 		m, f := begin(t)
 		articles, titles := burst("first")
 		m.publish("one", articles...)
 		f.expect("a burst", titles...)
 	})
 	t.Run("a burst and an edit of a known post", func(t *testing.T) {
-		t.Skip("a known fault: the edit moves to the first page, and a poll that finds it there reads no next page")
 		m, f := begin(t)
 		m.publish("one", newArticle("tides", "Tide tables", time.Hour))
 		f.expect("one post", "Tide tables")

@@ -217,6 +217,9 @@ func deliveryState(d model.Delivery, w model.WebhookInfo) string {
 	if d.Waiting {
 		return state + "; kept back by the webhook's " + gatheringSettings(w.Webhook) + " until " + stamp(nextAttempt(d, w))
 	}
+	if d.Behind && d.NextAttemptAt.IsZero() {
+		return state + "; it is queued with a replay, which goes after any new posts"
+	}
 	return state + "; due at " + stamp(nextAttempt(d, w))
 }
 

@@ -98,13 +98,15 @@ func (a *Admin) feedOfItems(c Caller, ref string) (id int64, isGone bool, err er
 
 // addDeliveries says where the item of each event went.
 func (a *Admin) addDeliveries(c Caller, items []wire.Item, events []model.Event) error {
-	later, err := a.laterVersions(events)
+	isUpdate := func(e model.Event) bool { return e.Type == model.ItemUpdated }
+	later, err := a.laterVersions(slices.DeleteFunc(slices.Clone(events), isUpdate), followedEdits)
 	if err != nil {
 		return err
 	}
 	var numbers []int64
 	for _, e := range events {
-		numbers = append(append(numbers, e.Number), later[e.Number]...)
+		numbers = append(numbers, e.Number)
+		numbers = append(numbers, each(later[e.Number], func(edit model.Event) int64 { return edit.Number })...)
 	}
 	deliveries, err := a.store.DeliveriesOf(numbers)
 	if err != nil {
@@ -117,9 +119,9 @@ func (a *Admin) addDeliveries(c Caller, items []wire.Item, events []model.Event)
 	}
 	for i, e := range events {
 		went := deliveries[e.Number]
-		for _, number := range later[e.Number] {
-			isUpdate := func(d model.Delivery) bool { return !slices.Contains(d.FirstMatches, number) }
-			went = slices.Concat(went, slices.DeleteFunc(slices.Clone(deliveries[number]), isUpdate))
+		for _, edit := range later[e.Number] {
+			wentAsUpdate := func(d model.Delivery) bool { return !slices.Contains(d.FirstMatches, edit.Number) }
+			went = slices.Concat(went, slices.DeleteFunc(slices.Clone(deliveries[edit.Number]), wentAsUpdate))
 		}
 		items[i].Deliveries = []wire.ItemDelivery{}
 		for _, d := range went {
@@ -137,11 +139,12 @@ func (a *Admin) addDeliveries(c Caller, items []wire.Item, events []model.Event)
 // followedEdits bounds how many of an entry's last edits are searched for first matches.
 const followedEdits = 50
 
-// laterVersions returns the edits that follow each new entry among events, by its number.
-func (a *Admin) laterVersions(events []model.Event) (map[int64][]int64, error) {
+// laterVersions returns, by each event's number, up to limit of the edits that follow it, the last first.
+// Only that one has its text.
+func (a *Admin) laterVersions(events []model.Event, limit int) (map[int64][]model.Event, error) {
 	entriesOf := map[int64][]uint64{}
 	for _, e := range events {
-		if e.Type == model.ItemCreated && e.EntryID != 0 {
+		if e.EntryID != 0 {
 			entriesOf[e.FeedID] = append(entriesOf[e.FeedID], e.EntryID)
 		}
 	}
@@ -153,15 +156,20 @@ func (a *Admin) laterVersions(events []model.Event) (map[int64][]int64, error) {
 		}
 		lastOf[feedID] = last
 	}
-	later := map[int64][]int64{}
+	later := map[int64][]model.Event{}
 	for _, e := range events {
-		number := lastOf[e.FeedID][e.EntryID]
-		for e.Type == model.ItemCreated && number > e.Number && len(later[e.Number]) < followedEdits {
+		for number := lastOf[e.FeedID][e.EntryID]; number > e.Number && len(later[e.Number]) < limit; {
 			version, err := a.store.Event(number)
-			if err != nil && !errors.Is(err, model.ErrNotFound) {
+			if errors.Is(err, model.ErrNotFound) || err == nil && version.First != history.EntryOf(&e) {
+				break // It was replaced meanwhile, or is another post under the same id.
+			}
+			if err != nil {
 				return nil, err
 			}
-			later[e.Number] = append(later[e.Number], number)
+			if len(later[e.Number]) > 0 {
+				version.Entry = model.Entry{}
+			}
+			later[e.Number] = append(later[e.Number], version)
 			number = version.Previous
 		}
 	}

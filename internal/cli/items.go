@@ -13,6 +13,8 @@ import (
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
+const feedOutEntries = 100 // as the routes give
+
 // feedOutPaths are the routes of the values of --format.
 var feedOutPaths = map[string]string{"atom": "/v1/items.atom", "jsonfeed": "/v1/items.json"}
 
@@ -44,6 +46,9 @@ entry arrived. --format writes the newest as a feed, each entry once.
   feedlatch items list --tag security --format atom > security.xml`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if format != "" {
+				if !cmd.Flags().Changed("limit") {
+					limit = feedOutEntries
+				}
 				return a.writeFeedOut(cmd.Context(), format, query, limit)
 			}
 			if query.Title != "" {
@@ -66,7 +71,7 @@ entry arrived. --format writes the newest as a feed, each entry once.
 	flags.Var(required(&query.Since), "since", "only those that arrived since this `TIME`")
 	flags.Var(required(&query.Until), "until", "only those that arrived before this `TIME`, or up to the end of this date")
 	flags.Var(required(&query.Order), "order", "list them in this `ORDER`: newest (the default) or oldest first")
-	limitFlag(cmd, &limit, 50, "list at most `N`, or all with 0; a feed has at most 1000")
+	limitFlag(cmd, &limit, 50, "list at most `N`, or all with 0; a feed has 100, and at most 1000")
 	flags.StringVar(&query.After, "after", "", "go on from this `CURSOR`, which the page before gave")
 	flags.Var(required(&format), "format", "write a feed in this `FORMAT`: atom or jsonfeed")
 	flags.Var(required(&query.Title), "title", "give the feed this `TITLE`")

@@ -56,12 +56,9 @@ func isDryRun(req *http.Request) bool {
 
 // openCommand returns a daemon that serves one command's requests, and the warnings for its user.
 func openCommand(ctx context.Context, source config.Source, need access) (d *Daemon, warnings []string, err error) {
-	c, skipped, err := source.LoadSettings()
+	c, skipped, err := configFor(source, need)
 	if err != nil {
 		return nil, nil, err
-	}
-	if need <= planAccess {
-		c.Objects, skipped = nil, nil
 	}
 	s, isScratch, err := storeFor(ctx, store.Options{Dir: c.DataDir, URL: c.Database}, need)
 	if err != nil {
@@ -92,6 +89,19 @@ func openCommand(ctx context.Context, source config.Source, need access) (d *Dae
 		warnings = append(warnings, otherFileWarning)
 	}
 	return d, warnings, nil
+}
+
+// configFor reads as much of the configuration as a command needs. skipped says why the file's feeds and webhooks are missing.
+func configFor(source config.Source, need access) (c *config.Config, skipped, err error) {
+	if need == planAccess { // The request brings the file, perhaps without its secrets.
+		o, err := source.Store()
+		return &config.Config{Path: source.Path(), DataDir: o.Dir, Database: o.URL}, nil, err
+	}
+	c, skipped, err = source.LoadSettings()
+	if err == nil && need == noAccess {
+		c.Objects, skipped = nil, nil
+	}
+	return c, skipped, err
 }
 
 // useFile decides whether a command sees the file's feeds and webhooks or the stored

@@ -105,7 +105,7 @@ func (d *Daemon) deliveryFailingFor(result model.Result) time.Duration {
 	if err != nil || result.Status == model.Failed || result.Disable != "" {
 		return forGood
 	}
-	// It may have waited for a digest before its first attempt, or been replayed since.
+	// It may have waited for a digest before its first attempt, or been retried since.
 	for _, attempt := range log {
 		if !attempt.At.Before(job.QueuedAt) {
 			return time.Since(attempt.At)

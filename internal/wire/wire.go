@@ -26,8 +26,8 @@ const (
 	ReplayedHeader    = "Idempotency-Replayed"
 )
 
-// ProgressHeader, with any value in a request, asks for a 102 now and then while the work
-// goes on. In such a reply it has the share that is done, in percent.
+// ProgressHeader asks, with any value, for a 102 now and then while the work goes on.
+// In such a reply it has the share that is done, in percent.
 const ProgressHeader = "Feedlatch-Progress"
 
 // The limits of a request.

@@ -88,13 +88,12 @@ func (c *chooser) readPage(page []model.Event) error {
 	deliveries, err := c.store.DeliveriesOf(numbers)
 	c.copies.beginPage(page)
 	for i := 0; i < len(page) && err == nil; i++ {
-		err = c.readEvent(page[i:i+1], deliveries[page[i].Number])
+		err = c.readEvent(&page[i], deliveries[page[i].Number])
 	}
 	return err
 }
 
-func (c *chooser) readEvent(one []model.Event, deliveries []model.Delivery) error {
-	e := &one[0]
+func (c *chooser) readEvent(e *model.Event, deliveries []model.Delivery) error {
 	chosen := c.byLast[e.Previous]
 	if chosen != nil {
 		delete(c.byLast, e.Previous)
@@ -127,7 +126,7 @@ func (c *chooser) readEvent(one []model.Event, deliveries []model.Delivery) erro
 		c.byLast[e.Number], c.byFirst[e.Number] = chosen, chosen
 	}
 	chosen.versions = append(chosen.versions, version{e.Number, choice.As, choice.Undecided})
-	chosen.size += format.Size(one)
+	chosen.size += format.Size([]model.Event{*e})
 	return err
 }
 

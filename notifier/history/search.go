@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
-	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/notifier/internal/route"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -38,10 +37,11 @@ type Query struct {
 	Newest       bool
 	Cursor       int64 // the last event that an earlier search read
 
-	// Limit is how many events to return. With Entries it counts those, and each is
-	// given by the first of its events that is read. One that was never news is left out.
-	Limit   int
+	// Entries selects, of an entry that was news, only the version at which it came to be selected.
+	// So each has one place in the order, which no edit changes.
 	Entries bool
+
+	Limit int // how many events to return
 }
 
 // A Page is what one search found.
@@ -64,7 +64,7 @@ func EntryOf(e *model.Event) int64 {
 // Search returns the next events that a query selects. It does bounded work, so a
 // page may be short or empty before the end.
 func Search(ctx context.Context, st Store, q Query) (Page, error) {
-	s := search{Query: q, walk: newWalk(ctx, st), shown: map[int64]bool{}, Page: Page{AtEnd: true}}
+	s := search{Query: q, walk: newWalk(ctx, st), Page: Page{AtEnd: true}}
 	events, err := s.prepare()
 	if err != nil {
 		return Page{}, err
@@ -84,9 +84,8 @@ type search struct {
 	walk      *walk
 	rule      *route.Search
 	selection *selection
-	shown     map[int64]bool // by EntryOf
 
-	readEvents, readBytes, foundBytes int
+	foundBytes int
 }
 
 func (s *search) dedupes() bool { return s.Webhook != nil && s.Webhook.Dedupe != 0 }
@@ -97,6 +96,7 @@ func (s *search) prepare() (q model.HistoryQuery, err error) {
 		s.rule = route.NewSearch(*s.Rule)
 	}
 	hasTag := func(r model.Rule) bool { return r.Tag != "" }
+	s.walk.needsVersions = s.Entries
 	s.walk.needsTags = s.Tag != "" || s.Rule != nil && (hasTag(*s.Rule) || slices.ContainsFunc(s.Rule.All, hasTag))
 	if s.Webhook != nil {
 		if s.selection, err = s.walk.selectFor(*s.Webhook); err != nil {
@@ -104,7 +104,7 @@ func (s *search) prepare() (q model.HistoryQuery, err error) {
 		}
 	}
 	span, err := s.walk.store.Span(s.UserID, s.Since, s.Until)
-	q = model.HistoryQuery{UserID: s.UserID, After: span.After, Before: span.Before, Newest: s.Newest, Listed: s.Webhook == nil}
+	q = model.HistoryQuery{UserID: s.UserID, After: span.After, Before: span.Before, Newest: s.Newest, Listed: s.Webhook == nil && !s.Entries}
 	if !s.FeedIsGone && !s.dedupes() { // dropCopies reads all that lies between the events, which must be bounded too.
 		q.FeedID = s.FeedID
 	}
@@ -120,31 +120,30 @@ func (s *search) prepare() (q model.HistoryQuery, err error) {
 
 func (s *search) read(page []model.Event) (more bool, _ error) {
 	for i := range page {
-		s.AtEnd = !s.isFull()
+		s.AtEnd = s.Page.Cursor == 0 || !s.isFull() // Each search gets on by at least one event.
 		if !s.AtEnd {
 			return false, nil
 		}
 		e, err := s.selected(&page[i])
+		if err == nil && e != nil && s.Entries {
+			e, err = s.ifFirstSelected(e)
+		}
 		if err != nil {
 			return false, err
 		}
-		size := format.Size(page[i : i+1])
+		size := s.walk.note(&page[i])
 		s.Page.Cursor, s.ReadTo = page[i].Number, page[i].CreatedAt
-		s.readEvents++
-		s.readBytes += size
-		if e == nil || s.Entries && (EntryOf(e) == 0 || s.shown[EntryOf(e)]) {
-			continue
+		if e != nil {
+			s.Events = append(s.Events, *e)
+			s.foundBytes += size
 		}
-		s.shown[EntryOf(e)] = true
-		s.Events = append(s.Events, *e)
-		s.foundBytes += size
 	}
 	return true, nil
 }
 
 func (s *search) isFull() bool {
 	return len(s.Events) == s.Limit || s.foundBytes >= foundBytes ||
-		s.readEvents >= searchEvents || s.readBytes >= searchBytes || s.walk.reader.Slices() >= searchSlices
+		s.walk.events >= searchEvents || s.walk.bytes >= searchBytes || s.walk.reader.Slices() >= searchSlices
 }
 
 // selected returns e as the query shows it, or nil.
@@ -168,6 +167,21 @@ func (s *search) selected(e *model.Event) (*model.Event, error) {
 	}
 	if s.rule != nil {
 		if matches, err := s.walk.reader.Matches(s.rule, present); err != nil || !matches {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+// ifFirstSelected returns a selected event, or nil if an earlier version of its entry is selected too, or was never news.
+func (s *search) ifFirstSelected(e *model.Event) (*model.Event, error) {
+	for version := *e; version.Type == model.ItemUpdated; {
+		earlier, isKnown := s.walk.versions[version.Previous]
+		if !isKnown {
+			return nil, nil
+		}
+		version = earlier.Event
+		if selected, err := s.selected(&version); err != nil || selected != nil {
 			return nil, err
 		}
 	}

@@ -43,7 +43,10 @@ func TestSearchSelects(t *testing.T) {
 			r.equal(name, strings.Join(r.search(c.query), ", "), c.want)
 		}
 	}
-	r.equal("each entry once", r.search(history.Query{Newest: true, Entries: true, Limit: 10}), []string{"tide gauge", "tide pool", "update: timetables"})
+	r.equal("each entry once", r.search(history.Query{Newest: true, Entries: true, Limit: 10}), []string{"tide tables", "tide gauge", "tide pool"})
+	r.post("a", "1", "bus")
+	r.post("a", "1", "timetables again")
+	r.equal("an entry that an edit selects", r.search(history.Query{Rule: &model.Rule{Match: "timetables"}, Entries: true}), []string{"update: timetables"})
 }
 
 // A countingStore counts the events that are read of it.

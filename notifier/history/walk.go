@@ -8,10 +8,12 @@ package history
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/dedupe"
+	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/notifier/internal/route"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -52,7 +54,18 @@ type walk struct {
 	tags      map[int64][]string // of the feeds that are followed now, as far as the walk has met them
 	metFeeds  map[int64]bool
 
-	versions map[int64]model.Version // those that the present page's edits follow
+	needsVersions bool                    // even those that every selection has routed
+	versions      map[int64]model.Version // those that the present page's edits follow
+
+	events, bytes int // read so far, as far as they were noted
+}
+
+// note counts an event as read, and returns its size.
+func (w *walk) note(e *model.Event) int {
+	size := format.Size([]model.Event{*e})
+	w.events++
+	w.bytes += size
+	return size
 }
 
 func newWalk(ctx context.Context, st Store) *walk {
@@ -114,15 +127,13 @@ func (w *walk) loadTags(page []model.Event) error {
 		return nil
 	}
 	found, err := w.store.FeedTags(ids)
-	for id, tags := range found {
-		w.tags[id] = tags
-	}
+	maps.Copy(w.tags, found)
 	return err
 }
 
 // loadVersions reads the versions before a page's edits, back to one that every selection has routed.
 func (w *walk) loadVersions(page []model.Event) error {
-	if len(w.selections) == 0 {
+	if len(w.selections) == 0 && !w.needsVersions {
 		return nil
 	}
 	w.versions = map[int64]model.Version{}
@@ -140,8 +151,9 @@ func (w *walk) loadVersions(page []model.Event) error {
 		missing = nil
 		for number, v := range found {
 			w.versions[number] = v
+			w.note(&v.Event)
 			isNew := func(s *selection) bool { return !s.hasRouted(number) }
-			if v.Event.Previous != 0 && slices.ContainsFunc(w.selections, isNew) {
+			if v.Event.Previous != 0 && (w.needsVersions || slices.ContainsFunc(w.selections, isNew)) {
 				missing = append(missing, v.Event.Previous)
 			}
 		}

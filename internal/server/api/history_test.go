@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/textproto"
@@ -27,19 +28,19 @@ func TestAWrongSelectionIsRefusedWithItsField(t *testing.T) {
 	r := setup(t)
 	r.addWebhook(r.keyed, "chat", "")
 	for query, field := range map[string]string{
-		"search=" + url.QueryEscape("/(/"):                 "search",
-		"search=title:":                                    "search",
-		"search=feed=:x":                                   "search",
-		"search=feed=none:x":                               "search",
+		"search=" + url.QueryEscape("/(/"): "search",
+		"search=title:":                    "search",
+		"search=feed=:x":                   "search",
+		"search=feed=none:x":               "search",
 		"search=" + url.QueryEscape(`{"version":"newest"}`): "search",
-		"search=" + strings.Repeat("x", 1001):              "search",
-		"since=soon":                                       "since",
-		"until=2026-13-01":                                 "until",
-		"since=1d&until=2d":                                "until",
-		"after=x":                                          "after",
-		"after=-1":                                         "after",
-		"after=9223372036854775807":                        "after",
-		"limit=1001":                                       "limit",
+		"search=" + strings.Repeat("x", 1001):               "search",
+		"since=soon":                                        "since",
+		"until=2026-13-01":                                  "until",
+		"since=1d&until=2d":                                 "until",
+		"after=x":                                           "after",
+		"after=-1":                                          "after",
+		"after=9223372036854775807":                         "after",
+		"limit=1001":                                        "limit",
 	} {
 		for _, path := range []string{"/v1/items", atomPath, jsonFeedPath} {
 			equal(t, r.keyed.refused(wire.CodeInvalid, "GET "+path+"?"+query, "").Field, field)
@@ -141,6 +142,36 @@ func TestOnlyAFeedOutTakesAKeyAsAPassword(t *testing.T) {
 
 func TestLongWorkTellsItsProgressToAClientThatAsks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		MEMNET
+		listener := memnet.NewListener()
+		server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			c := &call{Request: r, w: w}
+			ctx := c.withProgress()
+			for done := range 10 {
+				progress.Report(ctx, done, 10)
+				time.Sleep(250 * time.Millisecond)
+			}
+			c.reply(ok, wire.Count{})
+		})}
+		go func() { _ = server.Serve(listener) }()
+		defer server.Close()
+		transport := &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return listener.Dial(ctx) }}
+		defer transport.CloseIdleConnections()
+
+		for asked, want := range map[string][]string{"yes": {"102 40", "102 80"}, "": nil} {
+			var got []string
+			ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{Got1xxResponse: func(code int, h textproto.MIMEHeader) error {
+				got = append(got, fmt.Sprint(code, " ", h.Get(wire.ProgressHeader)))
+				return nil
+			}})
+			req := must(http.NewRequestWithContext(ctx, http.MethodPost, "http://feedlatch/", nil))
+			req.Header.Set(wire.ProgressHeader, asked)
+			reply, err := transport.RoundTrip(req)
+			if err != nil {
+				t.Fatal(err)
+			}
+			reply.Body.Close()
+			equal(t, reply.StatusCode, http.StatusOK)
+			equal(t, got, want)
+		}
 	})
 }
