@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -13,7 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 	"github.com/feedlatch/feedlatch/store/internal/storetest"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -24,27 +22,7 @@ import (
 
 var onPostgres bool
 
-func TestMain(m *testing.M) {
-	code := m.Run()
-	if long.Enabled {
-		code = max(code, runOnPostgres(m))
-	}
-	os.Exit(code)
-}
-
-func runOnPostgres(m *testing.M) (code int) {
-	switch err := pgtest.Start(); {
-	case pgtest.MaySkip(err):
-		fmt.Println("skipping the tests on PostgreSQL:", err)
-		return 0
-	case err != nil:
-		fmt.Println("FAIL:", err)
-		return 1
-	}
-	defer pgtest.Stop()
-	onPostgres = true
-	return m.Run()
-}
+func TestMain(m *testing.M) { os.Exit(pgtest.RunTwice(m, &onPostgres)) }
 
 // A testStore is a store that can be opened again, and whose commits are counted.
 type testStore struct {

@@ -53,7 +53,8 @@ func ChooseReplay(ctx context.Context, st Store, w model.Webhook, since time.Tim
 		return nil, err
 	}
 	r := &Replay{store: st, webhook: w, since: since, read: span.Routed}
-	c := chooser{Replay: r, after: span.After, copies: newCopies(st, from), byLast: map[int64]*entry{}, byFirst: map[int64]*entry{}}
+	c := chooser{Replay: r, after: span.After, copies: newCopies(st, from)}
+	c.byLast, c.byFirst, c.hadEdits = map[int64]*entry{}, map[int64]*entry{}, map[int64]bool{}
 	walk := newWalk(ctx, st)
 	if c.selection, err = walk.selectFor(w); err != nil {
 		return nil, err
@@ -78,6 +79,7 @@ type chooser struct {
 	copies    *copies
 
 	byLast, byFirst map[int64]*entry // by its last version so far, and by the first that is chosen
+	hadEdits        map[int64]bool   // the last edits so far of the entries that the webhook has had
 }
 
 func (c *chooser) readPage(page []model.Event) error {
@@ -107,7 +109,10 @@ func (c *chooser) readEvent(e *model.Event, deliveries []model.Delivery) error {
 			c.noteSent(new(d.Sends(*e)))
 		}
 	}
-	isHad := slices.Contains(had, c.webhook.ID)
+	isHad := slices.Contains(had, c.webhook.ID) || c.hadEarlier(e)
+	if isHad && e.Type == model.ItemUpdated {
+		c.hadEdits[e.Number] = true
+	}
 	if isHad && chosen != nil {
 		chosen.isHad = true
 	}
@@ -128,6 +133,13 @@ func (c *chooser) readEvent(e *model.Event, deliveries []model.Delivery) error {
 	chosen.versions = append(chosen.versions, version{e.Number, choice.As, choice.Undecided})
 	chosen.size += format.Size([]model.Event{*e})
 	return err
+}
+
+// hadEarlier reports whether the webhook has had a version before e. An edit that
+// an older release stored does not say so itself.
+func (c *chooser) hadEarlier(e *model.Event) bool {
+	defer delete(c.hadEdits, e.Previous)
+	return c.hadEdits[e.Previous] || c.selection.walk.versions[e.Previous].Reached(c.webhook.ID)
 }
 
 // noteSent tells Dedupe of an event that the webhook has really got. If that is a copy

@@ -20,6 +20,17 @@ func TestAReplayLeavesOutAnEntryThatWentAtALaterVersion(t *testing.T) {
 	r.equal("queue", r.queued(w), []string{"openssl", "missed"})
 }
 
+func TestAReplayLeavesOutAnEntryWhoseEditsDoNotSayWhoHasHadIt(t *testing.T) {
+	r := newRig(t)
+	w := r.add("w", model.Webhook{})
+	r.post("a", "1", "awaiting analysis")
+	r.isLate = true
+	r.post("a", "1", "still awaiting it")
+	r.post("a", "1", "openssl")
+	check(r.SaveRouting(0, r.last["a1"].Number, model.Routing{})) // as an older release did
+	r.equal("queued", r.replay(r.include(w, "openssl")), 0)
+}
+
 func TestAnEditAfterAReplayIsNoFirstMatch(t *testing.T) {
 	r := newRig(t)
 	w := r.add("w", model.Webhook{Include: words("nothing")})

@@ -1,7 +1,6 @@
 package history_test
 
 import (
-	"fmt"
 	"os"
 	"slices"
 	"testing"
@@ -11,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/notifier/history"
@@ -22,27 +20,7 @@ import (
 // The tests run on bbolt, and with `-tags long` again on PostgreSQL.
 var onPostgres bool
 
-func TestMain(m *testing.M) {
-	code := m.Run()
-	if long.Enabled {
-		code = max(code, runOnPostgres(m))
-	}
-	os.Exit(code)
-}
-
-func runOnPostgres(m *testing.M) (code int) {
-	switch err := pgtest.Start(); {
-	case pgtest.MaySkip(err):
-		fmt.Println("skipping the tests on PostgreSQL:", err)
-		return 0
-	case err != nil:
-		fmt.Println("FAIL:", err)
-		return 1
-	}
-	defer pgtest.Stop()
-	onPostgres = true
-	return m.Run()
-}
+func TestMain(m *testing.M) { os.Exit(pgtest.RunTwice(m, &onPostgres)) }
 
 // A rig is a real store with the feeds a, b and c, and the real fan-out. Nothing is sent.
 type rig struct {
