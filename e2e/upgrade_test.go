@@ -137,6 +137,19 @@ func TestAnOldDatabaseFinishesItsDeliveriesAndRepeatsNothing(t *testing.T) {
 	inEachFormat(t, finishOldDeliveries)
 }
 
+func TestAnOldDatabasesEntriesAreReplayedOnce(t *testing.T) { inEachFormat(t, replayOldEntries) }
+
+func replayOldEntries(t *testing.T, in installation, _ manifest) {
+	in.configure(true)
+	in.run("webhooks", "add", portless+"late", "--name", "late", "--feed", "news")
+	mentions(t, in.run("webhooks", "replay", "ci", "--since", "2000-01-01"), "Nothing to replay")
+	mentions(t, in.run("webhooks", "replay", "late", "--since", "2000-01-01", "--dry-run"), "First", "Second", "Third", "would be queued")
+	mentions(t, in.run("webhooks", "replay", "late", "--since", "2000-01-01"), "Queued")
+	mentions(t, in.run("webhooks", "replay", "late", "--since", "2000-01-01"), "Nothing to replay")
+	mentions(t, in.run("items", "list", "--search", "title:second"), "late (pending)")
+	succeed(t, store.Check(store.Path(in.path("data"))))
+}
+
 func finishOldDeliveries(t *testing.T, in installation, m manifest) {
 	// A changed document puts each feed's memory to the test: a lost one would
 	// announce all the posts, or take a baseline and announce none.

@@ -87,10 +87,10 @@ func printPlannedChanges(out *printer, p wire.Plan) {
 	t := newTable()
 	t.indent = "  "
 	for _, c := range p.Changes {
-		t.add(state(c.Action), c.Kind, c.Name, strings.Join(c.Settings, ", "))
+		t.add(state(c.Action), c.Kind, c.Name+when(len(c.Settings) > 0, ": ")+strings.Join(c.Settings, ", "))
 	}
 	for _, key := range p.Settings {
-		t.add(state("changed"), "setting", key, "")
+		t.add(state("changed"), "setting", key)
 	}
 	out.table(t)
 	if slices.ContainsFunc(p.Changes, func(c wire.PlannedChange) bool { return c.Queue != nil }) {

@@ -98,6 +98,16 @@ func TestAPlanGivesTheCopyWhenItsOriginalIsLost(t *testing.T) {
 	r.equal("lost and gained", [][]string{titlesOf(d.Lost), titlesOf(d.Gained)}, [][]string{{"original"}, {"copy"}})
 }
 
+func TestAPlanKnowsAnOriginalFromBeforeItsPeriod(t *testing.T) {
+	r := newRig(t)
+	r.post("a", "story", "original")
+	since := r.clock
+	r.post("b", "story", "copy")
+	r.post("b", "other", "other")
+	w := r.add("w", model.Webhook{Dedupe: 24 * time.Hour})
+	r.equal("gained", titlesOf(r.compare(since, nil, []model.Webhook{w}).Webhooks[w.ID].Gained), []string{"other"})
+}
+
 func TestACopyStaysHeldBackOnceItsOriginalIsPruned(t *testing.T) {
 	r := newRig(t)
 	w := r.add("w", model.Webhook{Dedupe: 30 * 24 * time.Hour, Events: withUpdates})

@@ -78,6 +78,17 @@ func TestAReplayKnowsOfLaterCopies(t *testing.T) {
 	r.equal("queue", r.queued(w), []string{"original that comes after", "copy before the replay", "copy during the replay"})
 }
 
+func TestAReplayLetsALaterAnnouncementStand(t *testing.T) {
+	r := newRig(t)
+	r.post("a", "story", "last week's")
+	r.clock = r.clock.Add(7 * 24 * time.Hour)
+	w := r.add("w", model.Webhook{Dedupe: 24 * time.Hour})
+	r.post("b", "story", "today's")
+	r.replay(w)
+	r.post("c", "story", "copy of today's")
+	r.equal("queue", r.queued(w), []string{"last week's", "today's"})
+}
+
 func TestAReplayToAFallbackLeavesOutWhatAnotherHasHad(t *testing.T) {
 	r := newRig(t)
 	other := r.add("other", model.Webhook{Include: words("had")})
