@@ -28,6 +28,9 @@ var thisMachine = surroundings{
 	lookupEnv:  os.LookupEnv,
 }
 
+// keyVariable is the one secret that a plan without secrets needs. A stranger's file could have it printed as a name.
+const keyVariable = "FEEDLATCH_API_KEY"
+
 // recordedIn returns this machine, and notes in draft what is read of it.
 func recordedIn(draft *wire.Draft, emptyIsUnset bool) surroundings {
 	return surroundings{
@@ -43,6 +46,9 @@ func recordedIn(draft *wire.Draft, emptyIsUnset bool) surroundings {
 			return secret, err
 		},
 		lookupEnv: func(name string) (string, bool) {
+			if name == keyVariable && emptyIsUnset {
+				return "", false
+			}
 			value, isSet := os.LookupEnv(name)
 			if isSet && (value != "" || !emptyIsUnset) {
 				draft.Variables[name] = value
