@@ -105,7 +105,9 @@ func (a *Admin) explainEntry(ctx context.Context, in inquiry, h timeline, shown 
 func (a *Admin) fate(ctx context.Context, in inquiry, v model.Verdict, w model.WebhookInfo) (wire.Fate, error) {
 	version, stored := in.versions[v.Event]
 	if !stored {
-		return notSent(w, in.whyNoStoredEvent(v, w)), nil
+		fate := notSent(w, in.whyNoStoredEvent(v, w))
+		fate.Forgotten = in.followers[w.ID] && v.Event != 0 && !in.hasRecentBefore(v.Event)
+		return fate, nil
 	}
 	fate, err := a.store.Fate(w.ID, version.Event)
 	switch {
@@ -118,6 +120,17 @@ func (a *Admin) fate(ctx context.Context, in inquiry, v model.Verdict, w model.W
 		return notSent(w, in.notFollowed()), nil
 	}
 	return notSent(w, a.whyNoDelivery(ctx, fate, w.Webhook, in.webhooks, version.Event, in.versions)), nil
+}
+
+// hasRecentBefore reports whether an earlier event is within the retention. One that is missing
+// after it was an edit that went to nobody.
+func (in inquiry) hasRecentBefore(event int64) bool {
+	for number, v := range in.versions {
+		if number < event && v.First != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func notSent(w model.WebhookInfo, reason string) wire.Fate {

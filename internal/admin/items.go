@@ -52,6 +52,9 @@ func (a *Admin) itemQuery(c Caller, q wire.ItemQuery) (query history.Query, err 
 	if !slices.Contains([]string{"", wire.OrderOldest, wire.OrderNewest}, fold(q.Order)) {
 		return query, failField(wire.CodeInvalid, "order", "the order %s is unknown; choose newest or oldest", quote(q.Order))
 	}
+	if strings.Contains(query.Tag, ",") {
+		return query, failField(wire.CodeInvalid, "tag", "give one tag; for several, give their feeds a common one, or select by a webhook that follows them")
+	}
 	if query.Cursor == 0 && q.After != "" && q.After != "0" || query.Cursor == math.MaxInt64 {
 		return query, errCursor()
 	}
@@ -124,10 +127,11 @@ func (a *Admin) addDeliveries(c Caller, items []wire.Item, events []model.Event)
 			went = slices.Concat(went, slices.DeleteFunc(slices.Clone(deliveries[edit.Number]), wentAsUpdate))
 		}
 		items[i].Deliveries = []wire.ItemDelivery{}
-		for _, d := range went {
+		for place, d := range went {
 			if name, exists := names[d.ID.Webhook]; exists {
 				items[i].Deliveries = append(items[i].Deliveries, wire.ItemDelivery{
 					ID: d.ID.String(), WebhookID: d.ID.Webhook, Webhook: name, Status: string(d.Status), Cancelled: d.Reason == model.ReasonCancelled,
+					AtEdit: place >= len(deliveries[e.Number]),
 				})
 			}
 		}

@@ -58,7 +58,7 @@ func (a *Admin) Plan(ctx context.Context, c Caller, in wire.Draft, q wire.PlanQu
 	compared, err := history.Compare(ctx, a.store, c.UserID, p.since, before, after, p.limit)
 	plan := p.view(compared, before, after)
 	plan.Settings = orEmpty(draft.Settings)
-	plan.Warnings = orEmpty(draft.Warnings)
+	plan.Warnings = orEmpty(slices.Concat(draft.Warnings, p.doubts()))
 	if len(draft.Unknown) > 0 {
 		plan.Warnings = append(plan.Warnings, "These need a secret that is not set here, and its value is taken to be unchanged: "+someOf(draft.Unknown))
 	}

@@ -24,12 +24,16 @@ func (p *planning) changes() []wire.PlannedChange {
 	for _, w := range p.webhooks {
 		unsent[w.ID] = w.Health.Unsent()
 	}
+	// Webhooks are matched by their URLs first, so one with an unknown URL may be any that seems to be retired.
+	mayTakeOver := slices.ContainsFunc(p.edits.Webhooks, func(edit model.Edit[model.Webhook]) bool {
+		return edit.Old.ID == 0 && model.HasUnknown(edit.New.URL)
+	})
 	for _, edit := range p.edits.Webhooks {
 		change := wire.PlannedChange{Change: wire.Change(edit.Change), Settings: []string{}}
 		if edit.Old.ID != 0 {
 			change.Settings = changedSettings(edit.Old, edit.New)
 		}
-		if outcome := queueOutcome(change); outcome != "" && unsent[edit.Old.ID] > 0 {
+		if outcome := queueOutcome(change, mayTakeOver); outcome != "" && unsent[edit.Old.ID] > 0 {
 			change.Queue = &wire.PlannedQueue{Deliveries: unsent[edit.Old.ID], Outcome: outcome}
 		}
 		changes = append(changes, change)
@@ -39,7 +43,7 @@ func (p *planning) changes() []wire.PlannedChange {
 
 func changedSettings(old, w model.Webhook) []string {
 	keys := wire.WebhookSettings.Differences(webhookInput(old, idRef), webhookInput(w, idRef))
-	if old.Secret != w.Secret {
+	if old.Secret != w.Secret || old.SecretGiven != w.SecretGiven {
 		keys = append(keys, "secret")
 	}
 	return slices.DeleteFunc(keys, func(key string) bool { return key == "all_feeds" }) // The file says that by feeds and tags.
@@ -48,8 +52,10 @@ func changedSettings(old, w model.Webhook) []string {
 // addressSettings are those by which a webhook may lead to other readers.
 var addressSettings = []string{"url", "options", "headers", "template"}
 
-func queueOutcome(c wire.PlannedChange) string {
+func queueOutcome(c wire.PlannedChange, mayTakeOver bool) string {
 	switch {
+	case c.Action == "retired" && mayTakeOver:
+		return wire.QueueUnknown
 	case c.Action == "retired":
 		return wire.QueueStranded
 	case slices.ContainsFunc(c.Settings, func(key string) bool { return slices.Contains(addressSettings, key) }):
@@ -58,6 +64,25 @@ func queueOutcome(c wire.PlannedChange) string {
 		return wire.QueueResumes
 	}
 	return ""
+}
+
+// doubts returns a warning if a feed or webhook is added whose URL is not known.
+func (p *planning) doubts() []string {
+	var names []string
+	for _, edit := range p.edits.Feeds {
+		if edit.Old.ID == 0 && model.HasUnknown(edit.New.URL) {
+			names = append(names, edit.New.Name)
+		}
+	}
+	for _, edit := range p.edits.Webhooks {
+		if edit.Old.ID == 0 && model.HasUnknown(edit.New.URL) {
+			names = append(names, edit.New.Name)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return []string{"Only their secrets can tell whether these are new, or retired ones that have moved, and what any without a name would be called: " + someOf(names)}
 }
 
 // readingSettings are those by which a feed may give other entries, or other text.

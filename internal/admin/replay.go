@@ -61,6 +61,9 @@ func replayWarnings(w model.WebhookInfo) []string {
 	if _, why := stopped(w.Standing); why != "" {
 		warnings = append(warnings, "The webhook sends nothing for now. "+why)
 	}
+	if !w.Wants(model.ItemCreated) && !w.Wants(model.ItemUpdated) {
+		warnings = append(warnings, "The webhook asks only for alerts, which are not replayed.")
+	}
 	if failed := w.Health.Failed - w.Health.Dismissed; failed > 0 {
 		warnings = append(warnings, "A replay leaves out its "+count(failed, "failed delivery", "failed deliveries")+". Retry the failed ones to send them again.")
 	}

@@ -133,15 +133,21 @@ func printTimeline(out *printer, h wire.Timeline, q wire.ExplainQuery) {
 func fates(list []wire.Fate, nameEach bool) (s sheet) {
 	differs := func(f wire.Fate) bool { return f.Status != wire.StatusNone || f.Reason != list[0].Reason }
 	if !nameEach && len(list) > 1 && !slices.ContainsFunc(list, differs) {
-		s.add("Webhooks", faint("not sent"), list[0].Reason)
+		s.add("Webhooks", fateWord(list[0]), list[0].Reason)
 		return s
 	}
 	for _, f := range list {
-		status := state(f.Status)
-		if f.Status == wire.StatusNone {
-			status = faint("not sent")
-		}
-		s.add("→ "+f.Webhook, status, f.Reason, faint(string(f.DeliveryID)))
+		s.add("→ "+f.Webhook, fateWord(f), f.Reason, faint(string(f.DeliveryID)))
 	}
 	return s
+}
+
+func fateWord(f wire.Fate) span {
+	switch {
+	case f.Forgotten:
+		return faint("no longer known")
+	case f.Status == wire.StatusNone:
+		return faint("not sent")
+	}
+	return state(f.Status)
 }

@@ -30,6 +30,16 @@ func required[S ~string](to *S) flagFunc {
 	}
 }
 
+// single is [required] for a flag that selects, where a second value must not silently replace the first.
+func single(to *string) flagFunc {
+	return func(s string) error {
+		if *to != "" {
+			return errors.New("it takes one value, and is given twice")
+		}
+		return required(to)(s)
+	}
+}
+
 // setting is a flag for a value that stays absent unless it is given.
 func setting[T any](to *wire.Optional[T], parse func(string) (T, error)) flagFunc {
 	return func(s string) error {

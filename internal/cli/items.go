@@ -64,10 +64,10 @@ entry arrived. --format writes the newest as a feed, each entry once.
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.Var(required(&query.Search), "search", "only those that match this `RULE`")
-	flags.Var(required(&query.Feed), "feed", "only those from this `FEED`")
-	flags.Var(required(&query.Tag), "tag", "only those from the feeds with this `TAG`")
-	flags.Var(required(&query.Webhook), "webhook", "only those that the present settings of this `WEBHOOK` pass")
+	flags.Var(single(&query.Search), "search", "only those that match this `RULE`")
+	flags.Var(single(&query.Feed), "feed", "only those from this `FEED`")
+	flags.Var(single(&query.Tag), "tag", "only those from the feeds with this `TAG`")
+	flags.Var(single(&query.Webhook), "webhook", "only those that the present settings of this `WEBHOOK` pass")
 	flags.Var(required(&query.Since), "since", "only those that arrived since this `TIME`")
 	flags.Var(required(&query.Until), "until", "only those that arrived before this `TIME`, or up to the end of this date")
 	flags.Var(required(&query.Order), "order", "list them in this `ORDER`: newest (the default) or oldest first")
@@ -138,13 +138,16 @@ func wentTo(deliveries []wire.ItemDelivery) span {
 		return faint("nowhere")
 	}
 	return cuttable(strings.Join(each(deliveries, func(d wire.ItemDelivery) string {
-		switch {
-		case d.Cancelled:
-			return d.Webhook + " (cancelled)"
-		case d.Status == wire.StatusSuccess:
-			return d.Webhook
+		var notes []string
+		if d.AtEdit {
+			notes = append(notes, "at an edit")
 		}
-		return fmt.Sprintf("%s (%s)", d.Webhook, d.Status)
+		if d.Cancelled {
+			notes = append(notes, "cancelled")
+		} else if d.Status != wire.StatusSuccess {
+			notes = append(notes, d.Status)
+		}
+		return d.Webhook + when(notes != nil, " ("+strings.Join(notes, ", ")+")")
 	}), ", "))
 }
 

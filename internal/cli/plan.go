@@ -100,6 +100,7 @@ func printPlannedChanges(out *printer, p wire.Plan) {
 		wire.QueueMoves:    caution("would go to its new address"),
 		wire.QueueStranded: bad("would be stranded, and not sent"),
 		wire.QueueResumes:  caution("would be sent after all"),
+		wire.QueueUnknown:  bad("would be stranded, or go to a new address; only a plan with the secrets can tell"),
 	}
 	for _, c := range p.Changes {
 		if c.Queue != nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +23,11 @@ failed, which 'deliveries retry --failed' sends.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r := post(at("webhooks", args[0])+"/replay", in)
 			r.doing = "Reading stored entries"
-			return ask(cmd.Context(), a, r, func(out *printer, replay wire.Replay) { a.printReplay(out, args[0], replay) })
+			err := ask(cmd.Context(), a, r, func(out *printer, replay wire.Replay) { a.printReplay(out, args[0], replay) })
+			if _, isRefusal := errors.AsType[*wire.Error](err); err != nil && !isRefusal && !in.DryRun {
+				a.hint("The replay may or may not have begun. To be sure, run it again, which sends nothing twice.")
+			}
+			return err
 		},
 	}
 	cmd.Flags().Var(required(&in.Since), "since", "go back to this `TIME`: how long ago (7d), a date, or an RFC 3339 time")

@@ -50,7 +50,7 @@ func recordedIn(draft *wire.Draft, emptyIsUnset bool) surroundings {
 				return "", false
 			}
 			value, isSet := os.LookupEnv(name)
-			if isSet && (value != "" || !emptyIsUnset) {
+			if value != "" || !emptyIsUnset { // One that is unset has a default, which stands for an empty one too.
 				draft.Variables[name] = value
 			}
 			return value, isSet

@@ -41,10 +41,10 @@ func (d *decoder) expand(key, s string) string {
 			value = strings.TrimRight(value, "\r\n")
 		}
 		switch {
+		case !set && d.isDraft && (!hasFallback || secretKey.MatchString(key)): // The daemon may have what is unset here.
+			return d.unknown(key, name)
 		case value == "" && hasFallback:
 			return fallback
-		case !set && d.isDraft:
-			return d.unknown(key, name)
 		case !set, value == "" && d.emptyIsUnset:
 			d.failUnreachable(key, "the variable "+name+" is not set; set it in feedlatch's environment")
 		case secretKey.MatchString(key):

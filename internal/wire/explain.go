@@ -121,4 +121,5 @@ type Fate struct {
 	DeliveryID NullString `json:"deliveryId"`
 	Reason     string     `json:"reason"`    // the delivery's state in a sentence, or why there is none
 	Cancelled  bool       `json:"cancelled"` // the delivery failed because its owner said so
+	Forgotten  bool       `json:"forgotten"` // it is past the retention, so it may have been sent
 }

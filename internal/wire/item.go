@@ -62,13 +62,14 @@ type Item struct {
 	Deliveries []ItemDelivery `json:"deliveries,omitzero"` // only if they were asked for
 }
 
-// An ItemDelivery says where an item went. For a new entry, that may be at a later version.
+// An ItemDelivery says where an item went.
 type ItemDelivery struct {
 	ID        string `json:"id"`
 	WebhookID int64  `json:"webhookId"`
 	Webhook   string `json:"webhook"`
 	Status    string `json:"status"`
 	Cancelled bool   `json:"cancelled"`
+	AtEdit    bool   `json:"atEdit"` // the webhook got the entry at a later version, its first match
 }
 
 // ItemData is the part of an item's Data that a list shows.

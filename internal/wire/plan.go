@@ -41,6 +41,7 @@ const (
 	QueueMoves    = "moves"    // they go to its new address
 	QueueStranded = "stranded" // they are not sent
 	QueueResumes  = "resumes"  // they are sent after all
+	QueueUnknown  = "unknown"  // they move or are stranded, as a URL that is not known decides
 )
 
 // A PlannedChange is a [Change] that is not made yet.

@@ -1,5 +1,7 @@
 package model
 
+import "regexp"
+
 // An Edit replaces a feed or webhook. Its Change is reported only if New differs from Old.
 type Edit[T any] struct {
 	Old, New T // Old is zero for one that is added
@@ -45,3 +47,12 @@ type Listing struct {
 // Unknown returns what stands for a variable or a secret file that is out of reach,
 // in a file that is only planned. A URL can hold it without escapes.
 func Unknown(variable string) string { return "$(" + variable + ".unknown)" }
+
+// unknown matches an [Unknown], also in a host, which is kept in lower case.
+var unknown = regexp.MustCompile(`\$\(\w*\.unknown\)`)
+
+// HasUnknown reports whether a setting holds an [Unknown].
+func HasUnknown(setting string) bool { return unknown.MatchString(setting) }
+
+// KnownParts returns the text before, between and after the [Unknown] parts of a setting.
+func KnownParts(setting string) []string { return unknown.Split(setting, -1) }

@@ -34,6 +34,7 @@ func TestAWrongSelectionIsRefusedWithItsField(t *testing.T) {
 		"search=feed=none:x":               "search",
 		"search=" + url.QueryEscape(`{"version":"newest"}`): "search",
 		"search=" + strings.Repeat("x", 1001):               "search",
+		"tag=a,b":                                           "tag",
 		"since=soon":                                        "since",
 		"until=2026-13-01":                                  "until",
 		"since=1d&until=2d":                                 "until",
@@ -75,7 +76,7 @@ func TestAnItemSaysWhereAnyVersionOfItWent(t *testing.T) {
 
 	items := list[wire.Item](b.local, "/v1/items?deliveries=true")
 	equal(t, len(items), 1)
-	equal(t, pluck(items[0].Deliveries, func(d wire.ItemDelivery) string { return d.Webhook + " " + d.Status }), []string{"security success"})
+	equal(t, pluck(items[0].Deliveries, func(d wire.ItemDelivery) string { return fmt.Sprint(d.Webhook, " ", d.Status, " ", d.AtEdit) }), []string{"security success true"})
 	equal(t, list[wire.Item](b.local, "/v1/items")[0].Deliveries, nil)
 	equal(t, itemTitles(b.local, "webhook=security"), []string{"OpenSSL"})
 }

@@ -174,7 +174,7 @@ var enums = map[string][]string{
 	"?order":               {wire.OrderOldest, wire.OrderNewest},
 	"ItemDelivery.status":  statuses,
 	"EntryMention.type":    {"item.created", "item.updated"},
-	"PlannedQueue.outcome": {wire.QueueMoves, wire.QueueStranded, wire.QueueResumes},
+	"PlannedQueue.outcome": {wire.QueueMoves, wire.QueueStranded, wire.QueueResumes, wire.QueueUnknown},
 
 	"Change.kind":    {"feed", "webhook"},
 	"Change.action":  {"added", "changed", "restored", "retired"},

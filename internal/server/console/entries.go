@@ -71,10 +71,13 @@ type fateLine struct {
 }
 
 // fateOrder puts first what the reader is most likely to have come for.
-var fateOrder = []string{wire.StatusFailed, wire.StatusPending, wire.StatusSuccess, statusCancelled, wire.StatusNone}
+var fateOrder = []string{wire.StatusFailed, wire.StatusPending, wire.StatusSuccess, statusCancelled, statusForgotten, wire.StatusNone}
 
 // statusCancelled stands in for the status of a cancelled delivery, which is failed.
 const statusCancelled = "cancelled"
+
+// statusForgotten stands in for that of an entry which is past the retention, and may have been sent.
+const statusForgotten = "forgotten"
 
 // condense tells of one webhook, or of all if webhookID is empty. With nameEach,
 // it names them even if all fared alike.
@@ -89,6 +92,9 @@ func condense(v wire.Verdict, webhookID string, nameEach bool) step {
 		f.Reason = strings.TrimPrefix(f.Reason, f.Status+": ")
 		if f.Cancelled {
 			f.Status = statusCancelled
+		}
+		if f.Forgotten {
+			f.Status = statusForgotten
 		}
 		if f.Status == wire.StatusSuccess || f.Cancelled {
 			f.Reason = ""

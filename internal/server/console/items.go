@@ -102,13 +102,20 @@ func (r *request) itemRows(items []wire.Item) ([]itemRow, error) {
 
 // wentTo gathers an entry's deliveries as its feed's page does.
 func wentTo(deliveries []wire.ItemDelivery) []fateLine {
-	var v wire.Verdict
+	var atOnce, atEdit wire.Verdict
 	for _, d := range deliveries {
-		v.Webhooks = append(v.Webhooks, wire.Fate{
-			WebhookID: d.WebhookID, Webhook: d.Webhook, DeliveryID: wire.NullString(d.ID), Status: d.Status, Cancelled: d.Cancelled,
-		})
+		fate := wire.Fate{WebhookID: d.WebhookID, Webhook: d.Webhook, DeliveryID: wire.NullString(d.ID), Status: d.Status, Cancelled: d.Cancelled}
+		if d.AtEdit {
+			atEdit.Webhooks = append(atEdit.Webhooks, fate)
+		} else {
+			atOnce.Webhooks = append(atOnce.Webhooks, fate)
+		}
 	}
-	return condense(v, "", true).Fates
+	later := condense(atEdit, "", true).Fates
+	for i := range later {
+		later[i].Reason = "at an edit"
+	}
+	return append(condense(atOnce, "", true).Fates, later...)
 }
 
 func isUpdate(eventType string) bool { return eventType == string(model.ItemUpdated) }

@@ -79,6 +79,7 @@ var states = map[string]state{
 	wire.StatusSuccess:           {good, "Delivered"},
 	wire.StatusPending:           {warn, "Pending"},
 	wire.StatusFailed:            {bad, "Failed"},
+	statusForgotten:              {idle, "No longer known"},
 	wire.StatusNone:              {idle, "Not sent"},
 }
 

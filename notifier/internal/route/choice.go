@@ -108,7 +108,7 @@ func (s *subscriber) declines(t *trial) string {
 	case e.Test:
 		return "the event is a test, which goes only to the webhook being tested"
 	case e.Number != 0 && e.Number <= s.After:
-		return "the webhook was created after the event"
+		return "the webhook was created after the event; only a replay sends it earlier entries"
 	case e.Type == model.WebhookFailing && e.Alert.WebhookID == s.ID:
 		return "the alert is about this webhook, so it goes to the owner's others"
 	case s.wantsAsItIs(e), s.Awaits(t.earlier):

@@ -2,7 +2,6 @@ package conceal
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,36 +11,31 @@ import (
 // A file that is planned without its secrets has a model.Unknown in place of each.
 // These functions take each such setting from the stored object, so that it shows no change.
 
-// unknown matches a model.Unknown, also in a host, which is kept in lower case.
-var unknown = regexp.MustCompile(`\$\(\w*\.unknown\)`)
-
 // CompleteFeeds returns the listed feeds with what is unknown of them taken from the stored, which are revealed.
 func (c *Concealer) CompleteFeeds(listed, stored []model.Feed) []model.Feed {
-	names := func(f *model.Feed) string { return f.Name }
-	return c.feeds.complete(listed, stored, names, func(f, old *model.Feed) {
-		if f.Listing.NameGenerated && f.URL != old.URL && fits(f.URL, old.URL) {
-			f.Name = old.Name
-		}
-		f.URL, f.Username, f.Password = completed(f.URL, old.URL), completed(f.Username, old.Username), completed(f.Password, old.Password)
-		f.Headers = completedValues(f.Headers, old.Headers)
+	name := func(f *model.Feed) *string { return &f.Name }
+	return c.feeds.complete(listed, stored, name, func(f, old *model.Feed, fill filler) {
+		f.URL = fill.text(f.URL, old.URL)
+		f.Username = fill.text(f.Username, old.Username)
+		f.Password = fill.text(f.Password, old.Password)
+		f.Headers = fill.values(f.Headers, old.Headers)
 		f.TLS = completedTLS(f.TLS, old.TLS)
 	})
 }
 
 // CompleteWebhooks is CompleteFeeds for webhooks.
 func (c *Concealer) CompleteWebhooks(listed, stored []model.Webhook) []model.Webhook {
-	names := func(w *model.Webhook) string { return w.Name }
-	return c.webhooks.complete(listed, stored, names, func(w, old *model.Webhook) {
-		urlIsUnknown := w.URL != old.URL && fits(w.URL, old.URL)
-		if urlIsUnknown && w.Listing.NameGenerated {
-			w.Name = old.Name
-		}
-		if urlIsUnknown && w.Listing.FormatDetected {
+	name := func(w *model.Webhook) *string { return &w.Name }
+	return c.webhooks.complete(listed, stored, name, func(w, old *model.Webhook, fill filler) {
+		if w.Listing.FormatDetected && model.HasUnknown(w.URL) {
 			w.Format = old.Format
 		}
-		w.URL, w.Secret = completed(w.URL, old.URL), completed(w.Secret, old.Secret)
-		w.Template, w.Text = completed(w.Template, old.Template), completed(w.Text, old.Text)
-		w.Headers, w.Options = completedValues(w.Headers, old.Headers), completedValues(w.Options, old.Options)
+		w.URL = fill.text(w.URL, old.URL)
+		w.Secret = fill.text(w.Secret, old.Secret)
+		w.Template = fill.text(w.Template, old.Template)
+		w.Text = fill.text(w.Text, old.Text)
+		w.Headers = fill.values(w.Headers, old.Headers)
+		w.Options = fill.values(w.Options, old.Options)
 		w.TLS = completedTLS(w.TLS, old.TLS)
 	})
 }
@@ -50,14 +44,14 @@ func (c *Concealer) CompleteWebhooks(listed, stored []model.Webhook) []model.Web
 type source[T any] struct {
 	object    *T
 	name, url string
-	variables []string // of its URL
+	tokens    []token
 }
 
-func (k *kind[T]) complete(listed, stored []T, nameOf func(*T) string, from func(listed, stored *T)) []T {
+func (k *kind[T]) complete(listed, stored []T, name func(*T) *string, from func(listed, stored *T, _ filler)) []T {
 	var live, retired []source[T]
 	for i := range stored {
 		p := k.parts(&stored[i])
-		s := source[T]{&stored[i], nameOf(&stored[i]), p.url, variablesIn(k.lastRead(p.id).storedURL)}
+		s := source[T]{&stored[i], *name(&stored[i]), p.url, k.lastRead(p.id).tokens}
 		if p.RetiredAt.IsZero() {
 			live = append(live, s)
 		} else {
@@ -65,83 +59,101 @@ func (k *kind[T]) complete(listed, stored []T, nameOf func(*T) string, from func
 		}
 	}
 	sources := slices.Concat(live, retired)
+	// A name is made from all the nameless URLs together, so one that is unknown leaves each in doubt.
+	namesInDoubt := slices.ContainsFunc(listed, func(object T) bool {
+		p := k.parts(&object)
+		return p.listing.NameGenerated && model.HasUnknown(p.url)
+	})
 	return editedCopy(listed, func(object *T) {
 		p := k.parts(object)
-		if !p.listing.HasUnknown {
+		keepsName := namesInDoubt && p.listing.NameGenerated
+		if !p.listing.HasUnknown && !keepsName {
 			return
 		}
-		if s := likeliest(sources, nameOf(object), p); s != nil {
-			from(object, s)
+		s, found := likeliest(sources, *name(object), p)
+		if found && keepsName {
+			*name(object) = s.name
+		}
+		if found {
+			from(object, s.object, filler{s.tokens, p.listing.Variables})
 		}
 	})
 }
 
 // likeliest returns the stored object that has a listed one's URL, as far as that is known, or else its name.
-func likeliest[T any](sources []source[T], name string, listed parts) (best *T) {
-	literals := unknown.Split(listed.url, -1)
-	isUnused := func(variable string) bool { return !slices.Contains(listed.listing.Variables, variable) }
+func likeliest[T any](sources []source[T], name string, listed parts) (best source[T], found bool) {
+	known := model.KnownParts(listed.url)
 	bestScore := 0
 	for _, s := range sources {
+		fill := filler{s.tokens, listed.listing.Variables}
 		hasName := !listed.listing.NameGenerated && strings.EqualFold(s.name, name)
-		hasURL := fitsParts(literals, s.url) && (len(literals) == 1 || !slices.ContainsFunc(s.variables, isUnused))
+		hasURL := fill.fits(known, s.url)
 		score := 0
 		switch {
 		case hasURL && hasName:
 			score = 4
-		case hasURL && (len(literals) == 1 || len(s.variables) > 0):
+		case hasURL && (len(known) == 1 || fill.variablesIn(s.url) != nil):
 			score = 3
-		case hasURL && listed.listing.NameGenerated && strings.Join(literals, "") != "":
+		case hasURL && listed.listing.NameGenerated && strings.Join(known, "") != "":
 			score = 2 // A variable that gives only a host leaves no trace in what is stored.
-		case hasName && !fitsParts(literals, s.url):
+		case hasName:
 			score = 1
 		}
 		if score > bestScore {
-			best, bestScore = s.object, score
+			best, bestScore = s, score
 		}
 	}
-	return best
+	return best, bestScore > 0
 }
 
-func variablesIn(stored string) (variables []string) {
-	for _, match := range reference.FindAllStringSubmatch(stored, -1) {
-		variables = append(variables, match[1])
+// A filler completes the settings of one listed object from those of a stored one.
+type filler struct {
+	tokens    []token  // of the stored one
+	variables []string // that the listed one uses
+}
+
+// variablesIn returns the variables that a stored setting came from, whether or not it could be revealed.
+func (f filler) variablesIn(stored string) (variables []string) {
+	for _, t := range f.tokens {
+		if t.text != "" && strings.Contains(stored, t.text) || strings.Contains(stored, referenceStart+t.variable+".") {
+			variables = append(variables, t.variable)
+		}
 	}
 	return variables
 }
 
-// fits reports whether some values of what is unknown in pattern would make it s.
-func fits(pattern, s string) bool { return fitsParts(unknown.Split(pattern, -1), s) }
-
-func fitsParts(literals []string, s string) bool {
-	if len(literals) == 1 {
-		return literals[0] == s
+// fits reports whether a setting with these known parts may be the stored one, from the same variables.
+func (f filler) fits(known []string, stored string) bool {
+	if len(known) == 1 {
+		return known[0] == stored
 	}
-	rest, found := strings.CutPrefix(s, literals[0])
-	for _, literal := range literals[1 : len(literals)-1] {
+	rest, found := strings.CutPrefix(stored, known[0])
+	for _, part := range known[1 : len(known)-1] {
 		if found {
-			_, rest, found = strings.Cut(rest, literal)
+			_, rest, found = strings.Cut(rest, part)
 		}
 	}
-	return found && strings.HasSuffix(rest, literals[len(literals)-1])
+	isDropped := func(variable string) bool { return !slices.Contains(f.variables, variable) }
+	return found && stored != "" && strings.HasSuffix(rest, known[len(known)-1]) && !slices.ContainsFunc(f.variablesIn(stored), isDropped)
 }
 
-func completed(listed, stored string) string {
-	if stored != "" && fits(listed, stored) {
+func (f filler) text(listed, stored string) string {
+	if f.fits(model.KnownParts(listed), stored) {
 		return stored
 	}
 	return listed
 }
 
-func completedValues(listed, stored map[string]string) map[string]string {
+func (f filler) values(listed, stored map[string]string) map[string]string {
 	listed = maps.Clone(listed)
 	for name, value := range listed {
-		listed[name] = completed(value, stored[name])
+		listed[name] = f.text(value, stored[name])
 	}
 	return listed
 }
 
 func completedTLS(listed, stored *model.TLS) *model.TLS {
-	if listed == nil || stored == nil || !unknown.MatchString(listed.CAFile+listed.CertFile+listed.KeyFile) {
+	if listed == nil || stored == nil || !model.HasUnknown(listed.CAFile+listed.CertFile+listed.KeyFile) {
 		return listed
 	}
 	tls := *stored
