@@ -132,6 +132,14 @@ func (s *sim) exchange(r request, idempotencyKey string) (status int, reply []by
 	return resp.StatusCode, reply, err
 }
 
+// ask makes a request that must succeed even on a broken disk, and must not be stored.
+func (s *sim) ask(r request) {
+	r.onlyReads = true
+	if !s.call(r) {
+		s.failf("%s only reads, and is refused", r.route)
+	}
+}
+
 func get[T any](s *sim, as *user, path string) (reply T) {
 	s.call(request{as: as, route: "GET " + path, reply: &reply})
 	return reply

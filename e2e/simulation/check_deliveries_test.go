@@ -54,6 +54,8 @@ func (s *sim) attemptBegan(a *attempt, at time.Time) {
 			s.failf("%s comes under two ids, %s and %s", d, d.id, p.ID)
 		case d.state == ended, slices.Contains(carried, d):
 			s.failf("%s is sent again after it was accepted or cancelled", d)
+		case d.isSure() && (f != d.of.feed || item.Item.Title != d.of.title):
+			s.failf("%s comes as a later copy, %q of %s", d, item.Item, f)
 		case d.update != (item.Item.ChangedText == item.Item.Title): // Posts have no text, so every edit is of the title.
 			s.failf("%s comes as %s, with the changed text %q", d, item.Type, item.Item.ChangedText)
 		}

@@ -11,7 +11,7 @@ const credentialHeader = "X-Token"
 
 // credentialFor returns a new secret that only host may see.
 func (s *sim) credentialFor(host string) string {
-	credential := s.newName("token")
+	credential := s.newName("token") + "-" + host // A step may make one for a feed and one for a webhook.
 	s.credentials[credential] = []string{host}
 	return credential
 }

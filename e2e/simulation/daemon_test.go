@@ -59,7 +59,7 @@ func (s *sim) start() {
 			return errors.Join(<-ended, d.Close())
 		},
 	}
-	s.excused = time.Now()
+	s.startedAt, s.excused = time.Now(), time.Now()
 }
 
 func (s *sim) stop() {

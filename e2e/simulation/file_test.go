@@ -15,11 +15,14 @@ const tokenVariable, token = "SIMULATION_TOKEN", "t0ken-of-the-simulation"
 func (s *sim) writeConfig(extra string) { s.write(s.source().File, s.objectsYAML()+extra) }
 
 func (s *sim) write(path, objects string) {
+	s.must(os.WriteFile(path, []byte(s.fileWith(objects)), 0o600))
+}
+
+func (s *sim) fileWith(objects string) string {
 	text := fmt.Sprintf("%s\npolling: {per_host: %d}\ndelivery: {retention: %v}\n", objects, s.perHost, s.retention)
 	text += "listen: 127.0.0.1:8686\npublic_url: " + publicURL + "\n"
 	text += mailSettings
-	text += s.storage.settings()
-	s.must(os.WriteFile(path, []byte(text), 0o600))
+	return text + s.storage.settings()
 }
 
 // objectsYAML returns the file's feeds and webhooks, and sets the variables that they use.

@@ -12,9 +12,21 @@ import (
 type trail struct {
 	newsTo []*webhook // those that existed when it was announced
 	had    []*webhook
-	title  string // of its last revision that some webhook could get
 
-	inDoubt bool // it may have been in the baseline, and so may any of this
+	first, last *arrival // of those that are stored; first is nil if the post was never news
+	replayedTo  []*webhook
+	heirs       []*trail // in the feeds that have replaced this one
+
+	inDoubt bool // it may have been in the baseline, or have been replayed, so any of this may be wrong
+	mayLack bool // a revision may have given way to the next
+}
+
+// bequeath returns the trail that goes on from t in a feed that replaces its own.
+func (t *trail) bequeath() *trail {
+	heir := *t
+	heir.had, heir.replayedTo, heir.heirs = slices.Clone(t.had), slices.Clone(t.replayedTo), nil
+	t.heirs = append(t.heirs, &heir)
+	return &heir
 }
 
 // A sending is how a webhook gets one revision of a post.
@@ -41,19 +53,21 @@ func (m *model) takers(f *feed, tagged bool) []*webhook {
 	})
 }
 
+// preempts reports whether a fallback is spared what w gets.
+func (w *webhook) preempts() bool { return w.listed() && !w.Fallback }
+
 // choose returns who gets a revision of a post.
-func choose(takers []*webhook, f *feed, title string, update bool, t *trail) (all []sending) {
+func choose(takers []*webhook, a *arrival, t *trail) (all []sending) {
 	for _, w := range takers {
 		switch {
-		case !w.passes(f, title, slices.Contains(t.had, w)):
-		case !update, w.awaits(t) && !w.passes(f, t.title, false):
+		case !w.passes(a.feed, a.title, slices.Contains(t.had, w)):
+		case !a.update, w.awaits(t) && !w.passes(a.feed, a.previous.title, false):
 			all = append(all, sending{w, false})
-		case w.Updates:
+		case w.Updates && !a.unlisted:
 			all = append(all, sending{w, true})
 		}
 	}
-	counts := func(w *webhook) bool { return w.listed() && !w.Fallback }
-	if slices.ContainsFunc(t.had, counts) || slices.ContainsFunc(all, func(s sending) bool { return counts(s.webhook) }) {
+	if slices.ContainsFunc(t.had, (*webhook).preempts) || slices.ContainsFunc(all, func(s sending) bool { return s.webhook.preempts() }) {
 		return slices.DeleteFunc(all, func(s sending) bool { return s.webhook.Fallback && !slices.Contains(t.had, s.webhook) })
 	}
 	return all
@@ -70,43 +84,71 @@ func (m *model) announce(f *feed, e entry, update bool, state deliveryState, at 
 		f.trails[e.post] = t
 	}
 	takers := m.takers(f, f.polledTagged)
+	wantsUpdates := func(w *webhook) bool { return w.exists() && w.owner == f.owner && w.Updates }
+	a := &arrival{feed: f, trail: t, title: e.title(), at: at, update: update, inDoubt: t.inDoubt}
+	a.unlisted = update && !slices.ContainsFunc(m.webhooks, wantsUpdates)
 	if t.inDoubt {
+		m.store(a)
 		for _, w := range takers {
-			m.owe(sending{w, false}, f, e, optional, at)
-			m.owe(sending{w, true}, f, e, optional, at)
+			m.allow(w, a, at)
 		}
 		return
 	}
 
-	wantsUpdates := func(w *webhook) bool { return w.exists() && w.owner == f.owner && w.Updates }
 	if !update {
 		t.newsTo = slices.Clone(m.webhooks)
-	} else if !slices.ContainsFunc(m.webhooks, wantsUpdates) && !slices.ContainsFunc(takers, func(w *webhook) bool { return w.awaits(t) }) {
+	} else if a.unlisted && !slices.ContainsFunc(takers, func(w *webhook) bool { return w.awaits(t) }) {
 		return
 	}
-	for _, s := range choose(takers, f, e.title(), update, t) {
-		m.owe(s, f, e, state, at)
+	m.store(a)
+	sendings := choose(takers, a, t)
+	a.replacePrevious()
+	for _, s := range sendings {
+		m.owe(s, a, state, at)
 		t.had = append(t.had, s.webhook)
 	}
-	t.title = e.title()
 }
 
-func (m *model) owe(s sending, f *feed, e entry, state deliveryState, at time.Time) {
+// allow lets w get a revision that is in doubt, in either way.
+func (m *model) allow(w *webhook, a *arrival, at time.Time) {
+	m.owe(sending{w, false}, a, optional, at)
+	m.owe(sending{w, true}, a, optional, at)
+}
+
+// owe notes that a revision is routed to a webhook, whose dedupe may still hold it back.
+func (m *model) owe(s sending, a *arrival, state deliveryState, at time.Time) {
 	w := s.webhook
-	about := w.subject(f.name, e.title(), s.update)
+	about := w.subject(a.feed.name, a.title, s.update)
 	if first := w.deliveries[about]; first != nil {
-		if !slices.Contains(first.feeds, f) {
-			first.feeds = append(first.feeds, f)
-		}
+		first.foundAgain(a)
 		return
 	}
-	d := &delivery{webhook: w, subject: about, state: state, since: at, feeds: []*feed{f}}
-	created := w.deliveries[w.subject(f.name, e.title(), false)]
-	if s.update && created != nil && len(created.feeds) > 1 && slices.Contains(created.feeds, f) {
-		d.state = optional // Dedupe holds it back if f was not the one to announce the post.
+	created := w.deliveries[w.subject(a.feed.name, a.title, false)]
+	if s.update && w.dedupe && created != nil && slices.Contains(created.feeds, a.feed) {
+		if !created.isSure() {
+			state = optional
+		} else if created.of.feed != a.feed {
+			return // The updates of a copy are held back too.
+		}
 	}
+	d := &delivery{webhook: w, subject: about, state: state, since: at, of: a, feeds: []*feed{a.feed}, inDoubt: state == optional}
 	w.deliveries[about] = d
+	a.deliveries = append(a.deliveries, d)
 	m.deliveries = append(m.deliveries, d)
+}
+
+// foundAgain notes a copy of d's post, or a replay of a revision that is in doubt.
+func (d *delivery) foundAgain(a *arrival) {
+	if !slices.Contains(d.feeds, a.feed) {
+		d.feeds = append(d.feeds, a.feed)
+		d.tied = d.tied || a.at.Equal(d.of.at)
+	}
+	if !d.isSure() {
+		a.deliveries = append(a.deliveries, d)
+	}
+	if d.inDoubt && d.id == "" {
+		d.state = optional // If it had never been queued, cancelling did not end it.
+	}
 }
 
 // reviseAndPoll publishes a post and edits it a few times, and has a feed read each revision.
@@ -147,7 +189,7 @@ func (s *sim) refilter(owner *user, updates bool) {
 // checkDryRun checks that a dry run passes the entries that w would get if they were new.
 func (s *sim) checkDryRun(w *webhook, f *feed, results []wire.FilterResult) {
 	for _, r := range results {
-		if gets := slices.Contains(choose(s.takers(f, f.tagged), f, r.Title, false, &trail{}), sending{w, false}); gets != r.Passes {
+		if gets := slices.Contains(choose(s.takers(f, f.tagged), &arrival{feed: f, title: r.Title}, &trail{}), sending{w, false}); gets != r.Passes {
 			s.failf("%s would get %q: %t, and a dry run says %t (%s)", w, r.Title, gets, r.Passes, r.Reason)
 		}
 	}

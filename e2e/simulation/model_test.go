@@ -40,11 +40,13 @@ type model struct {
 	perHost   int
 	retention time.Duration
 
+	arrivals    []*arrival
 	deliveries  []*delivery
 	credentials map[string][]string // the hosts that may see each
 	ids         map[string]string   // what each delivery id has named
 
 	checked    time.Time // when checkTimeliness last ran
+	startedAt  time.Time // the daemon, last
 	once       bool      // `feedlatch once` runs in place of the daemon
 	diskBroken bool
 	mendDiskAt time.Time
@@ -67,6 +69,9 @@ type user struct {
 	name              string
 	disabled, removed bool
 	pager             *webhook // gets the alerts; no operation touches it
+
+	entryIDs  map[string]string // the post that each id has named in the feed out
+	feedOutAt time.Time         // when that was last read
 }
 
 func (u *user) String() string { return u.name }
@@ -225,6 +230,10 @@ type delivery struct {
 	state deliveryState
 	since time.Time
 
+	of      *arrival // with dedupe, the first that was routed
+	tied    bool     // another feed found the post in the same instant, so either may announce it
+	inDoubt bool     // it may never have been queued
+
 	inFlight     bool
 	firstTriedAt time.Time
 	hungUpAt     time.Time
@@ -247,6 +256,9 @@ const (
 
 func (d *delivery) String() string { return fmt.Sprintf("%q of %s for %s", d.title, d.feed, d.webhook) }
 func (d *delivery) owed() bool     { return d.state <= tried && d.webhook.exists() }
+
+// isSure reports whether the model knows that d was queued, and of which arrival.
+func (d *delivery) isSure() bool { return !d.inDoubt && !d.tied }
 
 // withID returns the entries that have gone under an id: one, or those of a digest.
 func (w *webhook) withID(id string) (carried []*delivery) {

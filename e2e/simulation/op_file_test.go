@@ -32,9 +32,11 @@ func (s *sim) reload() {
 }
 
 func (s *sim) reloadAfter(edit func(), mistake string) {
+	s.settle()
 	undo, before := s.snapshot(), s.showFile()
 	edit()
-	s.say("admin reloads, with the mistake %.20q", mistake)
+	s.say("admin plans and reloads, with the mistake %.20q", mistake)
+	planned := s.planFile(s.objectsYAML(), mistake, "")
 	s.writeConfig(mistake)
 	var result wire.ReloadResult
 	r := request{route: "POST /v1/reload", reply: &result}
@@ -46,6 +48,8 @@ func (s *sim) reloadAfter(edit func(), mistake string) {
 		s.writeConfig("")
 	} else if mistake != "" {
 		s.failf("a file with the mistake %.20q is reloaded", mistake)
+	} else {
+		s.checkPlannedChanges(planned, result)
 	}
 	s.checkFile(before, result.Warnings)
 }

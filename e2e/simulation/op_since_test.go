@@ -103,9 +103,7 @@ func (f *feed) inherit(from *address, entries []entry) (namesake *feed) {
 		f.seen, f.readFrom, f.readAt, f.lastNews = maps.Clone(old.seen), old.readFrom, old.readAt, old.lastNews
 		f.trails = map[*post]*trail{}
 		for p, t := range old.trails { // Its entries are followed into the new feed.
-			inherited := *t
-			inherited.had = slices.Clone(t.had)
-			f.trails[p] = &inherited
+			f.trails[p] = t.bequeath()
 		}
 	} else if old.readFrom.blog == from.blog {
 		return old

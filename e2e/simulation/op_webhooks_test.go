@@ -84,10 +84,21 @@ func (s *sim) shareURL() {
 }
 
 func (s *sim) drawAndRegister(w *webhook, concurrency int) {
+	s.drawSettings(w, concurrency)
+	s.registerAsDrawn(w)
+}
+
+func (s *sim) drawSettings(w *webhook, concurrency int) {
 	w.selection, w.credential = s.drawSelection(w.owner), s.drawCredential(w.endpoint.host)
 	w.dedupe, w.attempts, w.concurrency = s.chance(4), oneOf(s, 0, 0, 1, 3), concurrency
+	if s.chance(3) {
+		w.setTiming(s.drawTiming())
+	}
+}
+
+func (s *sim) registerAsDrawn(w *webhook) {
 	in := w.input()
-	in.Name, in.URL, in.Headers, in.Concurrency = w.name, w.endpoint.url(), headersWith(w.credential), concurrency
+	in.Name, in.URL, in.Headers, in.Concurrency = w.name, w.endpoint.url(), headersWith(w.credential), w.concurrency
 	if w.dedupe {
 		in.Dedupe = 30 * 24 * time.Hour
 		// The posts' titles are too short for dedupe, so comparing them must change nothing.
@@ -96,10 +107,7 @@ func (s *sim) drawAndRegister(w *webhook, concurrency int) {
 	if w.attempts > 0 {
 		in.Retries = []time.Duration{15 * time.Second, time.Minute}[:w.attempts-1]
 	}
-	if s.chance(3) {
-		w.setTiming(s.drawTiming())
-		w.timing.apply(&in)
-	}
+	w.timing.apply(&in)
 	s.say("%s adds %s", w.owner, asJSON(in))
 	s.register(w, in)
 }
@@ -207,8 +215,9 @@ func (s *sim) rotateSecret() {
 	}
 }
 
-func (s *sim) removeWebhook() {
-	w, force := s.pickWebhook((*standing).editable), s.chance(2)
+func (s *sim) removeWebhook() { s.removeWebhookAs(s.pickWebhook((*standing).editable), s.chance(2)) }
+
+func (s *sim) removeWebhookAs(w *webhook, force bool) {
 	s.say("%s removes %s, force: %t", w.owner, w, force)
 	route := fmt.Sprintf("DELETE %s?force=%t", w.path(), force)
 	w.removed = s.call(request{as: w.owner, route: route, mayGet: refusalsWithout(force)})

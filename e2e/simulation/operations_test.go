@@ -65,6 +65,12 @@ var operations = []struct {
 	{1, (*sim).cancelPending},
 	{1, (*sim).dismissFailed},
 
+	{4, (*sim).planStretch},
+	{4, (*sim).planPeriod},
+	{4, (*sim).replay},
+	{4, (*sim).replayAmidEdits},
+	{4, (*sim).search},
+
 	{4, (*sim).addUser},
 	{1, (*sim).disableUser},
 	{1, (*sim).removeUser},

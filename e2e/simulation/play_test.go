@@ -44,6 +44,17 @@ type result struct {
 	story     []string // what they did
 	trace     []string // the story, with each request and the daemon's log
 	violation *violation
+	compared  tally
+}
+
+// A tally counts, by what was compared, the times that a check had something to compare.
+type tally map[string]int
+
+// count shows in the test's log whether a check can still fail after the operations have changed.
+func (s *sim) count(what string, happened bool) {
+	if happened {
+		s.compared[what]++
+	}
 }
 
 // A violation is a failed check. It ends the playing, but not the test, which goes on to shrink it.
@@ -58,6 +69,7 @@ func play(t *testing.T, on backend, seed uint64, steps []int) (r result) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &sim{t: t, began: time.Now(), network: memnet.New(t), dir: dir, storage: storage, model: newModel()}
 		s.rand = rand.New(rand.NewPCG(seed, 0))
+		s.compared = tally{}
 		s.addresses, s.endpoints = map[string]*address{}, map[string]*endpoint{}
 		s.fetchBegins, s.attemptBegins = make(chan struct{}), make(chan struct{})
 		for _, h := range s.hosts {

@@ -3,6 +3,7 @@ package simulation
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"path"
 	"slices"
@@ -43,11 +44,14 @@ func simulate(t *testing.T, on backend, usualSeeds uint64, stepsPerSeed int) {
 	}
 
 	began := time.Now()
-	seed, operations := first, 0
+	seed, operations, compared := first, 0, tally{}
 	for ; seed < first+count || time.Since(began) < *durationFlag; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			r := play(t, on, seed, steps)
 			operations += len(r.played)
+			for what, n := range r.compared {
+				compared[what] += n
+			}
 			if r.violation != nil {
 				report(t, seed, shrink(t, on, seed, r))
 			}
@@ -57,6 +61,9 @@ func simulate(t *testing.T, on backend, usualSeeds uint64, stepsPerSeed int) {
 		}
 	}
 	t.Logf("played %d operations, of seeds %d to %d", operations, first, seed-1)
+	for _, what := range slices.Sorted(maps.Keys(compared)) {
+		t.Logf("%6d %s", compared[what], what)
+	}
 }
 
 func chosenSteps(t *testing.T, stepsPerSeed int) (steps []int) {

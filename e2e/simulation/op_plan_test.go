@@ -1,0 +1,112 @@
+package simulation
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// drawPeriod returns a start that is often at one of u's arrivals, or just after it.
+func (s *sim) drawPeriod(u *user) time.Time {
+	ago, at := oneOf(s, 5*time.Minute, time.Hour, 7*24*time.Hour, 7*24*time.Hour), s.rand.Float64()
+	arrivals, shift := s.arrivalsOf(u), oneOf(s, 0, time.Millisecond)
+	if s.chance(2) || len(arrivals) == 0 {
+		return time.Now().Add(-ago)
+	}
+	return slices.MinFunc([]time.Time{arrivals[int(at*float64(len(arrivals)))].at.Add(shift), time.Now()}, time.Time.Compare)
+}
+
+// planPeriod plans whatever has happened for one user's webhooks.
+func (s *sim) planPeriod() {
+	u := s.pickWebhook((*standing).listed).owner
+	s.planAll(u, s.drawPeriod(u))
+}
+
+func (s *sim) planAll(u *user, since time.Time) {
+	s.say("%s plans each webhook since %s", u, moment(since))
+	s.changingNothing(func() {
+		for _, w := range s.webhooks {
+			if w.owner == u && w.listed() && !w.isPager() {
+				s.checkPlan(w, since)
+			}
+		}
+	})
+}
+
+// planStretch adds a webhook, leaves all settings alone while posts come and are edited, and plans that stretch.
+func (s *sim) planStretch() {
+	s.needDisk()
+	f := s.pickFeed((*standing).active)
+	timed, restarts := timing{digest: oneOf(s, 0, 0, 5*time.Minute), limit: oneOf(s, 0, 1, 1, 3)}, s.chance(4)
+	s.addSecondFeed(f)
+	began := time.Now()
+	w := s.addFreshWebhook(f.owner, timed)
+	s.stir(f, "early")
+	if restarts {
+		s.restart()
+	}
+	s.pass(oneOf(s, time.Second, 6*time.Minute))
+	s.stir(f, "late")
+	if w.active() && s.excused.Before(began) {
+		s.pass(time.Until(timed.longestWait(time.Now())) + slack)
+		st, planned := s.checkPlan(w, began)
+		s.checkMessages(w, st, planned)
+	}
+	s.planAll(f.owner, began)
+}
+
+// addSecondFeed has f's owner follow its blog twice, so that dedupe has copies to hold back.
+func (s *sim) addSecondFeed(f *feed) {
+	if len(s.feedsLike(f)) > 1 {
+		return
+	}
+	catch[*noObject](func() {
+		needRoom(notInFile(s.feeds), mostFeeds+1)
+		second := s.drawFeed(f.owner)
+		second.address.blog = f.address.blog
+		s.add(second)
+	})
+	s.pass(time.Second)
+}
+
+// feedsLike returns the active feeds by which f's owner follows its blog.
+func (s *sim) feedsLike(f *feed) []*feed {
+	return where(s.feeds, func(other *feed) bool {
+		return other.active() && other.owner == f.owner && other.address.blog == f.address.blog
+	})
+}
+
+// addFreshWebhook adds one that often has dedupe. If there is no room, it removes another.
+func (s *sim) addFreshWebhook(owner *user, timed timing) *webhook {
+	if catch[*noObject](func() { needRoom(notInFile(s.webhooks), mostWebhooks) }) != nil {
+		s.removeWebhookAs(s.pickWebhook((*standing).editable), true)
+	}
+	w := s.newWebhook(owner, s.newName("hook"), oneOf(s, receiverHosts...))
+	catch[*noObject](func() { s.drawSettings(w, oneOf(s, 1, 1, 4)) })
+	w.dedupe, w.concurrency = s.chance(2), max(w.concurrency, 1)
+	w.setTiming(timed)
+	s.registerAsDrawn(w)
+	w.removed = w.id == 0
+	return w
+}
+
+// stir publishes on f's blog and edits its newest posts, while the feeds like f read some of the revisions.
+func (s *sim) stir(f *feed, kind string) {
+	b := f.address.blog
+	for round := range 3 {
+		if round == 0 || s.chance(3) {
+			name, ad := s.newName(fmt.Sprint(kind, round, "-")), s.chance(5)
+			s.say("%s publishes %s", b, name)
+			s.locked(func() { b.publish(name, ad) })
+		}
+		if round > 0 {
+			s.revise(b, b.entries[len(b.entries)-oneOf(s, 1, 1, 2)].post)
+		}
+		for _, reader := range s.feedsLike(f) {
+			if !s.chance(3) {
+				s.poll(reader)
+			}
+			s.pass(time.Second)
+		}
+	}
+}

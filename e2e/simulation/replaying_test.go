@@ -1,0 +1,120 @@
+package simulation
+
+import (
+	"slices"
+	"time"
+)
+
+// A replay is what the manual says that one would queue now.
+type replay struct {
+	webhook *webhook
+	picks   []revision // oldest first, and before dedupe
+	unsure  []*arrival // which it may queue or not
+}
+
+// A revision is an arrival as a webhook gets it.
+type revision struct {
+	*arrival
+	asUpdate bool
+}
+
+// chooseReplay routes all stored arrivals as if the present settings had always been in force. Of those in
+// the period, it keeps what goes to w, unless w has had the entry or, if w is a fallback, another has or would.
+func (m *model) chooseReplay(w *webhook, since time.Time) replay {
+	r, would, shared := replay{webhook: w}, map[*trail]*trail{}, m.sharedTrails()
+	for _, a := range m.arrivalsOf(w.owner) {
+		t, isInPeriod := a.trail, !a.at.Before(since)
+		switch {
+		case !a.feed.listed(), !w.follows(a.feed), slices.Contains(t.had, w):
+		case t.inDoubt, t.mayLack, shared[t]:
+			if isInPeriod {
+				r.unsure = append(r.unsure, a)
+			}
+		default:
+			for _, s := range m.routeAgain(a, would) {
+				if s.webhook == w && isInPeriod {
+					r.picks = append(r.picks, revision{a, s.update})
+				}
+			}
+		}
+	}
+	r.picks = slices.DeleteFunc(r.picks, func(v revision) bool {
+		return w.Fallback && slices.ContainsFunc(slices.Concat(v.trail.had, would[v.trail].had), (*webhook).preempts)
+	})
+	return r
+}
+
+// routeAgain returns who would have got a. would has, for each real trail, how far it would have come.
+func (m *model) routeAgain(a *arrival, would map[*trail]*trail) []sending {
+	t := would[a.trail]
+	if t == nil {
+		t = &trail{}
+		if a.trail.first != nil {
+			t.newsTo = m.webhooks
+		}
+		would[a.trail] = t
+	}
+	sendings := choose(where(m.takers(a.feed, a.feed.tagged), (*webhook).listed), a, t)
+	for _, s := range sendings {
+		t.had = append(t.had, s.webhook)
+	}
+	return sendings
+}
+
+// sharedTrails returns those of a replaced feed that is listed again, and their heirs.
+// The manual does not say whether these are one entry or several.
+func (m *model) sharedTrails() map[*trail]bool {
+	shared := map[*trail]bool{}
+	for _, f := range where(m.feeds, (*feed).listed) {
+		for _, t := range f.trails {
+			if len(t.heirs) > 0 {
+				t.withHeirs(func(t *trail) { shared[t] = true })
+			}
+		}
+	}
+	return shared
+}
+
+func (t *trail) withHeirs(do func(*trail)) {
+	do(t)
+	for _, heir := range t.heirs {
+		heir.withHeirs(do)
+	}
+}
+
+// queueReplay notes what r makes owed, and returns the deliveries that are new.
+func (m *model) queueReplay(r replay) []*delivery {
+	w, now, before := r.webhook, time.Now(), len(m.deliveries)
+	for _, a := range r.unsure {
+		m.allow(w, a, now)
+		a.trail.withHeirs(func(t *trail) { t.inDoubt = true })
+	}
+	for _, asUpdate := range []bool{false, true} { // An update depends on which copy is announced.
+		for _, v := range where(r.picks, func(v revision) bool { return v.asUpdate == asUpdate }) {
+			m.owe(sending{w, asUpdate}, v.arrival, untried, now)
+			v.trail.had = append(v.trail.had, w)
+			v.trail.replayedTo = append(v.trail.replayedTo, w)
+		}
+	}
+	return m.deliveries[before:]
+}
+
+// firstDeliveries returns, after queueReplay, the first of each entry, and the posts for which the model cannot tell.
+func (r replay) firstDeliveries() (first []*delivery, open map[string]bool) {
+	open = map[string]bool{}
+	for _, a := range r.unsure {
+		open[a.post()] = true
+	}
+	met := map[*trail]bool{}
+	for _, v := range r.picks {
+		for _, d := range where(v.deliveries, func(d *delivery) bool { return d.webhook == r.webhook }) {
+			if !d.isSure() {
+				open[v.post()] = true
+			} else if !met[v.trail] {
+				first = append(first, d)
+			}
+		}
+		met[v.trail] = true
+	}
+	return first, open
+}
