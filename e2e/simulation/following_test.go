@@ -109,6 +109,19 @@ func (m *model) announce(f *feed, e entry, update bool, state deliveryState, at 
 	}
 }
 
+// reread notes a known revision at a feed's new URL. The daemon compares it with the last one that
+// it has stored. So if nobody could get the edit when it was made, it may pass for a first match now.
+func (m *model) reread(f *feed, e entry, at time.Time) {
+	t := f.trails[e.post]
+	if t == nil || t.first == nil || t.last.title == e.title() {
+		return
+	}
+	if slices.ContainsFunc(m.takers(f, f.polledTagged), func(w *webhook) bool { return w.awaits(t) }) {
+		t.inDoubt = true
+		m.announce(f, e, true, optional, at)
+	}
+}
+
 // allow lets w get a revision that is in doubt, in either way.
 func (m *model) allow(w *webhook, a *arrival, at time.Time) {
 	m.owe(sending{w, false}, a, optional, at)

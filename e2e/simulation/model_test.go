@@ -287,6 +287,9 @@ func (m *model) read(f *feed, from *address, entries []entry, at time.Time) {
 		switch {
 		case before == e.revision:
 			state = ended
+			if f.readFrom != from {
+				m.reread(f, e, at)
+			}
 		case isFirst && i < len(entries)-f.backfill:
 			state = f.stateAtFirstRead(e, entries, at)
 			if namesake != nil {
