@@ -100,7 +100,7 @@ func (s *sim) askAmbiguously() {
 		request{as: &user{}, route: "POST /v1/keys"},
 		request{as: &user{}, route: "POST /v1/poll"},
 		request{as: u, route: "POST /v1/poll?feed=b"},
-		request{as: u, route: "GET /v1/items?feed=b"},
+		request{as: u, route: "GET /v1/items?feeds=b"},
 		request{as: u, route: "DELETE " + u.pager.path() + "?force=true&dryRun=true"},
 	)
 	s.say("%s is asked for as %q", r.route, r.as)
