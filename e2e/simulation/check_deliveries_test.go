@@ -282,7 +282,8 @@ func (s *sim) checkTiming(w *webhook, carried []*delivery, isDigest bool, at tim
 	}
 	// Digests that go together count once. Those that are sent side by side arrive in any order.
 	lastDigestAt, isFull := w.lastDigestAt, len(carried) == mostInDigest
-	isNextPart := w.digestWasFull || isFull && at.Equal(lastDigestAt)
+	isReplayed := oldest.since.After(oldest.of.at) // A part that has a new post goes before such a one.
+	isNextPart := w.digestWasFull || isFull && (at.Equal(lastDigestAt) || isReplayed)
 	if isDigest {
 		w.lastDigestAt = at // Entries that do not fit in one digest are sent at once in the next.
 	}
