@@ -202,7 +202,14 @@ func (s *sim) refilter(owner *user, updates bool) {
 // checkDryRun checks that a dry run passes the entries that w would get if they were new.
 func (s *sim) checkDryRun(w *webhook, f *feed, results []wire.FilterResult) {
 	for _, r := range results {
-		if gets := slices.Contains(choose(s.takers(f, f.tagged), &arrival{feed: f, title: r.Title}, &trail{}), sending{w, false}); gets != r.Passes {
+		gets := slices.Contains(choose(s.takers(f, f.tagged), &arrival{feed: f, title: r.Title}, &trail{}), sending{w, false})
+		if first := w.deliveries[w.subject(f.name, r.Title, false)]; w.dedupe && first != nil {
+			if gets && !first.isSure() {
+				continue
+			}
+			gets = gets && first.of.feed == f
+		}
+		if gets != r.Passes {
 			s.failf("%s would get %q: %t, and a dry run says %t (%s)", w, r.Title, gets, r.Passes, r.Reason)
 		}
 	}
