@@ -91,12 +91,24 @@ func (m *model) queueReplay(r replay) []*delivery {
 	}
 	for _, asUpdate := range []bool{false, true} { // An update depends on which copy is announced.
 		for _, v := range where(r.picks, func(v revision) bool { return v.asUpdate == asUpdate }) {
-			m.owe(sending{w, asUpdate}, v.arrival, untried, now)
+			state := untried
+			if w.dedupe && !asUpdate && m.hasHadCopy(w, v.arrival) {
+				state = optional
+			}
+			m.owe(sending{w, asUpdate}, v.arrival, state, now)
 			v.trail.had = append(v.trail.had, w)
 			v.trail.replayedTo = append(v.trail.replayedTo, w)
 		}
 	}
 	return m.deliveries[before:]
+}
+
+// hasHadCopy reports whether w has had a's post from another feed. If that was only as an
+// update, no feed has announced it, and the manual allows dedupe to hold a back or not.
+func (m *model) hasHadCopy(w *webhook, a *arrival) bool {
+	return slices.ContainsFunc(m.arrivals, func(other *arrival) bool {
+		return other.post() == a.post() && other.feed != a.feed && slices.Contains(other.trail.had, w)
+	})
 }
 
 // firstDeliveries returns, after queueReplay, the first of each entry, and the posts for which the model cannot tell.
