@@ -67,6 +67,16 @@ func (c *copies) admit(w *model.Webhook, e *model.Event) (original int64, err er
 	return original, err
 }
 
+// withdraw forgets the announcement of an event that e is about to replace. Else their link would
+// seem to stand for two entries, and would hold back no copy with another title.
+func (c *copies) withdraw(w *model.Webhook, number int64, e *model.Event) {
+	for _, link := range dedupe.Links(w.ID, e) {
+		if a := c.ledger.Noted[link]; a.Event == number && !a.Shared {
+			delete(c.ledger.Noted, link)
+		}
+	}
+}
+
 // mayFollowUnread reports whether e can be held back because of an event before the start.
 func (c *copies) mayFollowUnread(w *model.Webhook, e *model.Event) bool {
 	if e.Type == model.ItemUpdated {

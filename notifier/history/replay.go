@@ -106,7 +106,7 @@ func (c *chooser) readEvent(e *model.Event, deliveries []model.Delivery) error {
 	for _, d := range deliveries {
 		had = append(had, d.ID.Webhook)
 		if d.ID.Webhook == c.webhook.ID {
-			c.noteSent(new(d.Sends(*e)))
+			c.noteSent(new(d.Sends(*e)), chosen)
 		}
 	}
 	isHad := slices.Contains(had, c.webhook.ID) || c.hadEarlier(e)
@@ -144,9 +144,14 @@ func (c *chooser) hadEarlier(e *model.Event) bool {
 
 // noteSent tells Dedupe of an event that the webhook has really got. If that is a copy
 // of a chosen entry, the two change places: the webhook has had the post.
-func (c *chooser) noteSent(e *model.Event) {
+// own is e's own entry, if an earlier version of that is chosen.
+func (c *chooser) noteSent(e *model.Event, own *entry) {
 	if original := c.byFirst[c.copies.ledger.Original(&c.webhook, e)]; original != nil {
 		original.copyOf = e.Number
+		c.copies.withdraw(&c.webhook, original.versions[0].number, e)
+	}
+	if own != nil {
+		c.copies.withdraw(&c.webhook, own.versions[0].number, e)
 	}
 	c.copies.ledger.Note(&c.webhook, e, 0)
 }
