@@ -26,6 +26,14 @@ type arrival struct {
 
 func (a *arrival) post() string { return postName(a.title) }
 
+// isTagged goes by the feed's present tags or, if it has left, by those of then.
+func (a *arrival) isTagged() bool {
+	if a.feed.listed() {
+		return a.feed.tagged
+	}
+	return a.tagged
+}
+
 func (m *model) store(a *arrival) {
 	t := a.trail
 	a.previous, t.last = t.last, a
@@ -53,6 +61,11 @@ func (a *arrival) replacePrevious() {
 // arrivalsOf returns those that are stored for u, oldest first.
 func (m *model) arrivalsOf(u *user) []*arrival {
 	return where(m.arrivals, func(a *arrival) bool { return a.feed.owner == u && !a.replaced })
+}
+
+// listedFor returns those that a search of u can show.
+func (m *model) listedFor(u *user) []*arrival {
+	return where(m.arrivalsOf(u), func(a *arrival) bool { return !a.unlisted })
 }
 
 func (m *model) selectionsOf(u *user) map[*webhook]selection {

@@ -66,7 +66,8 @@ func (s *sim) planSilencing(w *webhook, since time.Time) wire.PlannedWebhook {
 }
 
 // checkPlan checks that plans, and a search by w's settings, name what w was really queued.
-func (s *sim) checkPlan(w *webhook, since time.Time) (stretch, wire.PlannedWebhook) {
+// It returns the plan by which w would get nothing.
+func (s *sim) checkPlan(w *webhook, since time.Time) wire.PlannedWebhook {
 	same, others := s.planEdit(w, wire.WebhookPatch{}, since)
 	if same.Before != same.After || same.Differs() || len(same.Gained)+len(same.Lost)+len(others) > 0 {
 		s.failf("a plan that leaves %s as it is gives %+v, and for others %+v", w, same, others)
@@ -76,10 +77,10 @@ func (s *sim) checkPlan(w *webhook, since time.Time) (stretch, wire.PlannedWebho
 	if silenced.Before != same.Before || silenced.LostCount != same.Before || len(silenced.Lost) != listed || silenced.After+silenced.GainedCount > 0 {
 		s.failf("%s would have got %d, and a plan that sends it nothing gives %+v", w, same.Before, silenced)
 	}
-	st := s.stretchOf(w, since)
 	if listed < same.Before {
-		return st, same
+		return silenced
 	}
+	st := s.stretchOf(w, since)
 	if diff := differences(mentionsIn(silenced.Lost), mentionsOf(st.queued), st.open); diff != "" {
 		s.failf("a plan does not name what %s was queued: %s", w, diff)
 	}
@@ -88,7 +89,7 @@ func (s *sim) checkPlan(w *webhook, since time.Time) (stretch, wire.PlannedWebho
 		s.failf("a search does not name what %s was queued: %s", w, diff)
 	}
 	s.countPlan(w, st)
-	return st, same
+	return silenced
 }
 
 func (s *sim) countPlan(w *webhook, st stretch) {
@@ -101,22 +102,21 @@ func (s *sim) countPlan(w *webhook, st stretch) {
 	}
 }
 
-// checkMessages is for a webhook that was added as the stretch began, and has been sent all of it without trouble.
-func (s *sim) checkMessages(w *webhook, st stretch, planned wire.PlannedWebhook) {
-	if len(st.open) > 0 || w.timing.limit > 0 && meetsEndOfWindow(st.queued) {
+// checkMessages is for a webhook that was added as the plan's period began, and has met no trouble.
+// It compares nothing unless the plan is of just the entries that have arrived.
+func (s *sim) checkMessages(w *webhook, silenced wire.PlannedWebhook) {
+	sent := where(s.deliveries, func(d *delivery) bool { return d.webhook == w && d.id != "" })
+	if differences(mentionsIn(silenced.Lost), mentionsOf(sent), nil) != "" || w.timing.limit > 0 && meetsEndOfWindow(sent) {
 		return
 	}
 	ids := map[string]bool{}
-	for _, d := range st.queued {
-		if d.state != ended {
-			return
-		}
+	for _, d := range sent {
 		ids[d.id] = true
 	}
-	if planned.MessagesBefore != len(ids) {
-		s.failf("%s got %d entries in %d messages, and a plan says %d", w, len(st.queued), len(ids), planned.MessagesBefore)
+	if silenced.MessagesBefore != len(ids) {
+		s.failf("%s got %d entries in %d messages, and a plan says %d", w, len(sent), len(ids), silenced.MessagesBefore)
 	}
-	gathered := len(ids) < len(st.queued)
+	gathered := len(ids) < len(sent)
 	s.count("plans against the messages of a digest", gathered && w.timing.digest > 0)
 	s.count("plans against the messages of a limit alone", gathered && w.timing.digest == 0 && w.timing.limit > 0)
 }

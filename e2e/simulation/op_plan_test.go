@@ -36,12 +36,13 @@ func (s *sim) planAll(u *user, since time.Time) {
 // planStretch adds a webhook, leaves all settings alone while posts come and are edited, and plans that stretch.
 func (s *sim) planStretch() {
 	s.needDisk()
-	f := s.pickFeed((*standing).active)
-	timed, restarts := timing{digest: oneOf(s, 0, 0, 5*time.Minute), limit: oneOf(s, 0, 1, 1, 3)}, s.chance(4)
+	f := s.pickReadableFeed()
+	timed, restarts := timing{digest: oneOf(s, 0, 5*time.Minute), limit: oneOf(s, 0, 1, 1, 3)}, s.chance(3)
 	s.addSecondFeed(f)
 	began := time.Now()
 	w := s.addFreshWebhook(f.owner, timed)
 	s.stir(f, "early")
+	s.checkFeedOut(f.owner)
 	if restarts {
 		s.restart()
 	}
@@ -49,10 +50,14 @@ func (s *sim) planStretch() {
 	s.stir(f, "late")
 	if w.active() && s.excused.Before(began) {
 		s.pass(time.Until(timed.longestWait(time.Now())) + slack)
-		st, planned := s.checkPlan(w, began)
-		s.checkMessages(w, st, planned)
+		s.checkMessages(w, s.checkPlan(w, began))
 	}
 	s.planAll(f.owner, began)
+	s.checkFeedOut(f.owner)
+}
+
+func (s *sim) pickReadableFeed() *feed {
+	return pick(s, s.feeds, func(f *feed) bool { return f.active() && f.address.host.manner.works() && f.last == succeeded })
 }
 
 // addSecondFeed has f's owner follow its blog twice, so that dedupe has copies to hold back.
@@ -63,7 +68,7 @@ func (s *sim) addSecondFeed(f *feed) {
 	catch[*noObject](func() {
 		needRoom(notInFile(s.feeds), mostFeeds+1)
 		second := s.drawFeed(f.owner)
-		second.address.blog = f.address.blog
+		second.address = s.newAddress(f.owner, f.address.host, f.address.blog)
 		s.add(second)
 	})
 	s.pass(time.Second)
@@ -82,8 +87,8 @@ func (s *sim) addFreshWebhook(owner *user, timed timing) *webhook {
 		s.removeWebhookAs(s.pickWebhook((*standing).editable), true)
 	}
 	w := s.newWebhook(owner, s.newName("hook"), oneOf(s, receiverHosts...))
-	catch[*noObject](func() { s.drawSettings(w, oneOf(s, 1, 1, 4)) })
-	w.dedupe, w.concurrency = s.chance(2), max(w.concurrency, 1)
+	w.selection = selection{Tagged: s.chance(8), NoAds: s.chance(3), Updates: s.chance(2), Critical: s.chance(2), Fallback: s.chance(3)}
+	w.dedupe, w.concurrency = !s.chance(3), oneOf(s, 1, 1, 4)
 	w.setTiming(timed)
 	s.registerAsDrawn(w)
 	w.removed = w.id == 0
@@ -100,7 +105,9 @@ func (s *sim) stir(f *feed, kind string) {
 			s.locked(func() { b.publish(name, ad) })
 		}
 		if round > 0 {
-			s.revise(b, b.entries[len(b.entries)-oneOf(s, 1, 1, 2)].post)
+			for _, e := range b.entries[len(b.entries)-oneOf(s, 1, 2):] {
+				s.revise(b, e.post)
+			}
 		}
 		for _, reader := range s.feedsLike(f) {
 			if !s.chance(3) {

@@ -23,7 +23,7 @@ func (s *sim) replay() {
 // replayAmidEdits replays posts that are still being edited, and that other feeds have yet to read.
 func (s *sim) replayAmidEdits() {
 	s.needDisk()
-	f := s.pickFeed((*standing).active)
+	f := s.pickReadableFeed()
 	s.addSecondFeed(f)
 	s.stir(f, "past")
 	w := s.drawReplayed(f.owner)
@@ -53,7 +53,7 @@ func (s *sim) editAndPoll(f *feed) {
 // drawReplayed returns a new webhook, one with other filters, or one as it is.
 func (s *sim) drawReplayed(u *user) (w *webhook) {
 	catch[*noObject](func() { w = s.pickWebhook(func(o *standing) bool { return o.listed() && o.owner == u }) })
-	if w == nil || s.chance(3) {
+	if w == nil || s.chance(2) {
 		return s.addFreshWebhook(u, oneOf(s, timing{}, timing{}, s.drawTiming()))
 	}
 	if !s.chance(4) {

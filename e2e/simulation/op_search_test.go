@@ -1,13 +1,7 @@
 package simulation
 
 import (
-	"encoding/json"
-	"encoding/xml"
-	"net/http"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
@@ -30,127 +24,7 @@ func (s *sim) search() {
 	)
 	s.say("%s searches for %q, and takes a feed out", u, c.query.Values().Encode())
 	s.changingNothing(func() {
-		listed := where(s.arrivalsOf(u), func(a *arrival) bool { return !a.unlisted })
-		s.checkSearch(u, c.query, where(listed, c.selects))
-		s.checkFeedOut(u, listed)
+		s.checkSearch(u, c.query, where(s.listedFor(u), c.selects))
+		s.checkFeedOut(u)
 	})
-}
-
-// isTagged goes by the feed's present tags or, if it has left, by those of then.
-func (a *arrival) isTagged() bool {
-	if a.feed.listed() {
-		return a.feed.tagged
-	}
-	return a.tagged
-}
-
-// searchAll follows the pages of a search, in either order, and checks that each item is u's and comes once.
-func (s *sim) searchAll(u *user, q wire.ItemQuery) (items []wire.Item) {
-	q.Order, q.Limit = oneOf(s, wire.OrderOldest, wire.OrderNewest), oneOf(s, 1, 2, 7, 20)
-	last := int64(0)
-	for pages := 0; pages == 0 || q.After != ""; pages++ {
-		if pages > len(s.arrivals)+1 {
-			s.failf("the pages of %q do not end", q.Values().Encode())
-		}
-		var page wire.Items
-		s.ask(request{as: u, route: "GET /v1/items?" + q.Values().Encode(), reply: &page})
-		for _, item := range page.Data {
-			number, err := strconv.ParseInt(item.ID[strings.LastIndex(item.ID, "_")+1:], 10, 64)
-			s.must(err)
-			if last != 0 && (number == last || number < last != (q.Order == wire.OrderNewest)) {
-				s.failf("%q gives the event %d after %d", q.Values().Encode(), number, last)
-			}
-			if !slices.ContainsFunc(s.feeds, func(f *feed) bool { return f.id == item.Shown().FeedID && f.owner == u }) {
-				s.failf("%s finds %s, which is of no feed of theirs", u, item.Data)
-			}
-			last = number
-		}
-		items, q.After = append(items, page.Data...), string(page.Next)
-		q.Limit += pages / 10 // A long history costs too much in the smallest pages.
-	}
-	s.count("searches of several pages, "+q.Order+" first", len(items) > q.Limit)
-	return items
-}
-
-func mentionsFound(items []wire.Item) (all []mention) {
-	for _, item := range items {
-		all = append(all, mention{item.Shown().Entry.Title, item.Type == "item.updated"})
-	}
-	return all
-}
-
-func (s *sim) checkSearch(u *user, q wire.ItemQuery, selected []*arrival) {
-	var want []mention
-	open := map[string]bool{}
-	for _, a := range selected {
-		want = append(want, mention{a.title, a.update})
-		open[a.post()] = open[a.post()] || a.inDoubt
-	}
-	if diff := differences(mentionsFound(s.searchAll(u, q)), want, open); diff != "" {
-		s.failf("a search of %s for %q is wrong: %s", u, q.Values().Encode(), diff)
-	}
-	s.count("searches against what is stored", slices.ContainsFunc(selected, func(a *arrival) bool { return !open[a.post()] }))
-}
-
-// An entryOut is an entry of an Atom feed or a JSON Feed.
-type entryOut struct {
-	ID    string `xml:"id"`
-	Title string `xml:"title"`
-}
-
-func (s *sim) takeFeedOut(u *user) []entryOut {
-	var doc struct {
-		Items []entryOut `xml:"entry"`
-	}
-	path, decode := "/v1/items.json", json.Unmarshal
-	if s.chance(2) {
-		path, decode = "/v1/items.atom", xml.Unmarshal
-	}
-	status, body, err := s.exchange(request{as: u, route: "GET " + path + "?limit=1000"}, "")
-	s.must(err)
-	if status != http.StatusOK {
-		s.failf("%s gets %d %s", path, status, body)
-	}
-	s.must(decode(body, &doc))
-	return doc.Items
-}
-
-// checkFeedOut checks that each post that was news is there once for each feed, as it was last listed, under the id that it had.
-func (s *sim) checkFeedOut(u *user, listed []*arrival) {
-	entries := s.takeFeedOut(u)
-	if len(entries) == wire.MaxPageSize {
-		return
-	}
-	lastOf, open := map[*arrival]*arrival{}, map[string]bool{}
-	for _, a := range listed {
-		if a.trail.first != nil {
-			lastOf[a.trail.first] = a
-		}
-		open[a.post()] = open[a.post()] || a.inDoubt
-	}
-	var got, want []mention
-	edited := false
-	for first, last := range lastOf {
-		want = append(want, mention{title: last.title})
-		edited = edited || last != first && first.at.Before(u.feedOutAt) && last.at.After(u.feedOutAt)
-	}
-	ids := map[string]string{}
-	for _, e := range entries {
-		got = append(got, mention{title: e.Title})
-		if ids[e.ID] != "" {
-			s.failf("the feed out of %s has the id %s twice", u, e.ID)
-		}
-		ids[e.ID] = postName(e.Title)
-	}
-	if diff := differences(got, want, open); diff != "" {
-		s.failf("the feed out of %s is wrong: %s", u, diff)
-	}
-	for id, post := range u.entryIDs {
-		if ids[id] != post {
-			s.failf("the id %s named %s in the feed out of %s, and now names %q", id, post, u, ids[id])
-		}
-	}
-	u.entryIDs, u.feedOutAt = ids, time.Now()
-	s.count("feeds out against what is stored", len(want) > 0)
-	s.count("feeds out with a post edited since the last", edited)
 }

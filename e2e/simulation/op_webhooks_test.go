@@ -84,16 +84,12 @@ func (s *sim) shareURL() {
 }
 
 func (s *sim) drawAndRegister(w *webhook, concurrency int) {
-	s.drawSettings(w, concurrency)
-	s.registerAsDrawn(w)
-}
-
-func (s *sim) drawSettings(w *webhook, concurrency int) {
 	w.selection, w.credential = s.drawSelection(w.owner), s.drawCredential(w.endpoint.host)
 	w.dedupe, w.attempts, w.concurrency = s.chance(4), oneOf(s, 0, 0, 1, 3), concurrency
 	if s.chance(3) {
 		w.setTiming(s.drawTiming())
 	}
+	s.registerAsDrawn(w)
 }
 
 func (s *sim) registerAsDrawn(w *webhook) {
