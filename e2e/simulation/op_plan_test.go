@@ -37,10 +37,10 @@ func (s *sim) planAll(u *user, since time.Time) {
 func (s *sim) planStretch() {
 	s.needDisk()
 	f := s.pickReadableFeed()
-	timed, restarts := timing{digest: oneOf(s, 0, 5*time.Minute), limit: oneOf(s, 0, 1, 1, 3)}, s.chance(3)
+	restarts := s.chance(3)
 	s.addSecondFeed(f)
 	began := time.Now()
-	w := s.addFreshWebhook(f.owner, timed)
+	s.addFreshWebhook(f.owner, s.drawFreshSelection(), timing{})
 	s.stir(f, "early")
 	s.checkFeedOut(f.owner)
 	if restarts {
@@ -48,12 +48,30 @@ func (s *sim) planStretch() {
 	}
 	s.pass(oneOf(s, time.Second, 6*time.Minute))
 	s.stir(f, "late")
-	if w.active() && s.excused.Before(began) {
-		s.pass(time.Until(timed.longestWait(time.Now())) + slack)
-		s.checkMessages(w, s.checkPlan(w, began))
-	}
 	s.planAll(f.owner, began)
 	s.checkFeedOut(f.owner)
+}
+
+// planMessages adds a webhook that gathers, sends it bursts of posts without trouble, and plans that stretch.
+func (s *sim) planMessages() {
+	s.needDisk()
+	f := s.pickReadableFeed()
+	timed := oneOf(s, timing{digest: 5 * time.Minute}, timing{limit: 1}, timing{limit: 3}, s.drawTiming())
+	s.pass(max(time.Until(s.excused), time.Second))
+	began := time.Now()
+	w := s.addFreshWebhook(f.owner, selection{Updates: s.chance(2)}, timed)
+	for burst := range 3 {
+		for i := range oneOf(s, 1, 2, 4) {
+			s.post(f.address.blog, fmt.Sprint("burst", burst, "-", i, "-"))
+		}
+		s.poll(f)
+		s.pass(oneOf(s, time.Minute, 7*time.Minute, 13*time.Minute))
+	}
+	s.pass(time.Until(timed.longestWait(time.Now())) + slack)
+	if w.active() {
+		s.say("%s plans %s", w.owner, w)
+		s.checkMessages(w, s.checkPlan(w, began))
+	}
 }
 
 func (s *sim) pickReadableFeed() *feed {
@@ -81,14 +99,17 @@ func (s *sim) feedsLike(f *feed) []*feed {
 	})
 }
 
+func (s *sim) drawFreshSelection() selection {
+	return selection{Tagged: s.chance(8), NoAds: s.chance(3), Updates: s.chance(2), Critical: s.chance(2), Fallback: s.chance(3)}
+}
+
 // addFreshWebhook adds one that often has dedupe. If there is no room, it removes another.
-func (s *sim) addFreshWebhook(owner *user, timed timing) *webhook {
+func (s *sim) addFreshWebhook(owner *user, chosen selection, timed timing) *webhook {
 	if catch[*noObject](func() { needRoom(notInFile(s.webhooks), mostWebhooks) }) != nil {
 		s.removeWebhookAs(s.pickWebhook((*standing).editable), true)
 	}
 	w := s.newWebhook(owner, s.newName("hook"), oneOf(s, receiverHosts...))
-	w.selection = selection{Tagged: s.chance(8), NoAds: s.chance(3), Updates: s.chance(2), Critical: s.chance(2), Fallback: s.chance(3)}
-	w.dedupe, w.concurrency = !s.chance(3), oneOf(s, 1, 1, 4)
+	w.selection, w.dedupe, w.concurrency = chosen, !s.chance(3), oneOf(s, 1, 1, 4)
 	w.setTiming(timed)
 	s.registerAsDrawn(w)
 	w.removed = w.id == 0

@@ -54,7 +54,7 @@ func (s *sim) editAndPoll(f *feed) {
 func (s *sim) drawReplayed(u *user) (w *webhook) {
 	catch[*noObject](func() { w = s.pickWebhook(func(o *standing) bool { return o.listed() && o.owner == u }) })
 	if w == nil || s.chance(2) {
-		return s.addFreshWebhook(u, oneOf(s, timing{}, timing{}, s.drawTiming()))
+		return s.addFreshWebhook(u, s.drawFreshSelection(), oneOf(s, timing{}, timing{}, s.drawTiming()))
 	}
 	if !s.chance(4) {
 		s.refilter(u, s.chance(2))

@@ -66,6 +66,7 @@ var operations = []struct {
 	{1, (*sim).dismissFailed},
 
 	{4, (*sim).planStretch},
+	{4, (*sim).planMessages},
 	{4, (*sim).planPeriod},
 	{4, (*sim).replay},
 	{4, (*sim).replayAmidEdits},
