@@ -18,7 +18,7 @@ func (s *sim) drawPeriod(u *user) time.Time {
 
 // planPeriod plans whatever has happened for one user's webhooks.
 func (s *sim) planPeriod() {
-	u := s.pickWebhook((*standing).listed).owner
+	u := s.pickWebhook(oneOf(s, (*standing).listed, (*standing).isInFile)).owner
 	s.planAll(u, s.drawPeriod(u))
 }
 
@@ -37,10 +37,14 @@ func (s *sim) planAll(u *user, since time.Time) {
 func (s *sim) planStretch() {
 	s.needDisk()
 	f := s.pickReadableFeed()
-	restarts := s.chance(3)
+	chosen, restarts := s.drawFreshSelection(), s.chance(3)
+	if s.chance(3) {
+		chosen = selection{Fallback: true, Updates: chosen.Updates}
+		s.refilter(f.owner, s.chance(2)) // Else the others would often leave it nothing.
+	}
 	s.addSecondFeed(f)
 	began := time.Now()
-	s.addFreshWebhook(f.owner, s.drawFreshSelection(), timing{})
+	s.addFreshWebhook(f.owner, chosen, timing{})
 	s.stir(f, "early")
 	s.checkFeedOut(f.owner)
 	if restarts {
@@ -56,7 +60,7 @@ func (s *sim) planStretch() {
 func (s *sim) planMessages() {
 	s.needDisk()
 	f := s.pickReadableFeed()
-	timed := oneOf(s, timing{digest: 5 * time.Minute}, timing{limit: 1}, timing{limit: 3}, s.drawTiming())
+	timed := oneOf(s, timing{digest: 5 * time.Minute}, timing{limit: oneOf(s, 1, 3)}, s.drawTiming())
 	s.pass(max(time.Until(s.excused), time.Second))
 	began := time.Now()
 	w := s.addFreshWebhook(f.owner, selection{Updates: s.chance(2)}, timed)
