@@ -66,31 +66,51 @@ type entryOut struct {
 	Title string `xml:"title"`
 }
 
-func (s *sim) takeFeedOut(u *user) []entryOut {
-	var doc struct {
-		Items []entryOut `xml:"entry"`
-	}
-	path, decode := "/v1/items.json", json.Unmarshal
-	if s.chance(2) {
-		path, decode = "/v1/items.atom", xml.Unmarshal
-	}
-	status, body, err := s.exchange(request{as: u, route: "GET " + path + "?limit=1000"}, "")
-	s.must(err)
-	if status != http.StatusOK {
-		s.failf("%s gets %d %s", path, status, body)
-	}
-	s.must(decode(body, &doc))
-	return doc.Items
+// A pageOut is a page of an Atom feed or a JSON Feed.
+type pageOut struct {
+	Items []entryOut `xml:"entry"`
+	Next  string     `json:"next_url"`
+	Links []struct {
+		Rel  string `xml:"rel,attr"`
+		Href string `xml:"href,attr"`
+	} `xml:"link"`
 }
 
-// checkFeedOut checks that each post that was news is there once for each feed, as it was last listed, under the id that it had.
+func (p pageOut) next() string {
+	for _, link := range p.Links {
+		if link.Rel == "next" {
+			return link.Href
+		}
+	}
+	return p.Next
+}
+
+// takeFeedOut follows all pages of a feed out, in either format.
+func (s *sim) takeFeedOut(u *user) (entries []entryOut) {
+	name, decode := "items.json", json.Unmarshal
+	if s.chance(2) {
+		name, decode = "items.atom", xml.Unmarshal
+	}
+	next := name + "?limit=" + oneOf(s, "3", "20", "1000")
+	for next != "" && len(entries) <= len(s.arrivals) {
+		status, body, err := s.exchange(request{as: u, route: "GET /v1/" + next}, "")
+		s.must(err)
+		if status != http.StatusOK {
+			s.failf("%s gets %d %s", next, status, body)
+		}
+		var page pageOut
+		s.must(decode(body, &page))
+		s.count("pages of a feed out after the first", len(entries) > 0 && len(page.Items) > 0)
+		entries, next = append(entries, page.Items...), page.next()
+	}
+	return entries
+}
+
+// checkFeedOut checks that each post that was news is there once for each feed, as it was last stored, under the id that it had.
 func (s *sim) checkFeedOut(u *user) {
 	entries := s.takeFeedOut(u)
-	if len(entries) == wire.MaxPageSize {
-		return
-	}
 	lastOf, open := map[*arrival]*arrival{}, map[string]bool{}
-	for _, a := range s.listedFor(u) {
+	for _, a := range s.arrivalsOf(u) {
 		if a.trail.first != nil {
 			lastOf[a.trail.first] = a
 		}
