@@ -109,12 +109,12 @@ func (s *sim) takeFeedOut(u *user) (entries []entryOut) {
 // checkFeedOut checks that each post that was news is there once for each feed, as it was last stored, under the id that it had.
 func (s *sim) checkFeedOut(u *user) {
 	entries := s.takeFeedOut(u)
-	lastOf, open := map[*arrival]*arrival{}, map[string]bool{}
+	lastOf, open, shared := map[*arrival]*arrival{}, map[string]bool{}, s.sharedTrails()
 	for _, a := range s.arrivalsOf(u) {
 		if a.trail.first != nil {
 			lastOf[a.trail.first] = a
 		}
-		open[a.post()] = open[a.post()] || a.inDoubt
+		open[a.post()] = open[a.post()] || a.inDoubt || shared[a.trail]
 	}
 	var got, want []mention
 	edited := false

@@ -201,10 +201,11 @@ func (s *sim) refilter(owner *user, updates bool) {
 
 // checkDryRun checks that a dry run passes the entries that w would get if they were new.
 func (s *sim) checkDryRun(w *webhook, f *feed, results []wire.FilterResult) {
+	s.settle() // Another feed may have announced a post meanwhile.
 	for _, r := range results {
 		gets := slices.Contains(choose(s.takers(f, f.tagged), &arrival{feed: f, title: r.Title}, &trail{}), sending{w, false})
 		if first := w.deliveries[w.subject(f.name, r.Title, false)]; w.dedupe && first != nil {
-			if gets && !first.isSure() {
+			if gets && (!first.isSure() || first.since.Equal(time.Now())) {
 				continue
 			}
 			gets = gets && first.of.feed == f
