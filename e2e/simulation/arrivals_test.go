@@ -22,6 +22,7 @@ type arrival struct {
 	tagged     bool                   // its feed, in that poll
 	selections map[*webhook]selection // of its owner's listed webhooks, then
 	deliveries []*delivery
+	had        []*webhook // those that are known to have had the post by this revision
 }
 
 func (a *arrival) post() string { return postName(a.title) }

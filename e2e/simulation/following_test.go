@@ -10,8 +10,9 @@ import (
 
 // A trail is how far a post of one feed has come.
 type trail struct {
-	newsTo []*webhook // those that existed when it was announced
-	had    []*webhook
+	newsTo   []*webhook // those that existed when it was announced
+	had      []*webhook
+	hadAsNew []*webhook
 
 	first, last *arrival // of those that are stored; first is nil if the post was never news
 	replayedTo  []*webhook
@@ -25,6 +26,7 @@ type trail struct {
 func (t *trail) bequeath() *trail {
 	heir := *t
 	heir.had, heir.replayedTo, heir.heirs = slices.Clone(t.had), slices.Clone(t.replayedTo), nil
+	heir.hadAsNew = slices.Clone(t.hadAsNew)
 	t.heirs = append(t.heirs, &heir)
 	return &heir
 }
@@ -103,9 +105,19 @@ func (m *model) announce(f *feed, e entry, update bool, state deliveryState, at 
 	m.store(a)
 	sendings := choose(takers, a, t)
 	a.replacePrevious()
+	a.had = slices.Clone(t.had)
 	for _, s := range sendings {
 		m.owe(s, a, state, at)
-		t.had = append(t.had, s.webhook)
+		t.note(s, a)
+	}
+}
+
+// note notes that a revision of t's post is routed to a webhook.
+func (t *trail) note(s sending, a *arrival) {
+	t.had = append(t.had, s.webhook)
+	a.had = append(a.had, s.webhook)
+	if !s.update {
+		t.hadAsNew = append(t.hadAsNew, s.webhook)
 	}
 }
 

@@ -19,33 +19,33 @@ type revision struct {
 }
 
 // chooseReplay routes all stored arrivals as if the present settings had always been in force. Of those in
-// the period, it keeps what goes to w, unless w has had the entry or, if w is a fallback, another has or would.
+// the period, it keeps what goes to w before it has really had any. If w has had the entry as new, it keeps
+// none, and if it has had only updates, just the announcement.
 func (m *model) chooseReplay(w *webhook, since time.Time) replay {
 	r, would, shared := replay{webhook: w}, map[*trail]*trail{}, m.sharedTrails()
 	for _, a := range m.arrivalsOf(w.owner) {
 		t, isInPeriod := a.trail, !a.at.Before(since)
 		switch {
-		case !a.feed.listed(), !w.follows(a.feed), slices.Contains(t.had, w):
+		case !a.feed.listed(), !w.follows(a.feed), slices.Contains(t.hadAsNew, w):
 		case t.inDoubt, t.mayLack, shared[t]:
 			if isInPeriod {
 				r.unsure = append(r.unsure, a)
 			}
 		default:
-			for _, s := range m.routeAgain(a, would) {
-				if s.webhook == w && isInPeriod {
+			for _, s := range m.routeAgain(a, w, would) {
+				isOwed := !slices.Contains(a.had, w) && (!s.update || !slices.Contains(t.had, w))
+				if s.webhook == w && isInPeriod && isOwed {
 					r.picks = append(r.picks, revision{a, s.update})
 				}
 			}
 		}
 	}
-	r.picks = slices.DeleteFunc(r.picks, func(v revision) bool {
-		return w.Fallback && slices.ContainsFunc(slices.Concat(v.trail.had, would[v.trail].had), (*webhook).preempts)
-	})
 	return r
 }
 
-// routeAgain returns who would have got a. would has, for each real trail, how far it would have come.
-func (m *model) routeAgain(a *arrival, would map[*trail]*trail) []sending {
+// routeAgain returns who would have got a, beside the others than w that had really had it by then.
+// would has, for each real trail, how far it would have come.
+func (m *model) routeAgain(a *arrival, w *webhook, would map[*trail]*trail) []sending {
 	t := would[a.trail]
 	if t == nil {
 		t = &trail{}
@@ -54,6 +54,7 @@ func (m *model) routeAgain(a *arrival, would map[*trail]*trail) []sending {
 		}
 		would[a.trail] = t
 	}
+	t.had = append(t.had, where(a.had, func(other *webhook) bool { return other != w })...)
 	sendings := choose(where(m.takers(a.feed, a.feed.tagged), (*webhook).listed), a, t)
 	for _, s := range sendings {
 		t.had = append(t.had, s.webhook)
@@ -96,7 +97,8 @@ func (m *model) queueReplay(r replay) []*delivery {
 				state = optional
 			}
 			m.owe(sending{w, asUpdate}, v.arrival, state, now)
-			v.trail.had = append(v.trail.had, w)
+			v.trail.note(sending{w, asUpdate}, v.arrival)
+			v.trail.last.had = append(v.trail.last.had, w)
 			v.trail.replayedTo = append(v.trail.replayedTo, w)
 		}
 	}

@@ -111,7 +111,7 @@ func (r *Replay) load(entries []*entry) (model.Replay, error) {
 		if slices.ContainsFunc(e.versions, func(v version) bool { return stored[v.number].Event.Number == 0 }) {
 			continue
 		}
-		replayed := model.ReplayedEntry{Last: e.last, CopyOf: e.copyOf}
+		replayed := model.ReplayedEntry{Last: e.last, CopyOf: e.copyOf, HadUpdates: e.had == hadUpdates}
 		for _, v := range e.versions {
 			event := new(stored[v.number].Event)
 			replayed.Events = append(replayed.Events, sentAs(event, v.as))

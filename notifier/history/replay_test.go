@@ -53,6 +53,45 @@ func TestAReplayYieldsToAnEditThatFanOutSendsMeanwhile(t *testing.T) {
 	r.equal("queue", r.queued(w), []string{"another outage", "outage again"})
 }
 
+func TestAnUpdateAloneDoesNotStandForItsEntry(t *testing.T) {
+	r := newRig(t)
+	r.post("a", "1", "edited before")
+	r.post("a", "1", "edited before, once")
+	r.post("a", "2", "edited during")
+	r.post("a", "3", "edit replayed")
+	since := r.clock
+	r.post("a", "3", "edit replayed alone")
+	w := r.add("w", model.Webhook{Events: withUpdates})
+	r.queue(must(history.ChooseReplay(t.Context(), r, w, since)))
+	r.post("a", "1", "edited before, twice")
+	replay := r.choose(w)
+	r.post("a", "2", "edited during it")
+	r.equal("queued", r.queue(replay), 3)
+	r.equal("queue", r.queued(w), []string{
+		"edited before", "edited during", "edit replayed", "update: edit replayed alone", "update: edited before, twice", "update: edited during it",
+	})
+	r.equal("a second replay", r.replay(w), 0)
+}
+
+func TestTwoReplaysByOtherFiltersQueueOneVersion(t *testing.T) {
+	r := newRig(t)
+	r.post("a", "1", "first")
+	r.post("a", "1", "second")
+	w := r.add("w", model.Webhook{})
+	ofFirst := r.choose(w)
+	ofSecond := r.choose(r.include(w, "second"))
+	r.equal("queued", []int{r.queue(ofSecond), r.queue(ofFirst)}, []int{1, 0})
+}
+
+func TestADryRunCountsNoCopyOfAVersionThatWasSent(t *testing.T) {
+	r := newRig(t)
+	w := r.add("w", model.Webhook{Include: words("openssl"), Dedupe: 24 * time.Hour})
+	r.post("a", "story", "awaiting analysis")
+	r.post("a", "story", "openssl")
+	r.post("b", "story", "under another title")
+	r.equal("queued", r.replay(r.include(w)), 0)
+}
+
 func TestTwoReplaysAtOnceQueueEachEntryOnce(t *testing.T) {
 	r := newRig(t)
 	r.post("a", "1", "one")
@@ -93,10 +132,11 @@ func TestAReplayToAFallbackLeavesOutWhatAnotherHasHad(t *testing.T) {
 	r := newRig(t)
 	other := r.add("other", model.Webhook{Include: words("had")})
 	r.post("a", "1", "had")
+	r.post("a", "1", "its edit")
 	r.post("a", "2", "wanted")
 	r.post("a", "3", "left")
 	r.include(other, "wanted")
-	w := r.add("w", model.Webhook{Fallback: true})
+	w := r.add("w", model.Webhook{Fallback: true, Events: withUpdates})
 	r.replay(w)
 	r.equal("queue", r.queued(w), []string{"left"})
 }

@@ -24,6 +24,9 @@ type selection struct {
 	router *route.Router
 	tags   map[int64][]string
 
+	// replayedTo is the webhook of a replay, or zero. For a fallback's sake, what the others have really had then counts too.
+	replayedTo int64
+
 	// had has, by a version of an edited entry, the webhooks that would have had the entry by then.
 	had map[int64][]int64
 }
@@ -112,7 +115,11 @@ func (s *selection) version(number int64) (v model.Version, err error) {
 	if !isFollowed || v.Event.Previous != 0 && !hasEarlier {
 		return v, nil // It cannot be routed again, so what really happened stands.
 	}
-	_, v.Had, err = s.route(&v.Event, nil)
+	var others []int64
+	if s.replayedTo != 0 {
+		others = slices.DeleteFunc(slices.Clone(v.Had), func(id int64) bool { return id == s.replayedTo })
+	}
+	_, v.Had, err = s.route(&v.Event, others)
 	s.had[number] = v.Had
 	return v, err
 }

@@ -20,7 +20,7 @@ type HistoryQuery struct {
 	MaxBytes      int   // the page ends once its events are about that large; zero for no bound
 }
 
-// A Replay is stored entries to queue for one webhook, which has had no version of them.
+// A Replay is stored entries to queue for one webhook, which has not had them as new ones.
 type Replay struct {
 	Webhook int64
 	Entries []ReplayedEntry // in the order of their first events
@@ -37,12 +37,14 @@ type ReplayedEntry struct {
 	Events []*Event // the versions that the webhook gets, as it gets them
 	Last   int64    // the entry's last version, which it may not get
 	CopyOf int64    // the event because of which Dedupe holds the entry back, or zero
+
+	HadUpdates bool // the webhook has had later versions than Events, but only as updates
 }
 
 // Replayed counts what became of the entries of a [Replay].
 type Replayed struct {
 	Queued int // entries
 
-	// Changed were left out, because their entry was edited or their link announced after Replay.Read.
+	// Changed were left out, because their entry was edited or sent, or their link announced, after Replay.Read.
 	Changed int
 }

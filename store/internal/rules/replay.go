@@ -92,7 +92,8 @@ func Replay(r model.Replay, state ReplayState, now time.Time) (plan ReplayPlan) 
 			plan.Queued++
 		}
 		// The entry's next edit learns from its last version who has had it.
-		plan.Had = append(plan.Had, slices.DeleteFunc(ReplayedVersions(entry), func(number int64) bool { return queued[number] })...)
+		showsIt := func(number int64) bool { return queued[number] || state.Versions[number].Reached(w.ID) }
+		plan.Had = append(plan.Had, slices.DeleteFunc(ReplayedVersions(entry), showsIt)...)
 	}
 
 	// What was announced after a replayed entry holds copies back for longer, so it stays.
@@ -103,18 +104,19 @@ func Replay(r model.Replay, state ReplayState, now time.Time) (plan ReplayPlan) 
 	return plan
 }
 
-// isOver reports whether the webhook has had an entry, or pruning may have deleted the proof of that.
+// isOver reports whether the webhook has had one of an entry's events, or pruning may have deleted the proof of that.
 func (s ReplayState) isOver(entry model.ReplayedEntry) bool {
 	isQueuedOrGone := func(e *model.Event) bool {
 		v, isStored := s.Versions[e.Number]
 		return !isStored || e.Number <= s.Swept || v.Reached(s.Webhook.ID)
 	}
-	return slices.ContainsFunc(entry.Events, isQueuedOrGone) || s.Versions[entry.Last].Reached(s.Webhook.ID)
+	return slices.ContainsFunc(entry.Events, isQueuedOrGone)
 }
 
-// hasChanged reports whether fan-out may give the webhook an entry, or a copy of it, by an event after read.
+// hasChanged reports whether the webhook may get an entry, or a copy of it, by something that came after read.
 func (s ReplayState) hasChanged(entry model.ReplayedEntry, read int64) bool {
 	e := entry.Events[0]
 	isLater := func(link dedupe.Link) bool { return s.Announced[link].Event > read }
-	return s.Edited[FeedEntry{e.FeedID, e.EntryID}] || slices.ContainsFunc(ReplayedLinks(s.Webhook, entry), isLater)
+	hasGotAnother := !entry.HadUpdates && s.Versions[entry.Last].Reached(s.Webhook.ID)
+	return hasGotAnother || s.Edited[FeedEntry{e.FeedID, e.EntryID}] || slices.ContainsFunc(ReplayedLinks(s.Webhook, entry), isLater)
 }
