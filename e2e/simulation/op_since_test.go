@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"maps"
-	"slices"
 	"time"
 
 	storemodel "github.com/feedlatch/feedlatch/store/model"
@@ -89,8 +88,8 @@ func (f *feed) stateAtFirstRead(e entry, entries []entry, at time.Time) delivery
 	return optional
 }
 
-// inherit makes a feed go on from the one that it replaced, if its first entries include one of
-// that one's. If they are only of the same blog, and so have its title, it returns that feed.
+// inherit makes a feed go on from the one that it replaced, if its first entries include one of that one's,
+// and not more that it should have seen. If they have less than that in common, it returns that feed.
 func (f *feed) inherit(from *address, entries []entry) (namesake *feed) {
 	old := f.added.replaces
 	for old != nil && old.retired && old.readFrom == nil {
@@ -99,13 +98,21 @@ func (f *feed) inherit(from *address, entries []entry) (namesake *feed) {
 	if old == nil || !old.retired {
 		return nil
 	}
-	if slices.ContainsFunc(entries, func(e entry) bool { return old.seen[e.post] > 0 }) {
+	known, lacked := 0, 0
+	for _, e := range entries {
+		if old.seen[e.post] > 0 {
+			known++
+		} else if known > 0 && !e.date.IsZero() && e.date.Before(old.readAt) {
+			lacked++
+		}
+	}
+	if known > 0 && known >= lacked {
 		f.seen, f.readFrom, f.readAt, f.lastNews = maps.Clone(old.seen), old.readFrom, old.readAt, old.lastNews
 		f.trails = map[*post]*trail{}
 		for p, t := range old.trails { // Its entries are followed into the new feed.
 			f.trails[p] = t.bequeath()
 		}
-	} else if old.readFrom.blog == from.blog {
+	} else if known > 0 || old.readFrom.blog == from.blog {
 		return old
 	}
 	return nil
