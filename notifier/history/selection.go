@@ -104,8 +104,11 @@ func (s *selection) route(e *model.Event, alsoHad []int64) (choices []route.Choi
 }
 
 // version returns an earlier version of an entry, with the webhooks that would have had it.
-func (s *selection) version(number int64) (v model.Version, err error) {
-	v = s.walk.versions[number]
+func (s *selection) version(number int64) (_ model.Version, err error) {
+	if number == 0 {
+		return model.Version{}, nil
+	}
+	v := s.walk.versions[number]
 	if had, isRouted := s.had[number]; isRouted {
 		v.Had = had
 		return v, nil

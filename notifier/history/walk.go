@@ -162,8 +162,11 @@ func (w *walk) loadVersions(page []model.Event) error {
 	return nil
 }
 
-// withTags returns a copy of e whose feed has other tags.
+// withTags returns e as if its feed had had these tags.
 func withTags(e *model.Event, tags []string) *model.Event {
+	if slices.Equal(e.Feed.Tags, tags) {
+		return e
+	}
 	tagged := *e
 	tagged.Feed.Tags = tags
 	return &tagged

@@ -27,8 +27,8 @@ type trial struct {
 	present, previous candidate // the event and that version, as the filters read them
 }
 
-func newTrial(e *model.Event, earlier model.Version, m *meter) *trial {
-	t := &trial{event: e, earlier: earlier, present: candidate{event: e, meter: m}}
+func newTrial(e *model.Event, earlier model.Version, m *meter) trial {
+	t := trial{event: e, earlier: earlier, present: candidate{event: e, meter: m}}
 	if earlier.Event.Number != 0 {
 		before := *e // Rules go by the feed's present tags, so that only an edit can make a first match.
 		before.Entry = earlier.Event.Entry

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/feedlatch/feedlatch/internal/lib/text"
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -18,6 +19,10 @@ type Reader struct {
 	Rest func()
 
 	last candidate // Its text is prepared once, however many routers and searches read it.
+
+	// These are used again for each event, since garbage would cost a fifth of the time.
+	trial  trial
+	sketch text.Sketch
 }
 
 // NewReader returns a reader whose work ends with ctx.
@@ -31,7 +36,7 @@ func (rd *Reader) Slices() int { return int(rd.meter.total / sliceSteps) }
 
 func (rd *Reader) candidateOf(e *model.Event) candidate {
 	if rd.last.event == nil || rd.last.event.Number != e.Number {
-		return candidate{event: e, meter: rd.meter}
+		return candidate{event: e, meter: rd.meter, spareSketch: &rd.sketch}
 	}
 	c := rd.last
 	c.event = e
@@ -41,10 +46,10 @@ func (rd *Reader) candidateOf(e *model.Event) candidate {
 
 // Choose returns the choices of the webhooks that get an event, exactly as fan-out makes them.
 func (rd *Reader) Choose(r *Router, e *model.Event, earlier model.Version) ([]Choice, error) {
-	t := newTrial(e, earlier, rd.meter)
-	t.present = rd.candidateOf(e)
-	choices, err := r.choose(t)
-	rd.last = t.present
+	rd.trial = newTrial(e, earlier, rd.meter)
+	rd.trial.present = rd.candidateOf(e)
+	choices, err := r.choose(&rd.trial)
+	rd.last = rd.trial.present
 	return slices.DeleteFunc(choices, func(c Choice) bool { return c.As == "" }), err
 }
 

@@ -127,7 +127,7 @@ func (r *Router) RouteDeferred(events []model.Event, earlier map[int64]model.Ver
 // routeEvent adds all of an event's routes or, if m ends the work, none.
 func (r *Router) routeEvent(out *routes, e *model.Event, m *meter) error {
 	earlier := out.versions[e.Previous]
-	choices, err := r.choose(newTrial(e, earlier, m))
+	choices, err := r.choose(new(newTrial(e, earlier, m)))
 	if err != nil {
 		return err
 	}

@@ -37,6 +37,7 @@ type candidate struct {
 	tags          []string
 	titleRelease  *release
 	sketch        *text.Sketch // of the text
+	spareSketch   *text.Sketch // may be overwritten to make that one, unless nil
 }
 
 func (c *candidate) values(field entryField) []string {
@@ -60,7 +61,10 @@ func (c *candidate) foldedValues(field entryField) []string {
 func (c *candidate) sketchOfText() *text.Sketch {
 	if c.sketch == nil {
 		entry := &c.event.Entry
-		c.sketch = new(text.Sketch)
+		if c.sketch = c.spareSketch; c.sketch == nil {
+			c.sketch = new(text.Sketch)
+		}
+		*c.sketch = text.Sketch{}
 		c.sketch.Add(entry.Summary)
 		c.sketch.Add(entry.ContentHTML)
 		c.meter.prepare(int64(len(entry.Summary) + len(entry.ContentHTML)))

@@ -36,7 +36,7 @@ func WhyWithheld(ctx context.Context, w model.Webhook, others []model.WebhookInf
 		m.err = ctx.Err() // The meter asks only after its first slice.
 	}
 
-	r, t := New(webhooks), newTrial(&e, earlier, m)
+	r, t := New(webhooks), new(newTrial(&e, earlier, m))
 	if !r.follows(w.ID, &e) {
 		return fmt.Sprintf("the webhook does not follow feed %q", e.Feed.Name), nil
 	}

@@ -34,6 +34,9 @@ func NewSpan(m Marks, since, until time.Time, firstSince func(time.Time) (int64,
 	return s, err
 }
 
+// usualPage is the most events for which a page makes room at once. A limit may be far above what is stored.
+const usualPage = 512
+
 // A HistoryPage collects the events of a query.
 type HistoryPage struct {
 	Query  model.HistoryQuery
@@ -44,6 +47,9 @@ type HistoryPage struct {
 // Add adds the next event, unless the query leaves it out.
 func (p *HistoryPage) Add(e model.Event) {
 	if IsItem(e) && e.UserID == p.Query.UserID && (!e.Unlisted || !p.Query.Listed) {
+		if p.Events == nil {
+			p.Events = make([]model.Event, 0, min(PageSize(p.Query.Limit), usualPage))
+		}
 		p.Events = append(p.Events, e)
 		p.bytes += EventSize(e)
 	}
