@@ -120,7 +120,7 @@ type planning struct {
 	since time.Time
 	limit int
 
-	feeds    []model.FeedInfo // nil if no feed is edited
+	feeds    []model.FeedInfo // nil in the plan of one webhook
 	webhooks []model.WebhookInfo
 	edits    model.FilePlan
 }
@@ -171,9 +171,10 @@ func (p *planning) settings() (before, after history.Settings) {
 }
 
 func (p *planning) view(compared history.Comparison, before, after history.Settings) wire.Plan {
+	changes := p.changes()
 	plan := wire.Plan{
-		Changes: p.changes(), Settings: []string{}, Webhooks: []wire.PlannedWebhook{}, Warnings: []string{},
-		Since: wire.At(p.since), Entries: compared.Events, NoHistory: p.noHistory(compared, before, after),
+		Changes: changes, Settings: []string{}, Webhooks: []wire.PlannedWebhook{}, Warnings: []string{},
+		Since: wire.At(p.since), Entries: compared.Events, NoHistory: p.noHistory(changes, compared, before, after),
 	}
 	slices.SortFunc(after.Webhooks, func(a, b model.Webhook) int {
 		return cmp.Or(strings.Compare(fold(a.Name), fold(b.Name)), cmp.Compare(b.ID, a.ID))

@@ -25,9 +25,7 @@ func (p *planning) changes() []wire.PlannedChange {
 		unsent[w.ID] = w.Health.Unsent()
 	}
 	// Webhooks are matched by their URLs first, so one with an unknown URL may be any that seems to be retired.
-	mayTakeOver := slices.ContainsFunc(p.edits.Webhooks, func(edit model.Edit[model.Webhook]) bool {
-		return edit.Old.ID == 0 && model.HasUnknown(edit.New.URL)
-	})
+	mayTakeOver := slices.ContainsFunc(p.edits.Webhooks, addsUnknownWebhook)
 	for _, edit := range p.edits.Webhooks {
 		change := wire.PlannedChange{Change: wire.Change(edit.Change), Settings: []string{}}
 		if edit.Old.ID != 0 {
@@ -39,6 +37,11 @@ func (p *planning) changes() []wire.PlannedChange {
 		changes = append(changes, change)
 	}
 	return changes
+}
+
+// addsUnknownWebhook reports whether an edit adds a webhook whose URL is not known.
+func addsUnknownWebhook(edit model.Edit[model.Webhook]) bool {
+	return edit.Old.ID == 0 && model.HasUnknown(edit.New.URL)
 }
 
 func changedSettings(old, w model.Webhook) []string {
@@ -75,7 +78,7 @@ func (p *planning) doubts() []string {
 		}
 	}
 	for _, edit := range p.edits.Webhooks {
-		if edit.Old.ID == 0 && model.HasUnknown(edit.New.URL) {
+		if addsUnknownWebhook(edit) {
 			names = append(names, edit.New.Name)
 		}
 	}
@@ -89,7 +92,7 @@ func (p *planning) doubts() []string {
 var readingSettings = []string{"url", "select", "identity", "full_text", "article"}
 
 // noHistory says what the stored entries cannot show.
-func (p *planning) noHistory(compared history.Comparison, before, after history.Settings) []string {
+func (p *planning) noHistory(changes []wire.PlannedChange, compared history.Comparison, before, after history.Settings) []string {
 	sentences := []string{}
 	say := func(format string, names []string) {
 		if len(names) > 0 {
@@ -104,13 +107,15 @@ func (p *planning) noHistory(compared history.Comparison, before, after history.
 	}
 
 	var added, changed, young []string
-	for _, edit := range p.edits.Feeds {
-		keys := wire.FeedSettings.Differences(feedInput(edit.Old), feedInput(edit.New))
+	for _, change := range changes {
+		if change.Kind != "feed" {
+			continue
+		}
 		switch {
-		case edit.Old.ID == 0:
-			added = append(added, edit.New.Name)
-		case slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(readingSettings, key) }):
-			changed = append(changed, edit.New.Name)
+		case change.Action == "added":
+			added = append(added, change.Name)
+		case slices.ContainsFunc(change.Settings, func(key string) bool { return slices.Contains(readingSettings, key) }):
+			changed = append(changed, change.Name)
 		}
 	}
 	for _, f := range p.feeds {

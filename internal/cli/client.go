@@ -120,16 +120,25 @@ func (l *link) newRequest(ctx context.Context, r request) (*http.Request, error)
 	return req, nil
 }
 
-// call sends a request and decodes its reply.
-func call[T any](ctx context.Context, a *app, r request) (v T, err error) {
+// readReply sends a request and returns its whole reply.
+func (a *app) readReply(ctx context.Context, r request) ([]byte, error) {
 	body, err := a.send(ctx, r)
 	if err != nil {
-		return v, err
+		return nil, err
 	}
 	defer body.Close()
 	data, err := io.ReadAll(body)
 	if err != nil {
-		return v, fmt.Errorf("the reply of %s was cut off: %w", a.link, err)
+		return nil, fmt.Errorf("the reply of %s was cut off: %w", a.link, err)
+	}
+	return data, nil
+}
+
+// call sends a request and decodes its reply.
+func call[T any](ctx context.Context, a *app, r request) (v T, err error) {
+	data, err := a.readReply(ctx, r)
+	if err != nil {
+		return v, err
 	}
 	if json.Unmarshal(data, &v) != nil {
 		return v, a.link.notTheAPI("something else than the API's JSON")

@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -124,13 +122,18 @@ func (a *app) printItems(out *printer, items wire.Items) {
 	t := newTable("ARRIVED", "FEED", "TITLE", "WENT TO")
 	for _, item := range items.Data {
 		shown := item.Shown()
-		title := when(item.Type != "item.created", "[update] ") + cmp.Or(shown.Entry.Title, shown.Entry.URL, "(no title)")
+		title := eventTitle(item.Type, shown.Entry.Title, shown.Entry.URL)
 		t.add(relative(item.CreatedAt), shown.Feed.Name, cuttable(title), wentTo(item.Deliveries))
 	}
 	out.table(t)
 	if items.Next != "" {
 		a.hint("For more, add %s", accent("--after "+string(items.Next)))
 	}
+}
+
+// eventTitle names an item event in a list.
+func eventTitle(eventType, title, link string) string {
+	return when(eventType != "item.created", "[update] ") + cmp.Or(title, link, "(no title)")
 }
 
 func wentTo(deliveries []wire.ItemDelivery) span {
@@ -160,14 +163,9 @@ func (a *app) writeFeedOut(ctx context.Context, format string, query wire.ItemQu
 		return usagef("give --format or --json, not both; --format jsonfeed writes a feed in JSON")
 	}
 	query.Limit, query.Standalone = cmp.Or(limit, wire.MaxPageSize), true
-	reply, err := a.send(ctx, get(path, query.Values()))
+	feed, err := a.readReply(ctx, get(path, query.Values()))
 	if err != nil {
 		return err
-	}
-	defer reply.Close()
-	feed, err := io.ReadAll(reply)
-	if err != nil {
-		return fmt.Errorf("the reply of %s was cut off: %w", a.link, err)
 	}
 	return a.report(nil, func(out *printer) { _, _ = out.Write(feed) }) // The printer keeps its own error.
 }

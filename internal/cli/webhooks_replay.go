@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -58,5 +57,5 @@ func (a *app) printReplay(out *printer, webhook string, r wire.Replay) {
 }
 
 func mentionTitle(e wire.EntryMention) string {
-	return when(e.Type != "item.created", "[update] ") + cmp.Or(e.Title, string(e.URL), "(no title)")
+	return eventTitle(e.Type, e.Title, string(e.URL))
 }

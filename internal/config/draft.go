@@ -66,9 +66,9 @@ func (s Source) Draft(withoutSecrets bool) (wire.Draft, error) {
 	return *s.draft, err
 }
 
-// ReadDraft reads a draft as if it were the file at path. It reads neither the environment
-// nor any file, so a secret that the draft does not bring is a [model.Unknown].
-// unknown has the keys of those. The error is an [*Error].
+// ReadDraft reads a draft as if it were the file at path. Its variables and secret files are
+// only those that it brings, and any other is a [model.Unknown]. unknown has the keys of
+// those. The error is an [*Error].
 func ReadDraft(draft wire.Draft, path string) (c *Config, unknown []string, _ error) {
 	d := newDecoder(path)
 	d.surroundings = surroundings{

@@ -77,7 +77,7 @@ func Compare(ctx context.Context, st Store, userID int64, since time.Time, befor
 	if err != nil {
 		return c.Comparison, err
 	}
-	c.Pruned = span.Swept != 0 && span.After <= span.Swept
+	c.Pruned = span.Pruned()
 
 	w := newWalk(ctx, st)
 	c.before, c.after = newSide(w, before, from), newSide(w, after, from)

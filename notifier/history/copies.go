@@ -23,7 +23,7 @@ func startFor(st Store, userID int64, since time.Time, webhooks ...model.Webhook
 	}
 	at := since.Add(-reach)
 	span, err := st.Span(userID, at, time.Time{})
-	if span.Swept != 0 && span.After <= span.Swept {
+	if span.Pruned() {
 		return start{after: span.Swept}, err
 	}
 	return start{span.After, at}, err
@@ -88,8 +88,13 @@ func (c *copies) mayFollowUnread(w *model.Webhook, e *model.Event) bool {
 // storedOriginal returns the event because of which fan-out held e's entry back, or zero.
 func (c *copies) storedOriginal(w *model.Webhook, e model.Event) (int64, error) {
 	e.Type = model.ItemUpdated // An update is held back just if its entry was.
-	announced, err := c.store.Announcements(dedupe.Links(w.ID, &e))
-	return dedupe.NewLedger(announced).Original(w, &e), err
+	return notedOriginal(c.store, w, &e)
+}
+
+// notedOriginal returns the event because of which fan-out would hold e back from w now, or zero.
+func notedOriginal(st Store, w *model.Webhook, e *model.Event) (int64, error) {
+	announced, err := st.Announcements(dedupe.Links(w.ID, e))
+	return dedupe.NewLedger(announced).Original(w, e), err
 }
 
 // WhyHeldBack says why a webhook's Dedupe would hold back an event if it were fanned
@@ -101,11 +106,11 @@ func WhyHeldBack(st Store, w model.Webhook, e model.Event) (string, error) {
 	if e.Number == 0 {
 		e.Number = math.MaxInt64
 	}
-	announced, err := st.Announcements(dedupe.Links(w.ID, &e))
-	if original := dedupe.NewLedger(announced).Original(&w, &e); original != 0 {
-		return DedupeReason(w, original), err
+	original, err := notedOriginal(st, &w, &e)
+	if original == 0 {
+		return "", err
 	}
-	return "", err
+	return DedupeReason(w, original), err
 }
 
 // DedupeReason says that an entry is held back from w because of the event original.

@@ -36,7 +36,7 @@ type request struct {
 // It first saves that it has begun. So if it is not done, or fails, or the process
 // ends, [FinishReplays] queues the rest.
 func (r *Replay) Queue(ctx context.Context) (queued int, done bool, _ error) {
-	if len(r.entries) == 0 && !r.isBehind {
+	if len(r.entries) == 0 && !r.awaitsFanOut {
 		return 0, true, nil
 	}
 	asked := request{r.webhook.ID, r.since.UnixNano(), time.Now().UnixNano()}
@@ -50,7 +50,7 @@ func (r *Replay) finish(ctx context.Context, asked request) (queued int, done bo
 	for round := 1; ; round++ {
 		saved, err := r.save(ctx)
 		queued += saved.Queued
-		done = saved.Changed == 0 && !r.isBehind
+		done = saved.Changed == 0 && !r.awaitsFanOut
 		switch {
 		case err != nil:
 			return queued, false, err

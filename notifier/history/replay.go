@@ -21,9 +21,9 @@ type Replay struct {
 	webhook model.Webhook
 	since   time.Time
 
-	read     int64 // the last event that was read, which was fanned out
-	isBehind bool  // fan-out has yet to pass events that are older than the webhook
-	entries  []*entry
+	read         int64 // the last event that was read, which was fanned out
+	awaitsFanOut bool  // fan-out has yet to pass events that are older than the webhook
+	entries      []*entry
 }
 
 // An entry is what a replay remembers of one, so that it need not keep its text.
@@ -68,7 +68,7 @@ func ChooseReplay(ctx context.Context, st Store, w model.Webhook, since time.Tim
 	}
 	c.dropWhatItHasHad()
 	unrouted, err := st.History(model.HistoryQuery{UserID: w.UserID, After: max(r.read, span.After), Before: w.After + 1, Limit: 1})
-	r.isBehind = len(unrouted) > 0
+	r.awaitsFanOut = len(unrouted) > 0
 	return r, err
 }
 

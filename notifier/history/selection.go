@@ -48,21 +48,17 @@ func (w *walk) selectBy(settings Settings) *selection {
 	return s
 }
 
-// SettingsOf returns the settings that decide what w gets. others are its owner's webhooks.
-func SettingsOf(w model.Webhook, others []model.WebhookInfo) (s Settings) {
-	for _, bearing := range route.BearingOn(w, others) {
-		s.Webhooks = append(s.Webhooks, bearing.Webhook)
-	}
-	return s
-}
-
 // selectFor is selectBy for one webhook, among its owner's stored ones.
 func (w *walk) selectFor(webhook model.Webhook) (_ *selection, err error) {
 	var others []model.WebhookInfo
 	if webhook.Fallback {
 		others, err = w.store.Webhooks(webhook.UserID)
 	}
-	return w.selectBy(SettingsOf(webhook, others)), err
+	var settings Settings
+	for _, bearing := range route.BearingOn(webhook, others) {
+		settings.Webhooks = append(settings.Webhooks, bearing.Webhook)
+	}
+	return w.selectBy(settings), err
 }
 
 // choose returns the webhooks that get an event of the walk's page, before Dedupe.

@@ -9,6 +9,9 @@ type Span struct {
 	Last   int64 // the last number that was given out
 }
 
+// Pruned reports whether the period begins before the oldest event that is kept.
+func (s Span) Pruned() bool { return s.Swept != 0 && s.After <= s.Swept }
+
 // A HistoryQuery selects a page of one user's item events.
 type HistoryQuery struct {
 	UserID        int64
