@@ -28,35 +28,6 @@ func (w concealed) EditCatalog(edit func(backend.Catalog) error) error {
 	return w.db.EditCatalog(func(c backend.Catalog) error { return edit(w.c.Catalog(c)) })
 }
 
-func (w concealed) Feed(id int64) (model.FeedInfo, error) {
-	f, err := w.db.Feed(id)
-	return w.c.RevealFeed(f), err
-}
-
-func (w concealed) FeedByName(userID int64, name string) (model.FeedInfo, error) {
-	f, err := w.db.FeedByName(userID, name)
-	return w.c.RevealFeed(f), err
-}
-
-func (w concealed) EachFeed(visit func(model.FeedInfo)) error {
-	return w.db.EachFeed(func(f model.FeedInfo) { visit(w.c.RevealFeed(f)) })
-}
-
-func (w concealed) Feeds(q model.FeedQuery) ([]model.FeedInfo, string, error) {
-	page, next, err := w.db.Feeds(q)
-	return revealAll(page, w.c.RevealFeed), next, err
-}
-
-func (w concealed) Webhook(id int64) (model.WebhookInfo, error) {
-	webhook, err := w.db.Webhook(id)
-	return w.c.RevealWebhook(webhook), err
-}
-
-func (w concealed) Webhooks(userID int64) ([]model.WebhookInfo, error) {
-	all, err := w.db.Webhooks(userID)
-	return revealAll(all, w.c.RevealWebhook), err
-}
-
 func (w concealed) RecordPoll(p model.Poll) error { return w.db.RecordPoll(w.c.HidePoll(p)) }
 
 func (w concealed) NoteUnchanged(feedID int64, at time.Time, fetch []byte) {
@@ -175,27 +146,18 @@ func revealAll[T any](list []T, reveal func(T) T) []T {
 // These pass through: they neither store nor return a setting or a publisher's text.
 // SaveRouting, SaveReplay and Fate are given revealed events, but keep only numbers and hashes.
 
-func (w concealed) User(id int64) (model.User, error)                 { return w.db.User(id) }
-func (w concealed) KeyByHash(hash []byte) (model.Key, error)          { return w.db.KeyByHash(hash) }
-func (w concealed) Keys(userID int64) ([]model.Key, error)            { return w.db.Keys(userID) }
-func (w concealed) CountFeeds(userID int64) (model.FeedCounts, error) { return w.db.CountFeeds(userID) }
-func (w concealed) CountTags(userID int64) (map[string]int, error)    { return w.db.CountTags(userID) }
-func (w concealed) Memory(feedID int64) (model.Memory, error)         { return w.db.Memory(feedID) }
-func (w concealed) DeferredUsers() ([]int64, error)                   { return w.db.DeferredUsers() }
-func (w concealed) Gather(g model.Gathering) error                    { return w.db.Gather(g) }
-func (w concealed) Unbatch(id model.DeliveryID) error                 { return w.db.Unbatch(id) }
-func (w concealed) Record(key string) (model.Record, error)           { return w.db.Record(key) }
-func (w concealed) Health() model.Condition                           { return w.db.Health() }
-func (w concealed) Stats() (model.Stats, error)                       { return w.db.Stats() }
-func (w concealed) Purge(ctx context.Context, id int64) error         { return w.db.Purge(ctx, id) }
-func (w concealed) Overdue(cutoff time.Time) ([]int64, int64, error)  { return w.db.Overdue(cutoff) }
-func (w concealed) Follow()                                           { w.db.Follow() }
-func (w concealed) Export(put func(backend.Item) error) error         { return w.db.Export(put) }
-func (w concealed) Close() error                                      { return w.db.Close() }
-
-func (w concealed) UsersByName(from string, limit int) ([]model.User, error) {
-	return w.db.UsersByName(from, limit)
-}
+func (w concealed) Memory(feedID int64) (model.Memory, error)        { return w.db.Memory(feedID) }
+func (w concealed) DeferredUsers() ([]int64, error)                  { return w.db.DeferredUsers() }
+func (w concealed) Gather(g model.Gathering) error                   { return w.db.Gather(g) }
+func (w concealed) Unbatch(id model.DeliveryID) error                { return w.db.Unbatch(id) }
+func (w concealed) Record(key string) (model.Record, error)          { return w.db.Record(key) }
+func (w concealed) Health() model.Condition                          { return w.db.Health() }
+func (w concealed) Stats() (model.Stats, error)                      { return w.db.Stats() }
+func (w concealed) Purge(ctx context.Context, id int64) error        { return w.db.Purge(ctx, id) }
+func (w concealed) Overdue(cutoff time.Time) ([]int64, int64, error) { return w.db.Overdue(cutoff) }
+func (w concealed) Follow()                                          { w.db.Follow() }
+func (w concealed) Export(put func(backend.Item) error) error        { return w.db.Export(put) }
+func (w concealed) Close() error                                     { return w.db.Close() }
 
 func (w concealed) LastEvents(feedID int64, entryIDs []uint64) (map[uint64]int64, error) {
 	return w.db.LastEvents(feedID, entryIDs)

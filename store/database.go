@@ -13,44 +13,9 @@ import (
 // A Database has the operations of a [Store] that bbolt and PostgreSQL each
 // implement. They are coarse, so that each takes few round trips to a server.
 type Database interface {
-	// User returns one user.
-	User(id int64) (model.User, error)
-
-	// UsersByName returns up to limit users, or all for zero, in the order of their
-	// names. It begins at from, or at the name that follows it. Case does not matter.
-	UsersByName(from string, limit int) ([]model.User, error)
-
-	// KeyByHash returns the API key with that hash.
-	KeyByHash(hash []byte) (model.Key, error)
-
-	// Keys returns a user's keys, or everyone's for zero, oldest first.
-	Keys(userID int64) ([]model.Key, error)
-
-	// Feed returns one feed.
-	Feed(id int64) (model.FeedInfo, error)
-
-	// FeedByName returns a user's feed, unless it is retired. Case does not matter.
-	FeedByName(userID int64, name string) (model.FeedInfo, error)
-
-	// EachFeed calls visit with every user's feeds, in the order of their ids.
-	EachFeed(visit func(model.FeedInfo)) error
-
-	// Feeds returns a page of feeds, by name, and the cursor of the next page or "".
-	// A cursor that it did not make is [model.ErrNotFound].
-	Feeds(q model.FeedQuery) (page []model.FeedInfo, next string, err error)
-
-	// CountFeeds counts a user's feeds, or everyone's for zero.
-	CountFeeds(userID int64) (model.FeedCounts, error)
-
-	// CountTags returns how many of a user's feeds have each tag, as text.Fold
-	// writes it. It leaves out the retired, and reads only the index of feeds.
-	CountTags(userID int64) (map[string]int, error)
-
-	// Webhook returns one webhook.
-	Webhook(id int64) (model.WebhookInfo, error)
-
-	// Webhooks returns a user's webhooks, oldest first, or everyone's for zero.
-	Webhooks(userID int64) ([]model.WebhookInfo, error)
+	UserReads
+	FeedReads
+	WebhookReads
 
 	// Memory returns what is remembered of a feed's entries.
 	Memory(feedID int64) (model.Memory, error)

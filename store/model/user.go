@@ -21,6 +21,7 @@ type Quota struct {
 	MaxWebhooks       int           `json:"maxWebhooks,omitempty"`
 	MinSchedule       time.Duration `json:"minSchedule,omitempty"`
 	RequestsPerMinute int           `json:"requestsPerMinute,omitempty"`
+	MaxStorage        int64         `json:"maxStorage,omitempty"` // bytes
 }
 
 // A Key is what is kept of an API key.
