@@ -29,6 +29,25 @@ type FeedCounts struct {
 	Gaps                   int // those for which [FeedInfo.HasGap] holds
 }
 
+// WebhookCounts counts webhooks and their deliveries.
+type WebhookCounts struct {
+	Total   int64 `json:"total,omitempty"` // those that are not retired
+	Retired int64 `json:"retired,omitempty"`
+	Paused  int64 `json:"paused,omitempty"`  // or whose owner is disabled
+	Failing int64 `json:"failing,omitempty"` // disabled, or down or failing with deliveries unsent, and not held
+	Erring  int64 `json:"erring,omitempty"`  // disabled or with a failed last attempt, unless retired or paused
+
+	// The sums of these fields of each one's [Health].
+	Pending   int64 `json:"pending,omitempty"`
+	Waiting   int64 `json:"waiting,omitempty"`
+	Succeeded int64 `json:"succeeded,omitempty"`
+	Failed    int64 `json:"failed,omitempty"`
+	Dismissed int64 `json:"dismissed,omitempty"`
+}
+
+// All counts the retired too, as a quota does.
+func (c WebhookCounts) All() int { return int(c.Total + c.Retired) }
+
 // An Hour counts what became of one user's deliveries in it.
 type Hour struct {
 	Start     time.Time `json:"-"`

@@ -31,8 +31,11 @@ func (db *DB) checkSchema(t *txn) error {
 	if err != nil {
 		return err
 	}
+	latest, err := goose.NumericComponent(files[len(files)-1].Name())
+	if err != nil {
+		return err
+	}
 	version, err := t.schemaVersion()
-	latest := int64(len(files))
 	switch {
 	case err != nil:
 		return err

@@ -113,6 +113,24 @@ func (t *txn) Health(webhookID int64) (model.Health, error) {
 // SetHealth implements backend.Tx.
 func (t *txn) SetHealth(webhookID int64, h model.Health) { t.webhooks[webhookID].health = h }
 
+// ownerOf returns the owner of a locked webhook, or else nil.
+func (t *txn) ownerOf(webhookID int64) *int64 {
+	if w := t.webhooks[webhookID]; w != nil {
+		return &w.user
+	}
+	return nil
+}
+
+// saveWebhooks writes the health of the locked webhooks.
+func (t *txn) saveWebhooks() error {
+	for _, w := range t.webhooks {
+		if w != nil {
+			t.saveHealth(w)
+		}
+	}
+	return t.err
+}
+
 func (t *txn) saveHealth(w *webhookRow) {
 	if data := t.encode(w.health); !bytes.Equal(data, w.storedHealth) {
 		t.write(`UPDATE webhooks SET health = $2, pending = $3 WHERE id = $1`, w.id, data, w.health.Pending)
