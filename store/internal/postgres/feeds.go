@@ -285,8 +285,7 @@ func (db *DB) RemoveFeedsOf(ctx context.Context, userID int64) error {
 		return err
 	}
 	_, err = sweep(ctx, db.commit, 0, func(t *txn, after *int64) (bool, error) {
-		t.queueLock(counterCursor) // Some may be in the middle of fan-out.
-		chunk, err := t.numbers(`SELECT number FROM events WHERE user_id = $1 AND item AND number > $2 ORDER BY user_id, number LIMIT $3`,
+		chunk, err := t.numbers(`SELECT number FROM events WHERE user_id = $1 AND number > $2 ORDER BY user_id, number LIMIT $3`,
 			userID, *after, backend.Chunk)
 		if len(chunk) == 0 {
 			return true, err
