@@ -74,17 +74,15 @@ func ruleInput(r model.Rule, feedRef func(int64) wire.Ref) wire.Rule {
 	return rule
 }
 
-// webhookHealth reads at most one delivery, if some are pending, and one event,
-// if some are deferred.
+// webhookHealth reads at most one delivery, if some are pending.
 func (a *Admin) webhookHealth(w model.WebhookInfo) (wire.Health, string) {
 	health, detail := healthOfRecord(w, time.Now())
 	if health == wire.HealthRetired { // Its name may be another's by now.
 		return health, fmt.Sprintf("Its id is %d. %s", w.ID, detail)
 	}
 	if health == wire.HealthOK || health == wire.HealthNew {
-		if deferred, err := a.store.DeferredBacklog(w.UserID, 1); err == nil && len(deferred.Events) > 0 {
-			return wire.HealthDelayed, "Entries since " + stamp(deferred.Events[0].CreatedAt) +
-				" wait for costly filters, of this webhook or another of yours."
+		if detail := a.lateBacklog(w.UserID); detail != "" {
+			return wire.HealthDelayed, detail
 		}
 	}
 	if w.Health.Unsent() == 0 && (health == wire.HealthFailing || health == wire.HealthDown) {
