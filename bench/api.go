@@ -4,22 +4,30 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
+	"net/http/cookiejar"
 	"strconv"
 	"strings"
 )
 
-// An api is a client of a daemon's socket. It uses none of feedlatch's types, so
-// that it can drive a binary of any version.
+// An api is a client of a daemon, at its socket or with a key. It uses none of
+// feedlatch's types, so that it can drive a binary of any version.
 type api struct {
 	client *http.Client
-	user   string // empty for admin
+	origin string
+	header http.Header
 }
 
-func (a api) as(user string) api { return api{a.client, user} }
+// as returns admin's client, acting for a user.
+func (a api) as(user string) api {
+	a.header = http.Header{"Feedlatch-User": {user}}
+	return a
+}
 
 func feedName(feed int) string { return "feed-" + strconv.Itoa(feed) }
 
@@ -27,27 +35,78 @@ func newAPI(socket string) api {
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", socket)
 	}
-	return api{client: &http.Client{Timeout: waitLimit, Transport: &http.Transport{DialContext: dial}}}
+	return api{client: &http.Client{Timeout: waitLimit, Transport: &http.Transport{DialContext: dial}}, origin: "http://localhost"}
+}
+
+// signIn returns a client that has a key, and is signed in to the console with it.
+func signIn(ctx context.Context, address, key string) (api, error) {
+	jar, _ := cookiejar.New(nil) // It cannot fail without options.
+	a := api{
+		client: &http.Client{Timeout: waitLimit, Jar: jar, Transport: &http.Transport{MaxIdleConnsPerHost: pollsAtOnce}},
+		origin: "http://" + address,
+		header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}},
+	}
+	_, err := a.call(ctx, http.MethodPost, "/sign-in", "key="+key)
+	a.header = http.Header{"Authorization": {"Bearer " + key}}
+	return a, err
+}
+
+// A statusError is a reply that is no success.
+type statusError struct {
+	status  int
+	message string
+}
+
+func (e *statusError) Error() string { return e.message }
+
+// statusOf returns zero unless err is a statusError.
+func statusOf(err error) int {
+	if e, ok := errors.AsType[*statusError](err); ok {
+		return e.status
+	}
+	return 0
+}
+
+// send copies the body of a successful reply to w.
+func (a api) send(ctx context.Context, method, path, body string, w io.Writer) error {
+	req, err := http.NewRequestWithContext(ctx, method, a.origin+path, strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	maps.Copy(req.Header, a.header)
+	resp, err := a.client.Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	switch {
+	case resp.StatusCode >= 300:
+		reply, _ := io.ReadAll(resp.Body) // The status says enough.
+		return &statusError{resp.StatusCode, fmt.Sprintf("%s %s: %s: %.500s", method, path, resp.Status, reply)}
+	case resp.Request.URL.Path == "/sign-in":
+		return fmt.Errorf("%s %s led to the sign-in page", method, path)
+	}
+	_, err = io.Copy(w, resp.Body)
+	return err
 }
 
 func (a api) call(ctx context.Context, method, path, body string) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, method, "http://localhost"+path, strings.NewReader(body))
+	var reply bytes.Buffer
+	err := a.send(ctx, method, path, body, &reply)
+	return reply.Bytes(), err
+}
+
+// decode makes a request, and reads its reply into v.
+func (a api) decode(ctx context.Context, method, path string, v any) error {
+	reply, err := a.call(ctx, method, path, "")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if a.user != "" {
-		req.Header.Set("Feedlatch-User", a.user)
-	}
-	resp, err := a.client.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	reply, err := io.ReadAll(resp.Body)
-	if err == nil && resp.StatusCode >= 300 {
-		return nil, fmt.Errorf("%s %s: %s: %.500s", method, path, resp.Status, reply)
-	}
-	return reply, err
+	return json.Unmarshal(reply, v)
+}
+
+func (a api) post(ctx context.Context, path, format string, args ...any) error {
+	return a.send(ctx, http.MethodPost, path, fmt.Sprintf(format, args...), io.Discard)
 }
 
 func (a api) editWebhook(ctx context.Context, patch string) error {
@@ -56,12 +115,8 @@ func (a api) editWebhook(ctx context.Context, patch string) error {
 }
 
 func (a api) nonePending(ctx context.Context) error {
-	reply, err := a.call(ctx, http.MethodGet, "/v1/webhooks/hook", "")
-	if err != nil {
-		return err
-	}
 	var webhook struct{ Deliveries struct{ Pending int } }
-	if err := json.Unmarshal(reply, &webhook); err != nil || webhook.Deliveries.Pending == 0 {
+	if err := a.decode(ctx, http.MethodGet, "/v1/webhooks/hook", &webhook); err != nil || webhook.Deliveries.Pending == 0 {
 		return err
 	}
 	return fmt.Errorf("%d deliveries are still pending", webhook.Deliveries.Pending)

@@ -60,10 +60,25 @@ func tinyRun(t *testing.T, flags ...string) {
 		"400 entries: first page", "400 entries: another user", "400 entries: search and plan",
 		"alone", "beside a plan", "Search for a word", "Plan with filters", "dedupe, entries", "dedupe, peak",
 	}
+	want = append(want, rowsOfUsers()...)
 	rows := regexp.MustCompile(`(?m)^\| [^|]*\| [\d.,]*[1-9]`).FindAllString(out.String(), -1)
 	if !slices.EqualFunc(rows, want, strings.Contains) {
 		t.Errorf("want a figure above zero for each of %q, and got\n%s", want, &out)
 	}
+}
+
+func rowsOfUsers() (want []string) {
+	single := loads[:len(loads)-1]
+	for _, l := range single {
+		want = append(want, "alone", "beside it", l.name+": requests", l.name+": work done", l.name+": peak memory")
+	}
+	for _, p := range []*probe{plainPost, largeFeedPost, articlePosts, firstPollOfSite} {
+		want = append(want, p.name+", alone", p.name+", beside it")
+	}
+	for _, l := range single {
+		want = append(want, l.name+": requests", l.name+": work done")
+	}
+	return append(want, "all: peak memory")
 }
 
 func TestReceiverWantsEachPostOnce(t *testing.T) {
@@ -127,6 +142,7 @@ func TestTableHasMediansWithoutTheFirstRound(t *testing.T) {
 func TestBadFlagsSayWhatToDo(t *testing.T) {
 	for args, want := range map[string]string{
 		"-rows polls,speed": "choose among polls,",
+		"-loads opml,big":   "choose among opml,",
 		"-scale 0":          "-scale must be above 0",
 		"-rounds 0":         "-rounds must be at least 1",
 		"polls":             "choose rows with -rows",

@@ -34,19 +34,21 @@ type daemon struct {
 	db          *pgserver.Server // nil on bbolt
 	binary, dir string
 	schedule    time.Duration // from the next restart
+	address     string        // of the API and console, if it listens
 }
 
 // A setup describes a daemon.
 type setup struct {
 	serve    farmSetup
 	inFile   bool     // list the feeds in the configuration file, in place of importing them
+	listen   bool     // serve users, and let their URLs be on loopback
 	settings string   // further lines of that file
 	env      []string // the daemon's whole environment
 	postgres []string // settings of the server, if there is one
 }
 
-// startDaemon returns when every feed has had its first poll.
-func (b *bench) startDaemon(ctx context.Context, s setup) (_ *daemon, err error) {
+// newDaemon returns a daemon that has not been started.
+func (b *bench) newDaemon(s setup) (_ *daemon, err error) {
 	d := &daemon{setup: s, binary: b.binary, schedule: onDemand}
 	if d.farm, err = b.startFarm(s.serve); err != nil {
 		return nil, err
@@ -61,6 +63,18 @@ func (b *bench) startDaemon(ctx context.Context, s setup) (_ *daemon, err error)
 		}
 	}
 	b.onCleanUp(func() { d.stop() })
+	if s.listen {
+		d.address, err = freeAddress()
+	}
+	return d, err
+}
+
+// startDaemon returns when every feed has had its first poll.
+func (b *bench) startDaemon(ctx context.Context, s setup) (*daemon, error) {
+	d, err := b.newDaemon(s)
+	if err != nil {
+		return nil, err
+	}
 	if err := d.restart(ctx); err != nil {
 		return nil, err
 	}
@@ -103,6 +117,9 @@ func (d *daemon) config() string {
 	if d.db != nil {
 		fmt.Fprintf(&b, "database: %s\n", d.databaseURL())
 	}
+	if d.listen {
+		fmt.Fprintf(&b, "listen: %s\nusers: {allow_networks: [127.0.0.0/8]}\n", d.address)
+	}
 	if d.inFile {
 		b.WriteString("feeds:\n")
 		for feed := range d.farm.feeds {
@@ -144,11 +161,7 @@ func (d *daemon) importFeeds(ctx context.Context) error {
 	const perFile = 20_000
 	for from := 0; from < d.farm.feeds; from += perFile {
 		to := min(from+perFile, d.farm.feeds)
-		var outlines strings.Builder
-		for feed := from; feed < to; feed++ {
-			fmt.Fprintf(&outlines, "<outline text=%q xmlUrl=%q/>\n", feedName(feed), d.farm.url(feed))
-		}
-		if _, err := d.call(ctx, http.MethodPost, "/v1/opml", "<opml><body>"+outlines.String()+"</body></opml>"); err != nil {
+		if _, err := d.call(ctx, http.MethodPost, "/v1/opml", d.farm.opml(from, to)); err != nil {
 			return err
 		}
 		if err := d.awaitMetric(ctx, changedPolls, to); err != nil {

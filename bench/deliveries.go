@@ -49,9 +49,7 @@ func (d *daemon) fillQueue(ctx context.Context) error {
 	if err := d.editWebhook(ctx, `{"paused": true}`); err != nil {
 		return err
 	}
-	for range listed {
-		d.farm.publishAll()
-	}
+	d.farm.publishEach(listed)
 	if err := d.pollAll(ctx); err != nil {
 		return err
 	}

@@ -58,6 +58,53 @@ func shortAtFirst(b []byte, origin string, newest post) []byte {
 	})
 }
 
+// bare is a feed of so many entries without text.
+func bare(entries int) document {
+	return func(b []byte, origin string, newest post) []byte {
+		return appendFeed(b, origin, newest, entries, func(b []byte, _ string, _ post) []byte { return b })
+	}
+}
+
+// withContent is a feed of so many entries, each with the given HTML.
+func withContent(entries int, html func(post) string) document {
+	return func(b []byte, origin string, newest post) []byte {
+		return appendFeed(b, origin, newest, entries, func(b []byte, _ string, p post) []byte {
+			b = append(b, "<content:encoded><![CDATA["...)
+			b = append(b, html(p)...)
+			return append(b, "]]></content:encoded>\n"...)
+		})
+	}
+}
+
+// noise returns paragraphs of random words, which compression shortens only by a quarter.
+func noise(size int) string {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789  "
+	var b strings.Builder
+	for b.Len() < size {
+		b.WriteString("<p>")
+		for range min(size, 1000) {
+			b.WriteByte(letters[rand.IntN(len(letters))])
+		}
+		b.WriteString(".</p>")
+	}
+	return b.String()
+}
+
+// repeat returns as many of part as fit in size, and at least one.
+func repeat(part string, size int) string { return strings.Repeat(part, max(size/len(part), 1)) }
+
+const (
+	pageStart = "<!doctype html>"
+	pageType  = "text/html; charset=utf-8"
+)
+
+func page(article string) []byte {
+	return []byte(pageStart + "<html><head><title>A page</title></head><body><article>" + article + "</article></body></html>")
+}
+
+// episodeSize is about how many bytes a podcast has for each episode.
+const episodeSize = 5000
+
 func podcast(episodes int) document {
 	return func(b []byte, origin string, newest post) []byte {
 		return appendFeed(b, origin, newest, episodes, appendEpisode)

@@ -26,7 +26,7 @@ func (b *bench) manyFeeds(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	// With fewer feeds the schedule is faster, so that as many polls fall in the window.
-	d.schedule = max(time.Duration(min(b.scale, 1)*float64(usualSchedule)), time.Second)
+	d.schedule = max(b.shorten(usualSchedule), time.Second)
 	start, err := d.timeStart(ctx)
 	if err != nil {
 		return nil, err
@@ -34,10 +34,8 @@ func (b *bench) manyFeeds(ctx context.Context) ([]row, error) {
 	before := d.farm.tally()
 	cpu, err := measure(d.cpu, func() error {
 		d.farm.set(farmOptions{newsEvery: newsEvery})
-		select {
-		case <-time.After(b.window):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := sleep(ctx, b.window); err != nil {
+			return err
 		}
 		d.farm.set(farmOptions{})
 		return d.awaitDelivered(ctx)

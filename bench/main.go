@@ -35,6 +35,7 @@ var groups = []group{
 	{"disk", (*bench).disk},
 	{"large", (*bench).largeFeed},
 	{"history", (*bench).history},
+	{"users", (*bench).users},
 }
 
 // A bench is one run.
@@ -43,12 +44,14 @@ type bench struct {
 	postgres bool
 	parent   string // of dir
 	groups   []group
+	loads    []load
 	scale    float64
 	rounds   int
 	window   time.Duration
 
 	dir      string
 	cleanups []func()
+	rows     []row
 }
 
 func main() {
@@ -72,22 +75,17 @@ func main() {
 }
 
 func parseFlags(args []string, usage io.Writer) (*bench, error) {
-	var names []string
-	for _, g := range groups {
-		names = append(names, g.name)
-	}
-	all := strings.Join(names, ",")
-
 	b := &bench{}
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(usage)
 	flags.StringVar(&b.binary, "binary", "", "measure the feedlatch at `PATH`, in place of a build of this checkout")
 	flags.BoolVar(&b.postgres, "postgres", false, "keep the data in a PostgreSQL server that the benchmark starts")
 	flags.StringVar(&b.parent, "dir", "/var/tmp", "keep the databases below this `DIRECTORY`, which should be on a disk")
-	selected := flags.String("rows", all, "the `GROUPS` of rows to measure")
+	groupNames := flags.String("rows", namesOf(groups), "the `GROUPS` of rows to measure")
+	loadNames := flags.String("loads", namesOf(loads), "the `LOADS` of the group users; "+together+" is all the others at once")
 	flags.Float64Var(&b.scale, "scale", 1, "multiply every size by this `FACTOR`")
 	flags.IntVar(&b.rounds, "rounds", 5, "take each median from `N` rounds")
-	flags.DurationVar(&b.window, "window", 30*time.Second, "for how long the groups feeds and disk watch the daemon")
+	flags.DurationVar(&b.window, "window", 30*time.Second, "for how long the groups feeds, disk and users watch the daemon")
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
@@ -101,14 +99,32 @@ func parseFlags(args []string, usage io.Writer) (*bench, error) {
 	case b.window < 3*time.Second:
 		return nil, errors.New("-window must be at least 3s")
 	}
-	for name := range strings.SplitSeq(*selected, ",") {
-		i := slices.Index(names, name)
-		if i < 0 {
-			return nil, fmt.Errorf("-rows has no group %q; choose among %s", name, all)
-		}
-		b.groups = append(b.groups, groups[i])
+	var groupsErr, loadsErr error
+	b.groups, groupsErr = choose("-rows", *groupNames, groups)
+	b.loads, loadsErr = choose("-loads", *loadNames, loads)
+	return b, errors.Join(groupsErr, loadsErr)
+}
+
+func (g group) String() string { return g.name }
+
+func namesOf[T fmt.Stringer](all []T) string {
+	var names []string
+	for _, one := range all {
+		names = append(names, one.String())
 	}
-	return b, nil
+	return strings.Join(names, ",")
+}
+
+// choose returns those of all that a flag's value names.
+func choose[T fmt.Stringer](flag, names string, all []T) (chosen []T, _ error) {
+	for name := range strings.SplitSeq(names, ",") {
+		i := slices.IndexFunc(all, func(one T) bool { return one.String() == name })
+		if i < 0 {
+			return nil, fmt.Errorf("%s has no %q; choose among %s", flag, name, namesOf(all))
+		}
+		chosen = append(chosen, all[i])
+	}
+	return chosen, nil
 }
 
 // run prints the rows that it has measured, even if a group fails.
@@ -132,7 +148,6 @@ func (b *bench) run(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 
-	var rows []row
 	var failures []error
 	for _, g := range b.groups {
 		log.Println("measuring", g.name)
@@ -141,7 +156,7 @@ func (b *bench) run(ctx context.Context, out io.Writer) (err error) {
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", g.name, err))
 		} else {
-			rows = append(rows, measured...)
+			b.report(measured...)
 		}
 		if ctx.Err() != nil {
 			break
@@ -151,8 +166,16 @@ func (b *bench) run(ctx context.Context, out io.Writer) (err error) {
 	if b.postgres {
 		backend = "On PostgreSQL"
 	}
-	fmt.Fprintf(out, "%s\n\n%s", machine, table(backend, rows))
+	fmt.Fprintf(out, "%s\n\n%s", machine, table(backend, b.rows))
 	return errors.Join(failures...)
+}
+
+// report adds rows to the table, and logs them, so that a long run shows them early.
+func (b *bench) report(rows ...row) {
+	for _, r := range rows {
+		log.Printf("%s: %s", r.name, r.figure)
+	}
+	b.rows = append(b.rows, rows...)
 }
 
 // onCleanUp has f called when the present group ends, before those given earlier.
@@ -167,3 +190,8 @@ func (b *bench) cleanUp() {
 
 // size applies -scale to a number of feeds, hosts or entries.
 func (b *bench) size(full int) int { return max(int(float64(full)*b.scale), 4) }
+
+// shorten applies a -scale below 1 to a time.
+func (b *bench) shorten(full time.Duration) time.Duration {
+	return time.Duration(min(b.scale, 1) * float64(full))
+}

@@ -66,6 +66,12 @@ func (p *process) stop() {
 	}
 }
 
+// kill is for a process whose orderly end would only take time.
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill() // It may have ended.
+	<-p.ended
+}
+
 // await calls check until it returns nil. It gives up with check's last error
 // when the process or the context ends, or after waitLimit.
 func (p *process) await(ctx context.Context, check func() error) error {
@@ -98,6 +104,16 @@ func (p *process) sampleMemory() {
 		}
 		p.peak.Store(max(p.peakMemory(), now))
 		time.Sleep(sampleEvery)
+	}
+}
+
+// sleep returns early, with an error, if ctx ends.
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 

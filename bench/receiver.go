@@ -20,6 +20,9 @@ type receiver struct {
 	owed  map[post]bool
 	fault error // the first
 	last  message
+
+	mark     []byte // if not nil, what each post should hold
+	unmarked int
 }
 
 // A message is a request to a webhook.
@@ -58,6 +61,19 @@ func (r *receiver) check() error {
 	return cmp.Or(missing, r.fault)
 }
 
+// lookFor has the receiver count from now on the posts that lack mark.
+func (r *receiver) lookFor(mark string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.mark = []byte(mark)
+}
+
+func (r *receiver) withoutMark() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.unmarked
+}
+
 func (r *receiver) latest() message {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -73,6 +89,9 @@ func (r *receiver) receive(w http.ResponseWriter, req *http.Request) {
 	defer r.mu.Unlock()
 	if !r.owed[p] && req.URL.Path != sinkPath && r.fault == nil {
 		r.fault = fmt.Errorf("the webhook got post %d of feed %d twice, or was not owed it", p.number, p.feed)
+	}
+	if !bytes.Contains(m.Body, r.mark) {
+		r.unmarked++
 	}
 	delete(r.owed, p)
 	r.last = m

@@ -58,6 +58,25 @@ func listenOnLoopback() (net.Listener, error) {
 	return config.Listen(context.Background(), "tcp4", ":0")
 }
 
+func freeAddress() (string, error) {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return free.Addr().String(), free.Close()
+}
+
+// sizeOf adds up the files below dir, of which some may go meanwhile.
+func sizeOf(dir string) (size megabytes) {
+	_ = filepath.Walk(dir, func(_ string, info os.FileInfo, err error) error {
+		if err == nil {
+			size += megabytes(info.Size()) / 1e6
+		}
+		return nil
+	})
+	return size
+}
+
 // describeMachine returns a line on the hardware, with the time that fsync takes in dir.
 func describeMachine(dir string) (string, error) {
 	fs, err := procfs.NewDefaultFS()

@@ -70,6 +70,11 @@ type row struct{ name, figure, floor, ratio string }
 
 func newRow[F figure](name string, f F) row { return row{name: name, figure: f.String()} }
 
+// textRow is for what one figure cannot say.
+func textRow(name, format string, args ...any) row {
+	return row{name: name, figure: fmt.Sprintf(format, args...)}
+}
+
 // compare measures the daemon and the floor alternately, so that a change in the
 // machine's speed meets both, and returns a row of their medians. An extra
 // round comes first, to open connections and fill caches, and does not count.
