@@ -135,10 +135,8 @@ func (t *txn) addToHour(h backend.UserHour) {
 
 // saveRest queues all that is unsaved.
 func (t *txn) saveRest() error {
-	for _, w := range t.webhooks {
-		if w != nil {
-			t.saveHealth(w)
-		}
+	if err := t.saveWebhooks(); err != nil {
+		return err
 	}
 	for _, userID := range slices.Sorted(maps.Keys(t.hours)) {
 		hour := t.hours[userID]
