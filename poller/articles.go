@@ -30,29 +30,41 @@ const (
 	// poll start again, its entries are delayed by less than a minute.
 	maxArticleWait = 25 * time.Second
 	maxOneArticle  = 10 * time.Second
-	maxArticles    = 100 // of one poll
-	maxCause       = 200 // characters
+	maxArticles    = 100      // of one poll
+	maxArticleText = 20 << 20 // bytes, of one poll
+	maxCause       = 200      // characters
 )
 
 var (
 	errSlowPage     = errors.New("the page was too slow")
 	errManyArticles = errors.New("the poll has more than 100 new entries")
+	errMuchText     = errors.New("the poll has more than 20 MB of articles")
+	errBusy         = errors.New("other polls kept it waiting for too long")
 	errNoOwnPage    = errors.New("the link leads to the site's front page or list")
 )
 
 // fetchArticles gives the new entries of polls that have been read their full text.
 // If ctx ends meanwhile, the rest stay as they are.
-func (p *Poller) fetchArticles(ctx context.Context, reports []*report) {
+func (p *Poller) fetchArticles(ctx context.Context, reports []*report, s *share) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxArticleWait, errSlowPage)
 	defer cancel()
-	saveEach(reports, p.markDue)
-	pages := map[string]articleResult{} // followers have the same permit, and no credentials
-	readers := readersOf(reports)
+	saveEach(reports, maxRecording, p.markDue)
+	s.kept = largestPoll(reports)
+	pages := &articlePages{share: s, readers: readersOf(reports), read: map[string]articleResult{}}
 	for _, r := range reports {
 		if r.unsaved == nil {
-			p.addArticles(ctx, r, pages, readers)
+			p.addArticles(ctx, r, pages)
 		}
 	}
+}
+
+// articlePages are those of one poll, by their links. Followers share them, since they
+// have the same permit and no credentials.
+type articlePages struct {
+	share   *share
+	readers map[string]requesters
+	read    map[string]articleResult
+	bytes   int // of the articles' HTML
 }
 
 // readersOf returns, by its link, the users who need each entry's page.
@@ -91,7 +103,7 @@ type articleResult struct {
 }
 
 // addArticles reads one page at a time, which leaves the site's other slots to polls.
-func (p *Poller) addArticles(ctx context.Context, r *report, pages map[string]articleResult, readers map[string]requesters) {
+func (p *Poller) addArticles(ctx context.Context, r *report, pages *articlePages) {
 	var missed []error
 	asked := 0
 	for _, e := range r.needingArticles() {
@@ -100,7 +112,7 @@ func (p *Poller) addArticles(ctx context.Context, r *report, pages map[string]ar
 		if edit.mayChangePage(e.Entry) {
 			asked++
 			var found article.Article
-			found, err = p.articleAt(ctx, r, e.Entry.URL, pages, readers)
+			found, err = p.articleAt(ctx, r, e.Entry.URL, pages)
 			err = cmp.Or(err, r.setArticle(e, found))
 		}
 		// Without the article that an exclude rule matched, the edit would pass.
@@ -161,19 +173,23 @@ func (r *report) setArticle(e *model.Event, found article.Article) error {
 }
 
 // articleAt asks for a page, unless the poll has done so or may ask for no more.
-func (p *Poller) articleAt(ctx context.Context, r *report, link string, pages map[string]articleResult, readers map[string]requesters) (article.Article, error) {
-	read, tried := pages[link]
+func (p *Poller) articleAt(ctx context.Context, r *report, link string, pages *articlePages) (article.Article, error) {
+	read, tried := pages.read[link]
 	switch {
 	case tried:
-	case len(pages) == maxArticles:
+	case len(pages.read) == maxArticles:
 		read.err = errManyArticles
+	case pages.bytes > maxArticleText:
+		read.err = errMuchText
 	case r.note.hold.own:
 		read.err = &sites.HeldError{Hold: r.note.hold.Hold}
 	default:
-		who := readers[link]
-		read.article, read.err = p.readArticle(ctx, r, link, &who)
+		who := pages.readers[link]
+		read.article, read.err = p.readArticle(ctx, r, link, &who, pages.share)
 		read.held = who.held
-		pages[link] = read
+		pages.read[link] = read
+		pages.bytes += read.article.Size()
+		pages.share.kept += 2 * int64(read.article.Size()) // with its plain text
 	}
 	if throttled, ok := errors.AsType[*throttledError](read.err); ok && throttled.hold.own {
 		r.note.hold = throttled.hold
@@ -235,15 +251,18 @@ func leadsToList(link string, final *url.URL, feedURL string) bool {
 }
 
 // readArticle returns when ctx ends, even if the page is still being parsed.
-func (p *Poller) readArticle(ctx context.Context, r *report, link string, who *requesters) (article.Article, error) {
+func (p *Poller) readArticle(ctx context.Context, r *report, link string, who *requesters, s *share) (article.Article, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxOneArticle, errSlowPage)
 	defer cancel()
 	if ctx.Err() != nil {
 		return article.Article{}, context.Cause(ctx)
 	}
+	if err := s.need(ctx, 0); err != nil { // gives back what the last parse took
+		return article.Article{}, errAfterWait(err)
+	}
 
 	f := r.feed
-	response, err := p.download(ctx, linkedRequest(f, link), validators{}, who)
+	response, err := p.download(ctx, linkedRequest(f, link), validators{}, who, s)
 	if err != nil {
 		return article.Article{}, err
 	}
@@ -251,18 +270,17 @@ func (p *Poller) readArticle(ctx context.Context, r *report, link string, who *r
 		response.Body.Release()
 		return article.Article{}, errNoOwnPage
 	}
-	select {
-	case p.slowParsers <- struct{}{}:
-	case <-ctx.Done():
+	releaseParser, err := s.parser(ctx, response.Body.Size()+article.Memory(response.Body.Bytes), true)
+	if err != nil {
 		response.Body.Release()
-		return article.Article{}, context.Cause(ctx)
+		return article.Article{}, errAfterWait(err)
 	}
 	parsed := make(chan articleResult, 1)
 	page := article.Page{Body: response.Body.Bytes, ContentType: response.ContentType, Link: link, URL: response.URL}
 	go func() {
 		found, err := article.Read(page, f.Article)
 		response.Body.Release()
-		<-p.slowParsers
+		releaseParser()
 		parsed <- articleResult{article: found, err: err}
 	}()
 	select {
@@ -271,6 +289,14 @@ func (p *Poller) readArticle(ctx context.Context, r *report, link string, who *r
 	case <-ctx.Done():
 		return article.Article{}, context.Cause(ctx)
 	}
+}
+
+// errAfterWait does not blame the page for time that ran out in a wait for a turn.
+func errAfterWait(cause error) error {
+	if errors.Is(cause, errSlowPage) {
+		return errBusy
+	}
+	return cause
 }
 
 // linkedRequest asks for a link that f has given. As after a redirect, f's credentials go only to its own origin.

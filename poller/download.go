@@ -6,6 +6,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
+	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/poller/internal/source/dom"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -13,7 +14,7 @@ import (
 // download fetches a document, and waits for the site before each request of its
 // chain of redirects, of which a stub with a refresh is one. It needs no feed. The caller
 // must release the response's body.
-func (p *Poller) download(ctx context.Context, request fetch.Request, v validators, who *requesters) (fetch.Response, error) {
+func (p *Poller) download(ctx context.Context, request fetch.Request, v validators, who *requesters, s *share) (fetch.Response, error) {
 	chain, err := p.settings.Load().client.Start(request)
 	if err != nil {
 		return fetch.Response{}, err
@@ -22,8 +23,8 @@ func (p *Poller) download(ctx context.Context, request fetch.Request, v validato
 	for {
 		url := chain.URL()
 		var response fetch.Response
-		err := p.send(ctx, url, who, func() (err error) {
-			response, err = chain.Get(ctx, v.forURL(url))
+		err := p.send(ctx, url, who, func(slot *sites.Slot) (err error) {
+			response, err = chain.Get(ctx, v.forURL(url), s.roomAt(slot))
 			return err
 		})
 		if response.Redirected {

@@ -41,7 +41,13 @@ func (p *Poller) submit(jobs []*job, urgent bool) {
 		requestKey
 		call *call
 	}
-	leaders := map[key]*job{}
+	type request struct {
+		leader *job
+		site   string
+		users  []int64
+	}
+	var requests []*request
+	shared := map[key]*request{}
 	for _, j := range jobs {
 		f := p.feeds[j.feedID]
 		if f == nil {
@@ -49,15 +55,22 @@ func (p *Poller) submit(jobs []*job, urgent bool) {
 			continue
 		}
 		info := f.info.expand()
-		request, shares := requestKeyOf(&info.Feed, &info.Status)
-		if shares {
-			if leader := leaders[key{request, j.call}]; leader != nil {
-				leader.followers = append(leader.followers, j)
-				continue
-			}
-			leaders[key{request, j.call}] = j
+		k, shares := requestKeyOf(&info.Feed, &info.Status)
+		r := shared[key{k, j.call}]
+		if r == nil {
+			r = &request{leader: j, site: firstSite(info)}
+			requests = append(requests, r)
+		} else {
+			r.leader.followers = append(r.leader.followers, j)
 		}
-		p.sites.Go(j.call.ctx, firstSite(info), urgent, func(ctx context.Context) { p.runJob(ctx, j) })
+		r.users = append(r.users, ownerOf(&info.Feed))
+		if shares {
+			shared[key{k, j.call}] = r
+		}
+	}
+	for _, r := range requests {
+		j := r.leader
+		p.sites.Go(j.call.ctx, turnOf(r.users), r.site, urgent, func(ctx context.Context) { p.runJob(ctx, j) })
 	}
 }
 

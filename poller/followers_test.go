@@ -182,7 +182,7 @@ func TestFollowerEditedWhileQueued(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := &blog{titles: []string{"a"}}
 		r := newRig(t, Options{PerHost: 1}, b.ServeHTTP)
-		release, err := r.sites.Acquire(t.Context(), &url.URL{Host: "blog.test"})
+		slot, err := r.sites.Acquire(t.Context(), model.AdminID, &url.URL{Host: "blog.test"})
 		check(t, err)
 		first := r.follow(model.Feed{URL: blogURL})
 		r.follow(model.Feed{URL: blogURL})
@@ -191,7 +191,7 @@ func TestFollowerEditedWhileQueued(t *testing.T) {
 		synctest.Wait()
 		r.edit(first, func(f *model.Feed) { f.Username = "ann" })
 		synctest.Wait()
-		release()
+		slot.Release()
 		synctest.Wait()
 		equal(t, "requests", b.take(), []string{"200", "200ann"})
 	})

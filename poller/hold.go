@@ -60,17 +60,17 @@ func ownerOf(f *model.Feed) int64 { return cmp.Or(f.UserID, model.AdminID) }
 // send calls request when the site of u has a slot for it, unless the site holds
 // all of who. If its error asks for a pause, that holds the rest of them, and is
 // returned as a *throttledError.
-func (p *Poller) send(ctx context.Context, u *url.URL, who *requesters, request func() error) error {
-	release, err := p.sites.Acquire(ctx, u)
+func (p *Poller) send(ctx context.Context, u *url.URL, who *requesters, request func(*sites.Slot) error) error {
+	slot, err := p.sites.Acquire(ctx, turnOf(who.users), u)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer slot.Release()
 	site := sites.Name(u)
 	if err := p.dropHeld(who, site); err != nil {
 		return err
 	}
-	err = request()
+	err = request(slot)
 	answer, ok := errors.AsType[*fetch.StatusError](err)
 	if !ok {
 		return err
@@ -85,7 +85,7 @@ func (p *Poller) send(ctx context.Context, u *url.URL, who *requesters, request 
 	for _, user := range who.users {
 		p.sites.Hold(user, h.Hold)
 	}
-	release()
+	slot.Release()
 	p.log().Warn("site asked for a pause; it gets no request for these users until then", "site", site, "users", who.users, "status", answer.Code, "until", h.Until)
 	if !h.Implied && !who.readOnly {
 		p.saveHold(savedHold{h.Hold, who.users})

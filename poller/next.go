@@ -41,13 +41,13 @@ type nextPages struct {
 
 // withNextPages returns first with its next pages, up to the entries that memory knows. With
 // an error it did not get that far, and the document has the pages that could be read.
-func (p *Poller) withNextPages(ctx context.Context, r *report, pages *nextPages, first *source.Document, memory *identity.Memory) (*source.Document, error) {
+func (p *Poller) withNextPages(ctx context.Context, r *report, pages *nextPages, first *source.Document, memory *identity.Memory, s *share) (*source.Document, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxNextWait, errSlowPages)
 	defer cancel()
 	joined, origin := first, r.policy().Source
 	for n := 0; ; n++ {
 		if n == len(pages.documents) && pages.err == nil {
-			pages.err = p.addNextPage(ctx, r, pages, joined.Next)
+			pages.err = p.addNextPage(ctx, r, pages, joined.Next, s)
 		}
 		if n == len(pages.documents) {
 			return joined, pages.err
@@ -68,7 +68,7 @@ func (p *Poller) withNextPages(ctx context.Context, r *report, pages *nextPages,
 	}
 }
 
-func (p *Poller) addNextPage(ctx context.Context, r *report, pages *nextPages, link string) error {
+func (p *Poller) addNextPage(ctx context.Context, r *report, pages *nextPages, link string, s *share) error {
 	switch {
 	case link == "", slices.Contains(pages.links, link):
 		return errLastPage
@@ -76,7 +76,7 @@ func (p *Poller) addNextPage(ctx context.Context, r *report, pages *nextPages, l
 		return errManyPages
 	}
 	who := requesters{users: []int64{ownerOf(r.feed)}}
-	response, err := p.download(ctx, linkedRequest(r.feed, link), validators{}, &who)
+	response, err := p.download(ctx, linkedRequest(r.feed, link), validators{}, &who, s)
 	defer response.Body.Release()
 	if err != nil {
 		answer, answered := errors.AsType[*fetch.StatusError](err)
@@ -88,7 +88,12 @@ func (p *Poller) addNextPage(ctx context.Context, r *report, pages *nextPages, l
 	}
 	in := sourceReply(r.feed, &response)
 	in.Body = bytes.Clone(in.Body) // The document outlives the response.
-	defer p.acquireParser(sourceOf(in))()
+	releaseParser, err := s.parserFor(ctx, sourceOf(in), in)
+	if err != nil {
+		return &nextPageError{cause: err, temporary: true}
+	}
+	defer releaseParser()
+	s.kept += 2 * int64(len(in.Body))
 	document, err := source.Read(sourceOf(in), in, nil)
 	if err != nil {
 		return &nextPageError{cause: err}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -19,9 +18,14 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// maxRecording is how many followers' polls wait for the store at once, so that
-// they share its commits.
-const maxRecording = 256
+// Followers' polls wait for the store together, so that they share its commits, within these limits.
+const (
+	maxRecording      = 256
+	maxRecordingBytes = 8 << 20
+
+	// recordingCopies is how often an entry is in memory while it is committed.
+	recordingCopies = 4
+)
 
 // poll makes one poll of a feed, or of several that share its request. It gathers
 // what changes for each in its report, and records that, even if the feed failed.
@@ -41,7 +45,9 @@ func (p *Poller) poll(ctx context.Context, reports []*report) {
 	for _, r := range reports {
 		who.users = append(who.users, r.feed.UserID)
 	}
-	response, err := p.download(ctx, requestFor(first.feed, first.status.MovedTo), toSend, &who)
+	s := p.pools.shareFor(who.users)
+	defer s.release()
+	response, err := p.download(ctx, requestFor(first.feed, first.status.MovedTo), toSend, &who, s)
 	defer response.Body.Release()
 	if err != nil && ctx.Err() != nil || httpfail.IsShortage(err) { // no fault of the feed
 		for _, r := range reports {
@@ -54,20 +60,48 @@ func (p *Poller) poll(ctx context.Context, reports []*report) {
 
 	// Read, and record.
 	for _, r := range reports {
-		r.unsaved = p.read(ctx, r, &answer)
+		r.unsaved = p.read(ctx, r, &answer, s)
 	}
-	response.Body.Release() // before any wait for articles or the store
+	answer = reply{} // so that the document is freed before any wait for articles or the store
+	response.Body.Release()
 	if first.feed.FullText {
-		p.fetchArticles(ctx, reports)
+		p.fetchArticles(ctx, reports, s)
 	}
-	saveEach(reports, p.record)
+	p.recordAll(ctx, reports, s)
 }
 
-// saveEach calls save for the reports that have no error yet, all at once, so that
-// they share the store's commits.
-func saveEach(reports []*report, save func(*report) error) {
+// recordAll waits for the memory that the commits take, and records the reports.
+func (p *Poller) recordAll(ctx context.Context, reports []*report, s *share) {
+	largest := largestPoll(reports)
+	atOnce := min(int64(len(reports)), maxRecording, 1+maxRecordingBytes/(largest+1))
+	s.kept = 0
+	err := s.need(ctx, recordingCopies*largest*atOnce)
+	saveEach(reports, int(atOnce), func(r *report) error {
+		if err != nil {
+			return err
+		}
+		return p.record(r)
+	})
+}
+
+// largestPoll returns about how many bytes the events of one of the reports have at most.
+func largestPoll(reports []*report) (largest int64) {
+	const perEvent = 500 // besides its text
+	for _, r := range reports {
+		var size int64
+		for i := range r.poll.Events {
+			e := &r.poll.Events[i].Entry
+			size += int64(perEvent + len(e.Title) + len(e.Summary) + len(e.ContentHTML))
+		}
+		largest = max(largest, size)
+	}
+	return largest
+}
+
+// saveEach calls save for the reports that have no error yet, so many at once.
+func saveEach(reports []*report, atOnce int, save func(*report) error) {
 	var saving errgroup.Group
-	saving.SetLimit(maxRecording)
+	saving.SetLimit(atOnce)
 	for _, r := range reports {
 		if r.unsaved == nil {
 			saving.Go(func() error {
@@ -80,7 +114,7 @@ func saveEach(reports []*report, save func(*report) error) {
 }
 
 // read works out what a reply means for one feed. Its error is the store's, or ctx's.
-func (p *Poller) read(ctx context.Context, r *report, answer *reply) error {
+func (p *Poller) read(ctx context.Context, r *report, answer *reply, s *share) error {
 	r.now = answer.at
 	switch {
 	case answer.held[r.feed.UserID] != nil:
@@ -99,7 +133,11 @@ func (p *Poller) read(ctx context.Context, r *report, answer *reply) error {
 
 	// Parse. The memory comes first, since the entries that it knows are skipped.
 	in := sourceReply(r.feed, &answer.Response)
-	releaseParser := sync.OnceFunc(p.acquireParser(sourceOf(in)))
+	s.kept = 0
+	releaseParser, err := s.parserFor(ctx, sourceOf(in), in)
+	if err != nil {
+		return err
+	}
 	defer releaseParser()
 	stored, err := p.store.Memory(r.feed.ID)
 	if err != nil {
@@ -135,7 +173,8 @@ func (p *Poller) read(ctx context.Context, r *report, answer *reply) error {
 		if _, err := p.inherit(r, memory, document); err != nil {
 			return errNotSaved(err)
 		}
-		document, r.pagesErr = p.withNextPages(ctx, r, &answer.next, document, memory)
+		s.kept = s.memory.Held()
+		document, r.pagesErr = p.withNextPages(ctx, r, &answer.next, document, memory, s)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

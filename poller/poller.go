@@ -20,7 +20,6 @@ import (
 	"log/slog"
 	"maps"
 	"net/netip"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -100,11 +99,8 @@ type Poller struct {
 	leases   lease.Table // nil unless the store is shared
 	settings atomic.Pointer[settings]
 	sites    *sites.Limiter
-	bodies   fetch.Budget
+	pools    pools
 	wake     chan struct{} // tells Run that another feed is now due first
-
-	parsers     chan struct{} // a slot for each document that is being parsed
-	slowParsers chan struct{} // the same, for slow sources and articles
 
 	subscriber *websub.Subscriber
 	audiences  sync.Map // an *audience by user id
@@ -135,15 +131,13 @@ func New(st *store.Store, o Options) (*Poller, error) {
 		store:     st,
 		leases:    st.Leases(),
 		sites:     sites.New(1, netguard.MaxConnections()*3/4), // the rest is for previews and idle connections
-		bodies:    fetch.NewBudget(),
-		parsers:   make(chan struct{}, runtime.GOMAXPROCS(0)+3), // up to three huge bodies may each hold one for long
+		pools:     newPools(),
 		wake:      make(chan struct{}, 1),
 		calls:     map[*call]struct{}{},
 		feeds:     map[int64]*trackedFeed{},
 		agenda:    btree.NewBTreeG(dueBefore),
 		schedules: map[string]*timespec.Schedule{},
 
-		slowParsers: make(chan struct{}, maxSlowParsers),
 		shortageLog: rate.Sometimes{Interval: time.Hour},
 	}
 	p.subscriber = p.newSubscriber()
@@ -156,7 +150,7 @@ func New(st *store.Store, o Options) (*Poller, error) {
 // Configure replaces the options. Requests in flight end under the old ones.
 // After an error nothing has changed.
 func (p *Poller) Configure(o Options) error {
-	s, err := newSettings(o, p.bodies)
+	s, err := newSettings(o)
 	if err != nil {
 		return err
 	}
@@ -181,7 +175,7 @@ func (p *Poller) apply(s *settings) {
 	}
 }
 
-func newSettings(o Options, bodies fetch.Budget) (*settings, error) {
+func newSettings(o Options) (*settings, error) {
 	if o.PerHost < 0 || o.Timeout < 0 || o.MaxBody < 0 {
 		return nil, errors.New("per_host, timeout and max_body cannot be negative; leave one out for its default")
 	}
@@ -208,7 +202,7 @@ func newSettings(o Options, bodies fetch.Budget) (*settings, error) {
 	if err != nil {
 		return nil, fmt.Errorf("proxy: %w", err)
 	}
-	client := &fetch.Client{Network: transports, Budget: bodies, UserAgent: o.UserAgent, Timeout: o.Timeout, MaxBody: o.MaxBody}
+	client := &fetch.Client{Network: transports, UserAgent: o.UserAgent, Timeout: o.Timeout, MaxBody: o.MaxBody}
 	return &settings{Options: o, schedule: defaultSchedule, transports: transports, client: client}, nil
 }
 

@@ -52,7 +52,9 @@ func (p *Poller) Preview(ctx context.Context, f model.Feed) (Document, error) {
 
 	p.loadHolds()
 	who := requesters{users: []int64{ownerOf(&f)}, readOnly: p.heartbeat.Load() == nil}
-	response, err := p.download(c.ctx, requestFor(&f, ""), validators{}, &who)
+	s := p.pools.shareFor(who.users)
+	defer s.release()
+	response, err := p.download(c.ctx, requestFor(&f, ""), validators{}, &who, s)
 	defer response.Body.Release()
 	switch {
 	case c.ctx.Err() != nil:
@@ -63,7 +65,7 @@ func (p *Poller) Preview(ctx context.Context, f model.Feed) (Document, error) {
 		return Document{}, fetch.ErrNoDocument
 	}
 
-	return read(sourceReply(&f, &response), f.ByGUID, p.acquireParser)
+	return read(c.ctx, sourceReply(&f, &response), f.ByGUID, s)
 }
 
 // Read is [Poller.Preview] for a file, which may be in gzip. It leaves out relative URLs.
@@ -75,20 +77,25 @@ func Read(data []byte, selectors model.Selectors) (Document, error) {
 	if len(data) > defaultMaxBody {
 		return Document{}, errors.New("the file is larger than the limit of 50 MB")
 	}
-	atOnce := func(source.Source) func() { return func() {} }
-	return read(source.Reply{Body: data, URL: &url.URL{}, Select: selectors}, false, atOnce)
+	return read(context.Background(), source.Reply{Body: data, URL: &url.URL{}, Select: selectors}, false, newPools().shareFor(nil))
 }
 
-// read calls acquire before each use of a source.
-func read(r source.Reply, byGUID bool, acquire func(source.Source) (release func())) (Document, error) {
-	release := acquire(sourceOf(r))
+func read(ctx context.Context, r source.Reply, byGUID bool, s *share) (Document, error) {
+	release, err := s.parserFor(ctx, sourceOf(r), r)
+	if err != nil {
+		return Document{}, err
+	}
 	doc, err := readAll(r, byGUID)
 	release()
 	suggester := suggesterFor(r, err)
 	if suggester == nil {
 		return doc, err
 	}
-	defer acquire(suggester)()
+	release, stopped := s.parserFor(ctx, suggester, r)
+	if stopped != nil {
+		return Document{}, stopped
+	}
+	defer release()
 	suggestions := suggester.Suggest(r)
 	if len(suggestions) == 0 {
 		return Document{}, err

@@ -267,10 +267,10 @@ func TestFirstPollsArePaced(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(t, Options{})
-		f.addMany(3*sites.MaxActive, "https://busy%d.test/", "")
+		f.addMany(2*sites.MaxActive, "https://busy%d.test/", "")
 		f.run()
-		equal(t, "polls", len(f.during(time.Second)), 3*sites.MaxActive)
-		equal(t, "at once", f.peak(""), sites.MaxActive)
+		equal(t, "polls", len(f.during(time.Second)), 2*sites.MaxActive)
+		equal(t, "at once", f.peak(""), sites.MaxActive/2)
 	})
 }
 
@@ -281,14 +281,16 @@ func TestSlowSitesStarveNobody(t *testing.T) {
 		f.addMany(sites.MaxTasks+100, "https://hang%d.test/", "")
 		stop := f.run()
 		f.during(70 * time.Second) // each has shown itself slow
-		equal(t, "first requests at once", f.peak(""), sites.MaxTasks)
+		if peak := f.peak(""); peak < sites.MaxTasks/2-20 {
+			t.Errorf("only %d first requests were made at once", peak)
+		}
 		for i := range 10 {
 			f.add(model.Feed{URL: fmt.Sprintf("https://quick%d.test/", i)})
 			if at := f.during(time.Second); len(at) == 0 || at[0] > sites.SlowAfter {
 				t.Fatalf("a quick site was polled after %v", at)
 			}
 		}
-		if peak := f.peak(""); peak > sites.MaxTasks/2+10 {
+		if peak := f.peak(""); peak > sites.MaxTasks*2/3 {
 			t.Errorf("%d requests at once leave too little room", peak)
 		}
 		start := time.Now()

@@ -2,6 +2,7 @@ package poller
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -73,15 +74,7 @@ func selectorsKey(s model.Selectors) string {
 	return strings.Join(parts, "\x00")
 }
 
-// maxSlowParsers is how many documents of slow sources are parsed at once.
-const maxSlowParsers = 2
-
-// acquireParser waits until one more document of a source may be parsed.
-func (p *Poller) acquireParser(s source.Source) (release func()) {
-	slots := p.parsers
-	if s.Slow() {
-		slots = p.slowParsers
-	}
-	slots <- struct{}{}
-	return func() { <-slots }
+// parserFor waits until s may have a source read a reply.
+func (s *share) parserFor(ctx context.Context, from source.Source, r source.Reply) (release func(), err error) {
+	return s.parser(ctx, int64(cap(r.Body))+from.Memory(r.Body), from.Slow())
 }

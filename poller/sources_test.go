@@ -341,15 +341,16 @@ type linkList struct{}
 
 func (linkList) Matches(r source.Reply) bool     { return bytes.HasPrefix(r.Body, []byte("https://")) }
 func (linkList) CheckSelector(_, _ string) error { return nil }
+func (linkList) Memory([]byte) int64             { return 0 }
 func (linkList) Slow() bool                      { return false }
 
 func (linkList) Outline(r source.Reply) (*source.Outline, error) {
-	o := &source.Outline{Format: "links", Items: bytes.Fields(r.Body)}
-	for _, link := range o.Items {
+	o, links := &source.Outline{Format: "links"}, bytes.Fields(r.Body)
+	for _, link := range links {
 		o.Raws = append(o.Raws, packed.HashOf(string(link)))
 	}
 	o.Read = func(item int) *source.Post {
-		link := string(o.Items[item])
+		link := string(links[item])
 		return &source.Post{Link: link, Title: path.Base(link)}
 	}
 	return o, nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
+	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/poller/internal/websub"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -85,7 +86,7 @@ func (p *Poller) sendToHub(ctx context.Context, hub *url.URL, feedIDs []int64, r
 		}
 	}
 	p.mu.Unlock()
-	return p.send(ctx, hub, &who, request)
+	return p.send(ctx, hub, &who, func(*sites.Slot) error { return request() })
 }
 
 // pollPushed polls the feeds that a push was for, and reports whether each found something.

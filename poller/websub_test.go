@@ -288,7 +288,7 @@ func TestPublicURLChanges(t *testing.T) {
 		r := newPushRig(t)
 		configure := func(publicURL string) {
 			r.options.PublicURL = publicURL
-			s, err := newSettings(r.options, r.bodies)
+			s, err := newSettings(r.options)
 			check(t, err)
 			s.client.Network = unguarded{r.rig}
 			r.apply(s)

@@ -36,6 +36,9 @@ func (c *Claim) Ask(amount int64, granted func()) bool {
 	p := c.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if amount == c.amount && c.place == nil {
+		return true
+	}
 	if p.allows(c, amount) {
 		p.set(c, amount)
 		p.serve()
@@ -51,6 +54,9 @@ func (c *Claim) Ask(amount int64, granted func()) bool {
 // Wait returns when c holds amount. If ctx ends first it returns the cause, and c
 // must still be released.
 func (c *Claim) Wait(ctx context.Context, amount int64) error {
+	if c.Try(amount) {
+		return nil
+	}
 	granted := make(chan struct{})
 	if c.Ask(amount, func() { close(granted) }) {
 		return nil

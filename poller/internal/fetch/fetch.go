@@ -38,7 +38,6 @@ type Network interface {
 // A Client holds what all requests share. Its fields must all be set, and not changed.
 type Client struct {
 	Network   Network
-	Budget    Budget
 	UserAgent string
 	Timeout   time.Duration // for all the requests of one chain together
 	MaxBody   int64         // bytes, decompressed
@@ -117,7 +116,7 @@ func (c *Chain) URL() *url.URL { return c.url }
 // Get makes the next request, with validators that [Chain.URL] gave earlier, if
 // any. An error status is a *[StatusError]. The caller must release
 // the response's body.
-func (c *Chain) Get(ctx context.Context, v Validators) (Response, error) {
+func (c *Chain) Get(ctx context.Context, v Validators, room Room) (Response, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	timeout := startTimeout(c.timeLeft, func() { cancel(errTimeout(c.client.Timeout)) })
@@ -144,7 +143,7 @@ func (c *Chain) Get(ctx context.Context, v Validators) (Response, error) {
 		drain(resp)
 		return Response{}, NewStatusError(resp, credentials)
 	}
-	body, err := c.client.readBody(ctx, resp, timeout)
+	body, err := c.client.readBody(ctx, resp, timeout, room)
 	if err != nil {
 		return Response{}, err
 	}

@@ -34,15 +34,17 @@ func get(t *testing.T, coding string, body []byte) (string, error) {
 		_, _ = w.Write(body)
 	}))
 	defer server.Close()
-	c := &Client{Network: must(netguard.NewTransports(netguard.Rules{}, "")), Budget: NewBudget(), Timeout: time.Minute, MaxBody: 2_000_000}
+	c := &Client{Network: must(netguard.NewTransports(netguard.Rules{}, "")), Timeout: time.Minute, MaxBody: 2_000_000}
 	chain := must(c.Start(Request{URL: server.URL, Permit: netguard.Permit{Admin: true, Private: true}}))
-	response, err := chain.Get(t.Context(), Validators{})
+	var room int64 = smallBody
+	response, err := chain.Get(t.Context(), Validators{}, func(_ context.Context, bytes int64) error {
+		room = bytes
+		return nil
+	})
 	got := string(response.Body.Bytes)
 	response.Body.Release()
-	for _, tier := range c.Budget {
-		if len(tier.slots) > 0 {
-			t.Errorf("%s: a slot above %d bytes is still taken", coding, tier.above)
-		}
+	if int64(len(got)) > room {
+		t.Errorf("%s: a body of %d bytes asked for %d", coding, len(got), room)
 	}
 	return got, err
 }
@@ -93,23 +95,20 @@ func TestCompressions(t *testing.T) {
 	expect("UTF-8", []byte(document))
 }
 
-func TestLargeBodiesWaitForTheBudget(t *testing.T) {
+func TestWaitingForRoomIsNoTimeout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := &Client{Budget: Budget{{smallBody, make(chan struct{}, 1)}}, MaxBody: 1 << 20}
-		read := func(size int) Body {
+		c := &Client{MaxBody: 1 << 20}
+		for size, wait := range map[int]time.Duration{smallBody: 0, 300_000: time.Hour} {
 			ctx, cancel := context.WithCancel(t.Context())
-			defer cancel()
+			start := time.Now()
 			resp := &http.Response{ContentLength: -1, Body: io.NopCloser(strings.NewReader(strings.Repeat("x", size)))}
-			return must(c.readBody(ctx, resp, startTimeout(time.Second, cancel)))
-		}
-		first := read(1 << 20)
-		read(smallBody)
-
-		start := time.Now()
-		time.AfterFunc(time.Hour, first.Release)
-		second := read(300_000)
-		if len(second.Bytes) != 300_000 || time.Since(start) != time.Hour {
-			t.Errorf("got %d bytes after %v", len(second.Bytes), time.Since(start))
+			body := must(c.readBody(ctx, resp, startTimeout(time.Second, cancel), func(ctx context.Context, _ int64) error {
+				time.Sleep(time.Hour)
+				return ctx.Err()
+			}))
+			if len(body.Bytes) != size || time.Since(start) != wait {
+				t.Errorf("got %d of %d bytes after %v", len(body.Bytes), size, time.Since(start))
+			}
 		}
 	})
 }

@@ -29,19 +29,13 @@ func (e *HeldError) Error() string {
 	return fmt.Sprintf("%s asked for a pause; try again after %s", e.Site, e.Until.UTC().Format(time.RFC3339))
 }
 
-// A holdKey says whose requests to which site are held. One user cannot stop another's.
-type holdKey struct {
-	user int64
-	site string
-}
-
-// Hold notes that a user's requests to a site are held, unless a longer hold is
-// in force. Call it before releasing the slot of the request that was answered
+// Hold notes that a user's requests to a site are held, and nobody else's, unless a longer
+// hold is in force. Call it before releasing the slot of the request that was answered
 // so, and no other request starts in between.
 func (l *Limiter) Hold(user int64, h Hold) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	key := holdKey{user, h.Site}
+	key := userSite{user, h.Site}
 	now, old := time.Now(), l.holds[key]
 	if h.Covers(now) && (!old.Covers(now) || h.Until.After(old.Until)) {
 		l.holds[key] = h
@@ -53,7 +47,7 @@ func (l *Limiter) Hold(user int64, h Hold) {
 func (l *Limiter) HoldOn(user int64, site string) (Hold, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	h, ok := l.holds[holdKey{user, site}]
+	h, ok := l.holds[userSite{user, site}]
 	return h, ok && h.Covers(time.Now())
 }
 

@@ -1,6 +1,7 @@
-// Package sites shares out requests among publishers. A site is a registrable
-// domain or an IP address. Each has a few slots, one for each request in flight,
-// and can be held, so that it gets none of one user's for a while.
+// Package sites shares out requests among publishers and users. A site is a
+// registrable domain or an IP address. Each has a few slots, one for each request in
+// flight, which users take in turns. It can be held, so that it gets none of one
+// user's for a while.
 //
 // Every request calls [Limiter.Acquire] first. Work that comes in bulk waits with
 // [Limiter.Go], which needs no goroutine until the site has a slot for it.
@@ -10,18 +11,17 @@
 package sites
 
 import (
-	"container/list"
 	"context"
 	"maps"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/feedlatch/feedlatch/internal/lib/turns"
 	"github.com/feedlatch/feedlatch/internal/netguard"
 )
 
@@ -48,51 +48,54 @@ func Of(rawURL string) string {
 
 // A Limiter decides whose turn it is. It is safe for concurrent use.
 type Limiter struct {
-	maxTasks int
+	tasks         *turns.Pool
+	stalledWeight int64
 
 	mu      sync.Mutex
-	perSite int
+	perSite int64
 	sites   map[string]*site
-	holds   map[holdKey]Hold
+	queues  map[queueKey]*queue
+	aside   map[userSite]int // requests that have given up their slots for now
+	holds   map[userSite]Hold
 	slowAt  map[string]time.Time // when each slow site last kept a task waiting
 	sweptAt time.Time
+}
 
-	// The sites that have a task to start, and a slot for it.
-	fastLine, slowLine list.List
-	slowLineNext       bool
-
-	running int // tasks
-	stalled int // those of them that a slow site keeps waiting
+type userSite struct {
+	user int64
+	site string
 }
 
 type site struct {
-	name    string
-	taken   int     // slots that are granted
-	waiters []*slot // that are not; they go before the tasks
+	slots *turns.Pool
+	uses  int // the Slots that are not released, granted or not
 
-	urgent, other []*task // that have not started
-
-	line  *list.List    // the line that it is in, or nil
-	place *list.Element // in that line
+	blocked int     // requests that wait for a slot
+	idle    []*Slot // granted to queues that still wait for their turn
 }
 
-func (s *site) hasTasks() bool { return len(s.urgent)+len(s.other) > 0 }
-
-// A slot is the right to have one request in flight at a site.
-type slot struct {
-	site    *site
-	granted chan struct{} // closed when it is
+// A Slot is the right to have one request in flight at a site.
+type Slot struct {
+	userSite
+	limiter      *Limiter
+	claim        *turns.Claim
+	stopWatching func() // nil unless it is a task's
+	released     bool
 }
 
-// New returns a limiter with perSite slots for each site. It runs no more tasks
-// at once than there may be connections.
+// New returns a limiter with perSite slots for each site. It runs about as many
+// tasks at once as there may be connections, at most.
 func New(perSite, connections int) *Limiter {
+	most := int64(min(MaxTasks, connections))
 	return &Limiter{
-		maxTasks: min(MaxTasks, connections),
-		perSite:  perSite,
-		sites:    map[string]*site{},
-		holds:    map[holdKey]Hold{},
-		slowAt:   map[string]time.Time{},
+		tasks:         turns.New(allWeight),
+		stalledWeight: (allWeight + most - 1) / most,
+		perSite:       int64(perSite),
+		sites:         map[string]*site{},
+		queues:        map[queueKey]*queue{},
+		aside:         map[userSite]int{},
+		holds:         map[userSite]Hold{},
+		slowAt:        map[string]time.Time{},
 	}
 }
 
@@ -100,40 +103,86 @@ func New(perSite, connections int) *Limiter {
 func (l *Limiter) SetPerSite(n int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.perSite = n
+	l.perSite = int64(n)
 	for _, s := range l.sites {
-		l.update(s)
+		s.slots.Resize(l.perSite)
 	}
-	l.dispatch()
 }
 
-// Acquire waits until the site of u has a slot for one more request. The caller
-// makes the request and then calls release; a second call does nothing. To rule
-// out deadlock, it must not acquire another slot in between.
+// Acquire waits until the site of u has a slot for one more request of the user's,
+// which goes before their tasks. The caller makes the request and then releases the
+// slot. To rule out deadlock, it must wait for nothing else in between but by [Slot.Aside].
 //
 // The error is ctx's.
-func (l *Limiter) Acquire(ctx context.Context, u *url.URL) (release func(), err error) {
-	name := Name(u)
+func (l *Limiter) Acquire(ctx context.Context, user int64, u *url.URL) (*Slot, error) {
+	wanted := userSite{user, Name(u)}
 	t, _ := ctx.Value(taskKey{}).(*task)
 
 	l.mu.Lock()
 	l.sweep(time.Now())
-	s := l.slotFor(t, name)
-	stopWatching := l.watch(t)
+	s := l.slotFor(t, wanted)
+	if t != nil {
+		s.stopWatching = l.watch(t)
+	}
 	l.mu.Unlock()
-	release = sync.OnceFunc(func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		stopWatching()
-		l.free(s)
-	})
 
-	select {
-	case <-s.granted:
-		return release, nil
-	case <-ctx.Done():
-		release()
+	if s.wait(ctx) != nil {
+		s.Release()
 		return nil, ctx.Err()
+	}
+	return s, nil
+}
+
+// wait returns when the slot is granted, or ctx ends.
+func (s *Slot) wait(ctx context.Context) error {
+	if s.claim.Try(1) {
+		return nil
+	}
+	s.countBlocked(1)
+	defer s.countBlocked(-1)
+	return s.claim.Wait(ctx, 1)
+}
+
+func (s *Slot) countBlocked(change int) {
+	l := s.limiter
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.sites[s.site].blocked += change
+	l.freeIdle(l.sites[s.site])
+}
+
+// Release gives up the slot. A second call does nothing.
+func (s *Slot) Release() {
+	s.limiter.mu.Lock()
+	defer s.limiter.mu.Unlock()
+	s.limiter.free(s)
+}
+
+// Aside leaves the slot to other users while wait runs, and then waits to have it again.
+// Meanwhile the user starts no task at the site, or they could open any number of requests.
+func (s *Slot) Aside(ctx context.Context, wait func() error) error {
+	s.countAside(1)
+	defer s.countAside(-1)
+	s.claim.Release()
+	if err := wait(); err != nil {
+		return err
+	}
+	return s.wait(ctx)
+}
+
+func (s *Slot) countAside(change int) {
+	l := s.limiter
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.aside[s.userSite] += change
+	if l.aside[s.userSite] > 0 {
+		return
+	}
+	delete(l.aside, s.userSite)
+	for _, urgent := range []bool{true, false} {
+		if q := l.queues[queueKey{s.userSite, urgent}]; q != nil {
+			l.advance(q)
+		}
 	}
 }
 
@@ -146,75 +195,63 @@ func (l *Limiter) sweep(now time.Time) {
 		return
 	}
 	l.sweptAt = now
-	maps.DeleteFunc(l.holds, func(_ holdKey, h Hold) bool { return !h.Covers(now) })
+	maps.DeleteFunc(l.holds, func(_ userSite, h Hold) bool { return !h.Covers(now) })
 	maps.DeleteFunc(l.slowAt, func(_ string, at time.Time) bool { return now.Sub(at) > rememberSlow })
 }
 
-func (l *Limiter) site(name string) *site {
-	s := l.sites[name]
-	if s == nil {
-		s = &site{name: name}
-		l.sites[name] = s
-	}
-	return s
-}
-
-// slotFor returns the slot that t was started with, if that is at the named site,
+// slotFor returns the slot that t was started with, if that is at the wanted site,
 // or else a new one. t may be nil.
-func (l *Limiter) slotFor(t *task, name string) *slot {
+func (l *Limiter) slotFor(t *task, wanted userSite) *Slot {
 	if t != nil && t.reserved != nil {
 		reserved := t.reserved
 		t.reserved = nil
-		if reserved.site.name == name {
+		if reserved.site == wanted.site {
 			return reserved
 		}
-		defer l.free(reserved)
+		l.free(reserved)
 	}
-	return l.newSlot(l.site(name))
+	return l.newSlot(wanted, true)
 }
 
-// newSlot returns one that is granted as soon as the site has room.
-func (l *Limiter) newSlot(s *site) *slot {
-	wanted := &slot{s, make(chan struct{})}
-	s.waiters = append(s.waiters, wanted)
-	l.update(s)
-	return wanted
+// newSlot returns one whose claim holds nothing yet.
+func (l *Limiter) newSlot(wanted userSite, urgent bool) *Slot {
+	s := l.sites[wanted.site]
+	if s == nil {
+		s = &site{slots: turns.NewSlots(l.perSite)}
+		l.sites[wanted.site] = s
+	}
+	s.uses++
+	return &Slot{userSite: wanted, limiter: l, claim: claimOn(s.slots, wanted.user, urgent)}
 }
 
-// free gives up a slot, granted or not.
-func (l *Limiter) free(sl *slot) {
-	s := sl.site
-	if i := slices.Index(s.waiters, sl); i >= 0 {
-		s.waiters = slices.Delete(s.waiters, i, i+1)
-	} else {
-		s.taken--
+func claimOn(p *turns.Pool, user int64, urgent bool) *turns.Claim {
+	if urgent {
+		return p.Urgently(user)
 	}
-	l.update(s)
-	l.dispatch()
+	return p.For(user)
 }
 
-// update must follow any change to a site. It grants free slots to waiters, keeps
-// the site in line just while it could start a task, and forgets it once it is idle.
-func (l *Limiter) update(s *site) {
-	for s.taken < l.perSite && len(s.waiters) > 0 {
-		close(popFront(&s.waiters).granted)
-		s.taken++
-	}
-	ready := s.taken < l.perSite && s.hasTasks()
-	switch {
-	case ready && s.line == nil:
-		l.joinLine(s)
-	case !ready:
-		s.leaveLine()
-	}
-	if s.taken == 0 && !s.hasTasks() {
-		delete(l.sites, s.name)
+// freeIdle takes a site's idle slots back if a request waits for one. That request
+// may be of the very task whose turn their queues wait for.
+func (l *Limiter) freeIdle(s *site) {
+	for s.blocked > 0 && len(s.idle) > 0 {
+		l.free(s.idle[0])
+		s.idle = s.idle[1:]
 	}
 }
 
-func popFront[T any](queue *[]*T) *T {
-	first := (*queue)[0]
-	(*queue)[0] = nil // so that it can be collected
-	*queue = (*queue)[1:]
-	return first
+// free gives up a slot, granted or not, and forgets its site once that is idle.
+func (l *Limiter) free(s *Slot) {
+	if s.released {
+		return
+	}
+	s.released = true
+	s.claim.Release()
+	if s.stopWatching != nil {
+		s.stopWatching()
+	}
+	l.sites[s.site].uses--
+	if l.sites[s.site].uses == 0 {
+		delete(l.sites, s.site)
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -27,17 +28,17 @@ func TestNames(t *testing.T) {
 func TestWaitingTasksHaveNoGoroutineAndKeepTheirOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := New(1, 100)
-		release, _ := l.Acquire(t.Context(), &url.URL{Host: "a.test"})
+		slot, _ := l.Acquire(t.Context(), 1, &url.URL{Host: "a.test"})
 		before := runtime.NumGoroutine()
 		var order []int
 		for i := range 1000 {
-			l.Go(t.Context(), "a.test", i >= 998, func(context.Context) { order = append(order, i) })
+			l.Go(t.Context(), 1, "a.test", i >= 998, func(context.Context) { order = append(order, i) })
 		}
 		if more := runtime.NumGoroutine() - before; more > 10 {
 			t.Errorf("%d more goroutines", more)
 		}
-		release()
-		release()
+		slot.Release()
+		slot.Release()
 		synctest.Wait()
 		if len(order) != 1000 || order[0] != 998 || order[1] != 999 || !slices.IsSorted(order[2:]) {
 			t.Errorf("got %v", order)
@@ -58,11 +59,11 @@ func TestHolds(t *testing.T) {
 			held bool
 		}{{0, 1, "b.test", false}, {time.Minute, 1, "a.test", true}, {0, 2, "a.test", false}, {time.Hour, 1, "a.test", false}} {
 			time.Sleep(c.wait)
-			release, _ := l.Acquire(t.Context(), &url.URL{Host: c.site})
+			slot, _ := l.Acquire(t.Context(), 1, &url.URL{Host: c.site})
 			if _, held := l.HoldOn(c.user, c.site); held != c.held {
 				t.Errorf("%+v: got %v", c, held)
 			}
-			release()
+			slot.Release()
 		}
 		if len(l.holds)+len(l.sites) > 0 {
 			t.Errorf("%d holds and %d sites are kept", len(l.holds), len(l.sites))
@@ -91,6 +92,7 @@ func TestLimitsHoldAndNothingIsLeft(t *testing.T) {
 			var patient sync.WaitGroup
 			for range 200 {
 				chain := []string{site(), site(), site()}[:random.IntN(4)]
+				user, stepsAside := random.Int64N(3), random.IntN(4) == 0
 				takes := time.Duration(random.IntN(900)) * time.Millisecond
 				ctx, done := t.Context(), patient.Done
 				if random.IntN(4) == 0 {
@@ -101,23 +103,27 @@ func TestLimitsHoldAndNothingIsLeft(t *testing.T) {
 				run := func(ctx context.Context) {
 					defer done()
 					for _, host := range chain {
-						release, err := l.Acquire(ctx, &url.URL{Host: host})
+						slot, err := l.Acquire(ctx, user, &url.URL{Host: host})
 						if err != nil {
+							return
+						}
+						if stepsAside && slot.Aside(ctx, func() error { time.Sleep(takes); return nil }) != nil {
+							slot.Release()
 							return
 						}
 						count(host, 1, perSite)
 						time.Sleep(takes)
 						count(host, -1, perSite)
-						release()
+						slot.Release()
 					}
 				}
 				if random.IntN(10) == 0 {
 					go run(ctx)
 					continue
 				}
-				l.Go(ctx, site(), random.IntN(5) == 0, func(ctx context.Context) {
-					count("tasks", 1, maxTasks)
-					defer count("tasks", -1, maxTasks)
+				l.Go(ctx, user, site(), random.IntN(5) == 0, func(ctx context.Context) {
+					count("tasks", 1, maxTasks+1)
+					defer count("tasks", -1, maxTasks+1)
 					run(ctx)
 				})
 			}
@@ -125,9 +131,80 @@ func TestLimitsHoldAndNothingIsLeft(t *testing.T) {
 			time.Sleep(time.Minute)
 			l.mu.Lock()
 			defer l.mu.Unlock()
-			if left := len(l.sites) + l.running + l.stalled + l.fastLine.Len() + l.slowLine.Len(); left != 0 {
+			if left := len(l.sites) + len(l.queues) + len(l.aside); left != 0 {
 				t.Errorf("seed %d: %d records are left", seed, left)
 			}
 		})
 	}
+}
+
+// request makes one that takes so long, and says when it began.
+func request(ctx context.Context, l *Limiter, user int64, host string, takes time.Duration) time.Time {
+	slot, err := l.Acquire(ctx, user, &url.URL{Host: host})
+	if err != nil {
+		return time.Time{}
+	}
+	defer slot.Release()
+	began := time.Now()
+	time.Sleep(takes)
+	return began
+}
+
+// waitOf returns how long a task of user 2 waits for its request to shared.test.
+func waitOf(t *testing.T, l *Limiter) time.Duration {
+	asked, began := time.Now(), make(chan time.Time)
+	l.Go(t.Context(), 2, "shared.test", false, func(ctx context.Context) { began <- request(ctx, l, 2, "shared.test", 0) })
+	return (<-began).Sub(asked)
+}
+
+func TestOneUsersTasksDelayAnotherByOneReplyAtMost(t *testing.T) {
+	const reply = 400 * time.Millisecond
+	for name, c := range map[string]struct {
+		sites int
+		want  time.Duration
+	}{"at the same site": {0, reply}, "at many sites too": {5000, 2 * reply}} {
+		synctest.Test(t, func(t *testing.T) {
+			l := New(2, 10_000)
+			queue := func(host string, urgent bool) {
+				l.Go(t.Context(), 1, host, urgent, func(ctx context.Context) { request(ctx, l, 1, host, reply) })
+			}
+			for i := range 160 {
+				queue("shared.test", c.sites == 0 && i%2 == 0)
+			}
+			for i := range c.sites {
+				queue(fmt.Sprint(i, ".test"), false)
+			}
+			for range 20 {
+				time.Sleep(time.Second)
+				if waited := waitOf(t, l); waited > c.want {
+					t.Fatalf("%s: waited %v", name, waited)
+				}
+			}
+			time.Sleep(time.Hour)
+		})
+	}
+}
+
+func TestARequestThatStepsAsideLetsOnlyOtherUsersIn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, resume := New(1, 100), make(chan struct{})
+		var started atomic.Int64
+		for range 3 {
+			l.Go(t.Context(), 1, "shared.test", false, func(ctx context.Context) {
+				started.Add(1)
+				slot, _ := l.Acquire(ctx, 1, &url.URL{Host: "shared.test"})
+				defer slot.Release()
+				_ = slot.Aside(ctx, func() error { <-resume; return nil })
+			})
+		}
+		synctest.Wait()
+		if waited := waitOf(t, l); waited != 0 || started.Load() != 1 {
+			t.Errorf("the other user waited %v, and %d tasks have started", waited, started.Load())
+		}
+		close(resume)
+		synctest.Wait()
+		if started.Load() != 3 {
+			t.Errorf("only %d tasks started in the end", started.Load())
+		}
+	})
 }

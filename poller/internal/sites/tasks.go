@@ -2,16 +2,22 @@ package sites
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"github.com/feedlatch/feedlatch/internal/lib/turns"
 )
 
 // A few tasks keep the processors and the disk busy, and more would only fill
 // memory. But a task that a slow server keeps waiting uses neither, so it is
-// stalled and lets another start.
+// stalled and weighs less. One user gets half of each limit at most.
 const (
-	MaxActive = 128                    // tasks that run and are not stalled
-	MaxTasks  = 2048                   // with the stalled ones; slow sites start none past half of it
+	MaxActive = 256                    // tasks that run and have not stalled
+	MaxTasks  = 2048                   // with the stalled ones
 	SlowAfter = 500 * time.Millisecond // from a task's start until it can count as stalled
+
+	allWeight    = 4096
+	activeWeight = allWeight / MaxActive
 
 	rememberSlow = 24 * time.Hour
 )
@@ -23,31 +29,41 @@ type task struct {
 
 	site     string
 	started  time.Time
-	reserved *slot // the slot that it was started with, until Acquire hands it out
+	turn     *turns.Claim // on Limiter.tasks
+	reserved *Slot        // that it was started with, until Acquire hands it out
 }
 
 type taskKey struct{}
+
+// A queue is the tasks of one user at one site that have not started.
+type queue struct {
+	queueKey
+	tasks   []*task
+	waiting bool // for a turn or a slot, on behalf of its first task
+}
+
+type queueKey struct {
+	userSite
+	urgent bool
+}
 
 // Go calls run on a new goroutine once the site has a free slot, unless ctx has
 // ended by then. The slot is kept for run's first call of [Limiter.Acquire] with
 // the context that it is given.
 //
-// Sites take turns. The tasks of one start in order, the urgent ones first.
-func (l *Limiter) Go(ctx context.Context, site string, urgent bool, run func(context.Context)) {
+// Users take turns, and so do the sites of each. A user's tasks at one site start
+// in order, the urgent ones first. The user must not be negative.
+func (l *Limiter) Go(ctx context.Context, user int64, site string, urgent bool, run func(context.Context)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	s := l.site(site)
-	t := &task{ctx: ctx, run: run, site: site}
-	if urgent {
-		s.urgent = append(s.urgent, t)
-	} else {
-		s.other = append(s.other, t)
+	key := queueKey{userSite{user, site}, urgent}
+	q := l.queues[key]
+	if q == nil {
+		q = &queue{queueKey: key}
+		l.queues[key] = q
 	}
-	l.update(s)
-	if urgent && s.line != nil {
-		s.line.MoveToFront(s.place)
-	}
-	l.dispatch()
+	q.tasks = append(q.tasks, &task{ctx: ctx, run: run, site: site})
+	l.advance(q)
 }
 
 func (l *Limiter) runTask(t *task) {
@@ -58,85 +74,117 @@ func (l *Limiter) runTask(t *task) {
 	if t.reserved != nil {
 		l.free(t.reserved)
 	}
-	l.running--
-	l.dispatch()
+	t.turn.Release()
 }
 
 // The methods below need mu.
 
-// dispatch starts as many tasks as the limits allow.
-func (l *Limiter) dispatch() {
-	for s := l.nextSite(); s != nil; s = l.nextSite() {
-		queue := &s.urgent
-		if len(s.urgent) == 0 {
-			queue = &s.other
+// advance starts the tasks of a queue until one has to wait, and forgets the queue once it is empty.
+func (l *Limiter) advance(q *queue) {
+	for !q.waiting && l.mayStart(q) {
+		turn := l.newTurn(q, q.urgent)
+		l.await(q, turn, l.weight(), func() { l.findSlot(q, turn) })
+	}
+	if !q.waiting && len(q.tasks) == 0 {
+		delete(l.queues, q.queueKey)
+	}
+}
+
+// mayStart drops the first tasks that are no longer wanted, and reports whether the next may start.
+func (l *Limiter) mayStart(q *queue) bool {
+	for len(q.tasks) > 0 && q.tasks[0].ctx.Err() != nil {
+		q.pop()
+	}
+	return len(q.tasks) > 0 && l.aside[q.userSite] == 0
+}
+
+func (q *queue) pop() *task {
+	first := q.tasks[0]
+	q.tasks[0] = nil // so that it can be collected
+	q.tasks = q.tasks[1:]
+	return first
+}
+
+// newTurn counts a user's slow sites as a user of their own, so that they leave room for the others.
+func (l *Limiter) newTurn(q *queue, urgent bool) *turns.Claim {
+	if _, slow := l.slowAt[q.site]; slow {
+		return claimOn(l.tasks, -q.user-1, urgent)
+	}
+	return claimOn(l.tasks, q.user, urgent)
+}
+
+func (l *Limiter) weight() int64 { return max(activeWeight, l.stalledWeight) }
+
+// await calls then, with mu, now or as soon as the claim holds amount.
+func (l *Limiter) await(q *queue, claim *turns.Claim, amount int64, then func()) {
+	q.waiting = !claim.Ask(amount, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		q.waiting = false
+		then()
+		l.advance(q)
+	})
+	if !q.waiting {
+		then()
+	}
+}
+
+// findSlot goes on with a queue whose turn has come. If its site is busy, it gives the
+// turn back for that long, or a few busy sites would take all turns.
+func (l *Limiter) findSlot(q *queue, turn *turns.Claim) {
+	slot := l.newSlot(q.userSite, q.urgent)
+	if slot.claim.Try(1) {
+		l.start(q, turn, slot)
+		return
+	}
+	turn.Release()
+	l.await(q, slot.claim, 1, func() { l.findTurn(q, slot) })
+}
+
+// findTurn goes on with a queue that has waited for its slot. It goes first among its
+// user's, since other users may be waiting for that slot.
+func (l *Limiter) findTurn(q *queue, slot *Slot) {
+	s, turn := l.sites[q.site], l.newTurn(q, true)
+	s.idle = append(s.idle, slot)
+	l.await(q, turn, l.weight(), func() {
+		if slot.released {
+			l.findSlot(q, turn)
+			return
 		}
-		if t := popFront(queue); t.ctx.Err() == nil {
-			t.started, t.reserved = time.Now(), l.newSlot(s)
-			l.running++
-			go l.runTask(t)
-		}
-		s.leaveLine()
-		l.update(s)
-	}
+		s.idle = slices.DeleteFunc(s.idle, func(other *Slot) bool { return other == slot })
+		l.start(q, turn, slot)
+	})
+	l.freeIdle(s)
 }
 
-// nextSite returns the site whose turn it is to start a task, or nil.
-func (l *Limiter) nextSite() *site {
-	if l.running >= l.maxTasks || l.running-l.stalled >= MaxActive {
-		return nil
+func (l *Limiter) start(q *queue, turn *turns.Claim, slot *Slot) {
+	if !l.mayStart(q) {
+		l.free(slot)
+		turn.Release()
+		return
 	}
-	slowMayStart := l.slowLine.Len() > 0 && l.running < l.maxTasks/2
-	switch {
-	case slowMayStart && (l.slowLineNext || l.fastLine.Len() == 0):
-		l.slowLineNext = false
-		return l.slowLine.Front().Value.(*site)
-	case l.fastLine.Len() > 0:
-		l.slowLineNext = true
-		return l.fastLine.Front().Value.(*site)
-	}
-	return nil
-}
-
-func (l *Limiter) joinLine(s *site) {
-	s.line = &l.fastLine
-	if _, slow := l.slowAt[s.name]; slow {
-		s.line = &l.slowLine
-	}
-	s.place = s.line.PushBack(s)
-}
-
-func (s *site) leaveLine() {
-	if s.line != nil {
-		s.line.Remove(s.place)
-		s.line, s.place = nil, nil
-	}
+	t := q.pop()
+	t.started, t.turn, t.reserved = time.Now(), turn, slot
+	go l.runTask(t)
 }
 
 // watch counts t as stalled if its request is still going on after [SlowAfter].
-// That makes the task's site slow, until it answers in time again. t may be nil.
-// stop needs mu too.
+// That makes the task's site slow, until it answers in time again. stop needs mu too.
 func (l *Limiter) watch(t *task) (stop func()) {
-	if t == nil {
-		return func() {}
-	}
 	var stalled, stopped bool
 	timer := time.AfterFunc(SlowAfter-time.Since(t.started), func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if !stopped {
 			stalled = true
-			l.stalled++
 			l.slowAt[t.site] = time.Now()
-			l.dispatch()
+			t.turn.Try(l.stalledWeight)
 		}
 	})
 	return func() {
 		stopped = true
 		timer.Stop()
-		if stalled {
-			l.stalled--
-		} else {
+		if !stalled {
 			delete(l.slowAt, t.site)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/lib/linkheader"
 	"github.com/feedlatch/feedlatch/internal/lib/text"
@@ -17,6 +18,9 @@ import (
 // are read. The rest are read again if they are asked for, so that the first
 // poll of a huge feed needs little more than its body.
 const maxKept = 256 << 10
+
+// maxTags bounds the time for sanitising a document's entries. Ordinary HTML has fewer in 50 MB.
+const maxTags = 2_000_000
 
 // A Document is what a source lists at one moment.
 type Document struct {
@@ -36,9 +40,14 @@ type Document struct {
 // depends on a memory, so the documents of that outline share it.
 type cache struct {
 	posts      map[int]*Post
-	postBytes  int // as they are written; at most maxKept
+	postBytes  int // at most maxKept
+	tags       int // in the HTML of the entries
 	identities map[int]identity.Entry
 	entries    map[int]model.Entry
+}
+
+func newCache() *cache {
+	return &cache{posts: map[int]*Post{}, identities: map[int]identity.Entry{}, entries: map[int]model.Entry{}}
 }
 
 // Read reads r with s. An entry that m has seen byte for byte is not read again;
@@ -60,7 +69,7 @@ func Read(s Source, r Reply, m *identity.Memory) (doc *Document, err error) {
 		SiteURL: o.SiteURL,
 		Hints:   o.Hints,
 		outline: o,
-		cache:   &cache{posts: map[int]*Post{}, identities: map[int]identity.Entry{}, entries: map[int]model.Entry{}},
+		cache:   newCache(),
 	}
 	doc.Next = cmp.Or(doc.Next, Absolute(weburl.WithoutSecrets(r.URL), linkheader.Find(r.Link, "next")))
 	doc.list(m)
@@ -105,8 +114,8 @@ func recoverAsMalformed(doc **Document, err *error) {
 // list fills in the entries, and reads those that m does not know.
 func (d *Document) list(m *identity.Memory) {
 	o := d.outline
-	d.Entries = make([]identity.Entry, 0, len(o.Items))
-	d.items = make([]int, 0, len(o.Items))
+	d.Entries = make([]identity.Entry, 0, len(o.Raws))
+	d.items = make([]int, 0, len(o.Raws))
 	known := m.Recognise(o.Raws)
 	withFormat1 := o.Format1 != nil && m.HasFormat1()
 	for item, raw := range o.Raws {
@@ -131,7 +140,7 @@ func (d *Document) identify(item int, withFormat1 bool) (identity.Entry, bool) {
 		return entry, true
 	}
 	p := d.post(item)
-	if size := len(d.outline.Items[item]); c.posts[item] == nil && c.postBytes+size <= maxKept {
+	if size := p.size(); c.posts[item] == nil && c.postBytes+size <= maxKept {
 		c.posts[item] = p
 		c.postBytes += size
 	}
@@ -160,7 +169,9 @@ func (d *Document) Entry(i int) model.Entry {
 	page, item := d.find(i)
 	entry, ok := page.cache.entries[item]
 	if !ok {
-		entry = page.post(item).entry()
+		p := page.post(item)
+		page.cache.tags += strings.Count(p.Content, "<") + strings.Count(p.Summary, "<")
+		entry = p.entry(page.cache.tags <= maxTags)
 		page.cache.entries[item] = entry
 	}
 	return entry

@@ -60,3 +60,9 @@ func CheckJSON(data []byte) error {
 	}
 	return nil
 }
+
+// MarkupMemory is [Source.Memory] for a source that keeps no tree.
+func MarkupMemory(body []byte) int64 {
+	const perTag = 50
+	return int64(2*len(body) + perTag*bytes.Count(body, []byte("<")))
+}

@@ -24,6 +24,7 @@ const (
 
 	maxStandIn = 80 // of the first words that stand in for a title
 	maxGUID    = 2000
+	maxStart   = 4 << 10 // bytes of HTML; see [Post.entry]
 )
 
 // A Post is an entry as its publisher wrote it, in any kind of source.
@@ -111,8 +112,24 @@ func (p *Post) headline() string {
 // rubyWrapper matches the tags of a ruby that [Sanitise] would take for text.
 var rubyWrapper = regexp.MustCompile(`</?(?i:rb|rtc)>`)
 
-// entry does the costly work, which only what is announced or previewed needs.
-func (p *Post) entry() model.Entry {
+// size is about how many bytes the post took in its document.
+func (p *Post) size() int {
+	const markup = 100
+	return markup + len(p.Title) + len(p.Link) + len(p.Summary) + len(p.Content)
+}
+
+// entry does the costly work, which only what is announced or previewed needs. Unless it is
+// to be whole, it has no content, and its summary and picture are from the start of its HTML.
+func (p *Post) entry(whole bool) model.Entry {
+	if !whole {
+		start := *p
+		start.Summary, start.Content = startOf(p.Summary), startOf(p.Content)
+		e := start.entry(true)
+		if start.size() < p.size() {
+			e.ContentHTML, e.Truncated = "", true
+		}
+		return e
+	}
 	e := model.Entry{
 		GUID:        text.Clip(p.GUID, maxGUID),
 		URL:         SafeURL(p.Link),
@@ -131,6 +148,18 @@ func (p *Post) entry() model.Entry {
 	e.Truncated = !fits
 	e.ImageURL = largest(p.picture(), p.Renditions)
 	return e
+}
+
+// startOf cuts long HTML, but not within a tag or a character.
+func startOf(fragment string) string {
+	if len(fragment) <= maxStart {
+		return fragment
+	}
+	start := fragment[:maxStart]
+	if open := strings.LastIndexByte(start, '<'); open > strings.LastIndexByte(start, '>') {
+		start = start[:open]
+	}
+	return strings.ToValidUTF8(start, "")
 }
 
 // names returns the distinct ones among the first limit, as plain text.

@@ -36,6 +36,9 @@ type Source interface {
 	// the others, so that they delay none.
 	Slow() bool
 
+	// Memory returns about how many bytes it takes to read a body, besides the body itself.
+	Memory(body []byte) int64
+
 	// Outline finds the entries of r. The outline may point into r.Body, but never changes it.
 	Outline(r Reply) (*Outline, error)
 }
@@ -64,11 +67,8 @@ type Outline struct {
 	SiteURL string
 	Hints   Hints
 
-	// Items has each entry as it is written, in the publisher's order.
-	Items [][]byte
-
-	// Raws has a hash for each item: of its bytes, and of whatever around it changes
-	// its meaning. They are stored, and an item whose hash is known is not read.
+	// Raws has a hash for each item, in the publisher's order: of its bytes, and of whatever around
+	// it changes its meaning. They are stored, and an item whose hash is known is not read.
 	Raws []packed.Hash
 
 	// Shapes has a hash for each item, equal for those that are presented alike. It may be nil.
@@ -88,7 +88,6 @@ func OutlineOf(posts []Post) *Outline {
 	for i, p := range posts {
 		posts[i].selected = true
 		written := strings.Join([]string{p.Link, p.Title, p.Published.String(), p.Content}, "\x00") + p.GUID
-		o.Items = append(o.Items, []byte(written))
 		o.Raws = append(o.Raws, packed.HashOf(written))
 	}
 	return o

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"math"
 	"net/url"
 	"slices"
 	"sync"
@@ -19,6 +20,9 @@ import (
 
 // maxIdle bounds how long a jump of the clock, or another node's change, goes unnoticed.
 const maxIdle = time.Hour
+
+// hubTurn stands for a user whose tasks are the requests to hubs, so that those delay no poll.
+const hubTurn = math.MaxInt64
 
 // Env is what a Subscriber works with. Its functions are called without a lock.
 type Env struct {
@@ -170,7 +174,7 @@ func (s *Subscriber) maintainSoon(t *topic) {
 		t.again = true
 	default:
 		t.maintaining = true
-		s.env.Sites.Go(s.ctx, sites.Of(t.target.Hub), false, func(ctx context.Context) { s.runMaintain(ctx, t) })
+		s.env.Sites.Go(s.ctx, hubTurn, sites.Of(t.target.Hub), false, func(ctx context.Context) { s.runMaintain(ctx, t) })
 	}
 }
 

@@ -44,6 +44,12 @@ type Article struct {
 	picture  string
 }
 
+// Size returns the length of the article's HTML.
+func (a Article) Size() int { return len(a.html) }
+
+// Memory returns about how many bytes [Read] takes for a page.
+func Memory(page []byte) int64 { return dom.Memory(page) + 4*int64(min(len(page), source.MaxContent)) }
+
 // Read finds the article on a page. With an error, the result may still have the
 // page's title and picture.
 func Read(p Page, s model.ArticleSelectors) (a Article, err error) {

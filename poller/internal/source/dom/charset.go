@@ -23,7 +23,10 @@ func decode(data []byte, contentType string) ([]byte, error) {
 // charsetTag returns the first meta tag that names a charset, or "".
 func charsetTag(data []byte) string {
 	z := html.NewTokenizer(bytes.NewReader(data))
-	for z.Next() != html.ErrorToken {
+	for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
+		if kind == html.TextToken {
+			continue // Token would copy it.
+		}
 		t := z.Token()
 		isPragma := strings.EqualFold(source.Attr(t, "http-equiv"), "content-type") && strings.Contains(source.Attr(t, "content"), "=")
 		if t.DataAtom == atom.Meta && (isPragma || source.Attr(t, "charset") != "") {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"net"
 	"net/url"
 	"regexp"
 	"strings"
@@ -40,6 +41,12 @@ type Tree struct {
 	Base *url.URL // of its links
 }
 
+// Memory returns about how many bytes it takes to parse a page, and to copy its parts out of the tree.
+func Memory(page []byte) int64 {
+	const perTag = 300
+	return int64(3*len(page) + perTag*min(bytes.Count(page, []byte("<")), MaxTags))
+}
+
 // Parse reads a page that came from the given URL. It gives up with ctx's cause.
 func Parse(ctx context.Context, data []byte, contentType string, from *url.URL) (Tree, error) {
 	if bytes.Count(data, []byte("<")) > MaxTags {
@@ -49,11 +56,7 @@ func Parse(ctx context.Context, data []byte, contentType string, from *url.URL) 
 	if err != nil {
 		return Tree{}, err
 	}
-	data = formattingTag.ReplaceAllFunc(data, func(tag []byte) []byte {
-		end := len(tag) - 1
-		return append(append(tag[:end:end], tagSuffix...), tag[end])
-	})
-	root, err := html.Parse(interruptible{ctx, bytes.NewReader(data)})
+	root, err := html.Parse(interruptible{ctx, withSuffixes(data)})
 	if ctx.Err() != nil {
 		return Tree{}, context.Cause(ctx)
 	}
@@ -66,6 +69,19 @@ func Parse(ctx context.Context, data []byte, contentType string, from *url.URL) 
 
 	base := weburl.WithoutSecrets(from)
 	return Tree{root, source.Rebase(base, Attr(First(root, IsElement(atom.Base)), "href"))}, nil
+}
+
+// withSuffixes reads a page with tagSuffix after the names of its formatting tags. It copies nothing.
+func withSuffixes(page []byte) io.Reader {
+	var parts net.Buffers
+	suffix, from := []byte(tagSuffix), 0
+	for _, tag := range formattingTag.FindAllIndex(page, -1) {
+		endOfName := tag[1] - 1
+		parts = append(parts, page[from:endOfName], suffix)
+		from = endOfName
+	}
+	parts = append(parts, page[from:])
+	return &parts
 }
 
 // removeSuffix also restores text and attributes that had such a tag in them.

@@ -43,6 +43,9 @@ func (Source) CheckSelector(_, _ string) error { return nil }
 // Slow is false, since the work is in proportion to the document's size.
 func (Source) Slow() bool { return false }
 
+// Memory implements [source.Source].
+func (Source) Memory(body []byte) int64 { return source.MarkupMemory(body) }
+
 // Outline finds a feed's entries. For an HTML page the error is a *feedguess.PageError.
 func (Source) Outline(r source.Reply) (*source.Outline, error) {
 	base := weburl.WithoutSecrets(r.URL)
@@ -63,7 +66,8 @@ func (Source) Outline(r source.Reply) (*source.Outline, error) {
 // An outline is what [Source.Outline] returns, with what only format 1 needs.
 type outline struct {
 	source.Outline
-	hasEntities bool // of its own DTD
+	Items       [][]byte // each entry as it is written
+	hasEntities bool     // of its own DTD
 }
 
 // A decodedPage is the error for an HTML page, whose links are still to be read.

@@ -49,6 +49,12 @@ func (Source) CheckSelector(part, selector string) error {
 // Slow is true, since a document may take up to five seconds.
 func (Source) Slow() bool { return true }
 
+// Memory implements [source.Source].
+func (Source) Memory(body []byte) int64 {
+	const perValue = 150
+	return int64(4*len(body) + perValue*min(bytes.Count(body, []byte(",")), source.MaxNodes))
+}
+
 // Outline finds the entries that the paths pick out. A path that matches nothing is an error.
 func (Source) Outline(r source.Reply) (*source.Outline, error) {
 	root, err := parse(r.Body)

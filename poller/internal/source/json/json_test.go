@@ -24,7 +24,7 @@ func lines(body string, s model.Selectors) (got []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for i := range o.Items {
+	for i := range o.Raws {
 		p, date := o.Read(i), ""
 		if !p.Published.IsZero() {
 			date = p.Published.Format(time.RFC3339)

@@ -38,6 +38,9 @@ func (Source) CheckSelector(part, selector string) error {
 // Slow is true, since a page may take up to five seconds.
 func (Source) Slow() bool { return true }
 
+// Memory implements [source.Source].
+func (Source) Memory(body []byte) int64 { return dom.Memory(body) }
+
 // Outline finds the entries that the selectors pick out. One that matches nothing
 // is an error, so a page never reads as an empty feed.
 func (Source) Outline(r source.Reply) (*source.Outline, error) {

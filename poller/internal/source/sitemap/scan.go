@@ -21,8 +21,6 @@ type row struct {
 	loc, lastmod               string
 	title, published, keywords string // of the news extension
 	image                      string
-
-	written []byte
 }
 
 // field returns where the text of an element goes, or nil. inside is the name of the row's child that holds it.
@@ -56,15 +54,14 @@ func scan(data []byte) (rows []*row, err error) {
 	z := html.NewTokenizer(bytes.NewReader(data))
 	z.AllowCDATA(true)
 	var (
-		open          *row
-		field         *string
-		child, value  []byte
-		depth, offset int
+		open         *row
+		field        *string
+		child, value []byte
+		depth        int
 	)
 	for {
 		kind := z.Next()
 		raw := z.Raw()
-		offset += len(raw)
 		switch kind {
 		case html.ErrorToken:
 			return nil, source.ErrCutOff
@@ -85,7 +82,7 @@ func scan(data []byte) (rows []*row, err error) {
 			case depth > source.MaxDepth:
 				return nil, source.ErrTooDeep
 			case depth == rowDepth:
-				open = &row{written: data[offset:]}
+				open = &row{}
 			case depth == childDepth:
 				child = append(child[:0], name...)
 			}
@@ -98,7 +95,6 @@ func scan(data []byte) (rows []*row, err error) {
 			}
 			field = nil
 			if depth == rowDepth && open.loc != "" {
-				open.written = open.written[:len(open.written)-len(data[offset:])]
 				rows = append(rows, open)
 			}
 			depth--

@@ -52,6 +52,9 @@ func (Source) CheckSelector(_, _ string) error { return nil }
 // Slow is false, since the work is in proportion to the document's size.
 func (Source) Slow() bool { return false }
 
+// Memory implements [source.Source].
+func (Source) Memory(body []byte) int64 { return source.MarkupMemory(body) }
+
 // Outline finds the addresses, the last modified first. For an index the error is a *[feedguess.IndexError].
 func (Source) Outline(r source.Reply) (*source.Outline, error) {
 	data, err := source.Decode(r.Body, source.FindCharsets(r.Body, r.ContentType).Choose())
@@ -72,9 +75,8 @@ func (Source) Outline(r source.Reply) (*source.Outline, error) {
 	o := &source.Outline{Format: Format, Title: base.Hostname(), SiteURL: source.Absolute(base, "/")}
 	// The front page changes with every post, and is none itself.
 	rows = slices.DeleteFunc(rows, func(r *row) bool { return r.loc == o.SiteURL || r.loc == strings.TrimSuffix(o.SiteURL, "/") })
-	o.Items, o.Raws = make([][]byte, len(rows)), make([]packed.Hash, len(rows))
+	o.Raws = make([]packed.Hash, len(rows))
 	for i, row := range rows {
-		o.Items[i] = row.written
 		o.Raws[i] = packed.HashOf(row.loc + row.title + row.published) // so a new lastmod is no change
 	}
 	o.Read = func(i int) *source.Post { return rows[i].post(base) }

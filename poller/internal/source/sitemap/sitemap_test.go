@@ -38,7 +38,7 @@ func TestEntries(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []string
-	for i := range o.Items {
+	for i := range o.Raws {
 		p := o.Read(i)
 		got = append(got, strings.Join([]string{p.Link, p.Title, p.Published.Format(time.DateTime), p.Image}, "|"))
 	}
