@@ -136,4 +136,5 @@ const (
 	TopicWebhooks              // webhooks that were added, edited or removed
 	TopicEvents                // no ids: there are new events
 	TopicQueues                // webhooks that have new or earlier work
+	TopicUsers                 // users that were added or edited
 )
