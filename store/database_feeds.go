@@ -1,6 +1,9 @@
 package store
 
-import "github.com/feedlatch/feedlatch/store/model"
+import (
+	"github.com/feedlatch/feedlatch/store/internal/postgres"
+	"github.com/feedlatch/feedlatch/store/model"
+)
 
 // FeedReads are the operations of a [Database] that read feeds.
 type FeedReads interface {
@@ -13,6 +16,18 @@ type FeedReads interface {
 	// EachFeed calls visit with every user's feeds, in the order of their ids.
 	EachFeed(visit func(model.FeedInfo)) error
 
+	// EachFeedIn is EachFeed for one slot of lease.Sites. Every feed is in exactly one, and
+	// a file has only slot zero. A feed that this release would put in another slot is
+	// moved there in place of being visited, and watchers hear of that as of an edit.
+	EachFeedIn(slot int, visit func(model.FeedInfo)) error
+
+	// FindFeeds calls visit with those of the feeds that exist and are in one of the
+	// slots, or in any if slots is nil. A damaged one is an error, but stops no other.
+	FindFeeds(ids []int64, slots []int, visit func(slot int, f model.FeedInfo)) error
+
+	// Quotas returns the own quotas of those of the users that exist.
+	Quotas(userIDs []int64) (map[int64]model.Quota, error)
+
 	// Feeds returns a page of feeds, by name, and the cursor of the next page or "".
 	// A cursor that it did not make is [model.ErrNotFound].
 	Feeds(q model.FeedQuery) (page []model.FeedInfo, next string, err error)
@@ -23,6 +38,14 @@ type FeedReads interface {
 	// CountTags returns how many of a user's feeds have each tag, as text.Fold
 	// writes it. It leaves out the retired, and reads only the index of feeds.
 	CountTags(userID int64) (map[string]int, error)
+}
+
+// SaveUnchanged lets other processes see now what NoteUnchanged was given. What it
+// cannot save waits for the usual time. A file has no other process, and is left alone.
+func (s *Store) SaveUnchanged() {
+	if shared, isShared := s.raw.(*postgres.DB); isShared {
+		shared.SaveUnchanged()
+	}
 }
 
 func (w concealed) Feed(id int64) (model.FeedInfo, error) {
@@ -37,6 +60,18 @@ func (w concealed) FeedByName(userID int64, name string) (model.FeedInfo, error)
 
 func (w concealed) EachFeed(visit func(model.FeedInfo)) error {
 	return w.db.EachFeed(func(f model.FeedInfo) { visit(w.c.RevealFeed(f)) })
+}
+
+func (w concealed) EachFeedIn(slot int, visit func(model.FeedInfo)) error {
+	return w.db.EachFeedIn(slot, func(f model.FeedInfo) { visit(w.c.RevealFeed(f)) })
+}
+
+func (w concealed) FindFeeds(ids []int64, slots []int, visit func(int, model.FeedInfo)) error {
+	return w.db.FindFeeds(ids, slots, func(slot int, f model.FeedInfo) { visit(slot, w.c.RevealFeed(f)) })
+}
+
+func (w concealed) Quotas(userIDs []int64) (map[int64]model.Quota, error) {
+	return w.db.Quotas(userIDs)
 }
 
 func (w concealed) Feeds(q model.FeedQuery) ([]model.FeedInfo, string, error) {

@@ -61,6 +61,7 @@ func (t *txn) UsersByName(from string, limit int) ([]model.User, error) {
 // SaveUser implements backend.Catalog.
 func (t *txn) SaveUser(_, u model.User) error {
 	t.write(`INSERT INTO users VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET name = $2, record = $3`, u.ID, folded(u.Name), t.encode(u))
+	t.changed(model.TopicUsers, u.ID)
 	return t.err
 }
 

@@ -17,6 +17,8 @@ import (
 const (
 	feedColumns = `feeds.record, status, unchanged.at, note`
 	feedTables  = `feeds LEFT JOIN unchanged ON unchanged.feed = id`
+
+	feedsPerRead = 2000
 )
 
 // The column state holds a [rules.FeedState] in its low bits, and above them whether the feed has a gap.
@@ -33,23 +35,36 @@ func stateColumn(f model.Feed, status model.FeedStatus) int {
 	return state
 }
 
-// scanFeed reads feedColumns, and adds the feed's unchanged polls, saved or not, to its status.
+// A storedFeed is a row of feedColumns.
+type storedFeed struct {
+	record, status, fetch []byte
+	polled                *int64
+}
+
+func (f *storedFeed) scan(row pgx.Row) error {
+	return row.Scan(&f.record, &f.status, &f.polled, &f.fetch)
+}
+
 func (db *DB) scanFeed(row pgx.Row) (model.FeedInfo, error) {
-	var feedRecord, statusRecord, fetch []byte
-	var polled *int64
-	if err := row.Scan(&feedRecord, &statusRecord, &polled, &fetch); err != nil {
+	var stored storedFeed
+	if err := stored.scan(row); err != nil {
 		return model.FeedInfo{}, err
 	}
-	f, feedErr := decode[model.Feed](feedRecord)
-	status, statusErr := decode[model.FeedStatus](statusRecord)
+	return db.decodeFeed(stored)
+}
+
+// decodeFeed adds the feed's unchanged polls, saved or not, to its status.
+func (db *DB) decodeFeed(stored storedFeed) (model.FeedInfo, error) {
+	f, feedErr := decode[model.Feed](stored.record)
+	status, statusErr := decode[model.FeedStatus](stored.status)
 	// Another process may have recorded a poll since either of these was noted.
 	apply := func(p backend.UnchangedPoll) {
 		if backend.Micros(p.At) >= backend.Micros(status.LastPollAt) {
 			p.Apply(&status)
 		}
 	}
-	if polled != nil {
-		apply(backend.UnchangedPoll{At: time.UnixMicro(*polled), Fetch: fetch})
+	if stored.polled != nil {
+		apply(backend.UnchangedPoll{At: time.UnixMicro(*stored.polled), Fetch: stored.fetch})
 	}
 	if p, found := db.unchanged.Get(f.ID); found {
 		apply(p)
@@ -75,10 +90,9 @@ func (db *DB) FeedByName(userID int64, name string) (model.FeedInfo, error) {
 
 // EachFeed implements store.Database. It holds no connection while visit runs.
 func (db *DB) EachFeed(visit func(model.FeedInfo)) error {
-	const pageSize = 2000
 	var after int64
 	for {
-		page, err := db.feedsWhere(`id > $1 ORDER BY id LIMIT $2`, after, pageSize)
+		page, err := db.feedsWhere(`id > $1 ORDER BY id LIMIT $2`, after, feedsPerRead)
 		if err != nil {
 			return err
 		}
@@ -86,7 +100,7 @@ func (db *DB) EachFeed(visit func(model.FeedInfo)) error {
 			visit(info)
 			after = info.ID
 		}
-		if len(page) < pageSize {
+		if len(page) < feedsPerRead {
 			return nil
 		}
 	}
@@ -242,10 +256,11 @@ func (t *txn) writeFeed(old, f model.Feed, row *feedRow) error {
 	if err != nil {
 		return err
 	}
-	t.write(`INSERT INTO feeds VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-		ON CONFLICT (id) DO UPDATE SET name = $3, url_hash = $4, retired = $5, state = $6, search = $7, record = $9`,
+	t.write(`INSERT INTO feeds (id, user_id, name, url_hash, retired, state, search, version, record, status, slot)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+		ON CONFLICT (id) DO UPDATE SET name = $3, url_hash = $4, retired = $5, state = $6, search = $7, record = $9, slot = $11`,
 		f.ID, f.UserID, folded(f.Name), hashOf(f.URL), !f.RetiredAt.IsZero(), stateColumn(f, status),
-		[]byte(rules.SearchText(f, status)), int64(row.version), row.record, row.status)
+		[]byte(rules.SearchText(f, status)), int64(row.version), row.record, row.status, slotOf(f))
 	t.changed(model.TopicFeeds, f.ID)
 	return t.countListed(old, f)
 }

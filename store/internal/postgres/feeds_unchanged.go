@@ -1,0 +1,26 @@
+package postgres
+
+import "github.com/feedlatch/feedlatch/store/internal/backend"
+
+// SaveUnchanged saves the unchanged polls that are waiting, ahead of their time.
+func (db *DB) SaveUnchanged() { db.saveUnchangedBy(db.commit) }
+
+// saveUnchangedBy takes one statement for each few thousand polls.
+func (db *DB) saveUnchangedBy(commit func(write func(*txn) error) error) {
+	const perCommit = 5000
+	db.unchanged.Save(perCommit, func(ids []int64, polls map[int64]backend.UnchangedPoll) error {
+		times, notes := make([]int64, len(ids)), make([][]byte, len(ids))
+		for i, id := range ids {
+			times[i] = backend.Micros(polls[id].At)
+			notes[i] = polls[id].Fetch
+		}
+		return commit(func(t *txn) error {
+			t.write(`INSERT INTO unchanged AS u
+				SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bytea[]) AS p (feed, at, note)
+				WHERE EXISTS (SELECT FROM feeds WHERE id = p.feed)
+				ON CONFLICT (feed) DO UPDATE SET at = excluded.at, note = coalesce(excluded.note, u.note) WHERE u.at <= excluded.at`,
+				ids, times, notes)
+			return nil
+		})
+	})
+}
