@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"runtime"
 	"testing"
+
+	"github.com/feedlatch/feedlatch/internal/lease"
 )
 
 type notModified struct{}
@@ -29,7 +31,7 @@ func BenchmarkNotModified(b *testing.B) {
 	r, ids := polledFeeds(b, 1000)
 	r.settings.Load().client.Network = unguarded{notModified{}}
 	c := &call{ctx: b.Context(), results: make(chan Result, 1)}
-	r.owned[0] = c
+	check(b, r.startSlot(&lease.Lease{Context: b.Context()}))
 	for i := 0; b.Loop(); i++ {
 		r.mu.Lock()
 		id := ids[i%len(ids)]
@@ -56,9 +58,7 @@ func BenchmarkLoad(b *testing.B) {
 	before := heap()
 	for b.Loop() {
 		p, _ = New(r.store, r.options)
-		check(b, p.load())
-		p.owned[0] = &call{}
-		p.planAll()
+		check(b, p.startSlot(&lease.Lease{Context: b.Context()}))
 	}
 	b.ReportMetric((heap()-before)/feeds, "B/feed")
 	runtime.KeepAlive(p)

@@ -16,7 +16,6 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/testkit/memnet"
-	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -78,19 +77,11 @@ func TestLateAnswerIsDroppedAfterAnEdit(t *testing.T) {
 	}
 }
 
-func TestEditThatCannotBeReadIsReadLater(t *testing.T) {
+func TestPollOfFeedsThatCannotBeReadFails(t *testing.T) {
 	s := newStage(t, rssOf("a"))
-	s.expect(s.id, Changed)
-	s.edit(s.id, func(f *model.Feed) { f.URL = "https://a.test/new" })
 	check(t, s.store.Close())
-	check(t, s.Poll(t.Context(), Request{FeedIDs: nil}, nil))
-	contains(t, s.logs.take(), "cannot read a changed feed")
-
-	var err error
-	s.store, err = store.Open(store.Options{Dir: s.dir})
-	check(t, err)
-	s.before = func(req *http.Request) { equal(t, "path", req.URL.Path, "/new") }
-	s.expect(s.id, Changed)
+	contains(t, s.Poll(t.Context(), Request{FeedIDs: []int64{s.id}}, nil), "read the feeds")
+	contains(t, s.Run(t.Context()), "read the feeds")
 }
 
 func TestCloseEndsEveryCall(t *testing.T) {
@@ -120,8 +111,7 @@ func TestCloseEndsEveryCall(t *testing.T) {
 		}
 		equal(t, "time to close", time.Since(start), 0)
 		equal(t, "status", f.info(id).Status, model.FeedStatus{})
-		f.edit(id, func(f *model.Feed) { f.Paused = true })
-		equal(t, "changes still collected", f.changes.Take(), nil)
+		equal(t, "feeds kept", len(f.feeds), 0)
 		check(t, f.Close())
 	})
 }

@@ -2,20 +2,21 @@ package poller
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
+	"github.com/feedlatch/feedlatch/poller/internal/websub"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// A trackedFeed is the poller's copy of a stored feed, guarded by Poller.mu. While Run
-// runs, an active feed is in one of three states: on the agenda, queued at its
-// site, or being polled. There may be a million, so it is kept small.
+// A trackedFeed is the poller's copy of a stored feed, guarded by Poller.mu. A feed is
+// tracked while Run has its slot, and while it is pinned or being polled. In Run's slots,
+// an active feed is in one of three states: on the agenda, queued at its site, or being
+// polled. There may be millions, so it is kept small.
 type trackedFeed struct {
-	id   int64
-	info compactFeed // the settings are read again after each edit; the status comes from the last poll
+	id, user int64
+	info     compactFeed // the settings are read again after each edit; the status comes from the last poll
 
 	due          int64 // its place on the agenda, in Unix nanoseconds; zero if it is not on it
 	waitingSince int64 // in Unix microseconds; it orders the feeds that are due together
@@ -23,8 +24,10 @@ type trackedFeed struct {
 	queued  *job   // its scheduled poll; replacing it cancels that job
 	waiting []*job // for the current poll to end
 	polling bool
-	slot    uint8 // of its site, among the leases
+	pushed  bool  // a hub's push waits for its owner's MinSchedule
+	slot    uint8 // among the leases, as it is stored
 	retries int32 // polls in a row that could not be made or saved
+	pins    int32 // readers and calls that need it, whoever has its slot
 }
 
 // firstSite returns the site that a feed's first request goes to.
@@ -33,85 +36,163 @@ func firstSite(f *model.FeedInfo) string {
 	return sites.Of(cmp.Or(s.status.MovedTo, f.URL))
 }
 
-// load reads all feeds and starts to watch them, unless that has been done.
-func (p *Poller) load() error {
-	p.syncing.Lock()
-	defer p.syncing.Unlock()
-	if p.changes != nil {
-		return nil
-	}
-	changes := p.store.Watch(model.TopicFeeds)
-	err := p.store.EachFeed(p.putFeed)
+// pin tracks the feeds that read finds, with their owners' quotas. Even after an error, the
+// caller must unpin them, which puts the new ones on the agenda. It needs syncing.
+func (p *Poller) pin(read func(visit func(slot int, f model.FeedInfo)) error) (pinned []*trackedFeed, err error) {
+	err = read(func(slot int, info model.FeedInfo) {
+		p.logMissingVariable(&info.Feed)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		f := p.putFeed(uint8(slot), &info)
+		f.pins++
+		pinned = append(pinned, f)
+	})
+	return pinned, cmp.Or(err, p.syncQuotas())
+}
 
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.closed {
-		err = errClosed
-	}
+// pinByID is pin for the feeds with these ids, in any slot. It forgets those that are gone.
+func (p *Poller) pinByID(ids []int64) ([]*trackedFeed, error) {
+	pinned, err := p.pin(func(visit func(int, model.FeedInfo)) error { return p.store.FindFeeds(ids, nil, visit) })
 	if err != nil {
-		changes.Close()
-		clear(p.feeds)
-		return fmt.Errorf("read the feeds: %w", err)
+		return pinned, err
 	}
-	p.changes = changes
-	return nil
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, id := range without(ids, pinned) {
+		if f := p.feeds[id]; f != nil {
+			p.forget(f)
+		}
+	}
+	return pinned, nil
 }
 
-// syncFeeds reads the feeds that have changed in the store since load. If it
-// reports true, the poller knows of every edit committed before the call. A feed
-// that cannot be read is tried again by the next call.
-func (p *Poller) syncFeeds() (complete bool) {
+func without(ids []int64, feeds []*trackedFeed) []int64 {
+	found := make(map[int64]bool, len(feeds))
+	for _, f := range feeds {
+		found[f.id] = true
+	}
+	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return found[id] })
+}
+
+func (p *Poller) unpin(feeds []*trackedFeed) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := wallClock() // one time for all, so that followers stay together
+	for _, f := range feeds {
+		f.pins--
+		if f.due == 0 {
+			p.plan(f, f.info.expand(), now)
+		}
+	}
+}
+
+// reread brings one feed up to date, and reports whether it could.
+func (p *Poller) reread(id int64) bool {
 	p.syncing.Lock()
 	defer p.syncing.Unlock()
-	failedBefore := len(p.unread) > 0
-	changed := append(p.changes.Take(), p.unread...)
-	slices.Sort(changed)
-	p.unread = nil
-	for _, id := range slices.Compact(changed) {
-		info, err := p.store.Feed(id)
-		switch {
-		case err == nil:
-			p.putFeed(info)
-		case errors.Is(err, model.ErrNotFound):
-			p.removeFeed(id)
-		default:
-			if !failedBefore && p.unread == nil {
-				p.log().Error("cannot read a changed feed; trying again until it can be read", "id", id, "error", err)
-			}
-			p.unread = append(p.unread, id)
-		}
-	}
-	return p.unread == nil
+	pinned, err := p.pinByID([]int64{id})
+	p.unpin(pinned)
+	return err == nil
 }
 
-// putFeed adds a feed, or takes over its new settings.
-func (p *Poller) putFeed(info model.FeedInfo) {
+// syncFeeds reads those of the changed feeds that are tracked or are in Run's slots.
+// It returns the ones that it may have missed.
+func (p *Poller) syncFeeds(changed []int64) (unread []int64, _ error) {
+	if len(changed) == 0 {
+		return nil, nil
+	}
+	p.syncing.Lock()
+	defer p.syncing.Unlock()
+	tracked, others, slots := p.sortOut(changed)
+	pinned, err := p.pinByID(tracked)
+	if slots != nil {
+		arrived, arrivedErr := p.pin(func(visit func(int, model.FeedInfo)) error { return p.store.FindFeeds(others, slots, visit) })
+		pinned, err = append(pinned, arrived...), cmp.Or(err, arrivedErr)
+	}
+	p.unpin(pinned)
+	if err != nil {
+		return without(changed, pinned), err
+	}
+	return nil, nil
+}
+
+// sortOut divides ids into those of tracked feeds and the others, and lists Run's slots.
+func (p *Poller) sortOut(ids []int64) (tracked, others []int64, slots []int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	for _, id := range ids {
+		if p.feeds[id] != nil {
+			tracked = append(tracked, id)
+		} else {
+			others = append(others, id)
+		}
+	}
+	for slot, c := range p.owned {
+		if c != nil {
+			slots = append(slots, slot)
+		}
+	}
+	return tracked, others, slots
+}
+
+// The methods below need mu.
+
+// putFeed starts to track a feed, or takes over its new settings.
+func (p *Poller) putFeed(slot uint8, info *model.FeedInfo) *trackedFeed {
 	f := p.feeds[info.ID]
-	slot := p.slotOf(&info.Feed)
 	if f == nil {
-		f = &trackedFeed{id: info.ID}
-		p.feeds[info.ID] = f
-		p.restoreHold(&info)
-	} else {
-		old := f.info.expand()
-		if p.leases == nil || !p.adoptsStatus(f, &old.Status, &info) {
-			info.Status = old.Status
-		}
-		if f.queued != nil && (slot != f.slot || firstSite(&info) != firstSite(old)) {
-			f.queued = nil
-		}
+		p.restoreHold(info)
+		f = &trackedFeed{id: info.ID, user: info.UserID, slot: slot, info: compact(info)}
+		p.feeds[f.id] = f
+		p.mostFeeds = max(p.mostFeeds, len(p.feeds))
+		p.owners.use(f.user, 1)
+		return f
 	}
-	f.info, f.slot = compact(&info), slot
-	p.plan(f, &info, wallClock())
+	old := f.info.expand()
+	if info.Status.Revision > old.Status.Revision { // Another process has polled it.
+		p.restoreHold(info)
+	} else {
+		info.Status = old.Status
+	}
+	if f.queued != nil && (slot != f.slot || firstSite(info) != firstSite(old)) {
+		f.queued = nil
+	}
+	f.info, f.slot = compact(info), slot
+	if p.owned[slot] != nil {
+		p.plan(f, info, wallClock())
+	} else {
+		p.unschedule(f)
+	}
+	return f
 }
 
-func (p *Poller) removeFeed(id int64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if f := p.feeds[id]; f != nil {
-		delete(p.feeds, id)
-		p.plan(f, f.info.expand(), wallClock())
+// unschedule ends all that Run has planned for a feed.
+func (p *Poller) unschedule(f *trackedFeed) {
+	if f.due != 0 {
+		p.unlist(f)
 	}
+	f.queued, f.pushed = nil, false
+	p.subscriber.Follow(f.id, websub.Target{})
+}
+
+func (p *Poller) isNeeded(f *trackedFeed) bool {
+	return p.owned[f.slot] != nil || f.pins > 0 || f.polling
+}
+
+// forget stops tracking a feed. A map keeps the room of what is deleted from it, so it
+// is copied whenever it has lost a quarter.
+func (p *Poller) forget(f *trackedFeed) {
+	p.unschedule(f)
+	delete(p.feeds, f.id)
+	p.owners.use(f.user, -1)
+	if len(p.feeds) < p.mostFeeds/4*3 {
+		p.shrink()
+	}
+}
+
+func (p *Poller) shrink() {
+	feeds := make(map[int64]*trackedFeed, len(p.feeds))
+	maps.Copy(feeds, p.feeds)
+	p.feeds, p.mostFeeds = feeds, len(feeds)
+	p.owners.shrink()
 }

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
+	"github.com/feedlatch/feedlatch/poller/internal/schedule"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -61,6 +63,9 @@ func ownerOf(f *model.Feed) int64 { return cmp.Or(f.UserID, model.AdminID) }
 // all of who. If its error asks for a pause, that holds the rest of them, and is
 // returned as a *throttledError.
 func (p *Poller) send(ctx context.Context, u *url.URL, who *requesters, request func(*sites.Slot) error) error {
+	if lease.From(ctx) == nil { // The site may be another node's, whose feeds have its holds.
+		p.loadHoldsOf(siteHoldsKey(sites.Name(u)))
+	}
 	slot, err := p.sites.Acquire(ctx, turnOf(who.users), u)
 	if err != nil {
 		return err
@@ -87,7 +92,7 @@ func (p *Poller) send(ctx context.Context, u *url.URL, who *requesters, request 
 	}
 	slot.Release()
 	p.log().Warn("site asked for a pause; it gets no request for these users until then", "site", site, "users", who.users, "status", answer.Code, "until", h.Until)
-	if !h.Implied && !who.readOnly {
+	if !who.readOnly {
 		p.saveHold(savedHold{h.Hold, who.users})
 	}
 	return &throttledError{answer, h}
@@ -113,12 +118,15 @@ func (p *Poller) dropHeld(who *requesters, site string) (err error) {
 	return err
 }
 
-// restoreHold puts the hold that a feed was stored with back in force. One whose
-// length was only a guess ends with the process that made it.
+// keepsTo reports whether a stored hold binds this poller. One whose length was only
+// a guess does not outlast a restart.
+func (p *Poller) keepsTo(h sites.Hold) bool { return !h.Implied || h.From.After(p.madeAt) }
+
+// restoreHold puts the hold that a feed was stored with back in force.
 func (p *Poller) restoreHold(f *model.FeedInfo) {
 	s, _ := stateOf(f)
 	switch h := s.note.hold; {
-	case h.Implied:
+	case !p.keepsTo(h.Hold):
 		n := unpackNote(f.Status.Fetch)
 		n.hold = hold{}
 		f.Status.Fetch = n.pack()
@@ -145,14 +153,17 @@ func (p *Poller) HeldUntil(f model.FeedInfo) time.Time {
 // HoldsAny reports whether this process is keeping to any site's pause.
 func (p *Poller) HoldsAny() bool { return p.sites.HoldsAny() }
 
-// The latest holds are kept in one record, so that other processes know of those
-// that no feed is stored with, such as a preview's. Errors are ignored: a hold
-// that is missed costs one request, which the site answers with another.
+// Holds are saved in records, since another process may read no feed that is stored with
+// one. A site's record is read before each request that is not scheduled, and every node
+// follows the record of the latest holds. Errors are ignored: a hold that is missed costs
+// one request, which the site answers with another.
 
 const (
-	holdsKey      = "holds"
-	maxSavedHolds = 256
+	latestHoldsKey = "holds"
+	maxSavedHolds  = 256 // in one record
 )
+
+func siteHoldsKey(site string) string { return "holds/" + site }
 
 type savedHold struct {
 	sites.Hold
@@ -165,18 +176,30 @@ func holdsIn(r model.Record) (holds []savedHold) {
 }
 
 func (p *Poller) saveHold(h savedHold) {
-	_ = p.store.UpdateRecord(holdsKey, func(r *model.Record) (err error) {
+	p.addHold(siteHoldsKey(h.Site), h)
+	if !h.Implied {
+		p.addHold(latestHoldsKey, h)
+	}
+}
+
+func (p *Poller) addHold(key string, h savedHold) {
+	_ = p.store.UpdateRecord(key, func(r *model.Record) (err error) {
 		holds := append(holdsIn(*r), h)
 		r.Value, err = json.Marshal(holds[max(len(holds)-maxSavedHolds, 0):])
-		r.ExpiresAt = h.From.Add(fetch.MaxRetryAfter)
+		r.ExpiresAt = schedule.Later(r.ExpiresAt, h.Until)
 		return err
 	})
 }
 
-// loadHolds puts the saved holds in force.
-func (p *Poller) loadHolds() {
-	r, _ := p.store.Record(holdsKey)
+// loadHolds puts the latest holds in force.
+func (p *Poller) loadHolds() { p.loadHoldsOf(latestHoldsKey) }
+
+func (p *Poller) loadHoldsOf(key string) {
+	r, _ := p.store.Record(key)
 	for _, h := range holdsIn(r) {
+		if !p.keepsTo(h.Hold) {
+			continue
+		}
 		for _, user := range h.Users {
 			p.sites.Hold(user, h.Hold)
 		}

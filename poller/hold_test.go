@@ -76,7 +76,7 @@ func TestWhatAnAnswerHolds(t *testing.T) {
 						equal(t, "logged", strings.Contains(r.logs.take(), "asked for a pause"), c.itself > 0)
 						if c.itself > time.Minute {
 							r.restart()
-							check(t, r.load())
+							check(t, r.Poll(t.Context(), Request{}, nil))
 						}
 						expectHold(id, c.itself, Failed)
 					}
@@ -151,9 +151,13 @@ func TestHoldOfTheFirstReleaseIsKept(t *testing.T) {
 		id, sibling := r.add(model.Feed{URL: "https://a.test/x"}), r.add(model.Feed{URL: "https://a.test/y"})
 		old := note{access: accessHash(new(r.info(id).Feed)), oldHold: time.Hour}
 		check(t, r.store.RecordPoll(model.Poll{FeedID: id, Status: model.FeedStatus{LastPollAt: time.Now(), Fetch: old.pack()}}))
-		r.expect(sibling, Held)
-		time.Sleep(time.Hour)
-		r.expect(sibling, Changed)
+		equal(t, "outcomes", r.outcomes(sibling, id), []Outcome{Held, Held})
+		r.restart()
+		r.run()
+		synctest.Wait()
+		r.expect(r.add(model.Feed{URL: "https://a.test/z"}), Held)
+		time.Sleep(time.Hour + time.Minute)
+		equal(t, "entries", r.info(sibling).Status.Entries, 1)
 	})
 }
 

@@ -30,10 +30,15 @@ func (p *Poller) begin(ctx context.Context) (*call, error) {
 	if p.closed {
 		return nil, errClosed
 	}
+	return p.newCall(ctx), nil
+}
+
+// newCall needs mu.
+func (p *Poller) newCall(ctx context.Context) *call {
 	c := &call{}
 	c.ctx, c.cancel = context.WithCancel(ctx)
 	p.calls[c] = struct{}{}
-	return c, nil
+	return c
 }
 
 // end drops a call's waiting jobs, abandons its fetches and waits for its commits.
@@ -122,7 +127,7 @@ func (p *Poller) finish(ctx context.Context, r *report) {
 		r.retry = p.recoverFrom(r.unsaved, r)
 	}
 	if r.poll.Disable != "" {
-		p.syncFeeds() // or the feed would be on the agenda until Run hears from the store
+		p.reread(r.feed.ID) // or the feed would be on the agenda until Run hears from the store
 	}
 	if onPoll := p.settings.Load().OnPoll; onPoll != nil {
 		onPoll(r.Result)
@@ -134,7 +139,7 @@ func (p *Poller) finish(ctx context.Context, r *report) {
 func (p *Poller) recoverFrom(err error, r *report) (retry bool) {
 	switch {
 	case errors.Is(err, model.ErrStale):
-		synced := p.syncFeeds()
+		synced := p.reread(r.feed.ID)
 		current, err := p.store.Feed(r.feed.ID)
 		if err == nil {
 			overtaken := current.Status.Revision != r.before.Revision // by a poll that may have seen an older document
@@ -178,8 +183,10 @@ func (p *Poller) lockFeed(j *job) *trackedFeed {
 		j.call.results <- Result{FeedID: j.feedID, Outcome: Failed, Err: model.ErrNotFound}
 	case f.polling:
 		f.waiting = append(f.waiting, j)
+	case j.pushed && !j.scheduled() && p.putOffPush(f):
+		j.call.results <- Result{FeedID: j.feedID, Outcome: Held, Err: errPushPutOff}
 	default:
-		f.polling, f.queued = true, nil
+		f.polling, f.queued, f.pushed = true, nil, false
 		p.unlist(f)
 		return f
 	}
@@ -194,8 +201,10 @@ func (p *Poller) unlockFeeds(reports []*report) {
 	var waiting []*job
 	for _, r := range reports {
 		f := r.locked
-		info := f.info.expand() // It may have been edited meanwhile.
-		info.Status = r.status
+		info := f.info.expand()                        // It may have been edited meanwhile.
+		if r.status.Revision >= info.Status.Revision { // or polled by another process
+			info.Status = r.status
+		}
 		f.info, f.polling = compact(info), false
 		if r.retry {
 			f.retries++

@@ -2,106 +2,171 @@ package poller
 
 import (
 	"cmp"
-	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
+	"github.com/tidwall/btree"
 
 	"github.com/feedlatch/feedlatch/internal/lease"
-	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Pollers that share a database divide its feeds by site. Each knows the settings
-// of every feed, but keeps up only with the statuses of its own: it reads the
-// others again when it takes them over, or is asked to poll them. With a file, one
-// slot has all the sites.
+// Pollers that share a database divide its feeds by slot, which the store keeps for
+// each feed by its site. A poller reads the feeds of a slot when it takes that, and forgets
+// them when it gives it back. With a file, one slot has all the feeds.
 
-// maxRereadSingly is the most feeds that are read again by a query each.
-const maxRereadSingly = 100
+const (
+	maxRereadWait = time.Minute // of a slot that could not be read
 
-// slotOf goes by the feed's own URL, on which all nodes agree, and not by where it has moved to.
-func (p *Poller) slotOf(f *model.Feed) uint8 {
-	return uint8(lease.SlotOf(xxhash.Sum64String(sites.Of(f.URL)), lease.Sites.SlotsIn(p.leases)))
-}
+	// maxSaveWait is how long a slot's handover waits for the times of its last polls to be saved.
+	maxSaveWait = 2 * time.Second
 
-// startSlots puts the feeds of newly taken slots on the agenda. Each slot is
-// given back only when its polls have ended.
-func (p *Poller) startSlots(ctx context.Context, taken []*lease.Lease) {
-	for p.leases != nil && ctx.Err() == nil && p.rereadAll() != nil {
+	// manyFeeds is how many must be forgotten at once for their memory to be worth a collection.
+	manyFeeds = 10_000
+)
+
+// startSlots reads newly taken slots, and starts the polls of each as soon as it is read.
+// It tries until it has read them or they have ended, but returns a file's error,
+// which waiting does not mend.
+func (p *Poller) startSlots(taken []*lease.Lease) error {
+	for _, l := range taken {
+		l.ReleaseAfter(p.stopSlots)
+	}
+	// A node gives back its highest slots, so one that others soon join has not read those yet.
+	unread := slices.SortedFunc(slices.Values(taken), func(a, b *lease.Lease) int { return cmp.Compare(a.Slot, b.Slot) })
+	defer p.faults.Delete(taken[0])
+	for wait := rereadAfter; ; wait = min(2*wait, maxRereadWait) {
+		var failure error
+		unread = slices.DeleteFunc(unread, func(l *lease.Lease) bool {
+			err := p.startSlot(l)
+			if err == nil || l.Err() != nil {
+				return true
+			}
+			failure = fmt.Errorf("read the feeds: %w", err)
+			return false
+		})
+		if failure == nil || p.leases == nil {
+			return failure
+		}
+		p.noteFault(taken[0], failure)
 		select {
-		case <-ctx.Done():
-		case <-time.After(rereadAfter):
+		case <-unread[0].Done():
+		case <-time.After(wait):
 		}
 	}
-	started := make([]*call, len(p.owned))
-	for _, l := range taken {
-		started[l.Slot], _ = p.begin(l) // nil if the poller is closed
+}
+
+// startSlot puts a slot's feeds on the agenda: after an error, those that it could read.
+func (p *Poller) startSlot(l *lease.Lease) error {
+	p.syncing.Lock()
+	defer p.syncing.Unlock()
+	if l.Err() != nil {
+		return nil
 	}
+	pinned, err := p.pin(func(visit func(int, model.FeedInfo)) error {
+		return p.store.EachFeedIn(l.Slot, func(f model.FeedInfo) { visit(l.Slot, f) })
+	})
+	defer p.unpin(pinned)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, l := range taken {
-		p.owned[l.Slot] = started[l.Slot]
-		l.ReleaseAfter(func() { p.stopSlot(l.Slot) })
+	if p.owned[l.Slot] == nil && l.Err() == nil && !p.closed {
+		p.owned[l.Slot] = p.newCall(l)
 	}
-	now := wallClock()
-	for _, f := range p.feeds {
-		if started[f.slot] != nil {
-			f.queued, f.retries = nil, 0
-			p.plan(f, f.info.expand(), now)
-		}
-	}
+	return err
 }
 
-// stopSlot leaves the slot's feeds on the agenda, from which each is dropped when it is due.
-func (p *Poller) stopSlot(slot int) {
-	p.mu.Lock()
-	c := p.owned[slot]
-	p.owned[slot] = nil
-	p.mu.Unlock()
-	if c != nil {
+// logMissingVariable warns of a feed that only this node's environment keeps from being
+// polled. Other nodes may have the variable, and show nothing wrong with the feed.
+func (p *Poller) logMissingVariable(f *model.Feed) {
+	if p.leases == nil || f.MissingVariable == "" {
+		return
+	}
+	elsewhere := f.Standing
+	elsewhere.MissingVariable = ""
+	if !elsewhere.Active() {
+		return
+	}
+	p.variableLog.Do(func() {
+		p.log().Error("a feed of this node is not polled, because a variable is unset here or has another value; "+
+			"give every node the same variables", "feed", f.Name, "variable", f.MissingVariable)
+	})
+}
+
+// stopSlots returns when the polls of every slot whose lease has ended are over, and
+// its feeds forgotten. Slots end together, so one pass over the feeds serves many.
+func (p *Poller) stopSlots() {
+	p.stopping.Lock()
+	defer p.stopping.Unlock()
+	ended := p.disown()
+	if ended == nil {
+		return
+	}
+	for _, c := range ended {
 		p.end(c)
 	}
+	p.saveUnchanged()
+	if forgotten, kept := p.forgetUnneeded(); forgotten >= manyFeeds && kept > 0 {
+		go debug.FreeOSMemory() // A quiet node would not collect for minutes.
+	}
 }
 
-func (p *Poller) rereadAll() error {
-	p.syncing.Lock()
-	defer p.syncing.Unlock()
-	return p.store.EachFeed(p.putFeed)
+// disown takes the slots whose leases have ended out of owned, and returns their calls.
+func (p *Poller) disown() (ended []*call) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for slot, c := range p.owned {
+		if c != nil && lease.From(c.ctx).Err() != nil {
+			ended = append(ended, c)
+			p.owned[slot] = nil
+		}
+	}
+	return ended
 }
 
-// markStale has the next syncFeeds bring these feeds up to date with other nodes' polls.
-func (p *Poller) markStale(feedIDs []int64) error {
-	if p.leases == nil {
-		return nil
+// saveUnchanged lets a slot's next node see the polls that found nothing, or it would repeat them.
+func (p *Poller) saveUnchanged() {
+	saved := make(chan struct{})
+	go func() {
+		defer close(saved)
+		p.store.SaveUnchanged()
+	}()
+	select {
+	case <-saved:
+	case <-time.After(maxSaveWait):
 	}
-	if len(feedIDs) > maxRereadSingly {
-		return p.rereadAll()
-	}
-	p.syncing.Lock()
-	defer p.syncing.Unlock()
-	p.unread = append(p.unread, feedIDs...)
-	return nil
 }
 
-// adoptsStatus reports whether what another node's poll may have stored replaces
-// the known status. It takes over a hold in any case, and needs syncing and mu.
-func (p *Poller) adoptsStatus(f *trackedFeed, known *model.FeedStatus, stored *model.FeedInfo) bool {
-	s, _ := stateOf(stored)
-	if h := s.note.hold; h.Site != "" && !h.own {
-		p.sites.Hold(stored.UserID, h.Hold)
+// forgetUnneeded is forget for all the feeds of slots that Run no longer has.
+func (p *Poller) forgetUnneeded() (forgotten, kept int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	agenda := btree.NewBTreeG(dueBefore) // Filling one in order is much faster than deleting from it.
+	p.agenda.Scan(func(f *trackedFeed) bool {
+		if p.owned[f.slot] != nil {
+			agenda.Load(f)
+		} else {
+			f.due = 0
+		}
+		return true
+	})
+	p.agenda = agenda
+
+	before := len(p.feeds)
+	p.mostFeeds = 0 // so that the map is copied only once
+	for _, f := range p.feeds {
+		if !p.isNeeded(f) {
+			p.forget(f)
+		} else if p.owned[f.slot] == nil {
+			p.unschedule(f)
+		}
 	}
-	// The time only orders polls that found nothing, which leave the revision as it is.
-	order := cmp.Or(cmp.Compare(stored.Status.Revision, known.Revision), stored.Status.LastPollAt.Compare(known.LastPollAt))
-	if f.polling && order > 0 {
-		p.unread = append(p.unread, stored.ID) // Read it again, since the end of the poll overwrites the status.
-	}
-	return !f.polling && (p.owned[f.slot] == nil || order >= 0)
+	p.shrink()
+	return before - len(p.feeds), len(p.feeds)
 }
 
 // concernsOthers reports whether other nodes must hear of a poll. One that was asked
-// for may be of another node's feed, and a site's hold applies to all nodes.
-func (p *Poller) concernsOthers(r *report) bool {
-	return p.leases != nil && (!r.job.scheduled() || r.Outcome == Failed && r.note.hold.Site != "")
-}
+// for may be of another node's feed.
+func (p *Poller) concernsOthers(r *report) bool { return p.leases != nil && !r.job.scheduled() }

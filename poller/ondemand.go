@@ -2,6 +2,7 @@ package poller
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -38,13 +39,13 @@ func (p *Poller) Poll(ctx context.Context, r Request, each func(Result)) error {
 		return err
 	}
 	defer p.end(c)
-	if err := p.load(); err != nil { // all of them, since any may carry its site's hold
-		return err
+	p.syncing.Lock()
+	pinned, err := p.pinByID(r.FeedIDs)
+	p.syncing.Unlock()
+	defer p.unpin(pinned)
+	if err != nil {
+		return fmt.Errorf("read the feeds: %w", err)
 	}
-	if err := p.markStale(r.FeedIDs); err != nil {
-		return err
-	}
-	p.syncFeeds()
 	p.loadHolds()
 
 	c.results = make(chan Result, len(r.FeedIDs))

@@ -7,7 +7,6 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/lib/timespec"
 	"github.com/feedlatch/feedlatch/poller/internal/schedule"
-	"github.com/feedlatch/feedlatch/poller/internal/websub"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -20,11 +19,12 @@ func (p *Poller) NextPoll(f model.FeedInfo) time.Time {
 	if !f.Active() {
 		return time.Time{}
 	}
+	least := p.lookUpQuota(f.UserID).MinSchedule
 	now := wallClock()
 	earliest := schedule.Later(now, p.HeldUntil(f))
 	s, dueNow := stateOf(&f)
 	if dueNow {
-		return earliest
+		return schedule.Later(earliest, s.dueWhenMissed(least, now))
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -33,7 +33,16 @@ func (p *Poller) NextPoll(f model.FeedInfo) time.Time {
 			return schedule.Later(earliest, known.dueAt())
 		}
 	}
-	return schedule.Later(earliest, p.nextTurn(&f.Feed, &s, now))
+	return schedule.Later(earliest, p.nextTurn(&f.Feed, &s, least, now))
+}
+
+// dueWhenMissed returns when a feed is polled that stateOf finds due now. New settings
+// are tried at once, since the edit is charged to its owner as a request.
+func (s *state) dueWhenMissed(least time.Duration, now time.Time) time.Time {
+	if !s.note.postponed {
+		return now
+	}
+	return schedule.Later(now, schedule.Earliest(s.status.LastPollAt, least, now))
 }
 
 // A Delay is a publisher's request to wait longer between polls than the schedule would.
@@ -47,15 +56,16 @@ type Delay struct {
 func (p *Poller) Delay(f model.FeedInfo) Delay {
 	now := wallClock()
 	s, dueNow := stateOf(&f)
-	if dueNow || !f.Active() {
+	if dueNow || !f.Active() || s.note.hints.delay() == 0 {
 		return Delay{}
 	}
+	least := p.lookUpQuota(f.UserID).MinSchedule
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	hints := s.note.hints
-	until := p.nextTurn(&f.Feed, &s, now)
+	until := p.nextTurn(&f.Feed, &s, least, now)
 	s.note.hints.maxAge, s.note.hints.ttl = 0, 0
-	scheduled := p.nextTurn(&f.Feed, &s, now)
+	scheduled := p.nextTurn(&f.Feed, &s, least, now)
 	switch {
 	case !until.After(now), until.Equal(scheduled):
 		return Delay{}
@@ -93,31 +103,48 @@ func (p *Poller) planAll() {
 	}
 }
 
-// plan puts f on the agenda for its next poll, or takes it off. It alone decides
+// planAgain plans some feeds as if none were queued yet, for when their turns may have become later.
+func (p *Poller) planAgain(chosen func(*trackedFeed) bool) {
+	now := wallClock()
+	for _, f := range p.feeds {
+		if chosen(f) {
+			f.queued = nil
+			p.plan(f, f.info.expand(), now)
+		}
+	}
+}
+
+// plan puts f on the agenda for its next poll, takes it off, or forgets it. It alone decides
 // which feeds Run polls, and so which are subscribed to their hubs. info is f's, expanded.
 func (p *Poller) plan(f *trackedFeed, info *model.FeedInfo, now time.Time) {
-	if p.owned[f.slot] == nil || p.feeds[info.ID] != f || !info.Active() {
-		p.unlist(f)
-		f.queued = nil
-		p.subscriber.Follow(info.ID, websub.Target{})
+	switch {
+	case p.feeds[f.id] != f: // It is forgotten.
 		return
-	}
-	if f.polling || f.queued != nil {
+	case !p.isNeeded(f):
+		p.forget(f)
+		return
+	case p.owned[f.slot] == nil || !info.Active():
+		p.unschedule(f)
+		return
+	case f.polling || f.queued != nil:
 		return
 	}
 
 	s, dueNow := stateOf(info)
 	p.subscriber.Follow(info.ID, p.targetOf(&info.Feed, &s))
+	least := p.quotaOf(f.user).MinSchedule
 	var due time.Time
 	switch {
 	case f.retries > 0:
-		due = now.Add(min(time.Second<<min(f.retries, 10), maxRetryWait))
+		due = now.Add(max(min(time.Second<<min(f.retries, 10), maxRetryWait), least))
 	case dueNow:
-		due = now
+		due = s.dueWhenMissed(least, now)
+	case f.pushed:
+		due = schedule.Later(now, schedule.Earliest(s.status.LastPollAt, least, now))
 	default:
-		due = p.nextTurn(&info.Feed, &s, now)
+		due = p.nextTurn(&info.Feed, &s, least, now)
 		if due.Before(now) {
-			due = p.turnsOf(&info.Feed).CatchUp(len(p.feeds), now)
+			due = p.turnsOf(&info.Feed).AtLeast(least).CatchUp(len(p.feeds), now)
 		}
 	}
 	// A held feed is polled once, which sends no request but sets FailingSince. After
@@ -139,9 +166,10 @@ func (p *Poller) plan(f *trackedFeed, info *model.FeedInfo, now time.Time) {
 }
 
 // nextTurn returns the feed's next turn, which is in the past if it was missed.
-// The publisher's delay counts unless the feed has a schedule of its own.
-func (p *Poller) nextTurn(f *model.Feed, s *state, now time.Time) time.Time {
-	turns := p.turnsOf(f)
+// The publisher's delay counts unless the feed has a schedule of its own. least is
+// its owner's MinSchedule.
+func (p *Poller) nextTurn(f *model.Feed, s *state, least time.Duration, now time.Time) time.Time {
+	turns := p.turnsOf(f).AtLeast(least)
 	due := turns.Due(s.status.LastPollAt, s.status.Failures, now)
 	if delay := s.note.hints.delay(); delay > 0 && f.Schedule == "" && s.status.Failures == 0 {
 		return schedule.Later(due, turns.AfterDelay(s.status.LastPollAt, delay, now))

@@ -59,6 +59,10 @@ type Options struct {
 	AllowNetworks []netip.Prefix // private ranges that admin's feeds may reach
 	UserNetworks  []netip.Prefix // the same for other users' feeds
 
+	// UserQuota has the limits of users other than admin who have none of their
+	// own. A zero field is no limit.
+	UserQuota model.Quota
+
 	Logger *slog.Logger // [slog.Default]
 	OnPoll func(Result) // called after each poll, from many goroutines at once
 }
@@ -108,18 +112,23 @@ type Poller struct {
 	heartbeat    atomic.Pointer[time.Time] // when Run's loop last went round; nil without Run
 	storeFailing atomic.Bool               // so that it is logged once
 	shortageLog  rate.Sometimes            // for a lack of open files
+	variableLog  rate.Sometimes            // for feeds that lack a variable
 
 	// syncing is held from reading a feed's settings until they are applied, so
 	// that older ones never replace newer. It is taken before mu.
 	syncing sync.Mutex
-	changes *store.Watcher // nil until the feeds are read
-	unread  []int64        // feeds that have changed, but could not be read
+
+	stopping sync.Mutex // held while slots are stopped; it is taken before mu
+	owners   owners
+	faults   sync.Map // an error for each reader of feeds that is failing
+	madeAt   time.Time
 
 	mu        sync.Mutex
 	closed    bool
 	calls     map[*call]struct{} // those that have not returned
-	owned     [256]*call         // by slot: the call that makes its scheduled polls, or nil if Run lacks its lease
+	owned     [256]*call         // by slot: the call that makes its scheduled polls, or nil unless Run has its lease and has read it
 	feeds     map[int64]*trackedFeed
+	mostFeeds int                           // that the map has had
 	schedules map[string]*timespec.Schedule // parsed, by their text; nil for an invalid one
 	agenda    *btree.BTreeG[*trackedFeed]   // ordered by dueBefore
 	checkedAt time.Time                     // when Run last looked at the agenda, by the wall clock
@@ -130,6 +139,7 @@ func New(st *store.Store, o Options) (*Poller, error) {
 	p := &Poller{
 		store:     st,
 		leases:    st.Leases(),
+		madeAt:    wallClock(),
 		sites:     sites.New(1, netguard.MaxConnections()*3/4), // the rest is for previews and idle connections
 		pools:     newPools(),
 		wake:      make(chan struct{}, 1),
@@ -138,6 +148,7 @@ func New(st *store.Store, o Options) (*Poller, error) {
 		agenda:    btree.NewBTreeG(dueBefore),
 		schedules: map[string]*timespec.Schedule{},
 
+		variableLog: rate.Sometimes{First: 10, Interval: time.Minute},
 		shortageLog: rate.Sometimes{Interval: time.Hour},
 	}
 	p.subscriber = p.newSubscriber()
@@ -167,6 +178,9 @@ func (p *Poller) apply(s *settings) {
 		return
 	}
 	old.transports.CloseIdleConnections()
+	if old.UserQuota.MinSchedule != s.UserQuota.MinSchedule {
+		p.planAgain(func(f *trackedFeed) bool { return f.user != model.AdminID })
+	}
 	if old.Schedule != s.Schedule || old.PublicURL != s.PublicURL {
 		p.planAll()
 	}
@@ -207,8 +221,8 @@ func newSettings(o Options) (*settings, error) {
 }
 
 // Close ends all calls of Run, Poll and Preview as if their contexts had
-// ended, and waits for their commits. Then it closes its connections and stops
-// watching the store, which stays open. Later calls of those methods fail.
+// ended, and waits for their commits. Then it closes its connections. The
+// store stays open. Later calls of those methods fail.
 //
 // Close may be called more than once, but not from OnPoll. It returns nil.
 func (p *Poller) Close() error {
@@ -220,12 +234,6 @@ func (p *Poller) Close() error {
 		p.end(c)
 	}
 	p.settings.Load().transports.CloseIdleConnections()
-
-	p.syncing.Lock()
-	defer p.syncing.Unlock()
-	if p.changes != nil {
-		p.changes.Close()
-	}
 	return nil
 }
 

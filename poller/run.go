@@ -1,12 +1,15 @@
 package poller
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lease"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -15,7 +18,7 @@ const (
 	maxSleep   = 10 * time.Second
 	clockSlack = 5 * time.Second
 
-	rereadAfter = time.Second // of a changed feed that could not be read
+	rereadAfter = time.Second // of feeds that could not be read
 	stallAfter  = time.Minute
 )
 
@@ -35,17 +38,28 @@ func (p *Poller) Run(ctx context.Context) error {
 		p.end(c)
 		p.settings.Load().transports.CloseIdleConnections()
 	}()
-	if err := p.load(); err != nil {
-		return err
-	}
+	feeds, users := p.store.Watch(model.TopicFeeds), p.store.Watch(model.TopicUsers)
+	defer func() {
+		p.syncing.Lock() // A slot may still be being read.
+		defer p.syncing.Unlock()
+		feeds.Close()
+		users.Close()
+	}()
+	p.owners.follow(users)
+	defer p.owners.follow(nil)
 	p.loadHolds()
 	stopSubscriber := p.subscriber.Start(c.ctx)
 	defer stopSubscriber()
 
 	var background sync.WaitGroup
 	defer background.Wait()
+	unreadable := make(chan error, 1) // only a file, with its one slot, can be
 	background.Go(func() {
-		lease.Keep(c.ctx, p.leases, lease.Sites, p.log(), func(taken []*lease.Lease) { p.startSlots(c.ctx, taken) })
+		lease.Keep(c.ctx, p.leases, lease.Sites, p.log(), func(taken []*lease.Lease) {
+			if err := p.startSlots(taken); err != nil {
+				unreadable <- err
+			}
+		})
 	})
 	if p.leases != nil {
 		background.Go(func() { p.followHolds(c.ctx) })
@@ -53,23 +67,49 @@ func (p *Poller) Run(ctx context.Context) error {
 
 	timer := time.NewTimer(0)
 	defer timer.Stop()
+	defer p.faults.Delete(c)
 	var sleep time.Duration
+	var unread []int64 // feeds that have changed
 	for {
-		synced := p.syncFeeds()
+		unread, err = p.syncFeeds(append(unread, feeds.Take()...))
+		err = cmp.Or(err, p.syncQuotas())
 		sleep = p.submitDue(sleep)
-		if !synced {
+		if err != nil {
+			p.noteFault(c, fmt.Errorf("cannot read a changed feed or user: %w", err))
 			sleep = min(sleep, rereadAfter)
+		} else {
+			p.faults.Delete(c)
 		}
 		p.heartbeat.Store(new(time.Now()))
 		timer.Reset(sleep)
 		select {
 		case <-c.ctx.Done():
 			return nil
-		case <-p.changes.C:
+		case err := <-unreadable:
+			c.cancel()
+			return err
+		case <-feeds.C:
+		case <-users.C:
 		case <-p.wake:
 		case <-timer.C:
 		}
 	}
+}
+
+// noteFault keeps a reader's error for [Poller.Fault], and logs the first of a series.
+func (p *Poller) noteFault(reader any, err error) {
+	if _, failedBefore := p.faults.Swap(reader, err); !failedBefore {
+		p.log().Error("some feeds may not be polled; trying again until they can be read", "error", err)
+	}
+}
+
+// Fault returns why some of the feeds that [Poller.Run] is to poll cannot be read, or nil.
+func (p *Poller) Fault() error {
+	for _, fault := range p.faults.Range {
+		err, _ := fault.(error)
+		return err
+	}
+	return nil
 }
 
 // submitDue queues the feeds that are due, and returns for how long to sleep.
@@ -92,7 +132,7 @@ func (p *Poller) submitDue(slept time.Duration) time.Duration {
 			break
 		}
 		if c := p.owned[f.slot]; c != nil {
-			f.queued = &job{call: c, feedID: f.id, due: f.dueAt()}
+			f.queued = &job{call: c, feedID: f.id, due: f.dueAt(), pushed: f.pushed}
 			due = append(due, f.queued)
 		}
 		p.unlist(f)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
+	"github.com/feedlatch/feedlatch/poller/internal/schedule"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/poller/internal/websub"
@@ -82,7 +83,7 @@ func (p *Poller) sendToHub(ctx context.Context, hub *url.URL, feedIDs []int64, r
 	p.mu.Lock()
 	for _, id := range feedIDs {
 		if f := p.feeds[id]; f != nil {
-			who.users = append(who.users, f.info.expand().UserID)
+			who.users = append(who.users, f.user)
 		}
 	}
 	p.mu.Unlock()
@@ -93,9 +94,25 @@ func (p *Poller) sendToHub(ctx context.Context, hub *url.URL, feedIDs []int64, r
 func (p *Poller) pollPushed(ctx context.Context, feedIDs []int64, refresh bool) (found bool) {
 	found = true
 	err := p.Poll(ctx, Request{FeedIDs: feedIDs, Refresh: refresh, pushed: true}, func(r Result) {
-		found = found && r.Verdicts[model.VerdictNew]+r.Verdicts[model.VerdictUpdated] > 0
+		if !errors.Is(r.Err, errPushPutOff) {
+			found = found && r.Verdicts[model.VerdictNew]+r.Verdicts[model.VerdictUpdated] > 0
+		}
 	})
 	return found && err == nil
+}
+
+var errPushPutOff = errors.New("the push is followed when the owner's minSchedule allows")
+
+// putOffPush reports whether a push comes too soon for the feed's owner, who may run the
+// hub too. If so, it plans the poll for when that is allowed. It needs mu.
+func (p *Poller) putOffPush(f *trackedFeed) bool {
+	info, now := f.info.expand(), wallClock()
+	if !schedule.Earliest(info.Status.LastPollAt, p.quotaOf(f.user).MinSchedule, now).After(now) {
+		return false
+	}
+	f.pushed = true
+	p.plan(f, info, now)
+	return true
 }
 
 // keepHub notes the hub that a document, or its headers, name.

@@ -32,6 +32,9 @@ type Schedule struct {
 	everyHour, everyFewMinutes bool // so it names no time of day, and goes on through a repeated hour
 }
 
+// Every returns the schedule of an interval.
+func Every(interval time.Duration) *Schedule { return &Schedule{shortest: interval} }
+
 // Shortest returns the least time between two turns.
 func (s *Schedule) Shortest() time.Duration { return s.shortest }
 
@@ -137,7 +140,7 @@ func parseInterval(s string) (*Schedule, error) {
 	case d > maxInterval:
 		return nil, errors.New("the interval is too long; write at most 366d")
 	}
-	return &Schedule{shortest: d}, nil
+	return Every(d), nil
 }
 
 func parseCron(spec string, zone *time.Location) (*Schedule, error) {

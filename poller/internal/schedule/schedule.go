@@ -46,6 +46,24 @@ func (p Phase) after(interval time.Duration, t time.Time) time.Time {
 type Turns struct {
 	*timespec.Schedule
 	Phase Phase
+
+	least time.Duration // from one poll to the next; see AtLeast
+}
+
+// AtLeast returns turns that keep polls at least gap apart. A shorter interval
+// becomes gap, and a cron expression skips the turns that come too soon.
+func (s Turns) AtLeast(gap time.Duration) Turns {
+	if s.IsInterval() && s.Shortest() < gap {
+		s.Schedule = timespec.Every(gap)
+	}
+	s.least = gap
+	return s
+}
+
+// Earliest returns when a poll may follow the last if they must be gap apart. It
+// allows for that poll having ended a little after it began.
+func Earliest(last time.Time, gap time.Duration, now time.Time) time.Time {
+	return earlier(last, now).Add(gap - slackOf(gap))
 }
 
 // after returns the first turn after t.
@@ -67,6 +85,10 @@ func (s Turns) Due(last time.Time, failures int, now time.Time) time.Time {
 		margin = s.slack() // a poll just before a turn counts as that turn's
 	}
 	turn := s.after(last.Add(margin))
+	if s.Shortest() < s.least { // cron, whose turns are on the minute
+		turn = s.after(last.Truncate(time.Minute).Add(s.least - 1))
+	}
+	turn = Later(turn, Earliest(last, s.least, now))
 	if failures < failuresToBackOff || s.Shortest() >= maxBackoff {
 		return turn
 	}
@@ -81,7 +103,9 @@ func (s Turns) AfterDelay(last time.Time, wait time.Duration, now time.Time) tim
 }
 
 // slack is how far from a turn a poll can be, and still count as that turn's.
-func (s Turns) slack() time.Duration { return min(s.Shortest()/10, time.Minute) }
+func (s Turns) slack() time.Duration { return slackOf(s.Shortest()) }
+
+func slackOf(interval time.Duration) time.Duration { return min(interval/10, time.Minute) }
 
 // CatchUp returns when a feed that missed its turn makes up for it, so that
 // many feeds do not all start at once.

@@ -18,7 +18,7 @@ func turnsOf(t *testing.T, spec string, phase Phase) Turns {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Turns{s, phase}
+	return Turns{Schedule: s, Phase: phase}
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {
@@ -89,7 +89,7 @@ func FuzzSchedule(f *testing.F) {
 	f.Fuzz(func(t *testing.T, spec string) {
 		now := time.Unix(epoch, 0)
 		parsed, err := timespec.ParseSchedule(spec)
-		if s := (Turns{parsed, 1}); err == nil && (s.Shortest() < time.Second || !s.after(now).After(now)) {
+		if s := (Turns{Schedule: parsed, Phase: 1}); err == nil && (s.Shortest() < time.Second || !s.after(now).After(now)) {
 			t.Fatalf("every %v, next at %v", s.Shortest(), s.after(now))
 		}
 	})
