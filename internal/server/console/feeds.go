@@ -21,19 +21,24 @@ type feedPage struct {
 	Recent             []entry
 	Next               wire.NullString
 	Followers, LeftOut int
+	Menu               webhookMenu
 	Webhooks           []wire.Webhook
 }
 
 func (r *request) feed() error {
+	menu, menuErr := r.webhookMenu()
 	explanation, explainErr := r.admin.Explain(r.Context(), r.caller, r.PathValue("feed"), r.explainQuery())
-	webhooks, webhooksErr := r.admin.Webhooks(r.caller, wire.Page{})
-	if err := cmp.Or(explainErr, webhooksErr); err != nil {
+	if err := cmp.Or(explainErr, menuErr); err != nil {
 		return err
 	}
-	return r.show("feed", feedPage{
+	var unknown error
+	if r.form.Get("webhook") != "" && menu.Chosen.ID == 0 {
+		unknown = &wire.Error{Code: wire.CodeNotFound, Field: "webhook", Message: "you have no webhook of that name"}
+	}
+	return r.showForm("feed", feedPage{
 		Feed: explanation.Feed, Recent: r.entries(explanation), Next: explanation.Next,
-		Followers: explanation.Followers, LeftOut: explanation.LeftOut, Webhooks: webhooks.Data,
-	})
+		Followers: explanation.Followers, LeftOut: explanation.LeftOut, Menu: menu, Webhooks: menu.Options,
+	}, unknown)
 }
 
 func findFeed(r *request) (wire.Feed, error) { return r.admin.Feed(r.caller, r.PathValue("feed")) }
