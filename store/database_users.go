@@ -16,6 +16,16 @@ type UserReads interface {
 
 	// Keys returns a user's keys, or everyone's for zero, oldest first.
 	Keys(userID int64) ([]model.Key, error)
+
+	// Key returns one key.
+	Key(id int64) (model.Key, error)
+
+	// KeysFrom returns up to limit of a user's keys, oldest first. It begins at
+	// the id from, or at the one that follows it.
+	KeysFrom(userID, from int64, limit int) ([]model.Key, error)
+
+	// CountKeys counts a user's keys in an index, without reading them.
+	CountKeys(userID int64) (int, error)
 }
 
 func (w concealed) User(id int64) (model.User, error) { return w.db.User(id) }
@@ -27,3 +37,11 @@ func (w concealed) UsersByName(from string, limit int) ([]model.User, error) {
 func (w concealed) KeyByHash(hash []byte) (model.Key, error) { return w.db.KeyByHash(hash) }
 
 func (w concealed) Keys(userID int64) ([]model.Key, error) { return w.db.Keys(userID) }
+
+func (w concealed) Key(id int64) (model.Key, error) { return w.db.Key(id) }
+
+func (w concealed) KeysFrom(userID, from int64, limit int) ([]model.Key, error) {
+	return w.db.KeysFrom(userID, from, limit)
+}
+
+func (w concealed) CountKeys(userID int64) (int, error) { return w.db.CountKeys(userID) }

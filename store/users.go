@@ -56,6 +56,9 @@ func (s *Store) SetUserDisabled(id int64, disabled bool) error {
 		}
 		u := old
 		u.Disabled = disabled
+		if disabled {
+			u.TimesDisabled++
+		}
 		if err := c.SaveUser(old, u); err != nil {
 			return err
 		}

@@ -23,13 +23,15 @@ import (
 
 // Options are the parts that an Admin works on.
 type Options struct {
-	Store    *store.Store
-	Poller   *poller.Poller
-	Notifier *notifier.Notifier
-	Settings Settings
-	Version  string
-	Running  bool         // false if the CLI opened the store itself
-	Logger   *slog.Logger // for unexpected errors; nil for the default
+	Store     *store.Store
+	Poller    *poller.Poller
+	Notifier  *notifier.Notifier
+	Settings  Settings
+	Version   string
+	ListenURL string       // where the console is served; empty without `listen`
+	Running   bool         // false if the CLI opened the store itself
+	Logger    *slog.Logger // for unexpected errors; nil for the default
+	AuditLog  *slog.Logger // nil for Logger
 
 	// Reload applies the configuration again, whole or not at all. It is nil
 	// without a daemon.
@@ -50,6 +52,7 @@ type Options struct {
 type Settings struct {
 	Rules      netguard.Rules
 	ConfigFile string
+	PublicURL  string     // without a slash at its end; may be empty
 	Quota      wire.Quota // zero values are the defaults
 }
 
@@ -72,6 +75,7 @@ type Admin struct {
 // New returns an Admin. It starts nothing.
 func New(o Options) *Admin {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
+	o.AuditLog = cmp.Or(o.AuditLog, o.Logger)
 	a := &Admin{store: o.Store, poller: o.Poller, notifier: o.Notifier, options: o, started: time.Now()}
 	if o.Store.Leases() != nil {
 		a.spending.shared = o.Store
@@ -82,13 +86,19 @@ func New(o Options) *Admin {
 
 // Configure replaces the settings. A lower quota removes nothing.
 func (a *Admin) Configure(s Settings) {
-	s.Quota = wire.Quota{
-		MaxFeeds:          cmp.Or(s.Quota.MaxFeeds, 1000),
-		MaxWebhooks:       cmp.Or(s.Quota.MaxWebhooks, 50),
-		MinSchedule:       cmp.Or(s.Quota.MinSchedule, wire.Duration(time.Minute)),
-		RequestsPerMinute: cmp.Or(s.Quota.RequestsPerMinute, 60),
-	}
+	s.Quota = QuotaOrDefaults(s.Quota)
 	a.settings.Store(&s)
+}
+
+// QuotaOrDefaults returns q with the default for each limit that is zero.
+func QuotaOrDefaults(q wire.Quota) wire.Quota {
+	return wire.Quota{
+		MaxFeeds:          cmp.Or(q.MaxFeeds, 1000),
+		MaxWebhooks:       cmp.Or(q.MaxWebhooks, 50),
+		MinSchedule:       cmp.Or(q.MinSchedule, wire.Duration(time.Minute)),
+		RequestsPerMinute: cmp.Or(q.RequestsPerMinute, 60),
+		MaxStorage:        cmp.Or(q.MaxStorage, 1_000_000_000),
+	}
 }
 
 // checker returns a checker of c's input, under c's limits.

@@ -60,7 +60,7 @@ func TestNodesShareAUsersAllowances(t *testing.T) {
 	expect("another user's", one.spend(Caller{UserID: 3}, 1), false)
 	expect("an import", one.spendOnImport(ann, 1), false)
 	expect("an import at another node", other.spendOnImport(ann, 1), true)
-	if got := node().usage(ann.UserID, model.FeedCounts{}, nil).Requests; got != 2 {
+	if got := node().spending.spent(requestsKey(ann.UserID)); got != 2 {
 		t.Errorf("a third node counts %d requests, want 2", got)
 	}
 

@@ -1,34 +1,72 @@
 package admin
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/hex"
 	"errors"
 	"net/netip"
-	"slices"
 	"strings"
+	"time"
 
-	"github.com/feedlatch/feedlatch/internal/lib/text"
-	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const failedLoginsPerMinute = 10
 
-// A Caller is the user for whom an operation is done.
+// A Caller is the user for whom an operation is done, and what was shown to have it done.
 type Caller struct {
 	UserID int64
 	Name   string
-	KeyID  int64       // of the key that was shown, if any
-	Local  bool        // it has access to the data directory
 	Quota  model.Quota // the limits that are set for this user
+	Local  bool        // it has access to the data directory
+	Credential
+
+	timesDisabled int // of the user, as it was when they were looked up
+}
+
+// A Credential is what a caller has shown. It stays the same while admin acts as another user.
+type Credential struct {
+	Holder    string // the name of the user whose it is
+	KeyID     int64  // zero if it goes back to the data directory, and not to a key
+	KeyPrefix string
+	Scope     wire.Scope
+	ExpiresAt time.Time // zero for never
 }
 
 // Local returns the caller at the unix socket, or in the CLI's own process.
-func Local() Caller { return Caller{UserID: model.AdminID, Name: "admin", Local: true} }
+func Local() Caller {
+	return Caller{UserID: model.AdminID, Name: "admin", Local: true, Credential: Credential{Holder: "admin", Scope: wire.ScopeFull}}
+}
+
+// as returns c with another user, and the same credential.
+func (c Caller) as(u model.User) Caller {
+	c.UserID, c.Name, c.Quota, c.timesDisabled = u.ID, u.Name, u.Quota, u.TimesDisabled
+	return c
+}
+
+// MayChange reports whether c may do more than read.
+func (c Caller) MayChange() bool { return c.Scope.Includes(wire.ScopeFull) }
+
+// RequireScope returns an error unless c's scope includes needed. The API and
+// the console ask it before each route, so the operations do not.
+func (c Caller) RequireScope(needed wire.Scope) error {
+	switch {
+	case c.Scope.Includes(needed):
+		return nil
+	case c.Scope == wire.ScopeItems:
+		return fail(wire.CodeForbidden, "a key with the scope items only reads /v1/items, /v1/items.atom and /v1/items.json; use another key")
+	}
+	return fail(wire.CodeForbidden, "a key with the scope %s changes nothing and sends nothing; use one with the scope full", c.Scope)
+}
+
+// noLaterThanKey returns t, in which zero is never, or the expiry of c's key if that is sooner.
+func (c Caller) noLaterThanKey(t time.Time) time.Time {
+	if t.IsZero() || !c.ExpiresAt.IsZero() && c.ExpiresAt.Before(t) {
+		return c.ExpiresAt
+	}
+	return t
+}
 
 // IsAdmin reports whether c is admin, and is not acting as another user.
 func (c Caller) IsAdmin() bool { return c.UserID == model.AdminID }
@@ -64,32 +102,41 @@ func (a *Admin) Authenticate(key, remoteAddr string) (Caller, error) {
 	return Caller{}, errBadKey()
 }
 
-// KeyCaller returns the caller that [Admin.Authenticate] gave for a key, as
-// long as the key is not revoked and its user not disabled. It is cheap enough
-// for every request of a session.
-func (a *Admin) KeyCaller(userID, keyID int64) (Caller, error) {
-	keys, err := a.store.Keys(userID)
-	if err != nil && !errors.Is(err, model.ErrNotFound) {
-		return Caller{}, err
-	}
-	i := slices.IndexFunc(keys, func(k model.Key) bool { return k.ID == keyID })
-	if i < 0 {
-		return Caller{}, errBadKey()
-	}
-	return a.keyOwner(keys[i])
-}
-
-func (a *Admin) keyOwner(key model.Key) (Caller, error) {
-	user, err := a.store.User(key.UserID)
+// keyCaller is [Admin.Authenticate] for the key with which a session was opened.
+func (a *Admin) keyCaller(keyID int64) (Caller, error) {
+	key, err := a.store.Key(keyID)
 	switch {
 	case errors.Is(err, model.ErrNotFound):
 		return Caller{}, errBadKey()
 	case err != nil:
 		return Caller{}, err
-	case user.Disabled:
-		return Caller{}, failField(wire.CodeUnauthorized, "key", "this key's user is disabled; ask the operator")
 	}
-	return Caller{UserID: user.ID, Name: user.Name, KeyID: key.ID, Quota: user.Quota}, nil
+	return a.keyOwner(key)
+}
+
+func (a *Admin) keyOwner(key model.Key) (Caller, error) {
+	if hasExpired(key) {
+		return Caller{}, failField(wire.CodeUnauthorized, "key",
+			"the API key expired at %s; `feedlatch keys create` makes a new one", key.ExpiresAt.UTC().Format(time.RFC3339))
+	}
+	user, err := a.enabledUser(key.UserID)
+	if err != nil {
+		return Caller{}, err
+	}
+	shown := Credential{Holder: user.Name, KeyID: key.ID, KeyPrefix: key.Prefix, Scope: scopeOf(key), ExpiresAt: key.ExpiresAt}
+	return Caller{Credential: shown}.as(user), nil
+}
+
+// enabledUser returns a user who may come in.
+func (a *Admin) enabledUser(id int64) (model.User, error) {
+	user, err := a.store.User(id)
+	switch {
+	case errors.Is(err, model.ErrNotFound):
+		return user, errBadKey()
+	case err == nil && user.Disabled:
+		return user, failField(wire.CodeUnauthorized, "key", "this user is disabled; ask the operator")
+	}
+	return user, err
 }
 
 // ActAs returns c acting as another user, under that user's limits. Only admin
@@ -102,12 +149,14 @@ func (a *Admin) ActAs(c Caller, user string) (Caller, error) {
 	if !c.IsAdmin() {
 		return Caller{}, fail(wire.CodeForbidden, "only admin may act as another user")
 	}
+	if c.Scope == wire.ScopeItems { // Such a key is left with feed readers, and must not open everyone's entries.
+		return Caller{}, fail(wire.CodeForbidden, "a key with the scope items cannot act as another user; make one of theirs")
+	}
 	u, err := a.findUser(user)
 	if err != nil {
 		return Caller{}, err
 	}
-	c.UserID, c.Name, c.Quota = u.ID, u.Name, u.Quota
-	return c, nil
+	return c.as(u), nil
 }
 
 func errBadKey() error {
@@ -129,66 +178,4 @@ func network(remoteAddr string) string {
 	addr := client.Addr().Unmap()
 	prefix, _ := addr.Prefix(min(addr.BitLen(), 64))
 	return prefix.String()
-}
-
-const (
-	keyMark      = "flk_" // lets a scanner for leaked secrets know a key
-	prefixLength = len(keyMark) + 8
-	maxKeys      = 100 // for each user but admin
-)
-
-// AddKey makes an API key for c. Only its hash is kept.
-func (a *Admin) AddKey(c Caller, in wire.KeyInput) (wire.AddedKey, error) {
-	var k validate.Checker
-	name := k.Name(in.Name)
-	if err := k.Err(); err != nil {
-		return wire.AddedKey{}, err
-	}
-	keys, err := a.store.Keys(c.UserID)
-	if err != nil {
-		return wire.AddedKey{}, err
-	}
-	if len(keys) >= maxKeys && !c.IsAdmin() {
-		return wire.AddedKey{}, fail(wire.CodeQuota, "a user may have %d keys; revoke one first", maxKeys)
-	}
-	random := make([]byte, 32)
-	rand.Read(random)
-	secret := keyMark + hex.EncodeToString(random)
-	key, err := a.store.AddKey(model.Key{UserID: c.UserID, Name: name, Prefix: secret[:prefixLength], Hash: hashKey(secret)})
-	if err != nil {
-		return wire.AddedKey{}, refusal("key", 0, err)
-	}
-	return wire.AddedKey{Key: viewKey(c, key), Secret: secret}, nil
-}
-
-// Keys lists c's keys.
-func (a *Admin) Keys(c Caller) (wire.List[wire.Key], error) {
-	keys, err := a.store.Keys(c.UserID)
-	return wire.List[wire.Key]{Data: each(keys, func(k model.Key) wire.Key { return viewKey(c, k) })}, err
-}
-
-// RevokeKey removes one of c's keys, by its id, name or prefix, or the key itself.
-func (a *Admin) RevokeKey(c Caller, ref string) error {
-	keys, err := a.store.Keys(c.UserID)
-	if err != nil {
-		return err
-	}
-	ref = strings.TrimSpace(ref)
-	keys = slices.DeleteFunc(keys, func(k model.Key) bool {
-		return !refersTo(ref, k.ID, k.Name) && !strings.HasPrefix(ref, k.Prefix)
-	})
-	if strings.HasPrefix(ref, keyMark) {
-		ref = text.Cut(ref, prefixLength+1)
-	}
-	switch len(keys) {
-	case 0:
-		return notFound("key", ref)
-	case 1:
-		return a.store.RemoveKey(keys[0].ID)
-	}
-	return fail(wire.CodeConflict, "%d keys are called %s; give the id of the one to revoke", len(keys), quote(ref))
-}
-
-func viewKey(c Caller, k model.Key) wire.Key {
-	return wire.Key{ID: k.ID, Name: k.Name, Prefix: k.Prefix, User: c.Name, CreatedAt: wire.At(k.CreatedAt)}
 }

@@ -15,8 +15,8 @@ import (
 )
 
 // FeedOut returns the newest entries that [Admin.Items] would list, each once, in the order of their
-// arrival and as they were last stored. name is the last part of the feed's own address.
-func (a *Admin) FeedOut(ctx context.Context, c Caller, q wire.ItemQuery, name string) (feedout.Feed, error) {
+// arrival and as they were last stored. address gives the URL of a page.
+func (a *Admin) FeedOut(ctx context.Context, c Caller, q wire.ItemQuery, address func(wire.ItemQuery) string) (feedout.Feed, error) {
 	query, err := a.itemQuery(c, q)
 	if err != nil {
 		return feedout.Feed{}, err
@@ -44,9 +44,13 @@ func (a *Admin) FeedOut(ctx context.Context, c Caller, q wire.ItemQuery, name st
 		entry.PublishedAt = cmp.Or(entry.PublishedAt, e.CreatedAt)
 		feed.Entries = append(feed.Entries, entry)
 	}
-	if !page.AtEnd && !q.Standalone {
+	if q.Standalone {
+		return feed, nil
+	}
+	feed.Self = address(q)
+	if !page.AtEnd {
 		q.After = fmt.Sprint(page.Cursor)
-		feed.Next = name + "?" + q.Values().Encode()
+		feed.Next = address(q)
 	}
 	return feed, nil
 }

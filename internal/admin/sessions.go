@@ -2,6 +2,7 @@ package admin
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -28,38 +29,62 @@ var (
 	SignInLink     = SessionKind{"link", 15 * time.Minute} // to be ended by its first use
 )
 
-// A session stands for the key with which it was opened. A user's sessions of
-// one kind are one record, oldest first. A token is the user's id, a dot and
-// random text, and only its hash is stored.
+// A session stands for the key with which it was opened, which is admin's if admin
+// acted as the user. A user's sessions of one kind are one record, oldest first.
+// A token is the user's id, a dot and random text, and only its hash is stored.
 type session struct {
-	Hash      []byte    `json:"hash"`
-	KeyID     int64     `json:"key"`
-	ExpiresAt time.Time `json:"expires"`
+	Hash          []byte    `json:"hash"`
+	KeyID         int64     `json:"key"` // zero if it goes back to a local caller
+	ExpiresAt     time.Time `json:"expires"`
+	TimesDisabled int       `json:"timesDisabled,omitempty"` // of the user, when it was opened
 }
 
-// StartSession returns the token of a new session, which outlives a restart. At
-// the limit, it ends the user's oldest.
-func (a *Admin) StartSession(kind SessionKind, c Caller) (string, error) {
-	token := fmt.Sprint(c.UserID, ".", rand.Text())
-	started := session{hashKey(token), c.KeyID, time.Now().Add(kind.Lifetime)}
-	return token, a.editSessions(kind, c.UserID, func(open []session) []session {
+// StartSession returns the token of a new session, which outlives a restart, and
+// when that ends at the latest. At the limit, it ends the user's oldest.
+func (a *Admin) StartSession(kind SessionKind, c Caller) (token string, end time.Time, err error) {
+	if err := c.RequireScope(wire.ScopeRead); err != nil {
+		return "", time.Time{}, inField("key", err)
+	}
+	token = fmt.Sprint(c.UserID, ".", rand.Text())
+	started := session{hashKey(token), c.KeyID, time.Now().Add(kind.Lifetime), c.timesDisabled}
+	return token, c.noLaterThanKey(started.ExpiresAt), a.editSessions(kind, c.UserID, func(open []session) []session {
 		return append(open[max(len(open)+1-maxSessions, 0):], started)
 	})
 }
 
-// SessionCaller returns the caller of a session. If its key was revoked or its
-// user disabled, that ends the session for good.
+// AddSignInLink returns a link that opens the console as c. reachedAt is the
+// address that c's request was made to, or empty for a local caller.
+func (a *Admin) AddSignInLink(c Caller, reachedAt string) (wire.SignInLink, error) {
+	base := cmp.Or(a.PublicURL(), reachedAt, a.options.ListenURL)
+	if base == "" {
+		return wire.SignInLink{}, fail(wire.CodeNotRunning, "the console is not served; set `listen` in the configuration file, such as 127.0.0.1:8686, and restart the daemon")
+	}
+	user, err := a.store.User(c.UserID)
+	if err != nil {
+		return wire.SignInLink{}, err
+	}
+	if user.Disabled {
+		return wire.SignInLink{}, fail(wire.CodeForbidden, "the user %s is disabled, and cannot sign in; enable them first", quote(user.Name))
+	}
+	token, end, err := a.StartSession(SignInLink, c)
+	if err != nil {
+		return wire.SignInLink{}, err
+	}
+	return wire.SignInLink{URL: base + "/sign-in?link=" + token, User: c.Name, ExpiresAt: wire.At(end)}, nil
+}
+
+// PublicURL returns the setting public_url, or "".
+func (a *Admin) PublicURL() string { return a.settings.Load().PublicURL }
+
+// SessionCaller returns the caller of a session, which lasts only while its key
+// works, and until its user is disabled.
 func (a *Admin) SessionCaller(kind SessionKind, token string) (Caller, error) {
 	record, err := a.store.Record(kind.recordKey(tokenUser(token)))
 	if err != nil {
 		return Caller{}, err
 	}
 	found, _ := takeSession(openSessions(record), token)
-	c, err := a.callerOf(found, token)
-	if err != nil && found.KeyID != 0 && a.Describe(c, err).Code == wire.CodeUnauthorized {
-		return a.EndSession(kind, token)
-	}
-	return c, err
+	return a.callerOf(found, token)
 }
 
 // EndSession ends a session. It returns what [Admin.SessionCaller] would have;
@@ -76,11 +101,26 @@ func (a *Admin) EndSession(kind SessionKind, token string) (Caller, error) {
 	return a.callerOf(ended, token)
 }
 
-func (a *Admin) callerOf(s session, token string) (Caller, error) {
-	if s.KeyID == 0 {
-		return Caller{}, fail(wire.CodeUnauthorized, "this link or session has been used, or has expired; sign in with a key")
+func (a *Admin) callerOf(s session, token string) (c Caller, err error) {
+	ended := fail(wire.CodeUnauthorized, "this link or session has been used, or has expired; ask for a new link, or sign in with a key")
+	if s.Hash == nil {
+		return Caller{}, ended
 	}
-	return a.KeyCaller(tokenUser(token), s.KeyID)
+	c.Credential = Local().Credential
+	if s.KeyID != 0 {
+		c, err = a.keyCaller(s.KeyID)
+	}
+	if err != nil {
+		return Caller{}, err
+	}
+	user, err := a.enabledUser(tokenUser(token))
+	if err != nil {
+		return Caller{}, err
+	}
+	if user.TimesDisabled != s.TimesDisabled {
+		return Caller{}, ended
+	}
+	return c.as(user), nil
 }
 
 func (a *Admin) editSessions(kind SessionKind, userID int64, edit func([]session) []session) error {

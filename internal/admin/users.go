@@ -68,15 +68,17 @@ func (a *Admin) User(c Caller, ref string) (wire.User, error) {
 }
 
 // UpdateUser sets a user's quota, or disables or enables them. A lower quota
-// removes nothing. While disabled, the user's keys are refused, and nothing of
-// theirs is polled or sent. Only admin may.
+// removes nothing. Disabling ends the user's sign-ins. While it lasts, their keys are
+// refused, and nothing of theirs is polled or sent. Only admin may.
 func (a *Admin) UpdateUser(c Caller, ref string, patch wire.UserPatch) (wire.User, error) {
 	u, err := a.findOtherUser(c, ref)
 	if err := cmp.Or(err, checkQuota(patch.Quota.Value)); err != nil {
 		return wire.User{}, err
 	}
 	if patch.Quota.Given {
-		err = a.store.UpdateQuota(u.ID, func(q *model.Quota) { *q = patchQuota(*q, patch.Quota.Value) })
+		err = a.updateQuota(u.ID, patch)
+	} else {
+		err = checkETag(patch.IfMatch, etag(u.Quota))
 	}
 	if patch.Disabled.Given && err == nil {
 		err = a.store.SetUserDisabled(u.ID, patch.Disabled.Value)
@@ -87,6 +89,18 @@ func (a *Admin) UpdateUser(c Caller, ref string, patch wire.UserPatch) (wire.Use
 	return a.User(c, fmt.Sprint(u.ID))
 }
 
+// updateQuota compares the ETag in the transaction that saves the quota.
+func (a *Admin) updateQuota(userID int64, patch wire.UserPatch) error {
+	var changedMeanwhile error
+	err := a.store.UpdateQuota(userID, func(q *model.Quota) {
+		changedMeanwhile = checkETag(patch.IfMatch, etag(*q))
+		if changedMeanwhile == nil {
+			*q = patchQuota(*q, patch.Quota.Value)
+		}
+	})
+	return cmp.Or(err, changedMeanwhile)
+}
+
 // RemoveUser removes a user with all that they own. Unless force, it refuses
 // while any of their deliveries is pending. Only admin may.
 func (a *Admin) RemoveUser(c Caller, ref string, force bool) error {
@@ -94,12 +108,12 @@ func (a *Admin) RemoveUser(c Caller, ref string, force bool) error {
 	if err != nil {
 		return err
 	}
-	webhooks, err := a.store.Webhooks(u.ID)
+	webhooks, err := a.store.CountWebhooks(u.ID)
 	if err != nil {
 		return err
 	}
-	if pending := countDeliveries(webhooks).Pending; pending > 0 && !force {
-		return pendingError("user", u.Name, pending)
+	if webhooks.Pending > 0 && !force {
+		return pendingError("user", u.Name, webhooks.Pending)
 	}
 	return a.store.RemoveUser(u.ID)
 }
@@ -135,20 +149,23 @@ func (a *Admin) findUser(ref string) (model.User, error) {
 
 func (a *Admin) viewUser(u model.User) (wire.User, error) {
 	feeds, feedsErr := a.store.CountFeeds(u.ID)
-	webhooks, webhooksErr := a.store.Webhooks(u.ID)
-	keys, keysErr := a.store.Keys(u.ID)
+	webhooks, webhooksErr := a.store.CountWebhooks(u.ID)
+	keys, keysErr := a.store.CountKeys(u.ID)
+	usage, usageErr := a.usageOf(u.ID, feeds, webhooks)
 	v := wire.User{
 		ID: u.ID, Name: u.Name, Disabled: u.Disabled, CreatedAt: wire.At(u.CreatedAt),
-		Feeds: feeds.Total, Webhooks: len(webhooks), Keys: len(keys), Usage: a.usage(u.ID, feeds, webhooks),
+		Feeds: feeds.Total, Webhooks: usage.Webhooks, Keys: keys, Usage: usage,
 		OwnQuota: wire.OwnQuota{
 			MaxFeeds: u.Quota.MaxFeeds, MaxWebhooks: u.Quota.MaxWebhooks,
 			MinSchedule: wire.Duration(u.Quota.MinSchedule), RequestsPerMinute: u.Quota.RequestsPerMinute,
+			MaxStorage: wire.Size(u.Quota.MaxStorage),
 		},
+		ETag: etag(u.Quota),
 	}
 	if u.ID != model.AdminID {
 		v.Quota = new(a.quota(Caller{UserID: u.ID, Quota: u.Quota}))
 	}
-	return v, cmp.Or(feedsErr, webhooksErr, keysErr)
+	return v, cmp.Or(feedsErr, webhooksErr, keysErr, usageErr)
 }
 
 // maxLimit is far above any real quota, and keeps the arithmetic on one exact.
@@ -165,6 +182,7 @@ func (a *Admin) quota(c Caller) wire.Quota {
 		MaxWebhooks:       cmp.Or(c.Quota.MaxWebhooks, defaults.MaxWebhooks),
 		MinSchedule:       cmp.Or(wire.Duration(c.Quota.MinSchedule), defaults.MinSchedule),
 		RequestsPerMinute: cmp.Or(c.Quota.RequestsPerMinute, defaults.RequestsPerMinute),
+		MaxStorage:        cmp.Or(wire.Size(c.Quota.MaxStorage), defaults.MaxStorage),
 	}
 }
 
@@ -173,6 +191,13 @@ func (a *Admin) usage(userID int64, feeds model.FeedCounts, webhooks []model.Web
 		Feeds: feeds.Total, Webhooks: len(webhooks), Requests: a.spending.spent(requestsKey(userID)),
 		PendingDeliveries: countDeliveries(webhooks).Pending,
 	}
+}
+
+func (a *Admin) usageOf(userID int64, feeds model.FeedCounts, webhooks model.WebhookCounts) (wire.Usage, error) {
+	return wire.Usage{
+		Feeds: feeds.Total, Webhooks: webhooks.All(), Requests: a.spending.spent(requestsKey(userID)),
+		PendingDeliveries: webhooks.Pending,
+	}, nil
 }
 
 // checkQuota refuses a zero, which the store would take for the default.
@@ -203,10 +228,11 @@ func patchQuota(q model.Quota, p *wire.QuotaPatch) model.Quota {
 		MaxWebhooks:       patchLimit(q.MaxWebhooks, p.MaxWebhooks),
 		MinSchedule:       time.Duration(patchLimit(wire.Duration(q.MinSchedule), p.MinSchedule)),
 		RequestsPerMinute: patchLimit(q.RequestsPerMinute, p.RequestsPerMinute),
+		MaxStorage:        int64(patchLimit(wire.Size(q.MaxStorage), p.MaxStorage)),
 	}
 }
 
-func patchLimit[T int | wire.Duration](stored T, patch wire.Optional[*T]) T {
+func patchLimit[T int | wire.Duration | wire.Size](stored T, patch wire.Optional[*T]) T {
 	switch {
 	case !patch.Given:
 		return stored

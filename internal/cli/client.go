@@ -80,6 +80,7 @@ func (a *app) send(ctx context.Context, r request) (io.ReadCloser, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cannot reach %s: %w", a.link, redact.Error(err))
 	case reply.StatusCode < http.StatusMultipleChoices:
+		a.warnAll(reply.Header.Values(wire.WarningHeader))
 		return reply.Body, nil
 	}
 	defer reply.Body.Close()

@@ -95,17 +95,13 @@ func (a *app) runDemo(ctx context.Context) error {
 	if err := show.setUp(ctx, mux, "http://"+listener.Addr().String()); err != nil {
 		return fmt.Errorf("cannot set up the demo: %w", err)
 	}
-	key, err := d.Admin.AddKey(admin.Local(), wire.KeyInput{Name: "demo"})
-	if err != nil {
-		return err
-	}
-	signInURL, err := d.SignInURL(key.Secret)
+	signIn, err := d.Admin.AddSignInLink(admin.Local(), "")
 	if err != nil {
 		return err
 	}
 	show.out.line("A sample blog is polled every second, and its new posts go to a sample receiver. Ctrl-C stops.")
 	show.out.line("A second webhook gets the same posts as a digest, every 20 seconds.")
-	show.out.line("  Console:   %s", accent(signInURL))
+	show.out.line("  Console:   %s", accent(signIn.URL))
 	show.out.line("  Commands:  %s", accent("feedlatch --config "+source.File+" explain "+demoFeed))
 	show.out.line("")
 

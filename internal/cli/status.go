@@ -50,6 +50,7 @@ func (a *app) printStatus(out *printer, st wire.Status) {
 	s.add("Last 24 hours", activity(st.Activity)...)
 	if q := st.Quota; q != nil {
 		s.add("Quota", fmt.Sprintf("%s, %s, a poll every %s", count(q.MaxFeeds, "feed"), count(q.MaxWebhooks, "webhook"), q.MinSchedule))
+		s.add("Storage", size(st.Usage.Storage)+" of "+size(int64(q.MaxStorage)))
 	}
 	if server := st.Server; server != nil {
 		if server.Users > 1 {

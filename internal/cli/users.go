@@ -69,7 +69,7 @@ func (a *app) usersDisable() *cobra.Command {
 		Example: "  feedlatch users disable alice",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), a, patch(at("users", args[0]), wire.UserPatch{Disabled: wire.Set(true)}), func(out *printer, u wire.User) {
-				out.line("Disabled user %s. Their keys are refused, and their feeds and webhooks are paused.", strong(u.Name))
+				out.line("Disabled user %s. They are signed out, their keys are refused, and their feeds and webhooks are paused.", strong(u.Name))
 			})
 		},
 	}
@@ -121,7 +121,7 @@ func (a *app) usersUpdate() *cobra.Command {
 		Short: "Set a user's quota",
 		Long: `Set limits for one user, in place of those under 'users' in the configuration.
 The value 'default' takes one back. A lower limit removes and slows nothing that
-the user has already.`,
+the user has already, except that --max-storage drops their oldest entries.`,
 		Example: `  feedlatch users update alice --max-feeds 5000 --min-schedule 5m
   feedlatch users update alice --max-feeds default`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -136,6 +136,7 @@ the user has already.`,
 	flags.Var(setting(&p.MaxWebhooks, orDefault(number)), "max-webhooks", "let them have `N` webhooks")
 	flags.Var(setting(&p.MinSchedule, orDefault(duration)), "min-schedule", "the shortest `DURATION` that a feed's own schedule may have")
 	flags.Var(setting(&p.RequestsPerMinute, orDefault(number)), "requests-per-minute", "let them ask for `N` polls, previews, tests and retries a minute")
+	flags.Var(setting(&p.MaxStorage, orDefault(wire.ParseSize)), "max-storage", "let their stored entries take up this `SIZE`, such as 5GB")
 	return cmd
 }
 
@@ -156,12 +157,14 @@ func printUser(out *printer, u wire.User) {
 	if q, own := u.Quota, u.OwnQuota; q == nil {
 		s.add("Feeds", comma(u.Feeds))
 		s.add("Webhooks", comma(u.Webhooks))
+		s.add("Storage", size(u.Usage.Storage))
 	} else {
 		used := func(n, limit, ownLimit int) string {
 			return fmt.Sprintf("%s of %s%s", comma(n), comma(limit), when(ownLimit == 0, " (default)"))
 		}
 		s.add("Feeds", used(u.Usage.Feeds, q.MaxFeeds, own.MaxFeeds))
 		s.add("Webhooks", used(u.Usage.Webhooks, q.MaxWebhooks, own.MaxWebhooks))
+		s.add("Storage", size(u.Usage.Storage)+" of "+size(int64(q.MaxStorage))+when(own.MaxStorage == 0, " (default)"))
 		s.add("Requests a minute", used(u.Usage.Requests, q.RequestsPerMinute, own.RequestsPerMinute))
 		s.add("Shortest schedule", q.MinSchedule.String()+when(own.MinSchedule == 0, " (default)"))
 	}

@@ -93,6 +93,7 @@ type settings struct {
 		MaxWebhooks       int       `yaml:"max_webhooks"`
 		MinSchedule       positive  `yaml:"min_schedule"`
 		RequestsPerMinute int       `yaml:"requests_per_minute"`
+		MaxStorage        wire.Size `yaml:"max_storage"`
 	} `yaml:"users"`
 	Metrics struct {
 		PerFeed bool `yaml:"per_feed"`
@@ -141,7 +142,7 @@ func (d *decoder) build(f file, dataDirFlag string) *Config {
 		PerFeedMetrics: f.Metrics.PerFeed,
 		Quota: wire.Quota{
 			MaxFeeds: f.Users.MaxFeeds, MaxWebhooks: f.Users.MaxWebhooks,
-			MinSchedule: wire.Duration(f.Users.MinSchedule), RequestsPerMinute: f.Users.RequestsPerMinute,
+			MinSchedule: wire.Duration(f.Users.MinSchedule), RequestsPerMinute: f.Users.RequestsPerMinute, MaxStorage: f.Users.MaxStorage,
 		},
 	}
 	var err error

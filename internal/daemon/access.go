@@ -54,8 +54,9 @@ func isDryRun(req *http.Request) bool {
 	return json.Unmarshal(body, &test) == nil && test.DryRun
 }
 
-// openCommand returns a daemon that serves one command's requests, and the warnings for its user.
-func openCommand(ctx context.Context, source config.Source, need access) (d *Daemon, warnings []string, err error) {
+// openCommand returns a daemon that serves one command's requests, and the
+// warnings for its user. warn is for those that come up later.
+func openCommand(ctx context.Context, source config.Source, need access, warn func(string)) (d *Daemon, warnings []string, err error) {
 	c, skipped, err := configFor(source, need)
 	if err != nil {
 		return nil, nil, err
@@ -66,6 +67,9 @@ func openCommand(ctx context.Context, source config.Source, need access) (d *Dae
 	}
 	d = newDaemon(Options{Config: c, Logger: slog.New(slog.DiscardHandler)})
 	d.isCommand = true
+	if need == writeAccess { // Any other applies the file at most to a scratch store.
+		d.auditLog = auditFile{c.DataDir, warn}.logger(c.Log.Format)
+	}
 	if err := d.assemble(s); err != nil {
 		return nil, nil, errors.Join(err, d.Close())
 	}

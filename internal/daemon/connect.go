@@ -108,7 +108,7 @@ func (c *Conn) Close() error {
 }
 
 func (c *Conn) openLocal(need access) error {
-	d, warnings, err := openCommand(c.ctx, c.source, need)
+	d, warnings, err := openCommand(c.ctx, c.source, need, c.warn)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (c *Conn) closeLocal() error {
 	err := d.Close()
 	if c.access == writeAccess && d.hadConflict {
 		// The command may have removed the file's conflict. If not, the next one warns of it.
-		if again, _, err := openCommand(c.ctx, c.source, writeAccess); err == nil {
+		if again, _, err := openCommand(c.ctx, c.source, writeAccess, c.warn); err == nil {
 			again.Close()
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,7 +25,6 @@ import (
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/config"
 	"github.com/feedlatch/feedlatch/internal/lib/version"
-	"github.com/feedlatch/feedlatch/internal/server/console"
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/poller"
 	"github.com/feedlatch/feedlatch/store"
@@ -68,9 +68,9 @@ type Daemon struct {
 	store    *store.Store
 	poller   *poller.Poller
 	notifier *notifier.Notifier
-	console  *console.Console // nil without `listen`
 	metrics  *metrics
 	log      *slog.Logger
+	auditLog *slog.Logger // nil for log
 	load     func() (*config.Config, error)
 
 	keepsPermissions bool
@@ -133,7 +133,7 @@ func (d *Daemon) assemble(s *store.Store) (err error) {
 	}
 	options := admin.Options{
 		Store: d.store, Poller: d.poller, Notifier: d.notifier, Settings: adminSettings(c),
-		Version: version.Version(), Logger: d.log, Health: d.health, FileWarning: d.fileWarning, ReadDraft: d.readDraft,
+		Version: version.Version(), Logger: d.log, AuditLog: d.auditLog, Health: d.health, FileWarning: d.fileWarning, ReadDraft: d.readDraft,
 	}
 	if d.load != nil {
 		options.Running, options.Reload = true, d.Reload
@@ -141,17 +141,15 @@ func (d *Daemon) assemble(s *store.Store) (err error) {
 			return err
 		}
 	}
+	options.ListenURL = d.listenURL()
 	d.Admin = admin.New(options)
-	if d.public != nil {
-		d.console = console.New(d.Admin)
-	}
 	return nil
 }
 
-// applyFirst applies the file that the daemon was opened with, and logs what that retires.
+// applyFirst applies the file that the daemon was opened with, and logs what that changes.
 func (d *Daemon) applyFirst() (err error) {
 	d.applied, err = d.apply(d.first)
-	d.logChanges(slices.DeleteFunc(slices.Clone(d.applied), func(c model.Change) bool { return !isRetirement(c) }))
+	d.logChanges(d.applied, nil)
 	for _, warning := range d.strandedQueues(d.applied) {
 		d.log.Warn(warning)
 	}
@@ -200,10 +198,13 @@ func (d *Daemon) notifierOptions(c *config.Config) notifier.Options {
 }
 
 func adminSettings(c *config.Config) admin.Settings {
-	return admin.Settings{Rules: c.Rules, ConfigFile: c.Path, Quota: c.Quota}
+	return admin.Settings{Rules: c.Rules, ConfigFile: c.Path, PublicURL: strings.TrimRight(c.Poller.PublicURL, "/"), Quota: c.Quota}
 }
 
 func userAgent() string { return "feedlatch/" + version.Version() }
+
+// Store returns the daemon's store, which Close closes.
+func (d *Daemon) Store() *store.Store { return d.store }
 
 // Added reports whether opening the daemon stored that "feed" or "webhook" for the first time.
 func (d *Daemon) Added(kind, name string) bool {

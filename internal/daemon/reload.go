@@ -61,12 +61,12 @@ func (d *Daemon) reload() (wire.ReloadResult, error) {
 	for _, c := range changes {
 		r.Changes = append(r.Changes, wire.Change(c))
 	}
-	d.logChanges(changes)
 	needsRestart := func(key string) bool {
 		return key == "data_dir" || key == "database" || key == "listen" || strings.HasPrefix(key, "log.") ||
 			strings.HasPrefix(key, "tls.") && (d.first.Certificate == nil || next.Certificate == nil)
 	}
 	r.Settings = append(r.Settings, slices.DeleteFunc(d.current.Changed(next), needsRestart)...)
+	d.logChanges(changes, r.Settings)
 	for _, key := range d.first.Changed(next) {
 		if needsRestart(key) {
 			r.NeedsRestart = append(r.NeedsRestart, key)
@@ -103,12 +103,12 @@ func (d *Daemon) reloadOn(ctx context.Context, hangups <-chan os.Signal) {
 	}
 }
 
-func (d *Daemon) logChanges(changes []model.Change) {
+// logChanges audits what applying a file has changed, and warns of what that retires.
+func (d *Daemon) logChanges(changes []model.Change, settings []string) {
+	d.Admin.AuditFile(changes, settings)
 	for _, c := range changes {
 		if isRetirement(c) {
 			d.log.Warn(c.Kind+" retired: it has left the file, and its state is kept for 7 days", c.Kind, c.Name)
-		} else {
-			d.log.Info(c.Kind+" "+c.Action, c.Kind, c.Name)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/config"
 	"github.com/feedlatch/feedlatch/internal/server/api"
+	"github.com/feedlatch/feedlatch/internal/server/console"
 )
 
 // shutdownWait is for replies that are being written. Work that a request
@@ -55,10 +56,24 @@ func (d *Daemon) URL() string {
 	return "http://" + d.public.Addr().String()
 }
 
-// SignInURL returns a link that signs the owner of an API key in to the console, once.
-func (d *Daemon) SignInURL(key string) (string, error) {
-	path, err := d.console.SignInLink(key)
-	return d.URL() + path, err
+// listenURL returns the address of the console for a browser on this machine, or "".
+// A command has no listener, and goes by the configuration.
+func (d *Daemon) listenURL() string {
+	address := d.first.Listen
+	if d.public != nil {
+		address = d.public.Addr().String()
+	}
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return ""
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	if d.first.Certificate != nil {
+		return "https://" + net.JoinHostPort(host, port)
+	}
+	return "http://" + net.JoinHostPort(host, port)
 }
 
 func (d *Daemon) localHandler() http.Handler {
@@ -71,7 +86,7 @@ func (d *Daemon) publicHandler() http.Handler {
 		mux.Handle(path, routes)
 	}
 	mux.Handle("/websub/", d.poller.WebSub())
-	mux.Handle("/", d.console)
+	mux.Handle("/", console.New(d.Admin))
 	return mux
 }
 

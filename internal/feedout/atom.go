@@ -55,9 +55,8 @@ func plain(s string) atomText { return atomText{"text", s} }
 // Atom returns the feed as an Atom document.
 func (f Feed) Atom() ([]byte, error) {
 	doc := atomFeed{ID: f.ID, Title: plain(f.Title), Updated: stamp(time.Unix(0, 0)), Generator: "feedlatch"}
-	if f.Next != "" {
-		doc.Links = []atomLink{{Rel: "next", Href: f.Next}}
-	}
+	doc.Links = appendLink(doc.Links, atomLink{Rel: "self", Href: f.Self})
+	doc.Links = appendLink(doc.Links, atomLink{Rel: "next", Href: f.Next})
 	for _, e := range f.Entries {
 		doc.Updated = max(doc.Updated, stamp(e.Updated))
 		doc.Entries = append(doc.Entries, e.atom())

@@ -12,9 +12,9 @@ import (
 
 // A Feed is entries of any of a user's feeds, newest first.
 type Feed struct {
-	ID, Title string
-	Next      string // the address of the next page, relative to this one's; empty for none
-	Entries   []Entry
+	ID, Title  string
+	Self, Next string // the addresses of this page and the next; empty for none
+	Entries    []Entry
 }
 
 // An Entry is the last version of a post.

@@ -13,6 +13,7 @@ type (
 	jsonFeed struct {
 		Version string     `json:"version"`
 		Title   string     `json:"title"`
+		FeedURL string     `json:"feed_url,omitempty"`
 		NextURL string     `json:"next_url,omitempty"`
 		Items   []jsonItem `json:"items"`
 	}
@@ -42,7 +43,7 @@ type (
 
 // JSON returns the feed as a JSON Feed.
 func (f Feed) JSON() ([]byte, error) {
-	doc := jsonFeed{Version: "https://jsonfeed.org/version/1.1", Title: f.Title, NextURL: f.Next, Items: []jsonItem{}}
+	doc := jsonFeed{Version: "https://jsonfeed.org/version/1.1", Title: f.Title, FeedURL: f.Self, NextURL: f.Next, Items: []jsonItem{}}
 	for _, e := range f.Entries {
 		doc.Items = append(doc.Items, e.json())
 	}

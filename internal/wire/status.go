@@ -55,6 +55,7 @@ type Quota struct {
 	MaxWebhooks       int      `json:"maxWebhooks"`
 	MinSchedule       Duration `json:"minSchedule"`
 	RequestsPerMinute int      `json:"requestsPerMinute"` // polls, previews, tests, retries and the edits that cause one
+	MaxStorage        Size     `json:"maxStorage"`
 }
 
 // Server is the state of the whole daemon, over all users.

@@ -9,6 +9,8 @@ type UserInput struct {
 type UserPatch struct {
 	Disabled Optional[bool]        `json:"disabled,omitzero"`
 	Quota    Optional[*QuotaPatch] `json:"quota,omitzero"` // null restores every default
+
+	IfMatch string `json:"-"` // the request's If-Match header
 }
 
 // A QuotaPatch sets limits for one user. Null restores the daemon's default.
@@ -17,6 +19,7 @@ type QuotaPatch struct {
 	MaxWebhooks       Optional[*int]      `json:"maxWebhooks,omitzero"`
 	MinSchedule       Optional[*Duration] `json:"minSchedule,omitzero"`
 	RequestsPerMinute Optional[*int]      `json:"requestsPerMinute,omitzero"`
+	MaxStorage        Optional[*Size]     `json:"maxStorage,omitzero"`
 }
 
 // UnmarshalJSON implements [json.Unmarshaler], so that a misspelt limit is an error.
@@ -31,6 +34,7 @@ type OwnQuota struct {
 	MaxWebhooks       int      `json:"maxWebhooks,omitempty"`
 	MinSchedule       Duration `json:"minSchedule,omitempty"`
 	RequestsPerMinute int      `json:"requestsPerMinute,omitempty"`
+	MaxStorage        Size     `json:"maxStorage,omitempty"`
 }
 
 // Usage is what a user has of their [Quota].
@@ -39,6 +43,7 @@ type Usage struct {
 	Webhooks          int   `json:"webhooks"`
 	Requests          int   `json:"requests"` // spent of RequestsPerMinute; they come back evenly over a minute
 	PendingDeliveries int64 `json:"pendingDeliveries"`
+	Storage           int64 `json:"storage"` // bytes
 }
 
 // A User owns feeds, webhooks and keys. It is the reply of GET /v1/users/{user}.
@@ -55,26 +60,8 @@ type User struct {
 	Quota    *Quota   `json:"quota"` // in force; null for admin
 	OwnQuota OwnQuota `json:"ownQuota"`
 	Usage    Usage    `json:"usage"`
+	ETag     string   `json:"etag"` // of OwnQuota
 }
 
-// KeyInput is the optional body of POST /v1/keys, which gives an [AddedKey].
-// Admin manages another user's keys by acting as that user.
-type KeyInput struct {
-	Name string `json:"name,omitempty"`
-}
-
-// A Key describes an API key. GET /v1/keys lists the caller's, and
-// DELETE /v1/keys/{key} revokes one by its id, name or prefix.
-type Key struct {
-	ID        int64  `json:"id"`
-	Name      string `json:"name"`
-	Prefix    string `json:"prefix"` // its first characters
-	User      string `json:"user"`
-	CreatedAt Time   `json:"createdAt"`
-}
-
-// An AddedKey holds the key itself, which is never shown again.
-type AddedKey struct {
-	Key
-	Secret string `json:"key"`
-}
+// EntityTag returns the value of the ETag header.
+func (u User) EntityTag() string { return u.ETag }

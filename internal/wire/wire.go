@@ -30,6 +30,9 @@ const (
 // In such a reply it has the share that is done, in percent.
 const ProgressHeader = "Feedlatch-Progress"
 
+// WarningHeader has a warning for which a reply without a body has no other place.
+const WarningHeader = "Feedlatch-Warning"
+
 // The limits of a request.
 const (
 	MaxBody     = 1 << 20

@@ -12,6 +12,9 @@ type User struct {
 	Disabled  bool      `json:"disabled,omitempty"`
 	CreatedAt time.Time `json:"created"`
 	Quota     Quota     `json:"quota,omitzero"`
+
+	// TimesDisabled tells a sign-in from before the user was last disabled from a later one.
+	TimesDisabled int `json:"timesDisabled,omitempty"`
 }
 
 // A Quota holds the limits that are set for one user. A zero stands for the
@@ -32,4 +35,6 @@ type Key struct {
 	Prefix    string    `json:"prefix"` // enough of the key to recognise it by
 	Hash      []byte    `json:"hash"`
 	CreatedAt time.Time `json:"created"`
+	Scope     string    `json:"scope,omitempty"`  // empty for a key that may do everything
+	ExpiresAt time.Time `json:"expires,omitzero"` // zero for never
 }

@@ -13,11 +13,15 @@ import (
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
-// TestEveryRoute calls each route on admin's objects with no key, as another
-// user, and last as admin.
-func TestEveryRoute(t *testing.T) {
-	r := setup(t)
-	other := r.user("ann")
+// A routeRequest is a request that admin can make of a route.
+type routeRequest struct {
+	route
+	line, body string
+}
+
+// everyRequest gives admin one of each kind of object, and returns a request for
+// each route, with those that remove something last.
+func (r *rig) everyRequest() (requests []routeRequest) {
 	r.user("bob")
 	r.site.publish("classified", "first")
 	feed := r.addFeed(r.keyed, "classified", `,"password":"hunter2","username":"me","headers":{"X-Key":"hunter2"}`)
@@ -37,7 +41,6 @@ func TestEveryRoute(t *testing.T) {
 		"plan":          `{"file":"feeds: []"}`,
 		"addUser":       `{"name":"cat"}`,
 	}
-	adminOnly := []string{"addUser", "listUsers", "getUser", "updateUser", "removeUser", "reload", "plan", "backup", "getMetrics"}
 
 	routes := new(server).routes()
 	removesLast := func(r route) int { return strings.Count(r.method, http.MethodDelete) }
@@ -50,6 +53,19 @@ func TestEveryRoute(t *testing.T) {
 		if slices.Contains(route.query, force) {
 			request += "?force=true"
 		}
+		requests = append(requests, routeRequest{route, request, body})
+	}
+	return requests
+}
+
+// TestEveryRoute calls each route on admin's objects with no key, as another
+// user, and last as admin.
+func TestEveryRoute(t *testing.T) {
+	r := setup(t)
+	other := r.user("ann")
+	adminOnly := []string{"addUser", "listUsers", "getUser", "updateUser", "removeUser", "reload", "plan", "backup", "getMetrics"}
+	for _, q := range r.everyRequest() {
+		route, request, body := q.route, q.line, q.body
 		if route.in.shape != nil && body != "" {
 			err := theContract().validate([]byte(body), "paths", route.path, strings.ToLower(route.method), "requestBody", "content", jsonType, "schema")
 			if err != nil {
@@ -114,17 +130,13 @@ func TestDisableAndRemoveUser(t *testing.T) {
 	r.addFeed(ann, "news", "")
 	r.addWebhook(ann, "ci", `,"paused":true`)
 	r.announce(ann, "news", "one")
-	session := must(r.admin.Authenticate(ann.key, ""))
 
 	user := ask[wire.User](r.local, "PATCH /v1/users/ann", `{"disabled":true}`)
 	equal(t, []int{user.Feeds, user.Webhooks, user.Keys}, []int{1, 1, 1})
 	contains(t, ann.refused(wire.CodeUnauthorized, "GET /v1/feeds", "").Message, "disabled")
 	equal(t, get[wire.Feed](r.local.as("ann"), "/v1/feeds/news").Health, wire.HealthPaused)
-	if _, err := r.admin.KeyCaller(session.UserID, session.KeyID); err == nil {
-		t.Error("a disabled user's session lives on")
-	}
 	ask[wire.User](r.local, "PATCH /v1/users/ann", `{"disabled":false}`)
-	equal(t, must(r.admin.KeyCaller(session.UserID, session.KeyID)), session)
+	equal(t, get[wire.Status](ann, "/v1/status").User, "ann")
 
 	equal(t, r.local.refused(wire.CodePending, "DELETE /v1/users/ann", "").Pending, 1)
 	ask[any](r.local, "DELETE /v1/users/ann?force=true", "")
@@ -142,12 +154,8 @@ func TestKeys(t *testing.T) {
 			t.Errorf("%s holds a key", request)
 		}
 	}
-	session := must(r.admin.Authenticate(first.Secret, ""))
 	r.keyed.refused(wire.CodeConflict, "DELETE /v1/keys/ci", "")
 	ask[any](r.keyed, "DELETE /v1/keys/"+first.Prefix, "")
-	if _, err := r.admin.KeyCaller(session.UserID, session.KeyID); err == nil {
-		t.Error("a revoked key's session lives on")
-	}
 	c := r.anonymous
 	c.key = first.Secret
 	c.refused(wire.CodeUnauthorized, "GET /v1/keys", "")

@@ -52,7 +52,7 @@ func newServer(a *admin.Admin, o Options, local bool) *server {
 		if paths[r.path] == nil {
 			paths[r.path] = map[string]route{}
 		}
-		paths[r.path][r.method] = r
+		paths[r.path][r.method] = s.audited(r)
 	}
 	for path, methods := range paths {
 		s.mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
@@ -66,42 +66,13 @@ func newServer(a *admin.Admin, o Options, local bool) *server {
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Referrer-Policy", "no-referrer") // The address may hold a key.
 	caller, err := s.authenticate(r)
 	if err != nil {
 		s.fail(&call{Request: r, w: w}, err)
 		return
 	}
 	s.mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
-}
-
-func (s *server) authenticate(r *http.Request) (caller admin.Caller, err error) {
-	switch {
-	case s.local:
-		caller = admin.Local()
-	case r.URL.Path == healthPath:
-		return admin.Caller{}, nil
-	default:
-		caller, err = s.admin.Authenticate(bearer(r), r.RemoteAddr)
-		if err != nil {
-			return caller, err
-		}
-	}
-	if err := checkHeaders(r.Header); err != nil {
-		return caller, err
-	}
-	return s.admin.ActAs(caller, r.Header.Get(wire.UserHeader))
-}
-
-// bearer returns a request's API key, or "".
-func bearer(r *http.Request) string {
-	if _, password, isBasic := r.BasicAuth(); isBasic && isFeedOut(r) { // Few feed readers can send anything else.
-		return password
-	}
-	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
-	}
-	return strings.TrimSpace(key)
 }
 
 func (s *server) dispatch(c *call, methods map[string]route) {
@@ -127,7 +98,13 @@ func (s *server) dispatch(c *call, methods map[string]route) {
 }
 
 func (s *server) serve(c *call, r route) error {
-	if r.method == http.MethodPost && c.Header.Values(wire.IdempotencyHeader) != nil {
+	if r.path != healthPath {
+		if err := c.caller.RequireScope(r.scope); err != nil {
+			return err
+		}
+	}
+	// Keeping a reply is a write, which a key that only reads must not cause.
+	if r.method == http.MethodPost && c.Header.Values(wire.IdempotencyHeader) != nil && c.caller.MayChange() {
 		return s.serveOnce(c, r)
 	}
 	return r.serve(c)
@@ -155,7 +132,8 @@ type call struct {
 	*http.Request
 	w         http.ResponseWriter
 	caller    admin.Caller
-	streaming bool // part of the reply has gone out, so an error cannot
+	audit     *admin.Audit // nil on a route that changes nothing
+	streaming bool         // part of the reply has gone out, so an error cannot
 }
 
 // begin starts a JSON reply.

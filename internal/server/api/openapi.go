@@ -49,6 +49,7 @@ type (
 	operation struct {
 		ID          string             `json:"operationId"`
 		Summary     string             `json:"summary"`
+		Description string             `json:"description,omitempty"`
 		Security    []requirement      `json:"security,omitzero"`
 		Parameters  []parameterObject  `json:"parameters,omitempty"`
 		RequestBody *message           `json:"requestBody,omitempty"`
@@ -128,6 +129,7 @@ func (s schemas) operation(r route) operation {
 	if r.path == healthPath {
 		o.Security = []requirement{}
 	} else {
+		o.Description = "A key needs at least the scope `" + string(r.scope) + "`."
 		o.Parameters = append(o.Parameters, userHeader.object())
 	}
 	return o

@@ -45,7 +45,7 @@ func setup(t *testing.T, adjust ...func(*admin.Options)) *rig {
 	quiet := slog.New(slog.DiscardHandler)
 	r := &rig{t: t, site: newSite(t)}
 	r.Options = admin.Options{
-		Version: "test", Running: true, Logger: quiet,
+		Version: "test", Running: true, ListenURL: "http://localhost:8686", Logger: quiet,
 		Settings:  admin.Settings{ConfigFile: "/etc/feedlatch/config.yaml", Rules: netguard.Rules{AdminNetworks: loopback, UserNetworks: loopback}},
 		Reload:    func(context.Context) (wire.ReloadResult, error) { return wire.ReloadResult{}, nil },
 		ReadDraft: func(wire.Draft) (admin.Draft, error) { return admin.Draft{}, nil },

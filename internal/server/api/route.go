@@ -4,12 +4,15 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
 const (
-	jsonType   = "application/json"
-	opmlType   = "text/x-opml; charset=utf-8"
-	healthPath = "/healthz"
+	jsonType    = "application/json"
+	opmlType    = "text/x-opml; charset=utf-8"
+	healthPath  = "/healthz"
+	previewPath = "/v1/preview"
 )
 
 // A route is one operation, with all that the OpenAPI document says of it.
@@ -17,7 +20,14 @@ type route struct {
 	method, path string
 	id, summary  string
 	query        []parameter
+	scope        wire.Scope // the least that a key needs
 	handler
+}
+
+// needs returns r with another scope than [on] gave it.
+func (r route) needs(scope wire.Scope) route {
+	r.scope = scope
+	return r
 }
 
 // A parameter is in the query, with a JSON type as its kind, unless the kind is inHeader.
@@ -46,6 +56,7 @@ type body struct {
 
 func jsonBody[T any]() body { return body{jsonType, reflect.TypeFor[T]()} }
 
+// on returns a route. It is open to keys that only read if it is a GET, and else to none but full ones.
 func on(pattern, id, summary string, h handler, query ...parameter) route {
 	method, path, _ := strings.Cut(pattern, " ")
 	serve := h.serve
@@ -62,7 +73,11 @@ func on(pattern, id, summary string, h handler, query ...parameter) route {
 		}
 		return serve(c)
 	}
-	return route{method, path, id, summary, query, h}
+	scope := wire.ScopeFull
+	if method == http.MethodGet {
+		scope = wire.ScopeRead
+	}
+	return route{method, path, id, summary, query, scope, h}
 }
 
 // gives replies with JSON.
@@ -74,6 +89,7 @@ func givesStatus[Out any](status int, do func(*call) (Out, error)) handler {
 		if err != nil {
 			return err
 		}
+		c.audit.Done(out)
 		if t, ok := any(out).(tagged); ok {
 			c.w.Header().Set("ETag", t.EntityTag())
 		}
@@ -89,6 +105,7 @@ func takes[In, Out any](status int, do func(*call, In) (Out, error)) handler {
 		if err := c.decode(&in); err != nil {
 			return out, err
 		}
+		c.audit.Given(in)
 		return do(c, in)
 	})
 	h.in = jsonBody[In]()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/admin"
+	"github.com/feedlatch/feedlatch/internal/lib/reached"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
@@ -87,7 +88,7 @@ func feedRoutes(a *admin.Admin) []route {
 			parameter{"search", "string", "The post's link, or text in its title, link or guid."}, allWebhooks, after, limit),
 		on("POST /v1/poll", "pollAll", "Poll every active feed now, and wait for the results",
 			gives(func(c *call) (wire.List[wire.PollResult], error) { return a.PollAll(c.Context(), c.caller) })),
-		on("POST /v1/preview", "previewFeed", "Show what would be read from a URL, storing nothing",
+		on("POST "+previewPath, "previewFeed", "Show what would be read from a URL, storing nothing",
 			takes(ok, func(c *call, in wire.FeedInput) (wire.Preview, error) { return a.Preview(c.Context(), c.caller, in) })),
 		on("POST /v1/opml", "importFeeds", "Add the feeds of an OPML file", importer(a),
 			parameter{"tag", "array", "A tag for every feed added; may be repeated."},
@@ -208,16 +209,30 @@ func userRoutes(a *admin.Admin) []route {
 			gives(func(c *call) (wire.User, error) { return a.User(c.caller, c.PathValue("user")) })),
 		on("PATCH /v1/users/{user}", "updateUser", "Set a user's quota, or disable or enable them (admin only)",
 			takes(ok, func(c *call, in wire.UserPatch) (wire.User, error) {
+				in.IfMatch = c.ifMatch()
 				return a.UpdateUser(c.caller, c.PathValue("user"), in)
-			})),
+			}), ifMatch),
 		on("DELETE /v1/users/{user}", "removeUser", "Remove a user with all that they own (admin only)",
 			removes(func(c *call) error { return a.RemoveUser(c.caller, c.PathValue("user"), c.flag("force")) }), force),
 		on("POST /v1/keys", "addKey", "Make an API key; only this reply shows it",
 			takes(created, func(c *call, in wire.KeyInput) (wire.AddedKey, error) { return a.AddKey(c.caller, in) })),
 		on("GET /v1/keys", "listKeys", "List the caller's keys",
-			gives(func(c *call) (wire.List[wire.Key], error) { return a.Keys(c.caller) })),
-		on("DELETE /v1/keys/{key}", "revokeKey", "Revoke a key, by its id, name or prefix",
-			removes(func(c *call) error { return a.RevokeKey(c.caller, c.PathValue("key")) })),
+			gives(func(c *call) (wire.List[wire.Key], error) { return a.Keys(c.caller, c.page()) }), after, limitOrAll),
+		on("DELETE /v1/keys/{key}", "revokeKey", "Revoke a key, by its id, name or prefix; for a user's last, Feedlatch-Warning says that their feeds go on",
+			removes(func(c *call) error {
+				revoked, err := a.RevokeKey(c.caller, c.PathValue("key"))
+				if err == nil && revoked.Warning != "" {
+					c.w.Header().Set(wire.WarningHeader, revoked.Warning)
+				}
+				return err
+			})),
+		on("POST /v1/sign-in-links", "addSignInLink", "Make a link that opens the console as the caller, once, within 15 minutes",
+			givesStatus(created, func(c *call) (wire.SignInLink, error) {
+				if c.caller.Local {
+					return a.AddSignInLink(c.caller, "")
+				}
+				return a.AddSignInLink(c.caller, reached.At(c.Request, ""))
+			})),
 	}
 }
 
@@ -229,7 +244,7 @@ func (s *server) daemonRoutes() []route {
 		on("POST /v1/reload", "reload", "Apply the configuration file again (admin only)",
 			gives(func(c *call) (wire.ReloadResult, error) { return a.Reload(c.Context(), c.caller) })),
 		on("GET /v1/backup", "backup", "Copy the database (only on the unix socket)",
-			streams("application/octet-stream", func(c *call) error { return a.Backup(c.caller, c) })),
+			streams("application/octet-stream", func(c *call) error { return a.Backup(c.caller, c) })).needs(wire.ScopeFull),
 		on("GET "+healthPath, "getHealth", "Answer 200 while the daemon can do its work, else 503",
 			gives(func(c *call) (wire.Healthy, error) { return wire.Healthy{Status: "ok"}, a.Health(c.caller) })),
 		on("GET /metrics", "getMetrics", "Give Prometheus metrics (admin only)", streams("text/plain", s.metrics)),

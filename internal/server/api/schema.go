@@ -41,6 +41,7 @@ var ownJSON = map[reflect.Type]*schema{
 	reflect.TypeFor[wire.NullString](): {Type: []string{"string", "null"}},
 	reflect.TypeFor[wire.NullInt]():    {Type: []string{"integer", "null"}},
 	reflect.TypeFor[wire.Duration]():   duration,
+	reflect.TypeFor[wire.Size]():       {Type: "string", Description: "A size, such as 500MB or 2GiB."},
 	reflect.TypeFor[wire.Moment]():     {Type: "string", Description: "An RFC 3339 time, a date, or how long before, such as 2d."},
 	reflect.TypeFor[wire.Waits]():      {Type: "array", Items: duration},
 	reflect.TypeFor[wire.Ref]():        {Type: []string{"string", "integer"}, Description: "A feed's name or id."},
@@ -147,6 +148,7 @@ var (
 // The tests check every reply that they get against them.
 var enums = map[string][]string{
 	"Code":   wire.Codes(),
+	"Scope":  {string(wire.ScopeFull), string(wire.ScopeRead), string(wire.ScopeItems)},
 	"Health": {"ok", "new", "idle", "failing", "silent", "down", "retrying", "delayed", "throttled", "paused", "disabled", "retired"},
 
 	"Feed.push":          {wire.PushOff, wire.PushPending, wire.PushActive, wire.PushFailing},

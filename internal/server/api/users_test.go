@@ -19,7 +19,7 @@ func TestAUserHasAQuotaOfTheirOwn(t *testing.T) {
 	r.addFeed(bob, "b", "")
 
 	user, status := get[wire.User](r.keyed, "/v1/users/ANN"), get[wire.Status](ann, "/v1/status")
-	equal(t, *user.Quota, wire.Quota{MaxFeeds: 1, MaxWebhooks: 50, MinSchedule: 3600e9, RequestsPerMinute: 2})
+	equal(t, *user.Quota, wire.Quota{MaxFeeds: 1, MaxWebhooks: 50, MinSchedule: 3600e9, RequestsPerMinute: 2, MaxStorage: 1e9})
 	equal(t, user.Usage, wire.Usage{Feeds: 1, Requests: 2})
 	equal(t, status.Quota, user.Quota)
 	equal(t, status.Usage, user.Usage)

@@ -22,7 +22,7 @@ func walk(t *testing.T, s *site, visit func(pattern, method, path string)) {
 	feed, webhook := s.follow(ada)
 	ping := must(s.admin.TestWebhook(t.Context(), ada, "pipeline", wire.Test{}))
 	fill := strings.NewReplacer("{$}", "", "{feed}", fmt.Sprint(feed.ID), "{webhook}", fmt.Sprint(webhook.ID),
-		"{delivery}", string(ping.ID), "{key}", fmt.Sprint(key.ID), "{user}", fmt.Sprint(ada.UserID))
+		"{delivery}", string(ping.ID), "{key}", fmt.Sprint(key.ID), "{user}", fmt.Sprint(ada.UserID), "{owner}", fmt.Sprint(ada.UserID))
 	snapshot := func() []any {
 		return []any{must(s.store.Feed(feed.ID)), must(s.store.Webhook(webhook.ID)), must(s.store.Keys(ada.UserID)), must(s.store.UsersByName("", 0))}
 	}
@@ -105,7 +105,7 @@ func TestEveryPageHasItsHeadersAndChangesNothing(t *testing.T) {
 			return
 		}
 		v := s.visitor()
-		v.header.Set("Cookie", cookiePrefix+"="+must(s.admin.StartSession(admin.BrowserSession, must(s.keyOf("ada")))))
+		v.header.Set("Cookie", cookiePrefix+"="+s.session("ada"))
 		r := v.get(path + "?" + everyAnswer)
 		policy := r.header.Get("Content-Security-Policy")
 		if !strings.HasPrefix(policy, "default-src 'none'") || !strings.Contains(policy, "frame-ancestors 'none'") || strings.Contains(policy, "unsafe") {
@@ -120,9 +120,17 @@ func TestEveryPageHasItsHeadersAndChangesNothing(t *testing.T) {
 	})
 }
 
-func (s *site) keyOf(user string) (admin.Caller, error) {
-	c := must(s.admin.ActAs(admin.Local(), user))
-	return s.admin.KeyCaller(c.UserID, must(s.admin.Keys(c)).Data[0].ID)
+// session returns the token of a new session of a user's.
+func (s *site) session(user string) string {
+	token, _, err := s.admin.StartSession(admin.BrowserSession, must(s.admin.ActAs(admin.Local(), user)))
+	check(err)
+	return token
+}
+
+func (s *site) disableAndEnable(user string) {
+	for _, disabled := range []bool{true, false} {
+		must(s.admin.UpdateUser(admin.Local(), user, wire.UserPatch{Disabled: wire.Set(disabled)}))
+	}
 }
 
 func TestCookie(t *testing.T) {
@@ -153,11 +161,12 @@ func TestCookie(t *testing.T) {
 func TestSessionEnds(t *testing.T) {
 	for name, end := range map[string]func(*site, *visitor, admin.Caller){
 		"signing out": func(_ *site, v *visitor, _ admin.Caller) { v.post("/sign-out") },
-		"revoking":    func(s *site, _ *visitor, ada admin.Caller) { check(s.admin.RevokeKey(ada, "ada-laptop")) },
+		"revoking":    func(s *site, _ *visitor, ada admin.Caller) { must(s.admin.RevokeKey(ada, "ada-laptop")) },
 		"removing":    func(s *site, _ *visitor, _ admin.Caller) { check(s.admin.RemoveUser(admin.Local(), "ada", true)) },
 		"disabling": func(s *site, _ *visitor, _ admin.Caller) {
 			must(s.admin.UpdateUser(admin.Local(), "ada", wire.UserPatch{Disabled: wire.Set(true)}))
 		},
+		"disabling and enabling": func(s *site, _ *visitor, _ admin.Caller) { s.disableAndEnable("ada") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
@@ -184,27 +193,6 @@ func TestWrongKeysAreLimitedAndNotEchoed(t *testing.T) {
 	if v.expect(r, http.StatusTooManyRequests, "try again").header.Get("Retry-After") == "" {
 		t.Error("no Retry-After")
 	}
-}
-
-func TestSignInLink(t *testing.T) {
-	s := newSite(t)
-	ada, key := s.user("ada")
-	if _, err := s.console.SignInLink("flk_wrong"); err == nil {
-		t.Error("a wrong key got a link")
-	}
-	link := must(s.console.SignInLink(key.Secret))
-	if strings.Contains(link, key.Prefix) {
-		t.Errorf("%s holds the key", link)
-	}
-	v, late := s.visitor(), s.visitor()
-	late.send(http.MethodHead, link, "", "")
-	v.expect(v.get(link), http.StatusOK, "Sign out", "ada")
-	v.expect(v.get(link), http.StatusOK, "Sign out")
-	late.expect(late.get(link), http.StatusUnauthorized, "has been used")
-
-	link = must(s.console.SignInLink(key.Secret))
-	check(s.admin.RevokeKey(ada, key.Name))
-	late.expect(late.get(link), http.StatusUnauthorized, "revoked")
 }
 
 func TestNextStaysOnTheSite(t *testing.T) {

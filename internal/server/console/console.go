@@ -33,83 +33,6 @@ func with[T any](find func(*request) (T, error), h func(*request, T) error) hand
 	}
 }
 
-// publicRoutes are all that answers without a session.
-var publicRoutes = map[string]handler{
-	"GET /sign-in":     (*request).signInPage,
-	"POST /sign-in":    (*request).signIn,
-	"GET /console.css": asset("console.css"),
-}
-
-var routes = map[string]handler{
-	"/":               (*request).notFound,
-	"GET /console.js": asset("console.js"),
-	"POST /sign-out":  (*request).signOut,
-	"GET /{$}":        (*request).overview,
-	"GET /why":        (*request).why,
-	"GET /entries":    (*request).items,
-
-	"GET /webhooks":                   (*request).webhooks,
-	"GET /webhooks/new":               (*request).newWebhook,
-	"POST /webhooks/new":              (*request).addWebhook,
-	"POST /webhooks/preview":          (*request).previewText,
-	"GET /webhooks/{webhook}":         with(findWebhook, (*request).webhook),
-	"POST /webhooks/{webhook}":        with(findWebhook, (*request).testWebhook),
-	"GET /webhooks/{webhook}/edit":    with(findWebhook, (*request).editWebhook),
-	"POST /webhooks/{webhook}/edit":   with(findWebhook, (*request).updateWebhook),
-	"POST /webhooks/{webhook}/pause":  (*request).pauseWebhook,
-	"GET /webhooks/{webhook}/rotate":  with(findWebhook, (*request).rotateSecret),
-	"POST /webhooks/{webhook}/rotate": with(findWebhook, (*request).rotateSecret),
-	"GET /webhooks/{webhook}/cancel":  with(findWebhook, (*request).cancelPending),
-	"POST /webhooks/{webhook}/cancel": with(findWebhook, (*request).cancelPending),
-	"GET /webhooks/{webhook}/replay":  with(findWebhook, (*request).askToReplay),
-	"POST /webhooks/{webhook}/replay": with(findWebhook, (*request).confirmReplay),
-	"GET /webhooks/{webhook}/remove":  with(findWebhook, (*request).removeWebhook),
-	"POST /webhooks/{webhook}/remove": with(findWebhook, (*request).removeWebhook),
-
-	"GET /deliveries":                     (*request).deliveries,
-	"GET /deliveries/retry":               with(findFailures, (*request).retryFailed),
-	"POST /deliveries/retry":              with(findFailures, (*request).retryFailed),
-	"GET /deliveries/dismiss":             with(findFailures, (*request).dismissFailed),
-	"POST /deliveries/dismiss":            with(findFailures, (*request).dismissFailed),
-	"POST /deliveries/{delivery}/dismiss": (*request).dismissDelivery,
-	"GET /deliveries/{delivery}":          (*request).delivery,
-	"POST /deliveries/{delivery}/retry":   (*request).retryDelivery,
-	"POST /deliveries/{delivery}/cancel":  (*request).cancelDelivery,
-
-	"GET /feeds":                 (*request).feeds,
-	"GET /feeds/new":             (*request).newFeed,
-	"POST /feeds/new":            (*request).addFeed,
-	"GET /feeds/import":          (*request).importPage,
-	"POST /feeds/import":         (*request).importFeeds,
-	"GET /feeds/export":          (*request).exportFeeds,
-	"POST /feeds/dismiss":        (*request).dismissGaps,
-	"GET /feeds/{feed}":          (*request).feed,
-	"GET /feeds/{feed}/edit":     with(findFeed, (*request).editFeed),
-	"POST /feeds/{feed}/edit":    with(findFeed, (*request).updateFeed),
-	"POST /feeds/{feed}/poll":    (*request).pollFeed,
-	"POST /feeds/{feed}/pause":   (*request).pauseFeed,
-	"POST /feeds/{feed}/dismiss": (*request).dismissGap,
-	"GET /feeds/{feed}/remove":   with(findFeed, (*request).removeFeed),
-	"POST /feeds/{feed}/remove":  with(findFeed, (*request).removeFeed),
-
-	"GET /keys":               with(findKeys, (*request).keys),
-	"POST /keys":              with(findKeys, (*request).addKey),
-	"GET /keys/{key}/revoke":  with(findKeys, (*request).revokeKey),
-	"POST /keys/{key}/revoke": with(findKeys, (*request).revokeKey),
-
-	"GET /users":                           (*request).users,
-	"POST /users":                          (*request).addUser,
-	"GET /users/{user}/quota":              with(findLimitedUser, (*request).editQuota),
-	"POST /users/{user}/quota":             with(findLimitedUser, (*request).updateQuota),
-	"POST /users/{user}/disable":           (*request).disableUser,
-	"GET /users/{user}/remove":             (*request).removeUser,
-	"POST /users/{user}/remove":            (*request).removeUser,
-	"GET /users/{user}/keys":               with(findKeys, (*request).keys),
-	"POST /users/{user}/keys":              with(findKeys, (*request).addKey),
-	"GET /users/{user}/keys/{key}/revoke":  with(findKeys, (*request).revokeKey),
-	"POST /users/{user}/keys/{key}/revoke": with(findKeys, (*request).revokeKey),
-}
-
 // A Console is the [http.Handler] of the pages. It keeps nothing between requests.
 type Console struct {
 	admin   *admin.Admin
@@ -123,8 +46,8 @@ func New(a *admin.Admin) *Console {
 	for pattern, h := range publicRoutes {
 		c.mux.Handle(pattern, c.serve((*request).readForm, h))
 	}
-	for pattern, h := range routes {
-		c.mux.Handle(pattern, c.serve(signedIn((*request).readForm, h)))
+	for pattern, rt := range routes {
+		c.mux.Handle(pattern, c.serve(signedIn(rt.admit, (*request).readForm, rt.beginAudit, rt.handler)))
 	}
 	return c
 }
@@ -162,6 +85,7 @@ type request struct {
 
 	token  string       // of the session, if there is one
 	caller admin.Caller // zero without a session
+	audit  *admin.Audit // nil on a route that changes nothing
 	form   form
 }
 

@@ -27,6 +27,7 @@ func (r *request) addFeed() error {
 		return r.showForm("feed_form", feedForm{}, err)
 	}
 	if !r.form.Has("add") {
+		r.audit.Drop()
 		preview, err := r.admin.Preview(r.Context(), r.caller, p.Values)
 		return r.showPreview(feedForm{}, preview, err)
 	}
@@ -39,6 +40,7 @@ func (r *request) addFeed() error {
 
 func addedNotice(added wire.AddedFeed) notice {
 	n := feedNotice("Added", added.Feed)
+	n.made = added
 	if added.Health == wire.HealthNew {
 		n.Tone, n.Text = warn, "Added, but not polled yet."
 	}
@@ -77,6 +79,7 @@ func (r *request) updateFeed(f wire.Feed) error {
 		return r.showForm("feed_form", feedForm{Feed: &f}, err)
 	}
 	if r.form.Any("preview", "candidate", "suggestion") {
+		r.audit.Drop()
 		preview, err := r.admin.PreviewEdit(r.Context(), r.caller, fmt.Sprint(f.ID), p)
 		return r.showPreview(feedForm{Feed: &f}, preview, err)
 	}

@@ -128,6 +128,18 @@ func (f *form) parseDuration(name, text string) (d wire.Duration) {
 	return d
 }
 
+// size returns nil for a blank input.
+func (f *form) size(name string) *wire.Size {
+	if f.trimmed(name) == "" {
+		return nil
+	}
+	size, err := wire.ParseSize(f.trimmed(name))
+	if err != nil {
+		f.reject(name, err.Error())
+	}
+	return &size
+}
+
 func (f *form) moment(name string) wire.Moment {
 	m, err := wire.ParseMoment(f.Get(name))
 	if err != nil {

@@ -58,6 +58,7 @@ func (r *request) importFeeds() error {
 	if err != nil {
 		return r.showForm("import", nil, err)
 	}
+	r.audit.Done(result)
 	return r.show("import", newImportReport(result))
 }
 

@@ -78,6 +78,7 @@ func (r *request) showForm(page string, data any, err error) error {
 	if err == nil {
 		return r.show(page, data)
 	}
+	r.audit.Failed(err)
 	r.form.Err = r.admin.Describe(r.caller, err)
 	if wait := r.form.Err.RetryAfter; wait > 0 {
 		r.w.Header().Set("Retry-After", strconv.Itoa(wait))
@@ -116,11 +117,14 @@ type notice struct {
 	Warnings []string
 	Secret   string
 	Test     *wire.TestResult
+
+	made any // the result of an action that adds something, for the audit
 }
 
 // finish ends a post with a redirect, so that reloading repeats nothing, and
 // leaves a notice for that page to show once.
 func (r *request) finish(path string, n notice) error {
+	r.audit.Done(n.made)
 	data, err := json.Marshal(n)
 	if err == nil {
 		err = r.admin.LeaveNotice(r.token, path, data)

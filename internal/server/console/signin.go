@@ -8,21 +8,12 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/feedlatch/feedlatch/internal/admin"
+	"github.com/feedlatch/feedlatch/internal/lib/reached"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
-
-// SignInLink returns a path, such as "/sign-in?link=…", that signs in the owner
-// of an API key. It works once, within 15 minutes, and holds nothing of the key.
-func (c *Console) SignInLink(key string) (string, error) {
-	caller, err := c.admin.Authenticate(key, "")
-	if err != nil {
-		return "", err
-	}
-	token, err := c.admin.StartSession(admin.SignInLink, caller)
-	return "/sign-in?link=" + token, err
-}
 
 // signedIn runs steps for a session's user, and sends anyone else to the sign-in page.
 func signedIn(steps ...handler) handler {
@@ -55,43 +46,64 @@ func (r *request) resume() error {
 	return &wire.Error{Code: wire.CodeUnauthorized, Message: "sign in first"}
 }
 
+// signInPage only offers to use a link, since chats and mail scanners fetch links too.
 func (r *request) signInPage() error {
 	var linkErr error
-	// A HEAD comes from something that checks links, and must not spend one.
-	if r.form.Has("link") && r.Method == http.MethodGet {
-		caller, err := r.admin.EndSession(admin.SignInLink, r.form.Get("link"))
+	if r.form.Has("link") {
+		caller, err := r.admin.SessionCaller(admin.SignInLink, r.form.Get("link"))
 		if err == nil {
-			return r.startSession(caller)
+			return r.show("sign_in_link", caller.Name)
 		}
 		linkErr = err
 	}
-	if r.resume() == nil {
-		return r.redirect(r.form.Get("next"))
+	if r.resume() != nil {
+		return r.showForm("sign_in", nil, linkErr)
 	}
-	return r.showForm("sign_in", nil, linkErr)
+	if linkErr != nil { // To lead on in silence would pass one user's console off as another's.
+		return linkErr
+	}
+	return r.redirect(r.form.Get("next"))
 }
 
 func (r *request) signIn() error {
-	caller, err := r.admin.Authenticate(r.form.Get("key"), r.RemoteAddr)
+	caller, err := r.identify()
+	if err == nil {
+		err = r.startSession(caller)
+	}
 	if err != nil {
 		return r.showForm("sign_in", r.unsent(), err)
 	}
-	return r.startSession(caller)
+	return r.leadOn()
 }
 
+// identify returns the caller of the link or the key that was posted. It uses the link up.
+func (r *request) identify() (admin.Caller, error) {
+	if r.form.Has("link") {
+		return r.admin.EndSession(admin.SignInLink, r.form.Get("link"))
+	}
+	return r.admin.Authenticate(r.form.Get("key"), r.RemoteAddr)
+}
+
+// startSession ends the browser's earlier session only once it has the new one.
 func (r *request) startSession(c admin.Caller) error {
+	token, end, err := r.admin.StartSession(admin.BrowserSession, c)
+	if err != nil {
+		return err
+	}
 	if r.resume() == nil {
 		if err := r.endSession(); err != nil {
 			return err
 		}
 	}
-	token, err := r.admin.StartSession(admin.BrowserSession, c)
-	if err != nil {
-		return err
-	}
 	r.token, r.caller = token, c
-	r.setCookie(int(admin.BrowserSession.Lifetime.Seconds()))
-	if unsent := r.unsent(); unsent != nil {
+	r.setCookie(max(int(time.Until(end).Seconds()), 1))
+	r.admin.BeginAudit(c, "console", "signIn", nil).Done(nil)
+	return nil
+}
+
+// leadOn takes someone who has just signed in to where they were going.
+func (r *request) leadOn() error {
+	if unsent := r.unsent(); unsent != nil && r.caller.MayChange() {
 		return r.show("resend", unsent)
 	}
 	return r.redirect(r.form.Get("next"))
@@ -142,15 +154,8 @@ func cookieTokens(r *http.Request) []string {
 func (r *request) setCookie(maxAge int) {
 	http.SetCookie(r.w, &http.Cookie{
 		Name: fmt.Sprintf("%s%.4x", cookiePrefix, sha256.Sum256([]byte(r.token))), Value: r.token,
-		MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: overTLS(r.Request),
+		MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: reached.OverTLS(r.Request),
 	})
-}
-
-// overTLS trusts any sender's headers: a false one only makes its own cookie stricter.
-func overTLS(r *http.Request) bool {
-	header := func(name string) string { return strings.ToLower(strings.ReplaceAll(r.Header.Get(name), `"`, "")) }
-	return r.TLS != nil || strings.HasPrefix(header("Origin"), "https:") ||
-		strings.HasPrefix(header("X-Forwarded-Proto"), "https") || strings.Contains(header("Forwarded"), "proto=https")
 }
 
 // keptPrefix sets the inputs of an unsent form apart from those of the sign-in

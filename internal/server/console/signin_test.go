@@ -82,7 +82,7 @@ func TestASignInOutlivesARestartUntilItExpires(t *testing.T) {
 		s.restart(dir)
 		defer func() { check(s.store.Close()) }()
 		_, key := s.user("admin")
-		link := must(s.console.SignInLink(key.Secret))
+		link := s.link(key, "")
 
 		// It has no jar, so it goes on sending the cookie after its Max-Age.
 		v := &visitor{t: t, url: s.url, header: http.Header{}, client: http.Client{Transport: s}}
@@ -111,7 +111,7 @@ func TestAUsersSessionsAreBounded(t *testing.T) {
 	_, key := s.user("ada")
 	oldest, second := s.signIn(key), s.signIn(key)
 	for range 31 {
-		must(s.admin.StartSession(admin.BrowserSession, must(s.keyOf("ada"))))
+		s.session("ada")
 	}
 	oldest.expect(oldest.get("/"), http.StatusOK, "API key")
 	second.expect(second.get("/"), http.StatusOK, "Sign out")

@@ -1,70 +1,14 @@
 package console
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
-
-type keysPage struct {
-	Owner admin.Caller
-	Path  string
-	Keys  []wire.Key
-}
-
-// findKeys returns the caller's keys or, for admin, those of the user in the path.
-func findKeys(r *request) (keysPage, error) {
-	owner, err := r.admin.ActAs(r.caller, r.PathValue("user"))
-	if err != nil {
-		return keysPage{}, err
-	}
-	list, err := r.admin.Keys(owner)
-	if owner == r.caller {
-		return keysPage{owner, "keys", list.Data}, err
-	}
-	return keysPage{owner, keysPath(owner.UserID), list.Data}, err
-}
-
-func keysPath(userID int64) string { return fmt.Sprintf("users/%d/keys", userID) }
-
-func (r *request) keys(page keysPage) error {
-	return r.show("keys", page)
-}
-
-func (r *request) addKey(page keysPage) error {
-	added, err := r.admin.AddKey(page.Owner, wire.KeyInput{Name: r.form.Get("name")})
-	if err != nil {
-		return r.showForm("keys", page, err)
-	}
-	return r.finish(page.Path, notice{Text: "This is the new key of " + page.Owner.Name + ".", Secret: added.Secret})
-}
-
-func (r *request) revokeKey(page keysPage) error {
-	i := slices.IndexFunc(page.Keys, func(k wire.Key) bool { return fmt.Sprint(k.ID) == r.PathValue("key") })
-	if i < 0 {
-		return r.notFound()
-	}
-	key := page.Keys[i]
-	name := cmp.Or(key.Name, key.Prefix+"…")
-	q := question{
-		Title:   "Revoke " + name + "?",
-		Effects: []string{"Scripts that use this key stop working at once, and browsers that signed in with it are signed out."},
-		Button:  "Revoke key", Danger: true, Back: page.Path,
-	}
-	if key.ID == r.caller.KeyID {
-		q.Warning = "You signed in with this key, and will need another to come back."
-	}
-	return r.ask(q, func() (notice, error) {
-		return notice{Text: "Revoked " + name + "."}, r.admin.RevokeKey(page.Owner, fmt.Sprint(key.ID))
-	})
-}
 
 func (r *request) users() error { return r.showUsers(nil) }
 
@@ -81,16 +25,18 @@ func (r *request) addUser() error {
 	if err != nil {
 		return r.showUsers(err)
 	}
-	return r.finish(keysPath(u.ID), notice{Text: "Added " + u.Name + ", who needs a key to sign in."})
+	return r.finish(keysPath(u.ID), notice{Text: "Added " + u.Name + ", who needs a key to sign in.", made: u})
 }
 
 func (r *request) disableUser() error {
-	u, err := r.admin.UpdateUser(r.caller, r.PathValue("user"), wire.UserPatch{Disabled: wire.Set(r.form.on("disabled"))})
+	patch := wire.UserPatch{Disabled: wire.Set(r.form.on("disabled"))}
+	r.audit.Given(patch)
+	u, err := r.admin.UpdateUser(r.caller, r.PathValue("user"), patch)
 	if err != nil {
 		return err
 	}
 	if u.Disabled {
-		return r.finish("users", notice{Text: "Disabled " + u.Name + ". Their keys are refused, and nothing of theirs is polled or sent."})
+		return r.finish("users", notice{Text: "Disabled " + u.Name + ". They are signed out, their keys are refused, and nothing of theirs is polled or sent."})
 	}
 	return r.finish("users", notice{Text: "Enabled " + u.Name + "."})
 }
@@ -127,13 +73,19 @@ func findLimitedUser(r *request) (wire.User, error) {
 }
 
 func (r *request) editQuota(u wire.User) error {
+	r.form.Values = quotaValues(u)
+	return r.show("quota", u)
+}
+
+func quotaValues(u wire.User) url.Values {
 	own := u.OwnQuota
 	limit := func(n int) []string { return unlessDefault(n, 0, strconv.Itoa(n)) }
-	r.form.Values = url.Values{
+	return url.Values{
 		"maxFeeds": limit(own.MaxFeeds), "maxWebhooks": limit(own.MaxWebhooks), "requestsPerMinute": limit(own.RequestsPerMinute),
 		"minSchedule": unlessDefault(own.MinSchedule, 0, own.MinSchedule.String()),
+		"maxStorage":  unlessDefault(own.MaxStorage, 0, own.MaxStorage.String()),
+		"etag":        {u.ETag},
 	}
-	return r.show("quota", u)
 }
 
 func (r *request) updateQuota(u wire.User) error {
@@ -145,17 +97,19 @@ func (r *request) updateQuota(u wire.User) error {
 	}
 	quota := wire.QuotaPatch{
 		MaxFeeds: limit("maxFeeds"), MaxWebhooks: limit("maxWebhooks"), RequestsPerMinute: limit("requestsPerMinute"),
-		MinSchedule: wire.Set(r.form.duration("minSchedule")),
+		MinSchedule: wire.Set(r.form.duration("minSchedule")), MaxStorage: wire.Set(r.form.size("maxStorage")),
 	}
+	patch := wire.UserPatch{Quota: wire.Set(&quota), IfMatch: r.form.Get("etag")}
+	r.audit.Given(patch)
 	err := r.form.err()
 	if err == nil {
-		_, err = r.admin.UpdateUser(r.caller, r.PathValue("user"), wire.UserPatch{Quota: wire.Set(&quota)})
+		_, err = r.admin.UpdateUser(r.caller, r.PathValue("user"), patch)
 	}
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		refusal.Field = strings.TrimPrefix(refusal.Field, "quota.")
 	}
 	if err != nil {
-		return r.showForm("quota", u, err)
+		return r.showEditError("quota", u, quotaValues(u), err)
 	}
 	return r.finish("users", notice{Text: "Saved the quota of " + u.Name + "."})
 }

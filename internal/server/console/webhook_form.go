@@ -34,6 +34,7 @@ func (r *request) newWebhook() error {
 
 func (r *request) addWebhook() error {
 	if r.form.Has("try") {
+		r.audit.Drop()
 		return r.tryWebhook(webhookForm{})
 	}
 	p, err := r.form.webhook()
@@ -44,7 +45,7 @@ func (r *request) addWebhook() error {
 	if err != nil {
 		return r.showForm("webhook_form", webhookForm{}, err)
 	}
-	n := notice{Text: "Added, with the format " + added.Format + ".", Warnings: added.Warnings}
+	n := notice{Text: "Added, with the format " + added.Format + ".", Warnings: added.Warnings, made: added}
 	if added.Signed() {
 		n.Text += " This is its secret, for a receiver that checks signatures."
 		n.Secret = added.Secret
@@ -63,6 +64,7 @@ func (r *request) editWebhook(w wire.Webhook) error {
 // updateWebhook sends every setting. Admin keeps the secrets that come back masked.
 func (r *request) updateWebhook(old wire.Webhook) error {
 	if r.form.Has("try") {
+		r.audit.Drop()
 		return r.tryWebhook(webhookForm{Webhook: &old})
 	}
 	p, err := r.form.webhook()

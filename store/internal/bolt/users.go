@@ -51,7 +51,6 @@ func (t *txn) RemoveUser(u model.User) error {
 	}
 	t.delete(users, key(u.ID))
 	t.delete(userList, userListKey(u))
-	t.delete(meta, deferredKey(u.ID))
 	t.addToTotal(metaUsers, -1)
 	return t.err
 }
@@ -86,8 +85,44 @@ func (db *DB) Keys(userID int64) ([]model.Key, error) {
 	})
 }
 
-func (t *txn) keysOf(userID int64) ([]model.Key, error) {
-	return collect(t, within(keyList, userID), func(_, hash []byte) (model.Key, error) { return loadListed[model.Key](t, keys, hash) })
+// KeysFrom implements store.Database.
+func (db *DB) KeysFrom(userID, from int64, limit int) ([]model.Key, error) {
+	return view(db, func(t *txn) ([]model.Key, error) {
+		return t.listedKeys(within(keyList, userID).from(key(userID, from)).upTo(limit))
+	})
+}
+
+// CountKeys implements store.Database.
+func (db *DB) CountKeys(userID int64) (int, error) {
+	return view(db, func(t *txn) (n int, err error) {
+		err = t.scan(within(keyList, userID), func(_, _ []byte) error {
+			n++
+			return nil
+		})
+		return n, err
+	})
+}
+
+// Key implements store.Database.
+func (db *DB) Key(id int64) (model.Key, error) {
+	return view(db, func(t *txn) (model.Key, error) { return t.keyByID(id) })
+}
+
+func (t *txn) keyByID(id int64) (model.Key, error) {
+	hash, err := t.get(keyList, key(0, id))
+	if err != nil {
+		return model.Key{}, err
+	}
+	if hash == nil {
+		return model.Key{}, backend.NotFound("key", id)
+	}
+	return loadListed[model.Key](t, keys, hash)
+}
+
+func (t *txn) keysOf(userID int64) ([]model.Key, error) { return t.listedKeys(within(keyList, userID)) }
+
+func (t *txn) listedKeys(index span) ([]model.Key, error) {
+	return collect(t, index, func(_, hash []byte) (model.Key, error) { return loadListed[model.Key](t, keys, hash) })
 }
 
 // AddKey implements backend.Catalog.
@@ -106,14 +141,7 @@ func (t *txn) AddKey(k model.Key) error {
 
 // RemoveKey implements backend.Catalog.
 func (t *txn) RemoveKey(id int64) error {
-	hash, err := t.get(keyList, key(0, id))
-	if err != nil {
-		return err
-	}
-	if hash == nil {
-		return backend.NotFound("key", id)
-	}
-	k, err := loadListed[model.Key](t, keys, hash)
+	k, err := t.keyByID(id)
 	if err != nil {
 		return err
 	}
