@@ -20,7 +20,7 @@ const (
 )
 
 // health says why the daemon cannot do its work.
-func (d *Daemon) health() error { return cmp.Or(d.stall(), d.store.Health().Err) }
+func (d *Daemon) health() error { return cmp.Or(d.stall(), d.store.Health().Err, d.poller.Fault()) }
 
 // stall returns the problems that a restart may cure, which a full disk is not.
 func (d *Daemon) stall() error {

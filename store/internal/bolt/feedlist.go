@@ -35,6 +35,20 @@ func listEntry(f model.Feed, status model.FeedStatus) []byte {
 	return append([]byte{flags}, rules.SearchText(f, status)...)
 }
 
+// listFeed puts a feed in the list, or brings its entry up to date. It writes nothing if that is so already.
+func (t *txn) listFeed(f model.Feed, status model.FeedStatus) error {
+	_, err := t.putIfChanged(feedList, listKey(f), listEntry(f, status))
+	return err
+}
+
+// unlistFeed does nothing for the zero feed.
+func (t *txn) unlistFeed(f model.Feed) error {
+	if f.ID != 0 {
+		t.delete(feedList, listKey(f))
+	}
+	return nil
+}
+
 func hasFlag(entry []byte, flag byte) bool { return entry[0]&flag != 0 }
 
 // tagList returns what follows the first tab of an entry's search text.
