@@ -37,6 +37,7 @@ func (p *Poller) startSlots(taken []*lease.Lease) error {
 	// A node gives back its highest slots, so one that others soon join has not read those yet.
 	unread := slices.SortedFunc(slices.Values(taken), func(a, b *lease.Lease) int { return cmp.Compare(a.Slot, b.Slot) })
 	defer p.faults.Delete(taken[0])
+	began := time.Now()
 	for wait := rereadAfter; ; wait = min(2*wait, maxRereadWait) {
 		var failure error
 		unread = slices.DeleteFunc(unread, func(l *lease.Lease) bool {
@@ -47,7 +48,11 @@ func (p *Poller) startSlots(taken []*lease.Lease) error {
 			failure = fmt.Errorf("read the feeds: %w", err)
 			return false
 		})
-		if failure == nil || p.leases == nil {
+		if failure == nil {
+			p.log().Debug("read the feeds of newly taken slots", "slots", len(taken), "took", time.Since(began))
+			return nil
+		}
+		if p.leases == nil {
 			return failure
 		}
 		p.noteFault(taken[0], failure)

@@ -184,22 +184,18 @@ func TestAnEditMovesAFeedToAnotherNode(t *testing.T) {
 	c.awaitShares(feeds-1, a, b)
 }
 
-// Migration 0005 leaves all feeds in slot 0, and another public suffix list some in the wrong one.
+// A release with another public suffix list leaves feeds so.
 func TestFeedsInTheWrongSlotsAreMovedAndPolled(t *testing.T) {
 	const feeds = 60
-	for name, slot := range map[string]string{"upgraded": "0", "another list": "(slot + 100) % 256"} {
-		t.Run(name, func(t *testing.T) {
-			c := newCluster(t)
-			c.node().addMany(feeds, manySites, "")
-			c.execute(`CREATE TABLE right_slots AS SELECT id, slot FROM feeds; UPDATE feeds SET slot = ` + slot)
-			a, b := c.node(), c.node()
-			a.run()
-			b.run()
-			c.awaitPolls(feeds, 1)
-			c.awaitShares(feeds, a, b)
-			c.execute(`DO $$ BEGIN ASSERT NOT EXISTS (SELECT id, slot FROM feeds EXCEPT TABLE right_slots); END $$`)
-		})
-	}
+	c := newCluster(t)
+	c.node().addMany(feeds, manySites, "")
+	c.execute(`CREATE TABLE right_slots AS SELECT id, slot FROM feeds; UPDATE feeds SET slot = (slot + 100) % 256`)
+	a, b := c.node(), c.node()
+	a.run()
+	b.run()
+	c.awaitPolls(feeds, 1)
+	c.awaitShares(feeds, a, b)
+	c.execute(`DO $$ BEGIN ASSERT NOT EXISTS (SELECT id, slot FROM feeds EXCEPT TABLE right_slots); END $$`)
 }
 
 func TestAHoldBindsNodesThatHaveNotReadItsFeed(t *testing.T) {

@@ -78,4 +78,5 @@ func (u *Unchanged) Save(perCommit int, commit func(ids []int64, polls map[int64
 	maps.DeleteFunc(u.polls, func(id int64, p UnchangedPoll) bool {
 		return p.At.Equal(saved[id].At) && bytes.Equal(p.Fetch, saved[id].Fetch)
 	})
+	u.polls = maps.Collect(maps.All(u.polls)) // The old map would keep the room of the busiest minute.
 }

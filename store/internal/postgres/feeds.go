@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -141,14 +142,15 @@ func (db *DB) tagListsOf(q model.FeedQuery) ([][]byte, error) {
 	return slices.DeleteFunc(lists, func(tags []byte) bool { return !rules.HasTag(string(tags), q.Tag) }), err
 }
 
-// CountFeeds implements store.Database.
+// CountFeeds implements store.Database. For all users, it reads only the feeds that do not simply work.
 func (db *DB) CountFeeds(userID int64) (model.FeedCounts, error) {
 	return read(db, func(t *txn) (c model.FeedCounts, _ error) {
 		err := t.query(into(&c.Total, &c.Failing, &c.Paused, &c.Gaps),
-			`SELECT count(*), count(*) FILTER (WHERE state & $3 = $4), count(*) FILTER (WHERE state & $3 = $5),
-				count(*) FILTER (WHERE state & $6 > 0)
-			FROM feeds WHERE user_id BETWEEN $1 AND $2 AND NOT retired`,
-			userID, upTo(userID), stateBits, int(rules.FeedFailing), int(rules.FeedPaused), gapBit)
+			`SELECT CASE WHEN $1::bigint = 0 THEN (SELECT value FROM counters WHERE name = 'listed')
+					ELSE (SELECT count(*) FROM feeds WHERE user_id = $1) - count(*) FILTER (WHERE state & $3 = $7) END,
+				count(*) FILTER (WHERE state & $3 = $4), count(*) FILTER (WHERE state & $3 = $5), count(*) FILTER (WHERE state & $6 > 0)
+			FROM feeds WHERE user_id BETWEEN $1 AND $2 AND state <> 0`,
+			userID, upTo(userID), stateBits, int(rules.FeedFailing), int(rules.FeedPaused), gapBit, int(rules.FeedRetired))
 		return c, err
 	})
 }
@@ -232,10 +234,35 @@ func (t *txn) FeedsLike(f model.Feed) ([]model.Feed, error) {
 		UNION ALL SELECT record FROM feeds WHERE user_id = $1 AND url_hash = $3 AND NOT retired`, f.UserID, folded(f.Name), hashOf(f.URL))
 }
 
-// FeedsForFile implements backend.Catalog. It returns all of admin's, which takes one query.
-func (t *txn) FeedsForFile([]model.Feed) ([]model.Feed, error) {
+// FeedsForFile implements backend.Catalog. Every node calls it as it starts, so it
+// reads none of admin's other feeds that it need not.
+func (t *txn) FeedsForFile(listed []model.Feed) ([]model.Feed, error) {
 	t.exec(`SET LOCAL idle_in_transaction_session_timeout = '2min'`) // for planning a file of a million feeds
-	return t.FeedsOf(model.AdminID)
+	found, err := t.lockFeedsWhere(`from_file ORDER BY id`)
+	if err != nil {
+		return nil, err
+	}
+	// No other feed can have the name or the URL of one that is not retired.
+	names, urls := map[string]bool{}, map[string]bool{}
+	for _, f := range found {
+		if f.RetiredAt.IsZero() {
+			names[f.Name], urls[f.URL] = true, true
+		}
+	}
+	var newNames, newURLs [][]byte
+	for _, f := range listed {
+		if !names[f.Name] {
+			newNames = append(newNames, folded(f.Name))
+		}
+		if !urls[f.URL] {
+			newURLs = append(newURLs, hashOf(f.URL))
+		}
+	}
+	others, err := t.lockFeedsWhere(`NOT from_file AND id = ANY(ARRAY(SELECT id FROM feeds WHERE user_id = $1 AND name = ANY($2)
+		UNION ALL SELECT id FROM feeds WHERE user_id = $1 AND url_hash = ANY($3)))`, model.AdminID, newNames, newURLs)
+	found = append(found, others...)
+	slices.SortStableFunc(found, func(a, b model.Feed) int { return strings.Compare(rules.FoldName(a.Name), rules.FoldName(b.Name)) })
+	return found, err
 }
 
 // SaveFeed implements backend.Catalog. A feed that is not new must be locked.
@@ -256,11 +283,11 @@ func (t *txn) writeFeed(old, f model.Feed, row *feedRow) error {
 	if err != nil {
 		return err
 	}
-	t.write(`INSERT INTO feeds (id, user_id, name, url_hash, retired, state, search, version, record, status, slot)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-		ON CONFLICT (id) DO UPDATE SET name = $3, url_hash = $4, retired = $5, state = $6, search = $7, record = $9, slot = $11`,
+	t.write(`INSERT INTO feeds (id, user_id, name, url_hash, retired, state, search, version, record, status, slot, from_file)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+		ON CONFLICT (id) DO UPDATE SET name = $3, url_hash = $4, retired = $5, state = $6, search = $7, record = $9, slot = $11, from_file = $12`,
 		f.ID, f.UserID, folded(f.Name), hashOf(f.URL), !f.RetiredAt.IsZero(), stateColumn(f, status),
-		[]byte(rules.SearchText(f, status)), int64(row.version), row.record, row.status, slotOf(f))
+		[]byte(rules.SearchText(f, status)), int64(row.version), row.record, row.status, slotOf(f), f.FromFile)
 	t.changed(model.TopicFeeds, f.ID)
 	return t.countListed(old, f)
 }

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"cmp"
+	"context"
 	"net/url"
 	"slices"
 
@@ -76,8 +77,8 @@ func (db *DB) EachFeedIn(slot int, visit func(model.FeedInfo)) error {
 	}
 }
 
-// moveToTheirSlots mends feeds that were stored without a slot, or by a release with
-// another public suffix list. Their new nodes hear of them as of an edit.
+// moveToTheirSlots mends feeds that were stored by a release with another public
+// suffix list. Their new nodes hear of them as of an edit.
 func (db *DB) moveToTheirSlots(ids []int64) error {
 	if ids == nil {
 		return nil
@@ -90,6 +91,33 @@ func (db *DB) moveToTheirSlots(ids []int64) error {
 		}
 		return err
 	})
+}
+
+// placeOldFeeds gives the feeds from before migration 0005 their slots. Every process that
+// opens the database sees that through before it polls, so none needs to hear of it.
+func (db *DB) placeOldFeeds() error {
+	const unplaced = `FROM feeds WHERE slot = -1 AND (slot, id) > (-1, $1) ORDER BY slot, id LIMIT $2`
+	if ids, err := readAll(db, scanValue[int64], `SELECT id `+unplaced, 0, 1); ids == nil {
+		return err
+	}
+	_, err := sweep(context.Background(), db.commitAlone, 0, func(t *txn, after *int64) (bool, error) {
+		var ids []int64
+		var slots []int
+		var fromFile []bool
+		err := t.query(func(row pgx.Row) error {
+			var data []byte
+			err := row.Scan(after, &data)
+			f, _ := decode[model.Feed](data) // A damaged one gets some slot, whose node reports it.
+			ids = append(ids, *after)
+			slots = append(slots, slotOf(f))
+			fromFile = append(fromFile, f.FromFile)
+			return err
+		}, `SELECT id, record `+unplaced, *after, feedsPerRead)
+		t.write(`UPDATE feeds SET slot = p.slot, from_file = p.from_file
+			FROM unnest($1::bigint[], $2::smallint[], $3::boolean[]) AS p (id, slot, from_file) WHERE feeds.id = p.id`, ids, slots, fromFile)
+		return len(ids) < feedsPerRead, err
+	})
+	return err
 }
 
 // FindFeeds implements store.Database. It holds no connection while visit runs.

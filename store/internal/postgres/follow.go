@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"math"
 	"strconv"
 	"sync"
 	"time"
@@ -23,6 +24,10 @@ const (
 
 	// followGap bounds the reads that a busy process causes in each of the others.
 	followGap = 10 * time.Millisecond
+
+	// changesPerLook lets a process that is far behind catch up within followTimeout,
+	// a part at a time. The changes of one commit stay together.
+	changesPerLook = 100_000
 )
 
 // publishChanges lets other processes find the transaction's changes.
@@ -150,7 +155,9 @@ func (db *DB) reportChanges(ctx context.Context) error {
 				changes = append(changes, c)
 			}
 			return err
-		}, `SELECT topic, id, serial, writer FROM changes WHERE serial > $1 ORDER BY serial`, seen)
+		}, `SELECT topic, id, serial, writer FROM changes WHERE serial > $1
+			AND serial <= coalesce((SELECT serial FROM changes WHERE serial > $1 ORDER BY serial OFFSET $2 LIMIT 1), $3)
+			ORDER BY serial`, seen, changesPerLook, int64(math.MaxInt64))
 		takesNoWrites, err := first(t, scanValue[bool], `SELECT current_setting('transaction_read_only')::boolean`)
 		if err != nil {
 			return err

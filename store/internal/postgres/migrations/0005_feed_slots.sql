@@ -1,6 +1,13 @@
+-- What lets a node start and run without reading every feed.
+
 -- +goose Up
 
--- The slot of the leases of kind 'sites' whose node polls the feed. SQL cannot work
--- it out, so the feeds that exist begin in slot 0, and move when that is first read.
-ALTER TABLE feeds ADD slot smallint NOT NULL DEFAULT 0;
+-- Only Go reads the records, so DB.placeOldFeeds fills both for the feeds that exist.
+ALTER TABLE feeds
+    ADD slot      smallint NOT NULL DEFAULT -1, -- of the leases of kind 'sites'
+    ADD from_file boolean NOT NULL DEFAULT false;
 CREATE INDEX ON feeds (slot, id);
+CREATE INDEX ON feeds (id) WHERE from_file;
+
+-- The feeds that are counted apart. Most simply work.
+CREATE INDEX ON feeds (user_id, state) WHERE state <> 0;
