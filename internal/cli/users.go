@@ -120,8 +120,8 @@ func (a *app) usersUpdate() *cobra.Command {
 		Use:   "update USER",
 		Short: "Set a user's quota",
 		Long: `Set limits for one user, in place of those under 'users' in the configuration.
-The value 'default' takes one back. A lower limit removes and slows nothing that
-the user has already, except that --max-storage drops their oldest entries.`,
+The value 'default' takes one back. A lower limit removes no feed or webhook,
+but --min-schedule slows their feeds, and --max-storage drops their oldest entries.`,
 		Example: `  feedlatch users update alice --max-feeds 5000 --min-schedule 5m
   feedlatch users update alice --max-feeds default`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -134,7 +134,7 @@ the user has already, except that --max-storage drops their oldest entries.`,
 	flags := cmd.Flags()
 	flags.Var(setting(&p.MaxFeeds, orDefault(number)), "max-feeds", "let them have `N` feeds")
 	flags.Var(setting(&p.MaxWebhooks, orDefault(number)), "max-webhooks", "let them have `N` webhooks")
-	flags.Var(setting(&p.MinSchedule, orDefault(duration)), "min-schedule", "the shortest `DURATION` that a feed's own schedule may have")
+	flags.Var(setting(&p.MinSchedule, orDefault(duration)), "min-schedule", "poll each of their feeds at most once in this `DURATION`")
 	flags.Var(setting(&p.RequestsPerMinute, orDefault(number)), "requests-per-minute", "let them ask for `N` polls, previews, tests and retries a minute")
 	flags.Var(setting(&p.MaxStorage, orDefault(wire.ParseSize)), "max-storage", "let their stored entries take up this `SIZE`, such as 5GB")
 	return cmd

@@ -187,6 +187,8 @@ func openStore(ctx context.Context, o store.Options) (*store.Store, error) {
 func (d *Daemon) pollerOptions(c *config.Config) poller.Options {
 	o := c.Poller
 	o.Logger, o.OnPoll = d.log, d.metrics.polled
+	quota := admin.QuotaOrDefaults(c.Quota)
+	o.UserQuota = model.Quota{MinSchedule: time.Duration(quota.MinSchedule), MaxStorage: int64(quota.MaxStorage)}
 	o.UserAgent = cmp.Or(o.UserAgent, userAgent())
 	return o
 }

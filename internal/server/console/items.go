@@ -13,10 +13,10 @@ import (
 // This file is the page "Entries", which searches the stored entries of all feeds.
 
 type itemsPage struct {
-	Rows     []itemRow
-	Next     wire.NullString
-	ReadTo   wire.Time
-	Webhooks []wire.Webhook
+	Rows   []itemRow
+	Next   wire.NullString
+	ReadTo wire.Time
+	Menu   webhookMenu
 
 	Atom, JSONFeed string // the addresses of the selection as a feed
 }
@@ -41,11 +41,11 @@ func (row itemRow) IsCondensed() bool {
 }
 
 func (r *request) items() error {
-	webhooks, err := r.admin.Webhooks(r.caller, wire.Page{})
+	menu, err := r.webhookMenu()
 	if err != nil {
 		return err
 	}
-	page := itemsPage{Webhooks: webhooks.Data}
+	page := itemsPage{Menu: menu}
 	err = r.searchItems(&page)
 	return r.showForm("entries", page, err)
 }
@@ -55,12 +55,7 @@ func (r *request) searchItems(page *itemsPage) error {
 		Search: r.form.trimmed("search"), Feed: r.form.trimmed("feed"), Tag: r.form.trimmed("tag"),
 		Webhook: r.form.trimmed("webhook"), Since: r.form.trimmed("since"), Until: r.form.trimmed("until"),
 	}
-	if w, err := r.admin.Webhook(r.caller, q.Webhook); err == nil {
-		r.form.Set("webhook", fmt.Sprint(w.ID)) // as its option is spelt
-		if w.Health != wire.HealthRetired {     // Another may have taken a retired one's name.
-			q.Webhook = w.Name // which the feed's title shows
-		}
-	}
+	q.Webhook = cmp.Or(page.Menu.Ref(), q.Webhook) // The feed's title shows the name.
 	page.Atom = withQuery("v1/items.atom", q.Values())
 	page.JSONFeed = withQuery("v1/items.json", q.Values())
 

@@ -37,6 +37,7 @@ func (t *txn) SaveUser(old, u model.User) error {
 		t.put(userList, userListKey(u), nil)
 		t.addToTotal(metaUsers, 1)
 	}
+	t.changed(model.TopicUsers, u.ID)
 	return t.err
 }
 
