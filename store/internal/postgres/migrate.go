@@ -145,6 +145,9 @@ func (t *txn) createSchema(name string) error {
 
 // initialise gives a new database its admin.
 func (db *DB) initialise() error {
+	if err := db.placeOldFeeds(); err != nil {
+		return err
+	}
 	if isNew, err := read(db, db.readCounters); err != nil || !isNew {
 		return err
 	}
