@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lease"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/schedule"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
@@ -64,14 +65,14 @@ func ownerOf(f *model.Feed) int64 { return cmp.Or(f.UserID, model.AdminID) }
 // returned as a *throttledError.
 func (p *Poller) send(ctx context.Context, u *url.URL, who *requesters, request func(*sites.Slot) error) error {
 	if lease.From(ctx) == nil { // The site may be another node's, whose feeds have its holds.
-		p.loadHoldsOf(siteHoldsKey(sites.Name(u)))
+		p.loadHoldsOf(siteHoldsKey(weburl.Site(u)))
 	}
 	slot, err := p.sites.Acquire(ctx, turnOf(who.users), u)
 	if err != nil {
 		return err
 	}
 	defer slot.Release()
-	site := sites.Name(u)
+	site := weburl.Site(u)
 	if err := p.dropHeld(who, site); err != nil {
 		return err
 	}

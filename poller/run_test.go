@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -31,7 +32,7 @@ func newFarm(t *testing.T, o Options) *farm {
 	count := func(req *http.Request, delta int) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		for _, key := range []string{"", sites.Name(req.URL), req.URL.String()} {
+		for _, key := range []string{"", weburl.Site(req.URL), req.URL.String()} {
 			f.inFlight[key] += delta
 			f.most[key] = max(f.most[key], f.inFlight[key])
 		}

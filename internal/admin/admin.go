@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/lib/turns"
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -65,7 +66,8 @@ type Admin struct {
 	started  time.Time
 
 	settings atomic.Pointer[Settings]
-	spending allowances // of users
+	requests *turns.Pool // of memory
+	spending allowances  // of users
 	// Each node counts failed sign-ins itself, by network, so that a stranger causes no write to the database.
 	logins allowances
 
@@ -77,6 +79,7 @@ func New(o Options) *Admin {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	o.AuditLog = cmp.Or(o.AuditLog, o.Logger)
 	a := &Admin{store: o.Store, poller: o.Poller, notifier: o.Notifier, options: o, started: time.Now()}
+	a.requests = turns.New(requestMemory)
 	if o.Store.Leases() != nil {
 		a.spending.shared = o.Store
 	}

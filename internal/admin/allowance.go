@@ -92,6 +92,9 @@ func requestsKey(userID int64) string { return fmt.Sprint("allowance/requests/",
 // spend charges c for n requests that feedlatch makes because c asked, and not
 // because they were due. Every operation that can cause one must call it first.
 func (a *Admin) spend(c Caller, n int) error {
+	if n > 0 {
+		c.Idle(0) // The poller and the notifier have turns of their own.
+	}
 	if c.IsAdmin() || n == 0 {
 		return nil
 	}

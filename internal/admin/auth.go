@@ -22,7 +22,8 @@ type Caller struct {
 	Local  bool        // it has access to the data directory
 	Credential
 
-	timesDisabled int // of the user, as it was when they were looked up
+	timesDisabled int   // of the user, as it was when they were looked up
+	turn          *turn // nil outside a request
 }
 
 // A Credential is what a caller has shown. It stays the same while admin acts as another user.

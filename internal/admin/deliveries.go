@@ -21,6 +21,9 @@ func (a *Admin) Deliveries(c Caller, q wire.DeliveryQuery) (wire.List[wire.Deliv
 	if err != nil {
 		return list, err
 	}
+	if err := c.Need(query.Limit * listedMemory); err != nil {
+		return list, err
+	}
 	jobs, next, err := a.store.Deliveries(query)
 	if err != nil {
 		return list, err
@@ -106,7 +109,13 @@ func parseUntil(s string) (time.Time, error) {
 // Delivery returns a delivery with its payload and attempts. Unless webhook is
 // empty, the delivery must be that webhook's.
 func (a *Admin) Delivery(c Caller, webhook, id string) (wire.DeliveryDetail, error) {
+	if err := c.Need(historyMemory); err != nil {
+		return wire.DeliveryDetail{}, err
+	}
 	d, err := a.findDelivery(c, webhook, id)
+	if err == nil {
+		err = c.Need(replyMemory(d.job.Events))
+	}
 	if err != nil {
 		return wire.DeliveryDetail{}, err
 	}

@@ -15,6 +15,9 @@ import (
 
 // explain tells what became of the entries on a page of findings.
 func (a *Admin) explain(ctx context.Context, c Caller, q wire.ExplainQuery, found *findings, page []feedFindings) ([]wire.Explanation, error) {
+	if err := c.Need(historyMemory); err != nil {
+		return nil, err
+	}
 	webhooks, err := a.store.Webhooks(c.UserID)
 	if err != nil {
 		return nil, err
@@ -87,6 +90,10 @@ func (in inquiry) concerned(h timeline) []model.WebhookInfo {
 func (a *Admin) explainEntry(ctx context.Context, in inquiry, h timeline, shown []model.WebhookInfo) ([]wire.Verdict, error) {
 	verdicts := make([]wire.Verdict, len(h))
 	for i, v := range h {
+		in, err := a.withContent(in, v.Event)
+		if err != nil {
+			return nil, err
+		}
 		verdicts[i] = wire.Verdict{
 			Verdict: string(v.Kind), Reason: v.Reason, At: wire.At(v.At),
 			Title: v.Title, URL: wire.NullString(v.URL), ExternalID: wire.NullString(v.GUID), Webhooks: []wire.Fate{},

@@ -22,7 +22,7 @@ func (a *Admin) FeedOut(ctx context.Context, c Caller, q wire.ItemQuery, address
 		return feedout.Feed{}, err
 	}
 	query.Newest, query.Entries = true, true
-	page, err := history.Search(ctx, a.store, query)
+	page, err := a.searchHistory(ctx, c, query)
 	if err != nil {
 		return feedout.Feed{}, err
 	}

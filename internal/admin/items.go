@@ -24,7 +24,7 @@ func (a *Admin) Items(ctx context.Context, c Caller, q wire.ItemQuery) (wire.Ite
 	if err != nil {
 		return wire.Items{}, err
 	}
-	page, err := history.Search(ctx, a.store, query)
+	page, err := a.searchHistory(ctx, c, query)
 	if err != nil {
 		return wire.Items{}, err
 	}
@@ -45,6 +45,27 @@ func (a *Admin) Items(ctx context.Context, c Caller, q wire.ItemQuery) (wire.Ite
 		err = a.addDeliveries(c, items.Data, page.Events)
 	}
 	return items, err
+}
+
+// searchHistory returns a page once c's request has the memory to make a reply of it.
+func (a *Admin) searchHistory(ctx context.Context, c Caller, query history.Query) (history.Page, error) {
+	if err := c.Need(historyMemory); err != nil {
+		return history.Page{}, err
+	}
+	page, err := history.Search(ctx, a.store, query)
+	if err != nil {
+		return page, err
+	}
+	return page, c.Need(replyMemory(page.Events))
+}
+
+// replyMemory returns about how many bytes it takes to make a reply with these events.
+func replyMemory(events []model.Event) (bytes int) {
+	const copies, perEvent = 5, 1000
+	for i := range events {
+		bytes += copies * (perEvent + len(events[i].Entry.ContentHTML))
+	}
+	return bytes
 }
 
 func (a *Admin) itemQuery(c Caller, q wire.ItemQuery) (query history.Query, err error) {

@@ -9,14 +9,17 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
+// maxLaterContent is in bytes, for one page. Short entries may all have been edited into long ones.
+const maxLaterContent = 8 << 20
+
 // laterVersions returns, by each event's number, up to limit of the edits that follow it, the last first.
-// Only that one has its text.
+// Only that one has its text, and its content only within maxLaterContent.
 func (a *Admin) laterVersions(events []model.Event, limit int) (map[int64][]model.Event, error) {
 	lastOf, err := a.lastEvents(events)
 	if err != nil {
 		return nil, err
 	}
-	later := map[int64][]model.Event{}
+	later, content := map[int64][]model.Event{}, 0
 	for _, e := range events {
 		for number := lastOf[e.Number]; number > e.Number && len(later[e.Number]) < limit; {
 			version, err := a.store.Event(number)
@@ -28,6 +31,10 @@ func (a *Admin) laterVersions(events []model.Event, limit int) (map[int64][]mode
 			}
 			if len(later[e.Number]) > 0 {
 				version.Entry = model.Entry{}
+			}
+			content += len(version.Entry.ContentHTML)
+			if content > maxLaterContent && len(version.Entry.ContentHTML) > 2*len(e.Entry.ContentHTML) {
+				version.Entry.ContentHTML, version.Entry.Truncated = "", true
 			}
 			later[e.Number] = append(later[e.Number], version)
 			number = version.Previous

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,8 +20,16 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// importers is how many feeds are added at once, and so may share a commit.
-const importers = 512
+const (
+	// importers is how many feeds are added at once, and so may share a commit.
+	importers = 512
+
+	// maxOutlines is for a user whose quota is far lower. Each takes memory, and a line of the reply.
+	maxOutlines = 50_000
+
+	opmlCopies    = 4 // of a file, while it is parsed
+	outlineMemory = 1 << 10
+)
 
 // ImportOptions apply to every feed of an import.
 type ImportOptions struct {
@@ -45,6 +54,13 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 	k.Private(o.AllowPrivate)
 	k.Tags(o.Tags)
 	if err := k.Err(); err != nil {
+		return wire.ImportResult{}, err
+	}
+	listed := opml.Count(data)
+	if most := max(maxOutlines, 2*a.quota(c).MaxFeeds); listed > most && !c.IsAdmin() {
+		return wire.ImportResult{}, fail(wire.CodeTooLarge, "the file has %d outlines, and you may have %s; import a part of it", listed, count(a.quota(c).MaxFeeds, "feed", "feeds"))
+	}
+	if err := c.Need(opmlCopies*len(data) + outlineMemory*listed); err != nil {
 		return wire.ImportResult{}, err
 	}
 	outlines, unread, err := opml.Parse(data)
@@ -77,6 +93,7 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 		return wire.ImportResult{}, err
 	}
 
+	var full atomic.Pointer[wire.Error] // the first refusal for the quota, which spares the rest their commits
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(importers)
 	for i, outline := range outlines {
@@ -89,6 +106,7 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 		}
 		var f model.Feed
 		f, outcome.warnings, outcome.refusal = importedFeed(c, k, outline, o, since)
+		outcome.refusal = cmp.Or(outcome.refusal, full.Load())
 		if outcome.refusal != nil {
 			continue
 		}
@@ -104,6 +122,8 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 				outcome.feed, outcome.added = added.Name, true
 			} else if !errors.As(err, &outcome.refusal) {
 				return err
+			} else if outcome.refusal.Code == wire.CodeQuota {
+				full.Store(outcome.refusal)
 			}
 			return nil
 		})
@@ -208,9 +228,16 @@ func (a *Admin) Export(c Caller, w io.Writer, wholeURLs bool) error {
 	if wholeURLs && !c.Local {
 		return fail(wire.CodeForbidden, "the secrets in URLs can be exported only on the daemon's machine; run feedlatch feeds export there, without --server")
 	}
+	counts, err := a.store.CountFeeds(c.UserID)
+	if err == nil {
+		err = c.Need(counts.Total * listedMemory)
+	}
+	if err != nil {
+		return err
+	}
 	var feeds []opml.Feed
 	someArePrivate := false
-	err := a.eachFeed(c, func(f model.FeedInfo) {
+	err = a.eachFeed(c, func(f model.FeedInfo) {
 		feeds = append(feeds, a.outlineOf(c, f, wholeURLs))
 		someArePrivate = someArePrivate || f.AllowPrivate
 	})

@@ -82,6 +82,9 @@ func (a *Admin) PlanWebhook(ctx context.Context, c Caller, ref string, patch wir
 		p.webhooks = slices.DeleteFunc(p.webhooks, func(w model.WebhookInfo) bool { return w.ID != edit.New.ID })
 	}
 
+	if err := c.Need(historyMemory); err != nil {
+		return wire.Plan{}, err
+	}
 	limited, cancel := context.WithTimeout(ctx, webhookPlanTime)
 	defer cancel()
 	before, after := p.settings()

@@ -46,6 +46,9 @@ func (a *Admin) preview(ctx context.Context, c Caller, f model.Feed) (wire.Previ
 	if err != nil {
 		return wire.Preview{}, err
 	}
+	if err := c.Need(len(found.Entries) * listedMemory); err != nil {
+		return wire.Preview{}, err
+	}
 	preview := viewDocument(found.Document)
 	preview.URL, preview.Discovered = wire.NullString(redact.URL(found.url)), found.url != f.URL
 	preview.Warnings = append(validate.FeedWarnings(found.url), found.warnings...)

@@ -29,6 +29,9 @@ func (a *Admin) Replay(ctx context.Context, c Caller, ref string, in wire.Replay
 		return wire.Replay{}, fail(wire.CodeInvalid, "the webhook %s has left the configuration file, and is sent nothing; put it back first", quote(w.Name))
 	}
 
+	if err := c.Need(historyMemory); err != nil {
+		return wire.Replay{}, err
+	}
 	choosing := progress.Part(ctx, 0, 0.5)
 	if in.DryRun {
 		choosing = ctx

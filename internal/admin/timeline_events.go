@@ -23,17 +23,53 @@ func (a *Admin) withEvents(feedID int64, timelines []timeline) ([]timeline, map[
 	if err != nil {
 		return nil, nil, err
 	}
-	versions, err := a.store.Versions(slices.AppendSeq(numbers, maps.Values(last)))
+	versions, err := a.briefVersions(slices.AppendSeq(numbers, maps.Values(last)))
 	if err != nil {
 		return nil, nil, err
 	}
-	earlier, err := a.store.Versions(eventsBefore(versions))
+	earlier, err := a.briefVersions(eventsBefore(versions))
 	if err != nil {
 		return nil, nil, err
 	}
 	maps.Copy(versions, earlier)
 	restored := each(timelines, func(h timeline) timeline { return h.restored(last[h.entryID()], versions) })
 	return restored, versions, nil
+}
+
+// maxBriefContent is in bytes. Hundreds of versions of a megabyte each must not all be in memory.
+const maxBriefContent = 16 << 10
+
+// briefVersions returns stored versions, of which the long ones are Truncated in place of their content.
+func (a *Admin) briefVersions(numbers []int64) (map[int64]model.Version, error) {
+	const atOnce = 8
+	brief := map[int64]model.Version{}
+	for some := range slices.Chunk(numbers, atOnce) {
+		versions, err := a.store.Versions(some)
+		if err != nil {
+			return nil, err
+		}
+		for number, v := range versions {
+			if len(v.Event.Entry.ContentHTML) > maxBriefContent {
+				v.Event.Entry.ContentHTML, v.Event.Entry.Truncated = "", true
+			}
+			brief[number] = v
+		}
+	}
+	return brief, nil
+}
+
+// withContent returns the inquiry with the whole of an event and of the version before it, which filters read.
+func (a *Admin) withContent(in inquiry, event int64) (inquiry, error) {
+	cut := slices.DeleteFunc([]int64{event, in.versions[event].Event.Previous}, func(number int64) bool {
+		return !in.versions[number].Event.Entry.Truncated
+	})
+	if len(cut) == 0 {
+		return in, nil
+	}
+	whole, err := a.store.Versions(cut)
+	in.versions = maps.Clone(in.versions)
+	maps.Copy(in.versions, whole)
+	return in, err
 }
 
 func (h timeline) events() (numbers []int64) {

@@ -105,6 +105,11 @@ func Parse(data []byte) ([]Feed, []Problem, error) {
 	return p.feeds, p.problemsBesidesFolders(), nil
 }
 
+// Count returns how many outlines a file can have at most, without parsing it.
+func Count(data []byte) int {
+	return bytes.Count(data, []byte("<")) - bytes.Count(data, []byte("</"))
+}
+
 func whyNotOPML(data []byte) error {
 	switch {
 	case len(bytes.TrimSpace(data)) == 0:

@@ -102,7 +102,8 @@ func (p *Pool) set(c *Claim, amount int64) {
 	a := p.account(c.user)
 	p.stopWaiting(a, c)
 	switch {
-	case c == p.extra && amount == 0:
+	case c == p.extra && amount <= max(p.room(a.held), 0):
+		p.count(a, amount)
 		p.extra = nil
 	case c == p.extra:
 	case p.fits(c, amount):

@@ -77,9 +77,9 @@ func TestClaimsThatAreTooLargeGoOneAtATime(t *testing.T) {
 		if !first.Try(1000) || second.Ask(1000, func() {}) || !p.For(cat).Try(25) {
 			t.Fatal("one such claim should be granted, beside those that fit")
 		}
-		first.Release()
+		first.Try(10)
 		if second.Held() != 1000 {
-			t.Error("the second did not follow")
+			t.Error("the second did not follow when the first had shrunk")
 		}
 	})
 }

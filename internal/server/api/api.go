@@ -7,6 +7,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -102,6 +103,12 @@ func (s *server) serve(c *call, r route) error {
 		if err := c.caller.RequireScope(r.scope); err != nil {
 			return err
 		}
+		caller, done, err := s.admin.TakeTurn(c.Context(), c.caller)
+		defer done()
+		if err != nil {
+			return err
+		}
+		c.caller = caller
 	}
 	// Keeping a reply is a write, which a key that only reads must not cause.
 	if r.method == http.MethodPost && c.Header.Values(wire.IdempotencyHeader) != nil && c.caller.MayChange() {
@@ -145,9 +152,20 @@ func (c *call) begin(status int) {
 
 func (c *call) reply(status int, body any) {
 	c.begin(status)
-	encoder := json.NewEncoder(c.w)
+	encoder := json.NewEncoder(idleWriter{c.w, c.caller})
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(body) // fails only if the client has gone
+}
+
+// An idleWriter takes a whole reply at once. A client that is slow to read it then holds no more memory than that.
+type idleWriter struct {
+	io.Writer
+	caller admin.Caller
+}
+
+func (w idleWriter) Write(reply []byte) (int, error) {
+	w.caller.Idle(cap(reply))
+	return w.Writer.Write(reply)
 }
 
 // Write streams a reply that is not JSON.

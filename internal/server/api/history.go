@@ -100,6 +100,7 @@ func feedOut(a *admin.Admin, media string, write func(feedout.Feed) ([]byte, err
 		c.w.Header().Set("ETag", fmt.Sprintf(`"%x"`, xxhash.Sum64(body)))
 		c.w.Header().Set("Cache-Control", "private, no-cache")
 		c.w.Header().Set("Content-Security-Policy", "default-src 'none'") // A browser may show it beside the console.
+		c.caller.Idle(cap(body))
 		c.writeBy(time.Now().Add(writeTimeout))
 		http.ServeContent(c.w, c.Request, "", time.Time{}, bytes.NewReader(body))
 		return nil

@@ -37,19 +37,31 @@ func (c *call) body(media string) ([]byte, error) {
 	case c.Body == nil:
 		return nil, nil
 	}
-	data, err := io.ReadAll(http.MaxBytesReader(c.w, c.Body, limit))
+	expected := c.ContentLength
+	if expected < 0 {
+		expected = limit
+	}
+	if err := c.caller.Need(int(expected)); err != nil {
+		return nil, err
+	}
+	buffer := bytes.NewBuffer(make([]byte, 0, max(c.ContentLength, 0)+bytes.MinRead))
+	_, err := buffer.ReadFrom(http.MaxBytesReader(c.w, c.Body, limit))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, tooLarge
 	}
 	if err != nil {
 		return nil, invalid("", "the body did not arrive whole; send it again")
 	}
-	return data, nil
+	return buffer.Bytes(), nil
 }
 
 // decode reads a JSON body into v. An empty body is an empty object.
 func (c *call) decode(v any) error {
+	const growth = 32 // A list of empty rules is that much larger once it is decoded.
 	data, err := c.body(jsonType)
+	if err == nil {
+		err = c.caller.Need(growth * len(data))
+	}
 	if err != nil {
 		return err
 	}

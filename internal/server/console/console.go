@@ -47,7 +47,7 @@ func New(a *admin.Admin) *Console {
 		c.mux.Handle(pattern, c.serve((*request).readForm, h))
 	}
 	for pattern, rt := range routes {
-		c.mux.Handle(pattern, c.serve(signedIn(rt.admit, (*request).readForm, rt.beginAudit, rt.handler)))
+		c.mux.Handle(pattern, c.serve(signedIn(rt.admit, (*request).takeTurn, (*request).readForm, rt.beginAudit, rt.handler)))
 	}
 	return c
 }
@@ -65,7 +65,8 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (c *Console) serve(steps ...handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
-		r := &request{Request: req, w: w, Console: c}
+		r := &request{Request: req, w: w, Console: c, done: func() {}}
+		defer func() { r.done() }()
 		if c.origins.Check(req) != nil {
 			r.showError(&wire.Error{Code: wire.CodeForbidden, Message: "the form was sent from another site, so nothing was changed; " +
 				"if a proxy stands before feedlatch, have it pass on the Host header"})
@@ -87,6 +88,7 @@ type request struct {
 	caller admin.Caller // zero without a session
 	audit  *admin.Audit // nil on a route that changes nothing
 	form   form
+	done   func() // ends its turn
 }
 
 func (r *request) run(steps []handler) error {
@@ -98,6 +100,11 @@ func (r *request) run(steps []handler) error {
 	return nil
 }
 
+func (r *request) takeTurn() (err error) {
+	r.caller, r.done, err = r.admin.TakeTurn(r.Context(), r.caller)
+	return err
+}
+
 // readForm reads a post's body, or any other request's query.
 func (r *request) readForm() error {
 	if !r.posted() {
@@ -107,6 +114,14 @@ func (r *request) readForm() error {
 	limit, advice := int64(wire.MaxBody), "a form may hold at most 1 MB"
 	if r.URL.Path == "/feeds/import" {
 		limit, advice = wire.MaxOPML+wire.MaxBody, "an OPML file may have at most 20 MB; split it"
+	}
+	const copies = 3 // while a form is read and decoded
+	expected := min(r.ContentLength, limit)
+	if expected < 0 {
+		expected = limit
+	}
+	if err := r.caller.Need(copies * int(expected)); err != nil {
+		return err
 	}
 	r.Body = http.MaxBytesReader(r.w, r.Body, limit)
 	err := r.ParseForm()

@@ -106,6 +106,7 @@ func (r *request) render(status int, page string, data any) error {
 	}
 	r.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	r.w.WriteHeader(status)
+	r.caller.Idle(body.Cap())
 	_, _ = body.WriteTo(r.w) // It fails only if the browser has gone.
 	return nil
 }

@@ -13,37 +13,21 @@ package sites
 import (
 	"context"
 	"maps"
-	"net/netip"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/net/publicsuffix"
-
 	"github.com/feedlatch/feedlatch/internal/lib/turns"
-	"github.com/feedlatch/feedlatch/internal/netguard"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 )
 
-// Name returns the site that u is on.
-func Name(u *url.URL) string {
-	host := strings.TrimSuffix(netguard.Hostname(u), ".")
-	if addr, err := netip.ParseAddr(host); err == nil {
-		return addr.Unmap().String()
-	}
-	if domain, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
-		return domain
-	}
-	return host
-}
-
-// Of is Name for a URL that is not parsed. It returns "" for an invalid one.
+// Of is [weburl.Site] for a URL that is not parsed. It returns "" for an invalid one.
 func Of(rawURL string) string {
 	u, err := url.Parse(rawURL)
 	if err != nil {
 		return ""
 	}
-	return Name(u)
+	return weburl.Site(u)
 }
 
 // A Limiter decides whose turn it is. It is safe for concurrent use.
@@ -115,7 +99,7 @@ func (l *Limiter) SetPerSite(n int) {
 //
 // The error is ctx's.
 func (l *Limiter) Acquire(ctx context.Context, user int64, u *url.URL) (*Slot, error) {
-	wanted := userSite{user, Name(u)}
+	wanted := userSite{user, weburl.Site(u)}
 	t, _ := ctx.Value(taskKey{}).(*task)
 
 	l.mu.Lock()

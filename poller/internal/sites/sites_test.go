@@ -19,7 +19,7 @@ func TestNames(t *testing.T) {
 		"News.Example.co.uk.:8443": "example.co.uk", "ann.github.io": "ann.github.io", "www.Bücher.test": "xn--bcher-kva.test",
 		"127.1.0.1:81": "127.1.0.1", "[::1]": "::1", "intranet": "intranet",
 	} {
-		if got := Name(&url.URL{Host: host}); got != want {
+		if got := Of("https://" + host); got != want {
 			t.Errorf("%s: got %s, want %s", host, got, want)
 		}
 	}
