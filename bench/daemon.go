@@ -75,17 +75,29 @@ func (b *bench) startDaemon(ctx context.Context, s setup) (*daemon, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.restart(ctx); err != nil {
-		return nil, err
-	}
-	webhook := fmt.Sprintf(`{"name": "hook", "url": %q, "concurrency": %d}`, d.farm.receiverURL, hookConcurrency)
-	if _, err := d.call(ctx, http.MethodPost, "/v1/webhooks", webhook); err != nil {
+	if err := d.startWithWebhook(ctx); err != nil {
 		return nil, err
 	}
 	if s.inFile {
 		return d, d.awaitMetric(ctx, changedPolls, d.farm.feeds)
 	}
-	return d, d.importFeeds(ctx)
+	return d, d.importFeeds(ctx, d.farm.feeds)
+}
+
+func (d *daemon) startWithWebhook(ctx context.Context) error {
+	if err := d.restart(ctx); err != nil {
+		return err
+	}
+	return d.post(ctx, "/v1/webhooks", `{"name": "hook", "url": %q, "concurrency": %d}`, d.farm.receiverURL, hookConcurrency)
+}
+
+// signInAs makes a key for a user, and returns their client.
+func (d *daemon) signInAs(ctx context.Context, user string) (api, error) {
+	var added struct{ Key string }
+	if err := d.as(user).decode(ctx, http.MethodPost, "/v1/keys", &added); err != nil {
+		return api{}, err
+	}
+	return signIn(ctx, d.address, added.Key)
 }
 
 // startPostgres gives each daemon a server of its own, so that all the server's work is that daemon's.
@@ -156,11 +168,11 @@ func (d *daemon) timeStart(ctx context.Context) (seconds, error) {
 	return since(d.began), err
 }
 
-// importFeeds adds the farm's feeds in several OPML files, since the API limits their size.
-func (d *daemon) importFeeds(ctx context.Context) error {
+// importFeeds adds so many of the farm's feeds in several OPML files, since the API limits their size.
+func (d *daemon) importFeeds(ctx context.Context, feeds int) error {
 	const perFile = 20_000
-	for from := 0; from < d.farm.feeds; from += perFile {
-		to := min(from+perFile, d.farm.feeds)
+	for from := 0; from < feeds; from += perFile {
+		to := min(from+perFile, feeds)
 		if _, err := d.call(ctx, http.MethodPost, "/v1/opml", d.farm.opml(from, to)); err != nil {
 			return err
 		}

@@ -41,7 +41,8 @@ type farm struct {
 	receiverURL string
 
 	mu      sync.Mutex
-	newest  []int // the number of each feed's newest post
+	newest  []int  // the number of each feed's newest post
+	polled  []bool // by feed
 	served  tally
 	options farmOptions
 }
@@ -76,6 +77,7 @@ func (b *bench) startFarm(s farmSetup) (*farm, error) {
 		s.document = news
 	}
 	f := &farm{farmSetup: s, receiver: newReceiver(), scheme: "http", newest: slices.Repeat([]int{listed}, s.feeds)}
+	f.polled = make([]bool, s.feeds)
 	f.port = listener.Addr().(*net.TCPAddr).AddrPort().Port()
 	server := &http.Server{Handler: http.HandlerFunc(f.serveFeed)}
 	if s.tls != nil {
@@ -112,7 +114,7 @@ func (f *farm) opml(from, to int) string {
 	return "<opml><body>" + outlines.String() + "</body></opml>"
 }
 
-func etag(newest post) string { return fmt.Sprintf(`"%d-%d"`, newest.feed, newest.number) }
+func etag(newest post) string { return fmt.Sprintf(`"post-%d"`, newest.number) }
 
 func (f *farm) set(o farmOptions) {
 	f.mu.Lock()
@@ -232,6 +234,18 @@ func (f *farm) forget() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.served = tally{}
+	clear(f.polled)
+}
+
+func (f *farm) unpolled() (feeds int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, polled := range f.polled {
+		if !polled {
+			feeds++
+		}
+	}
+	return feeds
 }
 
 // decideReply counts a request for a feed, and sets the ETag of its reply.
@@ -241,7 +255,7 @@ func (f *farm) decideReply(feed int, knownETag string, reply http.Header) (newes
 	if every := f.options.newsEvery; every > 0 && f.served.polls()%every == 0 {
 		f.publishLocked(feed)
 	}
-	f.served.lastAt = time.Now()
+	f.served.lastAt, f.polled[feed] = time.Now(), true
 	newest = post{feed, f.newest[feed]}
 	if !f.options.noETags {
 		reply.Set("Etag", etag(newest))

@@ -11,8 +11,9 @@ import (
 
 // A load is what one user does within their quota, while another waits for a post.
 type load struct {
-	name  string
-	other *probe
+	name    string
+	other   *probe
+	endless bool // it is watched for a shorter time
 
 	// prepare is not measured. The load's farm must begin at firstHost.
 	prepare func(ctx context.Context, t *tenant, firstHost int) error
@@ -78,7 +79,7 @@ var loads = []load{
 		done:    pagesFetched,
 	},
 	{
-		name: "storage", other: plainPost, // one feed with 40 new posts of 0.9 MB at each poll, and no webhook
+		name: "storage", other: plainPost, endless: true, // one feed with 40 new posts of 0.9 MB at each poll, and no webhook
 		prepare: func(ctx context.Context, t *tenant, host int) error {
 			quota := max(t.b.size(100_000_000), 1_000_000)
 			t.notes = fmt.Sprintf("maxStorage %s", megabytes(quota)/1e6)
@@ -105,7 +106,7 @@ var loads = []load{
 		},
 	},
 	{
-		name: "backfill", other: plainPost, // backfill 50000 to 50 paused webhooks
+		name: "backfill", other: plainPost, endless: true, // backfill 50000 to 50 paused webhooks
 		prepare: func(ctx context.Context, t *tenant, host int) error {
 			if err := t.serve(farmSetup{feeds: 1, firstHost: host, document: bare(t.b.size(50_000))}); err != nil {
 				return err
@@ -121,7 +122,7 @@ var loads = []load{
 		},
 	},
 	{
-		name: "podcasts", other: largeFeedPost, // 100 podcasts of 10 MB from slow servers
+		name: "podcasts", other: largeFeedPost, endless: true, // 100 podcasts of 10 MB from slow servers
 		prepare: func(_ context.Context, t *tenant, host int) error {
 			err := t.serve(farmSetup{feeds: t.b.size(100), firstHost: host})
 			if err == nil {
@@ -142,13 +143,13 @@ var loads = []load{
 		done: pagesFetched,
 	},
 	{
-		name: "site", other: firstPollOfSite, // 160 feeds of one slow site
+		name: "site", other: firstPollOfSite, endless: true, // 160 feeds of one slow site
 		prepare: func(_ context.Context, t *tenant, _ int) error { return t.serveSlowSite(t.b.size(160), news) },
 		run:     importEveryFeed,
 		done:    feedsFetched,
 	},
 	{
-		name: "webhooks", other: plainPost, // 10,000 webhooks, whose lists and overview are read
+		name: "webhooks", other: plainPost, endless: true, // 10,000 webhooks, whose lists and overview are read
 		prepare: func(ctx context.Context, t *tenant, host int) error {
 			n := t.b.size(10_000)
 			if err := cmp.Or(t.serve(farmSetup{firstHost: host}), t.setQuota(ctx, `"maxWebhooks": %d`, n)); err != nil {
@@ -172,9 +173,9 @@ var loads = []load{
 		prepare: func(ctx context.Context, t *tenant, host int) error {
 			var cards strings.Builder
 			for i := 0; cards.Len() < t.b.size(40_000_000); i++ {
-				const card = `<div class="card"><h3><a href="/posts/%d">%s</a></h3>%s</div>`
+				const card = `<div class="card"><h3><a href="/posts/%d">%s</a></h3><p>%s</p></div>`
 				p := post{0, i}
-				fmt.Fprintf(&cards, card, i, p.pick(headlines, 0), strings.Repeat("<p>"+p.pick(passages, 0)+"</p>", 10))
+				fmt.Fprintf(&cards, card, i, p.pick(headlines, 0), strings.Repeat(p.pick(passages, 0), 10))
 			}
 			t.body = string(page(cards.String()))
 			return t.follow(ctx, farmSetup{feeds: 4, firstHost: host, document: onePage}, `"select": {"item": ".card"}`)
@@ -185,7 +186,7 @@ var loads = []load{
 	{
 		name: "nested", other: plainPost, // one feed of 36 MB of nested tags
 		prepare: func(ctx context.Context, t *tenant, host int) error {
-			const depth = 250
+			const depth = 500
 			err := t.follow(ctx, farmSetup{feeds: 1, firstHost: host})
 			if err == nil {
 				nested := repeat(strings.Repeat("<div>", depth)+"a"+strings.Repeat("</div>", depth), t.b.size(largePost))

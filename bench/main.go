@@ -22,8 +22,10 @@ import (
 // A group measures some rows of the table. Whatever it starts is stopped when it returns.
 type group struct {
 	name    string
-	measure func(*bench, context.Context) ([]row, error)
+	measure measurer
 }
+
+type measurer func(*bench, context.Context) ([]row, error)
 
 var groups = []group{
 	{"polls", (*bench).polls},
@@ -36,6 +38,20 @@ var groups = []group{
 	{"large", (*bench).largeFeed},
 	{"history", (*bench).history},
 	{"users", (*bench).users},
+	{"lists", (*bench).lists},
+	{"nodes", onPostgres((*bench).nodes)},
+	{"counter", onPostgres((*bench).counter)},
+}
+
+// onPostgres is for a group that has no rows on bbolt.
+func onPostgres(m measurer) measurer {
+	return func(b *bench, ctx context.Context) ([]row, error) {
+		if !b.postgres {
+			log.Println("left out, since it needs -postgres")
+			return nil, nil
+		}
+		return m(b, ctx)
+	}
 }
 
 // A bench is one run.
@@ -48,6 +64,7 @@ type bench struct {
 	scale    float64
 	rounds   int
 	window   time.Duration
+	turn     int // nodes
 
 	dir      string
 	cleanups []func()
@@ -85,7 +102,8 @@ func parseFlags(args []string, usage io.Writer) (*bench, error) {
 	loadNames := flags.String("loads", namesOf(loads), "the `LOADS` of the group users; "+together+" is all the others at once")
 	flags.Float64Var(&b.scale, "scale", 1, "multiply every size by this `FACTOR`")
 	flags.IntVar(&b.rounds, "rounds", 5, "take each median from `N` rounds")
-	flags.DurationVar(&b.window, "window", 30*time.Second, "for how long the groups feeds, disk and users watch the daemon")
+	flags.DurationVar(&b.window, "window", 30*time.Second, "for how long the groups feeds, disk, users and counter watch the daemon")
+	flags.IntVar(&b.turn, "turn", 0, "end the group nodes with a whole turn of the schedule on `N` nodes")
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
@@ -96,6 +114,8 @@ func parseFlags(args []string, usage io.Writer) (*bench, error) {
 		return nil, errors.New("-scale must be above 0, and at most 100")
 	case b.rounds < 1:
 		return nil, errors.New("-rounds must be at least 1")
+	case b.turn < 0 || b.turn > 3:
+		return nil, errors.New("-turn must be from 1 to 3")
 	case b.window < 3*time.Second:
 		return nil, errors.New("-window must be at least 3s")
 	}

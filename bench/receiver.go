@@ -21,6 +21,8 @@ type receiver struct {
 	fault error // the first
 	last  message
 
+	arrived, strays int // posts that were owed, and that were not
+
 	mark     []byte // if not nil, what each post should hold
 	unmarked int
 }
@@ -74,6 +76,12 @@ func (r *receiver) withoutMark() int {
 	return r.unmarked
 }
 
+func (r *receiver) counts() (arrived, strays, owed int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.arrived, r.strays, len(r.owed)
+}
+
 func (r *receiver) latest() message {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -87,8 +95,11 @@ func (r *receiver) receive(w http.ResponseWriter, req *http.Request) {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.owed[p] && req.URL.Path != sinkPath && r.fault == nil {
-		r.fault = fmt.Errorf("the webhook got post %d of feed %d twice, or was not owed it", p.number, p.feed)
+	if r.owed[p] {
+		r.arrived++
+	} else if req.URL.Path != sinkPath {
+		r.strays++
+		r.fault = cmp.Or(r.fault, fmt.Errorf("the webhook got post %d of feed %d twice, or was not owed it", p.number, p.feed))
 	}
 	if !bytes.Contains(m.Body, r.mark) {
 		r.unmarked++

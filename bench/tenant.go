@@ -33,11 +33,7 @@ func (b *bench) addTenant(ctx context.Context, d *daemon, name string) (*tenant,
 	if err := d.post(ctx, "/v1/users", `{"name": %q}`, name); err != nil {
 		return nil, err
 	}
-	var added struct{ Key string }
-	if err := d.as(name).decode(ctx, http.MethodPost, "/v1/keys", &added); err != nil {
-		return nil, err
-	}
-	client, err := signIn(ctx, d.address, added.Key)
+	client, err := d.signInAs(ctx, name)
 	return &tenant{api: client, b: b, d: d, name: name, refused: map[int][]seconds{}}, err
 }
 

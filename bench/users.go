@@ -22,9 +22,12 @@ const (
 func (b *bench) users(ctx context.Context) ([]row, error) {
 	var failures []error
 	for _, l := range b.loads {
-		chosen, watch := []load{l}, b.window*2/3
+		chosen, watch := []load{l}, b.window*3/2
+		if l.endless {
+			watch = b.window * 2 / 3
+		}
 		if l.name == together {
-			chosen, watch = loads[:len(loads)-1], b.window*3/2
+			chosen = loads[:len(loads)-1]
 		}
 		if err := b.measureLoads(ctx, l.name, chosen, b.shorten(watch)); err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", l.name, err))
