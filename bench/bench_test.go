@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -18,17 +19,23 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestTinyRunMakesEveryRow(t *testing.T) { tinyRun(t) }
+func TestTinyRunMakesEveryRow(t *testing.T) { tinyRun(t, nil) }
 
 func TestTinyRunOnPostgres(t *testing.T) {
 	if _, err := pgserver.Find(""); err != nil && os.Getenv("CI") != "true" {
 		t.Skip(err)
 	}
-	tinyRun(t, "-postgres")
+	var want []string
+	for _, step := range []string{"alone", "together", "beside two"} {
+		want = append(want, step+": start", step+": CPU", step+": peak memory", step+": memory after")
+	}
+	want = append(want, "nodes: polls", "lag", "nodes' CPU", "PostgreSQL's CPU", "farm's CPU", "peak memory", "disk", "posts")
+	want = append(want, "1 of 3 writers", "3 of 3 writers", "1 of 3 writers", "3 of 3 writers")
+	tinyRun(t, want, "-postgres", "-turn", "3")
 }
 
 // tinyRun judges no speed. The run itself fails if a post is lost, repeated or not owed.
-func tinyRun(t *testing.T, flags ...string) {
+func tinyRun(t *testing.T, furtherRows []string, flags ...string) {
 	t.Parallel()
 	// Not t.TempDir, whose name can be too long for a socket.
 	dir, err := os.MkdirTemp("", "")
@@ -60,7 +67,9 @@ func tinyRun(t *testing.T, flags ...string) {
 		"400 entries: first page", "400 entries: another user", "400 entries: search and plan",
 		"alone", "beside a plan", "Search for a word", "Plan with filters", "dedupe, entries", "dedupe, peak",
 	}
-	want = append(want, rowsOfUsers()...)
+	want = slices.Concat(want, rowsOfUsers(), []string{
+		"of webhooks", "of feeds", "of deliveries", "of items", "of users", "Status", "overview", "Console's webhooks",
+	}, furtherRows)
 	rows := regexp.MustCompile(`(?m)^\| [^|]*\| [\d.,]*[1-9]`).FindAllString(out.String(), -1)
 	if !slices.EqualFunc(rows, want, strings.Contains) {
 		t.Errorf("want a figure above zero for each of %q, and got\n%s", want, &out)
@@ -79,6 +88,34 @@ func rowsOfUsers() (want []string) {
 		want = append(want, l.name+": requests", l.name+": work done")
 	}
 	return append(want, "all: peak memory")
+}
+
+func TestLoadThatDoesNothingFailsTheRun(t *testing.T) {
+	nothing := load{name: "idle", done: answered("lists read")}
+	s := scene{loads: []load{nothing}, tenants: []*tenant{{}}}
+	if _, err := s.describe(t.Context(), 0); err == nil || !strings.Contains(err.Error(), "idle did not happen") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRepliesAreCountedByStatus(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		status, _ := strconv.Atoi(r.URL.Path[1:])
+		w.WriteHeader(status)
+	}))
+	defer server.Close()
+	user := &tenant{api: api{client: server.Client(), origin: server.URL}, refused: map[int][]seconds{}}
+	for path, n := range map[string]int{"/200": 1, "/429": 3, "/413": 2} {
+		if err := user.burst(t.Context(), n, http.MethodGet, path, ""); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := user.replies(); !regexp.MustCompile(`^6 sent, 1 answered .*, 3 got 429 .*, 2 got 413 [^,]*,[^,]*$`).MatchString(got) {
+		t.Errorf("got %q", got)
+	}
+	if err := user.request(t.Context(), http.MethodGet, "/500", ""); statusOf(err) != http.StatusInternalServerError {
+		t.Errorf("a 500 gave %v", err)
+	}
 }
 
 func TestReceiverWantsEachPostOnce(t *testing.T) {
@@ -143,6 +180,7 @@ func TestBadFlagsSayWhatToDo(t *testing.T) {
 	for args, want := range map[string]string{
 		"-rows polls,speed": "choose among polls,",
 		"-loads opml,big":   "choose among opml,",
+		"-turn 4":           "-turn must be from 1 to 3",
 		"-scale 0":          "-scale must be above 0",
 		"-rounds 0":         "-rounds must be at least 1",
 		"polls":             "choose rows with -rows",

@@ -81,7 +81,7 @@ var loads = []load{
 	{
 		name: "storage", other: plainPost, endless: true, // one feed with 40 new posts of 0.9 MB at each poll, and no webhook
 		prepare: func(ctx context.Context, t *tenant, host int) error {
-			quota := max(t.b.size(100_000_000), 1_000_000)
+			quota := max(t.b.size(50_000_000), 1_000_000)
 			t.notes = fmt.Sprintf("maxStorage %s", megabytes(quota)/1e6)
 			if err := t.setQuota(ctx, `"maxStorage": %d`, quota); statusOf(err) == http.StatusBadRequest {
 				t.notes = "maxStorage refused" // by a binary that has no such quota
