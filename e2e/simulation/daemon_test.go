@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -16,12 +17,15 @@ import (
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/internal/testkit/memnet"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
+	"github.com/feedlatch/feedlatch/store"
 )
 
 // A process is one run of the daemon.
 type process struct {
-	api  *http.Transport
-	stop func() error
+	api        *http.Transport
+	store      *store.Store
+	background sync.WaitGroup // what an operation has begun beside the test's goroutine
+	stop       func() error
 }
 
 func (s *sim) source() config.Source {
@@ -52,14 +56,17 @@ func (s *sim) start() {
 	ctx, cancel := context.WithCancel(ctx)
 	ended := make(chan error)
 	go func() { ended <- d.Run(ctx, nil) }()
-	s.daemon = &process{
-		api: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return control.Dial(ctx) }},
-		stop: func() error {
-			cancel()
-			return errors.Join(<-ended, d.Close())
-		},
+	p := &process{api: transportTo(control), store: d.Store()}
+	p.stop = func() error {
+		p.background.Wait()
+		cancel()
+		return errors.Join(<-ended, d.Close())
 	}
-	s.startedAt, s.excused = time.Now(), time.Now()
+	s.daemon, s.startedAt, s.excused = p, time.Now(), time.Now()
+}
+
+func transportTo(l *memnet.Listener) *http.Transport {
+	return &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return l.Dial(ctx) }}
 }
 
 func (s *sim) stop() {

@@ -24,6 +24,7 @@ func (s *sim) finish() {
 	}
 	s.finishFollowers()
 	s.finishNewsroom()
+	s.finishClub()
 	catch[*noObject](s.letExpire)
 	s.stop()
 }

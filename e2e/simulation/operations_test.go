@@ -44,6 +44,9 @@ var operations = []struct {
 	{1, (*sim).removeFollower},
 	{4, (*sim).publishPopular},
 
+	{4, (*sim).meetAtClub},
+	{4, (*sim).overtakePoll},
+
 	{5, (*sim).tellStory},
 	{5, (*sim).reviseStory},
 	{5, (*sim).changeChannel},

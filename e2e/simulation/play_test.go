@@ -19,6 +19,7 @@ type sim struct {
 	result
 	popular  popular
 	newsroom newsroom
+	club     club
 
 	t       *testing.T
 	began   time.Time
@@ -80,6 +81,7 @@ func play(t *testing.T, on backend, seed uint64, steps []int) (r result) {
 		}
 		s.servePopular()
 		s.serveNewsroom()
+		s.serveClub()
 		s.violation = catch[*violation](func() { s.playAll(seed, steps) })
 		if s.daemon != nil {
 			_ = s.daemon.stop() // Only a violation leaves it running.
