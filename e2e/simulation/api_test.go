@@ -20,6 +20,8 @@ const longestRequest = 2 * time.Minute
 type request struct {
 	as        *user             // nil for admin
 	via       http.RoundTripper // a command's; nil for the daemon's socket
+	key       *key              // with it, the request comes over the network
+	keyInURL  bool
 	route     string
 	body      any // []byte, or else a value to send as JSON
 	reply     any
@@ -109,7 +111,7 @@ func (s *sim) exchange(r request, idempotencyKey string) (status int, reply []by
 		body = asJSON(r.body)
 	}
 	method, path, _ := strings.Cut(r.route, " ")
-	req, err := http.NewRequestWithContext(s.t.Context(), method, "http://feedlatch"+path, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(s.t.Context(), method, publicURL+path, bytes.NewReader(body))
 	s.must(err)
 	if idempotencyKey != "" {
 		req.Header.Set("Idempotency-Key", idempotencyKey)
@@ -120,7 +122,11 @@ func (s *sim) exchange(r request, idempotencyKey string) (status int, reply []by
 	if r.as != nil {
 		req.Header.Set(wire.UserHeader, r.as.name)
 	}
-	if r.via == nil {
+	switch {
+	case r.key != nil:
+		r.via = s.daemon.public
+		r.showKey(req)
+	case r.via == nil:
 		r.via = s.daemon.api
 	}
 	resp, err := r.via.RoundTrip(req)
@@ -130,6 +136,16 @@ func (s *sim) exchange(r request, idempotencyKey string) (status int, reply []by
 	defer resp.Body.Close()
 	reply, err = io.ReadAll(resp.Body)
 	return resp.StatusCode, reply, err
+}
+
+func (r request) showKey(req *http.Request) {
+	if !r.keyInURL {
+		req.Header.Set("Authorization", "Bearer "+r.key.secret)
+		return
+	}
+	query := req.URL.Query()
+	query.Set("key", r.key.secret)
+	req.URL.RawQuery = query.Encode()
 }
 
 // ask makes a request that must succeed even on a broken disk, and must not be stored.

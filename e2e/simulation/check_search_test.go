@@ -91,9 +91,9 @@ func (s *sim) takeFeedOut(u *user) (entries []entryOut) {
 	if s.chance(2) {
 		name, decode = "items.atom", xml.Unmarshal
 	}
-	next := name + "?limit=" + oneOf(s, "3", "20", "1000")
+	next := "/v1/" + name + "?limit=" + oneOf(s, "3", "20", "1000")
 	for next != "" && len(entries) <= len(s.arrivals) {
-		status, body, err := s.exchange(request{as: u, route: "GET /v1/" + next}, "")
+		status, body, err := s.exchange(request{as: u, route: "GET " + next}, "")
 		s.must(err)
 		if status != http.StatusOK {
 			s.failf("%s gets %d %s", next, status, body)
@@ -101,7 +101,7 @@ func (s *sim) takeFeedOut(u *user) (entries []entryOut) {
 		var page pageOut
 		s.must(decode(body, &page))
 		s.count("pages of a feed out after the first", len(entries) > 0 && len(page.Items) > 0)
-		entries, next = append(entries, page.Items...), page.next()
+		entries, next = append(entries, page.Items...), strings.TrimPrefix(page.next(), publicURL)
 	}
 	return entries
 }

@@ -22,10 +22,10 @@ import (
 
 // A process is one run of the daemon.
 type process struct {
-	api        *http.Transport
-	store      *store.Store
-	background sync.WaitGroup // what an operation has begun beside the test's goroutine
-	stop       func() error
+	api, public *http.Transport // to the socket, and to the address in `listen`
+	store       *store.Store
+	background  sync.WaitGroup // what an operation has begun beside the test's goroutine
+	stop        func() error
 }
 
 func (s *sim) source() config.Source {
@@ -56,7 +56,7 @@ func (s *sim) start() {
 	ctx, cancel := context.WithCancel(ctx)
 	ended := make(chan error)
 	go func() { ended <- d.Run(ctx, nil) }()
-	p := &process{api: transportTo(control), store: d.Store()}
+	p := &process{api: transportTo(control), public: transportTo(public), store: d.Store()}
 	p.stop = func() error {
 		p.background.Wait()
 		cancel()
@@ -76,8 +76,12 @@ func (s *sim) stop() {
 	if !s.diskBroken {
 		s.must(err)
 	}
-	if strings.Contains(s.stored(), token) {
+	stored := s.stored()
+	if strings.Contains(stored, token) {
 		s.failf("the database holds a token from the environment")
+	}
+	if wholeKey.MatchString(stored) {
+		s.failf("the database holds an API key")
 	}
 	if took := time.Since(began); took > deliveryTimeout+slack {
 		s.failf("the daemon took %v to stop", took)
@@ -98,5 +102,8 @@ type logWriter struct{ s *sim }
 func (w logWriter) Write(line []byte) (int, error) {
 	_, message, _ := strings.Cut(strings.TrimSpace(string(line)), " ")
 	w.s.note(message)
+	if wholeKey.MatchString(message) {
+		w.s.observe("that line holds an API key", func(time.Time) { w.s.failf("an API key is logged: %s", message) })
+	}
 	return len(line), nil
 }

@@ -32,13 +32,15 @@ const datePrecision = time.Second
 // The model is what the daemon should hold. It learns from the operations and
 // from what publishers and receivers see. Removed objects stay in it, marked as removed.
 type model struct {
-	hosts     []*host
-	blogs     []*blog
-	users     []*user
-	feeds     []*feed
-	webhooks  []*webhook
-	perHost   int
-	retention time.Duration
+	hosts          []*host
+	blogs          []*blog
+	users          []*user
+	feeds          []*feed
+	webhooks       []*webhook
+	keys           []*key
+	links, signIns []*admission
+	perHost        int
+	retention      time.Duration
 
 	arrivals    []*arrival
 	deliveries  []*delivery
@@ -68,6 +70,7 @@ func newModel() model {
 type user struct {
 	name              string
 	disabled, removed bool
+	timesDisabled     int
 	pager             *webhook // gets the alerts; no operation touches it
 
 	entryIDs  map[string]string // the post that each id has named in the feed out

@@ -41,12 +41,29 @@ func (s *sim) addUser() {
 func (s *sim) disableUser() {
 	u := s.pickOtherUser()
 	s.setDisabled(u, !u.disabled)
+	s.checkKeysOf(u)
+	s.checkSignIns()
+}
+
+// disableBriefly enables a user again before any of their browsers has made a request.
+func (s *sim) disableBriefly() {
+	s.needDisk()
+	u := pick(s, latestOf(s.signIns, 5), func(a *admission) bool { return a.works() && a.user != s.admin() }).user
+	for _, disabled := range []bool{true, false} {
+		s.setDisabled(u, disabled)
+		s.settle()
+		s.checkKeysOf(u)
+	}
+	s.checkSignIns()
 }
 
 func (s *sim) setDisabled(u *user, disabled bool) {
 	s.say("admin sets disabled: %t on %s", disabled, u)
 	if s.call(request{route: "PATCH /v1/users/" + u.name, body: wire.UserPatch{Disabled: wire.Set(disabled)}}) {
 		u.disabled = disabled
+		if disabled {
+			u.timesDisabled++
+		}
 		for _, o := range s.objects() {
 			if o.owner == u {
 				o.excused = time.Now()
@@ -69,16 +86,8 @@ func (s *sim) removeUser() {
 	u, force := s.pickOtherUser(), s.chance(2)
 	s.say("admin removes %s, force: %t", u, force)
 	u.removed = s.call(request{route: fmt.Sprintf("DELETE /v1/users/%s?force=%t", u, force), mayGet: refusalsWithout(force)})
-}
-
-func (s *sim) replaceKey() {
-	u := s.pickUser()
-	s.say("%s makes a key, and revokes the others", u)
-	old := get[wire.List[wire.Key]](s, u, "/v1/keys")
-	s.call(request{as: u, route: "POST /v1/keys"})
-	for _, key := range old.Data {
-		s.call(request{as: u, route: fmt.Sprint("DELETE /v1/keys/", key.ID)})
-	}
+	s.checkKeysOf(u)
+	s.checkSignIns()
 }
 
 // lookAround reads what checkHealth does not. Reading must work, and change nothing.

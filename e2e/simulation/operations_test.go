@@ -75,10 +75,17 @@ var operations = []struct {
 	{4, (*sim).replayAmidEdits},
 	{4, (*sim).search},
 
+	{4, (*sim).makeKey},
+	{4, (*sim).useKey},
+	{2, (*sim).revokeKey},
+	{4, (*sim).makeLink},
+	{1, (*sim).openLink},
+	{4, (*sim).signInWithKey},
+	{4, (*sim).disableBriefly},
+
 	{4, (*sim).addUser},
 	{1, (*sim).disableUser},
 	{1, (*sim).removeUser},
-	{1, (*sim).replaceKey},
 	{1, (*sim).lookAround},
 	{1, (*sim).useAnotherUsersID},
 	{1, (*sim).askAmbiguously},

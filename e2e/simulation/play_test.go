@@ -27,6 +27,7 @@ type sim struct {
 	dir     string
 	storage storage
 	daemon  *process // nil while it is stopped
+	routes  []string // see apiRoutes
 
 	step int        // the number of the one being played
 	rand *rand.Rand // that step's own
