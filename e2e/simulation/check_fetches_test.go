@@ -33,6 +33,7 @@ func (s *sim) fetchBegan(r *fetch, at time.Time) {
 		s.failf("%s is fetched with the credential %q, not %q", f, r.credential, f.credential)
 	default:
 		s.checkPolled(f, at)
+		s.checkMinSchedule(f, at)
 		f.polls++
 		f.polledWith, f.polledTagged = f.credential, f.tagged
 	}
@@ -105,9 +106,11 @@ func (s *sim) fetchEnded(r *fetch, reply document, at time.Time) {
 	case reply.abandoned || !reply.manner.works():
 		_, asksToWait := reply.manner.pause()
 		f.pollFailed(gone, asksToWait && !reply.abandoned, at)
+		f.polledAt = r.start
 	default:
 		s.read(f, a, reply.blog.entries, at)
 		f.pollSucceeded(at)
+		f.polledAt = r.start
 	}
 }
 
@@ -186,7 +189,23 @@ func (f *feed) pollSucceeded(at time.Time) {
 }
 
 // longestTurn is the longest time between two polls. A poll just before a turn replaces that turn.
-func (f *feed) longestTurn() time.Duration { return f.schedule + min(f.schedule/10, time.Minute) }
+func (f *feed) longestTurn() time.Duration { return f.interval() + turnMargin(f.interval()) }
+
+// turnMargin is how far from a turn a poll counts as that turn's.
+func turnMargin(interval time.Duration) time.Duration { return min(interval/10, time.Minute) }
+
+// checkMinSchedule checks that a poll which nobody asked for keeps its distance from the last.
+func (s *sim) checkMinSchedule(f *feed, at time.Time) {
+	least := f.owner.minSchedule
+	if f.asked || least == 0 || !f.polledAt.After(f.editedAt) {
+		return
+	}
+	if gap := at.Sub(f.polledAt); gap < least-turnMargin(least) {
+		s.failf("%s is polled again after %v, and its owner's minSchedule is %v", f, gap, least)
+	}
+	s.count("polls that minSchedule has slowed, of a feed with a schedule", least > f.schedule && !f.hasNoSchedule)
+	s.count("polls that minSchedule has slowed, of a feed without one", least > f.schedule && f.hasNoSchedule)
+}
 
 // checkPolled checks that a feed has not missed a turn, but for its own failures
 // and for what its own sites have asked or been slow about.
@@ -206,6 +225,6 @@ func (s *sim) checkPolled(f *feed, now time.Time) {
 		wait += longestBackoff
 	}
 	if now.Sub(since) > wait+slack {
-		s.failf("%s has not been polled for %v, on a schedule of %v", f, now.Sub(since), f.schedule)
+		s.failf("%s has not been polled for %v, on a schedule of %v", f, now.Sub(since), f.interval())
 	}
 }

@@ -71,7 +71,8 @@ type user struct {
 	name              string
 	disabled, removed bool
 	timesDisabled     int
-	pager             *webhook // gets the alerts; no operation touches it
+	minSchedule       time.Duration // zero for the default, which is below every schedule here
+	pager             *webhook      // gets the alerts; no operation touches it
 
 	entryIDs  map[string]string // the post that each id has named in the feed out
 	feedOutAt time.Time         // when that was last read
@@ -92,6 +93,7 @@ type standing struct {
 	gone            bool // it got a 410
 	credential      string
 	excused         time.Time // nothing of it is late before this
+	editedAt        time.Time // when a request to change it last ended, which may have caused a poll
 
 	alerts alerts
 }
@@ -122,13 +124,14 @@ const (
 
 type feed struct {
 	standing
-	address      *address
-	schedule     time.Duration
-	tagged       bool
-	backfill     int
-	added        addition
-	usesVariable bool // for its blog's name, in the file
-	hasKey       bool // the token is in its URL, and the blog puts it in links
+	address       *address
+	schedule      time.Duration // see interval
+	hasNoSchedule bool          // of its own
+	tagged        bool
+	backfill      int
+	added         addition
+	usesVariable  bool // for its blog's name, in the file
+	hasKey        bool // the token is in its URL, and the blog puts it in links
 
 	seen     map[*post]int // the revision that was read last
 	trails   map[*post]*trail
@@ -140,6 +143,7 @@ type feed struct {
 
 	asked        bool // an operation is polling it
 	inFlight     int
+	polledAt     time.Time // when the last poll that was saved began
 	polledWith   string    // the credential when the last poll began
 	polledTagged bool      // likewise; its entries carry the tags of then
 	polls        int       // since the last check
@@ -155,6 +159,8 @@ type feed struct {
 	lastNews                  time.Time     // its last new post, or its baseline
 	silences                  alerts
 }
+
+func (f *feed) interval() time.Duration { return max(f.schedule, f.owner.minSchedule) }
 
 func (f *feed) path() string { return "/v1/feeds/" + f.ref() }
 

@@ -52,6 +52,9 @@ func (s *sim) breakDisk() {
 	s.must(s.storage.failWrites())
 	s.diskBroken, s.mendDiskAt = true, time.Now().Add(d)
 
+	for _, f := range s.feeds {
+		f.polledAt = time.Time{} // The time of a poll that found nothing is saved late.
+	}
 	const savedWithin = 10 * time.Millisecond // for which a lane gathers results
 	for _, sent := range s.deliveries {
 		if sent.state == ended && time.Since(sent.acceptedAt) <= savedWithin {

@@ -12,6 +12,8 @@ import (
 const (
 	tag       = "chosen"
 	mostFeeds = 5 // besides those of the file
+
+	defaultSchedule = 15 * time.Minute
 )
 
 func (s *sim) pickUser() *user { return pick(s, s.users, (*user).exists) }
@@ -24,12 +26,12 @@ func (s *sim) drawAddress(owner *user) *address {
 	return s.newAddress(owner, pick(s, s.hosts, nil), pick(s, s.blogs, nil))
 }
 
-func (s *sim) drawSchedule() time.Duration {
-	return oneOf(s, 2*time.Minute, 5*time.Minute, 15*time.Minute, 15*time.Minute)
+func (s *sim) drawSchedule(owner *user) time.Duration {
+	return max(oneOf(s, 2*time.Minute, 5*time.Minute, 15*time.Minute, 15*time.Minute), owner.minSchedule)
 }
 
 func (s *sim) drawFeed(owner *user) *feed {
-	f := &feed{address: s.drawAddress(owner), schedule: s.drawSchedule(), added: s.drawAddition(), seen: map[*post]int{}}
+	f := &feed{address: s.drawAddress(owner), schedule: s.drawSchedule(owner), added: s.drawAddition(), seen: map[*post]int{}}
 	f.name, f.owner, f.excused = s.newName("feed"), owner, time.Now()
 	f.given = f.name
 	return f
@@ -87,6 +89,9 @@ func (s *sim) add(f *feed) {
 			ExpectEvery: f.expectEvery, FailingAfter: f.failingAfter, AnnounceSince: f.added.since,
 		},
 	}}
+	if s.chance(4) {
+		in.Schedule, f.schedule, f.hasNoSchedule = "", defaultSchedule, true
+	}
 	if s.chance(2) && f.credential != "" {
 		in.Username, in.Password = f.owner.name, f.credential
 	} else {
@@ -117,7 +122,7 @@ func (s *sim) importFeed() {
 }
 
 func (s *sim) importAs(f *feed) {
-	f.schedule = 15 * time.Minute
+	f.schedule, f.hasNoSchedule = defaultSchedule, true
 	route := "POST /v1/opml"
 	if !f.added.since.IsZero() {
 		route += "?announceSince=" + wire.Moment(f.added.since).String()
@@ -186,7 +191,7 @@ func (s *sim) setPaused(o *standing, path string, paused bool) bool {
 	if !s.call(request{as: o.owner, route: "PATCH " + path, body: wire.FeedPatch{Paused: wire.Set(paused)}}) {
 		return false
 	}
-	o.paused, o.gone, o.excused = paused, o.gone && paused, time.Now()
+	o.paused, o.gone, o.excused, o.editedAt = paused, o.gone && paused, time.Now(), time.Now()
 	return true
 }
 
@@ -206,7 +211,9 @@ func (s *sim) pauseFeed() {
 func (s *sim) patchFeed(f *feed, patch wire.FeedPatch, mayGet ...wire.Code) bool {
 	s.say("%s changes %s: %s", f.owner, f, asJSON(patch))
 	f.excused = time.Now()
-	return s.call(request{as: f.owner, route: "PATCH " + f.path(), body: patch, mayGet: mayGet})
+	saved := s.call(request{as: f.owner, route: "PATCH " + f.path(), body: patch, mayGet: mayGet})
+	f.editedAt = time.Now()
+	return saved
 }
 
 func setCredential(patch *wire.FeedPatch, credential string) {
@@ -216,7 +223,7 @@ func setCredential(patch *wire.FeedPatch, credential string) {
 
 func (s *sim) editFeed() {
 	f := s.pickFeed((*standing).editable)
-	schedule, tagged, credential := s.drawSchedule(), s.chance(2), f.credential
+	schedule, tagged, credential := s.drawSchedule(f.owner), s.chance(2), f.credential
 	patch := wire.FeedPatch{
 		Given:  []string{"schedule", "tags"},
 		Values: wire.FeedInput{Feed: storemodel.Feed{Schedule: schedule.String(), Tags: tagsIf(tagged)}},
@@ -229,7 +236,7 @@ func (s *sim) editFeed() {
 		s.checkToldBeforehand(f, "?tags=,", func(w *webhook) bool { return w.Tagged && s.isLastTagged(f) })
 	}
 	if s.patchFeed(f, patch) {
-		f.schedule, f.tagged, f.credential = schedule, tagged, credential
+		f.schedule, f.hasNoSchedule, f.tagged, f.credential = schedule, false, tagged, credential
 	}
 }
 

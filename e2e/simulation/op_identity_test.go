@@ -79,7 +79,7 @@ func (s *sim) changeOne(c selection) selection {
 
 func (s *sim) listFeedElsewhere() {
 	f := s.pickFeed((*standing).isInFile)
-	to, schedule := s.drawNextAddress(f), oneOf(s, f.schedule, f.schedule, s.drawSchedule())
+	to, schedule := s.drawNextAddress(f), oneOf(s, f.schedule, f.schedule, s.drawSchedule(f.owner))
 	if s.chance(2) {
 		to = s.newAddress(f.owner, f.address.host, to.blog)
 	}

@@ -64,11 +64,30 @@ func (s *sim) setDisabled(u *user, disabled bool) {
 		if disabled {
 			u.timesDisabled++
 		}
-		for _, o := range s.objects() {
-			if o.owner == u {
-				o.excused = time.Now()
-			}
+		s.excuse(u)
+	}
+}
+
+func (m *model) excuse(u *user) {
+	for _, o := range m.objects() {
+		if o.owner == u {
+			o.excused = time.Now()
 		}
+	}
+}
+
+// changeMinSchedule sets it for a user who has a feed, or restores the default.
+func (s *sim) changeMinSchedule() {
+	u := s.pickFeed(func(o *standing) bool { return o.active() && o.owner != s.admin() }).owner
+	least := oneOf(s, 0, 10*time.Minute, 25*time.Minute, 25*time.Minute)
+	patch := wire.QuotaPatch{MinSchedule: wire.Set[*wire.Duration](nil)}
+	if least > 0 {
+		patch.MinSchedule = wire.Set(new(wire.Duration(least)))
+	}
+	s.say("admin gives %s the quota %s", u, asJSON(patch))
+	if s.patchQuota(u, patch) {
+		u.minSchedule = least
+		s.excuse(u)
 	}
 }
 
@@ -136,4 +155,8 @@ func (s *sim) useAnotherUsersID() {
 	if s.call(request{as: u, route: route, mayGet: []wire.Code{wire.CodeNotFound}}) {
 		s.failf("%s may %s", u, route)
 	}
+}
+
+func (s *sim) patchQuota(u *user, patch wire.QuotaPatch) bool {
+	return s.call(request{route: "PATCH /v1/users/" + u.name, body: wire.UserPatch{Quota: wire.Set(&patch)}})
 }

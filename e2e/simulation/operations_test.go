@@ -75,6 +75,8 @@ var operations = []struct {
 	{4, (*sim).replayAmidEdits},
 	{4, (*sim).search},
 
+	{4, (*sim).changeMinSchedule},
+
 	{4, (*sim).makeKey},
 	{4, (*sim).useKey},
 	{2, (*sim).revokeKey},
