@@ -39,7 +39,7 @@ func (s *sim) call(r request) bool {
 		key = fmt.Sprint(s.rand.Uint64(), "-", began.UnixNano())
 	}
 	r.ifMatch = s.etagBefore(r)
-	status, data, err := s.exchange(r, key)
+	status, data, err := s.exchangeAudited(r, key)
 	if err != nil && time.Since(began) >= longestRequest {
 		return false
 	}

@@ -62,7 +62,7 @@ func (s *sim) opens(r request) bool {
 // checkAccess makes a request, checks that it is refused just if it must be, and reports whether it succeeded.
 func (s *sim) checkAccess(r request) (reply []byte, succeeded bool) {
 	opens := s.opens(r)
-	status, reply, err := s.exchange(r, "")
+	status, reply, err := s.exchangeAudited(r, "")
 	s.must(err)
 	refused := status == http.StatusUnauthorized || status == http.StatusForbidden
 	// Wrong keys are limited, and a user may be over their quota.

@@ -102,6 +102,9 @@ type logWriter struct{ s *sim }
 func (w logWriter) Write(line []byte) (int, error) {
 	_, message, _ := strings.Cut(strings.TrimSpace(string(line)), " ")
 	w.s.note(message)
+	if auditOfEdit.MatchString(message) {
+		w.s.locked(func() { w.s.audited = append(w.s.audited, message) })
+	}
 	if wholeKey.MatchString(message) {
 		w.s.observe("that line holds an API key", func(time.Time) { w.s.failf("an API key is logged: %s", message) })
 	}

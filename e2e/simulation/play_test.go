@@ -39,6 +39,7 @@ type sim struct {
 	addresses map[string]*address  // by name
 	endpoints map[string]*endpoint // by name
 	observed  []func()             // checks of what has happened since the last settle
+	audited   []string             // the audit lines of edits, since the last request began
 }
 
 type result struct {
