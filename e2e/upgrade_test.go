@@ -239,7 +239,7 @@ func withPosts(document string, at time.Time, titles ...string) string {
 func contents(t *testing.T, dir string, at time.Time) []byte {
 	s := orFail(t, store.Open)(store.Options{Dir: dir})
 	defer s.Close()
-	all := map[string]any{"webhooks": orFail(t, s.Webhooks)(0), "backlog": orFail(t, s.Backlog)(100).Events}
+	all := map[string]any{"webhooks": orFail(t, s.Webhooks)(0), "backlog": backlogOfAll(t, s)}
 	users, err := s.UsersByName("", 0)
 	succeed(t, err)
 	for _, u := range users {
@@ -298,4 +298,21 @@ func decodeJSON[T any](data []byte) (v T, err error) {
 func as[T any](v any) T {
 	typed, _ := v.(T)
 	return typed
+}
+
+// backlogOfAll returns every user's events that await fan-out, in order.
+func backlogOfAll(t *testing.T, s *store.Store) (events []model.Event) {
+	users, err := s.BacklogUsers()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, userID := range users {
+		backlog, err := s.Backlog(userID, 100)
+		if err != nil {
+			t.Fatal(err)
+		}
+		events = append(events, backlog.Events...)
+	}
+	slices.SortFunc(events, func(a, b model.Event) int { return int(a.Number - b.Number) })
+	return events
 }

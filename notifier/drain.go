@@ -13,8 +13,8 @@ import (
 
 // How long Drain and FanOut go on with the entries of users whose filters are costly.
 const (
-	drainDeferredFor  = time.Minute
-	fanOutDeferredFor = 2 * time.Second
+	drainCostlyFor  = time.Minute
+	fanOutCostlyFor = 2 * time.Second
 )
 
 // A Summary is what a [Notifier.Drain] did.
@@ -54,26 +54,22 @@ func (n *Notifier) Drain(ctx context.Context) (Summary, error) {
 }
 
 func (n *Notifier) drain(ctx context.Context, lanes *lane.Drainer) error {
-	var routes routing
-	var deferred []int64
-	round := func() error {
-		fanOutErr := n.withLease(ctx, lease.FanOut, func(ctx context.Context) error {
-			return n.catchUp(ctx, &routes, func(users []int64) { deferred = users })
-		})
-		webhooks, err := n.store.Webhooks(0)
+	var leftSome bool
+	round := func(p patience) (fanOutErr error) {
+		leftSome, fanOutErr = n.fanOutOnce(ctx, p)
+		waiting, err := n.store.WaitingWebhooks()
 		if err != nil {
 			return fmt.Errorf("reading the webhooks: %w", err)
 		}
-		return cmp.Or(fanOutErr, lanes.Drain(webhooks), ctx.Err())
+		return cmp.Or(fanOutErr, lanes.Drain(waiting), ctx.Err())
 	}
-	if err := round(); err != nil {
+	// All else is sent before costly filters get their time.
+	hasty := patience{until: time.Now()}
+	if err := round(hasty); err != nil {
 		return err
 	}
-	if len(deferred) > 0 {
-		err := n.withLease(ctx, lease.FanOut, func(ctx context.Context) error {
-			return n.catchUpAllDeferred(ctx, deferred, time.Now().Add(drainDeferredFor))
-		})
-		if err := cmp.Or(err, round()); err != nil {
+	if leftSome {
+		if err := round(patience{until: time.Now().Add(drainCostlyFor), finishes: true}); err != nil {
 			return err
 		}
 	}
@@ -81,20 +77,13 @@ func (n *Notifier) drain(ctx context.Context, lanes *lane.Drainer) error {
 		return errors.Join(n.finishReplays(ctx, time.Now()), n.prune(ctx))
 	})
 	// The last round sends the rest of a replay, and the alerts that the others and pruning raised.
-	return cmp.Or(round(), pruneErr)
+	return cmp.Or(round(hasty), pruneErr)
 }
 
 // FanOut turns the events that wait into pending deliveries, and sends nothing.
 // Run and Drain do so by themselves, and it leaves to them the entries that
 // costly filters have not reached in two seconds.
-func (n *Notifier) FanOut(ctx context.Context) error { return n.withLease(ctx, lease.FanOut, n.fanOut) }
-
-func (n *Notifier) fanOut(ctx context.Context) error {
-	var deferred []int64
-	if err := n.catchUp(ctx, &routing{}, func(users []int64) { deferred = users }); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, fanOutDeferredFor)
-	defer cancel()
-	return n.catchUpAllDeferred(ctx, deferred, time.Time{})
+func (n *Notifier) FanOut(ctx context.Context) error {
+	_, err := n.fanOutOnce(ctx, patience{until: time.Now().Add(fanOutCostlyFor)})
+	return err
 }

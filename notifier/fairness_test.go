@@ -66,12 +66,12 @@ func TestCostlyFiltersHoldUpNeitherOthersNorAShutdown(t *testing.T) {
 	<-arrived
 	r.stop()
 	r.equal("sent", r.sent(id), events)
-	backlog, err := r.store.DeferredBacklog(ada.user, 100)
+	backlog, err := r.store.Backlog(ada.user, 100)
 	r.must(err)
-	r.equal("entries that still wait", len(backlog.Events), len(waiting))
+	r.equal("the first entry that still waits", backlog.Events[0].Number, waiting[0])
 }
 
-func TestDeferredEntriesAreFilteredInOrderOnceTheirOwnerIsEnabled(t *testing.T) {
+func TestCostlyEntriesAreFilteredInOrderOnceTheirOwnerIsEnabled(t *testing.T) {
 	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
 		r.configure(Options{Retention: time.Hour})
 		ada := r.addTenant()
@@ -92,7 +92,7 @@ func TestDeferredEntriesAreFilteredInOrderOnceTheirOwnerIsEnabled(t *testing.T) 
 		r.must(r.store.SetUserDisabled(ada.user, false))
 		r.drain(Summary{Succeeded: 3})
 		r.equal("sent", r.sent(id), []int64{events[0], events[2], events[3]})
-		behind, err := r.store.DeferredUsers()
+		behind, err := r.store.BacklogUsers()
 		r.must(err)
 		r.equal("users behind", behind, []int64(nil))
 		if _, err := r.store.Event(events[1]); err == nil {
@@ -101,7 +101,7 @@ func TestDeferredEntriesAreFilteredInOrderOnceTheirOwnerIsEnabled(t *testing.T) 
 	})
 }
 
-func TestADeferredEntryIsFollowedAcrossRestarts(t *testing.T) {
+func TestACostlyEntryIsFollowedAcrossRestarts(t *testing.T) {
 	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
 		ada, long := r.addTenant(), strings.Repeat("word ", 12<<10)
 		id := r.addWebhook(model.Webhook{UserID: ada.user, Include: append(costlyRules(1), model.Rule{Match: "severe"})})

@@ -2,152 +2,230 @@ package notifier
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"runtime/debug"
+	"slices"
+	"sync/atomic"
 	"time"
 
-	"github.com/feedlatch/feedlatch/notifier/internal/lane"
+	"github.com/feedlatch/feedlatch/internal/lease"
+	"github.com/feedlatch/feedlatch/internal/lib/turns"
+	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/notifier/internal/route"
+	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// One transaction fans out about this much, so that polls never wait long for it.
+// What all users' fan-outs share. Each takes its memory first, then a reader, and then
+// a processor, which is package route's. It waits for more memory only without the others.
 const (
-	fanOutEvents     = 500
-	fanOutDeliveries = 5000
+	fanOutBytes   = 32 << 20
+	fanOutReaders = 4 // A page is read before its size is known.
 )
 
-// routing is a router, with the revision of the webhooks that it was built from.
-type routing struct {
-	router   *route.Router
+// What one page of a backlog holds, and about how much memory that takes beside the entries' text.
+const (
+	pageEvents   = 500
+	earlierBytes = 4 << 20 // of the versions that its edits follow
+
+	leastBytes   = 64 << 10
+	eventBytes   = 1 << 10
+	webhookBytes = 2 << 10
+	pickBytes    = 256
+)
+
+// lateAfter is how long a user's fan-out goes on before the log says so.
+const lateAfter = time.Minute
+
+var (
+	errEdited    = errors.New("a webhook was edited")
+	errOutOfTime = errors.New("the time for costly filters is up")
+)
+
+// A patience says how long a fan-out goes on with costly filters. The zero value has no end.
+type patience struct {
+	until    time.Time
+	finishes bool // the entries that it has begun by then
+}
+
+func (p patience) isOver() bool { return !p.until.IsZero() && !time.Now().Before(p.until) }
+
+// A fanOut turns one user's backlog into deliveries, in order. It exists only while there is one.
+type fanOut struct {
+	*Notifier
+	user     int64
+	memory   *turns.Claim
+	patience patience
+
+	savingSince atomic.Pointer[time.Time] // nil unless it waits for a commit
+
+	router   *route.Router // nil until the webhooks are read
 	webhooks []model.WebhookInfo
-	revision int64
-	limit    int // events in one transaction
+	revision int64 // of those
+	isCostly bool  // its filters have needed more than one slice
 }
 
-// refresh reads the webhooks of a user, or everyone's for zero, if they may have changed.
-func (r *routing) refresh(st storage, userID, revision int64) error {
-	if r.router != nil && r.revision == revision {
-		return nil
+func (n *Notifier) newFanOut(userID int64, p patience) *fanOut {
+	return &fanOut{Notifier: n, user: userID, memory: n.fanOutMemory.For(userID), patience: p}
+}
+
+// catchUp fans out the backlog under the lease that ctx descends from. It leaves the
+// rest when ctx ends, the user is disabled, or its patience is over.
+func (f *fanOut) catchUp(ctx context.Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		f.memory.Release()
+		f.router, f.webhooks = nil, nil // After a panic it may be half updated.
+		if err != nil {
+			err = fmt.Errorf("fanning out: %w", err)
+		}
+	}()
+	edits := f.store.Watch(model.TopicWebhooks)
+	defer edits.Close()
+
+	warnAt := time.Now().Add(lateAfter)
+	for more := true; more && ctx.Err() == nil && !f.isOutOfTime(); {
+		if !warnAt.IsZero() && time.Now().After(warnAt) {
+			f.log().Warn("a user's entries are queued late, because they are many or their filters are costly", "user", f.userName())
+			warnAt = time.Time{}
+		}
+		if more, err = f.routePage(ctx, edits); err != nil && !errors.Is(err, ctx.Err()) {
+			return err
+		}
+		f.memory.Release() // The next page waits for its turn.
 	}
-	webhooks, err := st.Webhooks(userID)
+	return nil
+}
+
+func (f *fanOut) isOutOfTime() bool { return f.isCostly && f.patience.isOver() }
+
+// userName returns the user's id if their name cannot be read.
+func (f *fanOut) userName() string {
+	user, err := f.store.User(f.user)
 	if err != nil {
-		return err
+		return fmt.Sprint(f.user)
 	}
-	*r = routing{route.New(webhooks), webhooks, revision, fanOutLimit(webhooks)}
-	return nil
+	return user.Name
 }
 
-// keepFanningOut follows the events until ctx ends.
-func (n *Notifier) keepFanningOut(ctx context.Context) {
-	events := n.store.Watch(model.TopicEvents)
-	defer events.Close()
-	defer n.progressed.Store(nil)
-	workers := deferredWorkers{wake: map[int64]chan struct{}{}}
-	defer workers.running.Wait()
-
-	var routes routing
-	n.keepQueuing(ctx, events.C, func() error {
-		return n.catchUp(ctx, &routes, func(deferred []int64) {
-			n.progressed.Store(new(time.Now()))
-			workers.wakeAll(ctx, n, deferred)
-		})
-	})
-}
-
-// keepQueuing calls queue at each signal, and now and then, until ctx ends. A
-// failure leaves the events where they were, so a later call makes up for it.
-func (n *Notifier) keepQueuing(ctx context.Context, signals <-chan struct{}, queue func() error) {
-	var pause time.Duration
-	for {
-		wait, signalled := lane.LongestSleep, signals
-		switch err := queue(); {
-		case ctx.Err() != nil:
-			return
-		case err != nil:
-			if pause == 0 {
-				n.log().Error("new events are kept, and will be queued later", "error", err)
-			}
-			pause = lane.BackOff(pause)
-			wait, signalled = pause, nil
-		case pause != 0:
-			pause = 0
-			n.log().Info("events are being queued again")
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-signalled:
-		case <-time.After(wait):
-		}
+// routePage fans out the first few events in one commit, and reports whether to go on.
+func (f *fanOut) routePage(ctx context.Context, edits *store.Watcher) (more bool, _ error) {
+	edits.Take() // Earlier edits are in what is read below, so they interrupt nothing.
+	p, err := f.nextPage(ctx)
+	if err != nil || p.Through == 0 || len(f.webhooks) > 0 && f.webhooks[0].Suspended {
+		return false, err
 	}
+	// What is routed before an interruption stands.
+	routing, count, interruption := f.router.Route(p.Events, p.earlier, func() error { return f.interruption(ctx, edits) })
+	if interruption != nil && count == 0 {
+		return true, nil
+	}
+	if count < len(p.Events) {
+		p.endAfter(count)
+	}
+
+	routing.Epoch = lease.From(ctx).Epoch()
+	f.savingSince.Store(new(time.Now()))
+	defer f.savingSince.Store(nil)
+	if err := f.store.SaveRouting(f.user, p.Through, routing); err != nil {
+		return false, err
+	}
+	f.lost.Add(int64(len(routing.Undecided)))
+	return p.More || len(routing.Undecided) > 0, nil // Those raise an alert.
 }
 
-// catchUp fans out all the events that wait, but defers the entries of users
-// whose filters are costly. Before each transaction it calls progress with
-// the users who have deferred entries.
-func (n *Notifier) catchUp(ctx context.Context, r *routing, progress func(deferred []int64)) (err error) {
-	defer func() { err = r.resetAfterFault(recover(), err) }()
-	for ctx.Err() == nil {
-		deferred, err := n.store.DeferredUsers()
-		progress(deferred)
-		if err != nil {
-			return err
+// interruption says why costly filters are to stop. Disabling a user counts as an edit of their webhooks.
+func (f *fanOut) interruption(ctx context.Context, edits *store.Watcher) error {
+	f.isCostly = true
+	edited := edits.Take()
+	switch {
+	case slices.ContainsFunc(f.webhooks, func(w model.WebhookInfo) bool { return slices.Contains(edited, w.ID) }):
+		return errEdited
+	case f.patience.isOver() && !f.patience.finishes:
+		return errOutOfTime
+	}
+	return ctx.Err()
+}
+
+// A page is the start of a backlog, with the stored versions that its edits follow.
+// A user's entries are routed in order, so each of those is fanned out or in the page.
+type page struct {
+	model.Backlog
+	earlier      map[int64]model.Version
+	earlierBytes int
+}
+
+func (p *page) endAfter(count int) {
+	p.Events = p.Events[:count]
+	p.Through = p.Events[count-1].Number
+	p.More = true
+}
+
+// nextPage returns a page for which f holds the memory. One that has to wait for that is dropped, and read again.
+func (f *fanOut) nextPage(ctx context.Context) (page, error) {
+	for size := int64(leastBytes); ; {
+		if err := f.memory.Wait(ctx, size); err != nil {
+			return page{}, err
 		}
-		backlog, err := n.store.Backlog(max(r.limit, 1))
-		if err != nil || len(backlog.Events) == 0 {
-			return err
-		}
-		if err := r.refresh(n.store, 0, backlog.Revision); err != nil {
-			return err
-		}
-		earlier, err := n.earlierVersions(backlog.Events)
-		if err != nil {
-			return err
-		}
-		last := backlog.Events[len(backlog.Events)-1]
-		if err := n.saveRouting(ctx, 0, last.Number, r.router.Route(backlog.Events, earlier, deferred)); err != nil {
-			return err
+		p, err := f.readPage(ctx)
+		picks := min(len(p.Events)*len(f.webhooks), route.MostPicks)
+		size = int64(leastBytes + format.Size(p.Events) + p.earlierBytes + len(p.Events)*eventBytes + len(f.webhooks)*webhookBytes + picks*pickBytes)
+		if err != nil || f.memory.Try(size) {
+			return p, err
 		}
 	}
-	return nil
 }
 
-// earlierVersions returns the stored versions that the edits among events follow.
-// A user's entries are routed in order, so each is fanned out or among events.
-func (n *Notifier) earlierVersions(events []model.Event) (map[int64]model.Version, error) {
+// readPage also reads the user's webhooks, if they may have changed.
+func (f *fanOut) readPage(ctx context.Context) (p page, err error) {
+	reader := f.fanOutReading.For(f.user)
+	defer reader.Release()
+	if err := reader.Wait(ctx, 1); err != nil {
+		return p, err
+	}
+	if p.Backlog, err = f.store.Backlog(f.user, pageEvents); err != nil || p.Through == 0 {
+		return p, err
+	}
+	if f.router == nil || f.revision != p.Revision {
+		if f.webhooks, err = f.store.Webhooks(f.user); err != nil {
+			return p, err
+		}
+		f.router = route.New(f.webhooks)
+		f.revision = p.Revision
+	}
+	err = f.readEarlier(&p)
+	return p, err
+}
+
+// readEarlier reads a few versions at a time, and ends the page where they have become too large.
+func (f *fanOut) readEarlier(p *page) error {
+	const perRead = 8
+	p.earlier = map[int64]model.Version{}
 	var previous []int64
-	for _, e := range events {
+	for i, e := range p.Events {
 		if e.Previous != 0 {
 			previous = append(previous, e.Previous)
 		}
+		if previous == nil || len(previous) < perRead && i < len(p.Events)-1 {
+			continue
+		}
+		versions, err := f.store.Versions(previous)
+		if err != nil {
+			return err
+		}
+		previous = nil
+		maps.Copy(p.earlier, versions)
+		for _, v := range versions {
+			p.earlierBytes += format.Size([]model.Event{v.Event})
+		}
+		if p.earlierBytes > earlierBytes {
+			p.endAfter(i + 1)
+			break
+		}
 	}
-	if previous == nil {
-		return nil, nil
-	}
-	return n.store.Versions(previous)
-}
-
-// resetAfterFault turns a panic into an error. After any error it drops the router,
-// which may be half updated.
-func (r *routing) resetAfterFault(panicked any, err error) error {
-	if panicked != nil {
-		err = fmt.Errorf("panic: %v\n%s", panicked, debug.Stack())
-	}
-	if err == nil {
-		return nil
-	}
-	*r = routing{}
-	return fmt.Errorf("fanning out: %w", err)
-}
-
-// fanOutLimit returns how many events fit a transaction if each goes to all of
-// its owner's webhooks.
-func fanOutLimit(webhooks []model.WebhookInfo) int {
-	owned, most := map[int64]int{}, 1
-	for _, w := range webhooks {
-		owned[w.UserID]++
-		most = max(most, owned[w.UserID])
-	}
-	return min(fanOutDeliveries/most, fanOutEvents)
+	return nil
 }

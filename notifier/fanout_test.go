@@ -65,13 +65,11 @@ func TestFanOutKeepsItsTransactionsSmall(t *testing.T) {
 		for i := range 50 {
 			r.addWebhook(model.Webhook{Name: fmt.Sprint("hook", i)})
 		}
-		for range 20 {
-			r.publish(20)
-		}
+		r.publish(400)
 		total := 0
 		r.store.fanOut = func(userID, through int64, routing model.Routing) error {
 			total += len(routing.Routes)
-			if len(routing.Routes) > fanOutDeliveries+20*50 {
+			if len(routing.Routes) > 2000 {
 				t.Errorf("%d deliveries in one transaction", len(routing.Routes))
 			}
 			return r.store.Store.SaveRouting(userID, through, model.Routing{})

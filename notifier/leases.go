@@ -7,7 +7,6 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/notifier/internal/lane"
-	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // ownedLanes are the lanes that this node runs: a group for each slot, or nil where another node has it.
@@ -20,8 +19,8 @@ func (o ownedLanes) Wake(webhookID int64, why lane.Signal) {
 	}
 }
 
-// startLanes runs the lanes of newly taken slots. Each slot is given back only
-// when its requests have ended and their results are saved.
+// startLanes runs the lanes of newly taken slots that have something pending. Each slot is
+// given back only when its requests have ended and their results are saved.
 func (n *Notifier) startLanes(ctx context.Context, env *lane.Env, lanes ownedLanes, taken []*lease.Lease) {
 	for _, l := range taken {
 		group := lane.NewGroup(l, env)
@@ -32,10 +31,10 @@ func (n *Notifier) startLanes(ctx context.Context, env *lane.Env, lanes ownedLan
 		})
 	}
 	for pause := time.Duration(0); ctx.Err() == nil; {
-		webhooks, err := n.store.Webhooks(0)
+		waiting, err := n.store.WaitingWebhooks()
 		if err == nil {
-			for _, w := range webhooks {
-				lanes.Wake(w.ID, lane.Queued)
+			for _, id := range waiting {
+				lanes.Wake(id, lane.Queued)
 			}
 			return
 		}
@@ -61,14 +60,4 @@ func (n *Notifier) withLease(ctx context.Context, kind lease.Kind, work func(con
 		return nil
 	}
 	return work(borrowed[0])
-}
-
-// saveRouting saves under the lease that ctx descends from.
-func (n *Notifier) saveRouting(ctx context.Context, userID, through int64, r model.Routing) error {
-	r.Epoch = lease.From(ctx).Epoch()
-	if err := n.store.SaveRouting(userID, through, r); err != nil {
-		return err
-	}
-	n.lost.Add(int64(len(r.Undecided)))
-	return nil
 }

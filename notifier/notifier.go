@@ -1,6 +1,7 @@
 // Package notifier announces the events in a store to webhooks, at least once.
 //
 // Fan-out turns each event into a delivery for every webhook that wants it.
+// Each user has a backlog of their own, and users take turns.
 // Each webhook then has a lane, which renders, signs and sends its deliveries
 // in order, and retries those that fail. All that must outlive the process is
 // in the store, so a crash costs at most a repeat under the same id.
@@ -19,6 +20,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lease"
+	"github.com/feedlatch/feedlatch/internal/lib/turns"
 	"github.com/feedlatch/feedlatch/internal/netguard"
 	"github.com/feedlatch/feedlatch/notifier/history"
 	"github.com/feedlatch/feedlatch/notifier/internal/lane"
@@ -71,9 +73,9 @@ type storage interface {
 	history.Store
 	Watch(model.Topic) *store.Watcher
 	User(id int64) (model.User, error)
-	Backlog(limit int) (model.Backlog, error)
-	DeferredUsers() ([]int64, error)
-	DeferredBacklog(userID int64, limit int) (model.Backlog, error)
+	BacklogUsers() ([]int64, error)
+	Backlog(userID int64, limit int) (model.Backlog, error)
+	WaitingWebhooks() ([]int64, error)
 	SaveRouting(userID, through int64, r model.Routing) error
 	RecordTest(webhookID int64, e model.Event) (model.Job, error)
 	Prune(ctx context.Context, retention time.Duration) (expired int, err error)
@@ -82,19 +84,21 @@ type storage interface {
 
 // A Notifier delivers the events of one store. It is safe for concurrent use.
 type Notifier struct {
-	store      storage
-	leases     lease.Table // nil unless the store is shared
-	settings   atomic.Pointer[settings]
-	running    atomic.Bool                // Run or Drain; two at once would send everything twice
-	lanes      atomic.Pointer[ownedLanes] // nil without Run
-	progressed atomic.Pointer[time.Time]  // when Run's fan-out last read the backlog; nil without Run
-	lost       atomic.Int64               // see Summary.Lost
+	store    storage
+	leases   lease.Table // nil unless the store is shared
+	settings atomic.Pointer[settings]
+	running  atomic.Bool                // Run or Drain; two at once would send everything twice
+	lanes    atomic.Pointer[ownedLanes] // nil without Run
+	backlogs atomic.Pointer[backlogs]   // likewise
+	lost     atomic.Int64               // see Summary.Lost
+
+	fanOutMemory, fanOutReading *turns.Pool
 }
 
 // New returns a notifier for st. It reads nothing and starts nothing. From
 // now on st is pruned by Run and Drain, and no longer by itself.
 func New(st *store.Store, opts Options) (*Notifier, error) {
-	n := &Notifier{store: st, leases: st.Leases()}
+	n := &Notifier{store: st, leases: st.Leases(), fanOutMemory: turns.New(fanOutBytes), fanOutReading: turns.NewSlots(fanOutReaders)}
 	if err := n.Configure(opts); err != nil {
 		return nil, err
 	}
@@ -142,7 +146,7 @@ func (n *Notifier) begin() (*lane.Env, error) {
 	if !n.running.CompareAndSwap(false, true) {
 		return nil, errRunning
 	}
-	return &lane.Env{Store: n.store, Settings: func() *lane.Settings { return &n.settings.Load().Settings }}, nil
+	return lane.NewEnv(n.store, func() *lane.Settings { return &n.settings.Load().Settings }), nil
 }
 
 func (n *Notifier) end() {
@@ -168,14 +172,14 @@ func (n *Notifier) Run(ctx context.Context) error {
 	n.lanes.Store(&lanes)
 	defer n.lanes.Store(nil)
 
-	if _, err := n.store.Webhooks(0); err != nil {
+	if _, err := n.store.WaitingWebhooks(); err != nil {
 		return fmt.Errorf("reading the webhooks: %w", err)
 	}
 	var loops sync.WaitGroup
 	loops.Go(func() {
 		lease.Keep(ctx, n.leases, lease.Lanes, n.log(), func(taken []*lease.Lease) { n.startLanes(ctx, env, lanes, taken) })
 	})
-	loops.Go(func() { lease.KeepOne(ctx, n.leases, lease.FanOut, n.log(), n.keepFanningOut) })
+	loops.Go(func() { n.keepFanningOut(ctx) })
 	loops.Go(func() { lease.KeepOne(ctx, n.leases, lease.Pruning, n.log(), n.keepUp) })
 	keepWaking(ctx, lanes, edits, queues)
 	loops.Wait()
@@ -214,8 +218,8 @@ func keepWaking(ctx context.Context, lanes ownedLanes, edits, queues *store.Watc
 // Stalled reports whether Run has been stuck for a minute, as it is behind a
 // disk that hangs. Receivers that hang do not stall it, nor do costly filters.
 func (n *Notifier) Stalled() bool {
-	progressed := n.progressed.Load()
-	return progressed != nil && time.Since(*progressed) > 2*lane.LongestSleep
+	b := n.backlogs.Load()
+	return b != nil && time.Since(b.waitingSince()) > 2*lane.LongestSleep
 }
 
 func (n *Notifier) log() *slog.Logger { return n.settings.Load().Logger }

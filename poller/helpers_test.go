@@ -185,7 +185,7 @@ func (r *rig) expect(id int64, want Outcome) Result {
 
 // events returns those recorded since the last call.
 func (r *rig) events() []model.Event {
-	backlog, err := r.store.Backlog(100_000)
+	backlog, err := r.store.Backlog(model.AdminID, 100_000)
 	check(r.t, err)
 	events := slices.DeleteFunc(backlog.Events, func(e model.Event) bool { return e.Number <= r.cursor })
 	if len(events) > 0 {

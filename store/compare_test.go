@@ -233,36 +233,28 @@ func (g *generator) poll() (string, operation) {
 }
 
 func (g *generator) route() (string, operation) {
-	deferred := ok(g.reference.DeferredUsers())
-	user, limit := pick(g, append(deferred, 0, 0)...), 1+g.IntN(12)
-	read := func(s *Store) (model.Backlog, error) {
-		if user != 0 {
-			return s.DeferredBacklog(user, limit)
-		}
-		return s.Backlog(limit)
-	}
-	events := ok(read(g.reference)).Events
-	var through int64
+	user, limit := pick(g, append(ok(g.reference.BacklogUsers()), g.user())...), 1+g.IntN(12)
+	backlog := ok(g.reference.Backlog(user, limit))
+	events := backlog.Events
 	var routed []*model.Event
 	r := model.Routing{Reason: g.word(), Amendments: map[int64]model.Amendment{}, PassesOver: g.IntN(10) == 0}
 	for i, e := range events {
-		through = e.Number
-		isItem := !e.Test && (e.Type == model.ItemCreated || e.Type == model.ItemUpdated)
-		switch {
-		case user == 0 && isItem && (slices.Contains(deferred, e.UserID) || g.IntN(25) == 0):
-			deferred = append(deferred, e.UserID)
-			r.Deferred = append(r.Deferred, &events[i])
-		case !e.Test:
+		isItem := e.Type == model.ItemCreated || e.Type == model.ItemUpdated
+		if !e.Test {
 			routed = append(routed, &events[i])
 			if isItem && g.IntN(4) == 0 {
 				r.Amendments[e.Number] = model.Amendment{First: 3, HadBy: []int64{g.webhook()}}
 			}
-			if i > 0 && e.Unlisted && events[i-1].Unlisted && len(r.Deferred) == 0 {
+			if i > 0 && e.Unlisted && events[i-1].Unlisted {
 				r.Amendments[e.Number] = model.Amendment{Drops: events[i-1].Number, Previous: 7}
 			}
 		}
 	}
-	for _, webhook := range slices.Compact(slices.Sorted(slices.Values([]int64{g.webhook(), g.webhook(), g.webhook()}))) {
+	owned := []int64{99}
+	for _, w := range ok(g.reference.Webhooks(user)) {
+		owned = append(owned, w.ID)
+	}
+	for _, webhook := range slices.Compact(slices.Sorted(slices.Values([]int64{pick(g, owned...), pick(g, owned...), pick(g, owned...)}))) {
 		for batch := range slices.Chunk(routed, 1+g.IntN(3)) {
 			if len(batch) == 1 && g.IntN(8) == 0 {
 				r.Undecided = append(r.Undecided, model.Route{Webhook: webhook, Events: batch})
@@ -272,7 +264,10 @@ func (g *generator) route() (string, operation) {
 		}
 	}
 	return "SaveRouting", func(s *Store) []any {
-		return []any{results(read(s)), results(s.SaveRouting(user, through, r)), results(s.DeferredUsers())}
+		return []any{
+			results(s.Backlog(user, limit)), results(s.BacklogSince(user)), results(s.SaveRouting(user, backlog.Through, r)),
+			results(s.BacklogUsers()), results(s.WaitingWebhooks()), results(s.Storage(user)),
+		}
 	}
 }
 
@@ -300,7 +295,11 @@ func (g *generator) send() (string, operation) {
 
 func (g *generator) replay() (string, operation) {
 	id, feed, since, word := g.delivery(), pick(g, 0, g.feed()), g.past(), g.word()
-	switch g.IntN(11) {
+	switch g.IntN(13) {
+	case 11, 12:
+		user := g.user()
+		limit := ok(g.reference.Storage(user)) * g.Int64N(5) / 4
+		return "MakeRoom", func(s *Store) []any { return append(results(s.MakeRoom(g.t.Context(), user, limit)), items(s)) }
 	case 0:
 		return "Retry", func(s *Store) []any { return results(s.Retry(id)) }
 	case 1:

@@ -39,14 +39,8 @@ func (w concealed) Verdicts(feedID int64) ([]model.Verdict, error) {
 	return w.c.RevealVerdicts(feedID, all), err
 }
 
-func (w concealed) Backlog(limit int) (model.Backlog, error) {
-	backlog, err := w.db.Backlog(limit)
-	backlog.Events = w.c.RevealEvents(backlog.Events)
-	return backlog, err
-}
-
-func (w concealed) DeferredBacklog(userID int64, limit int) (model.Backlog, error) {
-	backlog, err := w.db.DeferredBacklog(userID, limit)
+func (w concealed) Backlog(userID int64, limit int) (model.Backlog, error) {
+	backlog, err := w.db.Backlog(userID, limit)
 	backlog.Events = w.c.RevealEvents(backlog.Events)
 	return backlog, err
 }
@@ -147,7 +141,12 @@ func revealAll[T any](list []T, reveal func(T) T) []T {
 // SaveRouting, SaveReplay and Fate are given revealed events, but keep only numbers and hashes.
 
 func (w concealed) Memory(feedID int64) (model.Memory, error)        { return w.db.Memory(feedID) }
-func (w concealed) DeferredUsers() ([]int64, error)                  { return w.db.DeferredUsers() }
+func (w concealed) BacklogUsers() ([]int64, error)                   { return w.db.BacklogUsers() }
+func (w concealed) BacklogSince(id int64) (time.Time, error)         { return w.db.BacklogSince(id) }
+func (w concealed) WaitingWebhooks() ([]int64, error)                { return w.db.WaitingWebhooks() }
+func (w concealed) Account(id int64) (rules.Account, error)          { return w.db.Account(id) }
+func (w concealed) Rewind(id int64) error                            { return w.db.Rewind(id) }
+func (w concealed) DropOldest(id, limit int64) error                 { return w.db.DropOldest(id, limit) }
 func (w concealed) Gather(g model.Gathering) error                   { return w.db.Gather(g) }
 func (w concealed) Unbatch(id model.DeliveryID) error                { return w.db.Unbatch(id) }
 func (w concealed) Record(key string) (model.Record, error)          { return w.db.Record(key) }

@@ -48,10 +48,10 @@ func TestTokensOfVariablesAreNotStored(t *testing.T) {
 	}))
 	webhooks, err := s.Webhooks(model.AdminID)
 	ok(err)
-	backlog, err := s.Backlog(10)
+	backlog, err := s.Backlog(model.AdminID, 10)
 	ok(err)
 	e := &backlog.Events[0]
-	ok(s.SaveRouting(0, e.Number, model.Routing{Routes: []model.Route{{Webhook: webhooks[0].ID, Events: []*model.Event{e}}}}))
+	ok(s.SaveRouting(model.AdminID, e.Number, model.Routing{Routes: []model.Route{{Webhook: webhooks[0].ID, Events: []*model.Event{e}}}}))
 	job, _, err := s.NextDue(webhooks[0].ID, time.Now(), func(int64) bool { return false })
 	ok(err)
 	ok(<-s.SaveResult("", model.Result{ID: job.ID, Status: model.Failed, Alert: hook, Attempt: model.Attempt{At: time.Now(), Status: model.Failed, Reply: hook}}))
@@ -80,7 +80,7 @@ func TestTokensOfVariablesAreNotStored(t *testing.T) {
 	public, err = s.Feed(public.ID)
 	ok(err)
 	equal(t, "the feed's title", public.Status.Title, forged)
-	backlog, err = s.Backlog(10)
+	backlog, err = s.Backlog(model.AdminID, 10)
 	ok(err)
 	if title := backlog.Events[len(backlog.Events)-1].Entry.Title; title != forged {
 		t.Errorf("the title reads %q", title)

@@ -29,24 +29,26 @@ type Database interface {
 	// 200 that caused a listed event, and the last 200 others.
 	Verdicts(feedID int64) ([]model.Verdict, error)
 
-	// Backlog returns about limit of the oldest events that await fan-out. It
-	// divides the events of one poll only into hundreds, so batches stay whole.
-	Backlog(limit int) (model.Backlog, error)
+	// BacklogUsers returns the users who have events that await fan-out.
+	BacklogUsers() ([]int64, error)
 
-	// DeferredUsers returns the users who have events set aside. Their further
-	// item events must be deferred too, to stay in order.
-	DeferredUsers() ([]int64, error)
+	// Backlog returns about limit of a user's oldest events that await fan-out, and a
+	// few megabytes at most. Within that it divides a poll only into hundreds, so
+	// batches stay whole. It reads no other user's events.
+	Backlog(userID int64, limit int) (model.Backlog, error)
 
-	// DeferredBacklog is Backlog for the events of one user that are set aside.
-	// They are never pruned.
-	DeferredBacklog(userID int64, limit int) (model.Backlog, error)
+	// BacklogSince returns when a user's oldest event that awaits fan-out was
+	// created, or zero. It decodes no entry.
+	BacklogSince(userID int64) (time.Time, error)
 
-	// SaveRouting makes a pending delivery of each route, and marks the events up
+	// SaveRouting makes a pending delivery of each route, and marks the user's events up
 	// to through as fanned out. Each webhook's routes must be in event order. It
 	// leaves out removed webhooks, events that were fanned out before, and entries
-	// that the webhook's Dedupe holds back. userID is zero if the events came from
-	// Backlog, and otherwise as given to DeferredBacklog.
+	// that the webhook's Dedupe holds back.
 	SaveRouting(userID, through int64, r model.Routing) error
+
+	// WaitingWebhooks returns the webhooks that have pending deliveries, in order. It reads no other.
+	WaitingWebhooks() ([]int64, error)
 
 	// Pending returns a webhook's pending deliveries in order, due or not, beginning
 	// with the one whose first event is from or the next. It returns a page of them,
@@ -126,7 +128,7 @@ type Database interface {
 
 	// Deliveries returns a page of the log, newest first, each delivery with only
 	// its first event, and the cursor of the next page or zero. A page of one feed
-	// may be short, even empty, before the end.
+	// may be short, even empty, before the end. Entries come without their ContentHTML.
 	Deliveries(q model.DeliveryQuery) (page []model.Job, next model.DeliveryID, err error)
 
 	// Activity returns a user's last 24 hours, oldest first, ending with the one that holds now.
@@ -179,6 +181,15 @@ type steps interface {
 	// DropOld deletes, in small commits, the log from before cutoff and all else that
 	// is past its time. With keepBacklog it leaves the events that await fan-out.
 	DropOld(ctx context.Context, cutoff time.Time, keepBacklog bool) error
+
+	// Account returns a user's account, which is zero if they have never had an event.
+	Account(userID int64) (rules.Account, error)
+
+	// Rewind commits rules.Account.Rewound.
+	Rewind(userID int64) error
+
+	// DropOldest commits what rules.PlanRoom makes of a user's next few events, if they have more than limit bytes.
+	DropOldest(userID, limit int64) error
 
 	// Follow starts reporting the changes that other processes have made since
 	// the database was opened. It may be called again.

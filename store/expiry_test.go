@@ -20,11 +20,11 @@ func pruneAfter(t *testing.T, s *testStore, d time.Duration) int {
 
 // takeAlerts fans out the backlog to nobody, and counts the alerts in it.
 func takeAlerts(s *testStore) (alerts int) {
-	for _, e := range ok(s.Backlog(1000)).Events {
+	for _, e := range ok(s.Backlog(model.AdminID, 1000)).Events {
 		if e.Type == model.WebhookFailing {
 			alerts++
 		}
-		must(s.SaveRouting(0, e.Number, model.Routing{}))
+		must(s.SaveRouting(model.AdminID, e.Number, model.Routing{}))
 	}
 	return alerts
 }
@@ -126,7 +126,7 @@ func TestAStoreThatIsOnlyPolledLevelsOff(t *testing.T) {
 		if !onPostgres && later > settled*5/4 { // There the size follows autovacuum.
 			t.Errorf("the file grew from %d to %d bytes", settled, later)
 		}
-		equal(t, "events of the last 30 days", len(ok(s.Backlog(1<<20)).Events), 4*len(posts))
+		equal(t, "events of the last 30 days", len(ok(s.Backlog(model.AdminID, 1<<20)).Events), 4*len(posts))
 	})
 }
 
@@ -149,7 +149,7 @@ func TestPollsPruneNothingThatANotifierMayWant(t *testing.T) {
 				s := prepare(t, open(t))
 				poll := model.Poll{FeedID: storetest.AddFeed(s, "blog"), Events: storetest.Posts(1)}
 				must(s.RecordPoll(poll))
-				first := ok(s.Backlog(1)).Events[0].Number
+				first := ok(s.Backlog(model.AdminID, 1)).Events[0].Number
 				time.Sleep(60 * 24 * time.Hour)
 				must(s.RecordPoll(poll))
 				_, err := s.Event(first)

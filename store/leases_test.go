@@ -43,7 +43,7 @@ func TestWritesAreRefusedOnceTheirLeaseHasPassedOn(t *testing.T) {
 	slot := lease.SlotOf(uint64(w.ID), lease.Lanes.Slots())
 	write := func(s *Store, lanes, fanOut map[int]int64) (result, routing error) {
 		r := model.Result{ID: job.ID, Status: model.Pending, Attempt: model.Attempt{At: time.Now()}, Epoch: lanes[slot]}
-		return <-s.SaveResult("", r), s.SaveRouting(0, job.ID.Event, model.Routing{Epoch: fanOut[0]})
+		return <-s.SaveResult("", r), s.SaveRouting(model.AdminID, job.ID.Event, model.Routing{Epoch: fanOut[0]})
 	}
 
 	lanes, fanOut := takeAll(old, lease.Lanes), takeAll(old, lease.FanOut)

@@ -28,7 +28,7 @@ func TestOfTwoPollsOfOneMemoryOnlyOneAnnounces(t *testing.T) {
 			}
 		}
 		equal(t, "stale polls", stale, 3)
-		equal(t, "events", len(ok(s.Backlog(10)).Events), round+1)
+		equal(t, "events", len(ok(s.Backlog(model.AdminID, 10)).Events), round+1)
 	}
 }
 
@@ -50,7 +50,7 @@ func TestAReplyFromAnOldURLIsNotSaved(t *testing.T) {
 	equal(t, "stale", errors.Is(s.RecordPoll(gone), model.ErrStale), true)
 	got := ok(s.Feed(old.ID))
 	equal(t, "saved", got.Disabled+got.Status.Error, "")
-	equal(t, "events", len(ok(s.Backlog(10)).Events), 0)
+	equal(t, "events", len(ok(s.Backlog(model.AdminID, 10)).Events), 0)
 
 	gone.URL = mended.URL
 	must(s.RecordPoll(gone))
@@ -77,6 +77,6 @@ func TestAPollFailsWhileTheDiskDoes(t *testing.T) {
 		must(diskfault.FailWrites(Path(s.options.Dir)))
 		s = reopen(t, s)
 		must(s.RecordPoll(poll))
-		equal(t, "events", len(ok(s.Backlog(10)).Events), 2)
+		equal(t, "events", len(ok(s.Backlog(model.AdminID, 10)).Events), 2)
 	})
 }

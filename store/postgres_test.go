@@ -135,7 +135,7 @@ func TestAReaderOfEventsMissesNoneWhileSeveralStoresWork(t *testing.T) {
 }
 
 func fanOutAndSend(s *testStore, webhooks []int64) {
-	events := ok(s.Backlog(1 << 20)).Events
+	events := ok(s.Backlog(model.AdminID, 1<<20)).Events
 	var routes []model.Route
 	var through int64
 	for i, e := range events {
@@ -144,7 +144,7 @@ func fanOutAndSend(s *testStore, webhooks []int64) {
 			routes = append(routes, model.Route{Webhook: id, Events: []*model.Event{&events[i]}})
 		}
 	}
-	must(s.SaveRouting(0, through, model.Routing{Routes: routes}))
+	must(s.SaveRouting(model.AdminID, through, model.Routing{Routes: routes}))
 	for _, id := range webhooks {
 		var saving []<-chan error
 		busy := map[int64]bool{}
@@ -267,7 +267,7 @@ func TestAWriteHappensOnceWhateverBecomesOfItsCommit(t *testing.T) {
 			// Without a version, nothing but the store keeps this poll from being saved twice.
 			must(s.RecordPoll(model.Poll{FeedID: feed, Events: storetest.Posts(1)}))
 			equal(t, "the fault is still to come", r.fault.Load(), nil)
-			equal(t, "events", len(ok(s.Backlog(10)).Events), 1)
+			equal(t, "events", len(ok(s.Backlog(model.AdminID, 10)).Events), 1)
 			equal(t, "commits reported", s.commits.Load()-before, 1)
 			equal(t, "health", s.Health().Err, nil)
 		})

@@ -72,10 +72,10 @@ func TestAlertIsRaisedOncePerEpisode(t *testing.T) {
 	}
 	fail(n[0])
 	fail(n[1])
-	equal(t, "alerts", len(ok(s.Backlog(10)).Events), 1)
+	equal(t, "alerts", len(ok(s.Backlog(model.AdminID, 10)).Events), 1)
 	storetest.Succeed(s, model.DeliveryID{Webhook: hook, Event: n[2]})
 	fail(n[3])
-	equal(t, "alerts after a success", len(ok(s.Backlog(10)).Events), 2)
+	equal(t, "alerts after a success", len(ok(s.Backlog(model.AdminID, 10)).Events), 2)
 }
 
 func TestCancelAndRetry(t *testing.T) {
@@ -120,7 +120,7 @@ func TestFanOutHappensOnceAndKeepsBatchesWhole(t *testing.T) {
 	late := ok(s.AddWebhook(storetest.WebhookNamed("late"), 0))
 
 	for _, want := range []int{100, 100, 50} {
-		backlog := ok(s.Backlog(10)).Events
+		backlog := ok(s.Backlog(model.AdminID, 10)).Events
 		equal(t, "events", len(backlog), want)
 		route := model.Route{Webhook: early}
 		for i := range backlog {
@@ -130,7 +130,7 @@ func TestFanOutHappensOnceAndKeepsBatchesWhole(t *testing.T) {
 		equal(t, "known at the late webhook's creation", last.Number <= late.After, true)
 		equal(t, "fanned out early", ok(s.Fate(early, last)).FannedOut, false)
 		for range 2 {
-			must(s.SaveRouting(0, last.Number, model.Routing{Routes: []model.Route{route, {Webhook: 99, Events: route.Events}}}))
+			must(s.SaveRouting(model.AdminID, last.Number, model.Routing{Routes: []model.Route{route, {Webhook: 99, Events: route.Events}}}))
 		}
 		equal(t, "batch of the last event", ok(s.Fate(early, last)).Delivery.ID.Event, backlog[0].Number)
 		equal(t, "delivery to no webhook", ok(s.Fate(99, last)).Delivery, nil)

@@ -41,7 +41,7 @@ func TestPrune(t *testing.T) {
 
 		after(2 * time.Hour)
 		after(30 * time.Hour)
-		equal(t, "not fanned out: a post, and an alert of each expiry", len(ok(s.Backlog(10)).Events), 3)
+		equal(t, "not fanned out: a post, and an alert of each expiry", len(ok(s.Backlog(model.AdminID, 10)).Events), 3)
 		before := s.commits.Load()
 		after(time.Hour)
 		equal(t, "commits with nothing to prune", s.commits.Load(), before)

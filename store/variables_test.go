@@ -173,5 +173,5 @@ func TestAnAlertQuotesNoReference(t *testing.T) {
 	ok(s.Webhook(1))
 	id := model.DeliveryID{Webhook: 1, Event: storetest.Publish(s, 1, storetest.Posts(1), 1)[0]}
 	must(<-s.SaveResult("", model.Result{ID: id, Status: model.Failed, Alert: "no k3y-of-the-hook here", Attempt: model.Attempt{At: time.Now(), Status: model.Failed}}))
-	equal(t, "the alert", ok(s.Backlog(1)).Events[0].Alert.Reason, "no *** here")
+	equal(t, "the alert", ok(s.Backlog(model.AdminID, 1)).Events[0].Alert.Reason, "no *** here")
 }

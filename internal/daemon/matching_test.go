@@ -27,10 +27,10 @@ func reloadThrough(t *testing.T, files ...string) (_ *Daemon, warnings []string)
 	check(err)
 	t.Cleanup(func() { check(d.Close()) })
 	check(d.store.RecordPoll(model.Poll{FeedID: 1, Events: []model.Event{{Type: model.ItemCreated, Entry: model.Entry{Title: "Salaries"}}}}))
-	backlog, err := d.store.Backlog(1)
+	backlog, err := d.store.Backlog(model.AdminID, 1)
 	check(err)
 	e := &backlog.Events[0]
-	check(d.store.SaveRouting(0, e.Number, model.Routing{Routes: []model.Route{{Webhook: 1, Events: []*model.Event{e}}}}))
+	check(d.store.SaveRouting(model.AdminID, e.Number, model.Routing{Routes: []model.Route{{Webhook: 1, Events: []*model.Event{e}}}}))
 
 	for _, file := range files[1:] {
 		check(os.WriteFile(source.File, []byte(file), 0o600))

@@ -12,7 +12,7 @@ type Kind string
 const (
 	Sites   Kind = "sites"   // polling, by the site of the feed
 	Lanes   Kind = "lanes"   // sending, by webhook
-	FanOut  Kind = "fan_out" // one slot
+	FanOut  Kind = "fan_out" // by user
 	Pruning Kind = "pruning" // one slot
 )
 
@@ -21,10 +21,10 @@ var Kinds = []Kind{Sites, Lanes, FanOut, Pruning}
 
 // Slots returns how many slots the kind has in a shared database.
 func (k Kind) Slots() int {
-	if k == Sites || k == Lanes {
-		return 256
+	if k == Pruning {
+		return 1
 	}
-	return 1
+	return 256
 }
 
 // SlotsIn returns how many slots the kind has in t, which may be nil.

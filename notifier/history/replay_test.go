@@ -27,7 +27,7 @@ func TestAReplayLeavesOutAnEntryWhoseEditsDoNotSayWhoHasHadIt(t *testing.T) {
 	r.isLate = true
 	r.post("a", "1", "still awaiting it")
 	r.post("a", "1", "openssl")
-	check(r.SaveRouting(0, r.last["a1"].Number, model.Routing{})) // as an older release did
+	check(r.SaveRouting(model.AdminID, r.last["a1"].Number, model.Routing{})) // as an older release did
 	r.equal("queued", r.replay(r.include(w, "openssl")), 0)
 }
 

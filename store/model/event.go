@@ -61,6 +61,10 @@ func (e Event) AsCreated() Event {
 	return e
 }
 
+// StartsBatch reports whether e is the first of a hundred events of its poll. No format sends
+// more together, so fan-out keeps batches whole if it stops only before such an event.
+func (e Event) StartsBatch() bool { return e.Poll == 0 || (e.Number-e.Poll)%100 == 0 }
+
 // A Version is one event of an entry, and which webhooks had got the entry by then.
 type Version struct {
 	Event Event
@@ -134,7 +138,7 @@ type Topic int
 const (
 	TopicFeeds    Topic = iota // feeds that were added, edited or removed
 	TopicWebhooks              // webhooks that were added, edited or removed
-	TopicEvents                // no ids: there are new events
+	TopicEvents                // users who have new events
 	TopicQueues                // webhooks that have new or earlier work
 	TopicUsers                 // users that were added or edited
 )

@@ -4,7 +4,7 @@ package model
 type Span struct {
 	After, Before int64 // the period's events are numbered between these
 
-	Swept  int64 // the events up to it are past the retention, and stored only if a delivery holds them
+	Swept  int64 // the events up to it are past the retention or the quota, and stored only if they are still needed
 	Routed int64 // the user's events up to it are fanned out
 	Last   int64 // the last number that was given out
 }

@@ -11,10 +11,16 @@ type Route struct {
 	FirstMatches []int64
 }
 
-// A Backlog is events that have not been fanned out.
+// A Backlog is the oldest of one user's events that have not been fanned out.
 type Backlog struct {
-	Events   []Event // in order; tests are among them
-	Revision int64   // changes whenever a webhook is added, edited or removed
+	Events []Event // in order; tests are among them
+
+	// Through is the number up to which no event is left out. It is zero if nothing
+	// waits. It may be set without Events, if those that waited have been pruned.
+	Through int64
+
+	More     bool  // later events wait too
+	Revision int64 // changes whenever a webhook is added, edited or removed
 }
 
 // A Fate is what fan-out did with one event for one webhook.
@@ -40,11 +46,7 @@ type Routing struct {
 	// webhook of the routes has been removed since, the routing is ErrStale.
 	PassesOver bool
 
-	// Deferred are item events that are set aside, each with all later ones of
-	// its user, to be routed apart from everybody else's.
-	Deferred []*Event
-
-	Epoch int64 // of the lease on fan-out, or zero; if another node has the lease by now, the routing is ErrStale
+	Epoch int64 // of the lease on the user's fan-out, or zero; if another node has the lease by now, the routing is ErrStale
 }
 
 // An Amendment is what fan-out changes in the stored event of an edit. Only then is

@@ -137,7 +137,7 @@ func (s *site) queue(feedID, webhookID int64, n int) {
 
 func fanOut(db *store.Store, webhooks func(model.Event) []int64) (ids []model.DeliveryID) {
 	for {
-		events := must(db.Backlog(10000)).Events
+		events := must(db.Backlog(model.AdminID, 10000)).Events
 		if len(events) == 0 {
 			return ids
 		}
@@ -148,7 +148,7 @@ func fanOut(db *store.Store, webhooks func(model.Event) []int64) (ids []model.De
 				ids = append(ids, model.DeliveryID{Webhook: w, Event: e.Number})
 			}
 		}
-		check(db.SaveRouting(0, events[len(events)-1].Number, model.Routing{Routes: routes}))
+		check(db.SaveRouting(model.AdminID, events[len(events)-1].Number, model.Routing{Routes: routes}))
 	}
 }
 

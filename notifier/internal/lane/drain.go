@@ -36,17 +36,17 @@ func NewDrainer(env *Env, leases []*lease.Lease) *Drainer {
 
 // Drain runs the webhooks' lanes side by side until nothing more is due. An
 // error is a fault on this machine, never a receiver's.
-func (d *Drainer) Drain(webhooks []model.WebhookInfo) (err error) {
+func (d *Drainer) Drain(webhookIDs []int64) (err error) {
 	var running sync.WaitGroup
-	for _, w := range webhooks {
-		held := d.leases[lease.SlotOf(uint64(w.ID), len(d.leases))]
+	for _, id := range webhookIDs {
+		held := d.leases[lease.SlotOf(uint64(id), len(d.leases))]
 		if held == nil {
 			continue
 		}
-		if d.drains[w.ID] == nil {
-			d.drains[w.ID] = &drain{lane: newLane(d.env, w.ID), leftPending: map[int64]bool{}}
+		if d.drains[id] == nil {
+			d.drains[id] = &drain{lane: newLane(d.env, id), leftPending: map[int64]bool{}}
 		}
-		one := d.drains[w.ID]
+		one := d.drains[id]
 		running.Go(func() { one.run(held) })
 	}
 	running.Wait()

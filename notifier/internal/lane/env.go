@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/lib/turns"
 	"github.com/feedlatch/feedlatch/notifier/internal/send"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -42,11 +43,28 @@ type Settings struct {
 	OnAttempt func(model.Result) // may be nil
 }
 
-// An Env is what all lanes share. It must not be copied once in use.
+// Limits on the entries' text in the requests in flight, in bytes. Rendering
+// and sending take a few times as much memory.
+const (
+	smallRequest = 32 << 10 // one up to this size is not counted: its connection takes as much
+	requestBytes = 32 << 20
+)
+
+// readers is how many lanes read the store at once. Only then is it known how large their deliveries are.
+const readers = 16
+
+// An Env is what all lanes share.
 type Env struct {
 	Store    Store
 	Settings func() *Settings // the present ones
 
-	memory budget
-	paces  paces
+	// One user holds at most half of each, so a receiver that hangs delays only its owner's.
+	memory, reading *turns.Pool
+
+	paces paces
+}
+
+// NewEnv returns what the lanes of one notifier share.
+func NewEnv(st Store, settings func() *Settings) *Env {
+	return &Env{Store: st, Settings: settings, memory: turns.New(requestBytes), reading: turns.New(readers)}
 }

@@ -23,10 +23,10 @@ func TestAClockThatGoesBackShortensTheWait(t *testing.T) {
 	feed, err := st.AddFeed(model.Feed{Name: "news", URL: "https://news.test/"}, 0)
 	must(err)
 	must(st.RecordPoll(model.Poll{FeedID: feed.ID, Events: []model.Event{{Type: model.ItemCreated}}}))
-	backlog, err := st.Backlog(1)
+	backlog, err := st.Backlog(model.AdminID, 1)
 	must(err)
 	e := &backlog.Events[0]
-	must(st.SaveRouting(0, e.Number, model.Routing{Routes: []model.Route{{Webhook: w.ID, Events: []*model.Event{e}}}}))
+	must(st.SaveRouting(model.AdminID, e.Number, model.Routing{Routes: []model.Route{{Webhook: w.ID, Events: []*model.Event{e}}}}))
 	waitsUntil := func() time.Time {
 		job, _, err := st.Delivery(model.DeliveryID{Webhook: w.ID, Event: e.Number})
 		must(err)
@@ -35,7 +35,7 @@ func TestAClockThatGoesBackShortensTheWait(t *testing.T) {
 
 	now := time.Now().Truncate(time.Second)
 	wrong := now.AddDate(1, 0, 0)
-	l := newLane(&Env{Store: st}, w.ID)
+	l := newLane(NewEnv(st, nil), w.ID)
 	must(l.load())
 	l.gathering.recent = recentMessages{{at: wrong}}
 	must(l.reviewDueTimes(wrong))

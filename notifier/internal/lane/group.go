@@ -69,6 +69,9 @@ func (g *Group) Wake(webhookID int64, why Signal) {
 		return
 	}
 	m := g.members[webhookID]
+	if m == nil && why == Edited {
+		return // It has nothing pending, and reads the webhook when it has.
+	}
 	if m == nil {
 		m = &member{lane: newLane(g.env, webhookID)}
 		m.lane.results.epoch = lease.From(g.ctx).Epoch()

@@ -20,10 +20,14 @@ func TestIdleLaneHasNoGoroutineAndARemovedOneIsForgotten(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		g := NewGroup(t.Context(), &Env{Store: st, Settings: func() *Settings { return &Settings{Logger: slog.Default()} }})
+		g := NewGroup(t.Context(), NewEnv(st, func() *Settings { return &Settings{Logger: slog.Default()} }))
 		defer g.Close()
 
 		g.Wake(w.ID, Edited)
+		if len(g.members) != 0 {
+			t.Error("a webhook that has never had a delivery has a lane")
+		}
+		g.Wake(w.ID, Queued)
 		synctest.Wait()
 		if m := g.members[w.ID]; m.isRunning || m.lane.state != sending {
 			t.Errorf("an idle lane is %v, and running is %t", m.lane.state, m.isRunning)

@@ -1,11 +1,13 @@
 package lane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/lib/turns"
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/notifier/internal/send"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -36,7 +38,7 @@ type lane struct {
 	inFlight int // requests that have not been received from ended
 	ended    chan attempt
 	results  results
-	memory   *reservation // the memory that the next delivery waits for, or nil
+	memory   *turns.Claim // the memory that the next delivery waits for, or nil
 
 	fault fault
 	log   reporter
@@ -84,8 +86,8 @@ func (l *lane) step(ctx context.Context, skip map[int64]bool) delay {
 		if ctx.Err() != nil {
 			l.handle(stop)
 		}
-		if l.state != sending {
-			l.memory.release()
+		if l.state != sending && l.memory != nil {
+			l.memory.Release()
 			l.memory = nil
 		}
 		if left := time.Until(l.fault.until); left > 0 && !l.ending() {
@@ -158,12 +160,17 @@ func (l *lane) load() error {
 
 // startDue starts as many requests as the lane may.
 func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error) {
-	if l.memory != nil && !l.memory.granted() {
+	if l.memory != nil && l.memory.Held() == 0 {
 		return delay{}, nil
 	}
-	granted := l.memory
+	owner := l.target.Webhook.UserID
+	memory := cmp.Or(l.memory, l.env.memory.For(owner))
 	l.memory = nil
-	defer func() { granted.release() }()
+	defer func() {
+		if memory != l.memory {
+			memory.Release()
+		}
+	}()
 
 	slots := max(l.target.Webhook.Concurrency, 1)
 	for ctx.Err() == nil && l.inFlight < slots && len(l.busy) < unsavedPerSlot*slots {
@@ -175,7 +182,7 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 			// A pause that came with a success is not counted in Holds.
 			return delay{left, l.receiver.Holds == 0}, nil
 		}
-		next, wait, err := l.nextRequest(now, skip)
+		next, wait, err := l.nextRequest(ctx, now, skip)
 		if err != nil {
 			return delay{}, fmt.Errorf("reading the queue: %w", err)
 		}
@@ -197,19 +204,15 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 			break
 		}
 
-		size := format.Size(next.job.Events)
-		if granted.covers(size) {
-			next.memory, granted = granted, nil
-		} else {
-			next.memory = l.env.memory.reserve(l.target.Webhook.UserID, size, l.interrupt)
-		}
-		if !next.memory.granted() {
-			l.memory = next.memory // The events are dropped, and read again when there is room.
-			break
+		if size := int64(format.Size(next.job.Events)); size > smallRequest && size > memory.Held() {
+			memory.Release()
+			if !memory.Ask(size, l.interrupt) {
+				l.memory = memory // The events are dropped, and read again when there is room.
+				break
+			}
 		}
 
 		if wait := l.env.paces.take(l.target, now); wait > 0 {
-			next.memory.release()
 			return delay{wait, true}, nil
 		}
 		if l.gathering.mayHaveBeenSent(next.job.Delivery) {
@@ -218,6 +221,8 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 		if !next.probe {
 			l.gathering.countRequest(next.job, time.Now())
 		}
+		next.memory = memory
+		memory = l.env.memory.For(owner)
 		l.start(ctx, next)
 	}
 	return delay{}, nil
@@ -225,7 +230,12 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 
 // nextRequest returns the oldest due delivery, or a probe. Without either it
 // returns how long until there may be one, or zero if the queue is empty.
-func (l *lane) nextRequest(now time.Time, skip map[int64]bool) (request, time.Duration, error) {
+func (l *lane) nextRequest(ctx context.Context, now time.Time, skip map[int64]bool) (request, time.Duration, error) {
+	reading := l.env.reading.For(l.target.Webhook.UserID)
+	defer reading.Release()
+	if err := reading.Wait(ctx, 1); err != nil {
+		return request{}, 0, err
+	}
 	taken := func(event int64) bool { return l.busy[event] || skip[event] }
 	job, due, err := l.env.Store.NextDue(l.id, now, taken)
 	if err != nil || len(job.Events) > 0 || due.IsZero() {

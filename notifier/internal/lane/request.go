@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/feedlatch/feedlatch/internal/lease"
+	"github.com/feedlatch/feedlatch/internal/lib/turns"
 	"github.com/feedlatch/feedlatch/notifier/internal/format"
 	"github.com/feedlatch/feedlatch/notifier/internal/route"
 	"github.com/feedlatch/feedlatch/notifier/internal/send"
@@ -17,7 +18,7 @@ type request struct {
 	target *send.Target
 	job    model.Job
 	probe  bool
-	memory *reservation
+	memory *turns.Claim
 }
 
 // start makes a request on a goroutine of its own, which reports to l.ended.
@@ -27,7 +28,7 @@ func (l *lane) start(ctx context.Context, r request) {
 	go func() {
 		a := attempt{delivery: r.job.Delivery, url: r.target.Webhook.URL, probe: r.probe}
 		a.Outcome = l.env.attempt(ctx, r.target, messageOf(l.env.Store, r))
-		r.memory.release()
+		r.memory.Release()
 		l.ended <- a
 	}()
 }

@@ -16,8 +16,8 @@ func Mentions(w model.Webhook, events []model.Event) (who []string) {
 	if len(w.Mentions) == 0 || len(events) == 0 || !format.IsEntryEvent(events[0].Type) {
 		return nil
 	}
-	m, done := costlyMeter(func() error { return nil })
-	defer done()
+	m := &meter{user: w.UserID, interrupted: func() error { return nil }}
+	defer m.rest()
 	m.onEntry = entrySteps - mentionSteps
 
 	candidates := make([]candidate, len(events))

@@ -4,15 +4,17 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"runtime"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/feedlatch/feedlatch/internal/lib/turns"
 )
 
 // The cost of filters is counted in steps. A step is one instruction of a
 // regular expression on one byte, which takes up to about 10 ns.
 const (
-	// sliceSteps is how much filters do before they let other work go on. It is
-	// also each user's share of one call of [Router.Route], which all users wait for.
+	// sliceSteps is how much filters do before they let other work go on.
 	sliceSteps = 5_000_000
 
 	// entrySteps is the most that one webhook's filters may spend on one entry.
@@ -22,45 +24,45 @@ const (
 	prepareSteps    = 5 // for each byte of a text that is made ready for matching
 )
 
-var (
-	errSliceUsed = errors.New("the owner's slice is used up")
-	errTooCostly = errors.New("the webhook's filters need too much work on this entry; use fewer or shorter regular expressions, or give them a field")
-)
+var errTooCostly = errors.New("the webhook's filters need too much work on this entry; use fewer or shorter regular expressions, or give them a field")
 
-// costlyWork is held by whoever filters past their first slice, and is passed
-// on after each further one. So costly filters share one core between them.
-var costlyWork sync.Mutex
+// processors are for filtering past a first slice, which needs none. Half of the machine is left for all else.
+var processors = turns.NewSlots(int64(max(runtime.GOMAXPROCS(0)/2, 1)))
 
-// A meter counts the work of one user's filters, and interrupts it.
+// A meter counts the work of one user's filters, and makes it take turns with other users'.
 type meter struct {
-	// pause is called after each slice. An error ends the work.
-	pause func() error
-	err   error
+	user        int64
+	interrupted func() error // asked after each slice; an error ends the work
+	err         error
+	turn        *turns.Claim // nil while it has no processor
 
 	total   int64
 	inSlice int64
 	onEntry int64 // by the present webhook; see entrySteps
 }
 
-// costlyMeter returns a meter that takes turns with others of its kind, and
-// ends the work when interrupted returns an error. done must be called.
-func costlyMeter(interrupted func() error) (m *meter, done func()) {
-	holding := false
-	done = func() {
-		if holding {
-			costlyWork.Unlock()
-		}
-		holding = false
+// rest gives up the processor. It must follow the work, and come before anything that may wait.
+func (m *meter) rest() {
+	if m.turn != nil {
+		m.turn.Release()
+		m.turn = nil
 	}
-	return &meter{pause: func() error {
-		done()
-		if err := interrupted(); err != nil {
-			return err
-		}
-		costlyWork.Lock()
-		holding = true
-		return nil
-	}}, done
+}
+
+// pause lets the other users who wait have a slice each.
+func (m *meter) pause() error {
+	m.rest()
+	if err := m.interrupted(); err != nil {
+		return err
+	}
+	// The pool is the whole process's, and a channel could not pass between two clocks of testing/synctest.
+	var granted sync.Mutex
+	granted.Lock()
+	m.turn = processors.For(m.user)
+	if !m.turn.Ask(1, granted.Unlock) {
+		granted.Lock()
+	}
+	return nil
 }
 
 // spend counts the work of matching, and reports whether more may be done.

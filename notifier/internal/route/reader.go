@@ -11,12 +11,9 @@ import (
 )
 
 // A Reader tries filters on stored entries, apart from fan-out. Past its first slice it
-// takes turns with all other costly work. It is for one goroutine.
+// takes turns with all other filtering, as the user whose entries it reads. It is for one goroutine.
 type Reader struct {
 	meter *meter
-
-	// Rest gives up the turn. Call it before anything that may wait, and at the end.
-	Rest func()
 
 	last candidate // Its text is prepared once, however many routers and searches read it.
 
@@ -27,14 +24,19 @@ type Reader struct {
 
 // NewReader returns a reader whose work ends with ctx.
 func NewReader(ctx context.Context) *Reader {
-	m, done := costlyMeter(ctx.Err)
-	return &Reader{meter: m, Rest: done}
+	return &Reader{meter: &meter{interrupted: ctx.Err}}
+}
+
+// Rest gives up the turn. Call it before anything that may wait, and at the end.
+func (rd *Reader) Rest() {
+	rd.meter.rest()
 }
 
 // Slices returns how much work the filters have done, in slices of up to about 50 ms.
 func (rd *Reader) Slices() int { return int(rd.meter.total / sliceSteps) }
 
 func (rd *Reader) candidateOf(e *model.Event) candidate {
+	rd.meter.user = e.UserID
 	if rd.last.event == nil || rd.last.event.Number != e.Number {
 		return candidate{event: e, meter: rd.meter, spareSketch: &rd.sketch}
 	}

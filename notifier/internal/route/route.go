@@ -81,44 +81,28 @@ func appendTags(interests []interest, user int64, tags []string) []interest {
 	return interests
 }
 
-// Route returns the deliveries that events cause, in the order of their first
-// events. The routes point into events. earlier has the stored versions that
-// their edits name as Previous.
-//
-// Each user's filters get one slice of work. If they need more, or the user is
-// already in deferred, the rest of that user's entries are left to
-// [Router.RouteDeferred].
-func (r *Router) Route(events []model.Event, earlier map[int64]model.Version, deferred []int64) model.Routing {
-	out := newRoutes(earlier)
-	meters, stopped := map[int64]*meter{}, map[int64]bool{}
-	for i := range events {
-		e := &events[i]
-		if e.Test || stopped[e.UserID] && format.IsEntryEvent(e.Type) {
-			continue
-		}
-		if meters[e.UserID] == nil {
-			meters[e.UserID] = &meter{pause: func() error { return errSliceUsed }}
-		}
-		behind := format.IsEntryEvent(e.Type) && slices.Contains(deferred, e.UserID)
-		if behind || r.routeEvent(out, e, meters[e.UserID]) != nil {
-			stopped[e.UserID] = true
-			out.Deferred = append(out.Deferred, e)
-		}
-	}
-	return out.Routing
-}
+// One call of [Router.Route] does about this much, so that its commit is short,
+// and the first entries do not wait for the last.
+const (
+	enoughSteps = 20 * sliceSteps
+	enoughPicks = 2000            // A pick is one event for one webhook.
+	MostPicks   = 5 * enoughPicks // It goes on to this many to keep a batch whole.
+)
 
-// RouteDeferred routes the first few of one user's events, at least one, and
-// says how many. It may take long, but it asks interrupted many times a second,
-// and returns its error at once.
-func (r *Router) RouteDeferred(events []model.Event, earlier map[int64]model.Version, interrupted func() error) (_ model.Routing, count int, _ error) {
-	const enough = 20 * sliceSteps // so that the first entries do not wait for the last
-	m, done := costlyMeter(interrupted)
-	defer done()
+// Route returns the deliveries that the first few of one user's events cause, in the
+// order of their first events, and says how many it routed. The routes point into
+// events. earlier has the stored versions that their edits name as Previous.
+//
+// Costly filters make it take long, and it then asks interrupted many times a second.
+// It returns that error at once, with what it has routed. Otherwise count is at least one.
+func (r *Router) Route(events []model.Event, earlier map[int64]model.Version, interrupted func() error) (_ model.Routing, count int, _ error) {
+	m := &meter{interrupted: interrupted}
+	defer m.rest()
 	out := newRoutes(earlier)
-	for ; count < len(events) && m.total < enough; count++ {
+	for ; count < len(events) && m.total < enoughSteps && !out.endsBefore(&events[count]); count++ {
+		m.user = events[count].UserID
 		if err := r.routeEvent(out, &events[count], m); err != nil {
-			return model.Routing{}, 0, err
+			return out.Routing, count, err
 		}
 	}
 	return out.Routing, count, nil
@@ -126,6 +110,9 @@ func (r *Router) RouteDeferred(events []model.Event, earlier map[int64]model.Ver
 
 // routeEvent adds all of an event's routes or, if m ends the work, none.
 func (r *Router) routeEvent(out *routes, e *model.Event, m *meter) error {
+	if e.Test {
+		return nil
+	}
 	earlier := out.versions[e.Previous]
 	choices, err := r.choose(new(newTrial(e, earlier, m)))
 	if err != nil {
@@ -148,6 +135,12 @@ type routes struct {
 	model.Routing
 	open     map[batchKey]openBatch
 	versions map[int64]model.Version // those that edits name as Previous
+	picks    int
+}
+
+// endsBefore reports whether the routes are enough for one commit without e.
+func (rs *routes) endsBefore(e *model.Event) bool {
+	return rs.picks >= MostPicks || rs.picks >= enoughPicks && (len(rs.open) == 0 || e.StartsBatch())
 }
 
 func newRoutes(earlier map[int64]model.Version) *routes {
@@ -191,6 +184,7 @@ type openBatch struct {
 }
 
 func (rs *routes) add(c Choice, e *model.Event) {
+	rs.picks++
 	route := model.Route{Webhook: c.ID, Events: []*model.Event{e}}
 	if c.As != e.Type {
 		route.Events[0], route.FirstMatches = new(e.AsCreated()), []int64{e.Number}

@@ -29,7 +29,7 @@ func withheld(w model.Webhook, e model.Event) string {
 
 func expectWithheld(t *testing.T, w model.Webhook, e model.Event, want string) {
 	t.Helper()
-	reason, routes := withheld(w, e), routerOf(w).Route([]model.Event{e}, nil, nil).Routes
+	reason, routes := withheld(w, e), routesOf(routerOf(w), e)
 	if want == "" && (reason != "" || len(routes) != 1) || want != "" && (!strings.Contains(reason, want) || len(routes) != 0) {
 		t.Errorf("got %d routes and %q, want %q", len(routes), reason, want)
 	}
@@ -109,7 +109,7 @@ func TestBatches(t *testing.T) {
 	batching.Exclude = []model.Rule{{Match: "1"}}
 	single.ID = 4
 	got := map[int64][]string{}
-	for _, r := range routerOf(batching, single).Route(events, nil, nil).Routes {
+	for _, r := range routesOf(routerOf(batching, single), events...) {
 		got[r.Webhook] = append(got[r.Webhook], fmt.Sprintf("%d-%d:%d", r.Events[0].Number, r.Events[len(r.Events)-1].Number, len(r.Events)))
 	}
 	if diff := cmp.Diff([]string{"2-101:100", "102-201:100", "202-230:29", "231-231:1", "232-234:2", "233-233:1"}, got[3]); diff != "" {
@@ -138,8 +138,17 @@ func BenchmarkRoute(b *testing.B) {
 			}
 			r := routerOf(webhooks...)
 			for b.Loop() {
-				r.Route(events, nil, nil)
+				routesOf(r, events...)
 			}
 		})
 	}
+}
+
+func routesOf(r *Router, events ...model.Event) (routes []model.Route) {
+	for len(events) > 0 {
+		routing, count, _ := r.Route(events, nil, context.Background().Err) // That context never ends.
+		routes = append(routes, routing.Routes...)
+		events = events[count:]
+	}
+	return routes
 }

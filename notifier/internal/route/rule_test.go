@@ -1,6 +1,7 @@
 package route
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -80,11 +81,12 @@ func TestMembersAreMetered(t *testing.T) {
 	members := slices.Repeat([]model.Rule{{Match: "/tide|z{1000}y{900}/", Field: "text"}}, 40)
 	f := newFilter(model.Webhook{Include: []model.Rule{all(members...)}})
 
-	interrupted := &meter{inSlice: sliceSteps, pause: func() error { return errSliceUsed }}
-	if _, err := f.apply(&candidate{event: &e, meter: interrupted}); !errors.Is(err, errSliceUsed) || len(f.include.members) != 1 {
+	interrupted := &meter{inSlice: sliceSteps, interrupted: func() error { return context.Canceled }}
+	if _, err := f.apply(&candidate{event: &e, meter: interrupted}); !errors.Is(err, context.Canceled) || len(f.include.members) != 1 {
 		t.Errorf("%d members were compiled past the slice: %v", len(f.include.members), err)
 	}
-	spent := &meter{pause: func() error { return nil }}
+	spent := &meter{interrupted: func() error { return nil }}
+	defer spent.rest()
 	if ruled, err := f.apply(&candidate{event: &e, meter: spent}); err != nil || !ruled.passes || len(f.include.rules[0].members) != len(members) {
 		t.Errorf("when compiling goes on: %+v, %v", ruled, err)
 	}

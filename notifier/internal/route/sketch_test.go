@@ -13,7 +13,8 @@ import (
 // checkSketch fails if the sketch of an entry denies a word, or a phrase, that its text has.
 func checkSketch(t *testing.T, fragment string) {
 	for _, entry := range []model.Entry{{ContentHTML: fragment}, {Summary: fragment}} {
-		c := candidate{event: &model.Event{Entry: entry}, meter: &meter{pause: func() error { return nil }}}
+		c := candidate{event: &model.Event{Entry: entry}, meter: &meter{interrupted: func() error { return nil }}}
+		t.Cleanup(c.meter.rest)
 		for _, folded := range c.foldedValues(textField) {
 			isBetween := func(r rune) bool { return !inSpacedWord(r) }
 			for _, words := range append(strings.FieldsFunc(folded, isBetween), strings.Fields(folded)...) {

@@ -30,8 +30,8 @@ func WhyWithheld(ctx context.Context, w model.Webhook, others []model.WebhookInf
 		return "the event belongs to another user", nil
 	}
 	webhooks := BearingOn(w, others)
-	m, done := costlyMeter(ctx.Err)
-	defer done()
+	m := &meter{user: w.UserID, interrupted: ctx.Err}
+	defer m.rest()
 	if slices.ContainsFunc(webhooks, func(w model.WebhookInfo) bool { return w.Filters() }) {
 		m.err = ctx.Err() // The meter asks only after its first slice.
 	}

@@ -50,11 +50,7 @@ type Catalog interface {
 	// retired or not, and at least those others of admin's that are like a listed one.
 	FeedsForFile(listed []model.Feed) ([]model.Feed, error)
 
-	Webhook(id int64) (model.Webhook, error)
-	WebhooksOf(userID int64) ([]model.Webhook, error) // retired or not
-	Health(webhookID int64) (model.Health, error)     // of a webhook that the transaction has read
-	SaveWebhook(old, w model.Webhook) (changed bool, err error)
-	RemoveWebhook(w model.Webhook) error
+	WebhookCatalog
 }
 
 // A DeliveryEdit returns what becomes of a delivery, and whether to save that.

@@ -47,8 +47,8 @@ type UserHour struct {
 	model.Hour
 }
 
-// A Deferral says from which event on a user's events are set aside.
-type Deferral struct{ UserID, First int64 }
+// UserMarks are what of a user's rules.Account does not follow from the other items.
+type UserMarks struct{ UserID, Routed, Swept int64 }
 
 // A NamedRecord is a record with its key.
 type NamedRecord struct {
@@ -62,8 +62,8 @@ type RemovedWebhook int64
 // Counters are the numbers that a database goes on from.
 type Counters struct {
 	Event    int64 // the last event number given out
-	Cursor   int64 // events up to it are fanned out
-	Swept    int64 // events up to it are kept only for their deliveries
+	Cursor   int64 // see rules.Marks
+	Swept    int64 // events up to it are past the retention
 	Revision int64 // counts changes to webhooks
 	Restored int64 // events up to it came from a backup
 

@@ -30,6 +30,12 @@ type Tx interface {
 	// DropUnusedEvents deletes those of the events that no delivery refers to.
 	DropUnusedEvents(numbers []int64) error
 
+	// DropDeliveries deletes deliveries, their attempts, and the expired events that only they kept.
+	DropDeliveries(all []model.Delivery) error
+
+	// ChangeAccount applies a change to a user's account; see rules.Account.Plus.
+	ChangeAccount(userID int64, change rules.Account)
+
 	// Delivery returns one without a status if there is none.
 	Delivery(id model.DeliveryID) (model.Delivery, error)
 
@@ -46,8 +52,42 @@ type Tx interface {
 	SaveAnnouncement(link dedupe.Link, a dedupe.Announcement)
 }
 
-// SaveRoutes makes the deliveries of a routing. state must cover its routes and its undecided ones.
-func SaveRoutes(tx Tx, r model.Routing, state rules.FanOutState) error {
+// RoutedWebhooks returns the webhooks that a routing names, once each.
+func RoutedWebhooks(r model.Routing) []int64 {
+	named := map[int64]bool{}
+	for _, route := range slices.Concat(r.Routes, r.Undecided) {
+		named[route.Webhook] = true
+	}
+	return slices.Sorted(maps.Keys(named))
+}
+
+// SaveRouting saves the routing of a user's events up to through. state must have
+// those of them that await fan-out, and cover the routes and the undecided ones.
+func SaveRouting(tx Tx, userID, through int64, r model.Routing, state rules.FanOutState, m rules.Marks) error {
+	if err := saveRoutes(tx, r, state); err != nil {
+		return err
+	}
+	tx.ChangeAccount(userID, rules.Account{Routed: through})
+	// Pruning has passed these while they waited, and does not come back.
+	passed := slices.DeleteFunc(slices.Sorted(maps.Keys(state.Events)), func(number int64) bool { return number > m.Swept })
+	return tx.DropUnusedEvents(passed)
+}
+
+// MakeRoom saves what [rules.PlanRoom] makes of a user's next events. Without any, it has passed all that are fanned out.
+func MakeRoom(tx Tx, userID int64, a rules.Account, events []rules.HeldEvent, limit int64) error {
+	if len(events) == 0 {
+		tx.ChangeAccount(userID, rules.Account{Passed: a.Routed})
+		return nil
+	}
+	plan := rules.PlanRoom(events, a.Bytes-limit)
+	tx.ChangeAccount(userID, plan.Change)
+	if err := tx.DropDeliveries(plan.Deliveries); err != nil {
+		return err
+	}
+	return tx.DropUnusedEvents(plan.Events)
+}
+
+func saveRoutes(tx Tx, r model.Routing, state rules.FanOutState) error {
 	isRemoved := func(route model.Route) bool { return state.Webhooks[route.Webhook].ID == 0 }
 	if r.PassesOver && slices.ContainsFunc(slices.Concat(r.Routes, r.Undecided), isRemoved) {
 		return fmt.Errorf("a webhook was removed meanwhile: %w", model.ErrStale)
@@ -64,7 +104,7 @@ func SaveRoutes(tx Tx, r model.Routing, state rules.FanOutState) error {
 	if err := addDeliveries(tx, owed, rules.FanOutUndecided(r, state, tx.Now()), announcements); err != nil {
 		return err
 	}
-	return amendEvents(tx, r.Amendments, heldBack, state.Cursor)
+	return amendEvents(tx, r.Amendments, heldBack, state.Events)
 }
 
 // SaveReplay saves what [rules.Replay] makes of a replay.
@@ -101,13 +141,13 @@ func addDeliveries(tx Tx, pending, failed []model.Delivery, announcements map[de
 	return nil
 }
 
-// amendEvents saves the amendments of the events above cursor. A webhook from which
+// amendEvents saves the amendments of the events that awaited fan-out. A webhook from which
 // Dedupe held an event back has had its entry too.
-func amendEvents(tx Tx, amendments map[int64]model.Amendment, heldBack map[int64][]int64, cursor int64) error {
+func amendEvents(tx Tx, amendments map[int64]model.Amendment, heldBack map[int64][]int64, awaited map[int64]bool) error {
 	numbers := slices.Collect(maps.Keys(heldBack))
 	var replaced []int64
 	for number, a := range amendments {
-		if number <= cursor {
+		if !awaited[number] {
 			continue
 		}
 		if heldBack[number] == nil {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/lib/turns"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -36,8 +37,9 @@ type Work[Op any] struct {
 // A Writer is the one goroutine of a process that commits. It has no timer: the
 // writes that arrive during one commit share the next.
 type Writer[Op any] struct {
-	wake chan struct{}
-	done chan struct{}
+	wake  chan struct{}
+	done  chan struct{}
+	large *turns.Pool // see [Writer.SubmitInTurn]
 
 	mu        sync.Mutex
 	waiting   []Write[Op]
@@ -49,6 +51,7 @@ type Writer[Op any] struct {
 func (w *Writer[Op]) Start(work Work[Op]) {
 	w.wake = make(chan struct{}, 1)
 	w.done = make(chan struct{})
+	w.large = turns.New(groupWeight)
 	go w.run(work)
 }
 

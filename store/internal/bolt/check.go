@@ -34,11 +34,7 @@ func Check(file string) error {
 		if err != nil {
 			return t.damaged(err)
 		}
-		checkRecords := t.checkRecords
-		if version == 1 {
-			checkRecords = t.checkFormat1
-		}
-		if err := checkRecords(); err != nil {
+		if err := t.checkRecords(version); err != nil {
 			return err
 		}
 		// This comes last: bbolt checks pages on a goroutine of its own, where a wild page number would be fatal.
@@ -88,9 +84,15 @@ func isReadable(b bucket, v []byte) bool {
 // bucketSizes are how many records each bucket has.
 type bucketSizes [bucketCount]int
 
-func (t *txn) checkRecords() error {
+func (t *txn) checkRecords(version int64) error {
+	if version == 1 {
+		return t.checkFormat1()
+	}
 	var sizes bucketSizes
 	for b := range bucketCount {
+		if addedIn[b] > version {
+			continue
+		}
 		err := t.scan(within(b), func(_, v []byte) error {
 			sizes[b]++
 			if !isReadable(b, v) {
@@ -112,6 +114,30 @@ func (t *txn) checkRecords() error {
 	all, err := t.WebhooksOf(0)
 	for _, w := range all {
 		err = cmp.Or(err, t.checkWebhook(w, counts[w.ID]))
+	}
+	if err != nil || version < latestFormat {
+		return err
+	}
+	return cmp.Or(t.checkAccounts(sizes), t.checkLists(sizes))
+}
+
+// checkAccounts compares each account with the events and deliveries that it counts.
+func (t *txn) checkAccounts(sizes bucketSizes) error {
+	if sizes[userEvents] != sizes[events] {
+		return t.damagedf("%s has more or fewer entries than there are events", bucketNames[userEvents])
+	}
+	counted := t.countAccounts(func(record.EventHead) {})
+	err := t.scan(within(accounts), func(k, v []byte) error {
+		userID, a := part(k, 0), decodeAccount(v)
+		want := counted[userID]
+		delete(counted, userID)
+		if a.Bytes != want.Bytes || a.Last < want.Last || a.HasBacklog() != t.has(backlogs, k) {
+			return t.damagedf("the account of user %d differs from their events and deliveries", userID)
+		}
+		return nil
+	})
+	if err == nil && len(counted) > 0 {
+		return t.damagedf("a user has events but no account")
 	}
 	return err
 }

@@ -111,13 +111,16 @@ func (t *txn) putDelivery(old, d model.Delivery) error {
 			t.put(b, after[i], nil)
 		}
 	}
+	if err := t.logDelivery(old, d); err != nil {
+		return err
+	}
 	h, err := t.Health(d.ID.Webhook)
 	if err != nil {
 		return err
 	}
 	rules.Count(&h, old, d)
 	t.SetHealth(d.ID.Webhook, h)
-	return nil
+	return t.countDelivery(old, d)
 }
 
 // dropDelivery deletes a delivery, its attempts, and the old events that only it kept.
@@ -129,7 +132,21 @@ func (t *txn) dropDelivery(d model.Delivery) error {
 	if err := t.deleteAll(within(attempts, d.ID.Event, d.ID.Webhook)); err != nil {
 		return err
 	}
-	return t.dropSweptEvents(rules.EventsOf(d))
+	owner, err := t.ownerOf(d.ID)
+	if err != nil {
+		return err
+	}
+	return t.dropExpiredEvents(owner, rules.EventsOf(d))
+}
+
+// DropDeliveries implements backend.Tx.
+func (t *txn) DropDeliveries(all []model.Delivery) error {
+	for _, d := range all {
+		if err := t.dropDelivery(d); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // AddBatch implements backend.Tx.

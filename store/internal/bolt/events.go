@@ -3,6 +3,7 @@ package bolt
 import (
 	"cmp"
 	"errors"
+	"hash/crc32"
 	"slices"
 	"time"
 
@@ -17,8 +18,27 @@ func (db *DB) Event(number int64) (model.Event, error) {
 	return view(db, func(t *txn) (model.Event, error) { return t.event(number) })
 }
 
-// markUnlisted is the value in userEvents of an unlisted event.
-var markUnlisted = []byte{1}
+// The values in userEvents of the events that are not listed items.
+var (
+	markUnlisted = []byte{1}
+	markNoItem   = []byte{2}
+)
+
+func eventsAfter(userID, number int64) span {
+	return within(userEvents, userID).from(key(userID, number+1))
+}
+
+// eventsBetween returns up to limit of a user's events above after and up to through, or all for zero.
+func (t *txn) eventsBetween(userID, after, through int64, limit int) (numbers []int64, _ error) {
+	err := t.scan(eventsAfter(userID, after).upTo(limit), func(k, _ []byte) error {
+		if lastPart(k) > through {
+			return errStop
+		}
+		numbers = append(numbers, lastPart(k))
+		return nil
+	})
+	return numbers, err
+}
 
 // LastEvents implements store.Database. It passes the feed's index once, newest first, and reads no event.
 func (db *DB) LastEvents(feedID int64, entryIDs []uint64) (map[uint64]int64, error) {
@@ -48,7 +68,6 @@ func (db *DB) Versions(numbers []int64) (map[int64]model.Version, error) {
 }
 
 func (t *txn) versions(numbers []int64) (map[int64]model.Version, error) {
-	swept, sweptErr := t.counter(metaSwept)
 	versions := map[int64]model.Version{}
 	for _, number := range numbers {
 		e, err := t.event(number)
@@ -57,12 +76,13 @@ func (t *txn) versions(numbers []int64) (map[int64]model.Version, error) {
 		}
 		alone, aloneErr := t.ids(within(deliveries, number))
 		inBatch, batchErr := t.ids(within(batched, number))
-		if err := cmp.Or(err, aloneErr, batchErr); err != nil {
+		m, marksErr := t.marks(e.UserID)
+		if err := cmp.Or(err, aloneErr, batchErr, marksErr); err != nil {
 			return nil, err
 		}
-		versions[number] = rules.VersionOf(e, append(alone, inBatch...), swept)
+		versions[number] = rules.VersionOf(e, append(alone, inBatch...), m.Expired())
 	}
-	return versions, sweptErr
+	return versions, nil
 }
 
 // AmendEvents implements backend.Tx.
@@ -76,6 +96,7 @@ func (t *txn) AmendEvents(numbers []int64, amend func(*model.Event)) error {
 			return err
 		}
 		amend(&e)
+		t.ChangeAccount(e.UserID, rules.Account{Bytes: -t.eventSize(number)})
 		if err := t.putEvent(e); err != nil {
 			return err
 		}
@@ -138,30 +159,43 @@ func (t *txn) addEvent(e model.Event) (model.Event, error) {
 	}
 	e = rules.NumberEvent(e, last+1, t.now)
 	t.setCounter(metaEvent, e.Number)
-	t.changed(model.TopicEvents, 0)
+	t.changed(model.TopicEvents, e.UserID)
 	return e, t.putEvent(e)
 }
 
 func (t *txn) putEvent(e model.Event) error {
 	data, err := record.EncodeEvent(e)
-	if err != nil {
-		return err
+	if err == nil {
+		t.putEventRecord(e, data)
 	}
-	t.put(events, key(e.Number), data)
+	return err
+}
+
+// putEventRecord counts the whole record in its user's account, so one that it replaces must be taken off.
+func (t *txn) putEventRecord(e model.Event, data []byte) {
 	var entryID, mark []byte
 	if e.EntryID != 0 {
 		entryID = key(int64(e.EntryID))
 	}
-	if e.Unlisted {
+	switch {
+	case !rules.IsItem(e):
+		mark = markNoItem
+	case e.Unlisted:
 		mark = markUnlisted
 	}
+	t.put(events, key(e.Number), data)
+	t.put(userEvents, key(e.UserID, e.Number), mark)
 	if e.FeedID != 0 {
 		t.put(feedEvents, key(e.FeedID, e.Number), entryID)
 	}
-	if rules.IsItem(e) {
-		t.put(userEvents, key(e.UserID, e.Number), mark)
-	}
-	return nil
+	t.ChangeAccount(e.UserID, rules.Account{Bytes: rules.StoredEventSize(len(data)), Last: e.Number})
+}
+
+// eventSize returns what a stored event counts for, and reads none of its text.
+func (t *txn) eventSize(number int64) int64 {
+	var stored []byte
+	t.bbolt(func() { stored = t.bucket(events).Get(key(number)) })
+	return rules.StoredEventSize(len(stored) - crc32.Size)
 }
 
 func (t *txn) dropEventIfUnused(number int64) error {
@@ -169,9 +203,10 @@ func (t *txn) dropEventIfUnused(number int64) error {
 		return nil
 	}
 	head, err := t.eventHead(number)
-	if err != nil {
+	if err != nil || head.Number == 0 {
 		return err
 	}
+	t.ChangeAccount(head.UserID, rules.Account{Bytes: -t.eventSize(number)})
 	t.delete(events, key(number))
 	t.delete(feedEvents, key(head.FeedID, number))
 	t.delete(userEvents, key(head.UserID, number))
@@ -188,13 +223,13 @@ func (t *txn) DropUnusedEvents(numbers []int64) error {
 	return nil
 }
 
-// dropSweptEvents is DropUnusedEvents for those that pruning has passed.
-func (t *txn) dropSweptEvents(numbers []int64) error {
-	swept, err := t.counter(metaSwept)
+// dropExpiredEvents is DropUnusedEvents for those of a user's events that have expired.
+func (t *txn) dropExpiredEvents(userID int64, numbers []int64) error {
+	m, err := t.marks(userID)
 	if err != nil {
 		return err
 	}
-	return t.DropUnusedEvents(slices.DeleteFunc(numbers, func(number int64) bool { return number > swept }))
+	return t.DropUnusedEvents(slices.DeleteFunc(numbers, func(number int64) bool { return number > m.Expired() }))
 }
 
 func (t *txn) firstEventSince(at time.Time) (int64, error) {

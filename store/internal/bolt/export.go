@@ -9,6 +9,7 @@ import (
 	"github.com/feedlatch/feedlatch/internal/dedupe"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/record"
+	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -66,8 +67,9 @@ func (db *DB) exports(t *txn) []export {
 			return backend.VerdictBatch{FeedID: part(k, 0), Ring: part(k, 1), Total: part(k, 2), Verdicts: batch}, t.damaged(err)
 		}},
 		{within(events), func(_, v []byte) (backend.Item, error) { return t.decodeEvent(v) }},
-		{deferrals, func(k, v []byte) (backend.Item, error) {
-			return backend.Deferral{UserID: lastPart(k), First: part(v, 0)}, nil
+		{within(accounts), func(k, v []byte) (backend.Item, error) {
+			a := decodeAccount(v)
+			return backend.UserMarks{UserID: part(k, 0), Routed: a.Routed, Swept: a.Swept}, nil
 		}},
 		{within(deliveries), func(k, v []byte) (backend.Item, error) { return t.decodeDelivery(k, v) }},
 		{within(attempts), func(k, v []byte) (backend.Item, error) {
@@ -109,8 +111,8 @@ func (t *txn) putItem(item backend.Item) (err error) {
 		t.put(verdicts, key(v.FeedID, v.Ring, v.Total), record.EncodeVerdicts(v.Verdicts))
 	case model.Event:
 		return t.putEvent(v)
-	case backend.Deferral:
-		t.put(meta, deferredKey(v.UserID), key(v.First))
+	case backend.UserMarks:
+		t.ChangeAccount(v.UserID, rules.Account{Routed: v.Routed, Swept: v.Swept})
 	case model.Delivery:
 		t.AddBatch(v)
 		return t.putDelivery(model.Delivery{}, v)

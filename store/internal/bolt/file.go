@@ -174,7 +174,7 @@ func (t *txn) checkLayout(fileSize int64) (version int64, err error) {
 			"install a newer release, or restore a backup made before the upgrade", t.path, version, latestFormat)
 	}
 	for b := range bucketCount {
-		if !t.hasBucket(b) && (version > 1 || !addedInFormat2[b]) {
+		if !t.hasBucket(b) && addedIn[b] <= version {
 			return 0, t.damagedf("no bucket %s", bucketNames[b])
 		}
 	}

@@ -35,8 +35,10 @@ const (
 	removed      // webhook whose deliveries are still to be deleted
 
 	events     // event → Event; see record.EncodeEvent
-	userEvents // user, event: items only → markUnlisted, or nothing
+	userEvents // user, event → markUnlisted, markNoItem, or nothing
 	feedEvents // feed, event → EntryID, or nothing
+	accounts   // user → the numbers of a rules.Account
+	backlogs   // user who has events that await fan-out
 
 	deliveries // event, webhook → Delivery
 	batched    // event, webhook → first event of the batch that holds it
@@ -50,6 +52,10 @@ const (
 
 	records // key → Record
 
+	webhookList // user, mark, place → webhook
+	userCounts  // user → rules.UserCounts
+	userLog     // user, status, event, webhook
+
 	bucketCount
 )
 
@@ -62,7 +68,14 @@ var bucketNames = [bucketCount]string{
 	events: "events", userEvents: "user_events", feedEvents: "feed_events",
 	deliveries: "deliveries", batched: "batched", attempts: "attempts", byStatus: "by_status",
 	queue: "queue", tried: "tried", ended: "ended", announced: "announced", activity: "activity",
-	records: "records",
+	records: "records", accounts: "accounts", backlogs: "backlogs",
+	webhookList: "webhook_list", userCounts: "user_counts", userLog: "user_log",
+}
+
+// addedIn is the format that added a bucket, unless the first had it.
+var addedIn = [bucketCount]int64{
+	userList: 2, keyList: 2, waiting: 2, records: 2,
+	accounts: 3, backlogs: 3, webhookList: 3, userCounts: 3, userLog: 3,
 }
 
 // fill is how full a page is left when it splits. It is half, but for the
@@ -70,6 +83,7 @@ var bucketNames = [bucketCount]string{
 var fill = [bucketCount]float64{
 	events: full, attempts: full, ended: full,
 	feeds: mostlyFull, verdicts: mostlyFull, userEvents: mostlyFull, feedEvents: mostlyFull, deliveries: mostlyFull, byStatus: mostlyFull,
+	userLog: mostlyFull,
 }
 
 const (
@@ -83,11 +97,10 @@ const (
 	metaUsers    = "users"
 	metaFeeds    = "feeds"    // those that are not retired
 	metaEvent    = "event"    // the last event number given out
-	metaCursor   = "cursor"   // events up to it are fanned out
-	metaSwept    = "swept"    // events up to it are kept only for their deliveries
+	metaCursor   = "cursor"   // see rules.Marks
+	metaSwept    = "swept"    // events up to it are past the retention
 	metaRevision = "revision" // counts changes to webhooks
 	metaRestored = "restored" // events up to it came from a backup
-	metaDeferred = "deferred" // followed by a user; see deferredKey
 )
 
 // latestFormat is the format that this package writes. See upgrade.go for the older ones.
@@ -102,8 +115,12 @@ var (
 		users: 1, userList: 1, keyList: 2, feeds: 1, feedList: 2, verdicts: 3,
 		webhooks: 1, userWebhooks: 2, waiting: 1, removed: 1, events: 1, userEvents: 2, feedEvents: 2,
 		deliveries: 2, attempts: 3, byStatus: 3, queue: 3, tried: 3, ended: 3, announced: 2, activity: 2,
+		accounts: 1, backlogs: 1, webhookList: 1, userCounts: 1, userLog: 4,
 	}
-	valueBytes = [bucketCount]int{meta: numberSize, unique: numberSize, feedPolled: numberSize, batched: numberSize, feedList: 1}
+	valueBytes = [bucketCount]int{
+		meta: numberSize, unique: numberSize, feedPolled: numberSize, batched: numberSize, feedList: 1,
+		accounts: 6 * numberSize, webhookList: numberSize,
+	}
 )
 
 // key packs numbers so that keys sort as the numbers do.

@@ -15,12 +15,8 @@ import (
 // Span implements store.Database.
 func (db *DB) Span(userID int64, since, until time.Time) (model.Span, error) {
 	return view(db, func(t *txn) (model.Span, error) {
-		var m rules.Marks
-		var errs [3]error
-		m.Last, errs[0] = t.LastEvent()
-		m.Swept, errs[1] = t.counter(metaSwept)
-		m.Deferred, m.Cursor, errs[2] = t.deferredRange(userID)
-		if err := cmp.Or(errs[:]...); err != nil {
+		m, err := t.marks(userID)
+		if err != nil {
 			return model.Span{}, err
 		}
 		return rules.NewSpan(m, since, until, t.firstEventSince)
@@ -44,7 +40,7 @@ func (db *DB) History(q model.HistoryQuery) ([]model.Event, error) {
 			switch {
 			case number <= q.After, number >= q.Before, page.IsFull():
 				return errStop
-			case q.Listed && bytes.Equal(mark, markUnlisted):
+			case bytes.Equal(mark, markNoItem), q.Listed && bytes.Equal(mark, markUnlisted):
 				return nil
 			}
 			e, err := t.listedEvent(number)
@@ -74,22 +70,24 @@ func (db *DB) FeedTags(feedIDs []int64) (map[int64][]string, error) {
 
 // DeliveriesOf implements store.Database.
 func (db *DB) DeliveriesOf(numbers []int64) (map[int64][]model.Delivery, error) {
-	return view(db, func(t *txn) (map[int64][]model.Delivery, error) {
-		found := map[int64][]model.Delivery{}
-		for _, number := range numbers {
-			alone, aloneErr := collect(t, within(deliveries, number), t.decodeDelivery)
-			inBatch, batchErr := collect(t, within(batched, number), func(k, first []byte) (model.Delivery, error) {
-				return t.listedDelivery(model.DeliveryID{Webhook: lastPart(k), Event: part(first, 0)})
-			})
-			if err := cmp.Or(aloneErr, batchErr); err != nil {
-				return nil, err
-			}
-			if len(alone)+len(inBatch) > 0 {
-				found[number] = append(alone, inBatch...)
-			}
+	return view(db, func(t *txn) (map[int64][]model.Delivery, error) { return t.deliveriesOf(numbers) })
+}
+
+func (t *txn) deliveriesOf(numbers []int64) (map[int64][]model.Delivery, error) {
+	found := map[int64][]model.Delivery{}
+	for _, number := range numbers {
+		alone, aloneErr := collect(t, within(deliveries, number), t.decodeDelivery)
+		inBatch, batchErr := collect(t, within(batched, number), func(k, first []byte) (model.Delivery, error) {
+			return t.listedDelivery(model.DeliveryID{Webhook: lastPart(k), Event: part(first, 0)})
+		})
+		if err := cmp.Or(aloneErr, batchErr); err != nil {
+			return nil, err
 		}
-		return found, nil
-	})
+		if len(alone)+len(inBatch) > 0 {
+			found[number] = append(alone, inBatch...)
+		}
+	}
+	return found, nil
 }
 
 // Announcements implements store.Database.
@@ -101,9 +99,11 @@ func (db *DB) Announcements(links []dedupe.Link) (map[dedupe.Link]dedupe.Announc
 func (db *DB) SaveReplay(r model.Replay) (model.Replayed, error) {
 	return update(db, func(t *txn) (model.Replayed, error) {
 		var state rules.ReplayState
+		var m rules.Marks
 		var errs [5]error
 		state.Webhook, errs[0] = t.Webhook(r.Webhook)
-		state.Swept, errs[1] = t.counter(metaSwept)
+		m, errs[1] = t.marks(state.Webhook.UserID)
+		state.Swept = m.Expired()
 		state.Versions, errs[2] = t.versions(rules.ReplayedVersions(r.Entries...))
 		state.Announced, errs[3] = t.announcements(rules.ReplayedLinks(state.Webhook, r.Entries...))
 		state.Edited, errs[4] = t.editedSince(r)

@@ -28,12 +28,15 @@ func (db *DB) Memory(feedID int64) (model.Memory, error) {
 
 // RecordPoll is a step of package store.
 func (db *DB) RecordPoll(p model.Poll) error {
-	// Encoding comes first where it can, to keep the one writer free.
-	status, err := record.Encode(p.Status)
+	encoded, err := backend.EncodePoll(p)
 	if err != nil {
 		return err
 	}
-	return db.commit(func(t *txn) error {
+	owner := func() (int64, error) {
+		f, err := db.Feed(p.FeedID)
+		return f.UserID, err
+	}
+	return db.writer.SubmitInTurn(encoded.Weight, owner, func(t *txn) error {
 		f, err := t.Feed(p.FeedID)
 		if err != nil {
 			return err
@@ -42,12 +45,12 @@ func (db *DB) RecordPoll(p model.Poll) error {
 			return err
 		}
 		db.unchanged.Forget(f.ID)
-		t.put(feedStatus, key(f.ID), status)
+		t.put(feedStatus, key(f.ID), encoded.Status)
 		t.delete(feedPolled, key(f.ID))
-		if _, err := t.putIfChanged(feedList, listKey(f), listEntry(f, p.Status)); err != nil {
+		if err := t.listFeed(f, p.Status); err != nil {
 			return err
 		}
-		if err := t.addEventsOf(p, f); err != nil {
+		if err := t.addEventsOf(p, encoded.Bodies, f); err != nil {
 			return err
 		}
 		if p.Notify {
@@ -83,15 +86,18 @@ func (t *txn) checkAndSaveMemory(p model.Poll, f model.Feed) error {
 }
 
 // addEventsOf adds a poll's events and verdicts.
-func (t *txn) addEventsOf(p model.Poll, f model.Feed) error {
+func (t *txn) addEventsOf(p model.Poll, bodies [][]byte, f model.Feed) error {
 	last, err := t.LastEvent()
 	if err != nil {
 		return err
 	}
-	for _, e := range rules.PollEvents(p, f, last+1) {
-		if _, err := t.addEvent(e); err != nil {
-			return err
-		}
+	for i, body := range bodies {
+		e := rules.PollEvent(p, i, f, last+1, t.now)
+		t.putEventRecord(e, record.WithHead(e, body))
+	}
+	if len(bodies) > 0 {
+		t.setCounter(metaEvent, last+int64(len(bodies)))
+		t.changed(model.TopicEvents, f.UserID)
 	}
 	silent, announced := rules.PollVerdicts(p, last+1)
 	return cmp.Or(t.addVerdicts(f.ID, rules.RingSilent, silent), t.addVerdicts(f.ID, rules.RingAnnounced, announced))

@@ -1,7 +1,6 @@
 package bolt
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -105,7 +104,8 @@ func (db *DB) dropEnded(ctx context.Context, cutoff time.Time) error {
 	})
 }
 
-// dropEvents passes each event once. One that is still in use is deleted later, with its last delivery.
+// dropEvents passes each event once. One that is still in use is deleted later: with its
+// last delivery, or when it is fanned out.
 func (db *DB) dropEvents(ctx context.Context, cutoff time.Time, keepBacklog bool) error {
 	swept, err := view(db, func(t *txn) (int64, error) { return t.counter(metaSwept) })
 	if err != nil {
@@ -113,22 +113,21 @@ func (db *DB) dropEvents(ctx context.Context, cutoff time.Time, keepBacklog bool
 	}
 	return db.sweep(ctx, within(events).from(key(swept+1)), func(t *txn, k []byte) error {
 		number := part(k, 0)
-		cursor, cursorErr := t.counter(metaCursor)
-		head, headErr := t.eventHead(number)
-		if err := cmp.Or(cursorErr, headErr); err != nil {
+		head, err := t.eventHead(number)
+		if err != nil {
 			return err
 		}
-		switch rules.EventAge(head.CreatedAt, keepBacklog && number > cursor, cutoff, t.now) {
+		switch rules.EventAge(head.CreatedAt, cutoff, t.now) {
 		case rules.Recent:
 			return errStop
 		case rules.Misdated:
 			return nil
 		}
 		t.setCounter(metaSwept, number)
-		if deferred, err := t.isDeferred(head.UserID, number); err != nil || deferred {
-			return err
+		if !keepBacklog {
+			t.ChangeAccount(head.UserID, rules.Account{Routed: number})
 		}
-		return t.dropEventIfUnused(number)
+		return t.dropExpiredEvents(head.UserID, []int64{number})
 	})
 }
 

@@ -56,7 +56,7 @@ func TestRemovingAUserRemovesWhatTheyOwn(t *testing.T) {
 
 	storetest.Must(s.RemoveUser(user))
 	for b := range bucketCount {
-		if b != meta && b != users && b != userList && b != activity {
+		if b != meta && b != users && b != userList && b != activity && b != accounts {
 			equal(t, bucketNames[b], size(s, b), 0)
 		}
 	}
@@ -79,9 +79,8 @@ func TestPruneEmptiesTheIndexesToo(t *testing.T) {
 			storetest.Must(err)
 		}
 		equal(t, "events, with the alert of the expiries", size(s, events), 2)
-		for _, b := range []bucket{feedEvents, userEvents} {
-			equal(t, bucketNames[b], size(s, b), 1)
-		}
+		equal(t, "events of users", size(s, userEvents), 2)
+		equal(t, "events of feeds", size(s, feedEvents), 1)
 		for _, b := range []bucket{deliveries, attempts, activity} {
 			equal(t, bucketNames[b], size(s, b), 0)
 		}

@@ -9,6 +9,11 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
+// WaitingWebhooks implements store.Database.
+func (db *DB) WaitingWebhooks() ([]int64, error) {
+	return view(db, func(t *txn) ([]int64, error) { return t.ids(within(waiting)) })
+}
+
 // NextDue implements store.Database.
 func (db *DB) NextDue(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error) {
 	err = db.inspect(func(t *txn) error {

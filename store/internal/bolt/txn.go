@@ -12,6 +12,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/record"
+	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -32,6 +33,8 @@ type txn struct {
 	size     int        // bytes of the values that it has put
 	held     *[]heldPut // see InBulk
 	counters counters
+	accounts map[int64]rules.Account // changes, by user; see ChangeAccount
+	owners   map[int64]int64         // by webhook
 	changes  []backend.Change
 }
 
@@ -61,6 +64,9 @@ func transact(db *bbolt.DB, write func(*txn) error) error {
 			if err := t.run((*txn).saveCounters); err != nil {
 				return err
 			}
+			if err := t.run((*txn).saveAccounts); err != nil {
+				return err
+			}
 			if t.writes == 0 {
 				return errNothingWritten
 			}
@@ -77,7 +83,10 @@ func transact(db *bbolt.DB, write func(*txn) error) error {
 func (t *txn) Now() time.Time { return t.now }
 
 func (t *txn) changed(topic model.Topic, id int64) {
-	t.changes = append(t.changes, backend.Change{Topic: topic, ID: id})
+	change := backend.Change{Topic: topic, ID: id}
+	if len(t.changes) == 0 || t.changes[len(t.changes)-1] != change {
+		t.changes = append(t.changes, change)
+	}
 }
 
 // damaged returns nil if cause is nil.

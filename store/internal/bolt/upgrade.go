@@ -13,6 +13,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/feedlatch/feedlatch/store/internal/record"
+	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -46,21 +47,67 @@ func upgrade(old *bbolt.DB, version int64) error {
 
 // convert fills draft with all that old holds, in the latest format. The caller syncs it.
 func convert(old *bbolt.DB, version int64, draft *os.File) error {
+	toFormat2 := func() error { return snapshot(old, draft) }
 	if version == 1 {
-		return convertFormat1(old, draft)
+		toFormat2 = func() error { return convertFormat1(old, draft) }
 	}
-	// Format 3 reads every record of format 2. It adds fields that older releases would misread.
-	if err := snapshot(old, draft); err != nil {
+	if err := toFormat2(); err != nil {
 		return err
 	}
-	return edit(draft.Name(), func(t *txn) error {
-		t.setCounter(metaFormat, latestFormat)
+	// Format 3 reads every record of format 2. It adds accounts, lists, and fields that older releases would misread.
+	if err := edit(draft.Name(), addAccounts); err != nil {
+		return err
+	}
+	return addLists(draft.Name())
+}
+
+// Format 2 fans out all users' events up to one cursor. For a user whose entries it
+// has set aside, meta has the number of the first under this name and the user's id.
+const metaDeferred = "deferred"
+
+func deferredKey(userID int64) []byte { return append([]byte(metaDeferred), key(userID)...) }
+
+// addAccounts gives each user an account that stands where fan-out stood for them.
+func addAccounts(t *txn) error {
+	t.setCounter(metaFormat, latestFormat)
+	for b, name := range bucketNames {
+		if addedIn[b] != latestFormat {
+			continue
+		}
+		if _, err := t.tx.CreateBucketIfNotExists([]byte(name)); err != nil {
+			return err
+		}
+	}
+	cursor, err := t.counter(metaCursor)
+	if err != nil {
+		return err
+	}
+	var counted map[int64]rules.Account
+	err = t.InBulk(func() error {
+		counted = t.countAccounts(func(e record.EventHead) {
+			if !t.has(userEvents, key(e.UserID, e.Number)) {
+				t.put(userEvents, key(e.UserID, e.Number), markNoItem)
+			}
+		})
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	for userID, a := range counted {
+		firstDeferred, err := t.number(meta, deferredKey(userID))
+		if err != nil {
+			return err
+		}
+		a.Routed = cmp.Or(firstDeferred, cursor+1) - 1
+		t.ChangeAccount(userID, a)
+	}
+	return t.deleteAll(span{bucket: meta, prefix: []byte(metaDeferred)})
 }
 
 // roomToUpgrade is the most that an upgrade needs. Format 2 is copied whole. Format 1 needs its
 // pages in use, a fifth more for checksums, and the pages that the copy's transactions free.
+// The lists of format 3 add up to a third.
 func roomToUpgrade(old *bbolt.DB, version int64) (uint64, error) {
 	var used int64
 	err := callBbolt(old.Path(), func() error {
@@ -76,7 +123,7 @@ func roomToUpgrade(old *bbolt.DB, version int64) (uint64, error) {
 			})
 		})
 	})
-	return uint64(used) + 4*copyBytes, err
+	return uint64(used)*4/3 + 4*copyBytes, err
 }
 
 // checkRoom refuses an upgrade before it can fill the disk.
@@ -110,12 +157,10 @@ var format1Records = [bucketCount]func(old []byte) ([]byte, error){
 	attempts:   record.UpgradeJSON[model.Attempt],
 }
 
-var addedInFormat2 = [bucketCount]bool{userList: true, keyList: true, waiting: true, records: true}
-
 // copyBytes is about how much one transaction of a conversion holds in memory.
 const copyBytes = 4 << 20
 
-// convertFormat1 is convert for format 1.
+// convertFormat1 fills draft with the records of format 2.
 func convertFormat1(old *bbolt.DB, draft *os.File) error {
 	options := &bbolt.Options{NoSync: true, NoGrowSync: true, InitialMmapSize: mapSize}
 	target, err := bbolt.Open(draft.Name(), 0o600, options)
@@ -128,7 +173,7 @@ func convertFormat1(old *bbolt.DB, draft *os.File) error {
 			return err
 		}
 		for b := range bucketCount {
-			if addedInFormat2[b] {
+			if addedIn[b] > 1 {
 				continue
 			}
 			if err := convertBucket(source, target, b); err != nil {
@@ -177,7 +222,6 @@ func convertRecord(b bucket, old []byte) ([]byte, error) {
 
 // addFormat2Indexes adds the indexes and totals that spare a request from reading every user's records.
 func addFormat2Indexes(t *txn) error {
-	t.setCounter(metaFormat, latestFormat)
 	allUsers, usersErr := loadAll[model.User](t, within(users))
 	allKeys, keysErr := loadAll[model.Key](t, within(keys))
 	feedCounts, feedsErr := t.feedCounts(0)
@@ -205,7 +249,7 @@ func addFormat2Indexes(t *txn) error {
 func (t *txn) checkFormat1() error {
 	t.format1 = true
 	for b := range bucketCount {
-		if addedInFormat2[b] {
+		if addedIn[b] > 1 {
 			continue
 		}
 		err := t.scan(within(b), func(_, v []byte) error {

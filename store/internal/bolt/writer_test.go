@@ -106,7 +106,7 @@ func TestAPollThatCannotBeSavedLeavesNoTrace(t *testing.T) {
 		before := commits(s)
 		storetest.Must(s.RecordPoll(poll))
 		equal(t, "commits of a poll", commits(s)-before, 1)
-		equal(t, "events", len(ok(s.Backlog(10)).Events), 1)
+		equal(t, "events", len(ok(s.Backlog(model.AdminID, 10)).Events), 1)
 	})
 }
 

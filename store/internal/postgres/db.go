@@ -6,11 +6,11 @@
 // A transaction takes locks in this order, and rows in the order of their ids:
 //
 //  1. the catalog: exclusive to edit it, and shared for every other write
-//  2. the fan-out cursor, or a record's key
+//  2. the counter "swept", or a record's key
 //  3. feeds
-//  4. webhooks; that row guards all the webhook's deliveries
-//  5. the counter "swept", which guards the deletion of events
-//  6. the event counter, and then the change counter
+//  4. webhooks; that row guards all the webhook's deliveries and announcements
+//  5. users; that guards their fan-out, and the deletion of their events
+//  6. the event counter, then rows of accounts, and then the change counter
 //
 // Leases stand outside this order: whoever takes one waits for no lock afterwards.
 //

@@ -8,7 +8,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/testkit/pgtest"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 )
@@ -82,15 +81,10 @@ func TestOpeningToReadChangesNothing(t *testing.T) {
 }
 
 func TestTablesAreNotUpgradedUnderAnOlderNode(t *testing.T) {
-	url := pgtest.URL(t)
-	older := opened(t, Open, url).Leases()
-	if _, err := older.Renew(t.Context(), lease.FanOut, lease.Request{Member: true}); err != nil {
-		t.Fatal(err)
-	}
-	opened(t, Open, url) // With nothing to upgrade, other nodes may run.
-
-	execute(t, url, `DELETE FROM feedlatch.goose_db_version WHERE version_id > 2;
-		ALTER TABLE feedlatch.events DROP entry, DROP unlisted; ALTER TABLE feedlatch.webhooks ADD updates boolean`)
+	const aNodeRuns = `INSERT INTO feedlatch.members VALUES ('lanes', 1, true, 'older', 'v1', now(), now(), now(), now() + interval '1 hour')`
+	url := releasedWithFeeds(t, nil)
+	execute(t, url, `UPDATE feedlatch.counters SET value = 1 WHERE name = 'user'`)
+	execute(t, url, aNodeRuns)
 	_, err := Open(url, noHooks)
 	wantError(t, err, "stop every older node")
 	if _, err := OpenReadOnly(url, noHooks); !errors.Is(err, ErrOldSchema) {
@@ -99,4 +93,7 @@ func TestTablesAreNotUpgradedUnderAnOlderNode(t *testing.T) {
 
 	execute(t, url, `UPDATE feedlatch.members SET expires_at = now()`)
 	opened(t, Open, url)
+
+	execute(t, url, `UPDATE feedlatch.members SET expires_at = now() + interval '1 hour'`)
+	opened(t, Open, url) // With nothing to upgrade, other nodes may run.
 }

@@ -87,7 +87,7 @@ func (t *txn) SaveDelivery(old, d model.Delivery) error {
 	if rules.DueAtOnce(d) {
 		t.changed(model.TopicQueues, d.ID.Webhook)
 	}
-	return nil
+	return t.countDelivery(old, d)
 }
 
 // tableOf returns "" for a delivery that does not exist.
@@ -102,17 +102,20 @@ func tableOf(d model.Delivery) string {
 }
 
 func (t *txn) writeDelivery(d model.Delivery) {
+	const owner = `coalesce($6, (SELECT user_id FROM events WHERE number = $1), 0)` // A restore writes the webhooks last.
 	switch tableOf(d) {
 	case "ended":
-		t.write(`INSERT INTO ended VALUES ($1, $2, $3, $4, $5) ON CONFLICT (event, webhook) DO UPDATE SET status = $3, at = $4, record = $5`,
-			d.ID.Event, d.ID.Webhook, rules.StatusCode(rules.ListedStatus(d)), backend.Micros(d.EndedAt), t.encode(d))
+		t.write(`INSERT INTO ended (event, webhook, status, at, record, user_id) VALUES ($1, $2, $3, $4, $5, `+owner+`)
+			ON CONFLICT (event, webhook) DO UPDATE SET status = $3, at = $4, record = $5`,
+			d.ID.Event, d.ID.Webhook, rules.StatusCode(rules.ListedStatus(d)), backend.Micros(d.EndedAt), t.encode(d), t.ownerOf(d.ID.Webhook))
 	case "pending":
 		var tried *int64
 		if d.Attempts > 0 {
 			tried = new(backend.Micros(d.LastAttemptAt))
 		}
-		t.write(`INSERT INTO pending VALUES ($1, $2, $3, $4, $5) ON CONFLICT (event, webhook) DO UPDATE SET due = $3, tried = $4, record = $5`,
-			d.ID.Event, d.ID.Webhook, rules.Due(d), tried, t.encode(d))
+		t.write(`INSERT INTO pending (event, webhook, due, tried, record, user_id) VALUES ($1, $2, $3, $4, $5, `+owner+`)
+			ON CONFLICT (event, webhook) DO UPDATE SET due = $3, tried = $4, record = $5`,
+			d.ID.Event, d.ID.Webhook, rules.Due(d), tried, t.encode(d), t.ownerOf(d.ID.Webhook))
 	}
 }
 
@@ -140,7 +143,9 @@ func (t *txn) RemoveAttempt(id model.DeliveryID, number int) {
 	t.write(`DELETE FROM attempts WHERE event = $1 AND webhook = $2 AND number = $3`, id.Event, id.Webhook, number)
 }
 
-// dropDeliveries deletes deliveries, their attempts, and the old events that only they kept.
+// DropDeliveries implements backend.Tx.
+func (t *txn) DropDeliveries(all []model.Delivery) error { return t.dropDeliveries(all) }
+
 func (t *txn) dropDeliveries(all []model.Delivery) error {
 	var events []int64
 	for _, d := range all {
@@ -151,7 +156,7 @@ func (t *txn) dropDeliveries(all []model.Delivery) error {
 		t.write(`DELETE FROM attempts WHERE event = $1 AND webhook = $2`, d.ID.Event, d.ID.Webhook)
 		events = append(events, rules.EventsOf(d)...)
 	}
-	return t.dropSweptEvents(events)
+	return t.dropExpiredEvents(events)
 }
 
 // EditDelivery is a step of package store.

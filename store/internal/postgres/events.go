@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -11,6 +10,9 @@ import (
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
+
+// eventsBetween selects the events of user $1 above $2 and up to $3. With ANY, only the user's index gives the order.
+const eventsBetween = `FROM events WHERE user_id = ANY(ARRAY[$1::bigint]) AND number > $2 AND number <= $3 ORDER BY user_id, number`
 
 // Event implements store.Database.
 func (db *DB) Event(number int64) (model.Event, error) {
@@ -47,31 +49,34 @@ func (t *txn) versions(numbers []int64) (map[int64]model.Version, error) {
 	versions := map[int64]model.Version{}
 	err := t.query(func(row pgx.Row) error {
 		var delivered []int64
-		var swept int64
-		e, err := scanEvent(withColumns(row, &delivered, &swept))
-		versions[e.Number] = rules.VersionOf(e, delivered, swept)
+		var m rules.Marks
+		e, err := scanEvent(withColumns(row, append(marksInto(&m), &delivered)...))
+		versions[e.Number] = rules.VersionOf(e, delivered, m.Expired())
 		return err
-	}, `SELECT record,
-			ARRAY(SELECT webhook FROM deliveries WHERE event = number UNION ALL SELECT webhook FROM batched WHERE event = number),
-			(SELECT value FROM counters WHERE name = 'swept')
-		FROM events WHERE number = ANY($1)`, numbers)
+	}, `SELECT record, `+marksColumns+`,
+			ARRAY(SELECT webhook FROM deliveries WHERE event = number UNION ALL SELECT webhook FROM batched WHERE event = number)
+		FROM events LEFT JOIN accounts a USING (user_id) WHERE number = ANY($1)`, numbers)
 	return versions, err
 }
 
-// AmendEvents implements backend.Tx.
+// AmendEvents implements backend.Tx. Their user must be locked.
 func (t *txn) AmendEvents(numbers []int64, amend func(*model.Event)) error {
-	stored, err := collect(t, scanEvent, `SELECT record FROM events WHERE number = ANY($1)`, numbers)
+	stored, err := collect(t, scanValue[[]byte], `SELECT record FROM events WHERE number = ANY($1)`, numbers)
 	if err != nil {
 		return err
 	}
-	t.queueLock(counterSwept) // Whoever deletes events holds it.
-	for _, e := range stored {
+	for _, old := range stored {
+		e, err := decodeEvent(old)
+		if err != nil {
+			return err
+		}
 		amend(&e)
 		data, err := record.EncodeEvent(e)
 		if err != nil {
 			return err
 		}
 		t.write(`UPDATE events SET record = $2 WHERE number = $1`, e.Number, data)
+		t.ChangeAccount(e.UserID, rules.Account{Bytes: int64(len(data) - len(old))})
 	}
 	return nil
 }
@@ -91,7 +96,7 @@ func decodeEvent(data []byte) (model.Event, error) {
 
 // IsTest implements backend.Tx.
 func (t *txn) IsTest(number int64) (bool, error) {
-	t.queueLock(counterSwept)
+	t.lockOwners([]int64{number})
 	return t.exists(`SELECT FROM events WHERE number = $1 AND test`, number)
 }
 
@@ -114,7 +119,7 @@ func (t *txn) addEvent(e model.Event) (model.Event, error) {
 		return e, err
 	}
 	e = rules.NumberEvent(e, number, t.now)
-	t.changed(model.TopicEvents, 0)
+	t.changed(model.TopicEvents, e.UserID)
 	return e, t.writeEvent(e)
 }
 
@@ -123,9 +128,45 @@ func (t *txn) writeEvent(e model.Event) error {
 	if err != nil {
 		return err
 	}
-	t.write(`INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		e.Number, e.UserID, e.FeedID, backend.Micros(e.CreatedAt), rules.IsItem(e), e.Test, data, int64(e.EntryID), e.Unlisted)
+	var rows eventRows
+	rows.add(e, data)
+	t.writeEvents(&rows)
 	return nil
+}
+
+// eventRows are the columns of new events, so that one statement inserts many.
+type eventRows struct {
+	numbers, users, feeds, created, entries []int64
+	items, tests, unlisted                  []bool
+	records                                 [][]byte
+	bytes                                   int
+}
+
+func (r *eventRows) add(e model.Event, data []byte) {
+	r.numbers = append(r.numbers, e.Number)
+	r.users = append(r.users, e.UserID)
+	r.feeds = append(r.feeds, e.FeedID)
+	r.created = append(r.created, backend.Micros(e.CreatedAt))
+	r.entries = append(r.entries, int64(e.EntryID))
+	r.items = append(r.items, rules.IsItem(e))
+	r.tests = append(r.tests, e.Test)
+	r.unlisted = append(r.unlisted, e.Unlisted)
+	r.records = append(r.records, data)
+	r.bytes += len(data)
+}
+
+// writeEvents inserts the rows, and empties them.
+func (t *txn) writeEvents(r *eventRows) {
+	if r.numbers == nil {
+		return
+	}
+	t.write(`INSERT INTO events SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[],
+		$5::boolean[], $6::boolean[], $7::bytea[], $8::bigint[], $9::boolean[])`,
+		r.numbers, r.users, r.feeds, r.created, r.items, r.tests, r.records, r.entries, r.unlisted)
+	for i, data := range r.records {
+		t.ChangeAccount(r.users[i], rules.Account{Bytes: rules.StoredEventSize(len(data)), Last: r.numbers[i]})
+	}
+	*r = eventRows{}
 }
 
 // DropUnusedEvents implements backend.Tx.
@@ -141,24 +182,44 @@ func (t *txn) dropUnusedEvents(numbers []int64) {
 	if len(numbers) == 0 {
 		return
 	}
-	t.queueLock(counterSwept)
-	t.write(`DELETE FROM events WHERE number = ANY($1)
+	t.lockOwners(numbers)
+	t.err = t.query(func(row pgx.Row) error {
+		var userID int64
+		var size int
+		err := row.Scan(&userID, &size)
+		t.ChangeAccount(userID, rules.Account{Bytes: -rules.StoredEventSize(size)})
+		return err
+	}, `DELETE FROM events WHERE number = ANY($1)
 		AND NOT EXISTS (SELECT FROM pending WHERE event = number)
 		AND NOT EXISTS (SELECT FROM ended WHERE event = number)
-		AND NOT EXISTS (SELECT FROM batched WHERE event = number)`, numbers)
+		AND NOT EXISTS (SELECT FROM batched WHERE event = number)
+		RETURNING user_id, octet_length(record)`, numbers)
 }
 
-// dropSweptEvents is dropUnusedEvents for those that pruning has passed.
-func (t *txn) dropSweptEvents(numbers []int64) error {
+// dropExpiredEvents is dropUnusedEvents for those that have expired.
+func (t *txn) dropExpiredEvents(numbers []int64) error {
 	if len(numbers) == 0 {
 		return nil
 	}
-	swept, err := t.lockCounter(counterSwept)
+	t.lockOwners(numbers)
+	var expired []int64
+	err := t.query(func(row pgx.Row) error {
+		var number, userID int64
+		var m rules.Marks
+		err := row.Scan(append(marksInto(&m), &number, &userID)...)
+		m.Account = m.Account.Plus(t.accounts[userID])
+		if swept := t.counters[counterSwept]; swept != nil {
+			m.Swept = swept.value
+		}
+		if number <= m.Expired() {
+			expired = append(expired, number)
+		}
+		return err
+	}, `SELECT `+marksColumns+`, number, user_id FROM events LEFT JOIN accounts a USING (user_id) WHERE number = ANY($1)`, numbers)
 	if err != nil {
 		return err
 	}
-	t.dropUnusedEvents(slices.DeleteFunc(numbers, func(number int64) bool { return number > *swept }))
-	return nil
+	return t.DropUnusedEvents(expired)
 }
 
 func (t *txn) firstEventSince(at time.Time) (int64, error) {

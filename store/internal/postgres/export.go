@@ -69,9 +69,9 @@ func (db *DB) exports() []export {
 			return b, err
 		}),
 		exportOf(`SELECT record FROM events ORDER BY number`, scanEvent),
-		exportOf(`SELECT * FROM deferred ORDER BY user_id`, func(row pgx.Row) (d backend.Deferral, err error) {
-			err = row.Scan(&d.UserID, &d.First)
-			return d, err
+		exportOf(`SELECT user_id, routed, swept FROM accounts ORDER BY user_id`, func(row pgx.Row) (m backend.UserMarks, err error) {
+			err = row.Scan(&m.UserID, &m.Routed, &m.Swept)
+			return m, err
 		}),
 		exportOf(`SELECT event, webhook, record FROM deliveries ORDER BY event, webhook`, scanDelivery),
 		exportOf(`SELECT event, webhook, record FROM attempts ORDER BY event, webhook, number`, func(row pgx.Row) (a backend.LoggedAttempt, err error) {

@@ -1,7 +1,7 @@
 package postgres
 
 import (
-	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,140 +11,83 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-const (
-	cursorValue = `(SELECT value FROM counters WHERE name = 'cursor')`
+// BacklogUsers implements store.Database.
+func (db *DB) BacklogUsers() ([]int64, error) {
+	return readAll(db, scanValue[int64], `SELECT user_id FROM accounts WHERE last > routed ORDER BY user_id`)
+}
 
-	// isDeferred is a condition on a row of events that is at or below the cursor.
-	isDeferred = `(item AND EXISTS (SELECT FROM deferred d WHERE d.user_id = events.user_id AND first <= number))`
-)
+// backlogEvents selects the events of user $1 that await fan-out, above $2.
+const backlogEvents = `FROM events WHERE user_id = ANY(ARRAY[$1::bigint])
+	AND number > greatest($2, (SELECT routed FROM accounts WHERE user_id = $1)) ORDER BY user_id, number`
 
 // Backlog implements store.Database.
-func (db *DB) Backlog(limit int) (model.Backlog, error) {
-	return db.backlog(limit, `number > greatest($1, `+cursorValue+`) ORDER BY number`)
-}
-
-// DeferredUsers implements store.Database.
-func (db *DB) DeferredUsers() ([]int64, error) {
-	return readAll(db, scanValue[int64], `SELECT user_id FROM deferred ORDER BY user_id`)
-}
-
-// DeferredBacklog implements store.Database.
-func (db *DB) DeferredBacklog(userID int64, limit int) (model.Backlog, error) {
-	return db.backlog(limit, `user_id = $3 AND item AND number > $1 AND number <= `+cursorValue+`
-		AND number >= (SELECT first FROM deferred WHERE user_id = $3) ORDER BY user_id, number`, userID)
-}
-
-// backlog reads the events that a condition selects above the number $1. Its own arguments begin at $3.
-func (db *DB) backlog(limit int, condition string, args ...any) (model.Backlog, error) {
-	const pageSize = 128 // Events can be large, and the rule counts their bytes.
-	sql := `SELECT record FROM events WHERE ` + condition + ` LIMIT $2`
-	return view(db, func(t *txn) (backlog model.Backlog, err error) {
-		if backlog.Revision, err = t.counter(counterRevision); err != nil {
-			return backlog, err
-		}
-		var after int64
-		size := 0
+func (db *DB) Backlog(userID int64, limit int) (model.Backlog, error) {
+	// The server sends no more than about a megabyte at a time, however large the events are.
+	const next = `SELECT record FROM (
+			SELECT record, number, sum(octet_length(record)) OVER (ORDER BY number) - octet_length(record) AS before
+			FROM (SELECT record, number ` + backlogEvents + ` LIMIT 128) AS next) AS summed
+		WHERE before < 1 << 20 ORDER BY number`
+	return view(db, func(t *txn) (model.Backlog, error) {
+		page := rules.BacklogPage{Limit: limit}
+		t.prefetchMarks(userID, &page.Marks)
+		t.prefetch(into(&page.Revision), `SELECT value FROM counters WHERE name = $1`, counterRevision)
 		for {
-			page, err := collect(t, scanValue[[]byte], sql, append([]any{after, pageSize}, args...)...)
-			for _, data := range page {
+			records, err := collect(t, scanValue[[]byte], next, userID, page.Through)
+			for _, data := range records {
 				e, err := decodeEvent(data)
-				if err != nil || rules.BacklogEndsBefore(e, len(backlog.Events), size, limit) {
-					return backlog, err
+				if err != nil || !page.Add(e) {
+					return page.Finish(), err
 				}
-				backlog.Events = append(backlog.Events, e)
-				size += rules.EventSize(e)
-				after = e.Number
 			}
-			if len(page) < pageSize {
-				return backlog, err
+			if len(records) == 0 || page.Through == page.Marks.Account.Last {
+				return page.Finish(), err
 			}
 		}
 	})
+}
+
+// BacklogSince implements store.Database.
+func (db *DB) BacklogSince(userID int64) (time.Time, error) {
+	created, err := readAll(db, scanValue[int64], `SELECT created `+backlogEvents+` LIMIT 1`, userID, 0)
+	if len(created) == 0 {
+		return time.Time{}, err
+	}
+	return time.UnixMicro(created[0]).UTC(), nil
 }
 
 // SaveRouting implements store.Database.
 func (db *DB) SaveRouting(userID, through int64, r model.Routing) error {
-	return db.commit(func(t *txn) error {
-		cursor, err := t.lockCounter(counterCursor)
-		if err != nil {
+	routed := backend.RoutedWebhooks(r)
+	owner := func() (int64, error) { return userID, nil }
+	return db.writer.SubmitInTurn(backend.RoutingWeight(r), owner, operation{user: userID, webhooks: routed, write: func(t *txn) error {
+		if err := t.checkLease(fanOutOf(userID), r.Epoch, errWorkTaken); err != nil {
 			return err
 		}
-		if err := t.checkLease(fanOutLease, r.Epoch, errWorkTaken); err != nil {
+		var m rules.Marks
+		t.prefetchMarks(userID, &m)
+		awaiting, err := t.numbers(`SELECT number FROM events WHERE user_id = ANY(ARRAY[$1::bigint])
+			AND number > greatest($2, (SELECT routed FROM accounts WHERE user_id = $1)) AND number <= $3 ORDER BY user_id, number`,
+			userID, t.accounts[userID].Routed, through)
+		if err != nil || through <= m.Account.Routed {
 			return err
 		}
-		if userID != 0 {
-			return t.fanOutDeferred(userID, through, *cursor, r)
+		state := rules.FanOutState{Webhooks: map[int64]model.Webhook{}, Events: map[int64]bool{}}
+		for _, number := range awaiting {
+			state.Events[number] = true
 		}
-		before := *cursor
-		if through <= before {
-			return nil
+		for _, id := range routed {
+			if t.webhooks[id] == nil {
+				continue
+			}
+			if state.Webhooks[id], err = t.Webhook(id); err != nil {
+				return err
+			}
 		}
-		*cursor = through
-		for _, e := range r.Deferred {
-			t.write(`INSERT INTO deferred SELECT id, $2 FROM users WHERE id = $1 ON CONFLICT DO NOTHING`, e.UserID, e.Number)
-		}
-		return t.saveRoutes(r, before)
-	})
-}
-
-func (t *txn) fanOutDeferred(userID, through, cursor int64, r model.Routing) error {
-	const between = `SELECT number FROM events WHERE user_id = $1 AND item AND number BETWEEN $2 AND $3 ORDER BY user_id, number`
-	first, err := t.number(`SELECT first FROM deferred WHERE user_id = $1`, userID)
-	if err != nil || first == 0 || through < first {
-		return err
-	}
-	if err := t.saveRoutes(r, first-1); err != nil {
-		return err
-	}
-
-	switch next, err := t.number(between+` LIMIT 1`, userID, through+1, cursor); {
-	case err != nil:
-		return err
-	case next == 0:
-		t.write(`DELETE FROM deferred WHERE user_id = $1`, userID)
-	default:
-		t.write(`UPDATE deferred SET first = $2 WHERE user_id = $1`, userID, next)
-	}
-	done, err := t.numbers(between, userID, first, min(through, cursor))
-	if err != nil {
-		return err
-	}
-	return t.dropSweptEvents(done)
-}
-
-// saveRoutes makes the deliveries of the routed events that are numbered above cursor.
-func (t *txn) saveRoutes(r model.Routing, cursor int64) error {
-	state := rules.FanOutState{Cursor: cursor, Webhooks: map[int64]model.Webhook{}, Events: map[int64]bool{}}
-	var webhooks, events []int64
-	for _, route := range slices.Concat(r.Routes, r.Undecided) {
-		webhooks = append(webhooks, route.Webhook)
-		for _, e := range route.Events {
-			events = append(events, notLoaded(state.Events, []int64{e.Number})...)
-		}
-	}
-	if events == nil && len(r.Amendments) == 0 {
-		return nil
-	}
-	t.prefetchWebhooks(webhooks)
-	stored, err := t.numbers(`SELECT number FROM events WHERE number = ANY($1)`, events)
-	if err != nil {
-		return err
-	}
-	for _, number := range stored {
-		state.Events[number] = true
-	}
-	for id, w := range t.webhooks {
-		if w == nil {
-			continue
-		}
-		if state.Webhooks[id], err = decode[model.Webhook](w.record); err != nil {
+		if state.Announced, err = t.announcements(rules.RoutedLinks(r.Routes, state.Webhooks)); err != nil {
 			return err
 		}
-	}
-	if state.Announced, err = t.announcements(rules.RoutedLinks(r.Routes, state.Webhooks)); err != nil {
-		return err
-	}
-	return backend.SaveRoutes(t, r, state)
+		return backend.SaveRouting(t, userID, through, r, state, m)
+	}})
 }
 
 // announcements returns a zero announcement for a link that has none.
@@ -182,10 +125,11 @@ func (t *txn) SaveAnnouncement(link dedupe.Link, a dedupe.Announcement) {
 // Fate implements store.Database.
 func (db *DB) Fate(webhookID int64, e model.Event) (model.Fate, error) {
 	return view(db, func(t *txn) (fate model.Fate, _ error) {
-		t.prefetch(into(&fate.FannedOut),
-			`SELECT $1::bigint <= `+cursorValue+` AND NOT EXISTS (SELECT FROM events WHERE number = $1 AND `+isDeferred+`)`, e.Number)
+		var m rules.Marks
+		t.prefetchMarks(e.UserID, &m)
 		d, err := first(t, scanDelivery, `SELECT event, webhook, record FROM deliveries
 			WHERE event = coalesce((SELECT first FROM batched WHERE event = $1 AND webhook = $2), $1) AND webhook = $2`, e.Number, webhookID)
+		fate.FannedOut = !m.Awaits(e)
 		if err != nil || d.Status != "" {
 			fate.Delivery = &d
 			return fate, err

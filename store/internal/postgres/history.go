@@ -16,10 +16,7 @@ import (
 // Span implements store.Database.
 func (db *DB) Span(userID int64, since, until time.Time) (model.Span, error) {
 	return read(db, func(t *txn) (model.Span, error) {
-		var m rules.Marks
-		err := t.query(into(&m.Last, &m.Swept, &m.Cursor, &m.Deferred), `SELECT
-			(SELECT value FROM counters WHERE name = 'event'), (SELECT value FROM counters WHERE name = 'swept'), `+cursorValue+`,
-			coalesce((SELECT first FROM deferred WHERE user_id = $1), 0)`, userID)
+		m, err := t.marks(userID)
 		if err != nil {
 			return model.Span{}, err
 		}
@@ -66,19 +63,21 @@ func (db *DB) FeedTags(feedIDs []int64) (map[int64][]string, error) {
 
 // DeliveriesOf implements store.Database.
 func (db *DB) DeliveriesOf(numbers []int64) (map[int64][]model.Delivery, error) {
-	return read(db, func(t *txn) (map[int64][]model.Delivery, error) {
-		found := map[int64][]model.Delivery{}
-		err := t.query(func(row pgx.Row) error {
-			var number int64
-			d, err := scanDelivery(withColumns(row, &number))
-			found[number] = append(found[number], d)
-			return err
-		}, `SELECT event, webhook, record, event FROM deliveries WHERE event = ANY($1)
-			UNION ALL SELECT d.event, d.webhook, d.record, b.event FROM batched b,
-				LATERAL (SELECT * FROM deliveries WHERE event = b.first AND webhook = b.webhook LIMIT 1) AS d
-			WHERE b.event = ANY($1)`, numbers)
-		return found, err
-	})
+	return read(db, func(t *txn) (map[int64][]model.Delivery, error) { return t.deliveriesOf(numbers) })
+}
+
+func (t *txn) deliveriesOf(numbers []int64) (map[int64][]model.Delivery, error) {
+	found := map[int64][]model.Delivery{}
+	err := t.query(func(row pgx.Row) error {
+		var number int64
+		d, err := scanDelivery(withColumns(row, &number))
+		found[number] = append(found[number], d)
+		return err
+	}, `SELECT event, webhook, record, event FROM deliveries WHERE event = ANY($1)
+		UNION ALL SELECT d.event, d.webhook, d.record, b.event FROM batched b,
+			LATERAL (SELECT * FROM deliveries WHERE event = b.first AND webhook = b.webhook LIMIT 1) AS d
+		WHERE b.event = ANY($1)`, numbers)
+	return found, err
 }
 
 // Announcements implements store.Database.
@@ -105,15 +104,15 @@ func (db *DB) SaveReplay(r model.Replay) (replayed model.Replayed, err error) {
 // lockForReplay keeps out fan-out, other replays and pruning. It keeps out new events too, or
 // fan-out could choose the webhooks of an edit before the commit shows who has had its entry.
 func (t *txn) lockForReplay(r model.Replay) (state rules.ReplayState, err error) {
-	t.queueLock(counterCursor)
 	if state.Webhook, err = t.Webhook(r.Webhook); err != nil {
 		return state, err
 	}
-	swept, err := t.lockCounter(counterSwept)
+	t.lockUsers(state.Webhook.UserID)
+	m, err := t.marks(state.Webhook.UserID)
 	if err != nil {
 		return state, err
 	}
-	state.Swept = *swept
+	state.Swept = m.Expired()
 	var errs [3]error
 	state.Versions, errs[0] = t.versions(rules.ReplayedVersions(r.Entries...))
 	state.Announced, errs[1] = t.announcements(rules.ReplayedLinks(state.Webhook, r.Entries...))

@@ -183,7 +183,9 @@ func (t *txn) checkLaneIsNotAnothers(webhookID int64) error {
 	return err
 }
 
-var fanOutLease = leaseKey{kind: lease.FanOut}
+func fanOutOf(userID int64) leaseKey {
+	return leaseKey{lease.FanOut, lease.SlotOf(uint64(userID), lease.FanOut.Slots())}
+}
 
 func laneOf(webhookID int64) leaseKey {
 	return leaseKey{lease.Lanes, lease.SlotOf(uint64(webhookID), lease.Lanes.Slots())}

@@ -26,11 +26,15 @@ func (db *DB) Memory(feedID int64) (model.Memory, error) {
 
 // RecordPoll is a step of package store.
 func (db *DB) RecordPoll(p model.Poll) error {
-	status, err := record.Encode(p.Status)
+	encoded, err := backend.EncodePoll(p)
 	if err != nil {
 		return err
 	}
-	return <-db.writer.Submit(operation{feed: p.FeedID, write: func(t *txn) error {
+	owner := func() (int64, error) {
+		f, err := db.Feed(p.FeedID)
+		return f.UserID, err
+	}
+	return db.writer.SubmitInTurn(encoded.Weight, owner, operation{feed: p.FeedID, write: func(t *txn) error {
 		f, err := t.Feed(p.FeedID)
 		if err != nil {
 			return err
@@ -44,11 +48,12 @@ func (db *DB) RecordPoll(p model.Poll) error {
 			return err
 		}
 		db.unchanged.Forget(f.ID)
-		row.status = status
+		row.status = encoded.Status
+		t.recountFeed(model.FeedInfo{Feed: f, Status: old}, model.FeedInfo{Feed: f, Status: p.Status})
 		t.saveMemory(f.ID, row, p.Entries)
 		t.write(`WITH outdated AS (DELETE FROM unchanged WHERE feed = $1)
 			UPDATE feeds SET status = $2, state = $3, search = $4, version = $5 WHERE id = $1`,
-			f.ID, status, stateColumn(f, p.Status), []byte(rules.SearchText(f, p.Status)), int64(row.version))
+			f.ID, encoded.Status, stateColumn(f, p.Status), []byte(rules.SearchText(f, p.Status)), int64(row.version))
 		if p.Notify {
 			t.changed(model.TopicFeeds, f.ID)
 		}
@@ -57,7 +62,7 @@ func (db *DB) RecordPoll(p model.Poll) error {
 			disabled.Disabled = p.Disable
 			_, err = t.SaveFeed(f, disabled)
 		}
-		t.atEnd(func() error { return t.addEventsOf(p, f) })
+		t.atEnd(func() error { return t.addEventsOf(p, encoded.Bodies, f) })
 		return err
 	}})
 }
@@ -73,20 +78,30 @@ func (t *txn) saveMemory(feedID int64, row *feedRow, entries []byte) {
 }
 
 // addEventsOf adds a poll's events and verdicts.
-func (t *txn) addEventsOf(p model.Poll, f model.Feed) error {
+func (t *txn) addEventsOf(p model.Poll, bodies [][]byte, f model.Feed) error {
+	const perRoundTrip = 1 << 20 // bytes; pgx copies each round trip a few times
 	var first int64
-	if len(p.Events) > 0 { // Otherwise the poll need not wait for the counter.
-		last, err := t.lockCounter(counterEvent)
+	if len(bodies) > 0 { // Otherwise the poll need not wait for the counter.
+		last, err := t.addToCounter(counterEvent, int64(len(bodies)))
 		if err != nil {
 			return err
 		}
-		first = *last + 1
+		first = last - int64(len(bodies)) + 1
+		t.changed(model.TopicEvents, f.UserID)
 	}
-	for _, e := range rules.PollEvents(p, f, first) {
-		if _, err := t.addEvent(e); err != nil {
+	var rows eventRows
+	for i, body := range bodies {
+		e := rules.PollEvent(p, i, f, first, t.now)
+		rows.add(e, record.WithHead(e, body))
+		if rows.bytes < perRoundTrip {
+			continue
+		}
+		t.writeEvents(&rows)
+		if err := t.flush(); err != nil {
 			return err
 		}
 	}
+	t.writeEvents(&rows)
 	silent, announced := rules.PollVerdicts(p, first)
 	t.addVerdicts(f.ID, rules.RingSilent, silent)
 	t.addVerdicts(f.ID, rules.RingAnnounced, announced)
@@ -122,22 +137,7 @@ func (db *DB) NoteUnchanged(feedID int64, at time.Time, fetch []byte) {
 	db.unchanged.Note(feedID, at, fetch)
 }
 
-// saveUnchanged runs on the writer's goroutine, and takes one statement for each few thousand polls.
+// saveUnchanged runs on the writer's goroutine, which cannot wait for itself.
 func (db *DB) saveUnchanged() {
-	const perCommit = 5000
-	db.unchanged.Save(perCommit, func(ids []int64, polls map[int64]backend.UnchangedPoll) error {
-		times, notes := make([]int64, len(ids)), make([][]byte, len(ids))
-		for i, id := range ids {
-			times[i] = backend.Micros(polls[id].At)
-			notes[i] = polls[id].Fetch
-		}
-		return db.transact(false, func(t *txn) error {
-			t.write(`INSERT INTO unchanged AS u
-				SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bytea[]) AS p (feed, at, note)
-				WHERE EXISTS (SELECT FROM feeds WHERE id = p.feed)
-				ON CONFLICT (feed) DO UPDATE SET at = excluded.at, note = coalesce(excluded.note, u.note) WHERE u.at <= excluded.at`,
-				ids, times, notes)
-			return nil
-		})
-	})
+	db.saveUnchangedBy(func(write func(*txn) error) error { return db.transact(false, write) })
 }

@@ -124,14 +124,12 @@ func (db *DB) dropEnded(ctx context.Context, cutoff time.Time) error {
 	return err
 }
 
-// dropEvents passes each event once. One that is still in use is deleted later, with its last delivery.
+// dropEvents passes each event once. One that is still in use is deleted later: with its
+// last delivery, or when it is fanned out.
 func (db *DB) dropEvents(ctx context.Context, cutoff time.Time, keepBacklog bool) error {
-	type event struct {
-		number, created     int64
-		fannedOut, deferred bool
-	}
+	type event struct{ number, user, created int64 }
 	scan := func(row pgx.Row) (e event, err error) {
-		err = row.Scan(&e.number, &e.created, &e.fannedOut, &e.deferred)
+		err = row.Scan(&e.number, &e.user, &e.created)
 		return e, err
 	}
 	_, err := sweep(ctx, db.commit, 0, func(t *txn, after *int64) (done bool, _ error) {
@@ -139,29 +137,29 @@ func (db *DB) dropEvents(ctx context.Context, cutoff time.Time, keepBacklog bool
 		if err != nil {
 			return false, err
 		}
-		chunk, err := collect(t, scan, `SELECT number, created, number <= `+cursorValue+`, `+isDeferred+`
-			FROM events WHERE number > $1 ORDER BY number LIMIT $2`, max(*after, *swept), backend.Chunk)
+		chunk, err := collect(t, scan, `SELECT number, user_id, created FROM events WHERE number > $1 ORDER BY number LIMIT $2`, max(*after, *swept), backend.Chunk)
 		if err != nil {
 			return false, err
 		}
 		var old []int64
 		done = len(chunk) < backend.Chunk
 		for _, e := range chunk {
-			age := rules.EventAge(time.UnixMicro(e.created), keepBacklog && !e.fannedOut, cutoff, t.now)
+			age := rules.EventAge(time.UnixMicro(e.created), cutoff, t.now)
 			if age == rules.Recent {
 				done = true
 				break
 			}
 			*after = e.number
-			if age == rules.Old {
-				*swept = e.number
+			if age != rules.Old {
+				continue
 			}
-			if age == rules.Old && !e.deferred {
-				old = append(old, e.number)
+			*swept = e.number
+			old = append(old, e.number)
+			if !keepBacklog {
+				t.ChangeAccount(e.user, rules.Account{Routed: e.number})
 			}
 		}
-		t.dropUnusedEvents(old)
-		return done, nil
+		return done, t.dropExpiredEvents(old)
 	})
 	return err
 }
@@ -180,14 +178,22 @@ func (db *DB) dropRows(ctx context.Context, table, condition string, at time.Tim
 
 func (db *DB) dropAnnouncements(ctx context.Context, now time.Time) error {
 	_, err := sweep(ctx, db.commit, dedupe.Link{}, func(t *txn, after *dedupe.Link) (bool, error) {
-		t.queueLock(counterCursor) // Fan-out writes them.
-		chunk, err := collect(t, scanAnnouncement, `SELECT * FROM announced WHERE (webhook, link) > ($1, $2) ORDER BY webhook, link LIMIT $3`,
-			after.Webhook, int64(after.Key), backend.Chunk)
+		const next = `SELECT * FROM announced WHERE (webhook, link) > ($1, $2) ORDER BY webhook, link LIMIT $3`
+		// Fan-out writes them under the locks of their webhooks.
+		webhooks, err := t.numbers(`SELECT DISTINCT webhook FROM (`+next+`) AS next`, after.Webhook, int64(after.Key), backend.Chunk)
+		if err != nil {
+			return false, err
+		}
+		t.prefetchWebhooks(webhooks)
+		chunk, err := collect(t, scanAnnouncement, next, after.Webhook, int64(after.Key), backend.Chunk)
 		if err != nil {
 			return false, err
 		}
 		var w model.Webhook
 		for i, old := range chunk {
+			if !slices.Contains(webhooks, old.Webhook) {
+				return false, nil // It has come since, so the next commit locks it.
+			}
 			if i == 0 || old.Webhook != after.Webhook {
 				if w, err = first(t, scanRecord[model.Webhook], `SELECT record FROM webhooks WHERE id = $1`, old.Webhook); err != nil {
 					return false, err

@@ -34,6 +34,14 @@ type heads struct {
 	job     model.Job // of the first order, if the query has its records
 }
 
+// WaitingWebhooks implements store.Database. It steps from one webhook to the next in an index of pending.
+func (db *DB) WaitingWebhooks() ([]int64, error) {
+	return readAll(db, scanValue[int64], `WITH RECURSIVE waiting (id) AS (
+			SELECT min(webhook) FROM pending
+			UNION ALL SELECT (SELECT min(webhook) FROM pending WHERE webhook > id) FROM waiting WHERE id IS NOT NULL)
+		SELECT id FROM waiting WHERE id IS NOT NULL AND NOT EXISTS (SELECT FROM removed WHERE webhook = id) ORDER BY id`)
+}
+
 // NextDue implements store.Database.
 func (db *DB) NextDue(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error) {
 	job, err = db.nextJob(queueHeads, webhookID, busy, func(free [3]rules.Queued) (event int64) {

@@ -51,6 +51,9 @@ func Restore(url string, export backend.Exporter) (kept string, err error) {
 	}
 	err = backend.InGroups(export, func(items []backend.Item) error {
 		return draft.commitAlone(func(t *txn) error {
+			if err := t.loadOwners(items); err != nil {
+				return err
+			}
 			for _, item := range items {
 				if err := t.putItem(item); err != nil {
 					return err
@@ -85,6 +88,24 @@ func replaceSchema(ctx context.Context, conn *pgx.Conn) (kept string, err error)
 	return kept, err
 }
 
+// loadOwners spares [txn.countDelivery] a round trip for each webhook among the items.
+func (t *txn) loadOwners(items []backend.Item) error {
+	var ids []model.DeliveryID
+	for _, item := range items {
+		if d, isDelivery := item.(model.Delivery); isDelivery {
+			ids = append(ids, d.ID)
+		}
+	}
+	events, webhooks := idColumns(ids)
+	return t.query(func(row pgx.Row) error {
+		var webhook, owner int64
+		err := row.Scan(&webhook, &owner)
+		t.owners[webhook] = owner
+		return err
+	}, `SELECT webhook, user_id FROM unnest($1::bigint[], $2::bigint[]) AS id (event, webhook),
+		LATERAL (SELECT user_id FROM events WHERE number = event LIMIT 1) AS e`, events, webhooks)
+}
+
 // putItem writes an item that the database does not have yet.
 func (t *txn) putItem(item backend.Item) error {
 	switch v := item.(type) {
@@ -100,11 +121,12 @@ func (t *txn) putItem(item backend.Item) error {
 		t.write(`INSERT INTO verdicts VALUES ($1, $2, $3, $4)`, v.FeedID, v.Ring, v.Total, record.EncodeVerdicts(v.Verdicts))
 	case model.Event:
 		return t.writeEvent(v)
-	case backend.Deferral:
-		t.write(`INSERT INTO deferred VALUES ($1, $2)`, v.UserID, v.First)
+	case backend.UserMarks:
+		t.ChangeAccount(v.UserID, rules.Account{Routed: v.Routed, Swept: v.Swept})
 	case model.Delivery:
 		t.writeDelivery(v)
 		t.AddBatch(v)
+		return t.countDelivery(model.Delivery{}, v)
 	case backend.LoggedAttempt:
 		t.AddAttempt(v.ID, v.Attempt)
 	case backend.AnnouncedLink:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/record"
+	"github.com/feedlatch/feedlatch/store/internal/rules"
 )
 
 // maxQueued bounds the statements that wait for the next round trip.
@@ -32,7 +33,11 @@ type txn struct {
 	sent    []*pgx.QueuedQuery // since [txn.begin]
 	err     error
 
-	unsaved // by a transaction that writes
+	// These are for a transaction that writes.
+	unsaved
+	accounts    map[int64]rules.Account // changes, by user
+	owners      map[int64]int64         // by webhook
+	lockedUsers map[int64]struct{}
 }
 
 // session runs use on a connection of the pool, and rolls back what it leaves open.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/store/internal/backend"
+	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -21,19 +22,23 @@ const (
 	outcomeEvery   = 200 * time.Millisecond
 )
 
-// An operation is one write. Polls and results that wait together share a
-// transaction, which first locks and loads what each of them names. Any other
+// An operation is one write. Polls, routings and results that wait together share
+// a transaction, which first locks and loads what each of them names. Any other
 // has a transaction to itself.
 type operation struct {
 	feed     int64            // of a poll
 	delivery model.DeliveryID // of a result
+	user     int64            // of a routing
+	webhooks []int64          // likewise
 	alone    bool             // no other process may write meanwhile
 
 	// write may run more than once, so it must change nothing outside the transaction.
 	write func(*txn) error
 }
 
-func (op operation) shares() bool { return op.feed != 0 || op.delivery != model.DeliveryID{} }
+func (op operation) shares() bool {
+	return op.feed != 0 || op.user != 0 || op.delivery != model.DeliveryID{}
+}
 
 // commit runs write in a transaction, beside the writes of other processes.
 func (db *DB) commit(write func(*txn) error) error {
@@ -133,25 +138,32 @@ func (db *DB) commitTogether(writes []backend.Write[operation]) error {
 }
 
 func (t *txn) loadFor(writes []backend.Write[operation]) error {
-	var feeds, webhooks []int64
+	var feeds, webhooks, users []int64
 	var deliveries []model.DeliveryID
-	var lanes []leaseKey
+	var lanes, fanOuts []leaseKey
 	for _, w := range writes {
-		if w.Op.feed != 0 {
-			feeds = append(feeds, w.Op.feed)
-			continue
+		switch op := w.Op; {
+		case op.feed != 0:
+			feeds = append(feeds, op.feed)
+		case op.user != 0:
+			webhooks = append(webhooks, op.webhooks...)
+			users = append(users, op.user)
+			fanOuts = append(fanOuts, fanOutOf(op.user))
+		default:
+			webhooks = append(webhooks, op.delivery.Webhook)
+			deliveries = append(deliveries, op.delivery)
+			lanes = append(lanes, laneOf(op.delivery.Webhook))
 		}
-		webhooks = append(webhooks, w.Op.delivery.Webhook)
-		deliveries = append(deliveries, w.Op.delivery)
-		lanes = append(lanes, laneOf(w.Op.delivery.Webhook))
 	}
-	if err := t.lockFeeds(feeds); err != nil || deliveries == nil {
+	if err := t.lockFeeds(feeds); err != nil || deliveries == nil && users == nil {
 		return err
 	}
 	// Each statement begins when the one before has its locks, so one round trip does for all.
 	t.prefetchWebhooks(webhooks)
+	t.lockUsers(users...)
 	t.prefetchDeliveries(deliveries)
 	t.prefetchLeases(lease.Lanes, lanes)
+	t.prefetchLeases(lease.FanOut, fanOuts)
 	return t.flush()
 }
 
@@ -186,6 +198,7 @@ func (db *DB) transactOnce(alone bool, write func(*txn) error) error {
 		if err := write(t); err != nil {
 			return err
 		}
+		t.atEnd(t.saveAccounts) // after all that adds events
 		if err := t.saveRest(); err != nil || t.writes == 0 {
 			return err
 		}
@@ -243,6 +256,9 @@ func (t *txn) skipLostNumbers() error {
 
 func (t *txn) begin(alone bool) {
 	t.unsaved = newUnsaved()
+	t.accounts = map[int64]rules.Account{}
+	t.owners = map[int64]int64{}
+	t.lockedUsers = map[int64]struct{}{}
 	t.alone = alone
 	t.exec(`BEGIN`)
 	if alone {

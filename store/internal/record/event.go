@@ -1,6 +1,7 @@
 package record
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 )
 
 // An event's record is its packed head and then a Zstandard frame of its packed body.
+// Between them may be a zero byte and the event's place in its poll. Otherwise the body has Poll.
 
 // An EventHead is the part of an event that indexes and pruning need.
 type EventHead struct {
@@ -64,13 +66,29 @@ var bodyBuffers = sync.Pool{New: func() any { return new(bodyBuffer) }}
 
 // EncodeEvent returns the record of an event.
 func EncodeEvent(e model.Event) ([]byte, error) {
+	body, err := EncodeBody(e)
+	return WithHead(e, body), err
+}
+
+// EncodeBody is the slow part of [EncodeEvent]. It needs none of what the store fills in.
+func EncodeBody(e model.Event) ([]byte, error) {
 	zip, err := compressor()
 	if err != nil {
 		return nil, err
 	}
-	head := EventHead{e.Number, e.CreatedAt, e.UserID, e.FeedID, e.Test}
+	e.Poll = 0
 	body := bodyFields(&e)
-	return zip.EncodeAll(appendPacked(pack(body[:]), laterFields(&e)...), pack(head.fields())), nil
+	return zip.EncodeAll(appendPacked(pack(body[:]), laterFields(&e)...), nil), nil
+}
+
+// WithHead returns the record of an event, given its [EncodeBody].
+func WithHead(e model.Event, body []byte) []byte {
+	head := EventHead{e.Number, e.CreatedAt, e.UserID, e.FeedID, e.Test}
+	data := pack(head.fields())
+	if e.Poll != 0 {
+		data = appendPacked(append(data, 0), new(e.Number-e.Poll))
+	}
+	return slices.Concat(data, body)
 }
 
 // DecodeEvent reads what [EncodeEvent] wrote.
@@ -81,6 +99,11 @@ func DecodeEvent(data []byte) (model.Event, error) {
 	}
 	var head EventHead
 	frame, err := unpack(data, head.fields())
+	var place int64
+	hasPlace := err == nil && len(frame) > 0 && frame[0] == 0
+	if hasPlace {
+		frame, err = unpack(frame[1:], []any{&place})
+	}
 	if err != nil {
 		return model.Event{}, err
 	}
@@ -95,6 +118,9 @@ func DecodeEvent(data []byte) (model.Event, error) {
 	rest, err := unpack(plain, body[:])
 	for later := laterFields(&e); err == nil && len(rest) > 0 && len(later) > 0; later = later[1:] {
 		rest, err = unpack(rest, later[:1])
+	}
+	if hasPlace {
+		e.Poll = e.Number - place
 	}
 	return e, err
 }

@@ -8,18 +8,41 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
+// The bytes of a page of a backlog.
 const (
-	backlogBytes = 8 << 20
-	batchSize    = 100 // the most events that any format sends together
+	backlogBytes    = 1 << 20
+	maxBacklogBytes = 5 << 20 // leaves room for the largest batch that a format sends
 )
 
-// BacklogEndsBefore reports whether a backlog that has count events of size
-// bytes, and may have about limit, is to be returned without e. The events of
-// one poll are divided only into hundreds, so that batches stay whole.
-func BacklogEndsBefore(e model.Event, count, size, limit int) bool {
-	full := count >= max(limit, 1) || size > backlogBytes
-	startsBatch := e.Poll == 0 || (e.Number-e.Poll)%batchSize == 0
-	return full && startsBatch
+// A BacklogPage collects a backlog from a user's events after Account.Routed.
+type BacklogPage struct {
+	model.Backlog
+	Marks Marks
+	Limit int
+	bytes int
+}
+
+// Add adds the next event, unless the page ends before it. It then reports false.
+func (p *BacklogPage) Add(e model.Event) bool {
+	isFull := len(p.Events) >= max(p.Limit, 1) || p.bytes > backlogBytes
+	if isFull && e.StartsBatch() || p.bytes > maxBacklogBytes {
+		p.More = true
+		return false
+	}
+	if p.Marks.Awaits(e) {
+		p.Events = append(p.Events, e)
+		p.bytes += EventSize(e)
+	}
+	p.Through = e.Number
+	return true
+}
+
+// Finish returns the backlog.
+func (p *BacklogPage) Finish() model.Backlog {
+	if !p.More && p.Marks.Account.HasBacklog() {
+		p.Through = p.Marks.Account.Last
+	}
+	return p.Backlog
 }
 
 // EventSize is about how many bytes an event takes in memory.
@@ -30,9 +53,8 @@ func EventSize(e model.Event) int {
 
 // FanOutState is what fan-out reads of the store.
 type FanOutState struct {
-	Cursor    int64                               // events up to it were fanned out before
 	Webhooks  map[int64]model.Webhook             // those that are routed to, and still exist
-	Events    map[int64]bool                      // true for those that are routed, and still stored
+	Events    map[int64]bool                      // true for those that are still stored, and not fanned out before
 	Announced map[dedupe.Link]dedupe.Announcement // those of [RoutedLinks] that are stored
 	Replaying map[int64]bool                      // true for the webhooks that have deliveries which are Behind
 }
@@ -63,7 +85,7 @@ func FanOut(routes []model.Route, state FanOutState, now time.Time) ([]model.Del
 		}
 		var owed []int64
 		for _, e := range route.Events {
-			if e.Number <= state.Cursor || !state.Events[e.Number] {
+			if !state.Events[e.Number] {
 				continue
 			}
 			original := announced.Original(&w, e)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -14,9 +15,8 @@ func TestFanOut(t *testing.T) {
 	var withDedupe model.Webhook
 	withDedupe.ID, withDedupe.Dedupe = deduping, time.Hour
 	state := FanOutState{
-		Cursor:    cursor,
 		Webhooks:  map[int64]model.Webhook{plain: {}, deduping: withDedupe},
-		Events:    map[int64]bool{cursor: true, 11: true, 12: true},
+		Events:    map[int64]bool{11: true, 12: true},
 		Announced: map[dedupe.Link]dedupe.Announcement{{Webhook: deduping, Key: knownLink}: {Event: 4, FeedID: 1, Until: later}},
 	}
 	post := func(number, feed int64, link uint64) *model.Event {
@@ -53,19 +53,30 @@ func TestFanOut(t *testing.T) {
 	}
 }
 
-func TestBacklogEndsBefore(t *testing.T) {
+func TestWhereAPageOfABacklogEnds(t *testing.T) {
 	for name, c := range map[string]struct {
-		event       model.Event
-		count, size int
-		want        bool
+		poll        int64 // of all the events, or zero
+		limit, size int
+		want        int
 	}{
-		"room left":          {model.Event{Number: 50, Poll: 50}, 9, 0, false},
-		"at a new poll":      {model.Event{Number: 50, Poll: 50}, 10, 0, true},
-		"at an alert":        {model.Event{Number: 50}, 10, 0, true},
-		"within a batch":     {model.Event{Number: 149, Poll: 50}, 99, 0, false},
-		"between two":        {model.Event{Number: 150, Poll: 50}, 100, 0, true},
-		"few, but too large": {model.Event{Number: 50, Poll: 50}, 1, backlogBytes + 1, true},
+		"at the limit":                  {0, 7, 0, 7},
+		"at a hundred of one poll":      {1, 7, 0, 100},
+		"at a megabyte":                 {0, 500, 300 << 10, 4},
+		"within a poll of large events": {1, 500, 900 << 10, 6},
+		"at the end":                    {0, 500, 0, 250},
 	} {
-		same(t, name, BacklogEndsBefore(c.event, c.count, c.size, 10), c.want)
+		page := BacklogPage{Marks: Marks{Account: Account{Last: 260}}, Limit: c.limit}
+		e := model.Event{Number: 1, Poll: c.poll, Entry: model.Entry{ContentHTML: strings.Repeat("x", c.size)}}
+		for e.Number <= 250 && page.Add(e) {
+			e.Number++
+		}
+		backlog := page.Finish()
+		same(t, name, len(backlog.Events), c.want)
+		same(t, name+", more", backlog.More, c.want < 250)
+		if backlog.More {
+			same(t, name+", through", backlog.Through, int64(c.want))
+		} else {
+			same(t, name+", through those that were pruned", backlog.Through, int64(260))
+		}
 	}
 }

@@ -7,17 +7,11 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// Marks are the counters that a [model.Span] is made from.
-type Marks struct {
-	Last, Swept, Cursor int64
-	Deferred            int64 // the user's first event that is set aside, or zero
-}
-
 // NewSpan returns the span of a period. firstSince is [FirstEventSince] on the store.
 func NewSpan(m Marks, since, until time.Time, firstSince func(time.Time) (int64, error)) (model.Span, error) {
-	s := model.Span{Before: math.MaxInt64, Swept: m.Swept, Routed: m.Cursor, Last: m.Last}
-	if m.Deferred != 0 {
-		s.Routed = m.Deferred - 1
+	s := model.Span{Before: math.MaxInt64, Swept: max(m.Swept, m.Account.Swept), Routed: m.Last, Last: m.Last}
+	if m.Account.HasBacklog() {
+		s.Routed = m.Account.Routed
 	}
 	if !since.IsZero() {
 		first, err := firstSince(since)

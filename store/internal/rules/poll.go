@@ -27,16 +27,13 @@ func CheckPoll(p model.Poll, f model.Feed, revision int64, version uint64) error
 	return nil
 }
 
-// PollEvents returns a poll's events as those of feed f. first is the number
-// that the first of them will get.
-func PollEvents(p model.Poll, f model.Feed, first int64) []model.Event {
-	events := slices.Clone(p.Events)
-	for i := range events {
-		events[i].Poll = first
-		events[i].UserID = f.UserID
-		events[i].FeedID = f.ID
-	}
-	return events
+// PollEvent returns a poll's i-th event as it is stored for feed f. first is the number of the poll's first.
+func PollEvent(p model.Poll, i int, f model.Feed, first int64, now time.Time) model.Event {
+	e := NumberEvent(p.Events[i], first+int64(i), now)
+	e.Poll = first
+	e.UserID = f.UserID
+	e.FeedID = f.ID
+	return e
 }
 
 // KeptVerdicts is how many of a feed's verdicts are kept of those that caused a listed

@@ -33,16 +33,14 @@ type Age int
 
 // The ages of an event.
 const (
-	Old      Age = iota // it goes as soon as no delivery refers to it
+	Old      Age = iota // it goes as soon as it is fanned out, and no delivery refers to it
 	Recent              // it stays, and so do all after it
 	Misdated            // its date is in the future; it stays, and pruning goes on past it
 )
 
-// EventAge returns the age of an event. One that a webhook may yet be owed is never old.
-func EventAge(createdAt time.Time, mayBeOwed bool, cutoff, now time.Time) Age {
+// EventAge returns the age of an event.
+func EventAge(createdAt time.Time, cutoff, now time.Time) Age {
 	switch {
-	case mayBeOwed:
-		return Recent
 	case createdAt.After(now.Add(clockSlack)):
 		return Misdated
 	case createdAt.Before(cutoff):

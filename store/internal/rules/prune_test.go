@@ -11,16 +11,14 @@ func TestEventAge(t *testing.T) {
 	cutoff := now.Add(-time.Minute)
 	for name, c := range map[string]struct {
 		createdAt time.Time
-		fannedOut bool
 		want      Age
 	}{
-		"old":             {earlier, true, Old},
-		"awaits fan-out":  {earlier, false, Recent},
-		"at the cutoff":   {cutoff, true, Recent},
-		"slightly ahead":  {now.Add(clockSlack), true, Recent},
-		"from the future": {later, true, Misdated},
+		"old":             {earlier, Old},
+		"at the cutoff":   {cutoff, Recent},
+		"slightly ahead":  {now.Add(clockSlack), Recent},
+		"from the future": {later, Misdated},
 	} {
-		same(t, name, EventAge(c.createdAt, !c.fannedOut, cutoff, now), c.want)
+		same(t, name, EventAge(c.createdAt, cutoff, now), c.want)
 	}
 }
 

@@ -17,7 +17,8 @@ type Store interface {
 	AddWebhook(model.Webhook, int) (model.Webhook, error)
 	FeedByName(int64, string) (model.FeedInfo, error)
 	RecordPoll(model.Poll) error
-	Backlog(int) (model.Backlog, error)
+	Feed(int64) (model.FeedInfo, error)
+	Backlog(userID int64, limit int) (model.Backlog, error)
 	SaveRouting(userID, through int64, r model.Routing) error
 	NextDue(int64, time.Time, func(int64) bool) (model.Job, time.Time, error)
 	SaveResult(url string, r model.Result) <-chan error
@@ -48,11 +49,12 @@ func Posts(n int) (all []model.Event) {
 	return all
 }
 
-// Publish records a poll, routes each event of the backlog to each webhook, and
+// Publish records a poll, routes each event of its user's backlog to each webhook, and
 // returns the events' numbers.
 func Publish(s Store, feedID int64, events []model.Event, webhookIDs ...int64) (numbers []int64) {
 	Must(s.RecordPoll(model.Poll{FeedID: feedID, Events: events}))
-	backlog := OK(s.Backlog(1 << 20)).Events
+	userID := OK(s.Feed(feedID)).UserID
+	backlog := OK(s.Backlog(userID, 1<<20)).Events
 	var routes []model.Route
 	for i, e := range backlog {
 		numbers = append(numbers, e.Number)
@@ -60,7 +62,7 @@ func Publish(s Store, feedID int64, events []model.Event, webhookIDs ...int64) (
 			routes = append(routes, model.Route{Webhook: w, Events: []*model.Event{&backlog[i]}})
 		}
 	}
-	Must(s.SaveRouting(0, numbers[len(numbers)-1], model.Routing{Routes: routes}))
+	Must(s.SaveRouting(userID, numbers[len(numbers)-1], model.Routing{Routes: routes}))
 	return numbers
 }
 

@@ -1,0 +1,63 @@
+package backend
+
+import (
+	"context"
+
+	"github.com/feedlatch/feedlatch/store/internal/record"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// The weight of a write stands for the time that it takes the writer. It is counted in bytes.
+const (
+	rowWeight   = 1 << 10
+	lightWeight = 32 << 10 // a write up to this takes no turn
+	groupWeight = 8 << 20  // of the other writes in one commit, besides one of any weight
+)
+
+// SubmitInTurn is [Writer.Submit] for a write that one user can make large, and
+// returns its result. Large writes take turns by user, so that the commits which
+// everybody else waits for stay short. owner is called only for a large one.
+func (w *Writer[Op]) SubmitInTurn(weight int64, owner func() (userID int64, _ error), op Op) error {
+	if weight > lightWeight {
+		userID, err := owner()
+		if err != nil {
+			return err
+		}
+		claim := w.large.For(userID)
+		defer claim.Release()
+		if err := claim.Wait(context.Background(), weight); err != nil {
+			return err
+		}
+	}
+	return <-w.Submit(op)
+}
+
+// RoutingWeight returns the weight of saving a routing.
+func RoutingWeight(r model.Routing) int64 {
+	rows := len(r.Undecided) + len(r.Amendments)
+	for _, route := range r.Routes {
+		rows += len(route.Events)
+	}
+	return int64(rows) * rowWeight
+}
+
+// An EncodedPoll is what of a poll is encoded before its commit, to keep the one writer free.
+type EncodedPoll struct {
+	Status []byte
+	Bodies [][]byte // of its events; see record.EncodeBody
+	Weight int64
+}
+
+// EncodePoll encodes a poll's status and events.
+func EncodePoll(p model.Poll) (encoded EncodedPoll, err error) {
+	encoded.Bodies = make([][]byte, len(p.Events))
+	encoded.Weight = int64(len(p.Entries))
+	for i, e := range p.Events {
+		if encoded.Bodies[i], err = record.EncodeBody(e); err != nil {
+			return encoded, err
+		}
+		encoded.Weight += int64(len(encoded.Bodies[i])) + rowWeight
+	}
+	encoded.Status, err = record.Encode(p.Status)
+	return encoded, err
+}
