@@ -220,10 +220,9 @@ func (t *txn) SaveFeed(old, f model.Feed) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if old.ID != 0 {
-		t.delete(feedList, listKey(old))
+	if err := cmp.Or(t.unlistFeed(old), t.listFeed(f, status)); err != nil {
+		return false, err
 	}
-	t.put(feedList, listKey(f), listEntry(f, status))
 	t.addToTotal(metaFeeds, rules.FeedsInTotal(f)-rules.FeedsInTotal(old))
 	t.changed(model.TopicFeeds, f.ID)
 	return true, t.moveIdentity(rules.FeedIdentity(old), rules.FeedIdentity(f))
@@ -231,7 +230,9 @@ func (t *txn) SaveFeed(old, f model.Feed) (changed bool, err error) {
 
 // RemoveFeed implements backend.Catalog.
 func (t *txn) RemoveFeed(f model.Feed) error {
-	t.delete(feedList, listKey(f))
+	if err := t.unlistFeed(f); err != nil {
+		return err
+	}
 	for _, b := range []bucket{feeds, feedStatus, feedPolled, memories} {
 		t.delete(b, key(f.ID))
 	}

@@ -289,6 +289,7 @@ func (t *txn) writeFeed(old, f model.Feed, row *feedRow) error {
 		f.ID, f.UserID, folded(f.Name), hashOf(f.URL), !f.RetiredAt.IsZero(), stateColumn(f, status),
 		[]byte(rules.SearchText(f, status)), int64(row.version), row.record, row.status, slotOf(f), f.FromFile)
 	t.changed(model.TopicFeeds, f.ID)
+	t.recountFeed(model.FeedInfo{Feed: old, Status: status}, model.FeedInfo{Feed: f, Status: status})
 	return t.countListed(old, f)
 }
 
@@ -303,6 +304,11 @@ func (t *txn) countListed(old, f model.Feed) (err error) {
 
 // RemoveFeed implements backend.Catalog.
 func (t *txn) RemoveFeed(f model.Feed) error {
+	status, err := decode[model.FeedStatus](t.feeds[f.ID].status)
+	if err != nil {
+		return err
+	}
+	t.recountFeed(model.FeedInfo{Feed: f, Status: status}, model.FeedInfo{})
 	t.feeds[f.ID] = nil
 	t.write(`DELETE FROM feeds WHERE id = $1`, f.ID)
 	for _, table := range []string{"unchanged", "memories", "verdicts"} {

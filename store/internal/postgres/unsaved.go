@@ -38,6 +38,7 @@ type unsaved struct {
 	epochs     map[leaseKey]int64                  // zero for a lease that is not ours
 
 	hours   map[int64]model.Hour // by user
+	counts  rules.CountChanges   // see recountFeed
 	last    []func() error       // see atEnd
 	changes map[backend.Change]struct{}
 }
