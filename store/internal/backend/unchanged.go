@@ -33,17 +33,23 @@ type Unchanged struct {
 	polls map[int64]UnchangedPoll
 }
 
-// Note replaces a feed's poll, keeping the earlier fetch if this one is nil.
-func (u *Unchanged) Note(feedID int64, at time.Time, fetch []byte) {
+// Note replaces a feed's poll, keeping the earlier fetch if this one is nil. It
+// returns how many polls wait if that has grown, and otherwise zero.
+func (u *Unchanged) Note(feedID int64, at time.Time, fetch []byte) (grownTo int) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.polls == nil {
 		u.polls = map[int64]UnchangedPoll{}
 	}
+	earlier, replaces := u.polls[feedID]
 	if fetch == nil {
-		fetch = u.polls[feedID].Fetch
+		fetch = earlier.Fetch
 	}
 	u.polls[feedID] = UnchangedPoll{at, fetch}
+	if replaces {
+		return 0
+	}
+	return len(u.polls)
 }
 
 // Get returns a feed's poll, if it has one.

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -94,5 +95,20 @@ func TestChangesAreFollowedInParts(t *testing.T) {
 		if err := db.reportChanges(t.Context()); err != nil || (len(heard) == changes) != (look == 1) {
 			t.Fatalf("heard of %d changes after look %d: %v", len(heard), look+1, err)
 		}
+	}
+}
+
+func TestManyUnchangedPollsAreSavedAheadOfTheirTime(t *testing.T) {
+	url := releasedWithFeeds(t, []model.Feed{{ID: 1, UserID: model.AdminID, Name: "blog", URL: "https://a.test/"}})
+	db := opened(t, Open, url)
+	for id := range int64(unchangedPerCommit) {
+		db.noteUnchanged(id+1, time.Now(), nil)
+	}
+	deadline := db.openedAt.Add(backend.SaveUnchangedEvery - time.Second)
+	for execute(t, url, `SELECT FROM feedlatch.unchanged`) == 0 {
+		if time.Now().After(deadline) {
+			t.Fatal("they were not saved")
+		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }

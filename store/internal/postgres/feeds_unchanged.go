@@ -1,14 +1,27 @@
 package postgres
 
-import "github.com/feedlatch/feedlatch/store/internal/backend"
+import (
+	"time"
+
+	"github.com/feedlatch/feedlatch/store/internal/backend"
+)
+
+const unchangedPerCommit = 5000
+
+// noteUnchanged saves a commit's worth as soon as it has gathered. The writer does nothing
+// else while it saves the rest each minute, which for a million feeds would take too long.
+func (db *DB) noteUnchanged(feedID int64, at time.Time, fetch []byte) {
+	if db.unchanged.Note(feedID, at, fetch) == unchangedPerCommit {
+		go db.SaveUnchanged()
+	}
+}
 
 // SaveUnchanged saves the unchanged polls that are waiting, ahead of their time.
 func (db *DB) SaveUnchanged() { db.saveUnchangedBy(db.commit) }
 
 // saveUnchangedBy takes one statement for each few thousand polls.
 func (db *DB) saveUnchangedBy(commit func(write func(*txn) error) error) {
-	const perCommit = 5000
-	db.unchanged.Save(perCommit, func(ids []int64, polls map[int64]backend.UnchangedPoll) error {
+	db.unchanged.Save(unchangedPerCommit, func(ids []int64, polls map[int64]backend.UnchangedPoll) error {
 		times, notes := make([]int64, len(ids)), make([][]byte, len(ids))
 		for i, id := range ids {
 			times[i] = backend.Micros(polls[id].At)
