@@ -127,7 +127,7 @@ webhooks:
 	m.shelf.putFeed(t, "one", nil)
 	m.shelf.putFeed(t, "two", nil)
 	m.run("once")
-	m.key = strings.TrimSpace(m.run("keys", "create"))
+	m.key = strings.TrimSpace(m.run("keys", "create", "--scope", "items"))
 	m.url = m.daemon().await(`listen=(\S+)`)[1]
 	return m
 }
@@ -182,7 +182,7 @@ func newFollower(m *merger) *follower {
 allow_networks: [127.0.0.1]
 feeds:
   - {name: atom, url: "%[1]s/v1/items.atom", username: reader, password: "%[2]s"}
-  - {name: json, url: "%[1]s/v1/items.json", username: reader, password: "%[2]s"}
+  - {name: json, url: "%[1]s/v1/items.json?key=%[2]s"}
   - {name: atom-file, url: "%[3]s/atom"}
   - {name: json-file, url: "%[3]s/jsonfeed"}
 webhooks:

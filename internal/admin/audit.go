@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -32,16 +33,20 @@ type Audit struct {
 // named returns the request's name or id for a kind of object, such as "feed", or "".
 // The object is looked up now, since the action may rename or remove it.
 func (a *Admin) BeginAudit(c Caller, via, action string, named func(kind string) string) *Audit {
-	who := []slog.Attr{slog.String("by", c.Holder)}
-	if c.KeyID != 0 {
-		who = append(who, slog.String("key", c.KeyPrefix), slog.Int64("key_id", c.KeyID))
-	}
-	who = append(who, slog.String("as", c.Name), slog.String("via", via), slog.String("action", action))
-	u := &Audit{log: a.options.AuditLog, who: who}
+	u := NewAudit(a.options.AuditLog, c, via, action)
 	if named != nil {
 		u.object = a.auditedObject(c, named)
 	}
 	return u
+}
+
+// NewAudit is [Admin.BeginAudit] for an action that is about no one object, and needs no open store.
+func NewAudit(log *slog.Logger, c Caller, via, action string) *Audit {
+	who := []slog.Attr{slog.String("by", c.Holder)}
+	if c.KeyID != 0 {
+		who = append(who, slog.String("key", c.KeyPrefix), slog.Int64("key_id", c.KeyID))
+	}
+	return &Audit{log: log, who: append(who, slog.String("as", c.Name), slog.String("via", via), slog.String("action", action))}
 }
 
 // auditedObject never repeats what the request says, which for a key may be the key itself.
@@ -81,15 +86,16 @@ func keyObject(k wire.Key) []slog.Attr {
 
 // Given notes what an action was given: the fields of an edit, or that it is a dry run.
 func (u *Audit) Given(input any) {
+	if u == nil {
+		return
+	}
 	switch in := input.(type) {
 	case wire.Test:
-		u.dropIf(in.DryRun)
+		u.ended = u.ended || in.DryRun
 	case wire.ReplayInput:
-		u.dropIf(in.DryRun)
+		u.ended = u.ended || in.DryRun
 	case wire.FeedPatch, wire.WebhookPatch, wire.UserPatch:
-		if u != nil {
-			u.details = append(u.details, slog.String("fields", fieldsOf(in)))
-		}
+		u.details = append(u.details, slog.String("fields", fieldsOf(in)))
 	}
 }
 
@@ -107,10 +113,8 @@ func fieldsOf(patch any) string {
 }
 
 // Drop ends u without a line, for a request that turns out to be a trial.
-func (u *Audit) Drop() { u.dropIf(true) }
-
-func (u *Audit) dropIf(isTrial bool) {
-	if u != nil && isTrial {
+func (u *Audit) Drop() {
+	if u != nil {
 		u.ended = true
 	}
 }
@@ -143,7 +147,7 @@ func (u *Audit) Done(result any) {
 // effect, so it gets its line, or hanging up would hide a change.
 func (u *Audit) Failed(err error) {
 	known, isKnown := errors.AsType[*wire.Error](err)
-	isRefusal := isKnown && known.HTTPStatus() < 500 || errors.Is(err, model.ErrNotFound)
+	isRefusal := isKnown && known.HTTPStatus() < http.StatusInternalServerError || errors.Is(err, model.ErrNotFound)
 	if u != nil && !isRefusal {
 		u.details = append(u.details, slog.String("outcome", "unknown"))
 		u.write()

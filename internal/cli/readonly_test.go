@@ -41,7 +41,7 @@ var otherCommands = []string{
 	"feeds add", "feeds poll", "feeds pause", "feeds resume", "feeds update", "feeds remove", "feeds import",
 	"webhooks add", "webhooks pause", "webhooks resume", "webhooks update", "webhooks rotate-secret", "webhooks remove",
 	"deliveries retry", "deliveries cancel", "deliveries dismiss", "feeds dismiss",
-	"users add", "users update", "users disable", "users enable", "users remove", "keys create", "keys revoke",
+	"users add", "users update", "users disable", "users enable", "users remove", "keys create", "keys revoke", "keys link",
 }
 
 func TestEveryCommandSaysWhetherItOnlyReads(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/feedlatch/feedlatch/internal/daemon"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -47,6 +48,7 @@ still list them.`,
 			if err != nil {
 				return fmt.Errorf("nothing was restored: %w", err)
 			}
+			daemon.AuditRestore(a.source(), o.Dir, a.warn)
 			return a.report(restored{databaseName(o), wire.NullString(kept)}, func(out *printer) {
 				out.line("Restored %s.", strong(databaseName(o)))
 				switch {

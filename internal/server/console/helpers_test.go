@@ -46,6 +46,7 @@ type site struct {
 	store      *store.Store
 	admin      *admin.Admin
 	notifier   *notifier.Notifier
+	audit      auditLog
 	poll, send func(context.Context) error
 
 	publisher string
@@ -72,7 +73,7 @@ func openSite(t testing.TB, dir string) *site {
 	}))
 	s.poll, s.send, s.notifier = p.Run, n.Run, n
 	s.admin = admin.New(admin.Options{
-		Store: s.store, Poller: p, Notifier: n, Running: true, Version: "1.0.0", Logger: quiet,
+		Store: s.store, Poller: p, Notifier: n, Running: true, Version: "1.0.0", Logger: quiet, AuditLog: slog.New(slog.NewTextHandler(&s.audit, nil)),
 		Settings: admin.Settings{Rules: netguard.Rules{UserNetworks: loopback}},
 	})
 	s.console = New(s.admin)

@@ -2,6 +2,7 @@ package console
 
 import (
 	"html"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -72,7 +73,7 @@ func (s *site) restart(dir string) {
 		check(s.store.Close())
 	}
 	s.store = must(store.Open(store.Options{Dir: dir}))
-	s.admin = admin.New(admin.Options{Store: s.store})
+	s.admin = admin.New(admin.Options{Store: s.store, AuditLog: slog.New(slog.DiscardHandler)})
 	s.console = New(s.admin)
 }
 
