@@ -68,6 +68,7 @@ func (t *txn) SaveUser(_, u model.User) error {
 // RemoveUser implements backend.Catalog.
 func (t *txn) RemoveUser(u model.User) error {
 	t.write(`DELETE FROM keys WHERE user_id = $1`, u.ID)
+	t.removeAccount(u.ID)
 	t.write(`DELETE FROM users WHERE id = $1`, u.ID)
 	return t.err
 }
