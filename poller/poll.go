@@ -32,6 +32,9 @@ const (
 // Where it sets a report's unsaved, nothing was recorded, and that poll can be
 // made again.
 func (p *Poller) poll(ctx context.Context, reports []*report) {
+	if reports = p.withRoom(ctx, reports); len(reports) == 0 {
+		return
+	}
 	first := reports[0]
 	if held := first.storedHold(); held != nil { // such a feed shares no request
 		first.fail(held)
@@ -80,7 +83,7 @@ func (p *Poller) recordAll(ctx context.Context, reports []*report, s *share) {
 		if err != nil {
 			return err
 		}
-		return p.record(r)
+		return p.recordWithinQuota(ctx, r)
 	})
 }
 
@@ -245,7 +248,7 @@ func (a *reply) documentFor(in source.Reply, m *identity.Memory) (*source.Docume
 func (p *Poller) record(r *report) error {
 	r.status.Fetch = r.note.pack()
 	sameNote := string(r.status.Fetch) == string(r.before.Fetch)
-	if r.Outcome == Held && sameNote && r.status.FailingSince.Equal(r.before.FailingSince) {
+	if r.Outcome == Held && sameNote && r.status.FailingSince.Equal(r.before.FailingSince) && r.status.Error == r.before.Error {
 		return nil
 	}
 	sameStatus := r.before.FailingSince.IsZero() && r.status.MovedTo == r.before.MovedTo

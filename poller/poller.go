@@ -75,7 +75,7 @@ const (
 	Changed   Outcome = "changed"   // a different document was read and recorded
 	Unchanged Outcome = "unchanged" // a 304, or the same bytes as before
 	Failed    Outcome = "failed"
-	Held      Outcome = "held" // the feed was not fetched, because its site asked for a pause
+	Held      Outcome = "held" // the feed was not fetched, because its site asked for a pause or its owner's storage is full
 )
 
 // A Result describes one poll.
@@ -85,7 +85,7 @@ type Result struct {
 	Err      error                     // with Failed and Held
 	Verdicts map[model.VerdictKind]int // with Changed
 	Gap      bool                      // with Changed: posts may have come and gone since the last poll
-	Overdue  bool                      // with Held: the feed has not been read for its FailingAfter
+	Overdue  bool                      // with Held: the feed has not been read for its FailingAfter, or waits for storage
 	Lag      time.Duration             // how long after it was due a scheduled poll started
 }
 

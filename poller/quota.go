@@ -68,6 +68,8 @@ type owner struct {
 	uses   int32
 	isRead bool
 	quota  *model.Quota // nil for most users, who have the defaults
+
+	storage storageState
 }
 
 func (o *owners) quota(userID int64) model.Quota {

@@ -87,6 +87,8 @@ func feedHealth(f model.FeedInfo, heldUntil time.Time) (wire.Health, string) {
 	switch s := f.Status; {
 	case s.Failures > 1:
 		return wire.HealthFailing, fmt.Sprintf("%sThe last %d polls failed: %s", held, s.Failures, s.Error)
+	case s.Error != "" && s.Failures == 0:
+		return wire.HealthFailing, held + "It cannot be polled: " + s.Error
 	case s.Error != "":
 		return wire.HealthFailing, held + "The last poll failed: " + s.Error
 	case held != "":

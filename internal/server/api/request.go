@@ -110,6 +110,8 @@ func expectation(t reflect.Type) string {
 	switch {
 	case t == reflect.TypeFor[wire.Duration]():
 		return `a duration in a string, such as "90s", "12h" or "30d"`
+	case t == reflect.TypeFor[wire.Size]():
+		return `a size from 1KB up, such as "500MB" or "2GB"`
 	case t == reflect.TypeFor[wire.Moment]():
 		return `a time or a duration in a string, such as "2026-03-02T08:15:00Z", "2026-03-02" or "2d"`
 	case t == reflect.TypeFor[wire.Rule]():
