@@ -14,14 +14,10 @@ import (
 // the defaults. A zero field is no limit, and admin has none. It reads no database,
 // and may be called with or without mu.
 func (p *Poller) quotaOf(userID int64) model.Quota {
-	return p.withDefaults(userID, p.owners.quota(userID))
-}
-
-func (p *Poller) withDefaults(userID int64, own model.Quota) model.Quota {
 	if userID == model.AdminID {
 		return model.Quota{}
 	}
-	defaults := p.settings.Load().UserQuota
+	own, defaults := p.owners.quota(userID), p.settings.Load().UserQuota
 	return model.Quota{
 		MaxFeeds:          cmp.Or(own.MaxFeeds, defaults.MaxFeeds),
 		MaxWebhooks:       cmp.Or(own.MaxWebhooks, defaults.MaxWebhooks),
@@ -34,10 +30,13 @@ func (p *Poller) withDefaults(userID int64, own model.Quota) model.Quota {
 // lookUpQuota is quotaOf for any user, and knows of every edit that this process has
 // committed. It may read the store, and returns the defaults if that fails.
 func (p *Poller) lookUpQuota(userID int64) model.Quota {
-	if userID != model.AdminID {
-		p.owners.visit(userID)
-		_ = p.syncQuotas()
+	if userID == model.AdminID {
+		return model.Quota{}
 	}
+	p.owners.use(userID, 1) // Another call may take the visitor's place.
+	defer p.owners.use(userID, -1)
+	p.owners.visit(userID)
+	_ = p.syncQuotas()
 	return p.quotaOf(userID)
 }
 

@@ -112,3 +112,20 @@ func TestManyUnchangedPollsAreSavedAheadOfTheirTime(t *testing.T) {
 		time.Sleep(20 * time.Millisecond)
 	}
 }
+
+func TestAnUnchangedPollThatIsOvertakenIsNotSaved(t *testing.T) {
+	url := releasedWithFeeds(t, []model.Feed{{ID: 1, UserID: model.AdminID, Name: "blog", URL: "https://a.test/"}})
+	db := opened(t, Open, url)
+	db.NoteUnchanged(1, time.Now(), []byte("old"))
+	db.saveUnchangedBy(func(write func(*txn) error) error {
+		if err := db.RecordPoll(model.Poll{FeedID: 1, Status: model.FeedStatus{LastPollAt: time.Now(), Fetch: []byte("new")}}); err != nil {
+			t.Error(err)
+		}
+		return db.commit(write)
+	})
+	db.NoteUnchanged(1, time.Now(), nil)
+	db.SaveUnchanged()
+	if note := valueOrFail(db.Feed(1)).Status.Fetch; string(note) != "new" {
+		t.Errorf("the note is %q", note)
+	}
+}

@@ -21,18 +21,23 @@ func (db *DB) SaveUnchanged() { db.saveUnchangedBy(db.commit) }
 
 // saveUnchangedBy takes one statement for each few thousand polls.
 func (db *DB) saveUnchangedBy(commit func(write func(*txn) error) error) {
-	db.unchanged.Save(unchangedPerCommit, func(ids []int64, polls map[int64]backend.UnchangedPoll) error {
-		times, notes := make([]int64, len(ids)), make([][]byte, len(ids))
-		for i, id := range ids {
-			times[i] = backend.Micros(polls[id].At)
-			notes[i] = polls[id].Fetch
-		}
+	db.unchanged.Save(unchangedPerCommit, func(ids []int64, _ map[int64]backend.UnchangedPoll) error {
 		return commit(func(t *txn) error {
+			var feeds, times []int64
+			var notes [][]byte
+			for _, id := range ids {
+				// A poll that was recorded while this commit waited has made the unchanged one obsolete.
+				if p, waits := db.unchanged.Get(id); waits {
+					feeds = append(feeds, id)
+					times = append(times, backend.Micros(p.At))
+					notes = append(notes, p.Fetch)
+				}
+			}
 			t.write(`INSERT INTO unchanged AS u
 				SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bytea[]) AS p (feed, at, note)
 				WHERE EXISTS (SELECT FROM feeds WHERE id = p.feed)
 				ON CONFLICT (feed) DO UPDATE SET at = excluded.at, note = coalesce(excluded.note, u.note) WHERE u.at <= excluded.at`,
-				ids, times, notes)
+				feeds, times, notes)
 			return nil
 		})
 	})
