@@ -194,10 +194,11 @@ func (a *Admin) usage(userID int64, feeds model.FeedCounts, webhooks []model.Web
 }
 
 func (a *Admin) usageOf(userID int64, feeds model.FeedCounts, webhooks model.WebhookCounts) (wire.Usage, error) {
+	storage, err := a.store.Storage(userID)
 	return wire.Usage{
 		Feeds: feeds.Total, Webhooks: webhooks.All(), Requests: a.spending.spent(requestsKey(userID)),
-		PendingDeliveries: webhooks.Pending,
-	}, nil
+		PendingDeliveries: webhooks.Pending, Storage: storage,
+	}, err
 }
 
 // checkQuota refuses a zero, which the store would take for the default.

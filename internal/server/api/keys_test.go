@@ -206,7 +206,11 @@ func TestKeysArePagedOnRequest(t *testing.T) {
 
 func TestAStorageQuota(t *testing.T) {
 	r := setup(t)
-	r.user("ann")
+	own := r.user("ann")
+	r.addFeed(own, "news", "")
+	r.announce(own, "news", "one")
+	equal(t, get[wire.User](r.local, "/v1/users/ann").Usage.Storage > 0, true)
+	equal(t, get[wire.User](r.local, "/v1/users/admin").Usage.Storage, 0)
 	set := func(value string) string {
 		reply := ask[struct{ Quota map[string]json.RawMessage }](r.local, "PATCH /v1/users/ann", `{"quota":{"maxStorage":%s}}`, value)
 		return string(reply.Quota["maxStorage"])

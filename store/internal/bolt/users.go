@@ -53,7 +53,7 @@ func (t *txn) RemoveUser(u model.User) error {
 	t.delete(users, key(u.ID))
 	t.delete(userList, userListKey(u))
 	t.addToTotal(metaUsers, -1)
-	return t.err
+	return t.removeAccount(u.ID)
 }
 
 // RemoveFeedsOf is a step of package store.
