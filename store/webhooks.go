@@ -21,14 +21,14 @@ func (s *Store) AddWebhook(asked model.Webhook, quota int) (model.Webhook, error
 		if err != nil {
 			return w, err
 		}
-		others, err := c.WebhooksOf(w.UserID)
+		if err := checkUniqueWebhook(c, w); err != nil {
+			return w, err
+		}
+		counts, err := c.CountWebhooks(w.UserID)
 		if err != nil {
 			return w, err
 		}
-		if err := rules.CheckUnique(w, others, rules.WebhookIdentity); err != nil {
-			return w, err
-		}
-		if quota > 0 && len(others) >= quota {
+		if quota > 0 && counts.All() >= quota {
 			return w, model.ErrQuota
 		}
 		w.Standing = rules.NewStanding(asked.Standing, owner, c.Now())
@@ -43,6 +43,21 @@ func (s *Store) AddWebhook(asked model.Webhook, quota int) (model.Webhook, error
 		_, err = c.SaveWebhook(model.Webhook{}, w)
 		return w, err
 	})
+}
+
+// checkUniqueWebhook compares w with those of its owner's webhooks that may have its name or URL.
+func checkUniqueWebhook(c backend.Catalog, w model.Webhook) error {
+	var others []model.Webhook
+	for _, q := range append(model.QueriesOfURL(w), model.WebhookQuery{UserID: w.UserID, Name: w.Name}) {
+		found, err := c.WebhooksByName(q)
+		if err != nil {
+			return err
+		}
+		for _, other := range found {
+			others = append(others, other.Webhook)
+		}
+	}
+	return rules.CheckUnique(w, others, rules.WebhookIdentity)
 }
 
 // UpdateWebhook saves what edit makes of a webhook, except a change of id or
@@ -61,11 +76,7 @@ func (s *Store) UpdateWebhook(id int64, edit func(*model.Webhook) error) (model.
 		}
 		w = rules.EditedWebhook(old, w)
 		if rules.WebhookIdentity(w) != rules.WebhookIdentity(old) {
-			others, err := c.WebhooksOf(w.UserID)
-			if err != nil {
-				return w, err
-			}
-			if err := rules.CheckUnique(w, others, rules.WebhookIdentity); err != nil {
+			if err := checkUniqueWebhook(c, w); err != nil {
 				return w, err
 			}
 		}

@@ -28,14 +28,9 @@ func (a *Admin) Deliveries(c Caller, q wire.DeliveryQuery) (wire.List[wire.Deliv
 	if err != nil {
 		return list, err
 	}
-	webhooks := map[int64]model.WebhookInfo{}
-	for _, job := range jobs {
-		if id := job.ID.Webhook; webhooks[id].ID == 0 {
-			webhooks[id], err = a.store.Webhook(id)
-			if err != nil && !errors.Is(err, model.ErrNotFound) {
-				return list, err
-			}
-		}
+	webhooks, err := a.webhooksOf(each(jobs, func(job model.Job) model.DeliveryID { return job.ID }))
+	if err != nil {
+		return list, err
 	}
 	list.Data = each(jobs, func(job model.Job) wire.Delivery { return viewDelivery(job, webhooks[job.ID.Webhook]) })
 	if next != (model.DeliveryID{}) {

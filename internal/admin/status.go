@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lease"
-	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -21,18 +20,19 @@ const statusListSize = 10
 func (a *Admin) Status(c Caller) (wire.Status, error) {
 	now := time.Now()
 	feeds, feedsErr := a.store.CountFeeds(c.UserID)
-	webhooks, webhooksErr := a.store.Webhooks(c.UserID)
+	webhooks, webhooksErr := a.store.CountWebhooks(c.UserID)
 	hours, hoursErr := a.store.Activity(c.UserID, now)
 	nodes, nodesErr := a.nodes()
-	if err := cmp.Or(feedsErr, webhooksErr, hoursErr, nodesErr); err != nil {
+	usage, usageErr := a.usageOf(c.UserID, feeds, webhooks)
+	if err := cmp.Or(feedsErr, webhooksErr, hoursErr, nodesErr, usageErr); err != nil {
 		return wire.Status{}, err
 	}
 	s := wire.Status{
 		Version: a.options.Version, Running: a.options.Running || len(nodes) > 0, Healthy: true, User: c.Name,
 		Feeds:      wire.Counts{Total: feeds.Total, Failing: feeds.Failing, Paused: feeds.Paused},
 		Gaps:       feeds.Gaps,
-		Deliveries: countDeliveries(webhooks),
-		Usage:      a.usage(c.UserID, feeds, webhooks),
+		Deliveries: deliveryCounts(webhooks),
+		Usage:      usage,
 		Activity: each(hours, func(h model.Hour) wire.Hour {
 			return wire.Hour{Start: wire.At(h.Start), Succeeded: h.Succeeded, Retried: h.Retried, Failed: h.Failed}
 		}),
@@ -43,8 +43,7 @@ func (a *Admin) Status(c Caller) (wire.Status, error) {
 	if err := a.Health(c); err != nil {
 		s.Healthy, s.Problem = false, wire.NullString(err.Error())
 	}
-	a.addWebhooks(&s, webhooks, a.knownFeeds(c.UserID))
-	if err := cmp.Or(a.addFailures(&s, c), a.addHeldFeeds(&s, c)); err != nil {
+	if err := cmp.Or(a.addWebhooks(&s, c.UserID, webhooks), a.addFailures(&s, c), a.addHeldFeeds(&s, c)); err != nil {
 		return wire.Status{}, err
 	}
 	if !c.IsAdmin() {
@@ -55,50 +54,6 @@ func (a *Admin) Status(c Caller) (wire.Status, error) {
 	server.Nodes = nodes
 	s.Server = &server
 	return s, err
-}
-
-func (a *Admin) addWebhooks(s *wire.Status, webhooks []model.WebhookInfo, feeds *knownFeeds) {
-	s.FailingWebhooks, s.DelayedWebhooks, s.WarnedWebhooks = []wire.Webhook{}, []wire.Webhook{}, []wire.Webhook{}
-	name := func(list *[]wire.Webhook, w model.WebhookInfo) {
-		if len(*list) < statusListSize {
-			*list = append(*list, a.viewWebhookWith(w, feeds))
-		}
-	}
-	for _, w := range webhooks {
-		isMisleading := w.RetiredAt.IsZero() && len(validate.WebhookWarnings(w.Webhook)) > 0
-		if isMisleading || len(feedSet{knownFeeds: feeds}.unmatched(w.Webhook)) > 0 {
-			name(&s.WarnedWebhooks, w)
-		}
-		switch health, _ := a.webhookHealth(w); {
-		case health == wire.HealthRetired:
-			if a.leftAQueue(w) {
-				name(&s.DelayedWebhooks, w)
-			}
-			continue
-		case health == wire.HealthPaused:
-			s.Webhooks.Paused++
-			if w.Health.Pending > 0 {
-				name(&s.DelayedWebhooks, w)
-			}
-		case health == wire.HealthRetrying, health == wire.HealthDelayed, health == wire.HealthThrottled:
-			name(&s.DelayedWebhooks, w)
-		case health.Troubled():
-			s.Webhooks.Failing++
-			name(&s.FailingWebhooks, w)
-		}
-		s.Webhooks.Total++
-	}
-}
-
-// leftAQueue reports whether a retired webhook has deliveries pending from before
-// it left the file. Later ones are kept only in case it returns, and need no attention.
-func (a *Admin) leftAQueue(w model.WebhookInfo) bool {
-	if w.Health.Pending == 0 {
-		return false
-	}
-	until := w.RetiredAt.Add(time.Microsecond)
-	earlier, _, err := a.store.Deliveries(model.DeliveryQuery{UserID: w.UserID, WebhookID: w.ID, Status: model.Pending, Until: until, Limit: 1})
-	return len(earlier) > 0 || err != nil
 }
 
 // addFailures searches only for what the counters say is there.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/validate"
@@ -12,13 +13,27 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func (a *Admin) viewWebhook(w model.WebhookInfo) wire.Webhook {
-	return a.viewWebhookWith(w, a.knownFeeds(w.UserID))
+// An owner is what the views of one user's webhooks have in common. It is read once for a request.
+type owner struct {
+	feeds       *knownFeeds
+	lateBacklog func() string
 }
 
-// viewWebhookWith lets the webhooks of one listing share what is read of the feeds.
-func (a *Admin) viewWebhookWith(w model.WebhookInfo, feeds *knownFeeds) wire.Webhook {
-	h := w.Health
+func (a *Admin) owner(userID int64) owner {
+	return owner{a.knownFeeds(userID), sync.OnceValue(func() string { return a.lateBacklog(userID) })}
+}
+
+func (a *Admin) viewWebhook(w model.WebhookInfo) wire.Webhook {
+	return a.viewWebhookOf(a.owner(w.UserID), w)
+}
+
+func (a *Admin) viewWebhooks(c Caller, webhooks []model.WebhookInfo) []wire.Webhook {
+	o := a.owner(c.UserID)
+	return each(webhooks, func(w model.WebhookInfo) wire.Webhook { return a.viewWebhookOf(o, w) })
+}
+
+func (a *Admin) viewWebhookOf(o owner, w model.WebhookInfo) wire.Webhook {
+	h, feeds := w.Health, o.feeds
 	v := wire.Webhook{
 		ID: w.ID, WebhookInput: wire.WebhookSettings.Shown(webhookInput(w.Webhook, feeds.ref)),
 		Paused: w.Paused, FromFile: w.FromFile, CreatedAt: wire.At(w.CreatedAt), ETag: webhookETag(w.Webhook), SecretFromFile: w.SecretGiven,
@@ -30,7 +45,7 @@ func (a *Admin) viewWebhookWith(w model.WebhookInfo, feeds *knownFeeds) wire.Web
 	}
 	v.URL, v.Format = notifier.DisplayURL(w.Webhook), cmp.Or(w.Format, "item")
 	v.Feeds = slices.DeleteFunc(v.Feeds, func(ref wire.Ref) bool { return ref == "" })
-	v.Health, v.HealthDetail = a.webhookHealth(w)
+	v.Health, v.HealthDetail = a.webhookHealth(o, w)
 	for _, warning := range validate.WebhookWarnings(w.Webhook) {
 		v.Warnings = append(v.Warnings, "Its "+warning.Message+".")
 	}
@@ -75,13 +90,13 @@ func ruleInput(r model.Rule, feedRef func(int64) wire.Ref) wire.Rule {
 }
 
 // webhookHealth reads at most one delivery, if some are pending.
-func (a *Admin) webhookHealth(w model.WebhookInfo) (wire.Health, string) {
+func (a *Admin) webhookHealth(o owner, w model.WebhookInfo) (wire.Health, string) {
 	health, detail := healthOfRecord(w, time.Now())
 	if health == wire.HealthRetired { // Its name may be another's by now.
 		return health, fmt.Sprintf("Its id is %d. %s", w.ID, detail)
 	}
 	if health == wire.HealthOK || health == wire.HealthNew {
-		if detail := a.lateBacklog(w.UserID); detail != "" {
+		if detail := o.lateBacklog(); detail != "" {
 			return wire.HealthDelayed, detail
 		}
 	}

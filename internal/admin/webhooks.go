@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/validate"
@@ -44,13 +43,18 @@ func (a *Admin) AddWebhook(ctx context.Context, c Caller, in wire.WebhookInput) 
 // It needs no transaction: two requests that pass it at once are given the same
 // name, and the store refuses the second.
 func (a *Admin) refuseSharedURL(w model.Webhook) error {
-	others, err := a.store.Webhooks(w.UserID)
-	for _, other := range others {
-		if other.URL == w.URL && other.RetiredAt.IsZero() {
-			return refusal("webhook", 0, &model.ConflictError{Field: "url", Name: other.Name})
+	for _, q := range model.QueriesOfURL(w) {
+		others, err := a.store.WebhooksByName(q)
+		if err != nil {
+			return err
+		}
+		for _, other := range others {
+			if other.URL == w.URL {
+				return refusal("webhook", 0, &model.ConflictError{Field: "url", Name: other.Name})
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 // Webhooks lists c's webhooks by name: all of them, unless a page is asked for.
@@ -59,15 +63,9 @@ func (a *Admin) Webhooks(c Caller, page wire.Page) (wire.List[wire.Webhook], err
 	if err != nil {
 		return wire.List[wire.Webhook]{}, err
 	}
-	// A retired webhook may share its name with another.
-	place := func(w model.WebhookInfo) string { return fmt.Sprintf("%s\x00%019d", fold(w.Name), w.ID) }
-	webhooks, err := a.store.Webhooks(c.UserID)
-	webhooks = slices.DeleteFunc(webhooks, func(w model.WebhookInfo) bool { return place(w) < from })
-	slices.SortFunc(webhooks, func(a, b model.WebhookInfo) int { return strings.Compare(place(a), place(b)) })
-	webhooks, next := cutPage(webhooks, limit, place)
-	feeds := a.knownFeeds(c.UserID)
-	view := func(w model.WebhookInfo) wire.Webhook { return a.viewWebhookWith(w, feeds) }
-	return wire.List[wire.Webhook]{Data: each(webhooks, view), Next: next}, err
+	webhooks, err := a.store.WebhooksByName(model.WebhookQuery{UserID: c.UserID, From: from, Limit: limit + 1})
+	webhooks, next := cutPage(webhooks, limit, model.WebhookInfo.Place)
+	return wire.List[wire.Webhook]{Data: a.viewWebhooks(c, webhooks), Next: next}, err
 }
 
 // Webhook returns one of c's webhooks, by name or id.
@@ -156,13 +154,16 @@ func (a *Admin) findWebhook(c Caller, ref string) (model.WebhookInfo, error) {
 		}
 		return w, err
 	}
-	webhooks, err := a.store.Webhooks(c.UserID)
+	if fold(ref) == "" {
+		return model.WebhookInfo{}, notFound("webhook", ref)
+	}
+	named, err := a.store.WebhooksByName(model.WebhookQuery{UserID: c.UserID, Name: fold(ref)})
 	if err != nil {
 		return model.WebhookInfo{}, err
 	}
 	var found model.WebhookInfo
-	for _, w := range webhooks {
-		if refersTo(ref, w.ID, w.Name) && (found.ID == 0 || w.RetiredAt.IsZero()) {
+	for _, w := range named {
+		if found.ID == 0 || w.RetiredAt.IsZero() {
 			found = w
 		}
 	}
@@ -170,6 +171,18 @@ func (a *Admin) findWebhook(c Caller, ref string) (model.WebhookInfo, error) {
 		return found, notFound("webhook", ref)
 	}
 	return found, nil
+}
+
+// webhooksOf returns, by id, those of the deliveries' webhooks that still exist.
+func (a *Admin) webhooksOf(deliveries []model.DeliveryID) (map[int64]model.WebhookInfo, error) {
+	ids := each(deliveries, func(id model.DeliveryID) int64 { return id.Webhook })
+	slices.Sort(ids)
+	found, err := a.store.WebhooksByID(slices.Compact(ids))
+	byID := map[int64]model.WebhookInfo{}
+	for _, w := range found {
+		byID[w.ID] = w
+	}
+	return byID, err
 }
 
 func idRef(id int64) wire.Ref { return wire.Ref(fmt.Sprint(id)) }

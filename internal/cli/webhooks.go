@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"net/url"
 	"reflect"
 	"strings"
 
@@ -88,7 +89,11 @@ func (a *app) webhooksList() *cobra.Command {
 		Example: `  feedlatch webhooks list
   feedlatch webhooks list --json | jq '.data[] | {name, health}'`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return ask(cmd.Context(), a, get("/v1/webhooks", nil), a.printWebhooks)
+			list, err := collect[wire.Webhook](cmd.Context(), a, "/v1/webhooks", url.Values{}, 0)
+			if err != nil {
+				return err
+			}
+			return a.report(list, func(out *printer) { a.printWebhooks(out, list) })
 		},
 	}
 }

@@ -103,23 +103,15 @@ type counts struct {
 }
 
 func (d *Daemon) count() (c counts, err error) {
-	webhooks, webhooksErr := d.store.Webhooks(0)
-	for _, w := range webhooks {
-		if !w.RetiredAt.IsZero() {
-			continue
-		}
-		c.webhooks++
-		if !w.Paused && (w.Disabled != "" || w.Health.LastError != "") {
-			c.failingWebhooks++
-		}
-	}
+	webhooks, webhooksErr := d.store.CountWebhooks(0)
+	c.webhooks, c.failingWebhooks = int(webhooks.Total), int(webhooks.Erring)
 	var feedsErr error
 	c.feeds, feedsErr = d.store.CountFeeds(0)
 	c.Stats, err = d.store.Stats()
 	return c, cmp.Or(webhooksErr, feedsErr, err)
 }
 
-// statusLine is for systemd. Counting reads every webhook, so without systemd it is empty.
+// statusLine is for systemd. Counting reads the head of every queue, so without systemd it is empty.
 func (d *Daemon) statusLine() string {
 	if os.Getenv("NOTIFY_SOCKET") == "" {
 		return ""

@@ -33,6 +33,9 @@ func TagMark(tag string) Mark {
 	return Mark(TagMarkPrefix + strings.ReplaceAll(text.Fold(tag), "\x00", ""))
 }
 
+// Tag returns the folded tag of a [TagMark].
+func (m Mark) Tag() string { return strings.TrimPrefix(string(m), TagMarkPrefix) }
+
 // URLMark marks the webhooks that have a URL, and are not retired.
 func URLMark(url string) Mark {
 	sum := sha256.Sum256([]byte(url))
@@ -49,6 +52,12 @@ type WebhookQuery struct {
 	From   string // the least [Webhook.Place]
 	Name   string // only those with this name, in any case; it replaces From
 	Limit  int    // zero means all
+}
+
+// QueriesOfURL returns the queries that between them select every webhook of w's owner
+// that has w's URL and is not retired. They may select others too.
+func QueriesOfURL(w Webhook) []WebhookQuery {
+	return []WebhookQuery{{UserID: w.UserID, Mark: URLMark(w.URL)}, {UserID: w.UserID, Mark: MarkHiddenURL}}
 }
 
 // Failing reports whether w needs its owner, as far as what is stored can tell: it is disabled, or has

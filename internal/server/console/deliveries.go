@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"time"
@@ -17,21 +18,20 @@ const (
 
 type deliveriesPage struct {
 	wire.List[wire.Delivery]
-	Webhooks []wire.Webhook
-	Failed   int64 // and not dismissed, of the chosen webhook or of all
+	Menu   webhookMenu
+	Failed int64 // and not dismissed, of the chosen webhook or of all
 }
 
 func (r *request) deliveries() error {
-	webhooks, err := r.admin.Webhooks(r.caller, wire.Page{})
-	if err != nil {
+	menu, menuErr := r.webhookMenu()
+	counts, err := r.admin.DeliveryCounts(r.caller)
+	if err := cmp.Or(menuErr, err); err != nil {
 		return err
 	}
-	page := deliveriesPage{Webhooks: webhooks.Data}
-	for _, w := range webhooks.Data {
-		if chosen := r.form.Get("webhook"); chosen == "" || chosen == fmt.Sprint(w.ID) {
-			page.Failed += w.Deliveries.Undismissed()
-		}
+	if r.form.Get("webhook") != "" {
+		counts = menu.Chosen.Deliveries
 	}
+	page := deliveriesPage{Menu: menu, Failed: counts.Undismissed()}
 	page.List, err = r.admin.Deliveries(r.caller, wire.DeliveryQuery{
 		Webhook: r.form.Get("webhook"), Feed: r.form.trimmed("feed"), Status: r.form.Get("status"),
 		Since: r.form.Get("since"), Until: r.form.Get("until"), Undismissed: r.form.on("undismissed"),
@@ -115,45 +115,41 @@ func (r *request) dismissDelivery() error {
 
 // failures are the failed deliveries of the webhook that the query names, or else of all.
 type failures struct {
-	webhooks []wire.Webhook // those that have any
-	counts   wire.DeliveryCounts
-	whose    string
-	back     string
+	webhook wire.Webhook // zero for all
+	counts  wire.DeliveryCounts
+	whose   string
+	back    string
 }
 
 func findFailures(r *request) (failures, error) {
-	f := failures{whose: "all your webhooks", back: "deliveries"}
-	list, err := r.admin.Webhooks(r.caller, wire.Page{})
-	if err != nil {
-		return f, err
+	ref := r.URL.Query().Get("webhook")
+	if ref == "" {
+		counts, err := r.admin.DeliveryCounts(r.caller)
+		return failures{counts: counts, whose: "all your webhooks", back: "deliveries"}, err
 	}
-	if ref := r.URL.Query().Get("webhook"); ref != "" {
-		w, err := r.admin.Webhook(r.caller, ref)
-		if err != nil {
-			return f, err
-		}
-		list.Data = []wire.Webhook{w}
-		f.whose = w.Name
-		f.back = withQuery(f.back, url.Values{"webhook": {fmt.Sprint(w.ID)}})
-	}
-	for _, w := range list.Data {
-		if w.Deliveries.Failed > 0 {
-			f.webhooks = append(f.webhooks, w)
-			f.counts.Failed += w.Deliveries.Failed
-			f.counts.Dismissed += w.Deliveries.Dismissed
-		}
-	}
-	return f, nil
+	w, err := r.admin.Webhook(r.caller, ref)
+	return failures{w, w.Deliveries, w.Name, withQuery("deliveries", url.Values{"webhook": {fmt.Sprint(w.ID)}})}, err
 }
 
 func (f failures) String() string {
 	return "the " + count(f.counts.Undismissed(), "failed delivery", "failed deliveries") + " of " + f.whose
 }
 
-// change calls do for each webhook, and words how many deliveries that changed.
-func (f failures) change(do func(webhook string) (wire.Count, error)) (string, error) {
+// changeFailures calls do for each webhook that has any, and words how many deliveries that changed.
+func (r *request) changeFailures(f failures, do func(webhook string) (wire.Count, error)) (string, error) {
+	webhooks := []wire.Webhook{f.webhook}
+	if f.webhook.ID == 0 {
+		all, err := r.admin.Webhooks(r.caller, wire.Page{})
+		if err != nil {
+			return "", err
+		}
+		webhooks = all.Data
+	}
 	total := 0
-	for _, w := range f.webhooks {
+	for _, w := range webhooks {
+		if w.Deliveries.Failed == 0 {
+			continue
+		}
 		n, err := do(fmt.Sprint(w.ID))
 		if err != nil {
 			return "", err
@@ -175,7 +171,7 @@ func (r *request) retryFailed(f failures) error {
 	}
 	in := wire.RetryFailed{Since: r.form.Get("since"), Dismissed: r.form.on("dismissed")}
 	return r.ask(q, func() (notice, error) {
-		changed, err := f.change(func(webhook string) (wire.Count, error) { return r.admin.RetryFailed(r.caller, webhook, in) })
+		changed, err := r.changeFailures(f, func(webhook string) (wire.Count, error) { return r.admin.RetryFailed(r.caller, webhook, in) })
 		return notice{Text: "Queued " + changed + " again."}, err
 	})
 }
@@ -186,7 +182,7 @@ func (r *request) dismissFailed(f failures) error {
 		Effects: []string{"This takes " + f.String() + " off the overview. They stay in the log, and you can still retry them."},
 		Button:  "Dismiss", Back: f.back,
 	}, func() (notice, error) {
-		changed, err := f.change(func(webhook string) (wire.Count, error) { return r.admin.DismissFailed(r.caller, webhook) })
+		changed, err := r.changeFailures(f, func(webhook string) (wire.Count, error) { return r.admin.DismissFailed(r.caller, webhook) })
 		return notice{Text: "Dismissed " + changed + "."}, err
 	})
 }

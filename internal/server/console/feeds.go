@@ -22,7 +22,6 @@ type feedPage struct {
 	Next               wire.NullString
 	Followers, LeftOut int
 	Menu               webhookMenu
-	Webhooks           []wire.Webhook
 }
 
 func (r *request) feed() error {
@@ -33,11 +32,11 @@ func (r *request) feed() error {
 	}
 	var unknown error
 	if r.form.Get("webhook") != "" && menu.Chosen.ID == 0 {
-		unknown = &wire.Error{Code: wire.CodeNotFound, Field: "webhook", Message: "you have no webhook of that name"}
+		unknown = &wire.Error{Code: wire.CodeNotFound, Message: "you have no webhook of that name"}
 	}
 	return r.showForm("feed", feedPage{
 		Feed: explanation.Feed, Recent: r.entries(explanation), Next: explanation.Next,
-		Followers: explanation.Followers, LeftOut: explanation.LeftOut, Menu: menu, Webhooks: menu.Options,
+		Followers: explanation.Followers, LeftOut: explanation.LeftOut, Menu: menu,
 	}, unknown)
 }
 

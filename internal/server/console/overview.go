@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -25,7 +24,7 @@ type overviewPage struct {
 
 func (r *request) overview() error {
 	status, statusErr := r.admin.Status(r.caller)
-	webhooks, webhooksErr := r.admin.Webhooks(r.caller, wire.Page{})
+	webhooks, webhooksErr := r.admin.BusyWebhooks(r.caller, overviewWebhooks)
 	if err := cmp.Or(statusErr, webhooksErr); err != nil {
 		return err
 	}
@@ -35,10 +34,7 @@ func (r *request) overview() error {
 	status.GapFeeds = first(status.GapFeeds, overviewTroubles)
 	status.WarnedWebhooks = first(status.WarnedWebhooks, overviewTroubles)
 	status.FailedDeliveries = first(status.FailedDeliveries, overviewDeliveries)
-	slices.SortStableFunc(webhooks.Data, func(a, b wire.Webhook) int {
-		return cmp.Compare(b.Deliveries.Pending, a.Deliveries.Pending)
-	})
-	return r.show("overview", overviewPage{status, drawChart(status.Activity), first(webhooks.Data, overviewWebhooks)})
+	return r.show("overview", overviewPage{status, drawChart(status.Activity), webhooks})
 }
 
 func first[T any](list []T, n int) []T { return list[:min(n, len(list))] }

@@ -15,11 +15,8 @@ const (
 )
 
 func (r *request) webhooks() error {
-	list, err := r.admin.Webhooks(r.caller, wire.Page{})
-	if err != nil {
-		return err
-	}
-	return r.show("webhooks", list.Data)
+	list, err := r.admin.Webhooks(r.caller, wire.Page{After: r.form.Get("after"), Limit: pageSize})
+	return r.showForm("webhooks", list, err)
 }
 
 type webhookPage struct {

@@ -9,4 +9,8 @@ type WebhookCatalog interface {
 	Health(webhookID int64) (model.Health, error)     // of a webhook that the transaction has read
 	SaveWebhook(old, w model.Webhook) (changed bool, err error)
 	RemoveWebhook(w model.Webhook) error
+
+	// These two are for reading only: what they return is not locked.
+	WebhooksByName(q model.WebhookQuery) ([]model.WebhookInfo, error)
+	CountWebhooks(userID int64) (model.WebhookCounts, error)
 }

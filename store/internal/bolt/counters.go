@@ -14,6 +14,9 @@ type counters struct {
 	health map[int64]model.Health
 	hours  map[int64]model.Hour // what is added to the present hour, by webhook
 	totals map[string]int64     // what is added to counters in meta
+
+	users  rules.CountChanges
+	listed map[int64]rules.ListedWebhook // see txn.listedWebhook
 }
 
 func (t *txn) counter(name string) (int64, error) { return t.number(meta, []byte(name)) }
@@ -75,14 +78,17 @@ func (t *txn) saveCounters() error {
 		}
 		t.setCounter(name, total+added)
 	}
-	for id, h := range t.counters.health {
-		if !t.has(webhooks, key(id)) {
-			continue
+	// A fan-out may change thousands, and bbolt is slow to take many keys out of order.
+	err := t.InBulk(func() error {
+		for id, h := range t.counters.health {
+			if err := t.saveHealth(id, h); err != nil {
+				return err
+			}
 		}
-		if _, err := t.putIfChanged(health, key(id), t.encode(h)); err != nil {
-			return err
-		}
-		t.markWaiting(id, h.Pending > 0)
+		return t.saveUserCounts()
+	})
+	if err != nil {
+		return err
 	}
 	for id, added := range t.counters.hours {
 		if err := t.saveActivity(id, added); err != nil {
@@ -92,12 +98,27 @@ func (t *txn) saveCounters() error {
 	return nil
 }
 
-func (t *txn) saveActivity(webhookID int64, added model.Hour) error {
-	w, err := load[struct{ User int64 }](t, webhooks, key(webhookID))
-	if err != nil || w.User == 0 {
+func (t *txn) saveHealth(webhookID int64, h model.Health) error {
+	w, err := t.listedWebhook(webhookID)
+	if err != nil || w.ID == 0 {
 		return err
 	}
-	k := key(backend.Micros(t.now.Truncate(time.Hour)), w.User)
+	old, err := load[model.Health](t, health, key(webhookID))
+	if err != nil {
+		return err
+	}
+	t.relist(w.With(old), w.With(h))
+	t.markWaiting(webhookID, h.Pending > 0)
+	_, err = t.putIfChanged(health, key(webhookID), t.encode(h))
+	return err
+}
+
+func (t *txn) saveActivity(webhookID int64, added model.Hour) error {
+	w, err := t.listedWebhook(webhookID)
+	if err != nil || w.ID == 0 {
+		return err
+	}
+	k := key(backend.Micros(t.now.Truncate(time.Hour)), w.UserID)
 	hour, err := load[model.Hour](t, activity, k)
 	if err != nil {
 		return err

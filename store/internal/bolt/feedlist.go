@@ -2,12 +2,13 @@ package bolt
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// The feed list holds what listings order, filter and count by, so that they
+// The feed list holds what listings order and filter by, so that they
 // decode only the feeds that they return. An entry is a byte of flags and the search text.
 
 const (
@@ -37,16 +38,35 @@ func listEntry(f model.Feed, status model.FeedStatus) []byte {
 
 // listFeed puts a feed in the list, or brings its entry up to date. It writes nothing if that is so already.
 func (t *txn) listFeed(f model.Feed, status model.FeedStatus) error {
-	_, err := t.putIfChanged(feedList, listKey(f), listEntry(f, status))
-	return err
+	entry := listEntry(f, status)
+	stored, err := t.get(feedList, listKey(f))
+	if err != nil || bytes.Equal(stored, entry) {
+		return err
+	}
+	t.counters.users.Add(f.UserID, countsOfEntry(stored), -1)
+	t.counters.users.Add(f.UserID, countsOfEntry(entry), 1)
+	t.put(feedList, listKey(f), entry)
+	return nil
 }
 
 // unlistFeed does nothing for the zero feed.
 func (t *txn) unlistFeed(f model.Feed) error {
-	if f.ID != 0 {
-		t.delete(feedList, listKey(f))
+	stored, err := t.get(feedList, listKey(f))
+	if stored == nil {
+		return err
 	}
+	t.counters.users.Add(f.UserID, countsOfEntry(stored), -1)
+	t.delete(feedList, listKey(f))
 	return nil
+}
+
+// countsOfEntry returns what an entry, which may be nil, adds to its user's counts.
+func countsOfEntry(entry []byte) rules.UserCounts {
+	if entry == nil {
+		return rules.UserCounts{}
+	}
+	state := slices.IndexFunc(stateFlags[:], func(flag byte) bool { return hasFlag(entry, flag) })
+	return rules.CountsOfFeed(max(rules.FeedState(state), rules.FeedWorking), hasFlag(entry, flagGap))
 }
 
 func hasFlag(entry []byte, flag byte) bool { return entry[0]&flag != 0 }
@@ -104,28 +124,14 @@ func feedSelector(q model.FeedQuery) func(entry []byte) bool {
 	}
 }
 
-// CountFeeds implements store.Database.
-func (db *DB) CountFeeds(userID int64) (model.FeedCounts, error) {
-	return view(db, func(t *txn) (model.FeedCounts, error) { return t.feedCounts(userID) })
-}
-
-func (t *txn) feedCounts(userID int64) (counts model.FeedCounts, err error) {
-	err = t.scan(ofUser(feedList, userID), func(_, entry []byte) error {
-		if !hasFlag(entry, flagRetired) {
-			counts.Total++
-		}
-		if hasFlag(entry, flagFailing) {
-			counts.Failing++
-		}
-		if hasFlag(entry, flagPaused) {
-			counts.Paused++
-		}
-		if hasFlag(entry, flagGap) {
-			counts.Gaps++
-		}
+// feedCounts counts from the list itself what [DB.CountFeeds] has from the counters.
+func (t *txn) feedCounts(userID int64) (model.FeedCounts, error) {
+	var sum rules.UserCounts
+	err := t.scan(ofUser(feedList, userID), func(_, entry []byte) error {
+		sum = sum.Plus(countsOfEntry(entry), 1)
 		return nil
 	})
-	return counts, err
+	return sum.OfFeeds(), err
 }
 
 // CountTags implements store.Database.

@@ -24,6 +24,23 @@ func (db *DB) Webhooks(userID int64) ([]model.WebhookInfo, error) {
 	})
 }
 
+// WebhooksByID implements store.Database.
+func (db *DB) WebhooksByID(ids []int64) ([]model.WebhookInfo, error) {
+	return view(db, func(t *txn) (found []model.WebhookInfo, _ error) {
+		for _, id := range ids {
+			if !t.has(webhooks, key(id)) {
+				continue
+			}
+			w, err := t.listedWebhookInfo(key(id), nil)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, w)
+		}
+		return found, nil
+	})
+}
+
 // listedWebhookInfo returns the webhook whose id ends a key.
 func (t *txn) listedWebhookInfo(k, _ []byte) (model.WebhookInfo, error) {
 	w, webhookErr := loadListed[model.Webhook](t, webhooks, key(lastPart(k)))
@@ -59,6 +76,9 @@ func (t *txn) SaveWebhook(old, w model.Webhook) (changed bool, err error) {
 	t.SetHealth(w.ID, rules.HealthAfterEdit(h, old, w, t.now))
 	t.put(userWebhooks, key(w.UserID, w.ID), nil)
 	t.webhookChanged(w.ID)
+	if err := t.relistSettings(old, w); err != nil {
+		return false, err
+	}
 	return true, t.moveIdentity(rules.WebhookIdentity(old), rules.WebhookIdentity(w))
 }
 
@@ -69,6 +89,9 @@ func (t *txn) webhookChanged(id int64) {
 
 // RemoveWebhook implements backend.Catalog.
 func (t *txn) RemoveWebhook(w model.Webhook) error {
+	if err := t.relistSettings(w, model.Webhook{}); err != nil {
+		return err
+	}
 	t.delete(webhooks, key(w.ID))
 	t.delete(health, key(w.ID))
 	t.markWaiting(w.ID, false)

@@ -61,6 +61,14 @@ func (c catalog) WebhooksOf(userID int64) ([]model.Webhook, error) {
 	return c.webhooks.readAll(c.db.WebhooksOf(userID))
 }
 
+func (c catalog) WebhooksByName(q model.WebhookQuery) ([]model.WebhookInfo, error) {
+	found, err := c.db.WebhooksByName(q)
+	for i := range found {
+		found[i].Webhook, _ = c.webhooks.read(found[i].Webhook, nil)
+	}
+	return found, err
+}
+
 func (c catalog) SaveWebhook(old, w model.Webhook) (bool, error) {
 	return c.db.SaveWebhook(c.webhooks.toSave(old, w))
 }
@@ -82,6 +90,10 @@ func (c catalog) AddKey(k model.Key) error              { return c.db.AddKey(k) 
 func (c catalog) RemoveKey(id int64) error              { return c.db.RemoveKey(id) }
 func (c catalog) CountFeeds(userID int64) (int, error)  { return c.db.CountFeeds(userID) }
 func (c catalog) Health(id int64) (model.Health, error) { return c.db.Health(id) }
+
+func (c catalog) CountWebhooks(userID int64) (model.WebhookCounts, error) {
+	return c.db.CountWebhooks(userID)
+}
 
 func (c catalog) UsersByName(from string, limit int) ([]model.User, error) {
 	return c.db.UsersByName(from, limit)

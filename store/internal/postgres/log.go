@@ -29,22 +29,34 @@ func (db *DB) Delivery(id model.DeliveryID) (job model.Job, log []model.Attempt,
 	return job, log, err
 }
 
-// Both queries of the log take the webhooks, the status codes, the lowest
-// event, the event and webhook to stay below, and a limit.
+// The queries of the log take the status codes, the lowest event, the event and webhook to stay below, a limit,
+// the range of users, and what else they select by. A removed webhook's deliveries stay in the tables until they are purged.
+// With ANY in place of =, only the index that begins with that column gives the order, whatever the statistics say.
 const (
-	logOfWebhooks = `SELECT d.event, d.webhook FROM unnest($1::bigint[]) AS w (id), unnest($2::smallint[]) AS s (code), LATERAL (
-			(SELECT event, webhook FROM pending WHERE code = 1 AND webhook = id AND event BETWEEN $3 AND $4::bigint - (id >= $5)::int
-				ORDER BY webhook DESC, event DESC LIMIT $6)
+	notRemoved = `webhook <> ALL(ARRAY(SELECT webhook FROM removed))`
+
+	logOfUser = `SELECT d.event, d.webhook FROM user_counts u, unnest($1::smallint[]) AS s (code), LATERAL (
+			(SELECT event, webhook FROM pending WHERE code = 1 AND ` + ofUser + `ORDER BY user_id DESC, event DESC, webhook DESC LIMIT $5)
 			UNION ALL
-			(SELECT event, webhook FROM ended WHERE webhook = id AND status = code AND event BETWEEN $3 AND $4::bigint - (id >= $5)::int
-				ORDER BY webhook DESC, status DESC, event DESC LIMIT $6)
-		) AS d ORDER BY d.event DESC, d.webhook DESC LIMIT $6`
-	logOfFeed = `SELECT number, d.webhook FROM events, LATERAL (
-			SELECT webhook, status FROM deliveries WHERE event = number OFFSET 0
-		) AS d
-		WHERE feed = $7 AND number BETWEEN $3 AND $4 AND (number < $4 OR d.webhook < $5)
-			AND d.webhook = ANY($1) AND d.status = ANY($2::smallint[])
-		ORDER BY number DESC, d.webhook DESC LIMIT $6`
+			(SELECT event, webhook FROM ended WHERE status = code AND ` + ofUser + `ORDER BY user_id DESC, status DESC, event DESC, webhook DESC LIMIT $5)
+		) AS d WHERE u.user_id BETWEEN $6 AND $7 ORDER BY d.event DESC, d.webhook DESC LIMIT $5`
+	ofUser = `user_id = ANY(ARRAY[u.user_id]) AND event >= $2 AND (event, webhook) < ($3, $4) AND ` + notRemoved + ` `
+
+	logOfWebhook = `SELECT d.event, d.webhook FROM webhooks w, unnest($1::smallint[]) AS s (code), LATERAL (
+			(SELECT event, webhook FROM pending WHERE code = 1 AND ` + ofWebhook + `ORDER BY webhook DESC, event DESC LIMIT $5)
+			UNION ALL
+			(SELECT event, webhook FROM ended WHERE status = code AND ` + ofWebhook + `ORDER BY webhook DESC, status DESC, event DESC LIMIT $5)
+		) AS d WHERE id = $8 AND w.user_id BETWEEN $6 AND $7 ORDER BY d.event DESC, d.webhook DESC LIMIT $5`
+	ofWebhook = `webhook = ANY(ARRAY[id]) AND event BETWEEN $2 AND $3::bigint - (id >= $4)::int `
+
+	logOfFeed = `SELECT number, d.webhook FROM events e, LATERAL (
+			(SELECT webhook FROM pending WHERE 1 = ANY($1::smallint[]) AND ` + ofEvent + `)
+			UNION ALL
+			(SELECT webhook FROM ended WHERE status = ANY($1::smallint[]) AND ` + ofEvent + `)
+		) AS d WHERE feed = $10 AND number BETWEEN $2 AND $3 AND e.user_id BETWEEN $6 AND $7
+		ORDER BY number DESC, d.webhook DESC LIMIT $5`
+	ofEvent = `event = ANY(ARRAY[number]) AND webhook BETWEEN $8 AND least($9, CASE WHEN number = $3 THEN $4::bigint - 1 END)
+		AND ` + notRemoved + ` ORDER BY event DESC, webhook DESC LIMIT $5`
 )
 
 // Deliveries implements store.Database.
@@ -54,30 +66,48 @@ func (db *DB) Deliveries(q model.DeliveryQuery) (page []model.Job, next model.De
 		if err != nil {
 			return nil, err
 		}
-		webhooks, err := t.numbers(`SELECT id FROM webhooks WHERE user_id BETWEEN $1 AND $2 AND id BETWEEN $3 AND $4`,
-			q.UserID, upTo(q.UserID), q.WebhookID, upTo(q.WebhookID))
-		if err != nil {
-			return nil, err
-		}
 		var codes []int64
 		for _, status := range r.Statuses {
 			codes = append(codes, rules.StatusCode(status))
 		}
-		sql, args := logOfWebhooks, []any{webhooks, codes, r.Lowest, r.Before.Event, r.Before.Webhook, r.Limit + 1}
-		if q.FeedID != 0 {
-			sql, args = logOfFeed, append(args, q.FeedID)
+		sql, args := logOfUser, []any{codes, r.Lowest, r.Before.Event, r.Before.Webhook, r.Limit + 1, q.UserID, upTo(q.UserID)}
+		switch {
+		case q.FeedID != 0:
+			sql, args = logOfFeed, append(args, q.WebhookID, upTo(q.WebhookID), q.FeedID)
+		case q.WebhookID != 0:
+			sql, args = logOfWebhook, append(args, q.WebhookID)
 		}
 		ids, err := collect(t, scanID, sql, args...)
 		if err != nil {
 			return nil, err
 		}
 		ids, next = r.Page(ids, model.DeliveryID{})
-		events, webhooks := idColumns(ids)
-		jobs, err := t.jobsOf(deliveriesByID, events, webhooks)
-		slices.SortFunc(jobs, func(a, b model.Job) int { return rules.CompareIDs(b.ID, a.ID) })
-		return jobs, err
+		return t.briefJobs(ids)
 	})
 	return page, next, err
+}
+
+// briefJobs returns deliveries, newest first, each with its first event. It drops
+// an entry's content as it reads it, and reads once an event that many share.
+func (t *txn) briefJobs(ids []model.DeliveryID) ([]model.Job, error) {
+	numbers, webhooks := idColumns(ids)
+	events := map[int64]model.Event{}
+	t.prefetch(func(row pgx.Row) error {
+		e, err := scanEvent(row)
+		e.Entry.ContentHTML = ""
+		events[e.Number] = e
+		return err
+	}, `SELECT record FROM events WHERE number = ANY($1)`, numbers)
+	jobs, err := collect(t, func(row pgx.Row) (model.Job, error) {
+		d, err := scanDelivery(row)
+		e, found := events[d.ID.Event]
+		if err == nil && !found {
+			err = damaged(backend.NotFound("the event of delivery", d.ID))
+		}
+		return model.Job{Delivery: d, Events: []model.Event{d.Sends(e)}}, err
+	}, deliveriesByID, numbers, webhooks)
+	slices.SortFunc(jobs, func(a, b model.Job) int { return rules.CompareIDs(b.ID, a.ID) })
+	return jobs, err
 }
 
 // Activity implements store.Database.
@@ -107,18 +137,18 @@ func scanHour(row pgx.Row) (h backend.UserHour, err error) {
 // Stats implements store.Database.
 func (db *DB) Stats() (model.Stats, error) {
 	return read(db, func(t *txn) (stats model.Stats, _ error) {
-		t.prefetch(into(&stats.Users, &stats.Feeds, &stats.Size),
+		t.prefetch(into(&stats.Users, &stats.Feeds, &stats.Pending, &stats.Size),
 			`SELECT (SELECT count(*) FROM users), (SELECT value FROM counters WHERE name = 'listed'),
+			(SELECT coalesce(sum(pending), 0)::bigint FROM user_counts),
 			(SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r')`)
 		err := t.query(func(row pgx.Row) error {
-			var pending int64
-			oldest, err := scanDelivery(withColumns(row, &pending))
+			oldest, err := scanDelivery(row)
 			stats.OldestPending = rules.OldestPending(stats.OldestPending, oldest, time.Now())
-			stats.Pending += pending
 			return err
-		}, `SELECT head.*, w.pending FROM webhooks w,
-			LATERAL (SELECT event, webhook, record FROM pending WHERE webhook = w.id ORDER BY webhook, event LIMIT 1) AS head
-			WHERE w.pending > 0`)
+		}, `SELECT head.* FROM user_counts c,
+			LATERAL (SELECT webhook AS id FROM webhook_list WHERE user_id = c.user_id AND mark = $1 OFFSET 0) AS queued,
+			LATERAL (SELECT event, webhook, record FROM pending WHERE webhook = id ORDER BY webhook, event LIMIT 1) AS head
+			WHERE c.pending > 0`, []byte(model.MarkQueued))
 		return stats, err
 	})
 }

@@ -52,7 +52,10 @@ func (db *DB) checkSchema(t *txn) error {
 	case version < latest:
 		return fmt.Errorf("the %s %w", db.place, ErrOldSchema)
 	}
-	return nil
+	if lacksLists, err := t.lacksLists(); !lacksLists {
+		return err
+	}
+	return fmt.Errorf("the %s %w", db.place, ErrOldSchema)
 }
 
 // schemaVersion returns zero if there are no tables.
@@ -143,9 +146,12 @@ func (t *txn) createSchema(name string) error {
 	return t.flush()
 }
 
-// initialise gives a new database its admin.
+// initialise gives a new database its admin, and an upgraded one its lists.
 func (db *DB) initialise() error {
 	if err := db.placeOldFeeds(); err != nil {
+		return err
+	}
+	if err := db.fillLists(); err != nil {
 		return err
 	}
 	if isNew, err := read(db, db.readCounters); err != nil || !isNew {

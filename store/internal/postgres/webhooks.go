@@ -32,6 +32,11 @@ func (db *DB) Webhooks(userID int64) ([]model.WebhookInfo, error) {
 	return readAll(db, scanWebhook, selectWebhooks+`WHERE user_id BETWEEN $1 AND $2 ORDER BY user_id, id`, userID, upTo(userID))
 }
 
+// WebhooksByID implements store.Database.
+func (db *DB) WebhooksByID(ids []int64) ([]model.WebhookInfo, error) {
+	return readAll(db, scanWebhook, selectWebhooks+`WHERE id = ANY($1)`, ids)
+}
+
 // A webhookRow is a webhook that the transaction has locked, with its changes so far.
 type webhookRow struct {
 	id, user     int64
@@ -121,20 +126,29 @@ func (t *txn) ownerOf(webhookID int64) *int64 {
 	return nil
 }
 
-// saveWebhooks writes the health of the locked webhooks.
+// saveWebhooks writes the health of the locked webhooks, and the lists and counts.
 func (t *txn) saveWebhooks() error {
+	change := rules.ListChange{Counts: t.counts}
 	for _, w := range t.webhooks {
-		if w != nil {
-			t.saveHealth(w)
+		if w == nil {
+			continue
 		}
-	}
-	return t.err
-}
-
-func (t *txn) saveHealth(w *webhookRow) {
-	if data := t.encode(w.health); !bytes.Equal(data, w.storedHealth) {
+		data := t.encode(w.health)
+		if bytes.Equal(data, w.storedHealth) {
+			continue
+		}
+		listed, listedErr := decode[rules.ListedWebhook](w.record)
+		old, healthErr := decode[model.Health](w.storedHealth)
+		if err := cmp.Or(listedErr, healthErr); err != nil {
+			return err
+		}
+		change.Note(listed.With(old), listed.With(w.health))
 		t.write(`UPDATE webhooks SET health = $2, pending = $3 WHERE id = $1`, w.id, data, w.health.Pending)
 	}
+	t.relist(change)
+	// A user's counts are locked after all counters but that of changes, so that no two transactions wait for each other.
+	t.atEnd(t.saveUserCounts)
+	return t.err
 }
 
 // SaveWebhook implements backend.Catalog. A webhook that is not new must be locked.
@@ -147,6 +161,9 @@ func (t *txn) SaveWebhook(old, w model.Webhook) (changed bool, err error) {
 		return false, t.err
 	}
 	row.record = data
+	if err := t.relistSettings(old, w, row.storedHealth); err != nil {
+		return false, err
+	}
 	row.health = rules.HealthAfterEdit(row.health, old, w, t.now)
 	t.write(`INSERT INTO webhooks VALUES ($1, $2, $3, $4, 0, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET name = $3, retired = $4, record = $5`,
@@ -166,8 +183,11 @@ func (t *txn) webhookChanged(id int64) {
 	t.changed(model.TopicWebhooks, id)
 }
 
-// RemoveWebhook implements backend.Catalog.
+// RemoveWebhook implements backend.Catalog. The webhook must be locked.
 func (t *txn) RemoveWebhook(w model.Webhook) error {
+	if err := t.relistSettings(w, model.Webhook{}, t.webhooks[w.ID].storedHealth); err != nil {
+		return err
+	}
 	t.webhooks[w.ID] = nil
 	t.write(`DELETE FROM webhooks WHERE id = $1`, w.ID)
 	t.write(`INSERT INTO removed VALUES ($1)`, w.ID)

@@ -33,7 +33,7 @@ type ListEntry struct {
 // A ListChange is what some changes to webhooks do to the lists and counts. It may note each webhook once.
 type ListChange struct {
 	Removed, Added []ListEntry
-	Counts         map[int64]model.WebhookCounts // what is added, by user
+	Counts         CountChanges
 }
 
 // Note adds that old has become w. Either is zero if it does not exist, and both are as they are stored.
@@ -50,14 +50,8 @@ func (c *ListChange) Note(old, w model.WebhookInfo) {
 	}
 	c.Removed = without(c.Removed, old, before, after)
 	c.Added = without(c.Added, w, after, before)
-
-	if added := AddCounts(CountsOf(w), CountsOf(old), -1); added != (model.WebhookCounts{}) {
-		if c.Counts == nil {
-			c.Counts = map[int64]model.WebhookCounts{}
-		}
-		user := max(old.UserID, w.UserID)
-		c.Counts[user] = AddCounts(c.Counts[user], added, 1)
-	}
+	c.Counts.Add(old.UserID, countsOf(old), -1)
+	c.Counts.Add(w.UserID, countsOf(w), 1)
 }
 
 // marksOf returns a webhook's marks, sorted. They are stored, so a change here needs a conversion.
@@ -108,35 +102,18 @@ func PlaceRange(q model.WebhookQuery) (from, until string) {
 	return q.From, "\xff" // which is not in UTF-8
 }
 
-// CountsOf returns what a webhook adds to the counts.
-func CountsOf(w model.WebhookInfo) model.WebhookCounts {
-	one := func(applies bool) int64 {
-		if applies {
-			return 1
-		}
-		return 0
+// countsOf returns what a webhook adds to the counts.
+func countsOf(w model.WebhookInfo) UserCounts {
+	if w.ID == 0 {
+		return UserCounts{}
 	}
 	h, isRetired := w.Health, !w.RetiredAt.IsZero()
-	return model.WebhookCounts{
-		Total:   one(w.ID != 0 && !isRetired),
+	return UserCounts{WebhookCounts: model.WebhookCounts{
+		Total:   one(!isRetired),
 		Retired: one(isRetired),
 		Paused:  one(!isRetired && (w.Suspended || w.Paused && w.Disabled == "")),
 		Failing: one(w.Failing()),
 		Erring:  one(!isRetired && !w.Paused && (w.Disabled != "" || h.LastError != "")),
 		Pending: h.Pending, Waiting: h.Waiting, Succeeded: h.Succeeded, Failed: h.Failed, Dismissed: h.Dismissed,
-	}
-}
-
-// CountFields returns the fields of counts, in the order of PostgreSQL's columns.
-func CountFields(c *model.WebhookCounts) [10]*int64 {
-	return [...]*int64{&c.Total, &c.Retired, &c.Paused, &c.Failing, &c.Erring, &c.Pending, &c.Waiting, &c.Succeeded, &c.Failed, &c.Dismissed}
-}
-
-// AddCounts returns a with b added a number of times.
-func AddCounts(a, b model.WebhookCounts, times int64) model.WebhookCounts {
-	added := CountFields(&b)
-	for i, field := range CountFields(&a) {
-		*field += times * *added[i]
-	}
-	return a
+	}}
 }

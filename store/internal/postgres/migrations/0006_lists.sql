@@ -1,5 +1,5 @@
--- What lets a page or a count cost the same however many webhooks a user has.
--- The first two tables are filled by DB.listOldWebhooks, since only Go reads the records.
+-- What lets a page or a count cost the same however many feeds and webhooks a user has.
+-- The first two tables are filled by DB.fillLists, since only Go reads the records.
 
 -- +goose Up
 
@@ -11,18 +11,24 @@ CREATE TABLE webhook_list (
     PRIMARY KEY (user_id, mark, place)
 ) WITH (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 1000);
 
-CREATE TABLE webhook_counts (
-    user_id   bigint PRIMARY KEY,
-    total     bigint NOT NULL,
-    retired   bigint NOT NULL,
-    paused    bigint NOT NULL,
-    failing   bigint NOT NULL,
-    erring    bigint NOT NULL,
-    pending   bigint NOT NULL,
-    waiting   bigint NOT NULL,
-    succeeded bigint NOT NULL,
-    failed    bigint NOT NULL,
-    dismissed bigint NOT NULL
+-- rules.UserCounts. A user who has no feed and no webhook has no row.
+CREATE TABLE user_counts (
+    user_id          bigint PRIMARY KEY,
+    webhooks         bigint NOT NULL,
+    retired_webhooks bigint NOT NULL,
+    paused_webhooks  bigint NOT NULL,
+    failing_webhooks bigint NOT NULL,
+    erring_webhooks  bigint NOT NULL,
+    pending          bigint NOT NULL,
+    waiting          bigint NOT NULL,
+    succeeded        bigint NOT NULL,
+    failed           bigint NOT NULL,
+    dismissed        bigint NOT NULL,
+    feeds            bigint NOT NULL,
+    retired_feeds    bigint NOT NULL,
+    failing_feeds    bigint NOT NULL,
+    paused_feeds     bigint NOT NULL,
+    gaps             bigint NOT NULL
 ) WITH (fillfactor = 50);
 
 -- The deliveries of a webhook that was removed before now are in nobody's log.
