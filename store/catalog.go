@@ -1,6 +1,8 @@
 package store
 
 import (
+	"slices"
+
 	"github.com/feedlatch/feedlatch/store/internal/backend"
 	"github.com/feedlatch/feedlatch/store/internal/rules"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -27,7 +29,7 @@ func updateLostFeeds(c backend.Catalog, userID int64, edits ...model.Edit[Feed])
 	if !found {
 		return nil
 	}
-	webhooks, err := c.WebhooksOf(userID)
+	webhooks, err := concernedWebhooks(c, userID, edits)
 	if err != nil {
 		return err
 	}
@@ -41,4 +43,29 @@ func updateLostFeeds(c backend.Catalog, userID int64, edits ...model.Edit[Feed])
 		}
 	}
 	return nil
+}
+
+// concernedWebhooks returns at least the webhooks that edits of feeds may change.
+// Unless a feed goes, those are only the ones that have lost a feed before.
+func concernedWebhooks(c backend.Catalog, userID int64, edits []model.Edit[Feed]) ([]Webhook, error) {
+	goes := func(e model.Edit[Feed]) bool { return rules.FeedsInTotal(e.Old) > rules.FeedsInTotal(e.New) }
+	if slices.ContainsFunc(edits, goes) {
+		return c.WebhooksOf(userID)
+	}
+	doubtful, err := c.WebhooksByName(model.WebhookQuery{UserID: userID, Mark: model.MarkDoubtful})
+	if err != nil {
+		return nil, err
+	}
+	var locked []Webhook
+	for _, found := range doubtful {
+		if len(found.LostFeeds) == 0 {
+			continue
+		}
+		w, err := c.Webhook(found.ID)
+		if err != nil {
+			return nil, err
+		}
+		locked = append(locked, w)
+	}
+	return locked, nil
 }

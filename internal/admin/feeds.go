@@ -176,7 +176,7 @@ func (a *Admin) countAnnounced(feedID int64) (int, error) {
 
 // warnIfNoWebhook is for someone who moves over from another tool, and starts with the feeds.
 func (a *Admin) warnIfNoWebhook(c Caller) []string {
-	if webhooks, err := a.store.Webhooks(c.UserID); err != nil || len(webhooks) > 0 {
+	if webhooks, err := a.store.CountWebhooks(c.UserID); err != nil || webhooks.All() > 0 {
 		return nil
 	}
 	return []string{"You have no webhook, and one that you add does not get what was announced before. " +

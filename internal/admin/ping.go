@@ -47,9 +47,11 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 		if err != nil {
 			return wire.TestResult{}, err
 		}
-		others, err := a.store.Webhooks(c.UserID)
-		if err != nil {
-			return wire.TestResult{}, err
+		var others []model.WebhookInfo
+		if w.Fallback { // For any other, they have no bearing.
+			if others, err = a.store.Webhooks(c.UserID); err != nil {
+				return wire.TestResult{}, err
+			}
 		}
 		event = events[0]
 		if result.Entries, err = a.tryFilters(ctx, w.Webhook, others, events); err != nil {

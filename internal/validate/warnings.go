@@ -34,7 +34,8 @@ func FeedWarnings(url string) []string {
 }
 
 // WebhookWarnings returns the settings of w that are valid, but do not do what
-// they seem to. Each message reads on after "Its".
+// they seem to. Each message reads on after "Its". Among many webhooks, the status
+// finds a warning only if isDoubtful, in the store's rules, allows for it.
 func WebhookWarnings(w model.Webhook) (found []Problem) {
 	if len(w.DedupeBy) > 0 && w.Dedupe == 0 {
 		found = append(found, Problem{"dedupe_by", "titles are compared only when dedupe is set too, such as to 7d", true})

@@ -19,7 +19,7 @@ const (
 	MarkFailing  Mark = "failing"  // see [WebhookInfo.Failing]
 	MarkQueued   Mark = "queued"   // it has pending deliveries
 	MarkHeld     Mark = "held"     // it has some, and is paused or retired, or its receiver asked for a pause
-	MarkDoubtful Mark = "doubtful" // its settings may deserve a warning that is not about a tag
+	MarkDoubtful Mark = "doubtful" // it has LostFeeds, or may deserve another warning that is not about a tag alone
 
 	// MarkHiddenURL takes the place of [URLMark] for a URL that is stored without its tokens.
 	MarkHiddenURL Mark = "url"

@@ -61,6 +61,10 @@ func requestsAmongMany(s *site, c admin.Caller, v *visitor) []namedRequest {
 		{"status", func() { must(s.admin.Status(c)) }},
 		{"page-of-100", func() { must(s.admin.Webhooks(c, wire.Page{Limit: 100})) }},
 		{"by-name", func() { must(s.admin.Webhook(c, "hook-00099")) }},
+		{"add-feed", func() {
+			added++
+			must(s.store.AddFeed(model.Feed{Name: fmt.Sprint("new-", added), URL: fmt.Sprint(s.publisher, "/", added)}, 1_000_000))
+		}},
 		{"add", func() {
 			added++
 			must(s.admin.AddWebhook(s.t.Context(), c, wire.WebhookInput{Webhook: model.Webhook{

@@ -69,11 +69,11 @@ func marksOf(w model.WebhookInfo) []model.Mark {
 	add(model.MarkFailing, w.Failing())
 	add(model.MarkQueued, isQueued)
 	add(model.MarkHeld, isQueued && (isRetired || w.Paused || w.Suspended) || w.Health.Held())
+	add(model.MarkDoubtful, isDoubtful(w.Webhook))
 	if !isRetired {
 		hasTokens := w.FromFile && strings.Contains(w.URL, "$(")
 		add(model.MarkHiddenURL, hasTokens)
 		add(model.URLMark(w.URL), !hasTokens)
-		add(model.MarkDoubtful, isDoubtful(w.Webhook))
 		for _, tag := range w.Tags {
 			add(model.TagMark(tag), true)
 		}
