@@ -42,7 +42,7 @@ func (a *Admin) Items(ctx context.Context, c Caller, q wire.ItemQuery) (wire.Ite
 		}
 	}
 	if q.Deliveries {
-		err = a.addDeliveries(c, items.Data, page.Events)
+		err = a.addDeliveries(items.Data, page.Events)
 	}
 	return items, err
 }
@@ -121,7 +121,7 @@ func (a *Admin) feedOfItems(c Caller, ref string) (id int64, isGone bool, err er
 }
 
 // addDeliveries says where the item of each event went.
-func (a *Admin) addDeliveries(c Caller, items []wire.Item, events []model.Event) error {
+func (a *Admin) addDeliveries(items []wire.Item, events []model.Event) error {
 	isUpdate := func(e model.Event) bool { return e.Type == model.ItemUpdated }
 	later, err := a.laterVersions(slices.DeleteFunc(slices.Clone(events), isUpdate), followedEdits)
 	if err != nil {
@@ -136,11 +136,11 @@ func (a *Admin) addDeliveries(c Caller, items []wire.Item, events []model.Event)
 	if err != nil {
 		return err
 	}
-	webhooks, err := a.store.Webhooks(c.UserID)
-	names := map[int64]string{}
-	for _, w := range webhooks {
-		names[w.ID] = w.Name
+	var ids []model.DeliveryID
+	for _, ofEvent := range deliveries {
+		ids = append(ids, each(ofEvent, func(d model.Delivery) model.DeliveryID { return d.ID })...)
 	}
+	webhooks, err := a.webhooksOf(ids)
 	for i, e := range events {
 		went := deliveries[e.Number]
 		for _, edit := range later[e.Number] {
@@ -149,9 +149,9 @@ func (a *Admin) addDeliveries(c Caller, items []wire.Item, events []model.Event)
 		}
 		items[i].Deliveries = []wire.ItemDelivery{}
 		for place, d := range went {
-			if name, exists := names[d.ID.Webhook]; exists {
+			if w, exists := webhooks[d.ID.Webhook]; exists {
 				items[i].Deliveries = append(items[i].Deliveries, wire.ItemDelivery{
-					ID: d.ID.String(), WebhookID: d.ID.Webhook, Webhook: name, Status: string(d.Status), Cancelled: d.Reason == model.ReasonCancelled,
+					ID: d.ID.String(), WebhookID: d.ID.Webhook, Webhook: w.Name, Status: string(d.Status), Cancelled: d.Reason == model.ReasonCancelled,
 					AtEdit: place >= len(deliveries[e.Number]),
 				})
 			}
