@@ -64,7 +64,7 @@ func TestBrowserTourOfEveryPage(t *testing.T) {
 	c, key := s.user("admin")
 	_, newcomer := s.user("newsroom")
 	s.user("support")
-	must(s.admin.AddKey(c, wire.KeyInput{Name: "terraform"}))
+	must(s.admin.AddKey(c, wire.KeyInput{Name: "dashboard", Scope: wire.ScopeRead, ExpiresIn: new(wire.Duration(90 * 24 * time.Hour))}))
 	waiting, _, err := s.store.Deliveries(model.DeliveryQuery{Status: model.Pending})
 	check(err)
 
@@ -95,9 +95,13 @@ func TestBrowserTourOfEveryPage(t *testing.T) {
 	b.open("/entries?search=/(/&tag=blogs")
 	b.inspect("entries-wrong")
 	tourOfHistory(s, b)
+	b.open("/users/" + newcomer.User + "/quota")
+	b.inspect("quota")
 	b.press("Sign out")
 
-	b.signIn(newcomer.Secret)
+	b.open(s.link(newcomer, ""))
+	b.inspect("sign-in-link")
+	b.press("Sign in")
 	b.inspect("overview-empty")
 	b.open("/deliveries")
 	b.inspect("deliveries-empty")
