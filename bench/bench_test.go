@@ -31,7 +31,7 @@ func TestTinyRunOnPostgres(t *testing.T) {
 	}
 	want = append(want, "nodes: polls", "lag", "nodes' CPU", "PostgreSQL's CPU", "farm's CPU", "peak memory", "disk", "posts")
 	want = append(want, "1 of 3 writers", "3 of 3 writers", "1 of 3 writers", "3 of 3 writers")
-	tinyRun(t, want, "-postgres", "-turn", "3")
+	tinyRun(t, want, "-postgres", "-turn", "3", "-loads", together) // Each load alone would need a server.
 }
 
 // tinyRun judges no speed. The run itself fails if a post is lost, repeated or not owed.
@@ -67,7 +67,7 @@ func tinyRun(t *testing.T, furtherRows []string, flags ...string) {
 		"400 entries: first page", "400 entries: another user", "400 entries: search and plan",
 		"alone", "beside a plan", "Search for a word", "Plan with filters", "dedupe, entries", "dedupe, peak",
 	}
-	want = slices.Concat(want, rowsOfUsers(), []string{
+	want = slices.Concat(want, rowsOfUsers(b.loads), []string{
 		"of webhooks", "of feeds", "of deliveries", "of items", "of users", "Status", "overview", "Console's webhooks",
 	}, furtherRows)
 	rows := regexp.MustCompile(`(?m)^\| [^|]*\| [\d.,]*[1-9]`).FindAllString(out.String(), -1)
@@ -76,15 +76,15 @@ func tinyRun(t *testing.T, furtherRows []string, flags ...string) {
 	}
 }
 
-func rowsOfUsers() (want []string) {
-	single := loads[:len(loads)-1]
-	for _, l := range single {
+// rowsOfUsers takes loads of which the last is all together.
+func rowsOfUsers(chosen []load) (want []string) {
+	for _, l := range chosen[:len(chosen)-1] {
 		want = append(want, "alone", "beside it", l.name+": requests", l.name+": work done", l.name+": peak memory")
 	}
 	for _, p := range []*probe{plainPost, largeFeedPost, articlePosts, firstPollOfSite} {
 		want = append(want, p.name+", alone", p.name+", beside it")
 	}
-	for _, l := range single {
+	for _, l := range loads[:len(loads)-1] {
 		want = append(want, l.name+": requests", l.name+": work done")
 	}
 	return append(want, "all: peak memory")
