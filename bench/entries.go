@@ -63,7 +63,10 @@ func (w entryWriter) addOtherUsers() error {
 		return err
 	}
 	w.step = 0
-	return w.add(model.FeedInfo{Feed: feed}, 0, otherEntries)
+	if err := w.add(model.FeedInfo{Feed: feed}, 0, otherEntries); err != nil {
+		return err
+	}
+	return w.markFannedOut(feed.UserID)
 }
 
 func (w entryWriter) addAdmins(feeds, from, to int) error {
@@ -77,8 +80,12 @@ func (w entryWriter) addAdmins(feeds, from, to int) error {
 			return err
 		}
 	}
-	span, err := w.store.Span(model.AdminID, time.Time{}, time.Time{})
-	return errors.Join(err, w.store.SaveRouting(0, span.Last, model.Routing{}))
+	return w.markFannedOut(model.AdminID)
+}
+
+func (w entryWriter) markFannedOut(userID int64) error {
+	span, err := w.store.Span(userID, time.Time{}, time.Time{})
+	return errors.Join(err, w.store.SaveRouting(userID, span.Last, model.Routing{}))
 }
 
 func (w entryWriter) add(feed model.FeedInfo, from, to int) error {

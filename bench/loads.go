@@ -38,18 +38,23 @@ var loads = []load{
 	{
 		name: "opml", other: plainPost, // 40 OPML files of 16 MB at once
 		prepare: func(_ context.Context, t *tenant, host int) error {
-			err := t.serve(farmSetup{feeds: t.b.size(16_000_000 / 65), firstHost: host})
-			if err == nil {
-				t.body = t.farm.opml(0, t.farm.feeds) // An outline has about 65 bytes.
+			size := t.b.size(16_000_000)
+			if err := t.serve(farmSetup{feeds: size / 65, firstHost: host}); err != nil { // An outline has about 65 bytes.
+				return err
 			}
-			return err
+			// The other file has nearly the most outlines that a user may send, with long titles.
+			outlines := t.b.size(49_000)
+			few := t.farm.opml(0, outlines)
+			title := fmt.Sprintf("<outline title=%q", repeat("long ", (size-len(few))/outlines-9))
+			t.bodies = []string{t.farm.opml(0, t.farm.feeds), strings.ReplaceAll(few, "<outline", title)}
+			return nil
 		},
 		run: func(ctx context.Context, t *tenant) error {
-			return t.burst(ctx, t.b.size(40), http.MethodPost, "/v1/opml", t.body)
+			return t.burst(ctx, t.b.size(40), http.MethodPost, "/v1/opml", t.bodies...)
 		},
 		done: func(ctx context.Context, t *tenant) (int, string, error) {
 			u, err := t.usage(ctx)
-			return u.Feeds, fmt.Sprintf("feeds added from files of %s", megabytes(len(t.body))/1e6), err
+			return u.Feeds, fmt.Sprintf("feeds added from files of %s and %s", t.bodySize(0), t.bodySize(1)), err
 		},
 	},
 	{
@@ -177,11 +182,19 @@ var loads = []load{
 				p := post{0, i}
 				fmt.Fprintf(&cards, card, i, p.pick(headlines, 0), strings.Repeat(p.pick(passages, 0), 10))
 			}
-			t.body = string(page(cards.String()))
+			t.bodies = []string{string(page(cards.String()))}
 			return t.follow(ctx, farmSetup{feeds: 4, firstHost: host, document: onePage}, `"select": {"item": ".card"}`)
 		},
-		run:  pollWithBody,
-		done: largeDocuments,
+		run: pollWithBody,
+		done: func(ctx context.Context, t *tenant) (parsed int, _ string, _ error) {
+			feeds, err := t.feedStates(ctx)
+			for _, f := range feeds {
+				if f.Entries > 1 {
+					parsed++
+				}
+			}
+			return parsed, fmt.Sprintf("of 4 pages of %s parsed: %v", t.bodySize(0), feeds), err
+		},
 	},
 	{
 		name: "nested", other: plainPost, // one feed of 36 MB of nested tags
@@ -190,12 +203,15 @@ var loads = []load{
 			err := t.follow(ctx, farmSetup{feeds: 1, firstHost: host})
 			if err == nil {
 				nested := repeat(strings.Repeat("<div>", depth)+"a"+strings.Repeat("</div>", depth), t.b.size(largePost))
-				t.body = string(withContent(40, func(post) string { return nested })(nil, t.farm.origin(0), post{0, 100}))
+				t.bodies = []string{string(withContent(40, func(post) string { return nested })(nil, t.farm.origin(0), post{0, 100}))}
 			}
 			return err
 		},
-		run:  pollWithBody,
-		done: largeDocuments,
+		run: pollWithBody,
+		done: func(ctx context.Context, t *tenant) (int, string, error) {
+			feeds, err := t.feedStates(ctx) // The daemon may give up on such a document.
+			return t.farm.tally().sent, fmt.Sprintf("feed of %s fetched: %v", t.bodySize(0), feeds), err
+		},
 	},
 	{name: together},
 }
@@ -240,7 +256,7 @@ func pollEveryFeed(ctx context.Context, t *tenant) error {
 }
 
 func pollWithBody(ctx context.Context, t *tenant) error {
-	t.farm.set(farmOptions{body: []byte(t.body)})
+	t.farm.set(farmOptions{body: []byte(t.bodies[0])})
 	return pollEveryFeed(ctx, t)
 }
 
@@ -266,15 +282,4 @@ func pagesFetched(_ context.Context, t *tenant) (int, string, error) {
 
 func feedsFetched(_ context.Context, t *tenant) (int, string, error) {
 	return t.farm.tally().sent, "feeds fetched, of " + comma(t.farm.feeds), nil
-}
-
-// largeDocuments also says how the first feed's last poll went, since the daemon may refuse such a document.
-func largeDocuments(ctx context.Context, t *tenant) (int, string, error) {
-	var feed struct {
-		Entries   int
-		LastError string
-	}
-	err := t.d.as(t.name).decode(ctx, http.MethodGet, "/v1/feeds/"+feedName(0), &feed)
-	outcome := cmp.Or(feed.LastError, comma(feed.Entries)+" entries")
-	return t.farm.tally().sent, fmt.Sprintf("fetched, of %s each; the first feed has: %s", megabytes(len(t.body))/1e6, outcome), err
 }

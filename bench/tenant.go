@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -19,9 +20,8 @@ type tenant struct {
 	name string
 	farm *farm
 
-	// body is what a load has prepared to send, and notes are what its row must add.
-	body  string
-	notes string
+	bodies []string // that a load has prepared
+	notes  string   // that its row must add
 
 	mu       sync.Mutex
 	requests int
@@ -57,6 +57,20 @@ func (t *tenant) usage(ctx context.Context) (usage, error) {
 	var user struct{ Usage usage }
 	err := t.d.decode(ctx, http.MethodGet, "/v1/users/"+t.name, &user)
 	return user.Usage, err
+}
+
+// A feedState is how a feed's last poll went.
+type feedState struct {
+	Entries   int
+	LastError string
+}
+
+func (f feedState) String() string { return cmp.Or(f.LastError, comma(f.Entries)+" entries") }
+
+func (t *tenant) feedStates(ctx context.Context) ([]feedState, error) {
+	var page struct{ Data []feedState }
+	err := t.d.as(t.name).decode(ctx, http.MethodGet, "/v1/feeds", &page)
+	return page.Data, err
 }
 
 func (t *tenant) serve(s farmSetup) (err error) {
@@ -111,10 +125,12 @@ func (t *tenant) request(ctx context.Context, method, path, body string) error {
 	return err
 }
 
-// burst makes the same request so many times at once.
-func (t *tenant) burst(ctx context.Context, n int, method, path, body string) error {
-	return inParallel(n, n, func(int) error { return t.request(ctx, method, path, body) })
+// burst makes so many requests at once, with each of the bodies in turn.
+func (t *tenant) burst(ctx context.Context, n int, method, path string, bodies ...string) error {
+	return inParallel(n, n, func(i int) error { return t.request(ctx, method, path, bodies[i%len(bodies)]) })
 }
+
+func (t *tenant) bodySize(i int) megabytes { return megabytes(len(t.bodies[i])) / 1e6 }
 
 func (t *tenant) successes() int {
 	t.mu.Lock()
