@@ -186,13 +186,6 @@ func (a *Admin) quota(c Caller) wire.Quota {
 	}
 }
 
-func (a *Admin) usage(userID int64, feeds model.FeedCounts, webhooks []model.WebhookInfo) wire.Usage {
-	return wire.Usage{
-		Feeds: feeds.Total, Webhooks: len(webhooks), Requests: a.spending.spent(requestsKey(userID)),
-		PendingDeliveries: countDeliveries(webhooks).Pending,
-	}
-}
-
 func (a *Admin) usageOf(userID int64, feeds model.FeedCounts, webhooks model.WebhookCounts) (wire.Usage, error) {
 	storage, err := a.store.Storage(userID)
 	return wire.Usage{
