@@ -71,6 +71,19 @@ func TestARetiredWebhookCountsTowardsTheQuotaButFreesItsName(t *testing.T) {
 	equal(t, "over the quota", errors.Is(err, model.ErrQuota), true)
 }
 
+func TestAURLThatIsStoredWithoutItsTokenIsStillTaken(t *testing.T) {
+	const token = "k3y-of-the-hook-0123456789"
+	t.Setenv("HOOK_TOKEN", token)
+	s := open(t)
+	listed := model.Webhook{Name: "chat", URL: "https://example.org/" + token, Listing: using("HOOK_TOKEN")}
+	ok(s.ApplyFile(nil, []model.Webhook{listed}))
+	equal(t, "stored without it", namesMarked(s, model.WebhookQuery{Mark: model.MarkHiddenURL}), "chat")
+	_, err := reopen(t, s).AddWebhook(model.Webhook{Name: "again", URL: listed.URL}, 0)
+	if conflict, found := errors.AsType[*model.ConflictError](err); !found || conflict.Field != "url" {
+		t.Errorf("adding the same URL gave %v", err)
+	}
+}
+
 // rowsRead returns how many rows and index entries PostgreSQL has read for the
 // store, which it closes. A session reports them at the latest when it ends.
 func rowsRead(t *testing.T, s *testStore) int64 {

@@ -99,17 +99,6 @@ func (a *Admin) server() (wire.Server, error) {
 	}, err
 }
 
-func countDeliveries(webhooks []model.WebhookInfo) (n wire.DeliveryCounts) {
-	for _, w := range webhooks {
-		n.Pending += w.Health.Pending
-		n.Waiting += w.Health.Waiting
-		n.Succeeded += w.Health.Succeeded
-		n.Failed += w.Health.Failed
-		n.Dismissed += w.Health.Dismissed
-	}
-	return n
-}
-
 // Health returns an error while the daemon cannot do its work. Its cause may
 // name files, so only admin gets it.
 func (a *Admin) Health(c Caller) error {

@@ -14,7 +14,9 @@ func TestAnUpgradeFillsTheListsAndCounts(t *testing.T) {
 	url := releasedWithFeeds(t, []model.Feed{{ID: 1, UserID: user, Name: "news", URL: "https://example.org/"}})
 	old := valueOrFail(pgx.Connect(t.Context(), url))
 	defer old.Close(t.Context())
-	insert := func(row string, args ...any) { valueOrFail(old.Exec(t.Context(), `INSERT INTO feedlatch.`+row, args...)) }
+	insert := func(row string, args ...any) {
+		valueOrFail(old.Exec(t.Context(), `INSERT INTO feedlatch.`+row, args...))
+	}
 	encoded := func(v any) []byte { return valueOrFail(record.Encode(v)) }
 	insert(`webhooks VALUES (5, $1, 'ci', false, false, 1, $2, $3)`, user,
 		encoded(model.Webhook{ID: 5, UserID: user, Name: "CI", URL: "https://example.org/"}),
