@@ -11,6 +11,10 @@ const (
 	// checkEvery is how soon a free slot, or a new member, is noticed.
 	checkEvery = time.Second
 
+	// hurryFor is how long a node checks ten times as often, once it has started or
+	// is short of its share. Nodes that start together then settle before they have read much.
+	hurryFor = 3 * time.Second
+
 	// releaseDelay lets slots that are released together be given back together.
 	releaseDelay = 20 * time.Millisecond
 
@@ -84,11 +88,13 @@ type keeper struct {
 	start   func([]*Lease)
 	borrows bool // it asks for no share
 
-	session   *session
-	term      time.Duration
-	renewedAt time.Time // zero if the next round must renew
-	isMember  bool      // as the table was last told
-	failing   bool
+	session    *session
+	term       time.Duration
+	renewedAt  time.Time // zero if the next round must renew
+	isMember   bool      // as the table was last told
+	failing    bool
+	isShort    bool // of its share, at the last census
+	hurryUntil time.Time
 
 	held     map[int]*Lease // by slot, until they are released
 	releases chan *Lease    // buffered for every slot, so a release never blocks
@@ -99,6 +105,7 @@ func newKeeper(ctx context.Context, table Table, kind Kind, log *slog.Logger, st
 	return &keeper{
 		ctx: ctx, table: table, kind: kind, log: log.With("work", string(kind)), start: start,
 		held: map[int]*Lease{}, releases: make(chan *Lease, kind.Slots()), giveBack: map[int]int64{},
+		hurryUntil: time.Now().Add(hurryFor),
 	}
 }
 
@@ -125,6 +132,9 @@ func (k *keeper) wait() {
 		pause = min(pause, k.term/3)
 	}
 	pause = max(pause, k.term/30) // Whoever sets a long term wants fewer queries.
+	if k.wantsShare() && !k.failing && time.Now().Before(k.hurryUntil) {
+		pause /= 10
+	}
 
 	// Once ctx has ended and the table has been told, or cannot be, only releases matter.
 	var stopped <-chan struct{}
@@ -174,6 +184,11 @@ func (k *keeper) round() error {
 		}
 	}
 	take, surplus := balance(k.kind.Slots(), census, active)
+	isShort := len(active)+take < share(k.kind.Slots(), census.Members, census.Place)
+	if isShort && !k.isShort {
+		k.hurryUntil = time.Now().Add(hurryFor)
+	}
+	k.isShort = isShort
 	for _, slot := range surplus {
 		k.held[slot].stop()
 	}

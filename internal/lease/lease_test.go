@@ -119,7 +119,7 @@ func TestNoRequestBeginsWhileARenewalIsOverdue(t *testing.T) {
 		l, began := <-leases, time.Now()
 		time.Sleep(16 * time.Second)
 		err := l.Await()
-		if waited := time.Since(began); err != nil || waited != 20*time.Second || l.Err() != nil {
+		if waited := time.Since(began); err != nil || waited.Truncate(checkEvery) != 20*time.Second || l.Err() != nil {
 			t.Errorf("it went on after %v with %v; want the same lease, when the outage ends", waited, err)
 		}
 	})
