@@ -171,3 +171,87 @@ func TestBytesInFlightAreBoundedAndStarveNobody(t *testing.T) {
 		}
 	})
 }
+
+func TestOneUsersBacklogDelaysNobodyElse(t *testing.T) {
+	inBubble(t, answering(200), func(t *testing.T, r *rig) {
+		ada := r.addTenant()
+		for i := range 10 {
+			r.addWebhook(model.Webhook{Name: fmt.Sprint("paused", i), UserID: ada.user, Standing: model.Standing{Paused: true}})
+		}
+		id := r.addWebhook(model.Webhook{})
+		r.store.fanOut = func(userID, through int64, routing model.Routing) error {
+			if userID == ada.user {
+				time.Sleep(time.Second)
+			}
+			return r.store.Store.SaveRouting(userID, through, routing)
+		}
+		ada.publishLong(10, slices.Repeat([]string{"Old"}, 1000)...)
+		events := r.publish(1)
+		r.start()
+		r.pass(0)
+		r.equal("sent at once", r.sent(id), events)
+
+		r.pass(10 * time.Second)
+		stats, err := r.store.Stats()
+		r.must(err)
+		r.equal("queued in the end", stats.Pending, int64(10*1000))
+		b := r.backlogs.Load()
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		r.equal("kept for idle users", len(b.slots[0].fanOuts)+len(b.slots[0].woken), 0)
+	})
+}
+
+func TestOneUsersFaultDelaysNobodyElse(t *testing.T) {
+	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
+		ada, id := r.addTenant(), r.addWebhook(model.Webhook{})
+		r.store.fanOut = func(userID, through int64, routing model.Routing) error {
+			if userID == ada.user {
+				panic("out of order")
+			}
+			return r.store.Store.SaveRouting(userID, through, routing)
+		}
+		ada.publishLong(10, "First")
+		r.start()
+		r.pass(time.Minute)
+		events := r.publish(1)
+		r.pass(0)
+		r.equal("sent", r.sent(id), events)
+	})
+}
+
+func TestABacklogGoesOnAsSoonAsItsUserIsEnabled(t *testing.T) {
+	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
+		ada := r.addTenant()
+		id := r.addWebhook(model.Webhook{UserID: ada.user})
+		events := ada.publishLong(10, "First")
+		r.must(r.store.SetUserDisabled(ada.user, true))
+		r.start()
+		r.pass(time.Second)
+		r.must(r.store.SetUserDisabled(ada.user, false))
+		r.pass(0)
+		r.equal("sent", r.sent(id), events)
+	})
+}
+
+func TestLargeEditsAreRoutedInSeveralPagesAndOnce(t *testing.T) {
+	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
+		ada := r.addTenant()
+		created := ada.publishLong(600<<10, slices.Repeat([]string{"Long"}, 20)...)
+		id := r.addWebhook(model.Webhook{UserID: ada.user, Events: []model.EventType{model.ItemUpdated}})
+		r.must(r.FanOut(r.t.Context()))
+		poll := model.Poll{FeedID: ada.feed}
+		for _, number := range created {
+			poll.Events = append(poll.Events, model.Event{Type: model.ItemUpdated, Previous: number})
+		}
+		r.must(r.store.RecordPoll(poll))
+		var pages []int
+		r.store.fanOut = func(userID, through int64, routing model.Routing) error {
+			pages = append(pages, len(routing.Routes))
+			return r.store.Store.SaveRouting(userID, through, routing)
+		}
+		r.must(r.FanOut(r.t.Context()))
+		r.equal("edits in each commit", pages, []int{8, 8, 4})
+		r.equal("queued", r.webhook(id).Health.Pending, int64(20))
+	})
+}

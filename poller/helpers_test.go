@@ -3,13 +3,14 @@ package poller
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -184,13 +185,27 @@ func (r *rig) expect(id int64, want Outcome) Result {
 }
 
 // events returns those recorded since the last call.
-func (r *rig) events() []model.Event {
-	backlog, err := r.store.Backlog(model.AdminID, 100_000)
+func (r *rig) events() (events []model.Event) {
+	users, err := r.store.BacklogUsers()
 	check(r.t, err)
-	events := slices.DeleteFunc(backlog.Events, func(e model.Event) bool { return e.Number <= r.cursor })
-	if len(events) > 0 {
-		r.cursor = events[len(events)-1].Number
+	var first int64 = math.MaxInt64
+	for _, userID := range users {
+		backlog, err := r.store.Backlog(userID, 1)
+		check(r.t, err)
+		if len(backlog.Events) > 0 {
+			first = min(first, backlog.Events[0].Number)
+		}
 	}
+	span, err := r.store.Span(model.AdminID, time.Time{}, time.Time{})
+	check(r.t, err)
+	for number := max(first, r.cursor+1); number <= span.Last; number++ {
+		e, err := r.store.Event(number)
+		if !errors.Is(err, model.ErrNotFound) {
+			check(r.t, err)
+			events = append(events, e)
+		}
+	}
+	r.cursor = span.Last
 	return events
 }
 

@@ -186,6 +186,7 @@ func (g *generator) editCatalog() (string, operation) {
 func (g *generator) readCatalog() (string, operation) {
 	user, feed, webhook, word := g.user(), g.feed(), g.webhook(), g.word()
 	query := model.FeedQuery{UserID: user, Search: pick(g, "", "", word), Tag: pick(g, "", "", word), Failing: g.IntN(5) == 0, Limit: 2}
+	mark := pick(g, model.MarkAll, model.MarkQueued, model.MarkFailing, model.MarkHeld)
 	return "reading the catalog", func(s *Store) (all []any) {
 		for q := query; ; {
 			page, next, err := s.Feeds(q)
@@ -199,6 +200,9 @@ func (g *generator) readCatalog() (string, operation) {
 		stats := ok(s.Stats())
 		stats.Size = 0
 		return append(all, stats, results(s.User(user)), results(s.UsersByName(word, 2)), results(s.UsersByName("", 0)),
+			results(s.CountWebhooks(user)), results(s.CountWebhooks(0)), results(s.TagMarks(user)), results(s.WebhooksByID([]int64{webhook})),
+			results(s.WebhooksByName(model.WebhookQuery{UserID: user, Mark: mark, From: word, Limit: 3})),
+			results(s.WebhooksByName(model.WebhookQuery{UserID: user, Name: word})),
 			results(s.Keys(user)), results(s.Keys(0)), results(s.KeyByHash([]byte(word))),
 			results(s.Feed(feed)), results(s.FeedByName(user, word)), results(s.CountFeeds(user)), results(s.CountFeeds(0)),
 			results(s.Memory(feed)), results(s.Verdicts(feed)), results(s.Record(word)),

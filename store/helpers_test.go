@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -112,6 +113,12 @@ func rowCounts(url string) map[string]int {
 	for _, table := range ok(pgx.CollectRows(ok(conn.Query(ctx, tables)), pgx.RowTo[string])) {
 		counts[table] = ok(pgx.CollectOneRow(ok(conn.Query(ctx, `SELECT count(*) FROM feedlatch.`+table)), pgx.RowTo[int]))
 	}
+	// A restore counts the bytes afresh, so they check those that were kept in step.
+	var user, bytes int
+	ok(pgx.ForEachRow(ok(conn.Query(ctx, `SELECT user_id, bytes FROM feedlatch.accounts`)), []any{&user, &bytes}, func() error {
+		counts[fmt.Sprint("bytes of user ", user)] = bytes
+		return nil
+	}))
 	return counts
 }
 

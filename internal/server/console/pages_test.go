@@ -137,18 +137,19 @@ func (s *site) queue(feedID, webhookID int64, n int) {
 
 func fanOut(db *store.Store, webhooks func(model.Event) []int64) (ids []model.DeliveryID) {
 	for {
-		events := must(db.Backlog(model.AdminID, 10000)).Events
-		if len(events) == 0 {
+		users := must(db.BacklogUsers())
+		if len(users) == 0 {
 			return ids
 		}
+		backlog := must(db.Backlog(users[0], 10000))
 		var routes []model.Route
-		for _, e := range events {
+		for _, e := range backlog.Events {
 			for _, w := range webhooks(e) {
 				routes = append(routes, model.Route{Webhook: w, Events: []*model.Event{&e}})
 				ids = append(ids, model.DeliveryID{Webhook: w, Event: e.Number})
 			}
 		}
-		check(db.SaveRouting(model.AdminID, events[len(events)-1].Number, model.Routing{Routes: routes}))
+		check(db.SaveRouting(users[0], backlog.Through, model.Routing{Routes: routes}))
 	}
 }
 

@@ -66,18 +66,10 @@ func (t *txn) countDelivery(old, d model.Delivery) error {
 
 // ownerOf asks the event only if the webhook is gone, or is yet to be restored.
 func (t *txn) ownerOf(id model.DeliveryID) (int64, error) {
-	if owner := t.owners[id.Webhook]; owner != 0 {
-		return owner, nil
-	}
-	if t.owners == nil {
-		t.owners = map[int64]int64{}
-	}
-	if w, err := load[struct{ User int64 }](t, webhooks, key(id.Webhook)); err != nil || w.User != 0 {
-		t.owners[id.Webhook] = w.User
-		return w.User, err
+	if w, err := t.listedWebhook(id.Webhook); err != nil || w.UserID != 0 {
+		return w.UserID, err
 	}
 	head, err := t.eventHead(id.Event)
-	t.owners[id.Webhook] = head.UserID
 	return head.UserID, err
 }
 
@@ -117,16 +109,16 @@ func (db *DB) Rewind(userID int64) error {
 
 // DropOldest is a step of package store.
 func (db *DB) DropOldest(userID, limit int64) error {
-	owned, err := view(db, func(t *txn) ([]int64, error) { return t.ids(within(userWebhooks, userID)) })
-	if err != nil {
-		return err
-	}
 	return db.commit(func(t *txn) error {
 		a, err := t.account(userID)
 		if err != nil || a.Bytes <= limit {
 			return err
 		}
-		numbers, err := t.eventsBetween(userID, a.Passed, a.Routed, rules.RoomChunk(len(owned)))
+		owned, err := t.CountWebhooks(userID)
+		if err != nil {
+			return err
+		}
+		numbers, err := t.eventsBetween(userID, a.Passed, a.Routed, rules.RoomChunk(int(owned.Total+owned.Retired)))
 		if err != nil {
 			return err
 		}

@@ -186,7 +186,7 @@ func TestCheckFindsAFlippedBitInAnyBucket(t *testing.T) {
 		path := Path(t.TempDir())
 		storetest.Must(os.WriteFile(path, whole, 0o600))
 		editRaw(path, b, flipABit)
-		isEmpty := b == removed || b == records || b == backlogs || b >= webhookList
+		isEmpty := b == removed || b == records || b == backlogs
 		if err := Check(path); !isEmpty && (err == nil || !strings.Contains(err.Error(), "does not match its checksum")) {
 			t.Errorf("%s: %v", bucketNames[b], err)
 		}

@@ -56,7 +56,7 @@ func TestRemovingAUserRemovesWhatTheyOwn(t *testing.T) {
 
 	storetest.Must(s.RemoveUser(user))
 	for b := range bucketCount {
-		if b != meta && b != users && b != userList && b != activity && b != accounts {
+		if b != meta && b != users && b != userList && b != activity {
 			equal(t, bucketNames[b], size(s, b), 0)
 		}
 	}

@@ -34,7 +34,6 @@ type txn struct {
 	held     *[]heldPut // see InBulk
 	counters counters
 	accounts map[int64]rules.Account // changes, by user; see ChangeAccount
-	owners   map[int64]int64         // by webhook
 	changes  []backend.Change
 }
 

@@ -105,13 +105,15 @@ func (db *DB) Rewind(userID int64) error {
 // DropOldest is a step of package store.
 func (db *DB) DropOldest(userID, limit int64) error {
 	return db.commit(func(t *txn) error {
-		var owned int
-		t.prefetch(into(&owned), `SELECT count(*) FROM webhooks WHERE user_id = $1`, userID)
+		owned, err := t.CountWebhooks(userID)
+		if err != nil {
+			return err
+		}
 		before, err := t.marks(userID)
 		if err != nil {
 			return err
 		}
-		held, err := t.lockHeldEvents(userID, before.Account, rules.RoomChunk(owned))
+		held, err := t.lockHeldEvents(userID, before.Account, rules.RoomChunk(int(owned.Total+owned.Retired)))
 		if err != nil {
 			return err
 		}

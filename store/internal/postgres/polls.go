@@ -134,7 +134,7 @@ func scanVerdicts(row pgx.Row) ([]model.Verdict, error) {
 
 // NoteUnchanged implements store.Database.
 func (db *DB) NoteUnchanged(feedID int64, at time.Time, fetch []byte) {
-	db.unchanged.Note(feedID, at, fetch)
+	db.noteUnchanged(feedID, at, fetch)
 }
 
 // saveUnchanged runs on the writer's goroutine, which cannot wait for itself.
