@@ -163,8 +163,8 @@ func (t *txn) FeedsOf(userID int64) ([]model.Feed, error) {
 
 // CountFeeds implements backend.Catalog.
 func (t *txn) CountFeeds(userID int64) (int, error) {
-	listed, err := t.keys(within(feedList, userID))
-	return len(listed), err
+	counts, err := t.countsOf(userID)
+	return int(counts.Feeds + counts.RetiredFeeds), err
 }
 
 // FeedsLike implements backend.Catalog.

@@ -118,7 +118,11 @@ func (db *DB) Feeds(q model.FeedQuery) (page []model.FeedInfo, next string, err 
 		return nil, "", err
 	}
 	limit := rules.PageSize(q.Limit)
-	page, err = db.feedsWhere(`user_id = $1 AND (user_id, name, id) >= ($1, $2, $3)
+	var troubled string
+	if q.Failing || q.Gap {
+		troubled = `state <> 0 AND ` // They have an index of their own.
+	}
+	page, err = db.feedsWhere(troubled+`user_id = $1 AND (user_id, name, id) >= ($1, $2, $3)
 		AND position($4 IN search) > 0 AND ($12 OR `+tagList+` = ANY($5))
 		AND (NOT $6 OR state & $7 = $8) AND (NOT $9 OR state & $10 > 0)
 		ORDER BY user_id, name, id LIMIT $11`,
@@ -142,17 +146,10 @@ func (db *DB) tagListsOf(q model.FeedQuery) ([][]byte, error) {
 	return slices.DeleteFunc(lists, func(tags []byte) bool { return !rules.HasTag(string(tags), q.Tag) }), err
 }
 
-// CountFeeds implements store.Database. For all users, it reads only the feeds that do not simply work.
+// CountFeeds implements store.Database.
 func (db *DB) CountFeeds(userID int64) (model.FeedCounts, error) {
-	return read(db, func(t *txn) (c model.FeedCounts, _ error) {
-		err := t.query(into(&c.Total, &c.Failing, &c.Paused, &c.Gaps),
-			`SELECT CASE WHEN $1::bigint = 0 THEN (SELECT value FROM counters WHERE name = 'listed')
-					ELSE (SELECT count(*) FROM feeds WHERE user_id = $1) - count(*) FILTER (WHERE state & $3 = $7) END,
-				count(*) FILTER (WHERE state & $3 = $4), count(*) FILTER (WHERE state & $3 = $5), count(*) FILTER (WHERE state & $6 > 0)
-			FROM feeds WHERE user_id BETWEEN $1 AND $2 AND state <> 0`,
-			userID, upTo(userID), stateBits, int(rules.FeedFailing), int(rules.FeedPaused), gapBit, int(rules.FeedRetired))
-		return c, err
-	})
+	counts, err := read(db, func(t *txn) (rules.UserCounts, error) { return t.countsOf(userID) })
+	return counts.OfFeeds(), err
 }
 
 // CountTags implements store.Database.
@@ -225,7 +222,8 @@ func (t *txn) FeedsOf(userID int64) ([]model.Feed, error) {
 
 // CountFeeds implements backend.Catalog.
 func (t *txn) CountFeeds(userID int64) (int, error) {
-	return first(t, scanValue[int], `SELECT count(*) FROM feeds WHERE user_id = $1`, userID)
+	counts, err := t.countsOf(userID)
+	return int(counts.Feeds + counts.RetiredFeeds), err
 }
 
 // FeedsLike implements backend.Catalog.

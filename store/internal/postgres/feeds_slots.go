@@ -52,7 +52,7 @@ func (db *DB) EachFeedIn(slot int, visit func(model.FeedInfo)) error {
 	var after int64
 	var damage error
 	for {
-		page, err := db.slottedFeeds(`slot = $1 AND (slot, id) > ($1, $2) ORDER BY slot, id LIMIT $3`, slot, after, feedsPerRead)
+		page, err := db.slottedFeeds(`(slot, id) > ($1, $2) AND slot <= $1 ORDER BY slot, id LIMIT $3`, slot, after, feedsPerRead)
 		if err != nil {
 			return err
 		}
@@ -96,7 +96,7 @@ func (db *DB) moveToTheirSlots(ids []int64) error {
 // placeOldFeeds gives the feeds from before migration 0005 their slots. Every process that
 // opens the database sees that through before it polls, so none needs to hear of it.
 func (db *DB) placeOldFeeds() error {
-	const unplaced = `FROM feeds WHERE slot = -1 AND (slot, id) > (-1, $1) ORDER BY slot, id LIMIT $2`
+	const unplaced = `FROM feeds WHERE (slot, id) > (-1, $1) AND slot < 0 ORDER BY slot, id LIMIT $2`
 	if ids, err := readAll(db, scanValue[int64], `SELECT id `+unplaced, 0, 1); ids == nil {
 		return err
 	}

@@ -9,5 +9,5 @@ ALTER TABLE feeds
 CREATE INDEX ON feeds (slot, id);
 CREATE INDEX ON feeds (id) WHERE from_file;
 
--- The feeds that are counted apart. Most simply work.
-CREATE INDEX ON feeds (user_id, state) WHERE state <> 0;
+-- For the lists of failing feeds and of gaps. Most feeds simply work.
+CREATE INDEX ON feeds (user_id, name, id) WHERE state <> 0;
