@@ -64,8 +64,14 @@ func (a *Admin) Webhooks(c Caller, page wire.Page) (wire.List[wire.Webhook], err
 		return wire.List[wire.Webhook]{}, err
 	}
 	webhooks, err := a.store.WebhooksByName(model.WebhookQuery{UserID: c.UserID, From: from, Limit: limit + 1})
+	if err == nil {
+		err = c.Need(len(webhooks) * listedMemory)
+	}
+	if err != nil {
+		return wire.List[wire.Webhook]{}, err
+	}
 	webhooks, next := cutPage(webhooks, limit, model.WebhookInfo.Place)
-	return wire.List[wire.Webhook]{Data: a.viewWebhooks(c, webhooks), Next: next}, err
+	return wire.List[wire.Webhook]{Data: a.viewWebhooks(c, webhooks), Next: next}, nil
 }
 
 // Webhook returns one of c's webhooks, by name or id.
