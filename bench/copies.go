@@ -61,6 +61,7 @@ func copyFeeds(ctx context.Context, db *pgx.Conn, f *farm) error {
 	for _, statement := range []string{
 		fmt.Sprintf(`INSERT INTO memories SELECT f.id, m.entries FROM feeds f JOIN memories m ON m.feed = (f.id - 1) %% %d + 1 WHERE f.id > %[1]d`, f.hosts),
 		`UPDATE counters SET value = (SELECT max(id) FROM feeds) WHERE name IN ('feed', 'listed')`,
+		`UPDATE user_counts SET feeds = (SELECT max(id) FROM feeds)`,
 		`VACUUM ANALYZE`,
 		`CHECKPOINT`,
 	} {

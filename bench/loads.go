@@ -39,7 +39,7 @@ var loads = []load{
 		name: "opml", other: plainPost, // 40 OPML files of 16 MB at once
 		prepare: func(_ context.Context, t *tenant, host int) error {
 			size := t.b.size(16_000_000)
-			if err := t.serve(farmSetup{feeds: size / 65, firstHost: host}); err != nil { // An outline has about 65 bytes.
+			if err := t.serve(farmSetup{feeds: size / 70, firstHost: host}); err != nil { // An outline has about 70 bytes.
 				return err
 			}
 			// The other file has nearly the most outlines that a user may send, with long titles.
