@@ -37,9 +37,9 @@ func (n *Notifier) keepFanningOut(ctx context.Context) {
 	b.lookedAt.Store(new(time.Now()))
 	n.backlogs.Store(b)
 	defer n.backlogs.Store(nil)
-	events, edits := n.store.Watch(model.TopicEvents), n.store.Watch(model.TopicWebhooks)
+	events, users := n.store.Watch(model.TopicEvents), n.store.Watch(model.TopicUsers)
 	defer events.Close()
-	defer edits.Close()
+	defer users.Close()
 
 	var keeping sync.WaitGroup
 	defer keeping.Wait()
@@ -53,12 +53,11 @@ func (n *Notifier) keepFanningOut(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-events.C:
-			for _, userID := range events.Take() {
-				b.wake(userID)
-			}
+			b.wake(events.Take())
 			continue
-		case <-edits.C: // A user may have been enabled again.
-			edits.Take()
+		case <-users.C: // One may have been enabled again.
+			b.wake(users.Take())
+			continue
 		case <-b.tookSlots:
 		case <-look.C:
 		}
@@ -107,27 +106,26 @@ func (b *backlogs) setSlot(i int, slot *backlogSlot) {
 func (b *backlogs) wakeAll() error {
 	users, err := b.store.BacklogUsers()
 	b.lookedAt.Store(new(time.Now()))
-	for _, userID := range users {
-		b.wake(userID)
-	}
+	b.wake(users)
 	return err
 }
 
-// wake has a user's backlog fanned out, if this node has their slot. That gets a goroutine only with its memory.
-func (b *backlogs) wake(userID int64) {
+// wake has the backlogs fanned out of those users whose slots this node has.
+func (b *backlogs) wake(users []int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	slot := b.slots[lease.SlotOf(uint64(userID), len(b.slots))]
-	if slot == nil {
-		return
+	for _, userID := range users {
+		slot := b.slots[lease.SlotOf(uint64(userID), len(b.slots))]
+		if slot == nil {
+			continue
+		}
+		slot.woken[userID] = true
+		if slot.fanOuts[userID] == nil {
+			f := b.newFanOut(userID, patience{})
+			slot.fanOuts[userID] = f
+			f.start(&slot.running, func() { b.run(slot, f) })
+		}
 	}
-	slot.woken[userID] = true
-	if slot.fanOuts[userID] != nil {
-		return
-	}
-	f := b.newFanOut(userID, patience{})
-	slot.fanOuts[userID] = f
-	f.start(&slot.running, func() { b.run(slot, f) })
 }
 
 // start calls run on a goroutine, once f has the memory to begin.

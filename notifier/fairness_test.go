@@ -220,14 +220,15 @@ func TestOneUsersFaultDelaysNobodyElse(t *testing.T) {
 	})
 }
 
-func TestABacklogGoesOnAsSoonAsItsUserIsEnabled(t *testing.T) {
+func TestOnlyCostlyFiltersWaitWhileTheirUserIsDisabled(t *testing.T) {
 	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
 		ada := r.addTenant()
-		id := r.addWebhook(model.Webhook{UserID: ada.user})
-		events := ada.publishLong(10, "First")
+		id := r.addWebhook(model.Webhook{UserID: ada.user, Exclude: costlyRules(1)})
+		events := append(ada.publishLong(10, "Short"), ada.publishLong(200<<10, "Long")...)
 		r.must(r.store.SetUserDisabled(ada.user, true))
 		r.start()
 		r.pass(time.Second)
+		r.equal("queued while disabled", r.webhook(id).Health.Pending, int64(1))
 		r.must(r.store.SetUserDisabled(ada.user, false))
 		r.pass(0)
 		r.equal("sent", r.sent(id), events)

@@ -41,6 +41,7 @@ const lateAfter = time.Minute
 
 var (
 	errEdited    = errors.New("a webhook was edited")
+	errDisabled  = errors.New("the user is disabled")
 	errOutOfTime = errors.New("the time for costly filters is up")
 )
 
@@ -72,7 +73,7 @@ func (n *Notifier) newFanOut(userID int64, p patience) *fanOut {
 }
 
 // catchUp fans out the backlog under the lease that ctx descends from. It leaves the
-// rest when ctx ends, the user is disabled, or its patience is over.
+// rest when ctx ends. If the filters are costly, it also does when the user is disabled or its patience is over.
 func (f *fanOut) catchUp(ctx context.Context) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -103,6 +104,8 @@ func (f *fanOut) catchUp(ctx context.Context) (err error) {
 
 func (f *fanOut) isOutOfTime() bool { return f.isCostly && f.patience.isOver() }
 
+func (f *fanOut) isSuspended() bool { return len(f.webhooks) > 0 && f.webhooks[0].Suspended }
+
 // userName returns the user's id if their name cannot be read.
 func (f *fanOut) userName() string {
 	user, err := f.store.User(f.user)
@@ -116,7 +119,7 @@ func (f *fanOut) userName() string {
 func (f *fanOut) routePage(ctx context.Context, edits *store.Watcher) (more bool, _ error) {
 	edits.Take() // Earlier edits are in what is read below, so they interrupt nothing.
 	p, err := f.nextPage(ctx)
-	if err != nil || p.Through == 0 || len(f.webhooks) > 0 && f.webhooks[0].Suspended {
+	if err != nil || p.Through == 0 || f.isCostly && f.isSuspended() {
 		return false, err
 	}
 	// What is routed before an interruption stands.
@@ -145,6 +148,8 @@ func (f *fanOut) interruption(ctx context.Context, edits *store.Watcher) error {
 	switch {
 	case slices.ContainsFunc(f.webhooks, func(w model.WebhookInfo) bool { return slices.Contains(edited, w.ID) }):
 		return errEdited
+	case f.isSuspended():
+		return errDisabled
 	case f.patience.isOver() && !f.patience.finishes:
 		return errOutOfTime
 	}

@@ -14,7 +14,7 @@ func (s *Store) Storage(userID int64) (bytes int64, err error) {
 //
 // An event is owed while it awaits fan-out, or is in a delivery that is pending, or
 // that has failed and is not dismissed. For edits, first matches and replays, the
-// user's events up to the last deleted one count as past the retention.
+// user's events up to the last deleted entry count as past the retention.
 //
 // It works in small commits, and can be stopped and run again at any point. It goes
 // on where it last ended, so while nothing ceases to be owed it only reads one counter.

@@ -120,8 +120,10 @@ func TestAnEventBeforeADeletedOneIsNeitherAFirstMatchNorReplayed(t *testing.T) {
 	first := storetest.Publish(s, feed, storetest.Posts(1), paused)[0]
 	edit := storetest.Publish(s, feed, []model.Event{{Type: model.ItemUpdated, Previous: first, First: first}}, hook)[0]
 	limit := ok(s.Storage(model.AdminID)) - 1
+	alert := storetest.Publish(s, feed, []model.Event{{Type: model.FeedFailing}})
 	ok(s.MakeRoom(t.Context(), model.AdminID, limit))
-	equal(t, "First while nothing is deleted", ok(s.Versions([]int64{first}))[first].First, first)
+	equal(t, "alerts", stillStored(s, alert), "[]")
+	equal(t, "First while no entry is deleted", ok(s.Versions([]int64{first}))[first].First, first)
 
 	storetest.Succeed(s, model.DeliveryID{Webhook: hook, Event: edit})
 	ok(s.MakeRoom(t.Context(), model.AdminID, limit))

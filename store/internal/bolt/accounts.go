@@ -1,6 +1,7 @@
 package bolt
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -128,7 +129,11 @@ func (db *DB) DropOldest(userID, limit int64) error {
 		}
 		held := make([]rules.HeldEvent, len(numbers))
 		for i, number := range numbers {
-			held[i] = rules.HeldEvent{Number: number, Size: t.eventSize(number), Deliveries: holders[number]}
+			mark, err := t.get(userEvents, key(userID, number))
+			if err != nil {
+				return err
+			}
+			held[i] = rules.HeldEvent{Number: number, IsItem: !bytes.Equal(mark, markNoItem), Size: t.eventSize(number), Deliveries: holders[number]}
 		}
 		return backend.MakeRoom(t, userID, a, held, limit)
 	})

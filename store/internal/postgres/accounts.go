@@ -131,11 +131,11 @@ func (t *txn) lockHeldEvents(userID int64, a rules.Account, limit int) ([]rules.
 	var numbers []int64
 	held, err := collect(t, func(row pgx.Row) (e rules.HeldEvent, _ error) {
 		var size int
-		err := row.Scan(&e.Number, &size)
+		err := row.Scan(&e.Number, &e.IsItem, &size)
 		e.Size = rules.StoredEventSize(size)
 		numbers = append(numbers, e.Number)
 		return e, err
-	}, `SELECT number, octet_length(record) `+eventsBetween+` LIMIT $4`, userID, a.Passed, a.Routed, limit)
+	}, `SELECT number, item, octet_length(record) `+eventsBetween+` LIMIT $4`, userID, a.Passed, a.Routed, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ type Account struct {
 
 	Last   int64 // their last event
 	Routed int64 // their events up to it are fanned out
-	Swept  int64 // making room has deleted an event or delivery as late as this
+	Swept  int64 // making room has deleted an item, or a delivery of one, as late as this
 
 	// These two spare making room from reading again what it had to keep.
 	Passed  int64 // it has read the events up to this one

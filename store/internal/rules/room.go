@@ -24,6 +24,7 @@ func RoomChunk(webhooks int) int { return min(max(2048/max(webhooks, 1), 1), 256
 // A HeldEvent is an event that is fanned out, with the deliveries that hold it.
 type HeldEvent struct {
 	Number     int64
+	IsItem     bool
 	Size       int64 // see [StoredEventSize]
 	Deliveries []model.Delivery
 }
@@ -37,7 +38,7 @@ type RoomPlan struct {
 
 // PlanRoom frees excess bytes from a user's next events, as far as they are not owed.
 //
-// Nothing that it deletes is later than Change.Swept. So the events before that mark
+// No item that it deletes is later than Change.Swept. So the events before that mark
 // lead to no first match and no replay, as if the retention had passed them.
 // For this reason a batch goes only when its last event is reached.
 func PlanRoom(events []HeldEvent, excess int64) (plan RoomPlan) {
@@ -54,7 +55,7 @@ func PlanRoom(events []HeldEvent, excess int64) (plan RoomPlan) {
 			hasEndedBatch = hasEndedBatch || isBatch
 		}
 		plan.Change.Passed = e.Number
-		if !isOwed || hasEndedBatch {
+		if !isOwed && e.IsItem || hasEndedBatch {
 			plan.Change.Swept = e.Number
 		}
 		if !isOwed {
