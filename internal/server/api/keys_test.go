@@ -13,8 +13,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/mmcdole/gofeed"
-
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store"
@@ -98,7 +96,7 @@ func TestAReaderPagesWithTheKeyInItsURL(t *testing.T) {
 
 	// Only its two links have the key, and only if the reader's URL had it.
 	reply := r.anonymous.send("GET "+atomPath+"?limit=1&key="+key, nil)
-	equal(t, must(gofeed.NewParser().Parse(bytes.NewReader(reply.body))).FeedLink, r.anonymous.base+atomPath+"?key="+key+"&limit=1")
+	contains(t, string(reply.body), `<link rel="self" href="`+r.anonymous.base+atomPath+"?key="+key+`&amp;limit=1">`)
 	equal(t, bytes.Count(reply.body, []byte(key)), 2)
 	equal(t, reply.header.Get("Referrer-Policy"), "no-referrer")
 	for _, other := range []response{
