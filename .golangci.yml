@@ -26,7 +26,7 @@ linters:
           files: ["!**/store/internal/bolt/*.go"]
           deny: [{pkg: go.etcd.io/bbolt, desc: only store/internal/bolt holds its transactions}]
         pgx:
-          files: ["!**/store/internal/postgres/*.go", "!**/internal/testkit/pgserver/*.go", "!$test"]
+          files: ["!**/store/internal/postgres/*.go", "!**/internal/testkit/pgserver/*.go", "!**/bench/*.go", "!$test"]
           deny: [{pkg: github.com/jackc/pgx, desc: only store/internal/postgres speaks SQL}]
         gofeed:
           files: ["!**/poller/internal/source/feed/*.go", "!**/poller/internal/source/date/*.go", "!**/bench/**"]

@@ -119,10 +119,10 @@ func (t *tenant) request(ctx context.Context, method, path, body string) error {
 	if refused {
 		time.Sleep(pauseIfRefused)
 	}
-	if refused || ctx.Err() != nil {
-		return nil
+	if !refused && ctx.Err() == nil {
+		return err
 	}
-	return err
+	return nil
 }
 
 // burst makes so many requests at once, with each of the bodies in turn.
