@@ -14,7 +14,7 @@ const (
 	workMemory    = 2 << 20   // of any request that is at work
 	idleMemory    = 256 << 10 // of one that waits for a server or its client
 	historyMemory = 12 << 20  // of one that reads stored entries, a page at a time
-	listedMemory = 8 << 10 // of each object of a long reply
+	listedMemory  = 8 << 10   // of each object of a long reply
 )
 
 // A request that has waited for shortWait is refused if more than fewWaiting of its
