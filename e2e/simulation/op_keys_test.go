@@ -67,7 +67,7 @@ func (s *sim) pickKey() *key {
 // drawCaller returns a request with a key or at the socket, and the user whom it is for.
 func (s *sim) drawCaller(route string) (request, *user) {
 	u := s.pickUser()
-	if len(s.keys) == 0 || s.chance(2) {
+	if len(s.keys) == 0 || !s.chance(3) {
 		return request{as: u, route: route}, u
 	}
 	k := s.pickKey()
@@ -77,13 +77,18 @@ func (s *sim) drawCaller(route string) (request, *user) {
 	return request{key: k, route: route}, k.owner
 }
 
-// makeKey makes a key, which is then mostly used to ask for another.
+// makeKey makes a key, asks with that for another, and uses both.
 func (s *sim) makeKey() {
 	s.needDisk()
 	r, owner := s.drawCaller("POST /v1/keys")
-	k := s.askForKey(r, owner, "key")
-	if k != nil && !s.chance(4) {
-		s.askForKey(request{key: k, route: r.route}, owner, "subkey")
+	for _, kind := range []string{"key", "subkey"} {
+		k := s.askForKey(r, owner, kind)
+		if k == nil {
+			break
+		}
+		s.signInWith(k)
+		s.use(k)
+		r = request{key: k, route: r.route}
 	}
 	if kept := where(s.keys, (*key).exists); len(kept) > mostKeys {
 		s.revoke(kept[0])
@@ -97,7 +102,7 @@ func (s *sim) askForKey(r request, owner *user, kind string) *key {
 	if k.scope == wire.ScopeFull && s.chance(2) {
 		in.Scope = ""
 	}
-	if life := oneOf(s, 0, 0, 5*time.Minute, 20*time.Minute, 3*time.Hour); life > 0 {
+	if life := oneOf(s, 0, 0, 2*time.Minute, 12*time.Minute, 3*time.Hour); life > 0 {
 		in.ExpiresIn, k.end = new(wire.Duration(life)), time.Now().Add(life)
 	}
 	s.say("%s asks with %s for %s", owner, r.key, asJSON(in))
@@ -137,8 +142,9 @@ func (s *sim) revoke(k *key) {
 	k.revoked = s.call(request{as: k.owner, route: fmt.Sprint("DELETE /v1/keys/", k.id)})
 }
 
-func (s *sim) useKey() {
-	k := s.pickKey()
+func (s *sim) useKey() { s.use(s.pickKey()) }
+
+func (s *sim) use(k *key) {
 	s.say("%s is used on every route", k)
 	s.checkKey(k)
 	s.aroundEnd(k.end, func() { s.checkKey(k) })
@@ -146,7 +152,7 @@ func (s *sim) useKey() {
 
 // aroundEnd sometimes runs check just before an end that is near, and at it.
 func (s *sim) aroundEnd(end time.Time, check func()) {
-	if hasEnded(end) || end.IsZero() || time.Until(end) > 20*time.Minute || s.chance(2) {
+	if hasEnded(end) || end.IsZero() || time.Until(end) > 20*time.Minute || !s.chance(3) {
 		return
 	}
 	for _, at := range []time.Time{end.Add(-timePrecision), end} {

@@ -59,10 +59,10 @@ func (s *sim) makeLink() {
 	link.url, link.end = shown.URL, s.checkEnd(link.name, shown.ExpiresAt, link.end)
 	s.links = append(s.links, link)
 
-	switch s.rand.IntN(4) {
+	switch s.rand.IntN(5) {
 	case 0:
 		return
-	case 1:
+	case 1, 2:
 		wait := time.Until(link.end) + oneOf(s, -timePrecision, timePrecision)
 		s.say("%v pass", wait)
 		s.pass(wait)
@@ -96,7 +96,10 @@ func (s *sim) visit(link *admission) {
 
 func (s *sim) signInWithKey() {
 	s.needDisk()
-	k := s.pickKey()
+	s.signInWith(s.pickKey())
+}
+
+func (s *sim) signInWith(k *key) {
 	s.say("a browser signs in with %s", k)
 	page := s.browse(http.MethodPost, publicURL+"/sign-in", url.Values{"key": {k.secret}}, nil)
 	s.checkSignedIn(page, s.newAdmission("browser", k.owner, k, signInLife), k.works() && k.scope != wire.ScopeItems)

@@ -78,11 +78,11 @@ var operations = []struct {
 	{4, (*sim).changeMinSchedule},
 
 	{4, (*sim).makeKey},
-	{4, (*sim).useKey},
+	{1, (*sim).useKey},
 	{2, (*sim).revokeKey},
 	{4, (*sim).makeLink},
 	{1, (*sim).openLink},
-	{4, (*sim).signInWithKey},
+	{1, (*sim).signInWithKey},
 	{4, (*sim).disableBriefly},
 
 	{4, (*sim).addUser},
