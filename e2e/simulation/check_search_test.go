@@ -5,7 +5,6 @@ import (
 	"encoding/xml"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -23,8 +22,7 @@ func (s *sim) searchAll(u *user, q wire.ItemQuery) (items []wire.Item) {
 		var page wire.Items
 		s.ask(request{as: u, route: "GET /v1/items?" + q.Values().Encode(), reply: &page})
 		for _, item := range page.Data {
-			number, err := strconv.ParseInt(item.ID[strings.LastIndex(item.ID, "_")+1:], 10, 64)
-			s.must(err)
+			number := s.numberOf(item)
 			if last != 0 && (number == last || number < last != (q.Order == wire.OrderNewest)) {
 				s.failf("%q gives the event %d after %d", q.Values().Encode(), number, last)
 			}

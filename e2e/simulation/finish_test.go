@@ -25,6 +25,7 @@ func (s *sim) finish() {
 	s.finishFollowers()
 	s.finishNewsroom()
 	s.finishClub()
+	s.finishTenant()
 	catch[*noObject](s.letExpire)
 	s.stop()
 }
@@ -88,7 +89,7 @@ func (s *sim) waitUntil(limit time.Duration, otherwise string, done func() bool)
 	for !done() {
 		waited := time.Since(began)
 		if waited > limit {
-			s.failf(otherwise+", %v after all troubles ended", waited)
+			s.failf(otherwise+", after %v without trouble", waited)
 		}
 		s.pass(time.Minute + waited/2)
 	}

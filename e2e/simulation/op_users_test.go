@@ -78,8 +78,12 @@ func (m *model) excuse(u *user) {
 
 // changeMinSchedule sets it for a user who has a feed, or restores the default.
 func (s *sim) changeMinSchedule() {
-	u := s.pickFeed(func(o *standing) bool { return o.active() && o.owner != s.admin() }).owner
-	least := oneOf(s, 0, 10*time.Minute, 25*time.Minute, 25*time.Minute)
+	feeds := where(s.feeds, func(f *feed) bool { return f.active() && f.owner != s.admin() })
+	if blank := where(feeds, func(f *feed) bool { return f.hasNoSchedule }); len(blank) > 0 {
+		feeds = blank // Nothing has checked their schedule.
+	}
+	u := pick(s, feeds, nil).owner
+	least := oneOf(s, 0, 10*time.Minute, 20*time.Minute, 20*time.Minute)
 	patch := wire.QuotaPatch{MinSchedule: wire.Set[*wire.Duration](nil)}
 	if least > 0 {
 		patch.MinSchedule = wire.Set(new(wire.Duration(least)))

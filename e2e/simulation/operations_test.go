@@ -76,6 +76,7 @@ var operations = []struct {
 	{4, (*sim).search},
 
 	{4, (*sim).changeMinSchedule},
+	{4, (*sim).fillStorage},
 
 	{4, (*sim).makeKey},
 	{1, (*sim).useKey},

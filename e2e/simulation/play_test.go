@@ -20,6 +20,7 @@ type sim struct {
 	popular  popular
 	newsroom newsroom
 	club     club
+	tenant   tenant
 
 	t       *testing.T
 	began   time.Time
@@ -55,9 +56,11 @@ type tally map[string]int
 
 // count shows in the test's log whether a check can still fail after the operations have changed.
 func (s *sim) count(what string, happened bool) {
+	n := s.compared[what]
 	if happened {
-		s.compared[what]++
+		n++
 	}
+	s.compared[what] = n // A zero is shown too.
 }
 
 // A violation is a failed check. It ends the playing, but not the test, which goes on to shrink it.
@@ -84,6 +87,7 @@ func play(t *testing.T, on backend, seed uint64, steps []int) (r result) {
 		s.servePopular()
 		s.serveNewsroom()
 		s.serveClub()
+		s.serveTenant()
 		s.violation = catch[*violation](func() { s.playAll(seed, steps) })
 		if s.daemon != nil {
 			_ = s.daemon.stop() // Only a violation leaves it running.
