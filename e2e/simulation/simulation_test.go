@@ -1,8 +1,10 @@
 package simulation
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
+	"iter"
 	"maps"
 	"math/rand/v2"
 	"path"
@@ -22,7 +24,9 @@ var (
 	shrinkFlag   = flag.Duration("shrink", time.Minute, "how long to look for a shorter sequence that fails")
 )
 
-func TestOnFile(t *testing.T) { simulate(t, inFile, long.Or[uint64](2, 3), 350) }
+// The fixed seeds are chosen so that every count of -v is above zero. When the operations
+// change, so does what they mean, and others may have to be chosen.
+func TestOnFile(t *testing.T) { simulate(t, inFile, []uint64{21, 9, 11}[:long.Or(2, 3)], 350) }
 
 // A node queries the database in every simulated second, so less is played.
 func TestOnPostgres(t *testing.T) {
@@ -30,22 +34,14 @@ func TestOnPostgres(t *testing.T) {
 		long.Enabled = true // These flags ask for it as plainly as -tags long does.
 	}
 	long.Only(t)
-	simulate(t, inPostgres, 1, 90)
+	simulate(t, inPostgres, []uint64{20}, 90)
 }
 
-func simulate(t *testing.T, on backend, usualSeeds uint64, stepsPerSeed int) {
+func simulate(t *testing.T, on backend, fixedSeeds []uint64, stepsPerSeed int) {
 	steps := chosenSteps(t, stepsPerSeed)
-	first, count := uint64(1), usualSeeds
-	switch {
-	case *seedFlag != 0:
-		first, count = *seedFlag, 1
-	case *durationFlag > 0:
-		first, count = rand.Uint64N(1e9), 1
-	}
-
-	began := time.Now()
-	seed, operations, compared := first, 0, tally{}
-	for ; seed < first+count || time.Since(began) < *durationFlag; seed++ {
+	seeds, operations, compared := 0, 0, tally{}
+	for seed := range chosenSeeds(fixedSeeds) {
+		seeds++
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			r := play(t, on, seed, steps)
 			operations += len(r.played)
@@ -60,9 +56,22 @@ func simulate(t *testing.T, on backend, usualSeeds uint64, stepsPerSeed int) {
 			return
 		}
 	}
-	t.Logf("played %d operations, of seeds %d to %d", operations, first, seed-1)
+	t.Logf("played %d operations, of %d seeds", operations, seeds)
 	for _, what := range slices.Sorted(maps.Keys(compared)) {
 		t.Logf("%6d %s", compared[what], what)
+	}
+}
+
+func chosenSeeds(fixed []uint64) iter.Seq[uint64] {
+	if *seedFlag == 0 && *durationFlag == 0 {
+		return slices.Values(fixed)
+	}
+	return func(yield func(uint64) bool) {
+		began := time.Now()
+		seed := cmp.Or(*seedFlag, rand.Uint64N(1e9))
+		for yield(seed) && time.Since(began) < *durationFlag {
+			seed++
+		}
 	}
 }
 
