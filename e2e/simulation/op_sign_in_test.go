@@ -48,27 +48,37 @@ func (s *sim) makeLink() {
 	if u.disabled {
 		panic(&noObject{})
 	}
-	s.say("%s asks with %s for a sign-in link", u, r.key)
-	reply, opened := s.checkAccess(r)
-	if !opened {
+	link := s.askForLink(r, u, "link")
+	if link == nil {
 		return
 	}
-	var shown wire.SignInLink
-	s.must(json.Unmarshal(reply, &shown))
-	link := s.newAdmission("link", u, r.key, linkLife)
-	link.url, link.end = shown.URL, s.checkEnd(link.name, shown.ExpiresAt, link.end)
-	s.links = append(s.links, link)
-
 	switch s.rand.IntN(5) {
 	case 0:
 		return
 	case 1, 2:
-		wait := time.Until(link.end) + oneOf(s, -timePrecision, timePrecision)
-		s.say("%v pass", wait)
-		s.pass(wait)
+		at := link.end.Add(oneOf(s, -timePrecision, timePrecision))
+		s.say("%v pass", time.Until(at))
+		s.pass(time.Until(at) / 2)
+		s.askForLink(r, u, "later-link") // It must not prolong the first.
+		s.pass(time.Until(at))
 	}
 	s.visit(link)
 	s.visit(link)
+}
+
+// askForLink returns nil if that is refused, as it must be.
+func (s *sim) askForLink(r request, u *user, kind string) *admission {
+	s.say("%s asks with %s for a sign-in link", u, r.key)
+	reply, opened := s.checkAccess(r)
+	if !opened {
+		return nil
+	}
+	var shown wire.SignInLink
+	s.must(json.Unmarshal(reply, &shown))
+	link := s.newAdmission(kind, u, r.key, linkLife)
+	link.url, link.end = shown.URL, s.checkEnd(link.name, shown.ExpiresAt, link.end)
+	s.links = append(s.links, link)
+	return link
 }
 
 func (s *sim) openLink() {
