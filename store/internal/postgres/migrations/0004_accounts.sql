@@ -30,4 +30,6 @@ DROP TABLE deferred;
 DROP INDEX events_user_id_number_idx;
 CREATE INDEX ON events (user_id, number);
 
+ALTER TABLE events ALTER record SET STORAGE EXTERNAL; -- It is compressed already.
+
 INSERT INTO leases (kind, slot) SELECT 'fan_out', generate_series(1, 255);
