@@ -173,7 +173,7 @@ func TestBytesInFlightAreBoundedAndStarveNobody(t *testing.T) {
 }
 
 func TestOneUsersBacklogDelaysNobodyElse(t *testing.T) {
-	inBubble(t, answering(200), func(t *testing.T, r *rig) {
+	inBubble(t, answering(200), func(_ *testing.T, r *rig) {
 		ada := r.addTenant()
 		for i := range 10 {
 			r.addWebhook(model.Webhook{Name: fmt.Sprint("paused", i), UserID: ada.user, Standing: model.Standing{Paused: true}})

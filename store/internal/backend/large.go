@@ -3,7 +3,6 @@ package backend
 import (
 	"context"
 
-	"github.com/feedlatch/feedlatch/store/internal/record"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -41,23 +40,11 @@ func RoutingWeight(r model.Routing) int64 {
 	return int64(rows) * rowWeight
 }
 
-// An EncodedPoll is what of a poll is encoded before its commit, to keep the one writer free.
-type EncodedPoll struct {
-	Status []byte
-	Bodies [][]byte // of its events; see record.EncodeBody
-	Weight int64
-}
-
-// EncodePoll encodes a poll's status and events.
-func EncodePoll(p model.Poll) (encoded EncodedPoll, err error) {
-	encoded.Bodies = make([][]byte, len(p.Events))
-	encoded.Weight = int64(len(p.Entries))
-	for i, e := range p.Events {
-		if encoded.Bodies[i], err = record.EncodeBody(e); err != nil {
-			return encoded, err
-		}
-		encoded.Weight += int64(len(encoded.Bodies[i])) + rowWeight
+// PollWeight returns the weight of recording a poll whose events have these encoded bodies.
+func PollWeight(p model.Poll, bodies [][]byte) int64 {
+	weight := len(p.Entries)
+	for _, body := range bodies {
+		weight += len(body) + rowWeight
 	}
-	encoded.Status, err = record.Encode(p.Status)
-	return encoded, err
+	return int64(weight)
 }

@@ -28,7 +28,7 @@ func (db *DB) Memory(feedID int64) (model.Memory, error) {
 
 // RecordPoll is a step of package store.
 func (db *DB) RecordPoll(p model.Poll) error {
-	encoded, err := backend.EncodePoll(p)
+	encoded, err := record.EncodePoll(p)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (db *DB) RecordPoll(p model.Poll) error {
 		f, err := db.Feed(p.FeedID)
 		return f.UserID, err
 	}
-	return db.writer.SubmitInTurn(encoded.Weight, owner, func(t *txn) error {
+	return db.writer.SubmitInTurn(backend.PollWeight(p, encoded.Bodies), owner, func(t *txn) error {
 		f, err := t.Feed(p.FeedID)
 		if err != nil {
 			return err

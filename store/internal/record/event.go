@@ -66,12 +66,12 @@ var bodyBuffers = sync.Pool{New: func() any { return new(bodyBuffer) }}
 
 // EncodeEvent returns the record of an event.
 func EncodeEvent(e model.Event) ([]byte, error) {
-	body, err := EncodeBody(e)
+	body, err := encodeBody(e)
 	return WithHead(e, body), err
 }
 
-// EncodeBody is the slow part of [EncodeEvent]. It needs none of what the store fills in.
-func EncodeBody(e model.Event) ([]byte, error) {
+// encodeBody is the slow part of [EncodeEvent]. It needs none of what the store fills in.
+func encodeBody(e model.Event) ([]byte, error) {
 	zip, err := compressor()
 	if err != nil {
 		return nil, err
@@ -81,7 +81,25 @@ func EncodeBody(e model.Event) ([]byte, error) {
 	return zip.EncodeAll(appendPacked(pack(body[:]), laterFields(&e)...), nil), nil
 }
 
-// WithHead returns the record of an event, given its [EncodeBody].
+// An EncodedPoll is what of a poll is encoded before its commit, to keep the one writer free.
+type EncodedPoll struct {
+	Status []byte
+	Bodies [][]byte // of its events
+}
+
+// EncodePoll encodes a poll's status and events.
+func EncodePoll(p model.Poll) (encoded EncodedPoll, err error) {
+	encoded.Bodies = make([][]byte, len(p.Events))
+	for i, e := range p.Events {
+		if encoded.Bodies[i], err = encodeBody(e); err != nil {
+			return encoded, err
+		}
+	}
+	encoded.Status, err = Encode(p.Status)
+	return encoded, err
+}
+
+// WithHead returns the record of an event, given its body from [EncodePoll].
 func WithHead(e model.Event, body []byte) []byte {
 	head := EventHead{e.Number, e.CreatedAt, e.UserID, e.FeedID, e.Test}
 	data := pack(head.fields())
