@@ -6,7 +6,9 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"testing"
@@ -33,6 +35,9 @@ func (s *sim) source() config.Source {
 }
 
 func TestMain(m *testing.M) {
+	// The daemon's own setting saves memory, and would cost much time here.
+	os.Setenv("GOGC", "400")
+	debug.SetGCPercent(400)
 	m.Run()
 	pgtest.Stop()
 }

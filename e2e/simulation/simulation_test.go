@@ -34,7 +34,7 @@ func TestOnPostgres(t *testing.T) {
 		long.Enabled = true // These flags ask for it as plainly as -tags long does.
 	}
 	long.Only(t)
-	simulate(t, inPostgres, []uint64{20}, 90)
+	simulate(t, inPostgres, []uint64{11}, 90)
 }
 
 func simulate(t *testing.T, on backend, fixedSeeds []uint64, stepsPerSeed int) {
