@@ -271,7 +271,7 @@ func TestFirstPollsArePaced(t *testing.T) {
 		f.addMany(2*sites.MaxActive, "https://busy%d.test/", "")
 		f.run()
 		equal(t, "polls", len(f.during(time.Second)), 2*sites.MaxActive)
-		equal(t, "at once", f.peak(""), sites.MaxActive/2)
+		equal(t, "at once", f.peak(""), sites.MaxActive/2-1)
 	})
 }
 

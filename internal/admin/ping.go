@@ -122,7 +122,7 @@ func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit 
 }
 
 // filterTime is how long one request may try filters. Costly ones could take minutes,
-// on the one core that other users' deferred entries also need.
+// on the processors that other users' filters also need.
 const filterTime = 5 * time.Second
 
 // withheld is notifier.WhyWithheld for a request whose ctx ends after filterTime.

@@ -13,7 +13,6 @@ import (
 	"net"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -263,28 +262,4 @@ func (d *Daemon) Close() error {
 		d.poller.Close()
 	}
 	return d.store.Close()
-}
-
-// heapFloor is never touched, so it is never resident, but the collector counts
-// it as live and lets more garbage gather. Without it the heap of a small
-// installation is collected every few megabytes, and a backlog takes much more CPU time.
-//
-// It is in pieces because the runtime zeroes, and so touches, the whole of an
-// allocation that reuses even one freed page.
-var heapFloor = func() (pieces [26][]byte) {
-	for i := range pieces {
-		pieces[i] = make([]byte, 1<<20)
-	}
-	return pieces
-}()
-
-// gcPercent is half of Go's default. A large heap is mostly feeds, which are
-// cheap to mark, so collecting it more often saves much memory for little time.
-const gcPercent = 50
-
-// tuneCollector sets gcPercent, unless the operator has set GOGC.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
 }

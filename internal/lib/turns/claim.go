@@ -16,6 +16,7 @@ type Claim struct {
 	// The rest is guarded by the pool's mu.
 	amount  int64
 	wanted  int64
+	passed  bool // a smaller step of its user's went first
 	granted func()
 	queue   *list.List
 	place   *list.Element // in queue; nil unless it waits

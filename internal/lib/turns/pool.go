@@ -30,6 +30,7 @@ type Pool struct {
 type account struct {
 	user          int64
 	held          int64
+	stuck         int64         // of held, by claims that wait to grow
 	urgent, other list.List     // of claims, oldest first
 	place         *list.Element // in the pool's line, or nil
 }
@@ -40,6 +41,7 @@ type account struct {
 //
 // Besides, the pool has an extra place for one claim of any size. So what is too
 // large gets its turn too, and claims that grow cannot block each other for good.
+// It is kept for those: a small step that only waits for its user's other work does not get it.
 func New(size int64) *Pool {
 	p := NewSlots(size)
 	p.keepsRoom = true
@@ -71,6 +73,23 @@ func (p *Pool) Waiting(user int64) int {
 
 func (a *account) waiting() int { return a.urgent.Len() + a.other.Len() }
 
+// passOver notes that c takes a step which is smaller than that of a claim at the front.
+func (a *account) passOver(c *Claim, step int64) {
+	for _, first := range a.firsts() {
+		first.passed = first.passed || first != c && first.wanted-first.amount > step
+	}
+}
+
+// firsts returns the first claim of each queue.
+func (a *account) firsts() (claims []*Claim) {
+	for _, queue := range []*list.List{&a.urgent, &a.other} {
+		if first := queue.Front(); first != nil {
+			claims = append(claims, first.Value.(*Claim))
+		}
+	}
+	return claims
+}
+
 // The methods below need mu.
 
 // room returns the most that a user who holds so much may add in one step.
@@ -86,7 +105,19 @@ func (p *Pool) hasExtra() bool { return p.keepsRoom && p.extra == nil }
 
 // allows reports whether c may hold amount now.
 func (p *Pool) allows(c *Claim, amount int64) bool {
-	return amount <= c.amount || c == p.extra || p.hasExtra() || p.fits(c, amount)
+	return c == p.extra || p.fits(c, amount) || p.hasExtra() && p.needsExtra(c, amount)
+}
+
+// needsExtra reports whether a claim that does not fit might never, if it only waited.
+func (p *Pool) needsExtra(c *Claim, amount int64) bool {
+	var atWork int64 // what its user's other claims hold, and will give back unaided
+	if a := p.accounts[c.user]; a != nil {
+		atWork = a.held - a.stuck
+	}
+	if c.place == nil {
+		atWork -= c.amount
+	}
+	return atWork == 0 || c.passed || amount-c.amount > p.size/8
 }
 
 func (p *Pool) fits(c *Claim, amount int64) bool {
@@ -100,6 +131,9 @@ func (p *Pool) fits(c *Claim, amount int64) bool {
 // set makes c hold an amount that is allowed, and ends its wait.
 func (p *Pool) set(c *Claim, amount int64) {
 	a := p.account(c.user)
+	if amount > c.amount {
+		a.passOver(c, amount-c.amount)
+	}
 	p.stopWaiting(a, c)
 	switch {
 	case c == p.extra && amount <= max(p.room(a.held), 0):
@@ -141,6 +175,7 @@ func (p *Pool) startWaiting(c *Claim, amount int64, granted func()) {
 	}
 	c.place = c.queue.PushBack(c)
 	c.wanted, c.granted = amount, granted
+	a.stuck += c.amount
 	p.smallest = min(p.smallest, amount-c.amount)
 	if a.place == nil {
 		a.place = p.line.PushBack(a)
@@ -152,7 +187,8 @@ func (p *Pool) stopWaiting(a *account, c *Claim) {
 		return
 	}
 	c.queue.Remove(c.place)
-	c.queue, c.place, c.granted = nil, nil, nil
+	c.queue, c.place, c.granted, c.passed = nil, nil, nil, false
+	a.stuck -= c.amount
 	if a.waiting() == 0 {
 		p.line.Remove(a.place)
 		a.place = nil
@@ -169,16 +205,21 @@ func (p *Pool) serve() {
 	}
 }
 
-// next returns the claim whose turn it is, or nil.
+// next returns the claim whose turn it is, or nil. Where not even the smallest step fits, it reads no queue.
 func (p *Pool) next() (*account, *Claim) {
-	for e := p.line.Front(); e != nil && p.hasRoom(0); e = e.Next() {
+	for e := p.line.Front(); e != nil && (p.hasExtra() || p.room(0) >= p.smallest); e = e.Next() {
 		a := e.Value.(*account)
-		if !p.hasRoom(a.held) {
+		for _, c := range a.firsts() {
+			if p.allows(c, c.wanted) {
+				return a, c
+			}
+		}
+		if p.room(a.held) < p.smallest {
 			continue
 		}
 		for _, queue := range []*list.List{&a.urgent, &a.other} {
 			for waiter := queue.Front(); waiter != nil; waiter = waiter.Next() {
-				if c := waiter.Value.(*Claim); p.allows(c, c.wanted) {
+				if c := waiter.Value.(*Claim); p.fits(c, c.wanted) {
 					return a, c
 				}
 			}
@@ -186,6 +227,3 @@ func (p *Pool) next() (*account, *Claim) {
 	}
 	return nil, nil
 }
-
-// hasRoom is false if no claim of a user who holds so much can be allowed. It spares [Pool.next] long queues.
-func (p *Pool) hasRoom(held int64) bool { return p.hasExtra() || p.room(held) >= p.smallest }

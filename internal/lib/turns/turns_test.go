@@ -26,10 +26,10 @@ func fill(p *turns.Pool, user, size int64) (claims []*turns.Claim) {
 func TestEachUserLeavesRoomForTheNext(t *testing.T) {
 	p := turns.New(64)
 	var got []int
-	for user := range int64(8) {
+	for user := range int64(9) {
 		got = append(got, len(fill(p, user, 1)))
 	}
-	if want := []int{32 + 1, 16, 8, 4, 2, 1, 1, 0}; !slices.Equal(got, want) {
+	if want := []int{32, 16, 8, 4, 2, 1, 1, 1, 0}; !slices.Equal(got, want) {
 		t.Errorf("the users got %v, want %v", got, want)
 	}
 }
@@ -82,6 +82,27 @@ func TestClaimsThatAreTooLargeGoOneAtATime(t *testing.T) {
 			t.Error("the second did not follow when the first had shrunk")
 		}
 	})
+}
+
+func TestOneUsersQueueLeavesTheExtraPlaceFree(t *testing.T) {
+	p := turns.New(128)
+	fill(p, ann, 10)
+	p.For(ann).Ask(10, func() {})
+	if !p.For(bob).Try(1000) {
+		t.Error("another user's large claim has to wait")
+	}
+}
+
+func TestSmallClaimsKeepNoLargerOneWaitingForGood(t *testing.T) {
+	p := turns.New(128)
+	small := fill(p, ann, 1)
+	large := p.For(ann)
+	large.Ask(10, func() {})
+	small[0].Release()
+	p.For(ann).Try(1)
+	if large.Held() != 10 {
+		t.Error("it was passed over, and still waits")
+	}
 }
 
 func TestWaitEndsWithItsContext(t *testing.T) {
@@ -146,7 +167,7 @@ func TestClaimsThatGrowAllEndWithinTheBound(t *testing.T) {
 			if peak > size+steps*largestStep {
 				t.Errorf("seed %d: %d were in use at once", seed, peak)
 			}
-			if got := len(fill(p, ann, 1)); got != size/2+1 {
+			if got := len(fill(p, ann, 1)); got != size/2 {
 				t.Errorf("seed %d: afterwards a user gets %d", seed, got)
 			}
 		})
