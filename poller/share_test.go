@@ -63,8 +63,8 @@ func TestLargeSlowFeedsDelayNoOtherFeed(t *testing.T) {
 		}
 
 		began := time.Now()
-		r.expect(r.add(model.Feed{UserID: bob, URL: "https://other.test/"}), Changed)
-		r.expect(r.add(model.Feed{UserID: ann, URL: "https://own.test/"}), Changed)
+		r.expect(r.add(model.Feed{UserID: bob, URL: "https://other.test/", Standing: model.Standing{Paused: true}}), Changed)
+		r.expect(r.add(model.Feed{UserID: ann, URL: "https://own.test/", Standing: model.Standing{Paused: true}}), Changed)
 		equal(t, "wait", time.Since(began), 0)
 
 		// Only the sites whose podcasts are being read have no slot for him.

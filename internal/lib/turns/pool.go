@@ -110,20 +110,29 @@ func (p *Pool) allows(c *Claim, amount int64) bool {
 
 // needsExtra reports whether a claim that does not fit might never, if it only waited.
 func (p *Pool) needsExtra(c *Claim, amount int64) bool {
-	var atWork int64 // what its user's other claims hold, and will give back unaided
+	return p.isAlone(c) || c.passed || amount-c.amount > p.size/8
+}
+
+// isAlone reports whether no other claim of c's user is at work, and so will give anything back unaided.
+func (p *Pool) isAlone(c *Claim) bool {
+	var atWork int64
 	if a := p.accounts[c.user]; a != nil {
 		atWork = a.held - a.stuck
 	}
 	if c.place == nil {
 		atWork -= c.amount
 	}
-	return atWork == 0 || c.passed || amount-c.amount > p.size/8
+	return atWork == 0 && (p.extra == nil || p.extra.user != c.user)
 }
 
 func (p *Pool) fits(c *Claim, amount int64) bool {
 	var held int64
 	if a := p.accounts[c.user]; a != nil {
 		held = a.held
+	}
+	// Claims that block each other need not wait for another user to leave the extra place.
+	if c.amount > 0 && p.extra != nil && p.isAlone(c) {
+		held /= 3
 	}
 	return amount <= c.amount || amount-c.amount <= p.room(held)
 }

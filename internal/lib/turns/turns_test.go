@@ -93,6 +93,20 @@ func TestOneUsersQueueLeavesTheExtraPlaceFree(t *testing.T) {
 	}
 }
 
+func TestClaimsThatBlockEachOtherWaitForNoOtherUser(t *testing.T) {
+	p := turns.New(128)
+	p.For(ann).Try(1000)
+	claims, grown := fill(p, bob, 1), 0
+	for _, c := range claims {
+		if c.Ask(4, func() {}) {
+			grown++
+		}
+	}
+	if grown != 1 || !p.For(cat).Try(8) {
+		t.Errorf("%d of %d claims went on", grown, len(claims))
+	}
+}
+
 func TestSmallClaimsKeepNoLargerOneWaitingForGood(t *testing.T) {
 	p := turns.New(128)
 	small := fill(p, ann, 1)
