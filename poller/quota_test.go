@@ -89,6 +89,19 @@ func TestMinScheduleChangesWhileRunning(t *testing.T) {
 	})
 }
 
+func TestAPollOutOfTurnIsFollowedByNoneSooner(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		f := newFarm(t, Options{Schedule: "1m", UserQuota: model.Quota{MinSchedule: 10 * time.Minute}})
+		id := f.follow(model.Feed{URL: "https://a.test/"})
+		f.run()
+		f.during(time.Minute)
+		f.during(time.Until(f.NextPoll(f.info(id))) + 5*time.Minute)
+		f.expect(id, Unchanged)
+		equal(t, "polls", f.during(25*time.Minute), []time.Duration{0, 10 * time.Minute, 20 * time.Minute})
+	})
+}
+
 func TestAdminHasNoMinSchedule(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {

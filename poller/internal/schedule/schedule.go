@@ -88,7 +88,9 @@ func (s Turns) Due(last time.Time, failures int, now time.Time) time.Time {
 	if s.Shortest() < s.least { // cron, whose turns are on the minute
 		turn = s.after(last.Truncate(time.Minute).Add(s.least - 1))
 	}
-	turn = Later(turn, Earliest(last, s.least, now))
+	if turn.Before(Earliest(last, s.least, now)) {
+		turn = last.Add(s.least)
+	}
 	if failures < failuresToBackOff || s.Shortest() >= maxBackoff {
 		return turn
 	}
