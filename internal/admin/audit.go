@@ -42,6 +42,9 @@ func (a *Admin) BeginAudit(c Caller, via, action string, named func(kind string)
 
 // NewAudit is [Admin.BeginAudit] for an action that is about no one object, and needs no open store.
 func NewAudit(log *slog.Logger, c Caller, via, action string) *Audit {
+	if c.Portal {
+		c.Holder, via = c.Name, "portal"
+	}
 	who := []slog.Attr{slog.String("by", c.Holder)}
 	if c.KeyID != 0 {
 		who = append(who, slog.String("key", c.KeyPrefix), slog.Int64("key_id", c.KeyID))

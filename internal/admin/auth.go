@@ -33,6 +33,7 @@ type Credential struct {
 	KeyPrefix string
 	Scope     wire.Scope
 	ExpiresAt time.Time // zero for never
+	Portal    bool      // it is a sign-in that Holder has given to another user
 }
 
 // Local returns the caller at the unix socket, or in the CLI's own process.

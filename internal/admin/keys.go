@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -86,7 +87,7 @@ func (a *Admin) Keys(c Caller, page wire.Page) (list wire.List[wire.Key], err er
 // A Revocation is a key that is to be revoked, or has been.
 type Revocation struct {
 	Key     wire.Key
-	Warning string // if it leaves the user no key that works, since that stops less than it may seem to
+	Warning string // if it leaves the user no key, or no full one, since that stops less than it may seem to
 }
 
 // PlanRevocation says what [Admin.RevokeKey] would do.
@@ -97,14 +98,24 @@ func (a *Admin) PlanRevocation(c Caller, ref string) (Revocation, error) {
 		return Revocation{}, err
 	}
 	key, err := findKey(keys, ref)
+	if missing, ok := errors.AsType[*wire.Error](err); ok && missing.Code == wire.CodeNotFound && c.IsAdmin() {
+		missing.Message += "; for another user's key, act as them with --user or " + wire.UserHeader
+	}
 	if err != nil {
 		return Revocation{}, err
 	}
 	r := Revocation{Key: viewKey(c, key)}
-	if user.Disabled || slices.ContainsFunc(keys, func(k model.Key) bool { return k.ID != key.ID && !hasExpired(k) }) {
+	others := slices.DeleteFunc(keys, func(k model.Key) bool { return k.ID == key.ID || hasExpired(k) })
+	isFull := func(k model.Key) bool { return scopeOf(k) == wire.ScopeFull }
+	switch {
+	case user.Disabled, slices.ContainsFunc(others, isFull), len(others) > 0 && !isFull(key):
 		return r, nil
+	case len(others) > 0:
+		r.Warning = "This is the user's last key that can change anything."
+	default:
+		r.Warning = "This is the user's last key."
 	}
-	r.Warning = "This is the user's last key. Their feeds go on being polled, and their webhooks go on getting entries."
+	r.Warning += " Their feeds go on being polled, and their webhooks go on getting entries."
 	if !c.IsAdmin() {
 		r.Warning += " To stop those, admin disables the user."
 	}

@@ -120,6 +120,7 @@ func (a *Admin) callerOf(s session, token string) (c Caller, err error) {
 	if user.TimesDisabled != s.TimesDisabled {
 		return Caller{}, ended
 	}
+	c.Portal = c.Holder != user.Name
 	return c.as(user), nil
 }
 

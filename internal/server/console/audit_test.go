@@ -95,3 +95,16 @@ func TestTrialsAndRefusalsAreNotAudited(t *testing.T) {
 		t.Errorf("the audit has %q", line)
 	}
 }
+
+func TestAPortalsChangesAreItsUsers(t *testing.T) {
+	s := newSite(t)
+	_, key := s.user("admin")
+	s.user("acme")
+	v := s.visitor()
+	v.expect(v.open(s.link(key, "acme")), http.StatusOK)
+	s.audit.take()
+	v.post("/keys", "name", "own")
+	if line := s.audit.take(); !strings.Contains(line, fmt.Sprintf("audit by=acme key=%s key_id=%d as=acme via=portal action=addKey", key.Prefix, key.ID)) {
+		t.Errorf("the audit has %q", line)
+	}
+}
