@@ -17,6 +17,8 @@ const (
 
 	gapReason = "the feed no longer lists what it did at the last poll, so posts in between may have been missed; a shorter schedule would help"
 
+	unreadGapReason = "the feed no longer lists what it did before its polls failed or had to wait, so posts in between may have been missed"
+
 	baselineGapReason = "the mended feed lists no known entry, so posts from the time when it failed may have been missed, or taken for its new baseline"
 
 	// gapRealertAfter is how long a feed must be read with nothing new after a gap
@@ -61,6 +63,8 @@ func (r *report) gapReason() string {
 	switch {
 	case r.baseline:
 		return baselineGapReason
+	case r.pagesErr == nil && !r.before.FailingSince.IsZero():
+		return unreadGapReason
 	case r.pagesErr != nil:
 		return gapReason + " (" + r.pagesErr.Error() + ")"
 	}

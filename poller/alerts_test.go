@@ -97,7 +97,7 @@ func TestAGapIsCountedFromTheLastGoodPoll(t *testing.T) {
 			s.expect(s.id, Changed)
 			events := s.events()
 			equal(t, "events", len(events), 3)
-			equal(t, "alert", events[2].Alert, model.Alert{Reason: gapReason, Since: worked})
+			equal(t, "alert", events[2].Alert, model.Alert{Reason: unreadGapReason, Since: worked})
 		}
 	})
 }

@@ -20,7 +20,8 @@ const settleTime = 2 * time.Second
 // A storageState is what a poller last found of a user's storage.
 type storageState struct {
 	fitsIn int64 // the quota that it was within, or zero
-	full   bool  // polls wait, and an alert has said so
+	full   bool  // polls wait, and the log has said so
+	told   bool  // so has an alert that some webhook gets
 }
 
 // withRoom returns the reports whose owners may store more, and records that the others wait.
@@ -74,12 +75,21 @@ func (p *Poller) checkStorage(ctx context.Context, r *report) (waits bool, _ err
 		return false, nil
 	}
 	quota := p.quotaOf(user).MaxStorage
-	isNews := r.feed.Active() && !p.owners.swapStorage(user, func(s *storageState) { s.full = true }).full
-	if isNews {
+	isHeard := !p.owners.storage(user).told && r.feed.Active() && !r.note.alerted && p.wouldBeHeard(r.feed)
+	before := p.owners.swapStorage(user, func(s *storageState) { s.full, s.told = true, s.told || isHeard })
+	if !before.full {
 		p.log().Warn("a user's polls wait, because their storage is full of entries that are not delivered yet", "user", user, "max_storage", quota)
 	}
-	r.waitForStorage(quota, isNews)
+	r.waitForStorage(quota, isHeard && !before.told)
 	return true, nil
+}
+
+// wouldBeHeard reports whether some webhook gets a feed's FeedFailing, or that cannot be learnt.
+func (p *Poller) wouldBeHeard(f *model.Feed) bool {
+	webhooks, err := p.store.Webhooks(ownerOf(f))
+	return err != nil || slices.ContainsFunc(webhooks, func(w model.WebhookInfo) bool {
+		return w.Active() && w.Wants(model.FeedFailing) && w.Follows(*f)
+	})
 }
 
 // makeRoom drops what a user has beyond their quota and nobody is owed, and reports whether that was enough.
@@ -121,7 +131,7 @@ func (r *report) waitForStorage(quota int64, alertNow bool) {
 
 func errStorageFull(quota int64) error {
 	return fmt.Errorf("polls wait, because your storage of %s is full of entries that are not delivered yet; "+
-		"mend or resume your webhooks, retry, dismiss or cancel their deliveries, or ask for a higher quota", humanize.Bytes(uint64(quota)))
+		"see which webhooks have pending or failed deliveries, or ask for a higher quota", humanize.Bytes(uint64(quota)))
 }
 
 func (o *owners) storage(userID int64) storageState {

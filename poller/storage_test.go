@@ -35,11 +35,14 @@ func newStorageRig(t *testing.T) *storageRig {
 		fmt.Fprint(w, channel(r.items))
 	})
 	r.user = r.addUser("ann")
+	alerts := model.Webhook{UserID: r.user, Name: "alerts", URL: "https://hook.test/", Events: []model.EventType{model.FeedFailing}, Tags: []string{"watched"}}
+	_, err := r.store.AddWebhook(alerts, 0)
+	check(t, err)
 	return r
 }
 
 func (r *storageRig) addFeed(url string) int64 {
-	id := r.add(model.Feed{UserID: r.user, URL: url})
+	id := r.add(model.Feed{UserID: r.user, URL: url, Tags: []string{"watched"}})
 	r.expect(id, Changed)
 	return id
 }
@@ -89,8 +92,8 @@ func (r *storageRig) expectWithinQuota() {
 	r.t.Helper()
 	used, err := r.store.Storage(r.user)
 	check(r.t, err)
-	if used > smallQuota || used < smallQuota/2 {
-		r.t.Fatalf("the user stores %d bytes", used)
+	if used.Bytes > smallQuota || used.Bytes < smallQuota/2 {
+		r.t.Fatalf("the user stores %d bytes", used.Bytes)
 	}
 }
 
@@ -150,6 +153,24 @@ func TestPollsWaitWhileAllIsOwed(t *testing.T) {
 		pass(maxRetryWait)
 		equal(t, "without waiting for their turns", r.fanOut(), []string{"9", "feed.recovered", "9", "feed.recovered"})
 		equal(t, "error", r.info(first).Status.Error, "")
+	})
+}
+
+func TestTheFirstAlertIsOneThatAWebhookGets(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		r := newStorageRig(t)
+		unwatched, watched := r.addFeed("https://a.test/"), r.addFeed("https://b.test/")
+		r.edit(unwatched, func(f *model.Feed) { f.Tags = nil })
+		r.publish(8)
+		r.expect(unwatched, Changed)
+		r.run()
+		synctest.Wait()
+		r.expect(unwatched, Held)
+		waiting, _ := r.waiting()
+		equal(t, "for nobody", waiting[8:], nil)
+		r.expect(watched, Held)
+		equal(t, "for the webhook", r.fanOut()[8:], []string{"feed.failing"})
 	})
 }
 

@@ -302,7 +302,7 @@ func (g *generator) replay() (string, operation) {
 	switch g.IntN(13) {
 	case 11, 12:
 		user := g.user()
-		limit := ok(g.reference.Storage(user)) * g.Int64N(5) / 4
+		limit := ok(g.reference.Storage(user)).Bytes * g.Int64N(5) / 4
 		return "MakeRoom", func(s *Store) []any { return append(results(s.MakeRoom(g.t.Context(), user, limit)), items(s)) }
 	case 0:
 		return "Retry", func(s *Store) []any { return results(s.Retry(id)) }

@@ -1,12 +1,15 @@
 package store
 
-import "context"
+import (
+	"context"
 
-// Storage returns how many bytes a user has stored: their events as they are
-// compressed, and 200 for each event, delivery and attempt. It reads one counter.
-func (s *Store) Storage(userID int64) (bytes int64, err error) {
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// Storage returns what a user has stored. It reads one counter.
+func (s *Store) Storage(userID int64) (model.Storage, error) {
 	a, err := s.steps.Account(userID)
-	return a.Bytes, err
+	return model.Storage{Bytes: a.Bytes, DeletedThrough: a.Swept, AllOwed: a.Passed >= a.Routed && !a.NeedsRewind()}, err
 }
 
 // MakeRoom deletes a user's oldest events, with their deliveries and attempts, until

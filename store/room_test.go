@@ -36,25 +36,25 @@ func TestMakeRoomDeletesOneUsersOldestUpToTheLimit(t *testing.T) {
 	s := open(t)
 	ann, annsFeed := addStranger(s)
 	anns := storetest.Publish(s, annsFeed, storetest.Posts(2))
-	annsBytes := ok(s.Storage(ann))
+	annsBytes := ok(s.Storage(ann)).Bytes
 	feed, hook := storetest.AddFeed(s, "blog"), storetest.AddWebhook(s, "ci")
 	n := storetest.Publish(s, feed, storetest.Posts(4), hook)
-	queued := ok(s.Storage(model.AdminID))
+	queued := ok(s.Storage(model.AdminID)).Bytes
 	for _, number := range n {
 		storetest.Succeed(s, model.DeliveryID{Webhook: hook, Event: number})
 	}
-	full := ok(s.Storage(model.AdminID))
+	full := ok(s.Storage(model.AdminID)).Bytes
 	equal(t, "bytes of four attempts", full-queued, 4*rules.RowBytes)
 
 	equal(t, "at the limit", ok(s.MakeRoom(t.Context(), model.AdminID, full)), full)
 	left := ok(s.MakeRoom(t.Context(), model.AdminID, full*6/10))
 	equal(t, "stored", stillStored(s, n), "[2 3]")
-	equal(t, "Storage", ok(s.Storage(model.AdminID)), left)
+	equal(t, "Storage", ok(s.Storage(model.AdminID)).Bytes, left)
 	equal(t, "log", ok(s.Webhook(hook)).Health.Succeeded, 2)
 
 	equal(t, "without room", ok(s.MakeRoom(t.Context(), model.AdminID, 0)), 0)
 	equal(t, "another user's events", stillStored(s, anns), "[0 1]")
-	equal(t, "their bytes", ok(s.Storage(ann)), annsBytes)
+	equal(t, "their bytes", ok(s.Storage(ann)).Bytes, annsBytes)
 	equal(t, "their history is pruned", ok(s.Span(ann, time.Time{}, time.Time{})).Pruned(), false)
 }
 
@@ -93,7 +93,7 @@ func TestMakeRoomKeepsWhatIsOwedUntilItIsNot(t *testing.T) {
 	equal(t, "without the webhook", makeRoom(), "[4]")
 	must(s.SaveRouting(model.AdminID, n[4], model.Routing{}))
 	equal(t, "after fan-out", makeRoom(), "[]")
-	equal(t, "bytes", ok(s.Storage(model.AdminID)), 0)
+	equal(t, "bytes", ok(s.Storage(model.AdminID)).Bytes, 0)
 }
 
 func TestMakeRoomDeletesABatchOnlyWhole(t *testing.T) {
@@ -103,12 +103,12 @@ func TestMakeRoomDeletesABatchOnlyWhole(t *testing.T) {
 	e := ok(s.Backlog(model.AdminID, 4)).Events
 	n := []int64{e[0].Number, e[1].Number, e[2].Number, e[3].Number}
 	must(s.SaveRouting(model.AdminID, n[3], model.Routing{Routes: []model.Route{{Webhook: hook, Events: []*model.Event{&e[0], &e[2]}}}}))
-	full := ok(s.Storage(model.AdminID))
+	full := ok(s.Storage(model.AdminID)).Bytes
 
 	ok(s.MakeRoom(t.Context(), model.AdminID, full-1))
 	equal(t, "while it is pending", stillStored(s, n), "[0 2 3]")
 	storetest.Succeed(s, model.DeliveryID{Webhook: hook, Event: n[0]})
-	ok(s.MakeRoom(t.Context(), model.AdminID, ok(s.Storage(model.AdminID))-1))
+	ok(s.MakeRoom(t.Context(), model.AdminID, ok(s.Storage(model.AdminID)).Bytes-1))
 	equal(t, "once it is sent", stillStored(s, n), "[3]")
 	equal(t, "swept", ok(s.Span(model.AdminID, time.Time{}, time.Time{})).Swept, n[2])
 }
@@ -119,7 +119,7 @@ func TestAnEventBeforeADeletedOneIsNeitherAFirstMatchNorReplayed(t *testing.T) {
 	feed, paused, hook := storetest.AddFeed(s, "blog"), storetest.AddWebhook(s, "paused"), storetest.AddWebhook(s, "ci")
 	first := storetest.Publish(s, feed, storetest.Posts(1), paused)[0]
 	edit := storetest.Publish(s, feed, []model.Event{{Type: model.ItemUpdated, Previous: first, First: first}}, hook)[0]
-	limit := ok(s.Storage(model.AdminID)) - 1
+	limit := ok(s.Storage(model.AdminID)).Bytes - 1
 	alert := storetest.Publish(s, feed, []model.Event{{Type: model.FeedFailing}})
 	ok(s.MakeRoom(t.Context(), model.AdminID, limit))
 	equal(t, "alerts", stillStored(s, alert), "[]")
@@ -205,6 +205,6 @@ func TestABacklogOutlastsTheRetentionAndHoldsUpNoPruning(t *testing.T) {
 	equal(t, "an edit can still be its first match", ok(s.Versions([]int64{oldest.Number}))[oldest.Number].First, oldest.Number)
 
 	must(s.SaveRouting(ann, backlog.Through, model.Routing{}))
-	equal(t, "her bytes once it is fanned out", ok(s.Storage(ann)), 0)
+	equal(t, "her bytes once it is fanned out", ok(s.Storage(ann)).Bytes, 0)
 	equal(t, "users who wait", len(ok(s.BacklogUsers())), 0)
 }

@@ -169,9 +169,9 @@ func (in inquiry) whyNoStoredEvent(v model.Verdict, w model.WebhookInfo) string 
 	case v.Event == 0:
 		return whyNoEvent(v.Kind)
 	case v.Kind == model.VerdictNew:
-		return "its event is older than the retention period, and was pruned with any deliveries"
+		return "its event is older than the retention period or made room within the storage quota, and was pruned with any deliveries"
 	}
-	return "its event was pruned: it is older than the retention period, or went to no webhook and was edited again"
+	return "its event was pruned: it is older than the retention period, made room within the storage quota, or went to no webhook and was edited again"
 }
 
 func whyNoEvent(kind model.VerdictKind) string {
@@ -180,7 +180,7 @@ func whyNoEvent(kind model.VerdictKind) string {
 		return "entries of the baseline are not announced"
 	case model.VerdictUpdated:
 		return "no webhook asked for item.updated at the time, or was waiting for the entry to pass its filters; " +
-			"none waits for an entry of the baseline, or one older than itself or the retention period"
+			"none waits for an entry of the baseline, or one older than itself, the retention period or what the storage quota keeps"
 	default:
 		return string(kind) + " entries are not announced"
 	}

@@ -32,6 +32,13 @@ func (a *Admin) Items(ctx context.Context, c Caller, q wire.ItemQuery) (wire.Ite
 	if page.Cursor != 0 && (!query.Newest || !page.AtEnd) {
 		items.Next = wire.NullString(fmt.Sprint(page.Cursor))
 	}
+	if query.Cursor != 0 && !query.Newest {
+		storage, err := a.store.Storage(c.UserID) // after the search, so that it covers what was deleted during that
+		if err != nil {
+			return wire.Items{}, err
+		}
+		items.Gap = storage.DeletedThrough > query.Cursor
+	}
 	for i := range page.Events {
 		request, err := notifier.Render(model.Webhook{UserID: c.UserID, Format: "item"}, model.Job{Events: page.Events[i : i+1]})
 		if err == nil {

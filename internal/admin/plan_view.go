@@ -103,7 +103,7 @@ func (p *planning) noHistory(changes []wire.PlannedChange, compared history.Comp
 	case compared.Events == 0:
 		sentences = append(sentences, "No entry of this period is stored. What a feed listed at its first poll never is.")
 	case compared.Pruned:
-		sentences = append(sentences, "Entries before "+stamp(compared.First)+" are past the retention, and no longer stored.")
+		sentences = append(sentences, "Entries before "+stamp(compared.First)+" are past the retention or the storage quota, and no longer stored.")
 	}
 
 	var added, changed, young []string

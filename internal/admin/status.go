@@ -23,7 +23,7 @@ func (a *Admin) Status(c Caller) (wire.Status, error) {
 	webhooks, webhooksErr := a.store.CountWebhooks(c.UserID)
 	hours, hoursErr := a.store.Activity(c.UserID, now)
 	nodes, nodesErr := a.nodes()
-	usage, usageErr := a.usageOf(c.UserID, feeds, webhooks)
+	usage, usageErr := a.usageOf(c, feeds, webhooks)
 	if err := cmp.Or(feedsErr, webhooksErr, hoursErr, nodesErr, usageErr); err != nil {
 		return wire.Status{}, err
 	}

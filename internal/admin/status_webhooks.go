@@ -25,7 +25,10 @@ func (a *Admin) addWebhooks(s *wire.Status, userID int64, counts model.WebhookCo
 			*list = append(*list, a.viewWebhookOf(o, w))
 		}
 	}
-	for _, w := range suspects {
+	// A pause is its owner's own doing, and must not crowd out what is not.
+	unpaused := slices.DeleteFunc(slices.Clone(suspects), func(w model.WebhookInfo) bool { return w.Paused })
+	paused := slices.DeleteFunc(suspects, func(w model.WebhookInfo) bool { return !w.Paused })
+	for _, w := range slices.Concat(unpaused, paused) {
 		isMisleading := w.RetiredAt.IsZero() && len(validate.WebhookWarnings(w.Webhook)) > 0
 		if isMisleading || len(feedSet{knownFeeds: o.feeds}.unmatched(w.Webhook)) > 0 {
 			name(&s.WarnedWebhooks, w)
@@ -57,7 +60,7 @@ func (a *Admin) suspects(counts model.WebhookCounts, feeds *knownFeeds) ([]model
 		if err != nil {
 			return nil, err
 		}
-		marks = append(marks, model.MarkFailing, model.MarkHeld, model.MarkQueued, model.MarkDoubtful, model.MarkHiddenURL)
+		marks = append(marks, model.MarkFailing, model.MarkHeld, model.MarkThrottled, model.MarkQueued, model.MarkDoubtful, model.MarkHiddenURL)
 		marks = append(marks, unused[:min(len(unused), statusListSize)]...)
 	}
 	return a.firstMarked(feeds.userID, marks...)

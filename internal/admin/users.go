@@ -151,7 +151,7 @@ func (a *Admin) viewUser(u model.User) (wire.User, error) {
 	feeds, feedsErr := a.store.CountFeeds(u.ID)
 	webhooks, webhooksErr := a.store.CountWebhooks(u.ID)
 	keys, keysErr := a.store.CountKeys(u.ID)
-	usage, usageErr := a.usageOf(u.ID, feeds, webhooks)
+	usage, usageErr := a.usageOf(Caller{UserID: u.ID, Quota: u.Quota}, feeds, webhooks)
 	v := wire.User{
 		ID: u.ID, Name: u.Name, Disabled: u.Disabled, CreatedAt: wire.At(u.CreatedAt),
 		Feeds: feeds.Total, Webhooks: usage.Webhooks, Keys: keys, Usage: usage,
@@ -186,11 +186,12 @@ func (a *Admin) quota(c Caller) wire.Quota {
 	}
 }
 
-func (a *Admin) usageOf(userID int64, feeds model.FeedCounts, webhooks model.WebhookCounts) (wire.Usage, error) {
-	storage, err := a.store.Storage(userID)
+func (a *Admin) usageOf(c Caller, feeds model.FeedCounts, webhooks model.WebhookCounts) (wire.Usage, error) {
+	storage, err := a.store.Storage(c.UserID)
 	return wire.Usage{
-		Feeds: feeds.Total, Webhooks: webhooks.All(), Requests: a.spending.spent(requestsKey(userID)),
-		PendingDeliveries: webhooks.Pending, Storage: storage,
+		Feeds: feeds.Total, Webhooks: webhooks.All(), Requests: a.spending.spent(requestsKey(c.UserID)),
+		PendingDeliveries: webhooks.Pending, Storage: storage.Bytes,
+		StorageFull: !c.IsAdmin() && storage.AllOwed && storage.Bytes > int64(a.quota(c).MaxStorage),
 	}, err
 }
 

@@ -212,9 +212,10 @@ func (a *app) feedsRemove() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:        "remove FEED",
 		SuggestFor: []string{"rm", "delete"},
-		Short:      "Stop following a feed, and forget its entries",
-		Long: `Stop following a feed, and forget its entries. Deliveries that are queued for
-it are still sent; 'feedlatch deliveries cancel' stops those.
+		Short:      "Stop following a feed, and forget what it has listed",
+		Long: `Stop following a feed, and forget what it has listed. Its stored entries stay
+for their time. Deliveries that are queued for it are still sent;
+'feedlatch deliveries cancel' stops those.
 
 It first warns of the webhooks' rules, feeds and tags that would match no feed
 any more. At a terminal it then asks whether to go on.`,

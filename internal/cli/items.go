@@ -21,7 +21,7 @@ func (a *app) itemsCommand() *cobra.Command {
 		Use:        "items",
 		SuggestFor: []string{"item", "entries", "search"},
 		Short:      "Search the entries that have arrived, or write them as a feed",
-		Long:       "Each new entry is stored for delivery.retention, whether or not a webhook got it.",
+		Long:       "Each new entry is stored for delivery.retention or until storage runs out, whether or not a webhook got it.",
 		Example:    "  feedlatch items list --search openssl --since 7d",
 	}, a.itemsList()))
 }
@@ -56,6 +56,9 @@ entry arrived. --format writes the newest as a feed, each entry once.
 			items, err := a.searchItems(cmd.Context(), query, limit)
 			if err != nil {
 				return err
+			}
+			if items.Gap {
+				a.warnAll([]string{"Some entries after that cursor were deleted to keep within your storage quota."})
 			}
 			return a.report(items, func(out *printer) { a.printItems(out, items) })
 		},
@@ -93,6 +96,7 @@ func (a *app) searchItems(ctx context.Context, query wire.ItemQuery, limit int) 
 		}
 		page, err := call[wire.Items](ctx, a, get("/v1/items", query.Values()))
 		all.Data, all.Next, all.ReadTo = append(all.Data, page.Data...), page.Next, cmp.Or(page.ReadTo, all.ReadTo)
+		all.Gap = all.Gap || page.Gap
 		if err != nil || page.Next == "" || len(all.Data) == limit && limit > 0 {
 			return all, err
 		}

@@ -51,8 +51,11 @@ func (a *app) usersList() *cobra.Command {
 				t := newTable("NAME", "STATE", "FEEDS", "WEBHOOKS", "KEYS", "ADDED")
 				for _, u := range list.Data {
 					standing := good("enabled")
-					if u.Disabled {
+					switch {
+					case u.Disabled:
 						standing = bad("disabled")
+					case u.Usage.StorageFull:
+						standing = bad("storage full")
 					}
 					t.add(u.Name, standing, u.Feeds, u.Webhooks, u.Keys, relative(u.CreatedAt))
 				}
@@ -164,7 +167,7 @@ func printUser(out *printer, u wire.User) {
 		}
 		s.add("Feeds", used(u.Usage.Feeds, q.MaxFeeds, own.MaxFeeds))
 		s.add("Webhooks", used(u.Usage.Webhooks, q.MaxWebhooks, own.MaxWebhooks))
-		s.add("Storage", size(u.Usage.Storage)+" of "+size(int64(q.MaxStorage))+when(own.MaxStorage == 0, " (default)"))
+		s.add("Storage", size(u.Usage.Storage)+" of "+size(int64(q.MaxStorage))+when(own.MaxStorage == 0, " (default)")+when(u.Usage.StorageFull, "; all is owed, so polls wait"))
 		s.add("Requests a minute", used(u.Usage.Requests, q.RequestsPerMinute, own.RequestsPerMinute))
 		s.add("Shortest schedule", q.MinSchedule.String()+when(own.MinSchedule == 0, " (default)"))
 	}

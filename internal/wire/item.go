@@ -50,6 +50,7 @@ func (q ItemQuery) Values() url.Values {
 type Items struct {
 	List[Item]
 	ReadTo Time `json:"readTo"` // when the last event that was searched arrived
+	Gap    bool `json:"gap"`    // entries that followed the cursor were deleted to make room
 }
 
 // An Item is an event as the "item" format sends it.

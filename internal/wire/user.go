@@ -43,7 +43,8 @@ type Usage struct {
 	Webhooks          int   `json:"webhooks"`
 	Requests          int   `json:"requests"` // spent of RequestsPerMinute; they come back evenly over a minute
 	PendingDeliveries int64 `json:"pendingDeliveries"`
-	Storage           int64 `json:"storage"` // bytes
+	Storage           int64 `json:"storage"`     // bytes
+	StorageFull       bool  `json:"storageFull"` // it is above the quota and all is owed, so polls wait
 }
 
 // A User owns feeds, webhooks and keys. It is the reply of GET /v1/users/{user}.

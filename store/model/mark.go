@@ -15,11 +15,12 @@ type Mark string
 
 // The marks that a webhook has by its state.
 const (
-	MarkAll      Mark = ""
-	MarkFailing  Mark = "failing"  // see [WebhookInfo.Failing]
-	MarkQueued   Mark = "queued"   // it has pending deliveries
-	MarkHeld     Mark = "held"     // it has some, and is paused or retired, or its receiver asked for a pause
-	MarkDoubtful Mark = "doubtful" // it has LostFeeds, or may deserve another warning that is not about a tag alone
+	MarkAll       Mark = ""
+	MarkFailing   Mark = "failing"   // see [WebhookInfo.Failing]
+	MarkQueued    Mark = "queued"    // it has pending deliveries
+	MarkHeld      Mark = "held"      // it has some, and is paused or retired
+	MarkThrottled Mark = "throttled" // it has some, and its receiver asked for a pause
+	MarkDoubtful  Mark = "doubtful"  // it has LostFeeds, or may deserve another warning that is not about a tag alone
 
 	// MarkHiddenURL takes the place of [URLMark] for a URL that is stored without its tokens.
 	MarkHiddenURL Mark = "url"

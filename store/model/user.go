@@ -38,3 +38,10 @@ type Key struct {
 	Scope     string    `json:"scope,omitempty"`  // empty for a key that may do everything
 	ExpiresAt time.Time `json:"expires,omitzero"` // zero for never
 }
+
+// Storage says what a user has stored, and what making room has done with it.
+type Storage struct {
+	Bytes          int64 // their events as they are compressed, and 200 for each event, delivery and attempt
+	DeletedThrough int64 // making room has deleted an event as late as this, or zero
+	AllOwed        bool  // making room has tried every event that is fanned out
+}

@@ -181,7 +181,7 @@ func TestStatusFindsTroubleAmongManyWebhooks(t *testing.T) {
 			got += " " + w.Name
 		}
 	}
-	want := fmt.Sprint(wire.Counts{Total: n + len(last), Failing: 1, Paused: 1}) + "; z-failing; z-paused z-throttled;" +
+	want := fmt.Sprint(wire.Counts{Total: n + len(last), Failing: 1, Paused: 1}) + "; z-failing; z-throttled z-paused;" +
 		" z-tag z-rule-tag z-dedupe-by z-dedupe z-fallback z-template z-scope z-object"
 	if got != want {
 		t.Errorf("the status has\n%s\nwant\n%s", got, want)

@@ -68,7 +68,8 @@ func marksOf(w model.WebhookInfo) []model.Mark {
 	isRetired, isQueued := !w.RetiredAt.IsZero(), w.Health.Pending > 0
 	add(model.MarkFailing, w.Failing())
 	add(model.MarkQueued, isQueued)
-	add(model.MarkHeld, isQueued && (isRetired || w.Paused || w.Suspended) || w.Health.Held())
+	add(model.MarkHeld, isQueued && (isRetired || w.Paused || w.Suspended))
+	add(model.MarkThrottled, w.Health.Held())
 	add(model.MarkDoubtful, isDoubtful(w.Webhook))
 	if !isRetired {
 		hasTokens := w.FromFile && strings.Contains(w.URL, "$(")
