@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"go.yaml.in/yaml/v4"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -95,9 +94,9 @@ func prefixes(networks []network) (all []netip.Prefix) {
 type size int64
 
 func (s *size) UnmarshalText(text []byte) error {
-	n, err := humanize.ParseBytes(string(text))
-	if err != nil || n < 1000 || n > math.MaxInt32 {
-		return errors.New("not a size between 1KB and 2GB; write one like 50MB")
+	n, err := wire.ParseSize(string(text))
+	if err != nil || n > math.MaxInt32 {
+		return errors.New("not a size between 1KB and 2GB; write one like 50MB, with no comma")
 	}
 	*s = size(n)
 	return nil

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 )
@@ -13,6 +14,9 @@ type Size int64
 
 // ParseSize takes a size from 1KB to 1PB. A number without a unit is in bytes.
 func ParseSize(s string) (Size, error) {
+	if strings.Contains(s, ",") { // The library would read 1,5GB as 15GB.
+		return 0, errors.New("not a size, since a comma may mean decimals or thousands; write one like 1.5GB or 1500MB")
+	}
 	n, err := humanize.ParseBytes(s)
 	if err != nil || n < humanize.KByte || n > humanize.PByte {
 		return 0, errors.New("not a size between 1KB and 1PB; write one like 500MB or 2GB")
