@@ -15,7 +15,7 @@ import (
 
 const (
 	// pollMemory is for the documents and entries of all polls but one; see [turns.New].
-	pollMemory = 128 << 20
+	pollMemory = 96 << 20
 
 	// Work that needs no more than smallWork takes nothing from pollMemory, since
 	// the limits on tasks and parsers keep it small enough.

@@ -10,10 +10,10 @@ import (
 // Requests take turns at memory, by user. What each takes from the start also bounds
 // how many of one user's are at work at once.
 const (
-	requestMemory = 128 << 20 // for all requests but one; see [turns.New]
+	requestMemory = 96 << 20  // for all requests but one; see [turns.New]
 	workMemory    = 2 << 20   // of any request that is at work
 	idleMemory    = 256 << 10 // of one that waits for a server or its client
-	historyMemory = 12 << 20  // of one that reads stored entries, a page at a time
+	historyMemory = 10 << 20  // of one that reads stored entries, a page at a time
 	listedMemory  = 8 << 10   // of each object of a long reply
 )
 

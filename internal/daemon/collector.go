@@ -28,8 +28,8 @@ const gcPercent = 50
 // The pools of package turns keep the live heap of a small daemon below busyHeap, whatever
 // its users do. Its garbage is then collected and given back before there is more than busyMemory.
 const (
-	busyHeap   = 350 << 20
-	busyMemory = 420 << 20
+	busyHeap   = 400 << 20
+	busyMemory = 480 << 20
 )
 
 // tuneCollector leaves the collector alone if the operator has set GOGC, and its limit if they have set GOMEMLIMIT.

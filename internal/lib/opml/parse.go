@@ -84,7 +84,9 @@ func Parse(data []byte) ([]Feed, []Problem, error) {
 		return nil, nil, err
 	}
 	// Text pasted from a web page has no-break spaces between its attributes.
-	data = bytes.ReplaceAll(data, []byte("\u00a0"), []byte(" "))
+	if noBreak := []byte("\u00a0"); bytes.Contains(data, noBreak) { // ReplaceAll would copy it in any case.
+		data = bytes.ReplaceAll(data, noBreak, []byte(" "))
+	}
 	tokens := html.NewTokenizer(bytes.NewReader(escapeAmpersands(data)))
 	tokens.AllowCDATA(true)
 	p := parser{line: 1, prefix: Prefix, byURL: map[string]int{}, folders: map[look]bool{}}

@@ -10,8 +10,8 @@ import (
 )
 
 // smallBody is the size up to which a body asks for no [Room], and
-// its buffer is reused.
-const smallBody = 128 << 10
+// its buffer is reused. One byte more must not make that buffer double.
+const smallBody = 127 << 10
 
 // buffers saves tens of microseconds of each poll that gets a body.
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -79,7 +79,15 @@ func (c *Client) fill(body *Body, from io.Reader, resp *http.Response, askFor fu
 		from = &decoder{coding: coding, from: from}
 	}
 	from = Unzipped(from)
-	for ceiling := min(smallBody, c.MaxBody); ; {
+	ceiling := min(max(resp.ContentLength, smallBody), c.MaxBody)
+	for {
+		if ceiling > smallBody {
+			if err := askFor(window + ceiling); err != nil {
+				return err
+			}
+			body.buffer = bytes.NewBuffer(make([]byte, 0, ceiling+bytes.MinRead+1))
+			body.buffer.Write(body.Bytes)
+		}
 		err := body.readPast(ceiling, from)
 		size := int64(len(body.Bytes))
 		switch {
@@ -88,22 +96,14 @@ func (c *Client) fill(body *Body, from io.Reader, resp *http.Response, askFor fu
 		case err != nil, size <= ceiling:
 			return err
 		}
-		ceiling = min(expectedSize(size, resp.ContentLength), c.MaxBody)
-		if err := askFor(window + ceiling); err != nil {
-			return err
-		}
-		body.buffer = bytes.NewBuffer(make([]byte, 0, ceiling+bytes.MinRead+1))
-		body.buffer.Write(body.Bytes)
+		ceiling = min(grown(size), c.MaxBody)
 	}
 }
 
-// expectedSize returns the room for a body that has outgrown size. The steps are few,
-// since each buffer that is outgrown stays in memory until a collection.
-func expectedSize(size, contentLength int64) int64 {
-	switch {
-	case contentLength >= size: // or else it is unknown, or that of the compressed body
-		return contentLength
-	case size < 1<<20:
+// grown returns the room for a body of unknown length that has reached size. The steps are
+// few, since each buffer that is outgrown stays in memory until a collection.
+func grown(size int64) int64 {
+	if size < 512<<10 {
 		return 8 * size
 	}
 	return 4 * size
