@@ -65,9 +65,10 @@ type Admin struct {
 	options  Options
 	started  time.Time
 
-	settings atomic.Pointer[Settings]
-	requests *turns.Pool // of memory
-	spending allowances  // of users
+	settings  atomic.Pointer[Settings]
+	requests  *turns.Pool // of memory
+	importing *turns.Pool // of the feeds that are being added
+	spending  allowances  // of users
 	// Each node counts failed sign-ins itself, by network, so that a stranger causes no write to the database.
 	logins allowances
 
@@ -79,9 +80,10 @@ func New(o Options) *Admin {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	o.AuditLog = cmp.Or(o.AuditLog, o.Logger)
 	a := &Admin{store: o.Store, poller: o.Poller, notifier: o.Notifier, options: o, started: time.Now()}
-	a.requests = turns.New(requestMemory)
+	a.requests, a.importing = turns.New(requestMemory), turns.New(importers)
 	if o.Store.Leases() != nil {
 		a.spending.shared = o.Store
+		a.importing.Resize(sharedImporters)
 	}
 	a.Configure(o.Settings)
 	return a

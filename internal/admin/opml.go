@@ -21,8 +21,10 @@ import (
 )
 
 const (
-	// importers is how many feeds are added at once, and so may share a commit.
-	importers = 512
+	// How many feeds all imports add at once, and so may share a commit. In a shared
+	// database each takes round trips, which every other write waits for.
+	importers       = 1024
+	sharedImporters = 32
 
 	// maxOutlines is for a user whose quota is far lower. Each takes memory, and a line of the reply.
 	maxOutlines = 50_000
@@ -95,7 +97,6 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 
 	var full atomic.Pointer[wire.Error] // the first refusal for the quota, which spares the rest their commits
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(importers)
 	for i, outline := range outlines {
 		if running.Err() != nil {
 			break
@@ -116,7 +117,13 @@ func (a *Admin) Import(ctx context.Context, c Caller, data []byte, o ImportOptio
 			names = names[1:]
 		}
 		taken[fold(names[0])] = true
+		turn := a.importing.For(c.UserID)
+		if turn.Wait(running, 1) != nil {
+			turn.Release()
+			break
+		}
 		group.Go(func() error {
+			defer turn.Release()
 			added, err := a.addFeed(c, f, names)
 			if err == nil {
 				outcome.feed, outcome.added = added.Name, true
