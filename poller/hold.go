@@ -56,6 +56,7 @@ type requesters struct {
 	users    []int64
 	held     map[int64]error // the hold of each user who was taken out of users
 	readOnly bool            // a hold that they meet is not saved
+	ownSite  string          // one whose feeds this node has, and with them its holds
 }
 
 func ownerOf(f *model.Feed) int64 { return cmp.Or(f.UserID, model.AdminID) }
@@ -64,15 +65,15 @@ func ownerOf(f *model.Feed) int64 { return cmp.Or(f.UserID, model.AdminID) }
 // all of who. If its error asks for a pause, that holds the rest of them, and is
 // returned as a *throttledError.
 func (p *Poller) send(ctx context.Context, u *url.URL, who *requesters, request func(*sites.Slot) error) error {
-	if lease.From(ctx) == nil { // The site may be another node's, whose feeds have its holds.
-		p.loadHoldsOf(siteHoldsKey(weburl.Site(u)))
+	site := weburl.Site(u)
+	if lease.From(ctx) == nil && site != who.ownSite { // It may be another node's, whose feeds have its holds.
+		p.loadHoldsOf(siteHoldsKey(site))
 	}
 	slot, err := p.sites.Acquire(ctx, turnOf(who.users), u)
 	if err != nil {
 		return err
 	}
 	defer slot.Release()
-	site := weburl.Site(u)
 	if err := p.dropHeld(who, site); err != nil {
 		return err
 	}
@@ -155,7 +156,7 @@ func (p *Poller) HeldUntil(f model.FeedInfo) time.Time {
 func (p *Poller) HoldsAny() bool { return p.sites.HoldsAny() }
 
 // Holds are saved in records, since another process may read no feed that is stored with
-// one. A site's record is read before each request that is not scheduled, and every node
+// one. Another node's site has its record read before each request that is not scheduled, and every node
 // follows the record of the latest holds. Errors are ignored: a hold that is missed costs
 // one request, which the site answers with another.
 

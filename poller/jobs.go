@@ -162,7 +162,9 @@ func (p *Poller) lockFeeds(leader *job) (reports []*report) {
 	defer p.mu.Unlock()
 	for _, j := range append([]*job{leader}, leader.followers...) {
 		if f := p.lockFeed(j); f != nil {
-			reports = append(reports, newReport(f, j))
+			r := newReport(f, j)
+			r.isOwned = p.owned[f.slot] != nil
+			reports = append(reports, r)
 		}
 	}
 	leader.followers = nil // if it is submitted again, they must not come with it

@@ -14,6 +14,7 @@ import (
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
+	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -45,6 +46,9 @@ func (p *Poller) poll(ctx context.Context, reports []*report) {
 	// Wait for the site, and fetch.
 	toSend, seen := sharedValidators(reports)
 	var who requesters
+	if first.isOwned && !first.job.scheduled() {
+		who.ownSite = sites.Of(first.feed.URL)
+	}
 	for _, r := range reports {
 		who.users = append(who.users, r.feed.UserID)
 	}

@@ -29,12 +29,13 @@ const (
 // A report works out what one poll changes. It does no I/O. A poll ends with one
 // call of succeed or fail.
 type report struct {
-	feed   *model.Feed
-	job    *job
-	now    time.Time
-	before *model.FeedStatus // as the poll found it
-	dueNow bool              // see stateOf
-	webSub bool              // WebSub is on
+	feed    *model.Feed
+	job     *job
+	now     time.Time
+	before  *model.FeedStatus // as the poll found it
+	dueNow  bool              // see stateOf
+	isOwned bool              // Run has the feed's slot
+	webSub  bool              // WebSub is on
 	state
 
 	Result
