@@ -50,13 +50,13 @@ func Members(shape any) (members []Member) {
 	return append(members, fields(shape)...)
 }
 
-// fields returns the fields of a struct that have a json tag.
+// fields returns the fields of a struct that have a name in JSON.
 func fields(pointer any) []Member {
 	v := reflect.ValueOf(pointer).Elem()
 	members, shape := make([]Member, 0, v.NumField()), v.Type().Name()
 	for field, value := range v.Fields() {
 		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
-		if name != "" {
+		if name != "" && name != "-" {
 			members = append(members, Member{
 				Name: name, Target: value.Addr().Interface(), Value: value.Interface(), Shape: shape,
 				Optional: optional, Omitted: optional && value.IsZero(),
