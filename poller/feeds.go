@@ -196,3 +196,10 @@ func (p *Poller) shrink() {
 	p.feeds, p.mostFeeds = feeds, len(feeds)
 	p.owners.shrink()
 }
+
+// KeptFeeds returns how many feeds the poller has in memory.
+func (p *Poller) KeptFeeds() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.feeds)
+}

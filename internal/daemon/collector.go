@@ -5,7 +5,9 @@ import (
 	"runtime"
 	"runtime/debug"
 	runtimemetrics "runtime/metrics"
-	"sync"
+	"sync/atomic"
+
+	"github.com/feedlatch/feedlatch/poller"
 )
 
 // heapFloor is never touched, so it is never resident, but the collector counts
@@ -25,31 +27,38 @@ var heapFloor = func() (pieces [26][]byte) {
 // cheap to mark, so collecting it more often saves much memory for little time.
 const gcPercent = 50
 
-// The pools of package turns keep the live heap of a small daemon below busyHeap, whatever
-// its users do. Its garbage is then collected and given back before there is more than busyMemory.
+// The pools of package turns keep the live heap below busyHeap, whatever users do, apart from
+// the feeds themselves. Garbage is then collected and given back before there is more than busyMemory.
 const (
 	busyHeap   = 400 << 20
 	busyMemory = 480 << 20
+	feedHeap   = 400 // bytes, of each feed that the node keeps
 )
 
+// polling is the poller of the process's daemon.
+var polling atomic.Pointer[poller.Poller]
+
 // tuneCollector leaves the collector alone if the operator has set GOGC, and its limit if they have set GOMEMLIMIT.
-var tuneCollector = sync.OnceFunc(func() {
+func tuneCollector(p *poller.Poller) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
 	debug.SetGCPercent(gcPercent)
-	if os.Getenv("GOMEMLIMIT") == "" {
+	if polling.Swap(p) == nil && os.Getenv("GOMEMLIMIT") == "" {
 		followHeap()
 	}
-})
+}
 
-// memoryLimit rises faster than a heap above busyHeap does, so that it soon costs a large daemon nothing.
-func memoryLimit(liveHeap int64) int64 { return busyMemory + 2*max(liveHeap-busyHeap, 0) }
+// memoryLimit rises twice as fast as the heap of the feeds does, or any heap beyond
+// that and busyHeap. So it makes no large daemon collect more often.
+func memoryLimit(liveHeap int64, feeds int) int64 {
+	return busyMemory + 2*max(liveHeap-busyHeap, feedHeap*int64(feeds))
+}
 
 // followHeap sets the limit now, and again after each collection.
 func followHeap() {
 	live := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	runtimemetrics.Read(live)
-	debug.SetMemoryLimit(memoryLimit(int64(live[0].Value.Uint64())))
+	debug.SetMemoryLimit(memoryLimit(int64(live[0].Value.Uint64()), polling.Load().KeptFeeds()))
 	runtime.AddCleanup(new(*int), func(struct{}) { followHeap() }, struct{}{})
 }

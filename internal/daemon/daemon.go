@@ -215,7 +215,7 @@ func (d *Daemon) Added(kind, name string) bool {
 // Run polls, delivers and serves until ctx ends, and reloads whenever hangups
 // receives. It returns when the work in flight is finished or released.
 func (d *Daemon) Run(ctx context.Context, hangups <-chan os.Signal) error {
-	tuneCollector()
+	tuneCollector(d.poller)
 	defer runtime.KeepAlive(heapFloor)
 	d.logStart()
 	g, ctx := errgroup.WithContext(ctx)
