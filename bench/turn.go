@@ -59,7 +59,7 @@ func (b *bench) wholeTurn(ctx context.Context, c *cluster, nodes []*daemon) erro
 	polls, lagged := seconds(served.polls()), after.lagCount-before.lagCount
 	b.report(
 		textRow(name+"polls", "%s of %s due; %s got a 304, and %s feeds had none", comma(served.polls()), comma(c.farm.feeds), comma(served.notModified), comma(unpolled)),
-		textRow(name+"lag", "%s on average; %.2f%% over a second", seconds((after.lagSum-before.lagSum)/lagged), 100-100*(after.lagShort-before.lagShort)/lagged),
+		textRow(name+"lag", "%s on average; %.2f%% over a second", seconds((after.lagSum-before.lagSum)/lagged), max(100-100*(after.lagShort-before.lagShort)/lagged, 0)),
 		newRow(name+"nodes' CPU for a poll", (after.nodes-before.nodes)/polls),
 		newRow(name+"PostgreSQL's CPU for a poll", (after.server-before.server)/polls),
 		newRow(name+"the farm's CPU for a poll", (after.farm-before.farm)/polls),
