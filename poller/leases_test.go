@@ -176,6 +176,7 @@ func TestAnEditMovesAFeedToAnotherNode(t *testing.T) {
 	c.awaitShares(feeds, a, b)
 
 	moved, url := a.trackedAmong(ids)[0], b.info(b.trackedAmong(ids)[0]).URL+"moved"
+	c.await("its first poll, which the edit would make stale", func() bool { return a.info(moved).Status.Revision == 1 })
 	a.edit(moved, func(f *model.Feed) { f.URL = url })
 	c.await("the move", func() bool { return b.tracks(moved) && !a.tracks(moved) && b.info(moved).Status.Revision == 2 })
 	equal(t, "requests", c.requestsFor(url), 1)
