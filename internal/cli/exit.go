@@ -3,9 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/config"
+	"github.com/feedlatch/feedlatch/internal/lib/advice"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -21,17 +21,6 @@ const (
 // errReported gives exitFailed in silence, for a command whose report has
 // already said what failed.
 var errReported = errors.New("some work failed")
-
-// asFlags respells the API's advice for the command line.
-var asFlags = strings.NewReplacer(
-	"use force", "use --force",
-	"confirm with keepCredentials", "confirm with --keep-credentials",
-	" or force=true", "",
-	"list the feeds to see their names", "`feedlatch feeds list` shows them",
-	"list the webhooks to see their names", "`feedlatch webhooks list` shows them",
-	"list the keys to see their names", "`feedlatch keys list` shows them",
-	"list the users to see their names", "`feedlatch users add NAME` adds one, and `feedlatch users list` shows them",
-)
 
 type usageError struct{ error }
 
@@ -57,7 +46,7 @@ func (a *app) exit(err error) int {
 	case problem.Code == wire.CodeInvalidConfig:
 		a.stderr.block("", problem.Message)
 	default:
-		a.stderr.labelled(bad("error:"), asFlags.Replace(problem.Message))
+		a.stderr.labelled(bad("error:"), advice.ForCommand(problem.Message))
 		t := newTable()
 		for _, link := range problem.Candidates {
 			t.add(accent(link.URL), cuttable(link.Title))
