@@ -39,6 +39,7 @@ func (k *Checker) Webhook(in wire.WebhookInput, find FeedFinder) model.Webhook {
 	w.Options = k.options(w.Options)
 	w.ContentType = strings.TrimSpace(w.ContentType)
 	w.Method = strings.ToUpper(strings.TrimSpace(w.Method))
+	w.Content = k.content(w.Content)
 	w.Text = strings.TrimSpace(strings.ReplaceAll(w.Text, "\r\n", "\n"))
 	w.Mentions = k.mentions(in.Mentions, find)
 	w.EditUpdates = k.editsUpdates(in.Updates)
@@ -160,6 +161,18 @@ func (k *Checker) mentions(in []wire.Mention, find FeedFinder) []model.Mention {
 		mentions = append(mentions, model.Mention{Rule: rule, Who: strings.TrimSpace(in[i].Mention)})
 	}
 	return mentions
+}
+
+// content returns "" for the default, which every format takes.
+func (k *Checker) content(content string) string {
+	switch Fold(content) {
+	case model.ContentFull, model.ContentNone:
+		return Fold(content)
+	case "", model.ContentSummary:
+	default:
+		k.Invalid("content", "%s is unknown; write summary, full or none", Quote(content))
+	}
+	return ""
 }
 
 func (k *Checker) editsUpdates(updates string) bool {

@@ -156,7 +156,7 @@ var WebhookSettings = Table[WebhookInput]{
 		Flag:  Flag{Usage: "send no entry that matches this `RULE` (repeatable)"},
 		Form: Form{
 			Section: "filters", Label: "Never entries that match one of these",
-			Hint: "To remove a rule, clear its words, or choose “any field” for a version. Saving gives you more blank rows.",
+			Hint: "To remove a rule, clear its whole row. Saving gives you more blank rows.",
 		},
 	},
 	{
@@ -167,6 +167,17 @@ var WebhookSettings = Table[WebhookInput]{
 		Form: Form{
 			Section: "filters", Label: "Only entries that none of my other webhooks got",
 			Hint: "A fallback. Its own feeds and filters still apply.",
+		},
+	},
+	{
+		Key: "content", Field: func(in *WebhookInput) any { return &in.Content },
+		About: "[How much of an entry](destinations.md#content) a chat message or mail carries: a `summary`, the `full` text, or `none`.",
+		Enum:  []string{model.ContentSummary, model.ContentFull, model.ContentNone}, Default: model.ContentSummary, NeverNull: true, Show: "Content",
+		Flag: Flag{Usage: "`HOW` much of an entry a chat message or mail carries: summary, full or none"},
+		Form: Form{
+			Section: "chat", Label: "How much of an entry", Placeholder: model.ContentSummary,
+			Hint: "For chats and mail. “full” keeps lists, links and code, as far as the service has room. “none” leaves the title and its link.",
+			Fact: "Content",
 		},
 	},
 	{

@@ -23,6 +23,9 @@ type Webhook struct {
 	Method      string            `json:"method,omitempty"`      // of the template's request; empty means POST
 	Headers     map[string]string `json:"headers,omitempty"`
 
+	// For the chat formats and mail.
+	Content string `json:"content,omitempty"` // ContentFull or ContentNone; empty means ContentSummary
+
 	// For the chat formats.
 	Text        string    `json:"text,omitempty"` // a template for the message, in place of the format's wording
 	Mentions    []Mention `json:"mentions,omitempty"`
@@ -70,6 +73,13 @@ type Webhook struct {
 
 	Standing
 }
+
+// How much of an entry a chat message or a mail carries.
+const (
+	ContentSummary = "summary"
+	ContentFull    = "full"
+	ContentNone    = "none"
+)
 
 // Wants reports whether w asks for events of type t.
 func (w Webhook) Wants(t EventType) bool {

@@ -77,6 +77,7 @@ func (p *problems) checkFormat(f *Format, w model.Webhook) {
 		}
 	}
 	p.checkMail(f, w)
+	p.checkContent(f, w)
 	p.checkText(f, w)
 	p.checkMentions(f, w)
 	p.checkUpdates(f, w)
