@@ -88,6 +88,7 @@ type Notifier struct {
 	leases   lease.Table // nil unless the store is shared
 	settings atomic.Pointer[settings]
 	running  atomic.Bool                // Run or Drain; two at once would send everything twice
+	env      atomic.Pointer[lane.Env]   // of the last Run or Drain
 	lanes    atomic.Pointer[ownedLanes] // nil without Run
 	backlogs atomic.Pointer[backlogs]   // likewise
 	lost     atomic.Int64               // see Summary.Lost
@@ -146,7 +147,9 @@ func (n *Notifier) begin() (*lane.Env, error) {
 	if !n.running.CompareAndSwap(false, true) {
 		return nil, errRunning
 	}
-	return lane.NewEnv(n.store, func() *lane.Settings { return &n.settings.Load().Settings }), nil
+	env := lane.NewEnv(n.store, func() *lane.Settings { return &n.settings.Load().Settings })
+	n.env.Store(env)
+	return env, nil
 }
 
 func (n *Notifier) end() {

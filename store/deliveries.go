@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/feedlatch/feedlatch/store/internal/backend"
@@ -21,7 +22,17 @@ func (s *Store) Retry(id model.DeliveryID) (model.Delivery, error) {
 
 // Cancel fails a pending delivery. One that has ended is returned as it is.
 func (s *Store) Cancel(id model.DeliveryID) (model.Delivery, error) {
-	d, _, err := s.steps.EditDelivery(id, cancel)
+	return s.CancelUpTo(id, math.MaxInt)
+}
+
+// CancelUpTo is [Store.Cancel], but also returns as it is one that holds more than so many events.
+func (s *Store) CancelUpTo(id model.DeliveryID, events int) (model.Delivery, error) {
+	d, _, err := s.steps.EditDelivery(id, func(d model.Delivery, now time.Time) (model.Delivery, bool) {
+		if d.Size() > events {
+			return d, false
+		}
+		return rules.Cancel(d, now)
+	})
 	return d, err
 }
 
@@ -30,11 +41,7 @@ func (s *Store) Cancel(id model.DeliveryID) (model.Delivery, error) {
 // stays whole. It takes one commit for each few hundred.
 func (s *Store) CancelPending(webhookID, feedID int64) (int, error) {
 	pending := backend.Selection{Webhook: webhookID, Status: model.Pending, FeedID: feedID}
-	return s.steps.EditDeliveries(context.Background(), pending, cancel)
-}
-
-func cancel(d model.Delivery, now time.Time) (model.Delivery, bool) {
-	return rules.Cancel(d, now)
+	return s.steps.EditDeliveries(context.Background(), pending, rules.Cancel)
 }
 
 // Release makes every pending delivery of a webhook due at once, so that they go
@@ -68,7 +75,7 @@ func (s *Store) EditUndelivered(e model.UndeliveredEdit) (one model.Delivery, to
 		statuses = append(statuses, rules.Dismissed)
 	}
 	for _, status := range statuses {
-		failed := backend.Selection{Webhook: e.WebhookID, Status: status, NoTests: !e.Dismiss}
+		failed := backend.Selection{Webhook: e.WebhookID, Status: status, FeedID: e.FeedID, NoTests: !e.Dismiss}
 		n, err := s.steps.EditDeliveries(context.Background(), failed, edit)
 		total += n
 		if err != nil {

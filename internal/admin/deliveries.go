@@ -32,7 +32,8 @@ func (a *Admin) Deliveries(c Caller, q wire.DeliveryQuery) (wire.List[wire.Deliv
 	if err != nil {
 		return list, err
 	}
-	list.Data = each(jobs, func(job model.Job) wire.Delivery { return viewDelivery(job, webhooks[job.ID.Webhook]) })
+	feeds := a.knownFeeds(c.UserID)
+	list.Data = each(jobs, func(job model.Job) wire.Delivery { return viewDelivery(job, webhooks[job.ID.Webhook], feeds) })
 	if next != (model.DeliveryID{}) {
 		list.Next = wire.NullString(next.String())
 	}
@@ -65,16 +66,6 @@ func (a *Admin) deliveryQuery(c Caller, q wire.DeliveryQuery) (query model.Deliv
 	return query, cmp.Or(errs[:]...)
 }
 
-// feedFilter returns a feed's id, or zero for no filter. It takes any id unchecked:
-// deliveries outlive their feed, and the id of another user's feed matches none of c's.
-func (a *Admin) feedFilter(c Caller, ref string) (int64, error) {
-	if id := parseID(ref); id != 0 || ref == "" {
-		return id, nil
-	}
-	f, err := a.findFeed(c, ref)
-	return f.ID, inField("feed", err)
-}
-
 // parseMoment is [wire.ParseMoment] for a field of a request.
 func parseMoment(field, s string) (model.Moment, error) {
 	m, err := wire.ParseMoment(s)
@@ -95,8 +86,8 @@ func parseTime(field, s string) (time.Time, error) {
 
 // parseUntil returns the end of a period. A date stands for the whole of its day.
 func parseUntil(s string) (time.Time, error) {
-	if day, err := time.Parse("2006-1-2", strings.TrimSpace(s)); err == nil {
-		return day.AddDate(0, 0, 1), nil
+	if end, isDate := wire.EndOfDay(s, time.UTC); isDate {
+		return end, nil
 	}
 	return parseTime("until", s)
 }
@@ -114,7 +105,10 @@ func (a *Admin) Delivery(c Caller, webhook, id string) (wire.DeliveryDetail, err
 	if err != nil {
 		return wire.DeliveryDetail{}, err
 	}
-	detail := wire.DeliveryDetail{Delivery: viewDelivery(d.job, d.webhook), AttemptLog: each(d.attempts, viewAttempt), Entries: viewEntries(d.job)}
+	feeds := a.knownFeeds(c.UserID)
+	detail := wire.DeliveryDetail{
+		Delivery: viewDelivery(d.job, d.webhook, feeds), AttemptLog: each(d.attempts, viewAttempt), Entries: viewEntries(d.job, feeds),
+	}
 	switch request, renderErr := notifier.Render(d.webhook.Webhook, d.job); {
 	case renderErr != nil:
 		detail.PayloadError = wire.NullString(renderErr.Error())
@@ -139,54 +133,53 @@ func (a *Admin) findDelivery(c Caller, webhook, ref string) (d foundDelivery, er
 		return d, missing
 	}
 	d.webhook, err = a.store.Webhook(id.Webhook)
-	if err == nil {
-		if w := d.webhook; w.UserID != c.UserID || webhook != "" && !refersTo(webhook, w.ID, w.Name) {
-			return d, missing
-		}
-		d.job, d.attempts, err = a.store.Delivery(id)
-		if digest := a.digestHolding(id, err); digest != "" {
-			return d, fail(wire.CodeNotFound, "the entry of %s is now part of the digest %s", id, digest)
-		}
+	if err != nil && !errors.Is(err, model.ErrNotFound) {
+		return d, err
 	}
-	if errors.Is(err, model.ErrNotFound) {
+	if w := d.webhook; err != nil || w.UserID != c.UserID || webhook != "" && !refersTo(webhook, w.ID, w.Name) {
 		return d, missing
+	}
+	d.job, d.attempts, err = a.store.Delivery(id)
+	if errors.Is(err, model.ErrNotFound) {
+		return d, cmp.Or(a.joinedDigest(id), missing)
 	}
 	return d, err
 }
 
-// digestHolding returns the id of the digest that has taken in a delivery, if that is why it was not found.
-func (a *Admin) digestHolding(id model.DeliveryID, notFound error) string {
-	if !errors.Is(notFound, model.ErrNotFound) {
-		return ""
-	}
+// joinedDigest returns an error that names the digest which has taken in a delivery, or nil if none has.
+func (a *Admin) joinedDigest(id model.DeliveryID) *wire.Error {
 	fate, err := a.store.Fate(id.Webhook, model.Event{Number: id.Event})
 	if err != nil || fate.Delivery == nil || !fate.Delivery.Digest {
-		return ""
+		return nil
 	}
-	return fate.Delivery.ID.String()
+	digest := fate.Delivery
+	joined := fail(wire.CodeNotFound, "the entry of %s is now part of the digest %s, which holds %s", id, digest.ID, count(digest.Size(), "entry", "entries"))
+	joined.Digest = digest.ID.String()
+	return joined
 }
 
-func viewEntries(job model.Job) []wire.DeliveredEntry {
+func viewEntries(job model.Job, feeds *knownFeeds) []wire.DeliveredEntry {
 	entries := []wire.DeliveredEntry{}
 	for _, e := range job.Events {
 		if e.Type == model.ItemCreated || e.Type == model.ItemUpdated {
 			entries = append(entries, wire.DeliveredEntry{
-				Type: string(e.Type), FeedID: e.FeedID, Feed: e.Feed.Name, Title: e.Entry.Title, URL: wire.NullString(e.Entry.URL),
+				Type: string(e.Type), FeedID: e.FeedID, Feed: e.Feed.Name, FeedGone: feeds.isRemoved(e.FeedID),
+				Title: e.Entry.Title, URL: wire.NullString(e.Entry.URL),
 			})
 		}
 	}
 	return entries
 }
 
-func viewDelivery(job model.Job, w model.WebhookInfo) wire.Delivery {
+func viewDelivery(job model.Job, w model.WebhookInfo, feeds *knownFeeds) wire.Delivery {
 	e := job.Events[0]
 	return wire.Delivery{
 		ID: job.ID.String(), WebhookID: job.ID.Webhook, Webhook: w.Name, Type: string(e.Type), Test: e.Test,
-		FeedID: wire.NullInt(e.FeedID), Feed: wire.NullString(e.Feed.Name), Title: cmp.Or(e.Entry.Title, e.Alert.Reason),
-		URL: wire.NullString(e.Entry.URL), BatchSize: 1 + len(job.Batch), Digest: job.Digest,
+		FeedID: wire.NullInt(e.FeedID), Feed: wire.NullString(e.Feed.Name), FeedGone: feeds.isRemoved(e.FeedID),
+		Title: cmp.Or(e.Entry.Title, e.Alert.Reason), URL: wire.NullString(e.Entry.URL), BatchSize: job.Size(), Digest: job.Digest,
 
 		Status: string(job.Status), Reason: wire.NullString(job.Reason), Attempts: job.Attempts,
-		Cancelled: job.Reason == model.ReasonCancelled, Dismissed: job.Dismissed, Waiting: job.Waiting,
+		Cancelled: job.Reason == model.ReasonCancelled, Dismissed: job.Dismissed, Waiting: job.Waiting, Wait: viewWait(job.Delivery, w),
 		LastStatus: wire.NullInt(job.LastCode), LastError: wire.NullString(job.LastError),
 		CreatedAt: wire.At(e.CreatedAt), LastAttemptedAt: wire.At(job.LastAttemptAt),
 		NextAttemptAt: wire.At(nextAttempt(job.Delivery, w)), EndedAt: wire.At(job.EndedAt),

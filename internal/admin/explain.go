@@ -152,8 +152,8 @@ func sent(w model.WebhookInfo, d model.Delivery, event int64) wire.Fate {
 	if slices.Contains(d.FirstMatches, event) {
 		fate.Reason += "; it goes as a new entry, since this is the first version to pass the filters"
 	}
-	if d.Digest {
-		fate.Reason = "in a digest of " + count(1+len(d.Batch), "entry", "entries") + ", " + fate.Reason
+	if bundle := (wire.Delivery{Digest: d.Digest, BatchSize: d.Size()}).Bundle(); bundle != "" {
+		fate.Reason = "in a " + bundle + ", " + fate.Reason
 	}
 	return fate
 }
@@ -234,8 +234,8 @@ func deliveryState(d model.Delivery, w model.WebhookInfo) string {
 		}
 		return state + "; after that, the webhook's " + gatheringSettings(w.Webhook) + " may keep it back"
 	}
-	if d.Waiting {
-		return state + "; kept back by the webhook's " + gatheringSettings(w.Webhook) + " until " + stamp(nextAttempt(d, w))
+	if wait := viewWait(d, w); wait != nil {
+		return state + "; it waits " + wait.Detail
 	}
 	if d.Behind && d.NextAttemptAt.IsZero() {
 		return state + "; it is queued with a replay, which goes after any new posts"

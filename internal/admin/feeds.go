@@ -156,8 +156,9 @@ func (a *Admin) AddFeed(ctx context.Context, c Caller, in wire.AddFeed) (wire.Ad
 	}
 	added.Announced, err = a.countAnnounced(f.ID)
 	added.Baseline = max(min(added.Entries, len(found.Entries))-added.Announced, 0)
-	if added.Announced > 0 && !f.AnnounceSince.IsZero() {
-		added.Warnings = append(added.Warnings, a.warnIfNoWebhook(c)...)
+	if added.Announced > 0 && !a.isFollowed(f) {
+		added.Unfollowed = true
+		added.Warnings = append(added.Warnings, "No webhook follows this feed, so its entries went nowhere. "+replayAdvice)
 	}
 	return added, err
 }
@@ -179,8 +180,15 @@ func (a *Admin) warnIfNoWebhook(c Caller) []string {
 	if webhooks, err := a.store.CountWebhooks(c.UserID); err != nil || webhooks.All() > 0 {
 		return nil
 	}
-	return []string{"You have no webhook, and one that you add does not get what was announced before. " +
-		"If a first poll has announced entries by then, remove its feed and add it again."}
+	return []string{"You have no webhook, and one that you add does not get what was announced before. " + replayAdvice}
+}
+
+const replayAdvice = "Entries are stored, and a replay sends them to a webhook that you add later."
+
+// isFollowed is true if the webhooks cannot be read, since only its denial is told.
+func (a *Admin) isFollowed(f model.Feed) bool {
+	webhooks, err := a.store.Webhooks(f.UserID)
+	return err != nil || len(followersOf(f, webhooks)) > 0
 }
 
 // addFeed stores f under the first of the names that is free.

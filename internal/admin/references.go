@@ -43,6 +43,15 @@ func (k *knownFeeds) feed(id int64) (f model.Feed, exists bool) {
 	return f, f.ID != 0 && f.RetiredAt.IsZero()
 }
 
+// isRemoved is false for the id zero, and for a feed that could not be read.
+func (k *knownFeeds) isRemoved(id int64) bool {
+	if id == 0 {
+		return false
+	}
+	f, _ := k.feed(id)
+	return f.ID == 0 && k.err == nil
+}
+
 // ref returns a feed's name, its id if it is retired, or "" if it was removed.
 func (k *knownFeeds) ref(id int64) wire.Ref {
 	f, _ := k.feed(id)

@@ -61,8 +61,8 @@ func (a *Admin) Replay(ctx context.Context, c Caller, ref string, in wire.Replay
 
 func replayWarnings(w model.WebhookInfo) []string {
 	warnings := []string{}
-	if _, why := stopped(w.Standing); why != "" {
-		warnings = append(warnings, "The webhook sends nothing for now. "+why)
+	if why := whyNothingIsSent(w); why != "" {
+		warnings = append(warnings, why)
 	}
 	if !w.Wants(model.ItemCreated) && !w.Wants(model.ItemUpdated) {
 		warnings = append(warnings, "The webhook asks only for alerts, which are not replayed.")

@@ -1,6 +1,11 @@
 package admin
 
 import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -11,43 +16,73 @@ func (a *Admin) RetryDelivery(c Caller, webhook, id string, unlessDelivered bool
 	if err := a.spend(c, 1); err != nil {
 		return wire.Delivery{}, err
 	}
-	if unlessDelivered {
-		return a.editUndelivered(c, webhook, id, model.UndeliveredEdit{})
-	}
-	return a.changeDelivery(c, webhook, id, a.store.Retry)
-}
-
-// DismissDelivery marks a failed delivery as needing no attention. Any other is left as it is.
-func (a *Admin) DismissDelivery(c Caller, webhook, id string) (wire.Delivery, error) {
-	return a.editUndelivered(c, webhook, id, model.UndeliveredEdit{Dismiss: true})
-}
-
-func (a *Admin) editUndelivered(c Caller, webhook, ref string, e model.UndeliveredEdit) (wire.Delivery, error) {
-	return a.changeDelivery(c, webhook, ref, func(id model.DeliveryID) (model.Delivery, error) {
-		e.WebhookID, e.Event = id.Webhook, id.Event
-		d, _, err := a.store.EditUndelivered(e)
-		return d, err
-	})
-}
-
-// CancelDelivery fails a pending delivery. One that has ended is left as it is.
-func (a *Admin) CancelDelivery(c Caller, webhook, id string) (wire.Delivery, error) {
-	return a.changeDelivery(c, webhook, id, a.store.Cancel)
-}
-
-func (a *Admin) changeDelivery(c Caller, webhook, id string, change func(model.DeliveryID) (model.Delivery, error)) (wire.Delivery, error) {
 	d, err := a.findDelivery(c, webhook, id)
 	if err != nil {
 		return wire.Delivery{}, err
 	}
-	d.job.Delivery, err = change(d.job.ID)
+	if unlessDelivered {
+		d.job.Delivery, _, err = a.store.EditUndelivered(model.UndeliveredEdit{WebhookID: d.webhook.ID, Event: d.job.ID.Event})
+	} else {
+		d.job.Delivery, err = a.store.Retry(d.job.ID)
+	}
+	v := viewDelivery(d.job, d.webhook, a.knownFeeds(c.UserID))
+	if d.job.Status == model.Pending {
+		v.Warning = whyNothingIsSent(d.webhook)
+	}
+	return v, err
+}
+
+// whyNothingIsSent says what even a delivery that is due waits for, or returns "".
+func whyNothingIsSent(w model.WebhookInfo) string {
+	if _, why := stopped(w.Standing); why != "" {
+		return "The webhook sends nothing for now. " + why
+	}
+	if health, why := healthOfRecord(w, time.Now()); health == wire.HealthThrottled {
+		return why
+	}
+	return ""
+}
+
+// DismissDelivery marks a failed delivery as needing no attention. Any other is left as it is.
+func (a *Admin) DismissDelivery(c Caller, webhook, id string) (wire.Delivery, error) {
+	d, err := a.findDelivery(c, webhook, id)
 	if err != nil {
 		return wire.Delivery{}, err
 	}
-	return viewDelivery(d.job, d.webhook), nil
+	d.job.Delivery, _, err = a.store.EditUndelivered(model.UndeliveredEdit{WebhookID: d.webhook.ID, Event: d.job.ID.Event, Dismiss: true})
+	return viewDelivery(d.job, d.webhook, a.knownFeeds(c.UserID)), err
 }
 
-// RetryFailed sends a webhook's failed deliveries again. It never sends tests,
+// CancelDelivery fails a pending delivery. One that has ended is left as it is. Unless entries
+// is zero, it refuses one that holds more, as it does once it has become a digest.
+func (a *Admin) CancelDelivery(c Caller, webhook, id string, entries int) (wire.Delivery, error) {
+	d, err := a.findDelivery(c, webhook, id)
+	if err != nil {
+		return wire.Delivery{}, err
+	}
+	before := d.job.Delivery
+	d.job.Delivery, err = a.store.CancelUpTo(before.ID, cmp.Or(entries, math.MaxInt))
+	if err != nil {
+		return wire.Delivery{}, err
+	}
+	v := viewDelivery(d.job, d.webhook, a.knownFeeds(c.UserID))
+	if d.job.Status == model.Pending {
+		grown := fail(wire.CodeChanged, "%s is a %s, which would all be cancelled, so nothing was changed", v.ID, v.Bundle())
+		grown.Digest = v.ID
+		return wire.Delivery{}, grown
+	}
+	due := nextAttempt(before, d.webhook)
+	wasDue := !due.IsZero() && !due.After(time.Now())
+	if v.Cancelled && (slices.Contains(a.notifier.UnderWay(d.webhook.ID), before.ID.Event) || wasDue && a.HasNodes()) {
+		v.Warning = mayStillArrive
+	}
+	return v, nil
+}
+
+// mayStillArrive is said if this process is sending what was cancelled, or if another node could be.
+const mayStillArrive = "A request that is already under way is not stopped, and may still arrive."
+
+// RetryFailed sends a webhook's failed deliveries again, or those of one feed. It never sends tests,
 // and those that were cancelled or dismissed only if asked to.
 func (a *Admin) RetryFailed(c Caller, webhook string, in wire.RetryFailed) (wire.Count, error) {
 	w, err := a.findWebhook(c, webhook)
@@ -65,8 +100,15 @@ func (a *Admin) RetryFailed(c Caller, webhook string, in wire.RetryFailed) (wire
 	if err := a.spend(c, int(most)); err != nil {
 		return wire.Count{}, err
 	}
-	_, n, err := a.store.EditUndelivered(model.UndeliveredEdit{WebhookID: w.ID, Since: since, Dismissed: in.Dismissed})
-	return wire.Count{Count: n}, err
+	failed := model.DeliveryQuery{WebhookID: w.ID, Status: model.Failed, Undismissed: !in.Dismissed}
+	n, err := a.forEachFeed(c, in.Feed, failed, func(feedID int64) (int, error) {
+		_, n, err := a.store.EditUndelivered(model.UndeliveredEdit{WebhookID: w.ID, FeedID: feedID, Since: since, Dismissed: in.Dismissed})
+		return n, err
+	})
+	if n > 0 {
+		return wire.Count{Count: n, Warning: whyNothingIsSent(w)}, err
+	}
+	return wire.Count{}, err
 }
 
 // DismissFailed marks all of a webhook's failed deliveries as needing no attention.
@@ -85,10 +127,12 @@ func (a *Admin) CancelPending(c Caller, webhook string, in wire.CancelPending) (
 	if err != nil {
 		return wire.Count{}, err
 	}
-	feedID, err := a.feedFilter(c, string(in.Feed))
-	if err != nil {
-		return wire.Count{}, err
+	n, err := a.forEachFeed(c, in.Feed, model.DeliveryQuery{WebhookID: w.ID, Status: model.Pending}, func(feedID int64) (int, error) {
+		return a.store.CancelPending(w.ID, feedID)
+	})
+	hadDue := w.Active() && w.Health.Pending > w.Health.Waiting
+	if n > 0 && (len(a.notifier.UnderWay(w.ID)) > 0 || hadDue && a.HasNodes()) {
+		return wire.Count{Count: n, Warning: mayStillArrive}, err
 	}
-	n, err := a.store.CancelPending(w.ID, feedID)
 	return wire.Count{Count: n}, err
 }

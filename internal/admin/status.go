@@ -81,10 +81,14 @@ func (a *Admin) addHeldFeeds(s *wire.Status, c Caller) error {
 	if !a.poller.HoldsAny() {
 		return nil
 	}
-	feeds, _, err := a.store.Feeds(model.FeedQuery{UserID: c.UserID, Limit: searchedFeeds})
+	feeds, next, err := a.store.Feeds(model.FeedQuery{UserID: c.UserID, Limit: searchedFeeds})
+	s.Totals.HeldFeeds.AtLeast = next != ""
 	for _, f := range feeds {
-		health, _ := feedHealth(f, a.poller.HeldUntil(f))
-		if health == wire.HealthThrottled && len(s.HeldFeeds) < statusListSize {
+		if health, _ := feedHealth(f, a.poller.HeldUntil(f)); health != wire.HealthThrottled {
+			continue
+		}
+		s.Totals.HeldFeeds.Count++
+		if len(s.HeldFeeds) < statusListSize {
 			s.HeldFeeds = append(s.HeldFeeds, a.viewFeed(f))
 		}
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/feedlatch/feedlatch/internal/validate"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -17,53 +17,74 @@ const judgedPerMark = 25
 // addWebhooks counts a user's webhooks, and names the first that are in each kind of trouble.
 func (a *Admin) addWebhooks(s *wire.Status, userID int64, counts model.WebhookCounts) error {
 	s.Webhooks = wire.Counts{Total: int(counts.Total), Failing: int(counts.Failing), Paused: int(counts.Paused)}
-	s.FailingWebhooks, s.DelayedWebhooks, s.WarnedWebhooks = []wire.Webhook{}, []wire.Webhook{}, []wire.Webhook{}
+	s.FailingWebhooks, s.DelayedWebhooks, s.WarnedWebhooks, s.TestFailedWebhooks = []wire.Webhook{}, []wire.Webhook{}, []wire.Webhook{}, []wire.Webhook{}
 	o := a.owner(userID)
 	suspects, err := a.suspects(counts, o.feeds)
-	name := func(list *[]wire.Webhook, w model.WebhookInfo) {
+	totals := &s.Totals
+	totals.DelayedWebhooks.AtLeast = suspects.lacksAny(model.MarkHeld, model.MarkThrottled, model.MarkQueued)
+	totals.WarnedWebhooks.AtLeast = suspects.lacksAny(model.MarkDoubtful, anyTag)
+	totals.TestFailedWebhooks.AtLeast = suspects.lacksAny(model.MarkTestFailed)
+	name := func(list *[]wire.Webhook, total *int, w model.WebhookInfo) {
+		*total++
 		if len(*list) < statusListSize {
 			*list = append(*list, a.viewWebhookOf(o, w))
 		}
 	}
 	// A pause is its owner's own doing, and must not crowd out what is not.
-	unpaused := slices.DeleteFunc(slices.Clone(suspects), func(w model.WebhookInfo) bool { return w.Paused })
-	paused := slices.DeleteFunc(suspects, func(w model.WebhookInfo) bool { return !w.Paused })
+	unpaused := slices.DeleteFunc(slices.Clone(suspects.webhooks), func(w model.WebhookInfo) bool { return w.Paused })
+	paused := slices.DeleteFunc(suspects.webhooks, func(w model.WebhookInfo) bool { return !w.Paused })
 	for _, w := range slices.Concat(unpaused, paused) {
-		isMisleading := w.RetiredAt.IsZero() && len(validate.WebhookWarnings(w.Webhook)) > 0
-		if isMisleading || len(feedSet{knownFeeds: o.feeds}.unmatched(w.Webhook)) > 0 {
-			name(&s.WarnedWebhooks, w)
+		if w.RetiredAt.IsZero() && len(webhookWarnings(w.Webhook, o.feeds)) > 0 {
+			name(&s.WarnedWebhooks, &totals.WarnedWebhooks.Count, w)
 		}
-		health, _ := a.webhookHealth(o, w)
-		switch {
-		case health.Troubled():
-			name(&s.FailingWebhooks, w)
-		case a.isDelayed(w, health):
-			name(&s.DelayedWebhooks, w)
-		}
-		// The counters know neither the time nor this process's environment.
 		if w.Failing() {
-			s.Webhooks.Failing--
+			s.Webhooks.Failing-- // It is counted anew below: the counters know neither the time nor this process's environment.
 		}
-		if health.Troubled() {
-			s.Webhooks.Failing++
+		switch health, _ := a.webhookHealth(o, w); {
+		case health.Troubled():
+			name(&s.FailingWebhooks, &s.Webhooks.Failing, w)
+		case a.isDelayed(w, health):
+			name(&s.DelayedWebhooks, &totals.DelayedWebhooks.Count, w)
+		case health == wire.HealthIdle && w.Health.TestFailed:
+			name(&s.TestFailedWebhooks, &totals.TestFailedWebhooks.Count, w)
 		}
 	}
 	return err
 }
 
-// suspects returns the webhooks that a status looks at, oldest first: the first
-// by name, and the first of each mark that trouble comes with.
-func (a *Admin) suspects(counts model.WebhookCounts, feeds *knownFeeds) ([]model.WebhookInfo, error) {
-	marks := []model.Mark{model.MarkAll}
-	if counts.All() > judgedPerMark {
-		unused, err := a.unusedTags(feeds)
-		if err != nil {
-			return nil, err
-		}
-		marks = append(marks, model.MarkFailing, model.MarkHeld, model.MarkThrottled, model.MarkQueued, model.MarkDoubtful, model.MarkHiddenURL)
-		marks = append(marks, unused[:min(len(unused), statusListSize)]...)
+// A selection is the first webhooks of some marks.
+type selection struct {
+	webhooks []model.WebhookInfo // once each, oldest first
+	cut      []model.Mark        // those of the marks that have more
+}
+
+// anyTag stands for all the marks of tags.
+const anyTag = model.Mark(model.TagMarkPrefix)
+
+func (s selection) lacksAny(marks ...model.Mark) bool {
+	return slices.ContainsFunc(s.cut, func(cut model.Mark) bool {
+		return slices.ContainsFunc(marks, func(m model.Mark) bool { return strings.HasPrefix(string(cut), string(m)) })
+	})
+}
+
+// suspects returns the webhooks that a status looks at: the first by name, and
+// the first of each mark that trouble comes with.
+func (a *Admin) suspects(counts model.WebhookCounts, feeds *knownFeeds) (selection, error) {
+	if counts.All() <= judgedPerMark {
+		return a.firstMarked(feeds.userID, model.MarkAll)
 	}
-	return a.firstMarked(feeds.userID, marks...)
+	unused, err := a.unusedTags(feeds)
+	if err != nil {
+		return selection{}, err
+	}
+	marks := []model.Mark{
+		model.MarkAll, model.MarkFailing, model.MarkHeld, model.MarkThrottled, model.MarkQueued,
+		model.MarkTestFailed, model.MarkDoubtful, model.MarkHiddenURL,
+	}
+	judged := min(len(unused), statusListSize)
+	found, err := a.firstMarked(feeds.userID, append(marks, unused[:judged]...)...)
+	found.cut = append(found.cut, unused[judged:]...)
+	return found, err
 }
 
 // unusedTags returns the marks of the tags that webhooks name and no feed has.
@@ -72,19 +93,23 @@ func (a *Admin) unusedTags(feeds *knownFeeds) ([]model.Mark, error) {
 	return slices.DeleteFunc(marks, func(m model.Mark) bool { return feeds.tagged(m.Tag()) > 0 }), err
 }
 
-// firstMarked returns the first webhooks of each mark, once each and oldest first.
-func (a *Admin) firstMarked(userID int64, marks ...model.Mark) ([]model.WebhookInfo, error) {
+func (a *Admin) firstMarked(userID int64, marks ...model.Mark) (s selection, _ error) {
 	found := map[int64]model.WebhookInfo{}
 	for _, mark := range marks {
-		page, err := a.store.WebhooksByName(model.WebhookQuery{UserID: userID, Mark: mark, Limit: judgedPerMark})
+		page, err := a.store.WebhooksByName(model.WebhookQuery{UserID: userID, Mark: mark, Limit: judgedPerMark + 1})
 		if err != nil {
-			return nil, err
+			return s, err
+		}
+		if len(page) > judgedPerMark {
+			page = page[:judgedPerMark]
+			s.cut = append(s.cut, mark)
 		}
 		for _, w := range page {
 			found[w.ID] = w
 		}
 	}
-	return slices.SortedFunc(maps.Values(found), func(a, b model.WebhookInfo) int { return cmp.Compare(a.ID, b.ID) }), nil
+	s.webhooks = slices.SortedFunc(maps.Values(found), func(a, b model.WebhookInfo) int { return cmp.Compare(a.ID, b.ID) })
+	return s, nil
 }
 
 func (a *Admin) isDelayed(w model.WebhookInfo, health wire.Health) bool {
@@ -111,7 +136,8 @@ func (a *Admin) leftAQueue(w model.WebhookInfo) bool {
 // BusyWebhooks returns up to limit of c's webhooks, by the length of their queues and then by name.
 // Of very many that have a queue, it compares only the first by name.
 func (a *Admin) BusyWebhooks(c Caller, limit int) ([]wire.Webhook, error) {
-	found, err := a.firstMarked(c.UserID, model.MarkQueued, model.MarkAll)
+	marked, err := a.firstMarked(c.UserID, model.MarkQueued, model.MarkAll)
+	found := marked.webhooks
 	slices.SortFunc(found, func(a, b model.WebhookInfo) int {
 		return cmp.Or(cmp.Compare(b.Health.Pending, a.Health.Pending), cmp.Compare(a.Place(), b.Place()))
 	})

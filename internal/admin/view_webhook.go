@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -41,21 +42,31 @@ func (a *Admin) viewWebhookOf(o owner, w model.WebhookInfo) wire.Webhook {
 		LastAttemptedAt: wire.At(h.LastAttemptedAt), LastSucceededAt: wire.At(h.LastSucceededAt),
 		LastStatus: wire.NullInt(h.LastCode), LastError: wire.NullString(h.LastError),
 		Deliveries: wire.DeliveryCounts{Pending: h.Pending, Succeeded: h.Succeeded, Failed: h.Failed, Dismissed: h.Dismissed, Waiting: h.Waiting},
-		Warnings:   orEmpty(feedSet{knownFeeds: feeds}.unmatched(w.Webhook)),
+		Wait:       a.newestWait(w), Warnings: webhookWarnings(w.Webhook, feeds),
 	}
 	v.URL, v.Format = notifier.DisplayURL(w.Webhook), cmp.Or(w.Format, "item")
 	v.Feeds = slices.DeleteFunc(v.Feeds, func(ref wire.Ref) bool { return ref == "" })
 	v.Health, v.HealthDetail = a.webhookHealth(o, w)
-	for _, warning := range validate.WebhookWarnings(w.Webhook) {
-		v.Warnings = append(v.Warnings, "Its "+warning.Message+".")
+	v.TestFailed = v.Health == wire.HealthIdle && h.TestFailed
+	if v.Wait != nil {
+		v.HealthDetail = strings.TrimSuffix(v.HealthDetail, ".") + ". " + count(h.Waiting, "delivery waits", "deliveries wait") + " " + v.Wait.Detail + "."
 	}
 	if w.OldSecretUntil.After(time.Now()) {
 		v.OldSecretUntil = wire.At(w.OldSecretUntil)
 	}
-	if !w.AllFeeds && len(w.FeedIDs)+len(w.Tags) == 0 && validate.WantsFeeds(w.Webhook) {
-		v.Warnings = append(v.Warnings, "It gets no feed; give it feeds or tags, or all feeds.")
-	}
 	return v
+}
+
+// webhookWarnings returns a sentence for each of w's settings that does not do what it seems to.
+func webhookWarnings(w model.Webhook, feeds *knownFeeds) []string {
+	warnings := orEmpty(feedSet{knownFeeds: feeds}.unmatched(w))
+	for _, warning := range validate.WebhookWarnings(w) {
+		warnings = append(warnings, "Its "+warning.Message+".")
+	}
+	if !w.AllFeeds && len(w.FeedIDs)+len(w.Tags) == 0 && validate.WantsFeeds(w) {
+		warnings = append(warnings, "It gets no feed; give it feeds or tags, or all feeds.")
+	}
+	return warnings
 }
 
 // webhookInput returns the input that would make w, with its feeds as feedRef names them.
@@ -101,10 +112,10 @@ func (a *Admin) webhookHealth(o owner, w model.WebhookInfo) (wire.Health, string
 		}
 	}
 	if w.Health.Unsent() == 0 && (health == wire.HealthFailing || health == wire.HealthDown) {
+		if w.Health.TestFailed {
+			return wire.HealthIdle, "Its last test failed: " + w.Health.LastError
+		}
 		return wire.HealthIdle, "Nothing waits for it. Its last attempt failed: " + w.Health.LastError
-	}
-	if w.Health.Waiting > 0 && (health == wire.HealthOK || health == wire.HealthNew) {
-		detail += " " + count(int(w.Health.Waiting), "delivery waits", "deliveries wait") + " for its " + gatheringSettings(w.Webhook) + "."
 	}
 	if health != wire.HealthOK || w.Health.Pending == 0 {
 		return health, detail

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"net/url"
 
 	"github.com/spf13/cobra"
@@ -72,9 +73,22 @@ func (a *app) deliveriesShow() *cobra.Command {
 		Example: `  feedlatch deliveries show evt_3_918
   feedlatch deliveries show evt_3_918 --json | jq .payload`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return ask(cmd.Context(), a, get(at("deliveries", args[0]), nil), printDelivery)
+			err := ask(cmd.Context(), a, get(at("deliveries", args[0]), nil), printDelivery)
+			if digest := digestIn(err); digest != "" && !a.json {
+				a.hint("The entry of %s is now part of this digest.", strong(args[0]))
+				return ask(cmd.Context(), a, get(at("deliveries", digest), nil), printDelivery)
+			}
+			return err
 		},
 	}
+}
+
+// digestIn returns the digest that err says a delivery has become or joined, or "".
+func digestIn(err error) string {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		return refusal.Digest
+	}
+	return ""
 }
 
 func (a *app) deliveriesRetry() *cobra.Command {
@@ -92,7 +106,7 @@ webhook. Each keeps its id, so a receiver can tell that it is a repeat.
   feedlatch deliveries retry --webhook ci --failed --since 2d`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
-			case len(args) == 1 && webhook+in.Since == "" && !failed && !in.Dismissed:
+			case len(args) == 1 && webhook == "" && in == (wire.RetryFailed{}) && !failed:
 				r := post(at("deliveries", args[0])+"/retry", nil)
 				r.query = when(unlessDelivered, url.Values{"unlessDelivered": {"true"}})
 				return ask(cmd.Context(), a, r, func(out *printer, d wire.Delivery) {
@@ -100,66 +114,98 @@ webhook. Each keeps its id, so a receiver can tell that it is a repeat.
 						out.line("Delivery %s has arrived already, and is not sent again.", strong(d.ID))
 						return
 					}
-					out.line("Queued %s for webhook %s again.", strong(d.ID), d.Webhook)
-					if d.NextAttemptAt.IsZero() {
-						a.warn("the webhook is paused or disabled, so the delivery waits until it is resumed")
-					}
+					out.line("Queued %s for webhook %s%s.", strong(d.ID), d.Webhook, when(d.Attempts > 0, " again"))
+					a.warnIfAny(d.Warning)
 				})
 			case len(args) == 0 && webhook != "" && failed:
 				return ask(cmd.Context(), a, post(at("webhooks", webhook)+"/retry-failed", in), func(out *printer, n wire.Count) {
 					out.line("Queued %s for webhook %s again.", count(n.Count, "failed delivery"), strong(webhook))
+					a.warnIfAny(n.Warning)
 					if !in.Dismissed {
 						a.mentionDismissed(cmd.Context(), webhook)
 					}
 				})
 			}
-			return usagef("give either a delivery's ID, or --webhook WEBHOOK --failed [--since TIME]")
+			return usagef("give either a delivery's ID, or --webhook WEBHOOK --failed [--feed FEED] [--since TIME]")
 		},
 		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("nothing is sent") },
 	}
 	flags := cmd.Flags()
 	flags.Var(required(&webhook), "webhook", "with --failed: retry the deliveries of this `WEBHOOK`")
 	flags.BoolVar(&failed, "failed", false, "retry all that failed")
+	flags.Var(required(&in.Feed), "feed", "with --failed: only those from this `FEED`, even if it is removed")
 	flags.BoolVar(&in.Dismissed, "dismissed", false, "with --failed: also those that were cancelled or dismissed")
 	flags.BoolVar(&unlessDelivered, "unless-delivered", false, "with an ID: send nothing if it has arrived meanwhile")
 	flags.Var(required(&in.Since), "since", "only those since this `TIME`, such as 2d or 2026-03-02")
+	completeFlag(cmd, "feed", a.feedNames)
 	completeFlag(cmd, "webhook", a.webhookNames)
 	return cmd
 }
 
 func (a *app) deliveriesCancel() *cobra.Command {
 	var webhook string
+	var yes bool
 	var in wire.CancelPending
 	cmd := &cobra.Command{
 		Use:   "cancel [ID]",
 		Short: "Give up a pending delivery, or all of a webhook's",
 		Long: `Give up one pending delivery, or all those of a webhook. They become failed and
-dismissed. 'feedlatch deliveries retry' brings them back by ID, or with --dismissed.`,
+dismissed. 'feedlatch deliveries retry' brings them back by ID, or with --dismissed.
+
+A digest or batch is cancelled whole. At a terminal, it asks first.`,
 		Example: `  feedlatch deliveries cancel evt_3_918
   feedlatch deliveries cancel --webhook chat --feed noisy`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case len(args) == 1 && webhook == "" && in.Feed == "":
-				return ask(cmd.Context(), a, post(at("deliveries", args[0])+"/cancel", nil), func(out *printer, d wire.Delivery) {
-					if d.Status == wire.StatusSuccess {
-						out.line("Delivery %s was sent already, and is left as it is.", strong(d.ID))
-					} else {
-						out.line("Delivery %s will not be sent: %s.", strong(d.ID), d.Reason)
-					}
-				})
+				return a.cancelDelivery(cmd.Context(), args[0], yes)
 			case len(args) == 0 && webhook != "":
 				return ask(cmd.Context(), a, post(at("webhooks", webhook)+"/cancel-pending", in), func(out *printer, n wire.Count) {
 					out.line("Cancelled %s of webhook %s.", count(n.Count, "pending delivery"), strong(webhook))
+					a.warnIfAny(n.Warning)
 				})
 			}
 			return usagef("give either a delivery's ID, or --webhook WEBHOOK [--feed FEED]")
 		},
 	}
 	cmd.Flags().Var(required(&webhook), "webhook", "cancel all that is pending for this `WEBHOOK`")
-	cmd.Flags().Var(required(&in.Feed), "feed", "with --webhook: only those from this `FEED`")
+	cmd.Flags().Var(required(&in.Feed), "feed", "with --webhook: only those from this `FEED`, even if it is removed")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask before cancelling several entries by one ID")
 	completeFlag(cmd, "webhook", a.webhookNames)
 	completeFlag(cmd, "feed", a.feedNames)
 	return cmd
+}
+
+// cancelDelivery asks a person first if the delivery holds several entries.
+func (a *app) cancelDelivery(ctx context.Context, id string, yes bool) error {
+	r := post(at("deliveries", id)+"/cancel", nil)
+	r.query = when(!yes && a.canAsk(), url.Values{"maxEntries": {"1"}})
+	err := ask(ctx, a, r, a.printCancelled)
+	if digestIn(err) == "" || r.query == nil {
+		return err
+	}
+	d, err := call[wire.DeliveryDetail](ctx, a, get(at("deliveries", digestIn(err)), nil))
+	if err != nil {
+		return err
+	}
+	a.warn("this would cancel all of " + d.ID + ": " + subject(d.Delivery))
+	if err := a.confirm(ctx); err != nil {
+		return err
+	}
+	return a.cancelDelivery(ctx, d.ID, true)
+}
+
+func (a *app) printCancelled(out *printer, d wire.Delivery) {
+	name := strong(d.ID + when(d.Bundle() != "", " (a "+d.Bundle()+")"))
+	switch {
+	case d.Status == wire.StatusSuccess:
+		out.line("Delivery %s was sent already, and is left as it is.", name)
+	case d.Warning != "":
+		out.line("Delivery %s gets no further attempt.", name)
+		a.warn(d.Warning)
+	default:
+		out.line("Delivery %s will not be sent: %s.", name, d.Reason)
+	}
 }
 
 func (a *app) deliveriesDismiss() *cobra.Command {

@@ -42,8 +42,10 @@ func result(d wire.Delivery) string {
 		return last
 	case d.NextAttemptAt.IsZero():
 		return "webhook stopped"
-	case d.Waiting:
-		return "waits until " + exact(d.NextAttemptAt)
+	case d.Wait != nil && len(d.Wait.Settings) > 0:
+		return "waits for " + strings.Join(d.Wait.Settings, ", ") + " until " + exact(d.Wait.Until)
+	case d.Wait != nil:
+		return "waits " + d.Wait.Detail
 	case last == "":
 		return "queued"
 	}
@@ -56,10 +58,8 @@ func subject(d wire.Delivery) string {
 	if d.Type != "item.created" {
 		s = strings.TrimSuffix(d.Type+": "+s, ": ")
 	}
-	if d.Digest {
-		s = fmt.Sprintf("[digest of %d] %s", d.BatchSize, s)
-	} else if d.BatchSize > 1 {
-		s = fmt.Sprintf("[%d entries] %s", d.BatchSize, s)
+	if d.Bundle() != "" {
+		s = "[" + d.Bundle() + "] " + s + when(d.BatchSize > 1, " and "+comma(d.BatchSize-1)+" more")
 	}
 	return when(d.Test, "[test] ") + s
 }
@@ -70,11 +70,11 @@ func printDelivery(out *printer, d wire.DeliveryDetail) {
 	s.add("Status", state(d.Status), d.Reason)
 	s.add("Last error", when(d.Status == wire.StatusPending, d.LastError))
 	s.add("Webhook", d.Webhook)
-	if d.Digest {
-		s.add("Event", "a digest of "+count(d.BatchSize, "entry"))
+	if d.Bundle() != "" {
+		s.add("Event", "a "+d.Bundle())
 	} else {
-		s.add("Event", d.Type, when(d.Test, faint("a test")), when(d.BatchSize > 1, faint("a batch of "+count(d.BatchSize, "entry"))))
-		s.add("Feed", d.Feed)
+		s.add("Event", d.Type, when(d.Test, faint("a test")))
+		s.add("Feed", d.Feed, when(d.FeedGone, faint("removed")))
 		s.add("Title", d.Title)
 		s.add("Link", d.URL)
 	}
@@ -82,15 +82,18 @@ func printDelivery(out *printer, d wire.DeliveryDetail) {
 	if d.Status == wire.StatusPending {
 		s.add("Next attempt", cmp.Or(exact(d.NextAttemptAt), "when the webhook is resumed"), faint(due(d.NextAttemptAt)))
 	}
+	if d.Wait != nil {
+		s.add("Waits", d.Wait.Detail)
+	}
 	s.addTime("Ended", d.EndedAt)
 	out.sheet(s)
 
-	if d.Digest || len(d.Entries) > 1 {
+	if d.Bundle() != "" {
 		out.heading("Entries")
 		t := newTable("FEED", "TITLE", "LINK")
 		t.indent = "  "
 		for _, e := range d.Entries {
-			t.add(e.Feed, cuttable(when(e.Type == "item.updated", "Updated: ")+e.Title), cuttable(e.URL))
+			t.add(e.Feed+when(e.FeedGone, " (removed)"), cuttable(when(e.Type == "item.updated", "Updated: ")+e.Title), cuttable(e.URL))
 		}
 		out.table(t)
 	}

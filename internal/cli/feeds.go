@@ -129,7 +129,7 @@ What it has published meanwhile, and still lists, is announced.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), a, patch(at("feeds", args[0]), wire.FeedPatch{Paused: wire.Set(false)}), func(out *printer, f wire.Feed) {
 				out.line("Resumed feed %s.", strong(f.Name))
-				a.warnIfStopped(f.Health, f.HealthDetail)
+				a.warnIfUnwell(f.Health, f.HealthDetail)
 			})
 		},
 		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("nothing is sent, and it is not polled on its schedule") },
@@ -257,8 +257,13 @@ func (a *app) confirmFeedChange(ctx context.Context, feed string, query url.Valu
 	if err != nil || len(warnings) == 0 || yes || !a.canAsk() {
 		return affected.Data, err
 	}
+	return affected.Data, a.confirm(ctx)
+}
+
+// confirm asks whether to go on, and returns an error unless the answer is yes.
+func (a *app) confirm(ctx context.Context) error {
 	if err := a.disconnect(); err != nil { // or the database would stay locked until the answer
-		return nil, err
+		return err
 	}
 	a.stderr.line("Go on? [y/N]")
 	answers := make(chan string, 1)
@@ -269,11 +274,11 @@ func (a *app) confirmFeedChange(ctx context.Context, feed string, query url.Valu
 	select {
 	case answer := <-answers:
 		if answer == "y" || answer == "yes" {
-			return affected.Data, nil
+			return nil
 		}
 	case <-ctx.Done():
 	}
-	return nil, errDeclined
+	return errDeclined
 }
 
 func (a *app) canAsk() bool {

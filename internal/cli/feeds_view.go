@@ -17,7 +17,9 @@ func (a *app) printAddedFeed(out *printer, f wire.AddedFeed) {
 	if f.Health == wire.HealthOK {
 		s.add("Baseline", count(f.Baseline, "entry"), faint("remembered, not announced"))
 	}
-	if f.Announced > 0 {
+	if f.Unfollowed {
+		s.add("Stored", count(f.Announced, "entry"), faint("sent to no webhook"))
+	} else if f.Announced > 0 {
 		s.add("Announced", count(f.Announced, "entry"))
 	}
 	s.add("Tags", strings.Join(f.Tags, ", "))

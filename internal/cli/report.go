@@ -34,10 +34,19 @@ func (a *app) warnAll(messages []string) {
 	}
 }
 
-// warnIfStopped is for a feed or webhook that resuming did not start.
-func (a *app) warnIfStopped(health wire.Health, detail string) {
-	if health == wire.HealthPaused || health == wire.HealthDisabled || health == wire.HealthRetired {
+// warnIfUnwell is for a feed or webhook that does not work, though it was resumed.
+func (a *app) warnIfUnwell(health wire.Health, detail string) {
+	switch {
+	case health == wire.HealthPaused || health == wire.HealthDisabled || health == wire.HealthRetired:
 		a.warn("it is still stopped. " + text.Line(detail))
+	case health.Troubled() || health == wire.HealthThrottled:
+		a.warn(text.Line(detail))
+	}
+}
+
+func (a *app) warnIfAny(warning string) {
+	if warning != "" {
+		a.warn(warning)
 	}
 }
 

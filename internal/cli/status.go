@@ -44,8 +44,8 @@ func (a *app) printStatus(out *printer, st wire.Status) {
 	}
 	var s sheet
 	s.add("User", when(st.Quota != nil, st.User))
-	s.add("Feeds", counts(st.Feeds)...)
-	s.add("Webhooks", counts(st.Webhooks)...)
+	s.add("Feeds", counts(st.Feeds, tally(st.Totals.HeldFeeds, "throttled"))...)
+	s.add("Webhooks", counts(st.Webhooks, tally(st.Totals.DelayedWebhooks, "delayed"), tally(st.Totals.TestFailedWebhooks, "failed a test"))...)
 	s.add("Deliveries", deliveryCounts(st.Deliveries))
 	s.add("Last 24 hours", activity(st.Activity)...)
 	if q := st.Quota; q != nil {
@@ -88,17 +88,18 @@ func printNodes(out *printer, nodes []wire.Node, version string) {
 }
 
 func (a *app) printTroubles(out *printer, st wire.Status) {
-	section := func(title string, t *table, total int, more string) {
-		if len(t.rows)+total == 0 {
+	section := func(title string, t *table, rest, more string) {
+		if len(t.rows) == 0 && rest == "" {
 			return
 		}
 		out.heading(title)
 		t.indent = "  "
 		out.table(t)
-		if total > len(t.rows) {
-			out.line("  %s %s", faint("and "+comma(total-len(t.rows))+" more:"), a.suggest(more))
+		if rest != "" {
+			out.line("  %s %s", faint(rest+":"), a.suggest(more))
 		}
 	}
+	restOf := func(total int, t *table) string { return wire.Total{Count: total}.Rest(len(t.rows)) }
 	feeds, webhooks, delayed, deliveries := newTable(), newTable(), newTable(), newTable()
 	for _, f := range st.FailingFeeds {
 		feeds.add(f.Name, state(f.Health), cuttable(f.HealthDetail))
@@ -122,23 +123,35 @@ func (a *app) printTroubles(out *printer, st wire.Status) {
 	for _, w := range st.DelayedWebhooks {
 		delayed.add(w.Name, state(w.Health), comma(w.Deliveries.Pending)+" waiting", cuttable(w.HealthDetail))
 	}
+	tests := newTable()
+	for _, w := range st.TestFailedWebhooks {
+		tests.add(w.Name, relative(w.LastAttemptedAt), cuttable(w.HealthDetail))
+	}
 	for _, d := range st.FailedDeliveries {
 		deliveries.add(d.ID, d.Webhook, relative(d.EndedAt), cuttable(bad(string(d.Reason))), cuttable(subject(d)))
 	}
-	section("Failing feeds", feeds, st.Feeds.Failing, "feeds list --failing")
-	section("Feeds with a gap", gaps, st.Gaps, "feeds list --gap")
+	section("Failing feeds", feeds, restOf(st.Feeds.Failing, feeds), "feeds list --failing")
+	section("Feeds with a gap", gaps, restOf(st.Gaps, gaps), "feeds list --gap")
 	if st.Gaps > 0 {
 		out.line("  %s %s", faint("to dismiss one:"), a.suggest("feeds dismiss FEED"))
 	}
-	section("Held feeds", held, len(st.HeldFeeds), "feeds list")
-	section("Failing webhooks", webhooks, st.Webhooks.Failing, "webhooks list")
-	section("Delayed webhooks", delayed, len(st.DelayedWebhooks), "webhooks list")
-	section("Webhooks with warnings", warned, 0, "")
-	section("Failed deliveries", deliveries, int(st.Deliveries.Undismissed()), "deliveries list --status failed --undismissed")
+	section("Held feeds", held, st.Totals.HeldFeeds.Rest(len(st.HeldFeeds)), "feeds list")
+	section("Failing webhooks", webhooks, restOf(st.Webhooks.Failing, webhooks), "webhooks list")
+	section("Delayed webhooks", delayed, st.Totals.DelayedWebhooks.Rest(len(st.DelayedWebhooks)), "webhooks list")
+	section("Webhooks whose test failed", tests, st.Totals.TestFailedWebhooks.Rest(len(st.TestFailedWebhooks)), "webhooks list")
+	section("Webhooks with warnings", warned, st.Totals.WarnedWebhooks.Rest(len(st.WarnedWebhooks)), "webhooks list")
+	section("Failed deliveries", deliveries, restOf(int(st.Deliveries.Undismissed()), deliveries), "deliveries list --status failed --undismissed")
 }
 
-func counts(n wire.Counts) []any {
-	return []any{comma(n.Total), when(n.Failing > 0, bad(comma(n.Failing)+" failing")), when(n.Paused > 0, caution(comma(n.Paused)+" paused"))}
+// counts puts the others between those that fail and those that are paused.
+func counts(n wire.Counts, others ...any) []any {
+	parts := []any{comma(n.Total), when(n.Failing > 0, bad(comma(n.Failing)+" failing"))}
+	parts = append(parts, others...)
+	return append(parts, tally(wire.Total{Count: n.Paused}, "paused"))
+}
+
+func tally(total wire.Total, kind string) span {
+	return when(total.Count > 0, caution(total.String()+" "+kind))
 }
 
 // activity draws the attempts of each hour, and sums them by outcome.

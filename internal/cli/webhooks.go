@@ -133,7 +133,7 @@ func (a *app) webhooksResume() *cobra.Command {
 			return ask(cmd.Context(), a, r, func(out *printer, w wire.Webhook) {
 				pending := w.Deliveries.Pending
 				out.line("Resumed webhook %s%s.", strong(w.Name), when(pending > 0, ", with "+count(pending, "pending delivery")))
-				a.warnIfStopped(w.Health, w.HealthDetail)
+				a.warnIfUnwell(w.Health, w.HealthDetail)
 			})
 		},
 		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("nothing is sent") },
@@ -156,6 +156,9 @@ func (a *app) webhooksUpdate() *cobra.Command {
 			return ask(cmd.Context(), a, patch(at("webhooks", args[0]), p), func(out *printer, w wire.Webhook) {
 				out.line("Updated webhook %s.", strong(w.Name))
 				out.sheet(webhookSettings(w))
+				if w.Health.Troubled() {
+					a.warn(w.HealthDetail)
+				}
 				a.warnAll(w.Warnings)
 			})
 		},

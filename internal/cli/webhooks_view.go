@@ -17,11 +17,11 @@ func (a *app) printWebhooks(out *printer, list wire.List[wire.Webhook]) {
 	t := newTable("NAME", "FORMAT", "HEALTH", "LAST SUCCESS", "SENT", "PENDING", "FAILED", "URL")
 	for _, w := range list.Data {
 		n := w.Deliveries
-		t.add(w.Name, w.Format, state(w.Health), relative(w.LastSucceededAt), n.Succeeded, n.Pending, n.Failed, cuttable(w.URL))
+		t.add(w.Name, w.Format, state(w.Health), relative(w.LastSucceededAt), n.Succeeded, n.Pending, n.Undismissed(), cuttable(w.URL))
 	}
 	out.table(t)
 	for _, w := range list.Data {
-		if w.Health.Troubled() {
+		if w.Health.Troubled() || w.TestFailed {
 			a.warn(w.Name + ": " + w.HealthDetail)
 		}
 		for _, warning := range w.Warnings {
@@ -107,6 +107,6 @@ func oldSecret(w wire.Webhook) string {
 }
 
 func deliveryCounts(n wire.DeliveryCounts) string {
-	counts := fmt.Sprintf("%s sent, %s pending, %s failed", comma(n.Succeeded), comma(n.Pending), comma(n.Failed))
-	return counts + when(n.Dismissed > 0, " ("+comma(n.Dismissed)+" cancelled or dismissed)")
+	counts := fmt.Sprintf("%s sent, %s pending, %s failed", comma(n.Succeeded), comma(n.Pending), comma(n.Undismissed()))
+	return counts + when(n.Dismissed > 0, ", "+comma(n.Dismissed)+" cancelled or dismissed")
 }

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/feedlatch/feedlatch/internal/lib/mailurl"
 )
 
@@ -54,8 +56,9 @@ type Delivery struct {
 	Test      bool       `json:"test"`
 	FeedID    NullInt    `json:"feedId"`
 	Feed      NullString `json:"feed"`
-	Title     string     `json:"title"` // of the first entry, or an alert's reason
-	URL       NullString `json:"url"`   // of the first entry
+	FeedGone  bool       `json:"feedGone"` // it has been removed
+	Title     string     `json:"title"`    // of the first entry, or an alert's reason
+	URL       NullString `json:"url"`      // of the first entry
 	BatchSize int        `json:"batchSize"`
 	Digest    bool       `json:"digest"` // its entries go as one digest
 
@@ -64,6 +67,7 @@ type Delivery struct {
 	Cancelled       bool       `json:"cancelled"` // it failed because its owner said so
 	Dismissed       bool       `json:"dismissed"` // it failed, but needs no attention: cancelled, a test, or dismissed
 	Waiting         bool       `json:"waiting"`   // its webhook's digest, limit or hours keep it back until NextAttemptAt
+	Wait            *Wait      `json:"wait"`      // null unless it is Waiting, and its webhook is active
 	Attempts        int        `json:"attempts"`
 	LastStatus      NullInt    `json:"lastStatus"` // the HTTP status code
 	LastError       NullString `json:"lastError"`
@@ -71,6 +75,27 @@ type Delivery struct {
 	LastAttemptedAt Time       `json:"lastAttemptedAt"`
 	NextAttemptAt   Time       `json:"nextAttemptAt"` // null once it has ended, and while its webhook is stopped
 	EndedAt         Time       `json:"endedAt"`
+
+	Warning string `json:"warning,omitempty"` // after a retry or a cancel: why that may not do what it seems to
+}
+
+// Bundle returns "digest of 3 entries" or "batch of 3 entries", and "" for a delivery of one event.
+func (d Delivery) Bundle() string {
+	entries := english.Plural(d.BatchSize, "entry", "")
+	switch {
+	case d.Digest:
+		return "digest of " + entries
+	case d.BatchSize > 1:
+		return "batch of " + entries
+	}
+	return ""
+}
+
+// A Wait is how a webhook's digest, limit or hours keep entries back.
+type Wait struct {
+	Settings []string `json:"settings"` // those that do; empty if the wait is over, or the receiver is down
+	Until    Time     `json:"until"`    // null while the receiver is down
+	Detail   string   `json:"detail"`   // both in words, with the zone; it follows "It waits"
 }
 
 // A DeliveryDetail is the reply of GET /v1/deliveries/{id}. The same routes
@@ -87,11 +112,12 @@ type DeliveryDetail struct {
 
 // A DeliveredEntry is one of the entries that a delivery holds.
 type DeliveredEntry struct {
-	Type   string     `json:"type"`
-	FeedID int64      `json:"feedId"`
-	Feed   string     `json:"feed"`
-	Title  string     `json:"title"`
-	URL    NullString `json:"url"`
+	Type     string     `json:"type"`
+	FeedID   int64      `json:"feedId"`
+	Feed     string     `json:"feed"`
+	FeedGone bool       `json:"feedGone"` // it has been removed
+	Title    string     `json:"title"`
+	URL      NullString `json:"url"`
 }
 
 // PayloadText returns the payload for a person to read.
@@ -144,16 +170,18 @@ func (n DeliveryCounts) Undismissed() int64 { return n.Failed - n.Dismissed }
 // which gives a [Count].
 type RetryFailed struct {
 	Since     string `json:"since,omitempty"`     // as in DeliveryQuery
+	Feed      Ref    `json:"feed,omitempty"`      // only those of this feed, which may have been removed
 	Dismissed bool   `json:"dismissed,omitempty"` // also those that were cancelled or dismissed
 }
 
 // CancelPending is the optional body of POST /v1/webhooks/{webhook}/cancel-pending,
 // which gives a [Count].
 type CancelPending struct {
-	Feed Ref `json:"feed,omitempty"`
+	Feed Ref `json:"feed,omitempty"` // only those of this feed, which may have been removed
 }
 
 // A Count is how many deliveries a request changed.
 type Count struct {
-	Count int `json:"count"`
+	Count   int    `json:"count"`
+	Warning string `json:"warning,omitempty"` // as that of a [Delivery]
 }

@@ -49,6 +49,7 @@ type Error struct {
 	Candidates  []FeedLink   `json:"candidates,omitempty"`
 	Suggestions []Suggestion `json:"suggestions,omitempty"` // for a page without a feed, or JSON; the best first
 	Pending     int64        `json:"pending,omitempty"`
+	Digest      string       `json:"digest,omitempty"`     // the delivery that now holds the entry of the one asked for
 	RetryAfter  int          `json:"retryAfter,omitempty"` // seconds, with CodeRateLimited and CodeInProgress
 }
 

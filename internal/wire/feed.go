@@ -107,6 +107,7 @@ type AddedFeed struct {
 	Discovered bool `json:"discovered"` // the URL given was a page, and this is its feed
 	Baseline   int  `json:"baseline"`   // entries remembered in silence
 	Announced  int  `json:"announced"`  // entries announced, by backfill or announceSince
+	Unfollowed bool `json:"unfollowed"` // it announced some, but no webhook follows the feed, so they were only stored
 }
 
 // A FeedWebhook is a webhook that removing a feed, or changing its tags, would affect.

@@ -2,6 +2,8 @@ package wire
 
 import (
 	"fmt"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Status is the reply of GET /v1/status. But for Server, it is about the
@@ -21,17 +23,59 @@ type Status struct {
 	Activity   []Hour         `json:"activity"` // the last 24, oldest first
 
 	// What needs attention: at most ten of each.
-	FailingFeeds     []Feed     `json:"failingFeeds"`
-	GapFeeds         []Feed     `json:"gapFeeds"`  // that may have missed posts
-	HeldFeeds        []Feed     `json:"heldFeeds"` // throttled by their site; of the first 1,000 by name
-	FailingWebhooks  []Webhook  `json:"failingWebhooks"`
-	DelayedWebhooks  []Webhook  `json:"delayedWebhooks"` // retrying, throttled, or paused or retired with deliveries waiting
-	WarnedWebhooks   []Webhook  `json:"warnedWebhooks"`  // with a setting that does not do what it seems to, such as a tag that no feed has
-	FailedDeliveries []Delivery `json:"failedDeliveries"`
+	FailingFeeds       []Feed     `json:"failingFeeds"`
+	GapFeeds           []Feed     `json:"gapFeeds"`  // that may have missed posts
+	HeldFeeds          []Feed     `json:"heldFeeds"` // throttled by their site; of the first 1,000 by name
+	FailingWebhooks    []Webhook  `json:"failingWebhooks"`
+	DelayedWebhooks    []Webhook  `json:"delayedWebhooks"`    // retrying, throttled, or paused or retired with deliveries waiting
+	WarnedWebhooks     []Webhook  `json:"warnedWebhooks"`     // with a setting that does not do what it seems to, such as a tag that no feed has
+	TestFailedWebhooks []Webhook  `json:"testFailedWebhooks"` // whose last attempt was a test that failed
+	FailedDeliveries   []Delivery `json:"failedDeliveries"`
+	Totals             Totals     `json:"totals"`
 
 	Quota  *Quota  `json:"quota"` // null for admin
 	Usage  Usage   `json:"usage"`
 	Server *Server `json:"server"` // null for other users
+}
+
+// NeedsAttention reports whether any list of s has something to name.
+func (s Status) NeedsAttention() bool {
+	t := s.Totals
+	feeds := s.Feeds.Failing + s.Gaps + t.HeldFeeds.Count
+	webhooks := s.Webhooks.Failing + t.DelayedWebhooks.Count + t.WarnedWebhooks.Count + t.TestFailedWebhooks.Count
+	return feeds+webhooks > 0 || s.Deliveries.Undismissed() > 0
+}
+
+// Totals say how long those lists of a [Status] would be for which it has no other count.
+type Totals struct {
+	HeldFeeds          Total `json:"heldFeeds"`
+	DelayedWebhooks    Total `json:"delayedWebhooks"`
+	WarnedWebhooks     Total `json:"warnedWebhooks"`
+	TestFailedWebhooks Total `json:"testFailedWebhooks"`
+}
+
+// A Total counts what a status has found.
+type Total struct {
+	Count   int  `json:"count"`
+	AtLeast bool `json:"atLeast"` // there were too many to look at, so there may be more
+}
+
+// Rest words what a list of the first n leaves out, or returns "" if that is known to be nothing.
+func (t Total) Rest(n int) string {
+	switch rest := (Total{t.Count - n, t.AtLeast}); {
+	case rest.Count > 0:
+		return "and " + rest.String() + " more"
+	case t.AtLeast && n > 0:
+		return "and perhaps more"
+	}
+	return ""
+}
+
+func (t Total) String() string {
+	if t.AtLeast {
+		return "at least " + humanize.Comma(int64(t.Count))
+	}
+	return humanize.Comma(int64(t.Count))
 }
 
 // Counts counts feeds or webhooks.

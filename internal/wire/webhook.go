@@ -22,7 +22,9 @@ type Webhook struct {
 	LastSucceededAt Time           `json:"lastSucceededAt"`
 	LastStatus      NullInt        `json:"lastStatus"` // the HTTP status code
 	LastError       NullString     `json:"lastError"`
+	TestFailed      bool           `json:"testFailed"` // its health is idle, because the last attempt was a test
 	Deliveries      DeliveryCounts `json:"deliveries"`
+	Wait            *Wait          `json:"wait"`     // of its newest entries; null if none waits, or it is not active
 	Warnings        []string       `json:"warnings"` // such as a tag that no feed has
 }
 

@@ -90,6 +90,9 @@ type Delivery struct {
 	LastError     string    `json:"error,omitempty"`
 }
 
+// Size returns how many events d holds.
+func (d *Delivery) Size() int { return 1 + len(d.Batch) }
+
 // A Job is a delivery with its events, of which there is at least one.
 type Job struct {
 	Delivery
@@ -146,6 +149,7 @@ type UndeliveredEdit struct {
 	Event     int64     // of one delivery; zero for all that have failed
 	Dismissed bool      // without Event: those that were cancelled or dismissed too
 	Since     time.Time // without Event: only those that failed at or after it
+	FeedID    int64     // without Event: only those that hold nothing but this feed, unless zero
 	Dismiss   bool      // in place of a retry
 }
 

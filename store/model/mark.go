@@ -22,6 +22,9 @@ const (
 	MarkThrottled Mark = "throttled" // it has some, and its receiver asked for a pause
 	MarkDoubtful  Mark = "doubtful"  // it has LostFeeds, or may deserve another warning that is not about a tag alone
 
+	// MarkTestFailed is for [Health.TestFailed]. A failed test is dismissed at once, so no other mark finds it.
+	MarkTestFailed Mark = "test"
+
 	// MarkHiddenURL takes the place of [URLMark] for a URL that is stored without its tokens.
 	MarkHiddenURL Mark = "url"
 )

@@ -111,6 +111,7 @@ type Health struct {
 	LastSucceededAt time.Time `json:"succeeded,omitzero"`
 	LastCode        int       `json:"code,omitempty"`
 	LastError       string    `json:"error,omitempty"`
+	TestFailed      bool      `json:"testFailed,omitempty"` // the last attempt was a test of its present URL, and failed
 
 	// The deliveries that have not been pruned, by status.
 	Pending   int64 `json:"pending,omitempty"`

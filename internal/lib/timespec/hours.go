@@ -134,6 +134,16 @@ func (h Hours) Contain(t time.Time) bool {
 	return len(h) == 0 || slices.ContainsFunc(h, func(p period) bool { return p.contains(t) })
 }
 
+// ZoneAt returns the zone of the period that t is in, or nil if it is in none.
+func (h Hours) ZoneAt(t time.Time) *time.Location {
+	for _, p := range h {
+		if p.contains(t) {
+			return p.zone
+		}
+	}
+	return nil
+}
+
 // From returns t if that is within the hours, and otherwise when they next begin.
 func (h Hours) From(t time.Time) time.Time {
 	// Reading the clock at each minute is right whatever summer time does to it.

@@ -41,6 +41,14 @@ func (s *Schedule) Shortest() time.Duration { return s.shortest }
 // IsInterval reports whether the schedule is an interval, and not a cron expression.
 func (s *Schedule) IsInterval() bool { return s.cron == nil }
 
+// Zone returns the zone by whose clock the turns come.
+func (s *Schedule) Zone() *time.Location {
+	if s.cron == nil {
+		return time.UTC
+	}
+	return s.zone
+}
+
 // Next returns the first turn after t. An interval's turns are fixed on the clock, in UTC.
 func (s *Schedule) Next(t time.Time) time.Time {
 	if s.cron == nil {

@@ -23,7 +23,7 @@ func TestWaitingEntriesAndTheirDigestAreShown(t *testing.T) {
 	}
 	waiting := list[wire.Delivery](r.keyed, "/v1/deliveries")
 	equal(t, pluck(waiting, func(d wire.Delivery) bool { return d.Waiting }), []bool{true, true})
-	contains(t, explained(), "kept back by the webhook's digest, limit and hours until")
+	contains(t, explained(), "it waits for the webhook's digest until")
 	shown := get[wire.Webhook](r.keyed, "/v1/webhooks/team")
 	equal(t, []any{shown.Health, shown.Deliveries.Waiting}, []any{wire.HealthNew, int64(2)})
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -163,7 +164,7 @@ func deliveryRoutes(a *admin.Admin) []route {
 		})
 	})
 	filters := []parameter{
-		{"feed", "string", "A feed's name or id."},
+		{"feed", "string", "A feed's name or id, also of one that has been removed."},
 		{"status", "string", "pending, success or failed."},
 		{"undismissed", "boolean", "Leave out the failed ones that need no attention."},
 		since, until,
@@ -176,8 +177,13 @@ func deliveryRoutes(a *admin.Admin) []route {
 	retry := gives(func(c *call) (wire.Delivery, error) {
 		return a.RetryDelivery(c.caller, c.webhook(), c.PathValue("id"), c.flag("unlessDelivered"))
 	})
+	maxEntries := parameter{"maxEntries", "integer", "Give a 412 if it holds more entries, as it does once it has become a digest."}
 	cancel := gives(func(c *call) (wire.Delivery, error) {
-		return a.CancelDelivery(c.caller, c.webhook(), c.PathValue("id"))
+		entries, err := strconv.ParseUint(cmp.Or(c.query(maxEntries.name), "0"), 10, 31)
+		if err != nil {
+			return wire.Delivery{}, &wire.Error{Code: wire.CodeInvalid, Field: maxEntries.name, Message: "maxEntries must be a whole number, such as 1"}
+		}
+		return a.CancelDelivery(c.caller, c.webhook(), c.PathValue("id"), int(entries))
 	})
 	const (
 		showSummary   = "Show a delivery with its payload and attempts"
@@ -189,13 +195,13 @@ func deliveryRoutes(a *admin.Admin) []route {
 			append([]parameter{{"webhook", "string", "A webhook's name or id."}}, filters...)...),
 		on("GET /v1/deliveries/{id}", "getDelivery", showSummary, show),
 		on("POST /v1/deliveries/{id}/retry", "retryDelivery", retrySummary, retry, unlessDelivered),
-		on("POST /v1/deliveries/{id}/cancel", "cancelDelivery", cancelSummary, cancel),
+		on("POST /v1/deliveries/{id}/cancel", "cancelDelivery", cancelSummary, cancel, maxEntries),
 		on("POST /v1/deliveries/{id}/dismiss", "dismissDelivery", "Mark a failed delivery as needing no attention",
 			gives(func(c *call) (wire.Delivery, error) { return a.DismissDelivery(c.caller, "", c.PathValue("id")) })),
 		on("GET /v1/webhooks/{webhook}/events", "listWebhookEvents", "List a webhook's deliveries, newest first", list, filters...),
 		on("GET /v1/webhooks/{webhook}/events/{id}", "getWebhookEvent", showSummary, show),
 		on("POST /v1/webhooks/{webhook}/events/{id}/retry", "retryWebhookEvent", retrySummary, retry, unlessDelivered),
-		on("POST /v1/webhooks/{webhook}/events/{id}/cancel", "cancelWebhookEvent", cancelSummary, cancel),
+		on("POST /v1/webhooks/{webhook}/events/{id}/cancel", "cancelWebhookEvent", cancelSummary, cancel, maxEntries),
 	}
 }
 

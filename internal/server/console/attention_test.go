@@ -23,7 +23,7 @@ func TestTheOverviewShowsAGapUntilItIsDismissed(t *testing.T) {
 	f, _ := s.follow(admin.Local())
 	for _, dismiss := range []string{"/feeds/1/dismiss", "/feeds/dismiss"} {
 		s.recordGap(f.ID)
-		v.refute(v.expect(v.get("/"), http.StatusOK, "may have been missed", `action="feeds/1/dismiss"`), allIsWell)
+		v.refute(v.expect(v.get("/"), http.StatusOK, "may have been missed", `action="feeds/1/dismiss?from="`), allIsWell)
 		v.expect(v.get("/feeds/1"), http.StatusOK, "may have been missed", "Dismiss gap")
 		v.expect(v.get("/feeds?gap=true"), http.StatusOK, "harbour", "Dismiss all gaps")
 		v.refute(v.expect(v.post(dismiss), http.StatusOK, "Dismissed"), "may have been missed")

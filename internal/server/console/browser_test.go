@@ -21,14 +21,14 @@ func TestBrowserFromSignInToARetry(t *testing.T) {
 	b := s.browser(t)
 	b.url = s.behindProxy()
 	b.signIn(key.Secret)
-	if cookies := evaluate[string](b, "document.cookie"); cookies != "" {
+	if cookies := evaluate[string](b, "document.cookie"); strings.Contains(cookies, cookiePrefix) {
 		t.Errorf("scripts can read %q", cookies)
 	}
 
 	b.press("Add feed")
 	b.fill("url", s.publisher)
 	b.press("Preview")
-	b.expect("#url-help", "allow_private")
+	b.expect("#url-help", "Allow a private address")
 	b.allowPrivate()
 	b.press("Preview")
 	b.expect("#preview", "Harbour office", "/posts.json", "Tide tables for March")

@@ -30,14 +30,14 @@ func TestRetryOnAStalePage(t *testing.T) {
 	s.follow(admin.Local())
 	s.queue(1, 1, 1)
 	path := "/deliveries/" + s.deliveries()[0].ID
-	v.refute(v.expect(v.get(path), http.StatusOK, "Retry now"), `name="again"`)
+	v.refute(v.expect(v.get(path), http.StatusOK, "Send now"), `name="again"`)
 	s.finish(model.Result{Status: model.Success})
 	v.expect(v.post(path+"/retry"), http.StatusOK, "has arrived meanwhile", `name="again"`)
 	if d := s.deliveries()[0]; d.Status != wire.StatusSuccess {
 		t.Errorf("it is %s again", d.Status)
 	}
 	must(s.admin.UpdateWebhook(t.Context(), admin.Local(), "1", wire.WebhookPatch{Paused: wire.Set(true)}))
-	v.expect(v.post(path+"/retry", "again", "true"), http.StatusOK, "Queued again")
+	v.expect(v.post(path+"/retry", "again", "true"), http.StatusOK, "Queued, but not sent yet", "The webhook is paused")
 }
 
 func TestOnlyRealFailuresRaiseAnAlarm(t *testing.T) {
@@ -45,7 +45,7 @@ func TestOnlyRealFailuresRaiseAnAlarm(t *testing.T) {
 	s.follow(admin.Local())
 	s.code.Store(http.StatusBadGateway)
 	v.expect(v.post("/webhooks/1"), http.StatusOK, "The test failed")
-	v.refute(v.expect(v.get("/"), http.StatusOK, "All is well"), "Failing", "Healthy")
+	v.refute(v.expect(v.get("/"), http.StatusOK, "Its last test failed", "1 failed a test"), allIsWell, "Failing", "Healthy")
 
 	s.queue(1, 1, 30)
 	one := s.finish(model.Result{Status: model.Failed, Reason: "refused"})

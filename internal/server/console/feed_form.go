@@ -47,7 +47,7 @@ func addedNotice(added wire.AddedFeed) notice {
 	if added.Baseline > 0 {
 		n.Text += " It took " + count(added.Baseline, "entry", "entries") + " as the baseline, which is not announced."
 	}
-	if added.Announced > 0 {
+	if added.Announced > 0 && !added.Unfollowed {
 		n.Text += " It announced " + count(added.Announced, "entry", "entries") + "."
 	}
 	return n

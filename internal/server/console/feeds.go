@@ -24,6 +24,10 @@ type feedPage struct {
 	Menu               webhookMenu
 }
 
+func (p feedPage) standing() standing {
+	return standingOf(stateOf(p.Health), p.HealthDetail, p.Warnings)
+}
+
 func (r *request) feed() error {
 	menu, menuErr := r.webhookMenu()
 	explanation, explainErr := r.admin.Explain(r.Context(), r.caller, r.PathValue("feed"), r.explainQuery())
@@ -47,7 +51,15 @@ func (r *request) pollFeed() error {
 	if err != nil {
 		return err
 	}
-	return r.finish(feedPath(result.FeedID), pollNotice(result))
+	f, err := findFeed(r)
+	if err != nil {
+		return err
+	}
+	n := pollNotice(result)
+	if result.Error != "" && (f.Health == wire.HealthFailing || f.Health == wire.HealthThrottled) {
+		n.Describes = stateOf(f.Health)
+	}
+	return r.finish(feedPath(f.ID), n)
 }
 
 func pollNotice(p wire.PollResult) notice {
@@ -58,6 +70,8 @@ func pollNotice(p wire.PollResult) notice {
 		return notice{Tone: bad, Text: "The poll failed: " + string(p.Error)}
 	case v.New > 0:
 		return notice{Text: "Polled: " + count(v.New, "new entry", "new entries") + "."}
+	case v.Updated > 0:
+		return notice{Text: "Polled: nothing is new, but " + count(v.Updated, "entry has", "entries have") + " changed."}
 	case v.Baseline > 0:
 		return notice{Text: "Polled: " + count(v.Baseline, "entry", "entries") + " taken as the baseline."}
 	}
@@ -70,7 +84,7 @@ func (r *request) pauseFeed() error {
 		return err
 	}
 	if f.Paused {
-		return r.finish(feedPath(f.ID), notice{Text: "Paused. It is not polled until you resume it."})
+		return r.finish(feedPath(f.ID), notice{Text: "Paused. It is not polled until you resume it.", Describes: stateOf(f.Health)})
 	}
 	return r.finish(feedPath(f.ID), feedNotice("Resumed", f))
 }
@@ -80,7 +94,7 @@ func (r *request) dismissGap() error {
 	if err != nil {
 		return err
 	}
-	return r.finish(feedPath(f.ID), notice{Text: "Dismissed. A later gap shows again."})
+	return r.finish(feedPath(f.ID), notice{Text: "Dismissed the gap of " + f.Name + ". A later one shows again."})
 }
 
 func (r *request) dismissGaps() error {
@@ -88,15 +102,10 @@ func (r *request) dismissGaps() error {
 	if err != nil {
 		return err
 	}
-	return r.finish("feeds", notice{Text: "Dismissed " + count(n.Count, "gap", "gaps") + "."})
+	return r.finish("feeds", changed("Dismissed "+count(n.Count, "gap", "gaps")+".", n.Count))
 }
 
-// feedNotice reports a change to a feed together with its state, so that a
-// page never shows a success beside a failure.
 func feedNotice(done string, f wire.Feed) notice {
-	if f.Health.Troubled() {
-		return notice{Tone: bad, Text: done + ", but it does not work. " + f.HealthDetail, Warnings: f.Warnings}
-	}
 	return notice{Text: done + ".", Warnings: f.Warnings}
 }
 
@@ -115,7 +124,7 @@ func removeFeedQuestion(f wire.Feed, webhooks []wire.FeedWebhook) question {
 		Title: "Remove " + f.Name + "?",
 		Effects: []string{
 			"The feed and the memory of its entries are removed for good. To stop it for a while, pause it instead.",
-			"No delivery is discarded: those that are pending are still sent.",
+			"No delivery is discarded: those that are pending are still sent, unless you cancel them by this feed’s name on their webhook’s page.",
 		},
 		Button: "Remove feed", Danger: true, Back: feedPath(f.ID), Next: "feeds", Notes: wire.WarningsOf(webhooks),
 	}

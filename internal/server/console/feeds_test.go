@@ -61,7 +61,7 @@ func TestRemovingAFeedNamesItsWebhooks(t *testing.T) {
 func TestAFailedFirstPollIsReported(t *testing.T) {
 	s, v := signedInAdmin(t)
 	r := v.post("/feeds/new", "url", s.failingAfter(1, http.StatusBadGateway), "allowPrivate", "true", "add", "true")
-	v.refute(v.expect(r, http.StatusOK, "Added, but it does not work", "502", "no baseline yet"), "note good")
+	v.refute(v.expect(r, http.StatusOK, "Added.", "note bad", "502", "no baseline yet"), "note good")
 }
 
 func TestAFeedNamedLikeAPage(t *testing.T) {
@@ -88,7 +88,7 @@ func TestMendingAFeedThatIsGone(t *testing.T) {
 		return v.post("/feeds/1/edit", "name", "harbour", "url", address, "allowPrivate", "true")
 	}
 	once(v.post("/feeds/1/poll"), "410")
-	once(v.post("/feeds/1/pause", "paused", "false"), "Resumed, but it does not work")
+	once(v.post("/feeds/1/pause", "paused", "false"), "note bad")
 	r := save(s.publisher + "/missing")
 	once(r, "404")
 	v.refute(r, "410 Gone")

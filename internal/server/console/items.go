@@ -53,7 +53,7 @@ func (r *request) items() error {
 func (r *request) searchItems(page *itemsPage) error {
 	q := wire.ItemQuery{
 		Search: r.form.trimmed("search"), Feed: r.form.trimmed("feed"), Tag: r.form.trimmed("tag"),
-		Webhook: r.form.trimmed("webhook"), Since: r.form.trimmed("since"), Until: r.form.trimmed("until"),
+		Webhook: r.form.trimmed("webhook"), Since: r.inZone(r.form.trimmed("since")), Until: r.untilInZone(r.form.trimmed("until")),
 	}
 	q.Webhook = cmp.Or(page.Menu.Ref(), q.Webhook) // The feed's title shows the name.
 	page.Atom = withQuery("v1/items.atom", q.Values())

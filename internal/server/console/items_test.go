@@ -94,7 +94,7 @@ func TestEntriesSayWhereTheyWent(t *testing.T) {
 		all = append(all, s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: fmt.Sprint("hook-", i)}}).ID)
 	}
 	ids := s.arrive(1, posts("Fog warning"), all...)
-	must(s.admin.CancelDelivery(admin.Local(), "", ids[7].String()))
+	must(s.admin.CancelDelivery(admin.Local(), "", ids[7].String(), 0))
 	page := v.expect(v.get("/entries"), http.StatusOK, "Pending", `href="deliveries/`+ids[0].String()+`">hook-0`, "and 2 more",
 		"Cancelled", `href="deliveries/`+ids[7].String()+`">hook-7`, `href="https://example.org/Fog%20warning"`)
 	v.refute(page, "Nowhere", ">update<")

@@ -136,7 +136,7 @@ func TestAnItemsKeyDoesNotSignIn(t *testing.T) {
 	s, v := signedInAdmin(t)
 	made := v.expect(v.post("/keys", "scope", "items"), http.StatusOK, `data-label="Scope">items<`).secret()
 	reader := s.visitor()
-	reader.expect(reader.post("/sign-in", "key", made), http.StatusForbidden, "only reads /v1/items")
+	reader.expect(reader.post("/sign-in", "key", made), http.StatusForbidden, "only serves a feed reader")
 	reader.expectSignedOut()
 	v.expect(v.post("/keys", "scope", "most"), http.StatusBadRequest, "must be full, read or items")
 	v.expect(v.post("/keys", "expiresIn", "soon"), http.StatusBadRequest, "write one like 90s")

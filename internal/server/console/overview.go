@@ -28,13 +28,91 @@ func (r *request) overview() error {
 	if err := cmp.Or(statusErr, webhooksErr); err != nil {
 		return err
 	}
-	status.FailingWebhooks = first(status.FailingWebhooks, overviewTroubles)
-	status.DelayedWebhooks = first(status.DelayedWebhooks, overviewTroubles)
-	status.FailingFeeds = first(status.FailingFeeds, overviewTroubles)
-	status.GapFeeds = first(status.GapFeeds, overviewTroubles)
-	status.WarnedWebhooks = first(status.WarnedWebhooks, overviewTroubles)
-	status.FailedDeliveries = first(status.FailedDeliveries, overviewDeliveries)
-	return r.show("overview", overviewPage{status, drawChart(status.Activity), webhooks})
+	return r.show("overview", overviewPage{status, drawChart(status.Activity, r.zone()), webhooks})
+}
+
+// FeedCounts returns what to say below the number of feeds.
+func (p overviewPage) FeedCounts() []state {
+	return counted(
+		tally{bad, wire.Total{Count: p.Feeds.Failing}, "failing"},
+		tally{warn, p.Totals.HeldFeeds, "throttled"},
+		tally{warn, wire.Total{Count: p.Gaps}, "with a gap"},
+		tally{idle, wire.Total{Count: p.Feeds.Paused}, "paused"},
+	)
+}
+
+// WebhookCounts is the same for webhooks.
+func (p overviewPage) WebhookCounts() []state {
+	return counted(
+		tally{bad, wire.Total{Count: p.Webhooks.Failing}, "failing"},
+		tally{warn, p.Totals.DelayedWebhooks, "delayed"},
+		tally{warn, p.Totals.TestFailedWebhooks, "failed a test"},
+		tally{warn, p.Totals.WarnedWebhooks, "with a warning"},
+		tally{idle, wire.Total{Count: p.Webhooks.Paused}, "paused"},
+	)
+}
+
+type tally struct {
+	tone  tone
+	total wire.Total
+	kind  string
+}
+
+// counted words the tallies that are not zero.
+func counted(tallies ...tally) (words []state) {
+	for _, t := range tallies {
+		if t.total.Count > 0 {
+			words = append(words, state{t.tone, t.total.String() + " " + t.kind})
+		}
+	}
+	return words
+}
+
+// A trouble is the start of one list of what needs attention, and the way to the rest.
+type trouble[T any] struct {
+	Shown      []T
+	Rest, Path string // Rest is empty if all are shown
+}
+
+func troubleOf[T any](list []T, room int, total wire.Total, kind, path string) trouble[T] {
+	t := trouble[T]{Shown: first(list, room), Path: path}
+	if rest := total.Rest(len(t.Shown)); rest != "" {
+		t.Rest = capital(rest) + " " + kind
+	}
+	return t
+}
+
+// WebhookTroubles returns the lists of webhooks that need attention for their state.
+func (p overviewPage) WebhookTroubles() []trouble[wire.Webhook] {
+	return []trouble[wire.Webhook]{
+		troubleOf(p.FailingWebhooks, overviewTroubles, wire.Total{Count: p.Webhooks.Failing}, "failing", "webhooks"),
+		troubleOf(p.DelayedWebhooks, overviewTroubles, p.Totals.DelayedWebhooks, "delayed", "webhooks"),
+		troubleOf(p.TestFailedWebhooks, overviewTroubles, p.Totals.TestFailedWebhooks, "whose test failed", "webhooks"),
+	}
+}
+
+// FeedTroubles is the same for feeds.
+func (p overviewPage) FeedTroubles() []trouble[wire.Feed] {
+	return []trouble[wire.Feed]{
+		troubleOf(p.FailingFeeds, overviewTroubles, wire.Total{Count: p.Feeds.Failing}, "failing", "feeds?failing=true"),
+		troubleOf(p.HeldFeeds, overviewTroubles, p.Totals.HeldFeeds, "throttled", "feeds"),
+	}
+}
+
+// Warned returns the webhooks that have warnings.
+func (p overviewPage) Warned() trouble[wire.Webhook] {
+	return troubleOf(p.WarnedWebhooks, overviewTroubles, p.Totals.WarnedWebhooks, "with a warning", "webhooks")
+}
+
+// WithGap returns the feeds that may have missed posts.
+func (p overviewPage) WithGap() trouble[wire.Feed] {
+	return troubleOf(p.GapFeeds, overviewTroubles, wire.Total{Count: p.Gaps}, "with a gap", "feeds?gap=true")
+}
+
+// Failures returns the failed deliveries that are not dismissed.
+func (p overviewPage) Failures() trouble[wire.Delivery] {
+	total := wire.Total{Count: int(p.Deliveries.Undismissed())}
+	return troubleOf(p.FailedDeliveries, overviewDeliveries, total, "failed", "deliveries?status=failed&undismissed=true")
 }
 
 func first[T any](list []T, n int) []T { return list[:min(n, len(list))] }
@@ -46,69 +124,3 @@ func withQuery(path string, query url.Values) string {
 func feedPath(id int64) string { return fmt.Sprint("feeds/", id) }
 
 func webhookPath(id int64) string { return fmt.Sprint("webhooks/", id) }
-
-// The chart is drawn 10 units wide for each hour, and 100 high.
-const (
-	barPitch    = 10
-	chartHeight = 100
-	leastHeight = 2 // keeps one failure among thousands of successes in view
-)
-
-type chart struct {
-	Bars        []bar
-	Width       int
-	Top, Middle int64 // the values of the upper two lines
-	Total       wire.Hour
-}
-
-type bar struct {
-	wire.Hour
-	X     int
-	Parts []barPart
-}
-
-type barPart struct {
-	Tone      tone
-	Y, Height float64
-}
-
-// drawChart stacks each hour's attempts by their outcome.
-func drawChart(hours []wire.Hour) chart {
-	c := chart{Width: len(hours) * barPitch}
-	var highest int64
-	for _, h := range hours {
-		c.Total.Succeeded += h.Succeeded
-		c.Total.Retried += h.Retried
-		c.Total.Failed += h.Failed
-		highest = max(highest, h.Succeeded+h.Retried+h.Failed)
-	}
-	c.Top = roundUp(highest)
-	c.Middle = c.Top / 2
-	for i, h := range hours {
-		b := bar{Hour: h, X: i*barPitch + 1}
-		y := float64(chartHeight)
-		stack := func(t tone, n int64) {
-			if n > 0 {
-				height := max(float64(n)*chartHeight/float64(c.Top), leastHeight)
-				y -= height
-				b.Parts = append(b.Parts, barPart{t, y, height})
-			}
-		}
-		stack(good, h.Succeeded)
-		stack(warn, h.Retried)
-		stack(bad, h.Failed)
-		c.Bars = append(c.Bars, b)
-	}
-	return c
-}
-
-// roundUp returns a round number of at least n, whose half is round too.
-func roundUp(n int64) int64 {
-	for scale := int64(1); ; scale *= 10 {
-		for _, step := range []int64{4, 6, 8, 10, 12, 16, 20, 24, 30} {
-			if step*scale >= n {
-				return step * scale
-			}
-		}
-	}
-}

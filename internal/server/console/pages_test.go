@@ -115,7 +115,7 @@ func TestObjectsFromTheFile(t *testing.T) {
 		[]model.Webhook{{Name: "pipeline", URL: s.receiver, Secret: "given", SecretGiven: true}}))
 	for _, list := range []string{"/feeds", "/webhooks"} {
 		v.expect(v.get(list), http.StatusOK, "config file")
-		v.refute(v.expect(v.get(list+"/1/edit"), http.StatusOK, "config file", "feedlatch reload"), "/edit", "/remove", "/rotate")
+		v.refute(v.expect(v.get(list+"/1/edit"), http.StatusOK, "config file", "have the daemon reload it"), "/edit", "/remove", "/rotate")
 		v.expect(v.post(list+"/1/pause", "paused", "true"), http.StatusOK, "Paused", "Resume")
 		v.expect(v.post(list+"/1/pause", "paused", "false"), http.StatusOK, "Resumed")
 		v.expect(v.post(list+"/1/remove"), http.StatusConflict, "edit it there")
@@ -273,7 +273,7 @@ func TestRelativeTimes(t *testing.T) {
 }
 
 func TestChart(t *testing.T) {
-	c := drawChart([]wire.Hour{{}, {Succeeded: 3000, Retried: 400, Failed: 1}})
+	c := drawChart([]wire.Hour{{}, {Succeeded: 3000, Retried: 400, Failed: 1}}, time.UTC)
 	want := []barPart{{good, 25, 75}, {warn, 15, 10}, {bad, 13, leastHeight}}
 	if diff := cmp.Diff(want, c.Bars[1].Parts); diff != "" || c.Top != 4000 || len(c.Bars[0].Parts) != 0 {
 		t.Errorf("top %d: %s", c.Top, diff)
@@ -306,14 +306,14 @@ func TestManyFatesAreCondensed(t *testing.T) {
 func TestOutcome(t *testing.T) {
 	const answer = "the receiver answered 502 Bad Gateway"
 	for want, d := range map[string]wire.Delivery{
-		"Waiting for its first attempt": {},
-		"421":                           {Attempts: 1, LastStatus: 421, LastError: "the relay refused the recipient: 421 busy"},
-		"Kept back by the digest, limit or hours": {Waiting: true},
-		"200 OK":          {Attempts: 1, LastStatus: 200},
-		"502 Bad Gateway": {Attempts: 8, LastStatus: 502, LastError: answer, Reason: "gave up after 8 attempts: " + answer},
-		"Cancelled":       {Attempts: 1, LastStatus: 502, LastError: answer, Reason: "cancelled"},
-		"Expired":         {Reason: "expired"},
-		"No reply in 10s": {Attempts: 1, LastError: "no reply in 10s"},
+		"Waiting for its first attempt":    {},
+		"421":                              {Attempts: 1, LastStatus: 421, LastError: "the relay refused the recipient: 421 busy"},
+		"Waits until the receiver is back": {Waiting: true, Wait: &wire.Wait{Detail: "until the receiver is back"}},
+		"200 OK":                           {Attempts: 1, LastStatus: 200},
+		"502 Bad Gateway":                  {Attempts: 8, LastStatus: 502, LastError: answer, Reason: "gave up after 8 attempts: " + answer},
+		"Cancelled":                        {Attempts: 1, LastStatus: 502, LastError: answer, Reason: "cancelled"},
+		"Expired":                          {Reason: "expired"},
+		"No reply in 10s":                  {Attempts: 1, LastError: "no reply in 10s"},
 	} {
 		if got := outcome(d); got != want {
 			t.Errorf("%+v is %q, want %q", d, got, want)

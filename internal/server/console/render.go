@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"html/template"
 	"io/fs"
@@ -63,13 +62,19 @@ func asset(name string) handler {
 type view struct {
 	Data   any
 	Form   form
-	Notice notice
+	Banner banner
 	Caller admin.Caller
 
 	Root, Here string
+	Place      string // see [request.place]
 	Path       string // without its leading slash
 	Section    string // the first part of the path
+
+	originOr func(path string) string
 }
+
+// Origin returns the page that led here, or else path.
+func (v view) Origin(path string) string { return v.originOr(path) }
 
 func (r *request) show(page string, data any) error { return r.render(http.StatusOK, page, data) }
 
@@ -79,12 +84,14 @@ func (r *request) showForm(page string, data any, err error) error {
 		return r.show(page, data)
 	}
 	r.audit.Failed(err)
-	r.form.Err = r.admin.Describe(r.caller, err)
+	r.form.Err = r.describe(err)
 	if wait := r.form.Err.RetryAfter; wait > 0 {
 		r.w.Header().Set("Retry-After", strconv.Itoa(wait))
 	}
 	return r.render(r.form.Err.HTTPStatus(), page, data)
 }
+
+func (r *request) describe(err error) *wire.Error { return r.admin.Describe(r.caller, err) }
 
 func (r *request) showError(err error) {
 	if r.showForm("error", nil, err) != nil {
@@ -94,12 +101,10 @@ func (r *request) showError(err error) {
 
 // render writes nothing if it fails.
 func (r *request) render(status int, page string, data any) error {
-	v := view{Data: data, Form: r.form, Caller: r.caller, Root: r.root(), Here: r.here()}
+	v := view{Data: data, Form: r.form, Caller: r.caller, Root: r.root(), Here: r.here(), Place: r.place(), originOr: r.originOr}
 	v.Path = strings.TrimPrefix(r.URL.EscapedPath(), "/")
 	v.Section, _, _ = strings.Cut(v.Path, "/")
-	if r.Method == http.MethodGet && r.token != "" {
-		v.Notice = r.takeNotice()
-	}
+	v.Banner = r.banner(data)
 	var body bytes.Buffer
 	if err := pages()[page].ExecuteTemplate(&body, "layout", v); err != nil {
 		return err
@@ -109,43 +114,6 @@ func (r *request) render(status int, page string, data any) error {
 	r.caller.Idle(body.Cap())
 	_, _ = body.WriteTo(r.w) // It fails only if the browser has gone.
 	return nil
-}
-
-// A notice tells how the last action went.
-type notice struct {
-	Text     string
-	Tone     tone // good if empty
-	Warnings []string
-	Secret   string
-	Test     *wire.TestResult
-
-	made any // the result of an action that adds something, for the audit
-}
-
-// finish ends a post with a redirect, so that reloading repeats nothing, and
-// leaves a notice for that page to show once.
-func (r *request) finish(path string, n notice) error {
-	r.audit.Done(n.made)
-	data, err := json.Marshal(n)
-	if err == nil {
-		err = r.admin.LeaveNotice(r.token, path, data)
-	}
-	if err != nil {
-		// The action itself is done, so this must not read as its failure.
-		return &wire.Error{Code: wire.CodeUnavailable, Message: "the request was carried out, but its result cannot be shown: " +
-			r.admin.Describe(r.caller, err).Message}
-	}
-	return r.redirect(path)
-}
-
-// takeNotice returns a zero notice after an error, so that pages are still shown on a full disk.
-func (r *request) takeNotice() notice {
-	var n notice
-	data, err := r.admin.TakeNotice(r.token, r.here())
-	if err != nil || json.Unmarshal(data, &n) != nil {
-		return notice{}
-	}
-	return n
 }
 
 // A question is asked before what cannot be undone.
@@ -165,6 +133,7 @@ type question struct {
 // ask shows q, and calls do once it is confirmed. If a warning has come up
 // since the confirmed page was shown, it asks again.
 func (r *request) ask(q question, do func() (notice, error)) error {
+	q.Back = r.originOr(q.Back)
 	if !r.posted() || (q.Warning != "" || len(q.Notes) > 0) && !r.form.on("warned") {
 		return r.show("question", q)
 	}

@@ -33,17 +33,17 @@ func (r *request) askToReplay(w wire.Webhook) error {
 }
 
 func (r *request) confirmReplay(w wire.Webhook) error {
-	queued, err := r.replay(w, wire.ReplayInput{Since: r.form.Get("since")})
+	queued, err := r.replay(w, wire.ReplayInput{Since: r.inZone(r.form.Get("since"))})
 	if err != nil {
 		return r.showDryRun(w, err)
 	}
-	return r.finish(webhookPath(w.ID), notice{Text: "Queued " + count(queued.Count, "entry", "entries") + ".", Warnings: queued.Warnings})
+	return r.finish(webhookPath(w.ID), changed("Queued "+count(queued.Count, "entry", "entries")+".", queued.Count, queued.Warnings...))
 }
 
 // showDryRun shows what a replay would queue, with the error of a confirmation unless that is nil.
 func (r *request) showDryRun(w wire.Webhook, refusal error) error {
 	page := replayPage{Webhook: w}
-	dryRun, err := r.replay(w, wire.ReplayInput{Since: r.form.Get("since"), DryRun: true})
+	dryRun, err := r.replay(w, wire.ReplayInput{Since: r.inZone(r.form.Get("since")), DryRun: true})
 	if err == nil {
 		page.DryRun = &dryRun
 	}

@@ -20,22 +20,22 @@ func reads(h handler) route { return route{h, wire.ScopeRead, ""} }
 func prepares(h handler) route { return route{h, wire.ScopeFull, ""} }
 
 // does is for a post that changes or sends something. It has succeeded once it calls [request.finish].
-func does(action string, h handler) route { return route{h, wire.ScopeFull, action} }
+func does(action string, h handler) route { return route{stayOnError(h), wire.ScopeFull, action} }
 
 // publicRoutes are all that answers without a session.
 var publicRoutes = map[string]handler{
 	"GET /sign-in":     (*request).signInPage,
 	"POST /sign-in":    (*request).signIn,
 	"GET /console.css": asset("console.css"),
+	"GET /console.js":  asset("console.js"),
 }
 
 var routes = map[string]route{
-	"/":               reads((*request).notFound),
-	"GET /console.js": reads(asset("console.js")),
-	"POST /sign-out":  reads((*request).signOut),
-	"GET /{$}":        reads((*request).overview),
-	"GET /why":        reads((*request).why),
-	"GET /entries":    reads((*request).items),
+	"/":              reads((*request).notFound),
+	"POST /sign-out": reads((*request).signOut),
+	"GET /{$}":       reads((*request).overview),
+	"GET /why":       reads((*request).why),
+	"GET /entries":   reads((*request).items),
 
 	"GET /webhooks":                   reads((*request).webhooks),
 	"GET /webhooks/new":               prepares((*request).newWebhook),
@@ -60,9 +60,10 @@ var routes = map[string]route{
 	"POST /deliveries/retry":              does("retryFailed", with(findFailures, (*request).retryFailed)),
 	"GET /deliveries/dismiss":             prepares(with(findFailures, (*request).dismissFailed)),
 	"POST /deliveries/dismiss":            does("dismissFailed", with(findFailures, (*request).dismissFailed)),
-	"POST /deliveries/{delivery}/dismiss": does("dismissDelivery", (*request).dismissDelivery),
-	"GET /deliveries/{delivery}":          reads((*request).delivery),
-	"POST /deliveries/{delivery}/retry":   does("retryDelivery", (*request).retryDelivery),
+	"GET /deliveries/{delivery}":          reads(orItsDigest((*request).delivery)),
+	"POST /deliveries/{delivery}/retry":   does("retryDelivery", orItsDigest((*request).retryDelivery)),
+	"POST /deliveries/{delivery}/dismiss": does("dismissDelivery", orItsDigest((*request).dismissDelivery)),
+	"GET /deliveries/{delivery}/cancel":   prepares(orItsDigest((*request).askToCancel)),
 	"POST /deliveries/{delivery}/cancel":  does("cancelDelivery", (*request).cancelDelivery),
 
 	"GET /feeds":                 reads((*request).feeds),

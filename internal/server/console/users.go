@@ -13,7 +13,7 @@ import (
 func (r *request) users() error { return r.showUsers(nil) }
 
 func (r *request) showUsers(addErr error) error {
-	list, err := r.admin.Users(r.caller, wire.Page{After: r.form.Get("after"), Limit: pageSize})
+	list, err := r.admin.Users(r.caller, wire.Page{After: r.URL.Query().Get("after"), Limit: pageSize})
 	if err != nil {
 		return err
 	}

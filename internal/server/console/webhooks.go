@@ -27,6 +27,14 @@ type webhookPage struct {
 	TestFeeds []wire.Feed // to choose from, after a test that named none
 }
 
+func (p webhookPage) standing() standing {
+	s := stateOf(p.Webhook)
+	if p.Wait != nil && (p.Health == wire.HealthOK || p.Health == wire.HealthNew) {
+		s = waiting
+	}
+	return standingOf(s, p.HealthDetail, p.Warnings)
+}
+
 func (r *request) webhook(w wire.Webhook) error { return r.showWebhook(w, nil, nil) }
 
 func (r *request) showWebhook(w wire.Webhook, testFeeds []wire.Feed, testErr error) error {
@@ -64,7 +72,7 @@ func (r *request) pauseWebhook() error {
 		return err
 	}
 	if w.Paused {
-		return r.finish(webhookPath(w.ID), notice{Text: "Paused. Its deliveries wait until you resume it."})
+		return r.finish(webhookPath(w.ID), notice{Text: "Paused. Its deliveries wait until you resume it.", Describes: stateOf(w)})
 	}
 	return r.finish(webhookPath(w.ID), notice{Text: "Resumed."})
 }
@@ -96,11 +104,11 @@ func (r *request) cancelPending(w wire.Webhook) error {
 	return r.ask(question{
 		Title:   "Cancel what waits for " + w.Name + "?",
 		Effects: []string{"It has " + pending(w.Deliveries.Pending) + ". A cancelled delivery stays in the log, and is sent only if you ask for it."},
-		Input:   &field{Name: "feed", Label: "Only from this feed", Placeholder: "All feeds", Hint: "A feed's name."},
+		Input:   &field{Name: "feed", Label: "Only from this feed", Placeholder: "All feeds", Hint: "A feed's name, also if you have removed it."},
 		Button:  "Cancel deliveries", Danger: true, Back: webhookPath(w.ID),
 	}, func() (notice, error) {
 		n, err := r.admin.CancelPending(r.caller, fmt.Sprint(w.ID), wire.CancelPending{Feed: wire.Ref(r.form.trimmed("feed"))})
-		return notice{Text: "Cancelled " + count(n.Count, "delivery", "deliveries") + "."}, err
+		return changed("Cancelled "+deliveries(n.Count)+".", n.Count, n.Warning), err
 	})
 }
 
@@ -133,7 +141,24 @@ func (r *request) testWebhook(w wire.Webhook) error {
 	if test.Feed != "" {
 		path = withQuery(path, url.Values{"feed": {string(test.Feed)}})
 	}
-	return r.finish(path, notice{Test: &result, Warnings: result.Warnings})
+	w, err = findWebhook(r)
+	if err != nil {
+		return err
+	}
+	return r.finish(path, testNotice(result, w))
+}
+
+// testNotice takes the webhook as the test has left it.
+func testNotice(result wire.TestResult, w wire.Webhook) notice {
+	n := notice{Test: &result, Warnings: result.Warnings}
+	if result.Status != wire.StatusFailed {
+		return n
+	}
+	n.Tone = bad
+	if w.TestFailed || w.Health == wire.HealthFailing {
+		n.Describes = stateOf(w)
+	}
+	return n
 }
 
 func (r *request) offerTestFeeds(w wire.Webhook) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/feedlatch/feedlatch/internal/admin"
+	"github.com/feedlatch/feedlatch/internal/lib/advice"
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
@@ -26,6 +27,7 @@ var functions = template.FuncMap{
 	"selectLines":     func(s wire.Suggestion) []string { return wire.PartLines(&s.Select) },
 	"size":            func(n int64) string { return humanize.Bytes(uint64(n)) },
 	"statusLine":      statusLine,
+	"others":          func(d wire.Delivery) int { return d.BatchSize - 1 },
 	"outcome":         outcome,
 	"endsWith":        func(s wire.NullString, end string) bool { return strings.HasSuffix(string(s), end) },
 	"capital":         capital,
@@ -83,23 +85,37 @@ var states = map[string]state{
 	wire.StatusNone:              {idle, "Not sent"},
 }
 
-// stateOf takes a health or a status, or a whole delivery.
-func stateOf(name any) state {
-	if d, ok := name.(wire.Delivery); ok {
-		return deliveryState(d)
+var (
+	waiting    = state{idle, "Waiting"}
+	testFailed = state{warn, "Test failed"}
+)
+
+// stateOf takes a health or a status, or a whole delivery or webhook.
+func stateOf(of any) state {
+	switch of := of.(type) {
+	case wire.Delivery:
+		return deliveryState(of)
+	case wire.Webhook:
+		if of.TestFailed {
+			return testFailed
+		}
+		return stateOf(of.Health)
 	}
-	word := fmt.Sprint(name)
+	word := fmt.Sprint(of)
 	return cmp.Or(states[word], state{idle, capital(word)})
 }
 
+// deliveryState says "Failed" only of those that the counts of failures have.
 func deliveryState(d wire.Delivery) state {
 	switch {
 	case d.Cancelled:
 		return state{idle, "Cancelled"}
+	case d.Dismissed && d.Test:
+		return state{idle, testFailed.Word}
 	case d.Dismissed:
-		return state{idle, "Failed"}
+		return state{idle, "Dismissed"}
 	case d.Waiting:
-		return state{idle, "Waiting"}
+		return waiting
 	}
 	return states[d.Status]
 }
@@ -145,20 +161,23 @@ func statusLine(code wire.NullInt, failure wire.NullString) string {
 // outcome says in a few words how a delivery last fared.
 func outcome(d wire.Delivery) string {
 	switch {
+	case d.Wait != nil:
+		return "Waits " + d.Wait.Detail
+	case d.Status == wire.StatusPending && d.NextAttemptAt.IsZero():
+		return "Waits until the webhook is resumed"
 	case d.Reason != "" && (d.LastError == "" || !strings.HasSuffix(string(d.Reason), string(d.LastError))):
 		return capital(string(d.Reason))
 	case d.LastStatus != 0:
 		return statusLine(d.LastStatus, d.LastError)
 	case d.Attempts > 0:
 		return capital(string(d.LastError))
-	case d.Waiting:
-		return "Kept back by the digest, limit or hours"
 	}
 	return "Waiting for its first attempt"
 }
 
 // capital leaves alone a first word that is a name, such as a setting's or a host's.
 func capital(s string) string {
+	s = advice.ForConsole(s)
 	word, _, _ := strings.Cut(s, " ")
 	word = strings.TrimRight(word, ":,;.")
 	if word == "" || word == "feedlatch" || strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLower(r) }) {

@@ -61,10 +61,14 @@ type Env struct {
 	// One user holds at most half of each, so a receiver that hangs delays only its owner's.
 	memory, reading *turns.Pool
 
-	paces paces
+	paces    paces
+	underWay underWay
 }
 
 // NewEnv returns what the lanes of one notifier share.
 func NewEnv(st Store, settings func() *Settings) *Env {
-	return &Env{Store: st, Settings: settings, memory: turns.New(requestBytes), reading: turns.New(readers)}
+	return &Env{
+		Store: st, Settings: settings, memory: turns.New(requestBytes), reading: turns.New(readers),
+		underWay: underWay{events: map[int64]map[int64]bool{}},
+	}
 }

@@ -289,7 +289,7 @@ type judgement struct {
 func (l *lane) finishAttempt(a attempt) *judgement {
 	l.inFlight--
 	if a.Kind == send.Unsent {
-		delete(l.busy, a.delivery.ID.Event)
+		l.markDone(a.delivery.ID.Event)
 		l.noteFault(errors.New(a.Attempt.Error))
 		return nil
 	}

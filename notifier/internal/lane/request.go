@@ -23,7 +23,7 @@ type request struct {
 
 // start makes a request on a goroutine of its own, which reports to l.ended.
 func (l *lane) start(ctx context.Context, r request) {
-	l.busy[r.job.ID.Event] = true
+	l.markBusy(r.job.ID.Event)
 	l.inFlight++
 	go func() {
 		a := attempt{delivery: r.job.Delivery, url: r.target.Webhook.URL, probe: r.probe}

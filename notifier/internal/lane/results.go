@@ -3,6 +3,8 @@ package lane
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/feedlatch/feedlatch/store/model"
@@ -96,7 +98,7 @@ func (l *lane) committed(err error) {
 		l.noteFault(fmt.Errorf("saving the result of an attempt: %w", err))
 		return
 	}
-	delete(l.busy, r.ID.Event)
+	l.markDone(r.ID.Event)
 	if l.fault.err != nil && len(rs.refused) == 0 && l.state != stopping {
 		l.fault = fault{}
 		l.log.logger().Info("the fault has passed; deliveries go on")
@@ -151,5 +153,5 @@ func (l *lane) abandon(unsaved []result) {
 	if len(unsaved) > 0 {
 		l.log.logger().Error("results could not be saved, so their deliveries will be sent again", "count", len(unsaved))
 	}
-	clear(l.busy)
+	l.markDone(slices.Collect(maps.Keys(l.busy))...)
 }

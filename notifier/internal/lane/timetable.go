@@ -44,17 +44,43 @@ func timetableOf(w model.Webhook) (t timetable, problems []format.Problem) {
 
 func (t timetable) isSet() bool { return t.digest != nil || t.limit.Count > 0 || len(t.hours) > 0 }
 
+// A Wait says until when a webhook's timetable keeps entries back, and why.
+type Wait struct {
+	Until    time.Time
+	Settings []string       // those of "digest", "limit" and "hours" that make Until later, in that order
+	Zone     *time.Location // by whose clock the last of them ends; nil for the limit, which has none
+}
+
+// WaitOf explains a delivery that is Waiting. It names no settings if the wait is over or
+// has another cause, as when the receiver is down or the settings have just been edited.
+func WaitOf(w model.WebhookInfo, d model.Delivery, now time.Time) Wait {
+	t, _ := timetableOf(w.Webhook)
+	if d.Stage != model.StageJoinable {
+		t = timetable{hours: t.hours}
+	}
+	return t.wait(d.QueuedAt, recentMessagesOf(w.Health.Tally).notAfter(now), now)
+}
+
 // earliest returns when entries may be sent, given when the oldest of them was
 // queued. That is now if they need not wait.
 func (t timetable) earliest(queued time.Time, recent recentMessages, now time.Time) time.Time {
-	at := now
-	if t.digest != nil {
-		turn := t.digest.Next(notAfter(queued, now))
-		if turn.After(now) {
-			at = turn
+	return t.wait(queued, recent, now).Until
+}
+
+func (t timetable) wait(queued time.Time, recent recentMessages, now time.Time) Wait {
+	w := Wait{Until: now}
+	extend := func(setting string, until time.Time, zone *time.Location) {
+		if until.After(w.Until) {
+			w = Wait{until, append(w.Settings, setting), zone}
 		}
 	}
-	return t.hours.From(t.limit.From(at, recent.stored().Times))
+	if t.digest != nil {
+		extend("digest", t.digest.Next(notAfter(queued, now)), t.digest.Zone())
+	}
+	extend("limit", t.limit.From(w.Until, recent.stored().Times), nil)
+	opens := t.hours.From(w.Until)
+	extend("hours", opens, t.hours.ZoneAt(opens))
+	return w
 }
 
 // joinsOthers reports whether a due delivery is joined with all later ones. It

@@ -62,7 +62,7 @@ type Selection struct {
 	Webhook int64
 	Status  model.Status // see rules.ListedStatus
 	Waiting bool         // only those that have a due time; for Pending
-	FeedID  int64        // only those that hold nothing but this feed, unless zero; for Pending
+	FeedID  int64        // only those that hold nothing but this feed, unless zero
 	NoTests bool         // for the other statuses, since a test is never pending
 }
 

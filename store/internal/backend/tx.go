@@ -182,9 +182,10 @@ func SaveResult(tx Tx, url string, r model.Result) error {
 	if err != nil {
 		return err
 	}
+	var isTest bool
 	if old.Status == "" {
 		// A test has no delivery before its result. Any other was cancelled and pruned meanwhile.
-		if isTest, err := tx.IsTest(r.ID.Event); err != nil || !isTest {
+		if isTest, err = tx.IsTest(r.ID.Event); err != nil || !isTest {
 			return err
 		}
 	}
@@ -212,16 +213,17 @@ func SaveResult(tx Tx, url string, r model.Result) error {
 			r.Alert = ""
 		}
 	}
-	return applyToWebhook(tx, r)
+	return applyToWebhook(tx, r, isTest)
 }
 
 // applyToWebhook saves what a result says of its webhook. Most change only its health.
-func applyToWebhook(tx Tx, r model.Result) error {
+func applyToWebhook(tx Tx, r model.Result, isTest bool) error {
 	h, err := tx.Health(r.ID.Webhook)
 	if err != nil {
 		return err
 	}
 	h, alert := rules.HealthAfter(h, r)
+	h.TestFailed = isTest && r.Status != model.Success
 	tx.SetHealth(r.ID.Webhook, h)
 	if !alert && r.Disable == "" {
 		return nil

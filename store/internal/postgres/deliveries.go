@@ -227,8 +227,9 @@ func (t *txn) selectDeliveries(s backend.Selection, after, before int64) ([]mode
 	if s.Status != model.Pending {
 		return collect(t, scanDelivery, `SELECT event, webhook, record FROM ended
 			WHERE webhook = $1 AND event > $2 AND event < $3 AND status = $5
-				AND NOT ($6 AND (SELECT test FROM events WHERE number = event)) ORDER BY webhook, status, event LIMIT $4`,
-			s.Webhook, after, before, backend.Chunk, rules.StatusCode(s.Status), s.NoTests)
+				AND NOT ($6 AND (SELECT test FROM events WHERE number = event))
+				AND ($7::bigint = 0 OR (SELECT feed FROM events WHERE number = event) = $7) ORDER BY webhook, status, event LIMIT $4`,
+			s.Webhook, after, before, backend.Chunk, rules.StatusCode(s.Status), s.NoTests, s.FeedID)
 	}
 	return collect(t, scanDelivery, `SELECT event, webhook, record FROM pending
 		WHERE webhook = $1 AND event > $2 AND event < $3 AND (NOT $5 OR due > 1)

@@ -42,7 +42,7 @@ func EditedWebhook(old, w model.Webhook) model.Webhook {
 }
 
 // HealthAfterEdit returns a webhook's health once old has become w. The old URL's
-// pause, outage and alert say nothing of the new one. A change of digest, limit or
+// pause, outage, alert and test say nothing of the new one. A change of digest, limit or
 // hours is noted, so that what has waited for the old ones does not expire by the new.
 func HealthAfterEdit(h model.Health, old, w model.Webhook, now time.Time) model.Health {
 	sameTiming := old.Digest == w.Digest && old.Limit == w.Limit && slices.Equal(old.Hours, w.Hours)
@@ -52,6 +52,7 @@ func HealthAfterEdit(h model.Health, old, w model.Webhook, now time.Time) model.
 	if w.URL != old.URL {
 		h.Lane = model.Lane{}
 		h.Alerted = false
+		h.TestFailed = false
 	}
 	return h
 }

@@ -70,6 +70,7 @@ func marksOf(w model.WebhookInfo) []model.Mark {
 	add(model.MarkQueued, isQueued)
 	add(model.MarkHeld, isQueued && (isRetired || w.Paused || w.Suspended))
 	add(model.MarkThrottled, w.Health.Held())
+	add(model.MarkTestFailed, w.Health.TestFailed)
 	add(model.MarkDoubtful, isDoubtful(w.Webhook))
 	if !isRetired {
 		hasTokens := w.FromFile && strings.Contains(w.URL, "$(")

@@ -17,6 +17,9 @@ for (const button of document.querySelectorAll("button[data-copy]")) {
   });
 }
 
+// The server reads typed dates, and labels the chart, in the zone that the times below are shown in.
+document.cookie = `feedlatch_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=${new URL(document.baseURI).pathname}; samesite=lax`;
+
 for (const time of document.querySelectorAll("time[title]")) {
   const local = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "long" });
   if (time.textContent === time.title) time.textContent = local;
