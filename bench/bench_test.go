@@ -59,7 +59,7 @@ func tinyRun(t *testing.T, furtherRows []string, flags ...string) {
 	}
 
 	want := []string{
-		"HTTP: 304", "HTTP: new post", "HTTP: unchanged body", "resumed: 304", "HTTPS: 304", "HTTPS: new post",
+		"HTTP: 304", "HTTP: new post", "HTTP: unchanged body", "resumed: 304", "resumed: new post", "HTTPS: 304", "HTTPS: new post",
 		"1 at a time", "8 at a time", "From a feed's reply", "4 feeds: peak memory",
 		"40 feeds: start", "40 feeds: scheduled poll", "40 feeds: mean lag", "40 feeds: peak", "40 feeds: disk",
 		"4 feeds in YAML", "Disk for each", "first poll, peak", "new post, peak", "new post, CPU",

@@ -64,6 +64,7 @@ func (b *bench) https(ctx context.Context) (rows []row, _ error) {
 		resume bool
 	}{
 		{"New HTTPS, session resumed: 304, CPU", notModified, true},
+		{"New HTTPS, session resumed: new post, CPU", newEntry, true},
 		{"New HTTPS: 304, CPU", notModified, false},
 		{"New HTTPS: new post, CPU", newEntry, false},
 	} {
