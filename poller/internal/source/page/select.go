@@ -18,7 +18,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-var attributeName = regexp.MustCompile(`^[\pL_:][\pL\d_:.-]{0,99}$`)
+var attributeName = regexp.MustCompile(`^[\pL_:][\pL\d_:.-]*$`)
 
 // A selection is what the selectors match on a page. A part without one is nil.
 type selection struct {
