@@ -14,18 +14,46 @@ import (
 // never leaves the process, so its layout may change.
 //
 // It is written by reflection, so a new setting needs no code here. A struct is a
-// bit for each field that is not zero, followed by those fields.
+// bit for each field that is not zero, followed by those fields. Before it come the
+// time of the last poll and the place, which are used without the rest.
 type compactFeed string
 
+// A place is what a feed is queued by.
+type place struct {
+	site    string // of its first request
+	request int64  // see requestHash
+}
+
 func compact(info *model.FeedInfo) compactFeed {
-	return compactFeed(appendValue(make([]byte, 0, 512), reflect.ValueOf(info).Elem()))
+	rest := *info
+	rest.Status.LastPollAt = time.Time{}
+	b := appendTime(make([]byte, 0, 512), info.Status.LastPollAt)
+	b = appendString(b, firstSite(info))
+	b = binary.AppendVarint(b, requestHash(info))
+	return compactFeed(appendValue(b, reflect.ValueOf(&rest).Elem()))
+}
+
+// polledAt returns the feed with another LastPollAt, which is all that most polls change.
+func (f compactFeed) polledAt(t time.Time) compactFeed {
+	r := compactReader{string(f)}
+	r.time()
+	return compactFeed(string(appendTime(make([]byte, 0, 2*binary.MaxVarintLen64), t)) + r.rest)
+}
+
+func (f compactFeed) place() place {
+	r := compactReader{string(f)}
+	r.time()
+	return r.place()
 }
 
 // expand returns what was given to compact, with its times in UTC.
 func (f compactFeed) expand() *model.FeedInfo {
 	info := &model.FeedInfo{}
 	r := compactReader{string(f)}
+	polledAt := r.time()
+	r.place()
 	r.value(reflect.ValueOf(info).Elem())
+	info.Status.LastPollAt = polledAt
 	return info
 }
 
@@ -41,7 +69,7 @@ func appendValue(b []byte, v reflect.Value) []byte {
 	case reflect.Int, reflect.Int64:
 		return binary.AppendVarint(b, v.Int())
 	case reflect.String:
-		return append(binary.AppendVarint(b, int64(v.Len())), v.String()...)
+		return appendString(b, v.String())
 	case reflect.Pointer:
 		return appendValue(b, v.Elem())
 	case reflect.Slice:
@@ -54,6 +82,14 @@ func appendValue(b []byte, v reflect.Value) []byte {
 		return b
 	}
 	return appendStruct(b, v)
+}
+
+func appendTime(b []byte, t time.Time) []byte {
+	return binary.AppendVarint(binary.AppendVarint(b, t.Unix()), int64(t.Nanosecond()))
+}
+
+func appendString(b []byte, s string) []byte {
+	return append(binary.AppendVarint(b, int64(len(s))), s...)
 }
 
 func appendSlice(b []byte, v reflect.Value) []byte {
@@ -70,8 +106,7 @@ func appendSlice(b []byte, v reflect.Value) []byte {
 func appendStruct(b []byte, v reflect.Value) []byte {
 	if v.Type() == timeType {
 		t, _ := reflect.TypeAssert[time.Time](v)
-		b = binary.AppendVarint(b, t.Unix())
-		return binary.AppendVarint(b, int64(t.Nanosecond()))
+		return appendTime(b, t)
 	}
 	var set uint64
 	for i := range v.NumField() {
@@ -91,6 +126,8 @@ func appendStruct(b []byte, v reflect.Value) []byte {
 // A compactReader reads what appendValue wrote. Its strings are parts of the
 // compact feed, and so take no allocation.
 type compactReader struct{ rest string }
+
+func (r *compactReader) place() place { return place{site: r.string(), request: r.int()} }
 
 func (r *compactReader) value(v reflect.Value) {
 	switch v.Kind() {
@@ -137,7 +174,7 @@ func (r *compactReader) slice(v reflect.Value) {
 func (r *compactReader) structure(v reflect.Value) {
 	if v.Type() == timeType {
 		t, _ := reflect.TypeAssert[*time.Time](v.Addr())
-		*t = time.Unix(r.int(), r.int()).UTC()
+		*t = r.time()
 		return
 	}
 	set := uint64(r.int())
@@ -153,6 +190,8 @@ func (r *compactReader) int() int64 {
 	r.rest = r.rest[size:]
 	return n
 }
+
+func (r *compactReader) time() time.Time { return time.Unix(r.int(), r.int()).UTC() }
 
 func (r *compactReader) string() string {
 	size := r.int()

@@ -53,3 +53,12 @@ func TestCompactFeedKeepsEveryField(t *testing.T) {
 		}
 	})
 }
+
+func TestPolledAtChangesNothingElse(t *testing.T) {
+	info := model.FeedInfo{Feed: model.Feed{URL: "https://www.example.org/feed"}, Status: model.FeedStatus{Title: "A"}}
+	before := compact(&info)
+	info.Status.LastPollAt = time.Date(2027, 1, 2, 3, 4, 5, 6, time.UTC)
+	after := before.polledAt(info.Status.LastPollAt)
+	equal(t, "feed", after.expand(), &info)
+	equal(t, "site", after.place().site, "example.org")
+}

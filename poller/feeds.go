@@ -7,6 +7,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/poller/internal/websub"
+	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -95,14 +96,21 @@ func (p *Poller) reread(id int64) bool {
 	return err == nil
 }
 
-// syncFeeds reads those of the changed feeds that are tracked or are in Run's slots.
-// It returns the ones that it may have missed.
-func (p *Poller) syncFeeds(changed []int64) (unread []int64, _ error) {
-	if len(changed) == 0 {
-		return nil, nil
-	}
+// follow says where syncFeeds hears of edits, or with nil that Run has ended.
+func (p *Poller) follow(changes *store.Watcher) {
 	p.syncing.Lock()
 	defer p.syncing.Unlock()
+	p.changes, p.unread = changes, nil
+}
+
+// syncFeeds reads those of the changed feeds that are tracked or are in Run's slots. What it
+// may have missed is read by the next call. It needs syncing, and Run.
+func (p *Poller) syncFeeds() error {
+	changed := append(p.unread, p.changes.Take()...)
+	p.unread = nil
+	if len(changed) == 0 {
+		return nil
+	}
 	tracked, others, slots := p.sortOut(changed)
 	pinned, err := p.pinByID(tracked)
 	if slots != nil {
@@ -111,9 +119,37 @@ func (p *Poller) syncFeeds(changed []int64) (unread []int64, _ error) {
 	}
 	p.unpin(pinned)
 	if err != nil {
-		return without(changed, pinned), err
+		p.unread = without(changed, pinned)
 	}
-	return nil, nil
+	return err
+}
+
+// pinCurrent is pinByID, but does not read the feeds that Run is known to have as they are
+// stored. That can be known of a file only, since other nodes' edits are heard of late.
+func (p *Poller) pinCurrent(ids []int64) ([]*trackedFeed, error) {
+	p.syncing.Lock()
+	defer p.syncing.Unlock()
+	if p.changes == nil || p.leases != nil || p.syncFeeds() != nil {
+		return p.pinByID(ids)
+	}
+	current, others := p.pinOwned(ids)
+	read, err := p.pinByID(others)
+	return append(current, read...), err
+}
+
+// pinOwned pins the feeds in Run's slots, and returns the other ids.
+func (p *Poller) pinOwned(ids []int64) (pinned []*trackedFeed, others []int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, id := range ids {
+		if f := p.feeds[id]; f != nil && p.owned[f.slot] != nil {
+			f.pins++
+			pinned = append(pinned, f)
+		} else {
+			others = append(others, id)
+		}
+	}
+	return pinned, others
 }
 
 // sortOut divides ids into those of tracked feeds and the others, and lists Run's slots.
@@ -142,7 +178,7 @@ func (p *Poller) putFeed(slot uint8, info *model.FeedInfo) *trackedFeed {
 	f := p.feeds[info.ID]
 	if f == nil {
 		p.restoreHold(info)
-		f = &trackedFeed{id: info.ID, user: info.UserID, slot: slot, info: compact(info)}
+		f = &trackedFeed{id: info.ID, user: ownerOf(&info.Feed), slot: slot, info: compact(info)}
 		p.feeds[f.id] = f
 		p.mostFeeds = max(p.mostFeeds, len(p.feeds))
 		p.owners.use(f.user, 1)
@@ -154,7 +190,7 @@ func (p *Poller) putFeed(slot uint8, info *model.FeedInfo) *trackedFeed {
 	} else {
 		info.Status = old.Status
 	}
-	if f.queued != nil && (slot != f.slot || firstSite(info) != firstSite(old)) {
+	if f.queued != nil && (slot != f.slot || firstSite(info) != f.info.place().site) {
 		f.queued = nil
 	}
 	f.info, f.slot = compact(info), slot
@@ -168,9 +204,7 @@ func (p *Poller) putFeed(slot uint8, info *model.FeedInfo) *trackedFeed {
 
 // unschedule ends all that Run has planned for a feed.
 func (p *Poller) unschedule(f *trackedFeed) {
-	if f.due != 0 {
-		p.unlist(f)
-	}
+	p.unlist(f)
 	f.queued, f.pushed = nil, false
 	p.subscriber.Follow(f.id, websub.Target{})
 }

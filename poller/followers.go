@@ -2,6 +2,7 @@ package poller
 
 import (
 	"context"
+	"hash/maphash"
 	"net/url"
 
 	"github.com/feedlatch/feedlatch/internal/netguard"
@@ -34,49 +35,61 @@ func requestKeyOf(f *model.Feed, status *model.FeedStatus) (key requestKey, shar
 	return requestKey{url: f.URL, movedTo: status.MovedTo, permit: permitOf(f), selectors: f.Select, article: f.Article, fullText: f.FullText}, true
 }
 
+var requestSeed = maphash.MakeSeed()
+
+// requestHash is equal for feeds that may share a request, and zero for one that shares with
+// no other. It only brings them into one job, where [splitFollowers] compares their keys.
+func requestHash(f *model.FeedInfo) int64 {
+	key, shares := requestKeyOf(&f.Feed, &f.Status)
+	if !shares {
+		return 0
+	}
+	return int64(maphash.Comparable(requestSeed, key))
+}
+
 // submit queues jobs at their feeds' sites, in order, and followers as one. It
 // needs mu, so no job starts before it has all its followers.
 func (p *Poller) submit(jobs []*job, urgent bool) {
 	type key struct {
-		requestKey
+		place
 		call *call
 	}
 	type request struct {
 		leader *job
 		site   string
-		users  []int64
+		turn   int64
 	}
-	var requests []*request
-	shared := map[key]*request{}
+	requests := make([]request, 0, len(jobs))
+	shared := make(map[key]int, len(jobs)) // the index in requests
 	for _, j := range jobs {
 		f := p.feeds[j.feedID]
 		if f == nil {
 			j.call.results <- Result{FeedID: j.feedID, Outcome: Failed, Err: model.ErrNotFound}
 			continue
 		}
-		info := f.info.expand()
-		k, shares := requestKeyOf(&info.Feed, &info.Status)
-		r := shared[key{k, j.call}]
-		if r == nil {
-			r = &request{leader: j, site: firstSite(info)}
-			requests = append(requests, r)
-		} else {
-			r.leader.followers = append(r.leader.followers, j)
+		k := key{f.info.place(), j.call}
+		i, found := shared[k]
+		if !found || k.request == 0 {
+			shared[k] = len(requests)
+			requests = append(requests, request{leader: j, site: k.site, turn: f.user})
+			continue
 		}
-		r.users = append(r.users, ownerOf(&info.Feed))
-		if shares {
-			shared[key{k, j.call}] = r
-		}
+		r := &requests[i]
+		r.leader.followers = append(r.leader.followers, j)
+		r.turn = turnOf([]int64{r.turn, f.user})
 	}
 	for _, r := range requests {
 		j := r.leader
-		p.sites.Go(j.call.ctx, turnOf(r.users), r.site, urgent, func(ctx context.Context) { p.runJob(ctx, j) })
+		p.sites.Go(j.call.ctx, r.turn, r.site, urgent, func(ctx context.Context) { p.runJob(ctx, j) })
 	}
 }
 
 // splitFollowers returns the first report with those that can share its request,
 // and the rest. There is a rest if a feed was edited while it was queued.
 func splitFollowers(reports []*report) (followers, rest []*report) {
+	if len(reports) == 1 {
+		return reports, nil
+	}
 	first, shares := reports[0].requestKey()
 	if !shares {
 		return reports[:1], reports[1:]

@@ -51,8 +51,10 @@ func (r *report) keepFreshness(response *fetch.Response) {
 	if !response.NotModified || len(response.Header["Cache-Control"]) > 0 {
 		lifetime = maxAgeOf(response.Header)
 	}
-	age, _, _ := strings.Cut(response.Header.Get("Age"), ",")
-	r.note.hints.maxAge = min(max(lifetime-deltaSeconds(age), 0), maxDelay)
+	if age, _, _ := strings.Cut(response.Header.Get("Age"), ","); age != "" {
+		lifetime -= deltaSeconds(age)
+	}
+	r.note.hints.maxAge = min(max(lifetime, 0), maxDelay)
 }
 
 // deltaSeconds returns zero for what is not a number, and the maximum for one that is too large.

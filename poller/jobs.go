@@ -60,7 +60,8 @@ type job struct {
 	due    time.Time // zero unless it is scheduled
 
 	refresh     bool // send no validators
-	pushed      bool // a hub asked for it, so it is only for a feed that is still active
+	activeOnly  bool // see [Request]
+	pushed      bool // a hub asked for it
 	firstOfSite bool // it is the first of its site's jobs in one call of Poll
 	repeats     int  // how often it was made again after being stale
 
@@ -110,7 +111,7 @@ func (p *Poller) runJob(ctx context.Context, j *job) {
 // again, gets no outcome.
 func (p *Poller) finish(ctx context.Context, r *report) {
 	if r.unsaved != nil { // What the poll found does not count.
-		r.status, r.Result = *r.before, Result{FeedID: r.FeedID, Lag: r.Lag}
+		r.status, r.Result = *r.before, Result{FeedID: r.FeedID, Name: r.Name, Lag: r.Lag}
 	}
 	switch {
 	case r.unsaved == nil:
@@ -161,9 +162,7 @@ func (p *Poller) lockFeeds(leader *job) (reports []*report) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, j := range append([]*job{leader}, leader.followers...) {
-		if f := p.lockFeed(j); f != nil {
-			r := newReport(f, j)
-			r.isOwned = p.owned[f.slot] != nil
+		if r := p.lockFeed(j); r != nil {
 			reports = append(reports, r)
 		}
 	}
@@ -176,12 +175,17 @@ func (p *Poller) lockFeeds(leader *job) (reports []*report) {
 
 // lockFeed makes j the one poll of its feed. It returns nil if j is no longer
 // wanted, or has to wait for another poll of the feed to end. It needs mu.
-func (p *Poller) lockFeed(j *job) *trackedFeed {
+func (p *Poller) lockFeed(j *job) *report {
 	f := p.feeds[j.feedID]
+	if j.call.ctx.Err() != nil || j.scheduled() && (f == nil || f.queued != j) {
+		return nil
+	}
+	var r *report
+	if f != nil {
+		r = newReport(f, j)
+	}
 	switch {
-	case j.call.ctx.Err() != nil:
-	case j.scheduled() && (f == nil || f.queued != j):
-	case f == nil, j.pushed && !f.info.expand().Active():
+	case f == nil, j.activeOnly && !r.feed.Active():
 		j.call.results <- Result{FeedID: j.feedID, Outcome: Failed, Err: model.ErrNotFound}
 	case f.polling:
 		f.waiting = append(f.waiting, j)
@@ -190,7 +194,8 @@ func (p *Poller) lockFeed(j *job) *trackedFeed {
 	default:
 		f.polling, f.queued, f.pushed = true, nil, false
 		p.unlist(f)
-		return f
+		r.isOwned = p.owned[f.slot] != nil
+		return r
 	}
 	return nil
 }
@@ -203,11 +208,8 @@ func (p *Poller) unlockFeeds(reports []*report) {
 	var waiting []*job
 	for _, r := range reports {
 		f := r.locked
-		info := f.info.expand()                        // It may have been edited meanwhile.
-		if r.status.Revision >= info.Status.Revision { // or polled by another process
-			info.Status = r.status
-		}
-		f.info, f.polling = compact(info), false
+		info := r.leaveStatus()
+		f.polling = false
 		if r.retry {
 			f.retries++
 		} else {
@@ -221,4 +223,20 @@ func (p *Poller) unlockFeeds(reports []*report) {
 		f.waiting = nil
 	}
 	p.submit(waiting, true)
+}
+
+// leaveStatus gives the feed the status that its poll has left, and returns the feed. It needs mu.
+func (r *report) leaveStatus() *model.FeedInfo {
+	f, info := r.locked, r.found
+	if f.info == r.foundCompact && r.onlyTime {
+		info.Status.LastPollAt = r.now
+		f.info = f.info.polledAt(r.now)
+		return info
+	}
+	info = f.info.expand()                         // It may have been edited meanwhile,
+	if r.status.Revision >= info.Status.Revision { // or polled by another process.
+		info.Status = r.status
+	}
+	f.info = compact(info)
+	return info
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/btree"
-
 	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -148,7 +146,7 @@ func (p *Poller) saveUnchanged() {
 func (p *Poller) forgetUnneeded() (forgotten, kept int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	agenda := btree.NewBTreeG(dueBefore) // Filling one in order is much faster than deleting from it.
+	agenda := newAgenda() // Filling one in order is much faster than deleting from it.
 	p.agenda.Scan(func(f *trackedFeed) bool {
 		if p.owned[f.slot] != nil {
 			agenda.Load(f)

@@ -68,8 +68,10 @@ func (v validators) forURL(u *url.URL) fetch.Validators {
 // that is read. It is stored, so a new setting may add to it only when it is set.
 func accessHash(f *model.Feed) packed.Hash {
 	parts := []string{f.URL, f.Username, f.Password, strconv.FormatBool(f.AllowPrivate)}
-	for _, name := range slices.Sorted(maps.Keys(f.Headers)) {
-		parts = append(parts, name, f.Headers[name])
+	if len(f.Headers) > 0 { // Sorting none would allocate, twice in each poll.
+		for _, name := range slices.Sorted(maps.Keys(f.Headers)) {
+			parts = append(parts, name, f.Headers[name])
+		}
 	}
 	if t := f.TLS; t != nil {
 		parts = append(parts, t.CAFile, t.CertFile, strconv.FormatBool(t.Legacy))

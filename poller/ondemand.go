@@ -1,10 +1,10 @@
 package poller
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"time"
 )
 
 // maxUrgent is the most feeds of a call that goes before the scheduled polls,
@@ -18,6 +18,9 @@ type Request struct {
 	// Refresh leaves out ETag and Last-Modified, and so finds what a server hides
 	// behind a wrong 304.
 	Refresh bool
+
+	// ActiveOnly treats a feed that is not active as one that does not exist.
+	ActiveOnly bool
 
 	pushed bool // see job
 }
@@ -39,9 +42,7 @@ func (p *Poller) Poll(ctx context.Context, r Request, each func(Result)) error {
 		return err
 	}
 	defer p.end(c)
-	p.syncing.Lock()
-	pinned, err := p.pinByID(r.FeedIDs)
-	p.syncing.Unlock()
+	pinned, err := p.pinCurrent(r.FeedIDs)
 	defer p.unpin(pinned)
 	if err != nil {
 		return fmt.Errorf("read the feeds: %w", err)
@@ -68,22 +69,25 @@ func (p *Poller) Poll(ctx context.Context, r Request, each func(Result)) error {
 func (p *Poller) submitRequest(c *call, r Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var jobs []*job
-	since, siteOf := map[*job]time.Time{}, map[*job]string{}
-	for _, id := range r.FeedIDs {
-		j := &job{call: c, feedID: id, refresh: r.Refresh, pushed: r.pushed}
-		jobs = append(jobs, j)
+	type queued struct {
+		*job
+		site  string
+		since int64
+	}
+	all := make([]queued, len(r.FeedIDs))
+	for i, id := range r.FeedIDs {
+		all[i].job = &job{call: c, feedID: id, refresh: r.Refresh, activeOnly: r.ActiveOnly, pushed: r.pushed}
 		if f := p.feeds[id]; f != nil {
-			info := f.info.expand()
-			s, _ := stateOf(info)
-			since[j], siteOf[j] = s.waitingSince(), firstSite(info)
+			all[i].site, all[i].since = f.info.place().site, f.waitsSince()
 		}
 	}
-	slices.SortStableFunc(jobs, func(a, b *job) int { return since[a].Compare(since[b]) })
+	slices.SortStableFunc(all, func(a, b queued) int { return cmp.Compare(a.since, b.since) })
+	jobs := make([]*job, len(all))
 	started := map[string]bool{} // by site
-	for _, j := range jobs {
-		j.firstOfSite = !started[siteOf[j]]
-		started[siteOf[j]] = true
+	for i, q := range all {
+		q.firstOfSite = !started[q.site]
+		started[q.site] = true
+		jobs[i] = q.job
 	}
 	p.submit(jobs, r.pushed || len(r.FeedIDs) <= maxUrgent)
 }

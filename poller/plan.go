@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/btree"
+
 	"github.com/feedlatch/feedlatch/internal/lib/timespec"
 	"github.com/feedlatch/feedlatch/poller/internal/schedule"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -77,9 +79,25 @@ func (p *Poller) Delay(f model.FeedInfo) Delay {
 
 func (f *trackedFeed) dueAt() time.Time { return time.Unix(0, f.due) }
 
+// waitsSince returns [state.waitingSince] in Unix microseconds.
+func (f *trackedFeed) waitsSince() int64 {
+	if f.due != 0 {
+		return f.waitingSince
+	}
+	s, _ := stateOf(f.info.expand())
+	return s.waitingSince().UnixMicro()
+}
+
+func newAgenda() *btree.BTreeG[*trackedFeed] {
+	return btree.NewBTreeGOptions(dueBefore, btree.Options{NoLocks: true})
+}
+
 // dueBefore is the order of the agenda.
 func dueBefore(a, b *trackedFeed) bool {
-	return cmp.Or(cmp.Compare(a.due, b.due), cmp.Compare(a.waitingSince, b.waitingSince), cmp.Compare(a.id, b.id)) < 0
+	if a.due != b.due {
+		return a.due < b.due
+	}
+	return cmp.Or(cmp.Compare(a.waitingSince, b.waitingSince), cmp.Compare(a.id, b.id)) < 0
 }
 
 // The methods below need mu.
@@ -92,7 +110,9 @@ func (p *Poller) list(f *trackedFeed, due, waitingSince time.Time) {
 }
 
 func (p *Poller) unlist(f *trackedFeed) {
-	p.agenda.Delete(f)
+	if f.due != 0 {
+		p.agenda.Delete(f)
+	}
 	f.due = 0
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
-	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -46,8 +45,8 @@ func (p *Poller) poll(ctx context.Context, reports []*report) {
 	// Wait for the site, and fetch.
 	toSend, seen := sharedValidators(reports)
 	var who requesters
-	if first.isOwned && !first.job.scheduled() {
-		who.ownSite = sites.Of(first.feed.URL)
+	if first.isOwned && first.before.MovedTo == "" {
+		who.ownSite = first.foundCompact.place().site
 	}
 	for _, r := range reports {
 		who.users = append(who.users, r.feed.UserID)
@@ -107,6 +106,10 @@ func largestPoll(reports []*report) (largest int64) {
 
 // saveEach calls save for the reports that have no error yet, so many at once.
 func saveEach(reports []*report, atOnce int, save func(*report) error) {
+	if len(reports) == 1 && reports[0].unsaved == nil { // Most are, and need no goroutine.
+		reports[0].unsaved = save(reports[0])
+		return
+	}
 	var saving errgroup.Group
 	saving.SetLimit(atOnce)
 	for _, r := range reports {
@@ -259,7 +262,7 @@ func (p *Poller) record(r *report) error {
 	if r.Outcome == Unchanged && sameStatus && len(r.poll.Events) == 0 {
 		newNote := r.status.Fetch
 		if sameNote {
-			newNote, r.status.Fetch = nil, r.before.Fetch
+			newNote, r.status.Fetch, r.onlyTime = nil, r.before.Fetch, true
 		}
 		p.store.NoteUnchanged(r.feed.ID, r.now, newNote)
 		return nil

@@ -81,6 +81,7 @@ const (
 // A Result describes one poll.
 type Result struct {
 	FeedID   int64
+	Name     string // the feed's, if it was polled
 	Outcome  Outcome
 	Err      error                     // with Failed and Held
 	Verdicts map[model.VerdictKind]int // with Changed
@@ -117,6 +118,8 @@ type Poller struct {
 	// syncing is held from reading a feed's settings until they are applied, so
 	// that older ones never replace newer. It is taken before mu.
 	syncing sync.Mutex
+	changes *store.Watcher // of feeds; nil without Run. Guarded by syncing
+	unread  []int64        // feeds that have changed, and could not be read. Guarded by syncing
 
 	stopping sync.Mutex // held while slots are stopped; it is taken before mu
 	owners   owners
@@ -145,7 +148,7 @@ func New(st *store.Store, o Options) (*Poller, error) {
 		wake:      make(chan struct{}, 1),
 		calls:     map[*call]struct{}{},
 		feeds:     map[int64]*trackedFeed{},
-		agenda:    btree.NewBTreeG(dueBefore),
+		agenda:    newAgenda(),
 		schedules: map[string]*timespec.Schedule{},
 
 		variableLog: rate.Sometimes{First: 10, Interval: time.Minute},

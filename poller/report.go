@@ -45,16 +45,20 @@ type report struct {
 	verdictSummary
 
 	// What the job needs to end the poll.
-	locked  *trackedFeed
-	unsaved error // why nothing was recorded
-	retry   bool  // poll again soon, rather than at the next turn
-	again   bool  // queue the same job again at once
+	locked       *trackedFeed
+	found        *model.FeedInfo // which feed and before are parts of
+	foundCompact compactFeed
+	onlyTime     bool  // the poll has changed nothing but LastPollAt
+	unsaved      error // why nothing was recorded
+	retry        bool  // poll again soon, rather than at the next turn
+	again        bool  // queue the same job again at once
 }
 
 // newReport starts from a feed's settings and status. It needs Poller.mu.
 func newReport(f *trackedFeed, j *job) *report {
 	info := f.info.expand()
-	r := &report{feed: &info.Feed, before: &info.Status, job: j, locked: f, Result: Result{FeedID: f.id}}
+	r := &report{feed: &info.Feed, before: &info.Status, job: j, locked: f, found: info, foundCompact: f.info}
+	r.Result = Result{FeedID: f.id, Name: info.Name}
 	r.state, r.dueNow = stateOf(info)
 	return r
 }

@@ -45,6 +45,8 @@ func (p *Poller) Run(ctx context.Context) error {
 		feeds.Close()
 		users.Close()
 	}()
+	p.follow(feeds)
+	defer p.follow(nil)
 	p.owners.follow(users)
 	defer p.owners.follow(nil)
 	p.loadHolds()
@@ -69,9 +71,10 @@ func (p *Poller) Run(ctx context.Context) error {
 	defer timer.Stop()
 	defer p.faults.Delete(c)
 	var sleep time.Duration
-	var unread []int64 // feeds that have changed
 	for {
-		unread, err = p.syncFeeds(append(unread, feeds.Take()...))
+		p.syncing.Lock()
+		err = p.syncFeeds()
+		p.syncing.Unlock()
 		err = cmp.Or(err, p.syncQuotas())
 		sleep = p.submitDue(sleep)
 		if err != nil {

@@ -116,7 +116,7 @@ func (r *report) waitForStorage(quota int64, alertNow bool) {
 	r.state, _ = stateOf(&model.FeedInfo{Feed: *r.feed, Status: *r.before})
 	r.note.refresh = refresh
 	r.poll, r.verdictSummary = model.Poll{}, verdictSummary{}
-	r.Result = Result{FeedID: r.FeedID, Lag: r.Lag, Outcome: Held, Err: errStorageFull(quota)}
+	r.Result = Result{FeedID: r.FeedID, Name: r.Name, Lag: r.Lag, Outcome: Held, Err: errStorageFull(quota)}
 	if !r.feed.Active() {
 		return
 	}

@@ -93,7 +93,7 @@ func (p *Poller) sendToHub(ctx context.Context, hub *url.URL, feedIDs []int64, r
 // pollPushed polls the feeds that a push was for, and reports whether each found something.
 func (p *Poller) pollPushed(ctx context.Context, feedIDs []int64, refresh bool) (found bool) {
 	found = true
-	err := p.Poll(ctx, Request{FeedIDs: feedIDs, Refresh: refresh, pushed: true}, func(r Result) {
+	err := p.Poll(ctx, Request{FeedIDs: feedIDs, Refresh: refresh, ActiveOnly: true, pushed: true}, func(r Result) {
 		if !errors.Is(r.Err, errPushPutOff) {
 			found = found && r.Verdicts[model.VerdictNew]+r.Verdicts[model.VerdictUpdated] > 0
 		}

@@ -32,6 +32,9 @@ type FeedReads interface {
 	// A cursor that it did not make is [model.ErrNotFound].
 	Feeds(q model.FeedQuery) (page []model.FeedInfo, next string, err error)
 
+	// FeedIDs returns a user's feeds that are neither paused nor retired, by name. It reads only the index of feeds.
+	FeedIDs(userID int64) ([]int64, error)
+
 	// CountFeeds counts a user's feeds, or everyone's for zero.
 	CountFeeds(userID int64) (model.FeedCounts, error)
 
@@ -78,6 +81,8 @@ func (w concealed) Feeds(q model.FeedQuery) ([]model.FeedInfo, string, error) {
 	page, next, err := w.db.Feeds(q)
 	return revealAll(page, w.c.RevealFeed), next, err
 }
+
+func (w concealed) FeedIDs(userID int64) ([]int64, error) { return w.db.FeedIDs(userID) }
 
 func (w concealed) CountFeeds(userID int64) (model.FeedCounts, error) { return w.db.CountFeeds(userID) }
 

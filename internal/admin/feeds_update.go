@@ -70,7 +70,7 @@ func (a *Admin) pollBeforeReselecting(ctx context.Context, c Caller, old model.F
 	if !reselects || !old.Active() || old.Status.Error != "" || a.spend(c, 1) != nil {
 		return old.Status
 	}
-	_, _ = a.poll(ctx, c, poller.Request{}, []wire.PollResult{{FeedID: old.ID}}) // the edit does not depend on it
+	_, _ = a.poll(ctx, c, poller.Request{FeedIDs: []int64{old.ID}}) // the edit does not depend on it
 	polled, err := a.store.Feed(old.ID)
 	if err != nil {
 		return old.Status

@@ -22,7 +22,7 @@ func (a *Admin) PollFeed(ctx context.Context, c Caller, ref string) (wire.PollRe
 	if err := checkVariables("feed", f.Name, f.Standing); err != nil {
 		return wire.PollResult{}, err
 	}
-	results, err := a.poll(ctx, c, poller.Request{Refresh: true}, []wire.PollResult{{FeedID: f.ID, Feed: f.Name}})
+	results, err := a.poll(ctx, c, poller.Request{FeedIDs: []int64{f.ID}, Refresh: true})
 	if err != nil {
 		return wire.PollResult{}, err
 	}
@@ -39,43 +39,39 @@ func (a *Admin) pollIfMended(ctx context.Context, c Caller, old model.FeedInfo, 
 	sameRequest := f.URL == old.URL && f.Select == old.Select && f.AllowPrivate == old.AllowPrivate &&
 		f.Username == old.Username && f.Password == old.Password && maps.Equal(f.Headers, old.Headers)
 	if old.Status.Error != "" && f.Active() && (!sameRequest || !old.Active()) {
-		_, _ = a.poll(ctx, c, poller.Request{}, []wire.PollResult{{FeedID: f.ID}})
+		_, _ = a.poll(ctx, c, poller.Request{FeedIDs: []int64{f.ID}})
 	}
 }
 
 // PollAll polls c's active feeds now, and returns the results by name.
 func (a *Admin) PollAll(ctx context.Context, c Caller) (wire.List[wire.PollResult], error) {
-	results := []wire.PollResult{}
-	err := a.eachFeed(c, func(f model.FeedInfo) {
-		if f.Active() {
-			results = append(results, wire.PollResult{FeedID: f.ID, Feed: f.Name})
-		}
-	})
-	if err == nil {
-		results, err = a.poll(ctx, c, poller.Request{}, results)
+	ids, err := a.store.FeedIDs(c.UserID)
+	if err != nil {
+		return wire.List[wire.PollResult]{}, err
 	}
+	results, err := a.poll(ctx, c, poller.Request{FeedIDs: ids, ActiveOnly: true})
 	results = slices.DeleteFunc(results, wasRemoved)
 	return wire.List[wire.PollResult]{Data: results}, err
 }
 
 func wasRemoved(r wire.PollResult) bool { return r.Outcome == "" }
 
-// poll makes request for the feeds that results name, and fills those in, except
-// for a feed that is removed meanwhile.
-func (a *Admin) poll(ctx context.Context, c Caller, request poller.Request, results []wire.PollResult) ([]wire.PollResult, error) {
-	if err := a.spend(c, len(results)); err != nil {
+// poll returns a result for each of the request's feeds, in their order. That of a feed which is not found is empty.
+func (a *Admin) poll(ctx context.Context, c Caller, request poller.Request) ([]wire.PollResult, error) {
+	if err := a.spend(c, len(request.FeedIDs)); err != nil {
 		return nil, err
 	}
-	byID := map[int64]*wire.PollResult{}
-	for i, result := range results {
-		request.FeedIDs = append(request.FeedIDs, result.FeedID)
-		byID[result.FeedID] = &results[i]
+	results := make([]wire.PollResult, len(request.FeedIDs))
+	byID := make(map[int64]*wire.PollResult, len(results))
+	for i, id := range request.FeedIDs {
+		byID[id] = &results[i]
 	}
 	return results, a.poller.Poll(ctx, request, func(r poller.Result) {
 		if errors.Is(r.Err, model.ErrNotFound) {
 			return
 		}
 		result, n := byID[r.FeedID], r.Verdicts
+		result.FeedID, result.Feed = r.FeedID, r.Name
 		result.Outcome = string(r.Outcome)
 		result.Gap = r.Gap
 		result.Verdicts = wire.Verdicts{

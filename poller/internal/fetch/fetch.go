@@ -82,7 +82,7 @@ type Chain struct {
 	previous  *url.URL // the URL that redirected to url, or nil
 	permit    netguard.Permit
 	timeLeft  time.Duration
-	jar       *cookiejar.Jar // for the cookies that redirects set
+	jar       *cookiejar.Jar // for the cookies that redirects set; nil before the first
 	redirects int
 	temporary bool // one of the redirects was temporary
 	movedTo   string
@@ -95,7 +95,6 @@ func (c *Client) Start(r Request) (*Chain, error) {
 		return nil, errNotWeb
 	}
 	chain := &Chain{client: c, home: home, user: home.User, headers: r.Headers, url: home, permit: r.Permit, timeLeft: c.Timeout}
-	chain.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
 	if r.Username != "" || r.Password != "" {
 		chain.user = url.UserPassword(r.Username, r.Password)
 	}
@@ -188,8 +187,10 @@ func (c *Chain) request(ctx context.Context, v Validators) (req *http.Request, c
 	if v.LastModified != "" {
 		header["If-Modified-Since"] = []string{v.LastModified}
 	}
-	for _, cookie := range c.jar.Cookies(c.url) {
-		req.AddCookie(cookie)
+	if c.jar != nil {
+		for _, cookie := range c.jar.Cookies(c.url) {
+			req.AddCookie(cookie)
+		}
 	}
 	return req, credentials
 }
@@ -263,6 +264,9 @@ func (c *Chain) follow(location string, resp *http.Response) error {
 	}
 	next.User, next.Fragment = nil, ""
 
+	if c.jar == nil {
+		c.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
+	}
 	c.jar.SetCookies(c.url, resp.Cookies())
 	if resp.StatusCode != http.StatusMovedPermanently && resp.StatusCode != http.StatusPermanentRedirect {
 		c.temporary = true

@@ -2,6 +2,7 @@ package sites
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"time"
 
@@ -66,7 +67,17 @@ func (l *Limiter) Go(ctx context.Context, user int64, site string, urgent bool, 
 	l.advance(q)
 }
 
+// growStack makes the stack as large as a request needs. Growing it later, twice and
+// with many frames to move, takes a tenth of the time of a poll that gets a 304.
+//
+//go:noinline
+func growStack() {
+	var room [8 << 10]byte
+	runtime.KeepAlive(&room)
+}
+
 func (l *Limiter) runTask(t *task) {
+	growStack()
 	t.run(context.WithValue(t.ctx, taskKey{}, t))
 
 	l.mu.Lock()

@@ -124,6 +124,19 @@ func feedSelector(q model.FeedQuery) func(entry []byte) bool {
 	}
 }
 
+// FeedIDs implements store.Database.
+func (db *DB) FeedIDs(userID int64) (ids []int64, err error) {
+	err = db.inspect(func(t *txn) error {
+		return t.scan(within(feedList, userID), func(k, entry []byte) error {
+			if !hasFlag(entry, flagPaused|flagRetired) {
+				ids = append(ids, lastPart(k))
+			}
+			return nil
+		})
+	})
+	return ids, err
+}
+
 // feedCounts counts from the list itself what [DB.CountFeeds] has from the counters.
 func (t *txn) feedCounts(userID int64) (model.FeedCounts, error) {
 	var sum rules.UserCounts

@@ -146,6 +146,12 @@ func (db *DB) tagListsOf(q model.FeedQuery) ([][]byte, error) {
 	return slices.DeleteFunc(lists, func(tags []byte) bool { return !rules.HasTag(string(tags), q.Tag) }), err
 }
 
+// FeedIDs implements store.Database.
+func (db *DB) FeedIDs(userID int64) ([]int64, error) {
+	return readAll(db, scanValue[int64], `SELECT id FROM feeds WHERE user_id = $1 AND state & $2 IN ($3, $4) ORDER BY user_id, name, id`,
+		userID, stateBits, int(rules.FeedWorking), int(rules.FeedFailing))
+}
+
 // CountFeeds implements store.Database.
 func (db *DB) CountFeeds(userID int64) (model.FeedCounts, error) {
 	counts, err := read(db, func(t *txn) (rules.UserCounts, error) { return t.countsOf(userID) })
