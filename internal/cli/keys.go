@@ -46,6 +46,7 @@ only reads the stored entries, and may stand in a feed reader's URL.`,
 				if !k.ExpiresAt.IsZero() && (out.terminal || a.link.server != "") { // The key that made it may have cut it short.
 					a.hint("Expires: %s", expiry(k.ExpiresAt))
 				}
+				a.sayIfIdle("the key does not work yet")
 			})
 		},
 	}

@@ -136,5 +136,8 @@ func (a *app) disconnect() error {
 func (a *app) sayIfIdle(waiting string) {
 	if a.link.idle {
 		a.stderr.line("%s no daemon is running, so %s. To start one: %s", caution("note:"), waiting, a.commandLine("run"))
+		if a.configFile == "" && a.dataDir == "" {
+			a.stderr.line("If yours runs with --config or --data-dir, give this command the same.")
+		}
 	}
 }

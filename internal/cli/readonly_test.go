@@ -172,7 +172,7 @@ func TestReadingCreatesNothing(t *testing.T) {
 
 func TestReadingAppliesNothing(t *testing.T) {
 	onBothDatabases(t, func(_ *testing.T, in installation) {
-		in.expect("live.yaml", "users add ann", "", "")
+		in.expect("live.yaml", "users add ann", "", when(in.url == "", "a new database was made"))
 		in.expect("live.yaml", "feeds poll live", "", "")
 		in.readEverything()
 		in.expect("live.yaml", "deliveries list", "pending", "") // with no warning, so live.yaml is in force

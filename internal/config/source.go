@@ -151,6 +151,9 @@ func (s Source) Path() string {
 	return ""
 }
 
+// IsDefault reports whether there is no file, and nothing names a data directory.
+func (s Source) IsDefault() bool { return s.Path() == "" && s.DataDir == "" && stateDirectory() == "" }
+
 // Digest returns a hash of the file. It is "" for no file, and for a pipe, which cannot be read twice.
 func (s Source) Digest() string {
 	path := s.Path()

@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"os"
@@ -28,6 +30,29 @@ const (
 	dryRunAccess               // to a scratch copy, if the file differs from what is stored
 	writeAccess
 )
+
+// founding are the paths at which a POST adds something that can be the first in a database.
+var founding = []string{"/v1/feeds", "/v1/opml", "/v1/webhooks", "/v1/users"}
+
+// otherDatabase is the advice to someone whose command may have missed their daemon.
+const otherDatabase = "if your daemon has --config, --data-dir or $FEEDLATCH_DATABASE, give this command the same, as the same user"
+
+// checkFounding is for a request that writes. If that would make the database's file, it returns a
+// warning. It refuses instead if nothing names a place for the file and the request adds nothing
+// of its own, such as a key: that is meant for a daemon whose database is elsewhere.
+func checkFounding(source config.Source, req *http.Request) (warning string, err error) {
+	o, err := source.Store()
+	if err != nil || o.URL != "" {
+		return "", err
+	}
+	if _, err := os.Stat(store.Path(o.Dir)); !errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if source.IsDefault() && (req.Method != http.MethodPost || !slices.Contains(founding, req.URL.Path)) {
+		return "", fmt.Errorf("there is no database in %s, and no daemon runs there; %s. To make a first one, add a feed or start `feedlatch run`", o.Dir, otherDatabase)
+	}
+	return "a new database was made in " + o.Dir + "; " + otherDatabase, nil
+}
 
 // accessOf is the one place that decides whether a command may write. It leaves the body readable.
 func accessOf(req *http.Request) access {

@@ -57,7 +57,7 @@ func (c *Conn) Prepare(req *http.Request) error {
 		return err
 	}
 	if !Answers(c.ctx, c.dir) {
-		if err := c.openLocal(need); !errors.Is(err, ErrRunning) {
+		if err := c.openLocal(req, need); !errors.Is(err, ErrRunning) {
 			return err
 		}
 	}
@@ -107,10 +107,19 @@ func (c *Conn) Close() error {
 	return err
 }
 
-func (c *Conn) openLocal(need access) error {
+func (c *Conn) openLocal(req *http.Request, need access) (err error) {
+	var founded string
+	if need == writeAccess {
+		if founded, err = checkFounding(c.source, req); err != nil {
+			return err
+		}
+	}
 	d, warnings, err := openCommand(c.ctx, c.source, need, c.warn)
 	if err != nil {
 		return err
+	}
+	if founded != "" {
+		c.warn(founded)
 	}
 	c.local, c.handler, c.access = d, d.localHandler(), need
 	c.Running, c.warnings = d.Admin.HasNodes(), warnings
