@@ -27,6 +27,17 @@ type Document struct {
 // a page so before it has had any, its first ones are announced.
 type BlankError = source.BlankError
 
+// PartAtFault returns the key of the part of a feed's select that an error of a preview is about, or "".
+func PartAtFault(err error) string {
+	if _, blank := errors.AsType[*BlankError](err); blank {
+		return "item"
+	}
+	if wrong, ok := errors.AsType[*source.SelectError](err); ok {
+		return wrong.Part
+	}
+	return ""
+}
+
 // A Suggestion is selectors with which a document could be followed.
 type Suggestion = source.Suggestion
 
@@ -66,6 +77,26 @@ func (p *Poller) Preview(ctx context.Context, f model.Feed) (Document, error) {
 	}
 
 	return read(c.ctx, sourceReply(&f, &response), f.ByGUID, s)
+}
+
+// PreviewArticle gives the event of one of doc's entries its full text, if a poll of f would.
+// As in a poll, the entry stays as it is if its article cannot be had.
+func (p *Poller) PreviewArticle(ctx context.Context, f model.Feed, doc Document, e *model.Event) {
+	if !f.FullText || !hasOwnPage(e.Entry.URL, f.URL, doc.SiteURL) {
+		return
+	}
+	c, err := p.begin(ctx)
+	if err != nil {
+		return
+	}
+	defer p.end(c)
+
+	who := requesters{users: []int64{ownerOf(&f)}, readOnly: p.heartbeat.Load() == nil}
+	s := p.pools.shareFor(who.users)
+	defer s.release()
+	r := &report{feed: &f, format: doc.Format, state: state{status: model.FeedStatus{SiteURL: doc.SiteURL}}}
+	found, _ := p.readArticle(c.ctx, r, e.Entry.URL, &who, s)
+	_ = r.setArticle(e, found)
 }
 
 // Read is [Poller.Preview] for a file, which may be in gzip. It leaves out relative URLs.

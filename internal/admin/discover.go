@@ -236,8 +236,13 @@ func mayFollow(f model.Feed, link string) bool {
 	return sameOrigin(f.URL, link)
 }
 
+// errUnreadable blames the selector that is at fault, or else the address.
 func errUnreadable(cause error) error {
-	return failField(wire.CodeUnreadableFeed, "url", "the feed cannot be read: %v", redact.Error(cause))
+	field := "url"
+	if part := poller.PartAtFault(cause); part != "" {
+		field = "select." + wire.APIName(part)
+	}
+	return failField(wire.CodeUnreadableFeed, field, "the feed cannot be read: %v", redact.Error(cause))
 }
 
 func errChoose(links []feedguess.Link) error {

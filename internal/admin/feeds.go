@@ -150,10 +150,7 @@ func (a *Admin) AddFeed(ctx context.Context, c Caller, in wire.AddFeed) (wire.Ad
 		added.Warnings = append(added.Warnings, "It has no baseline yet. The first poll that succeeds takes one, "+
 			"and of what is published until then it announces only the entries that have a date.")
 	}
-	if twin, found := a.otherSpelling(f); found {
-		added.Warnings = append(added.Warnings, "The feed "+quote(twin.Name)+" has this address too, spelt another way. "+
-			"If they are one feed, remove either, or each post is announced twice.")
-	}
+	added.Warnings = append(added.Warnings, a.warnIfFollowed(f)...)
 	added.Announced, err = a.countAnnounced(f.ID)
 	added.Baseline = max(min(added.Entries, len(found.Entries))-added.Announced, 0)
 	if added.Announced > 0 && !a.isFollowed(f) {
@@ -212,20 +209,25 @@ func (a *Admin) prepareFetch(ctx context.Context, c Caller, in wire.FeedInput) (
 	return f, a.spend(c, 1)
 }
 
-// otherSpelling looks for another of its owner's feeds that has f's address. It
+// warnIfFollowed looks for another of its owner's feeds that has f's address. It
 // is only a hint: a site may serve two feeds so, and of a user with very many
 // feeds only some are read.
-func (a *Admin) otherSpelling(f model.Feed) (model.Feed, bool) {
+func (a *Admin) warnIfFollowed(f model.Feed) []string {
 	address, _ := weburl.Parse(f.URL)
 	owner := Caller{UserID: f.UserID}
 	feeds, _, _ := a.feedsToSearch(owner, func() ([]model.FeedInfo, error) { return a.feedsOnHost(owner, address.Host) })
 	key := weburl.Key(f.URL)
 	for _, other := range feeds {
-		if other.ID != f.ID && other.RetiredAt.IsZero() && other.Select.Item == f.Select.Item && weburl.Key(other.URL) == key {
-			return other.Feed, true
+		switch {
+		case other.ID == f.ID || !other.RetiredAt.IsZero():
+		case other.URL == f.URL: // Only a preview gets this far, since the store refuses it.
+			return []string{"The feed " + quote(other.Name) + " has this address already."}
+		case other.Select.Item == f.Select.Item && weburl.Key(other.URL) == key:
+			return []string{"The feed " + quote(other.Name) + " has this address too, spelt another way. " +
+				"If they are one feed, keep only one of them, or each post is announced twice."}
 		}
 	}
-	return model.Feed{}, false
+	return nil
 }
 
 // DismissGap marks a feed's gap as needing no attention. A later one shows again.

@@ -54,12 +54,26 @@ func (a *Admin) UpdateFeed(ctx context.Context, c Caller, ref string, patch wire
 	if !shown.Health.Troubled() { // A troubled feed's health gives the reason already.
 		shown.Warnings = append(shown.Warnings, unreadable...)
 	}
-	if old.TooLateFor(saved.AnnounceSince) {
-		shown.Warnings = append(shown.Warnings, "Its first poll is past, so the new time to announce since has no effect. "+
-			"To use it, remove the feed and add it again.")
+	if saved.URL != old.URL || saved.Select.Item != old.Select.Item {
+		shown.Warnings = append(shown.Warnings, a.warnIfFollowed(saved)...)
 	}
+	shown.Warnings = append(shown.Warnings, warnIfTooLate(old, saved)...)
 	shown.Warnings = append(shown.Warnings, wire.WarningsOf(affected.Data)...)
 	return shown, err
+}
+
+// warnIfTooLate is for an edit of the settings that only a feed's first poll uses.
+func warnIfTooLate(old model.FeedInfo, changed model.Feed) (warnings []string) {
+	warn := func(setting string) {
+		warnings = append(warnings, "Its first poll is past, so the new "+setting+" has no effect. To use it, remove the feed and add it again.")
+	}
+	if old.TooLateFor(changed.AnnounceSince) {
+		warn("time to announce since")
+	}
+	if changed.Backfill > old.Backfill && !old.Status.BaselineAt.IsZero() {
+		warn("backfill")
+	}
+	return warnings
 }
 
 // pollBeforeReselecting reads a working page once more with its old selectors, and
@@ -92,7 +106,7 @@ func (a *Admin) patchFeed(ctx context.Context, c Caller, old model.Feed, p wire.
 	if f.Name == "" {
 		k.Invalid("name", "a feed needs a name")
 	}
-	if p.Gives("fullText") && !p.Gives("article") && f.FullText != in.FullText {
+	if p.Gives("fullText") && f.FullText != in.FullText && f.Article == old.Article {
 		k.Invalid("full_text", "article implies the full text, so clear that too")
 	}
 	if !p.KeepCredentials && !sameOrigin(old.URL, f.URL) {

@@ -99,7 +99,7 @@ func (a *Admin) PlanRevocation(c Caller, ref string) (Revocation, error) {
 	}
 	key, err := findKey(keys, ref)
 	if missing, ok := errors.AsType[*wire.Error](err); ok && missing.Code == wire.CodeNotFound && c.IsAdmin() {
-		missing.Message += "; for another user's key, act as them with --user or " + wire.UserHeader
+		missing.Message += "; for another user's key, act as them with --user or Feedlatch-User"
 	}
 	if err != nil {
 		return Revocation{}, err

@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
 	"github.com/feedlatch/feedlatch/internal/netguard"
@@ -51,7 +52,8 @@ func (a *Admin) preview(ctx context.Context, c Caller, f model.Feed) (wire.Previ
 	}
 	preview := viewDocument(found.Document)
 	preview.URL, preview.Discovered = wire.NullString(redact.URL(found.url)), found.url != f.URL
-	preview.Warnings = append(validate.FeedWarnings(found.url), found.warnings...)
+	f.URL = found.url
+	preview.Warnings = orEmpty(slices.Concat(validate.FeedWarnings(f.URL), found.warnings, a.warnIfFollowed(f)))
 	return preview, nil
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -41,7 +39,7 @@ func (a *Admin) UpdateWebhook(ctx context.Context, c Caller, ref string, patch w
 	if shown.Signed() && !a.viewWebhook(old).Signed() { // Its owner had no reason to keep the secret.
 		shown.Warnings = append(shown.Warnings, "Its requests are signed from now on. To get a secret for the receiver, rotate it with an overlap of 0.")
 	}
-	shown.Warnings = append(shown.Warnings, droppedWithFormat(old.Webhook, changed)...)
+	shown.Warnings = append(shown.Warnings, formatWarnings(old.Webhook, changed, patch)...)
 	return shown, err
 }
 
@@ -69,25 +67,9 @@ func (a *Admin) patchWebhook(ctx context.Context, c Caller, old model.Webhook, p
 	return w, k.Vet(ctx, w.URL, k.Permit(w.AllowPrivate, true))
 }
 
-// droppedWithFormat warns of the settings that a change of format has removed.
-func droppedWithFormat(old, w model.Webhook) []string {
-	var names []string
-	note := func(name string, dropped bool) {
-		if dropped {
-			names = append(names, name)
-		}
-	}
-	note("text", old.Text != "" && w.Text == "")
-	note("mentions", len(old.Mentions) > 0 && len(w.Mentions) == 0)
-	note("editing of updates", old.EditUpdates && !w.EditUpdates)
-	if w.Format == old.Format || len(names) == 0 {
-		return nil
-	}
-	return []string{"Its " + english.WordSeries(names, "and") + " belonged to the format " + old.Format + ", and went with it."}
-}
-
 // patched returns the input that would make old with the changes of p.
 func patched(old model.Webhook, p wire.WebhookPatch) wire.WebhookInput {
+	p = followingURL(old, p)
 	in := webhookInput(old, idRef)
 	allFeeds := p.Gives("allFeeds") && p.Values.GetsAllFeeds()
 	if allFeeds {

@@ -36,10 +36,10 @@ var phrases = []phrase{
 	// Selectors.
 	{written: "feedlatch feeds preview URL may suggest", console: "Preview on the feed’s form may suggest"},
 	{written: "feedlatch feeds preview URL suggests", console: "Preview on the feed’s form suggests"},
-	{written: "with select (feedlatch feeds preview suggests how)", console: "with selectors (Preview on the feed’s form suggests some)"},
+	{written: "(feedlatch feeds preview suggests how)", console: "(Preview on the feed’s form suggests some)"},
 	{written: "(feedlatch feeds preview lists them)", console: "(Preview on the feed’s form lists them)"},
 	{written: "say with select", console: "say under “Select”"},
-	{written: "the page itself with select", console: "the page itself with selectors"},
+	{written: "the page itself with select", console: "the page itself by selectors"},
 	{"set may_be_empty in select", "give --select may_be_empty=true", "tick “It may be empty”"},
 	{written: "Without may_be_empty", console: "Unless “It may be empty” is ticked,"},
 	{written: "which may_be_empty allows", console: "which “It may be empty” allows"},

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	stdjson "encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/url"
 	"slices"
@@ -25,10 +24,10 @@ import (
 const pathAdvice = "; if the document has changed its shape, feedlatch feeds preview URL suggests other paths"
 
 var (
-	errNotJSON  = errors.New("select.item is JSONPath, but the document is not JSON; check the URL and any credentials")
+	errNotJSON  = source.SelectErrorf("item", " is JSONPath, but the document is not JSON; check the URL and any credentials")
 	errTwoRoots = source.Malformed(errors.New("more follows its first value"))
-	errNotArray = errors.New("select.item is for an array, but the document is an object, as an API's error is; if its members are the entries, write $.*")
-	errNameless = errors.New("the items have nothing that names them; give select.title, select.link or select.id, as in $.name")
+	errNotArray = source.SelectErrorf("item", " is for an array, but the document is an object, as an API's error is; if its members are the entries, write $.*")
+	errNameless = &source.SelectError{Part: "title", Err: errors.New("the items have nothing that names them; give select.title, select.link or select.id, as in $.name")}
 )
 
 // An object is what the JSONPath library takes for one of JSON's.
@@ -111,12 +110,12 @@ func (b *budget) read(root any, s model.Selectors, base *url.URL) ([]source.Post
 			continue
 		}
 		if parts[p.Key], err = b.compilePart(p.Key, *p.Text); err != nil {
-			return nil, fmt.Errorf("select.%s: %w", p.Key, err)
+			return nil, source.SelectErrorf(p.Key, ": %w", err)
 		}
 	}
 	readDate, err := date.Reader(s.DateFormat)
 	if err != nil {
-		return nil, fmt.Errorf("select.date_format: %w", err)
+		return nil, source.SelectErrorf("date_format", ": %w", err)
 	}
 
 	var posts []source.Post
@@ -137,7 +136,7 @@ func (b *budget) read(root any, s model.Selectors, base *url.URL) ([]source.Post
 	case len(posts) == 0:
 		return nil, errNameless
 	case s.DateFormat != "" && !slices.ContainsFunc(posts, dated):
-		return nil, fmt.Errorf("select.date_format fits the date of no item, such as %q", text.Clip(parts["date"].of(items[0]), 60))
+		return nil, source.SelectErrorf("date_format", " fits the date of no item, such as %q", text.Clip(parts["date"].of(items[0]), 60))
 	}
 	return posts, nil
 }
@@ -146,14 +145,14 @@ func errUnused(p *part, selector string) error {
 	if !isPath(selector) {
 		selector = inBraces.FindAllStringSubmatch(selector, -1)[slices.Index(p.used, false)][1]
 	}
-	return fmt.Errorf("select.%s: %s matches no text or number in any item%s", p.key, selector, pathAdvice)
+	return source.SelectErrorf(p.key, ": %s matches no text or number in any item%s", selector, pathAdvice)
 }
 
 // items returns what the selector matches, or the elements if it names one array.
 func (b *budget) items(root any, selector string) ([]any, error) {
 	p, err := b.compile(selector)
 	if err != nil {
-		return nil, fmt.Errorf("select.item: %w", err)
+		return nil, source.SelectErrorf("item", ": %w", err)
 	}
 	if members, isObject := root.(object); isObject && wantsArray(selector) && !isKeyedList(members) {
 		return nil, errNotArray
@@ -175,7 +174,7 @@ func (b *budget) items(root any, selector string) ([]any, error) {
 	case slices.ContainsFunc(p.list().find(root), func(value any) bool { return isList(value, root) }):
 		return nil, &source.BlankError{Format: "json", Message: message}
 	}
-	return nil, errors.New(message) // Even with may_be_empty, since this may be an API's error.
+	return nil, &source.SelectError{Part: "item", Err: errors.New(message)} // Even with may_be_empty, since this may be an API's error.
 }
 
 // isList reports whether a value of the document can hold items. Some programs write

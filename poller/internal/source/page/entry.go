@@ -2,7 +2,6 @@ package page
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -125,7 +124,7 @@ func (s *selection) errDateFormat() error {
 	const longest = 60
 	for _, it := range s.items {
 		if _, written := s.dateIn(it); written != "" {
-			return fmt.Errorf("select.date_format reads the date of no item; make it fit a date such as %q, or leave it out", text.Clip(written, longest))
+			return source.SelectErrorf("date_format", " reads the date of no item; make it fit a date such as %q, or leave it out", text.Clip(written, longest))
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package page
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -64,7 +63,7 @@ func compile(name, selector string) (css *dom.Selector, attribute string, err er
 func pick(ctx context.Context, page dom.Tree, s model.Selectors) (*selection, error) {
 	readDate, err := date.Reader(s.DateFormat)
 	if err != nil {
-		return nil, fmt.Errorf("select.date_format: %w", err)
+		return nil, source.SelectErrorf("date_format", ": %w", err)
 	}
 	whole, err := match(ctx, page, "item", s.Item, nil)
 	if err != nil {
@@ -88,7 +87,7 @@ func pick(ctx context.Context, page dom.Tree, s model.Selectors) (*selection, er
 			return nil, err
 		}
 		if !slices.ContainsFunc(picked.items, func(it item) bool { return it.first(p.matches) != nil }) {
-			return nil, fmt.Errorf("select.%s matches nothing in any item%s", given.Key, selectorAdvice)
+			return nil, source.SelectErrorf(given.Key, " matches nothing in any item%s", selectorAdvice)
 		}
 		*parts[given.Key] = p
 	}
@@ -98,7 +97,7 @@ func pick(ctx context.Context, page dom.Tree, s model.Selectors) (*selection, er
 func match(ctx context.Context, page dom.Tree, name, selector string, isItem func(*html.Node) bool) (*part, error) {
 	css, attribute, err := compile(name, selector)
 	if err != nil {
-		return nil, fmt.Errorf("select.%s: %w", name, err)
+		return nil, source.SelectErrorf(name, ": %w", err)
 	}
 	selected := isItem
 	if css != nil {
