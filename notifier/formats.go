@@ -49,7 +49,3 @@ func Check(w model.Webhook) []format.Problem {
 func WhyWithheld(ctx context.Context, w model.Webhook, others []model.WebhookInfo, e model.Event, earlier model.Version) (string, error) {
 	return route.WhyWithheld(ctx, w, others, e, earlier)
 }
-
-// Wording returns a chat webhook's Text as it is filled in for an event, in the
-// service's markup. It is empty if the event gets the format's usual message.
-func Wording(w model.Webhook, e model.Event) string { return format.Wording(w, e) }

@@ -61,15 +61,9 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 
 	if in.DryRun {
 		event.Test = true
-		request, err := notifier.Render(w.Webhook, model.Job{Events: []model.Event{event}})
-		if err != nil {
-			return wire.TestResult{}, fail(wire.CodeInvalid, "the request cannot be made: %v", err)
-		}
-		result.Request = &wire.Request{Method: request.Method, URL: request.URL, Headers: map[string]string{}, Body: string(request.Body)}
-		for name, values := range request.Header {
-			result.Request.Headers[name] = strings.Join(values, ", ")
-		}
-		return result, nil
+		request, err := viewRequest(w.Webhook, event)
+		result.Request = &request
+		return result, err
 	}
 	if err := checkVariables("webhook", w.Name, w.Standing); err != nil {
 		return wire.TestResult{}, err
@@ -80,6 +74,19 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 	}
 	result.ID, result.Status, result.Attempt = wire.NullString(id.String()), string(attempt.Status), new(viewAttempt(attempt))
 	return result, nil
+}
+
+// viewRequest returns the request that would carry one event.
+func viewRequest(w model.Webhook, e model.Event) (wire.Request, error) {
+	request, err := notifier.Render(w, model.Job{Events: []model.Event{e}})
+	if err != nil {
+		return wire.Request{}, fail(wire.CodeInvalid, "the request cannot be made: %v", err)
+	}
+	shown := wire.Request{Method: request.Method, URL: request.URL, Headers: map[string]string{}, Body: string(request.Body)}
+	for name, values := range request.Header {
+		shown.Headers[name] = strings.Join(values, ", ")
+	}
+	return shown, nil
 }
 
 // tryFilters says which of the events a webhook would get if they were new.
@@ -99,7 +106,7 @@ func (a *Admin) tryFilters(ctx context.Context, w model.Webhook, others []model.
 }
 
 // latestEvents fetches a feed, and returns the events that its newest entries
-// would cause. There is at least one.
+// would cause. There is at least one. Only the first has its full text.
 func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit int) ([]model.Event, error) {
 	f, err := a.findFeed(c, string(ref))
 	if err != nil {
@@ -116,9 +123,11 @@ func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit 
 		return nil, failField(wire.CodeUnreadableFeed, "feed", "the feed %s has no entries to test with; choose another", quote(f.Name))
 	}
 	source := model.Source{Name: f.Name, Title: doc.Title, URL: redact.Setting(f.URL, f.MaskedURL), SiteURL: doc.SiteURL, Tags: f.Tags}
-	return each(doc.Entries[:min(limit, len(doc.Entries))], func(entry model.Entry) model.Event {
+	events := each(doc.Entries[:min(limit, len(doc.Entries))], func(entry model.Entry) model.Event {
 		return model.Event{Type: model.ItemCreated, CreatedAt: time.Now(), UserID: c.UserID, FeedID: f.ID, Feed: source, Entry: entry}
-	}), nil
+	})
+	a.poller.PreviewArticle(ctx, f.Feed, doc, &events[0])
+	return events, nil
 }
 
 // filterTime is how long one request may try filters. Costly ones could take minutes,

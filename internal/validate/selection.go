@@ -35,10 +35,21 @@ var selecting = []string{
 
 // Selection is [Checker.Webhook] for one that is only tried on stored entries. It may lack a URL, for example.
 func (k *Checker) Selection(in wire.WebhookInput, find FeedFinder) (model.Webhook, error) {
+	return k.webhookInPart(in, find, func(setting string) bool { return slices.Contains(selecting, setting) })
+}
+
+// Message is [Checker.Webhook] for one whose message is only shown. It may lack a URL, and its selection may be unfinished.
+func (k *Checker) Message(in wire.WebhookInput, find FeedFinder) (model.Webhook, error) {
+	return k.webhookInPart(in, find, func(setting string) bool {
+		return setting == "format" || setting != "url" && setting != "name" && !slices.Contains(selecting, setting)
+	})
+}
+
+// webhookInPart passes over the faults of the settings that do not matter, unless they are forbidden.
+func (k *Checker) webhookInPart(in wire.WebhookInput, find FeedFinder, matters func(setting string) bool) (model.Webhook, error) {
 	w := k.Webhook(in, find)
 	k.problems = slices.DeleteFunc(k.problems, func(p *wire.Error) bool {
-		setting := p.Field[:strings.IndexAny(p.Field+".", ".[")]
-		return !slices.Contains(selecting, setting) && p.Code != wire.CodeForbidden
+		return !matters(p.Field[:strings.IndexAny(p.Field+".", ".[")]) && p.Code != wire.CodeForbidden
 	})
 	return w, k.Err()
 }

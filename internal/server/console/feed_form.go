@@ -1,9 +1,11 @@
 package console
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
+	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
@@ -83,6 +85,9 @@ func (r *request) updateFeed(f wire.Feed) error {
 		preview, err := r.admin.PreviewEdit(r.Context(), r.caller, fmt.Sprint(f.ID), p)
 		return r.showPreview(feedForm{Feed: &f}, preview, err)
 	}
+	if err := r.trySelectors(f, p); err != nil {
+		return r.showForm("feed_form", feedForm{Feed: &f}, err)
+	}
 	// Saving the same tags again confirms them, whatever they do to webhooks.
 	if !r.form.Checked("warnedTags", r.form.Get("tags")) {
 		affected, err := r.admin.FeedWebhooksIfTagged(r.caller, fmt.Sprint(f.ID), p.Values.Tags)
@@ -98,6 +103,19 @@ func (r *request) updateFeed(f wire.Feed) error {
 		return r.showEditError("feed_form", feedForm{Feed: &f}, feedValues(f), err)
 	}
 	return r.finish(feedPath(f.ID), feedNotice("Saved", saved))
+}
+
+// trySelectors refuses new selectors that adding would refuse, unless they are saved by force.
+// Any other fault is left to the edit itself.
+func (r *request) trySelectors(f wire.Feed, p wire.FeedPatch) error {
+	if p.Values.Select == f.Select || p.Values.Select.Item == "" || r.form.Get("save") == "force" {
+		return nil
+	}
+	_, err := r.admin.PreviewEdit(r.Context(), r.caller, fmt.Sprint(f.ID), p)
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && strings.HasPrefix(refusal.Field, "select.") {
+		return err
+	}
+	return nil
 }
 
 // suggestionValue is what the button that chooses a suggestion sends: the inputs that it fills in.

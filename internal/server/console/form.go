@@ -188,6 +188,7 @@ func differences(stored, typed url.Values) []difference {
 	maps.Copy(inputs, typed)
 	delete(inputs, "keepCredentials") // which is no setting
 	delete(inputs, "warnedTags")
+	delete(inputs, "save")
 	delete(inputs, "period")
 	var list []difference
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {

@@ -44,7 +44,7 @@ func (s *site) arrive(feedID int64, events []model.Event, webhookIDs ...int64) [
 }
 
 func (r reply) errorBeside(input string) string {
-	return r.find(`(?s)id="` + input + `-help" ><p class="error" role="alert">(.*?)</p>`)
+	return r.find(`(?s)(?:id="` + input + `-help" ><p class="error"|name="` + input + `".*id="rule-error") role="alert">(.*?)</p>`)
 }
 
 func (r reply) next() string {

@@ -40,7 +40,7 @@ var routes = map[string]route{
 	"GET /webhooks":                   reads((*request).webhooks),
 	"GET /webhooks/new":               prepares((*request).newWebhook),
 	"POST /webhooks/new":              does("addWebhook", (*request).addWebhook),
-	"POST /webhooks/preview":          prepares((*request).previewText),
+	"POST /webhooks/preview":          prepares((*request).previewMessage),
 	"GET /webhooks/{webhook}":         reads(with(findWebhook, (*request).webhook)),
 	"POST /webhooks/{webhook}":        does("testWebhook", with(findWebhook, (*request).testWebhook)),
 	"GET /webhooks/{webhook}/edit":    prepares(with(findWebhook, (*request).editWebhook)),

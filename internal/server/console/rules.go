@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -17,6 +16,8 @@ type ruleRow struct {
 	Conditions     []condition
 	Spare          []condition // blank, for adding more
 	Feed, Tag, Who string
+	Error          string
+	Wrong          string // "feed", "tag" or "mention" if the error is about that, and not about a condition
 }
 
 // A condition is an input for words, and a list of fields and versions.
@@ -89,13 +90,16 @@ func (f *form) readCondition(at string, c condition, into *wire.Rule) {
 		into.Version = c.Choice
 		return
 	}
+	if c.Words == "" {
+		f.reject(at, "this has no words to look for; write some, or clear all of it to leave it out")
+	}
 	into.Field = c.Choice
 	if err := into.UnmarshalText([]byte(c.Words)); err != nil {
 		f.reject(at, err.Error())
 	}
 }
 
-// rows returns the rows that were typed, without blank conditions, and without rows that have no other.
+// rows returns the rows that were typed, without the conditions and rows that are wholly blank.
 // Words beside a version are a condition of their own.
 func (f form) rows(name string) (rows []ruleRow) {
 	cell := func(input string, i int) string {
@@ -110,7 +114,7 @@ func (f form) rows(name string) (rows []ruleRow) {
 			c := condition{Words: cell(input, at), Choice: cell(input+".field", at)}
 			if c.Words != "" && c.IsVersion() {
 				row.Conditions = append(row.Conditions, condition{Words: c.Words}, condition{Choice: c.Choice})
-			} else if c.Words != "" || c.IsVersion() {
+			} else if c != (condition{}) {
 				row.Conditions = append(row.Conditions, c)
 			}
 		}
@@ -119,20 +123,35 @@ func (f form) rows(name string) (rows []ruleRow) {
 		for j := range f.Values[and] {
 			add(and, j)
 		}
+		if row.Conditions == nil && row.Feed+row.Tag+row.Who != "" {
+			row.Conditions = make([]condition, 1)
+		}
 		if row.Conditions != nil {
-			f.markWrong(fmt.Sprintf("%s[%d]", name, len(rows)), row.Conditions)
+			f.markWrong(fmt.Sprintf("%s[%d]", name, len(rows)), &row)
 			rows = append(rows, row)
 		}
 	}
 	return rows
 }
 
-// markWrong marks the member that the form's error names or, if it names only their rule, the first.
-func (f form) markWrong(rule string, conditions []condition) {
-	if rest, found := strings.CutPrefix(cmp.Or(f.Err, &wire.Error{}).Field, rule); found {
+// markWrong gives a row the form's error if that is about its rule, and marks the
+// input that the error names or, if it names only the rule, the first.
+func (f form) markWrong(rule string, row *ruleRow) {
+	if f.Err == nil {
+		return
+	}
+	rest, found := strings.CutPrefix(f.Err.Field, rule)
+	if !found {
+		return
+	}
+	row.Error = f.Err.Message
+	switch rest {
+	case ".feed", ".tag", ".mention":
+		row.Wrong = rest[1:]
+	default:
 		var member int
 		_, _ = fmt.Sscanf(rest, ".all[%d]", &member)
-		conditions[min(member, len(conditions)-1)].Wrong = true
+		row.Conditions[min(member, len(row.Conditions)-1)].Wrong = true
 	}
 }
 
@@ -141,6 +160,9 @@ func (c *control) setRows(kind string, typed []ruleRow) {
 	const blanks = 2
 	const rowsWithSpare = 100 // Package url reads at most 10,000 inputs, and full lists take nearly all.
 	c.Kind, c.Rows, c.used = kind, typed, c.used || typed != nil
+	if slices.ContainsFunc(typed, func(row ruleRow) bool { return row.Error != "" }) {
+		c.Error = ""
+	}
 	for range blanks {
 		c.Rows = append(c.Rows, ruleRow{Conditions: make([]condition, 1)})
 	}

@@ -13,8 +13,8 @@ import (
 
 func TestClearingAConditionKeepsTheRestOfItsRule(t *testing.T) {
 	f := form{Values: map[string][]string{
-		"include": {"fog", "", ""}, "include.tag": {"", "sea", "idle"},
-		"include.1.and": {"", "gale"}, "include.1.and.field": {"title", "text"}, "include.2.and": {""},
+		"include": {"fog", "", ""}, "include.tag": {"", "sea", ""},
+		"include.1.and": {"", "gale"}, "include.1.and.field": {"", "text"}, "include.2.and": {""},
 	}}
 	want := []wire.Rule{{Match: "fog"}, {Match: "gale", Field: "text", Tag: "sea"}}
 	if diff := cmp.Diff(want, f.rules("include")); diff != "" {

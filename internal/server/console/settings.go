@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"net/url"
 	"slices"
@@ -137,6 +138,9 @@ type control struct {
 	Kind string    // the template that draws it
 	Rows []ruleRow // of rules or mentions
 
+	Options []string // of a select
+	Default string   // the option that a blank value stands for
+
 	section string
 	order   int
 	half    bool
@@ -167,6 +171,10 @@ func controlsOf[In any](f form, table wire.Table[In]) (list controls) {
 			c.setRows("rules", f.rows(c.Name))
 		case *[]wire.Mention:
 			c.setRows("mentions", f.rows(c.Name))
+		}
+		if s.Enum != nil {
+			c.Kind, c.Options, c.Default = "select", s.Enum, fmt.Sprint(s.Default)
+			c.used = f.Get(c.Name) != c.Default && c.used || c.Error != ""
 		}
 		c.Kind = cmp.Or(s.Form.Control, c.Kind)
 		list = append(list, c)

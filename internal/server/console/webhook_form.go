@@ -1,10 +1,9 @@
 package console
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -67,7 +66,7 @@ func (r *request) updateWebhook(old wire.Webhook) error {
 		r.audit.Drop()
 		return r.tryWebhook(webhookForm{Webhook: &old})
 	}
-	p, err := r.form.webhook()
+	p, err := r.form.webhookEdit(&old)
 	var w wire.Webhook
 	if err == nil {
 		w, err = r.admin.UpdateWebhook(r.Context(), r.caller, fmt.Sprint(old.ID), p)
@@ -86,35 +85,18 @@ func (f *form) webhook() (wire.WebhookPatch, error) {
 	return p, f.err()
 }
 
+// webhookEdit is [form.webhook] for a form that edits old, unless that is nil.
+// A format that was left as it stood is no choice, so a new URL may decide.
+func (f *form) webhookEdit(old *wire.Webhook) (wire.WebhookPatch, error) {
+	p, err := f.webhook()
+	if old != nil && p.Values.Format == old.Format {
+		p.Given = slices.DeleteFunc(p.Given, func(name string) bool { return name == "format" })
+	}
+	return p, err
+}
+
 func webhookValues(w wire.Webhook) url.Values {
 	v := settingValues(w.WebhookInput, w.ETag)
 	v.Set("dedupeBy", strings.ReplaceAll(v.Get("dedupeBy"), " ", "")) // as its options are spelt
 	return v
-}
-
-// A textPreview is what the webhook form's script shows under the text.
-type textPreview struct {
-	Message string `json:"message"`
-	Caption string `json:"caption"`
-	Wrong   bool   `json:"wrong"`
-}
-
-// previewText takes the webhook form as it is so far. Only the text's own faults matter yet.
-func (r *request) previewText() error {
-	p, _ := r.form.webhook()
-	wording, err := r.admin.PreviewText(r.Context(), r.caller, p.Values)
-	preview := textPreview{Message: wording.Message}
-	problem, refused := errors.AsType[*wire.Error](err)
-	switch {
-	case refused:
-		preview.Caption, preview.Wrong = sentence(problem.Message), problem.Field == "text"
-	case err != nil:
-		return err
-	case wording.Message == "":
-		preview.Caption = "The text gives nothing for “" + wording.Entry + "”, which would get the usual message."
-	default:
-		preview.Caption = "As it would be sent for the newest entry of " + wording.Feed + ". The service then applies the markup."
-	}
-	r.w.Header().Set("Content-Type", "application/json")
-	return json.NewEncoder(r.w).Encode(preview)
 }

@@ -37,7 +37,7 @@ func TestBrowserPreviewsTheTextAsItIsTyped(t *testing.T) {
 
 	evaluate[string](b, `document.querySelector("[name=mentions]").value = "storm", document.querySelector("[name='mentions.who']").value = "everyone"`)
 	b.press("Add webhook")
-	b.expect("#mentions-help", "numeric id")
+	b.expect("#rule-error", "numeric id")
 	evaluate[string](b, `document.querySelector("[name='mentions.who']").value = "1122334455"`)
 	b.press("Add webhook")
 	b.expect("main", "**{{.Title}}** {{.URL}}", "1122334455")

@@ -25,7 +25,7 @@ func (f form) Period() string { return cmp.Or(f.Get("period"), defaultPeriod) }
 
 // tryWebhook saves nothing. The form comes back as it was sent, so a later save still has the ETag that it was opened with.
 func (r *request) tryWebhook(page webhookForm) error {
-	p, err := r.form.webhook()
+	p, err := r.form.webhookEdit(page.Webhook)
 	if err != nil {
 		return r.showForm("webhook_form", page, err)
 	}

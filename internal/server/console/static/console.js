@@ -46,34 +46,65 @@ for (const button of document.querySelectorAll("button[data-slow]")) {
   window.navigation?.addEventListener("navigateerror", rest);
 }
 
+for (const button of document.querySelectorAll("button[data-clear]")) {
+  button.hidden = false;
+  button.addEventListener("click", () => {
+    const inputs = button.closest(".rule").querySelectorAll("input, select");
+    for (const input of inputs) {
+      input.value = "";
+      input.ariaInvalid = null;
+    }
+    inputs[0].focus();
+    inputs[0].dispatchEvent(new Event("input", { bubbles: true }));
+    button.parentElement.remove();
+  });
+}
+
+// A reply to a post is not stored, so Back to it would be the browser's error page. This
+// makes it a visit to the form's own address.
+history.replaceState(null, "", location.href);
+
+// Back may lead to what is gone by now, such as a removed feed or a used link. Its list then takes its place.
+const gone = document.querySelector("[data-instead]");
+if (gone && performance.getEntriesByType("navigation")[0]?.type === "back_forward") location.replace(gone.dataset.instead);
+
 // The Back button can revive a page from memory, whatever Cache-Control says.
 addEventListener("pagehide", () => document.querySelector(".secret")?.remove());
 
-// A webhook's text is previewed once typing pauses. One request is made at a time.
+// A webhook's message is previewed while its section is open, once typing pauses. One request is made at a time.
 const textPreview = document.getElementById("text-preview");
 if (textPreview) {
   const form = textPreview.closest("form");
-  const [message, caption] = textPreview.children;
+  const section = textPreview.closest("details");
+  const [, message, caption, request] = textPreview.children;
+  let fresh = true;
   const show = async () => {
-    textPreview.hidden = form.elements.text.value.trim() === "";
-    if (textPreview.hidden) return;
+    if (!section.open) return;
+    const body = new URLSearchParams(new FormData(form));
+    body.set("webhook", textPreview.dataset.webhook);
+    body.set("fresh", fresh);
+    fresh = false;
     let preview;
     try {
-      const reply = await fetch("webhooks/preview", { method: "POST", body: new URLSearchParams(new FormData(form)) });
+      const reply = await fetch("webhooks/preview", { method: "POST", body });
       preview = await reply.json();
     } catch {
-      preview = { message: "", caption: "There is no preview just now.", wrong: false };
+      preview = { message: "", body: "", caption: "There is no preview just now.", wrong: false };
     }
+    textPreview.hidden = false;
     message.textContent = preview.message;
     message.hidden = preview.message === "";
+    request.lastElementChild.textContent = preview.body;
+    request.hidden = preview.body === preview.message;
     caption.textContent = preview.caption;
     caption.className = preview.wrong ? "error" : "sub";
   };
   let timer;
   let shown = show();
-  form.addEventListener("input", (event) => {
-    if (!["text", "format", "url", "allFeeds", "feeds", "tags"].includes(event.target.name)) return;
+  const showAfter = (wait) => {
     clearTimeout(timer);
-    timer = setTimeout(() => (shown = shown.then(show)), 400);
-  });
+    timer = setTimeout(() => (shown = shown.then(show)), wait);
+  };
+  form.addEventListener("input", () => showAfter(400));
+  section.addEventListener("toggle", () => showAfter(0));
 }
