@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/feedlatch/feedlatch/poller/internal/sites"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/poller/internal/websub"
 	"github.com/feedlatch/feedlatch/store"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -34,7 +34,7 @@ type trackedFeed struct {
 // firstSite returns the site that a feed's first request goes to.
 func firstSite(f *model.FeedInfo) string {
 	s, _ := stateOf(f) // which drops a move from an earlier URL
-	return sites.Of(cmp.Or(s.status.MovedTo, f.URL))
+	return weburl.SiteOf(cmp.Or(s.status.MovedTo, f.URL))
 }
 
 // pin tracks the feeds that read finds, with their owners' quotas. Even after an error, the

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -182,7 +181,7 @@ func TestFollowerEditedWhileQueued(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := &blog{titles: []string{"a"}}
 		r := newRig(t, Options{PerHost: 1}, b.ServeHTTP)
-		slot, err := r.sites.Acquire(t.Context(), model.AdminID, &url.URL{Host: "blog.test"})
+		slot, err := r.sites.Acquire(t.Context(), model.AdminID, "blog.test")
 		check(t, err)
 		first := r.follow(model.Feed{URL: blogURL})
 		r.follow(model.Feed{URL: blogURL})

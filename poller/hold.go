@@ -69,7 +69,7 @@ func (p *Poller) send(ctx context.Context, u *url.URL, who *requesters, request 
 	if lease.From(ctx) == nil && site != who.ownSite { // It may be another node's, whose feeds have its holds.
 		p.loadHoldsOf(siteHoldsKey(site))
 	}
-	slot, err := p.sites.Acquire(ctx, turnOf(who.users), u)
+	slot, err := p.sites.Acquire(ctx, turnOf(who.users), site)
 	if err != nil {
 		return err
 	}

@@ -6,9 +6,11 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/packed"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
@@ -67,16 +69,26 @@ func (v validators) forURL(u *url.URL) fetch.Validators {
 // accessHash covers the settings that decide what a request is answered with, and how
 // that is read. It is stored, so a new setting may add to it only when it is set.
 func accessHash(f *model.Feed) packed.Hash {
-	parts := []string{f.URL, f.Username, f.Password, strconv.FormatBool(f.AllowPrivate)}
+	b := append(make([]byte, 0, 256), f.URL...)
+	b = appendParts(b, f.Username, f.Password, strconv.FormatBool(f.AllowPrivate))
 	if len(f.Headers) > 0 { // Sorting none would allocate, twice in each poll.
 		for _, name := range slices.Sorted(maps.Keys(f.Headers)) {
-			parts = append(parts, name, f.Headers[name])
+			b = appendParts(b, name, f.Headers[name])
 		}
 	}
 	if t := f.TLS; t != nil {
-		parts = append(parts, t.CAFile, t.CertFile, strconv.FormatBool(t.Legacy))
+		b = appendParts(b, t.CAFile, t.CertFile, strconv.FormatBool(t.Legacy))
 	}
-	return packed.HashOf(strings.Join(parts, "\x00") + selectorsKey(f.Select))
+	b = append(b, selectorsKey(f.Select)...)
+	return packed.Shorten(xxhash.Sum64(b))
+}
+
+// appendParts writes a zero byte before each part.
+func appendParts(b []byte, parts ...string) []byte {
+	for _, part := range parts {
+		b = append(append(b, 0), part...)
+	}
+	return b
 }
 
 // flagBits is how many bits of a stored number are flags. Those above hold the reader.
@@ -167,7 +179,7 @@ func stateOf(f *model.FeedInfo) (s state, dueNow bool) {
 	s = state{f.Status, unpackNote(f.Status.Fetch)}
 	if s.note.oldHold > 0 {
 		from := s.status.LastPollAt
-		s.note.hold.Hold = sites.Hold{Site: sites.Of(cmp.Or(f.Status.MovedTo, f.URL)), From: from, Until: from.Add(s.note.oldHold)}
+		s.note.hold.Hold = sites.Hold{Site: weburl.SiteOf(cmp.Or(f.Status.MovedTo, f.URL)), From: from, Until: from.Add(s.note.oldHold)}
 		s.note.oldHold = 0
 	}
 	access := accessHash(&f.Feed)

@@ -10,7 +10,7 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// quotaOf returns the limits of a user who has a tracked feed: their own, or else
+// quotaOf returns the limits on the polls of a user who has a tracked feed: their own, or else
 // the defaults. A zero field is no limit, and admin has none. It reads no database,
 // and may be called with or without mu.
 func (p *Poller) quotaOf(userID int64) model.Quota {
@@ -19,10 +19,7 @@ func (p *Poller) quotaOf(userID int64) model.Quota {
 	}
 	own, defaults := p.owners.quota(userID), p.settings.Load().UserQuota
 	return model.Quota{
-		MaxFeeds:          cmp.Or(own.MaxFeeds, defaults.MaxFeeds),
-		MaxWebhooks:       cmp.Or(own.MaxWebhooks, defaults.MaxWebhooks),
 		MinSchedule:       cmp.Or(own.MinSchedule, defaults.MinSchedule),
-		RequestsPerMinute: cmp.Or(own.RequestsPerMinute, defaults.RequestsPerMinute),
 		MaxStorage:        cmp.Or(own.MaxStorage, defaults.MaxStorage),
 	}
 }

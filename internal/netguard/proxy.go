@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 )
 
 var domainName = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
@@ -45,7 +47,7 @@ func (p *proxy) except(exception string) error {
 		p.networks = append(p.networks, network)
 		return nil
 	}
-	domain := asciiName(strings.Trim(strings.TrimPrefix(exception, "*."), "."))
+	domain := weburl.ASCIIName(strings.Trim(strings.TrimPrefix(exception, "*."), "."))
 	if !domainName.MatchString(domain) || endsInNumber.MatchString(domain) {
 		return errors.New("not a domain, address or range; write one like example.org, 192.168.1.20 or 10.0.0.0/8, without a scheme or port")
 	}

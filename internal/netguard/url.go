@@ -5,24 +5,12 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/net/idna"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 )
 
-// Hostname returns u's host as it is dialled, in ASCII and lower case, so that
-// all spellings of one name are equal.
-func Hostname(u *url.URL) string { return asciiName(u.Hostname()) }
-
-func asciiName(name string) string {
-	if strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		if ascii, err := idna.Lookup.ToASCII(name); err == nil {
-			name = ascii
-		}
-	}
-	return strings.ToLower(name)
-}
+// Hostname returns u's host as it is dialled.
+func Hostname(u *url.URL) string { return weburl.ASCIIName(u.Hostname()) }
 
 // withEscapedQuery returns req, or a copy whose query is fit for a request line.
 // net/url escapes a path, but passes a query on as it was written.

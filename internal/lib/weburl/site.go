@@ -13,13 +13,7 @@ import (
 // Site returns the site that u is on: its registrable domain, or its IP address.
 // That goes by the public suffix list, so another release may name another.
 func Site(u *url.URL) string {
-	host := u.Hostname()
-	if strings.ContainsFunc(host, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		if ascii, err := idna.Lookup.ToASCII(host); err == nil {
-			host = ascii
-		}
-	}
-	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	host := strings.TrimSuffix(ASCIIName(u.Hostname()), ".")
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return addr.Unmap().String()
 	}
@@ -27,4 +21,24 @@ func Site(u *url.URL) string {
 		return domain
 	}
 	return host
+}
+
+// SiteOf is [Site] for a URL that is not parsed. It returns "" for an invalid one.
+func SiteOf(rawURL string) string {
+	u, err := url.Parse(rawURL)
+	if err != nil {
+		return ""
+	}
+	return Site(u)
+}
+
+// ASCIIName returns a host's name as it is dialled, in ASCII and lower case, so that
+// all spellings of one name are equal.
+func ASCIIName(name string) string {
+	if strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		if ascii, err := idna.Lookup.ToASCII(name); err == nil {
+			name = ascii
+		}
+	}
+	return strings.ToLower(name)
 }

@@ -13,22 +13,11 @@ package sites
 import (
 	"context"
 	"maps"
-	"net/url"
 	"sync"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/turns"
-	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 )
-
-// Of is [weburl.Site] for a URL that is not parsed. It returns "" for an invalid one.
-func Of(rawURL string) string {
-	u, err := url.Parse(rawURL)
-	if err != nil {
-		return ""
-	}
-	return weburl.Site(u)
-}
 
 // A Limiter decides whose turn it is. It is safe for concurrent use.
 type Limiter struct {
@@ -93,13 +82,13 @@ func (l *Limiter) SetPerSite(n int) {
 	}
 }
 
-// Acquire waits until the site of u has a slot for one more request of the user's,
+// Acquire waits until a site has a slot for one more request of the user's,
 // which goes before their tasks. The caller makes the request and then releases the
 // slot. To rule out deadlock, it must wait for nothing else in between but by [Slot.Aside].
 //
 // The error is ctx's.
-func (l *Limiter) Acquire(ctx context.Context, user int64, u *url.URL) (*Slot, error) {
-	wanted := userSite{user, weburl.Site(u)}
+func (l *Limiter) Acquire(ctx context.Context, user int64, site string) (*Slot, error) {
+	wanted := userSite{user, site}
 	t, _ := ctx.Value(taskKey{}).(*task)
 
 	l.mu.Lock()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"net/url"
 	"runtime"
 	"slices"
 	"sync"
@@ -14,21 +13,10 @@ import (
 	"time"
 )
 
-func TestNames(t *testing.T) {
-	for host, want := range map[string]string{
-		"News.Example.co.uk.:8443": "example.co.uk", "ann.github.io": "ann.github.io", "www.Bücher.test": "xn--bcher-kva.test",
-		"127.1.0.1:81": "127.1.0.1", "[::1]": "::1", "intranet": "intranet",
-	} {
-		if got := Of("https://" + host); got != want {
-			t.Errorf("%s: got %s, want %s", host, got, want)
-		}
-	}
-}
-
 func TestWaitingTasksHaveNoGoroutineAndKeepTheirOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := New(1, 100)
-		slot, _ := l.Acquire(t.Context(), 1, &url.URL{Host: "a.test"})
+		slot, _ := l.Acquire(t.Context(), 1, "a.test")
 		before := runtime.NumGoroutine()
 		var order []int
 		for i := range 1000 {
@@ -59,7 +47,7 @@ func TestHolds(t *testing.T) {
 			held bool
 		}{{0, 1, "b.test", false}, {time.Minute, 1, "a.test", true}, {0, 2, "a.test", false}, {time.Hour, 1, "a.test", false}} {
 			time.Sleep(c.wait)
-			slot, _ := l.Acquire(t.Context(), 1, &url.URL{Host: c.site})
+			slot, _ := l.Acquire(t.Context(), 1, c.site)
 			if _, held := l.HoldOn(c.user, c.site); held != c.held {
 				t.Errorf("%+v: got %v", c, held)
 			}
@@ -103,7 +91,7 @@ func TestLimitsHoldAndNothingIsLeft(t *testing.T) {
 				run := func(ctx context.Context) {
 					defer done()
 					for _, host := range chain {
-						slot, err := l.Acquire(ctx, user, &url.URL{Host: host})
+						slot, err := l.Acquire(ctx, user, host)
 						if err != nil {
 							return
 						}
@@ -140,7 +128,7 @@ func TestLimitsHoldAndNothingIsLeft(t *testing.T) {
 
 // request makes one that takes so long, and says when it began.
 func request(ctx context.Context, l *Limiter, user int64, host string, takes time.Duration) time.Time {
-	slot, err := l.Acquire(ctx, user, &url.URL{Host: host})
+	slot, err := l.Acquire(ctx, user, host)
 	if err != nil {
 		return time.Time{}
 	}
@@ -192,7 +180,7 @@ func TestARequestThatStepsAsideLetsOnlyOtherUsersIn(t *testing.T) {
 		for range 3 {
 			l.Go(t.Context(), 1, "shared.test", false, func(ctx context.Context) {
 				started.Add(1)
-				slot, _ := l.Acquire(ctx, 1, &url.URL{Host: "shared.test"})
+				slot, _ := l.Acquire(ctx, 1, "shared.test")
 				defer slot.Release()
 				_ = slot.Aside(ctx, func() error { <-resume; return nil })
 			})

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/internal/lib/weburl"
 	"github.com/feedlatch/feedlatch/poller/internal/fetch"
 	"github.com/feedlatch/feedlatch/poller/internal/sites"
 	"github.com/feedlatch/feedlatch/store"
@@ -174,7 +175,7 @@ func (s *Subscriber) maintainSoon(t *topic) {
 		t.again = true
 	default:
 		t.maintaining = true
-		s.env.Sites.Go(s.ctx, hubTurn, sites.Of(t.target.Hub), false, func(ctx context.Context) { s.runMaintain(ctx, t) })
+		s.env.Sites.Go(s.ctx, hubTurn, weburl.SiteOf(t.target.Hub), false, func(ctx context.Context) { s.runMaintain(ctx, t) })
 	}
 }
 

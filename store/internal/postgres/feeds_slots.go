@@ -3,7 +3,6 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"net/url"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -20,11 +19,7 @@ import (
 // slotOf keeps the feeds of a site together. It goes by the URL as it is stored, with
 // references in place of variables, which does not depend on a node's environment.
 func slotOf(stored model.Feed) int {
-	var site string
-	if u, err := url.Parse(stored.URL); err == nil {
-		site = weburl.Site(u)
-	}
-	return lease.SlotOf(xxhash.Sum64String(site), lease.Sites.Slots())
+	return lease.SlotOf(xxhash.Sum64String(weburl.SiteOf(stored.URL)), lease.Sites.Slots())
 }
 
 // A slottedFeed is a row of feeds. If its records are damaged, it has only its id, slot and error.
