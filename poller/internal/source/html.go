@@ -43,6 +43,8 @@ func TextToHTML(s string) string { return textEscaper.Replace(strings.TrimSpace(
 var sanitiser = sync.OnceValue(func() *bluemonday.Policy {
 	p := bluemonday.UGCPolicy()
 	p.AllowAttrs("src", "controls", "type").OnElements("audio", "video", "source")
+	p.AllowAttrs("alt", "title").OnElements("img") // with any characters, since a comic's hover text is part of it
+	p.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")
 	p.AllowRelativeURLs(false)
 	p.RequireNoFollowOnLinks(false)
 	return p
