@@ -55,6 +55,11 @@ webhooks:
   #   exclude: [survey, "/rc\\d+/"]
   #   events: [item.created, feed.failing, feed.recovered]
 
+  # - name: fediverse
+  #   url: https://social.example.org/api/v1/statuses
+  #   headers: {Authorization: "Bearer ${MASTODON_TOKEN}"}
+  #   content: full   # lists, links and code, in place of a summary; for any chat, and mail
+
   # - name: local
   #   url: http://127.0.0.1:8687/   # where `feedlatch listen` waits
   #   allow_private: true

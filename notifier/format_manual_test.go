@@ -81,7 +81,7 @@ func TestManualHasAValidRecipeForEachService(t *testing.T) {
 			SMTP     struct{ URL, From string }
 			Webhooks []struct {
 				Name, URL, Format, Template, Secret string
-				Text, Updates                       string
+				Text, Updates, Content              string
 				Events                              []model.EventType
 				Mentions                            []struct{ Match, Field, Mention string }
 				ContentType                         string `yaml:"content_type"`
@@ -98,6 +98,7 @@ func TestManualHasAValidRecipeForEachService(t *testing.T) {
 				Template: recipe.Template, ContentType: recipe.ContentType, Options: recipe.Options, Headers: recipe.Headers,
 			}
 			w.Text, w.Events, w.EditUpdates = recipe.Text, recipe.Events, recipe.Updates == "edit"
+			w.Content = recipe.Content
 			for _, m := range recipe.Mentions {
 				w.Mentions = append(w.Mentions, model.Mention{Rule: model.Rule{Match: m.Match, Field: m.Field}, Who: m.Mention})
 			}

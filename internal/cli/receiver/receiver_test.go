@@ -57,6 +57,8 @@ func TestEveryFormatShowsItsTitle(t *testing.T) {
 			continue // It is not sent over HTTP.
 		case "matrix":
 			w.URL = "https://example.org/_matrix/client/v3/rooms/!a:example.org/send/m.room.message?access_token=t"
+		case "mastodon":
+			w.URL = "https://example.org/api/v1/statuses?access_token=t"
 		case "telegram":
 			w.URL = "https://api.telegram.org/bot1:token/sendMessage?chat_id=1"
 		}

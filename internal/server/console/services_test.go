@@ -97,6 +97,7 @@ var services = map[string]service{
 	"matrix":     {"https://chat.example.org/_matrix/client/v3/rooms/!abc:example.org/send/m.room.message?access_token=T0KEN", "@ada:example.org"},
 	"ntfy":       {"https://ntfy.sh/T0KEN", ""},
 	"gotify":     {"https://gotify.example.org/message?token=T0KEN", ""},
+	"mastodon":   {"https://social.example.org/api/v1/statuses?access_token=T0KEN", "@ada@example.org"},
 	"mail":       {"mailto:team@example.org", ""},
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/notifier/internal/format/article"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -25,7 +26,8 @@ const (
 type chatMessage struct {
 	title, summary string
 	feed, author   string
-	link, image    string // as webLink returns them
+	link, image    string          // as webLink returns them
+	article        article.Article // in place of the summary
 	at             time.Time
 	kind           model.EventType
 }
@@ -35,8 +37,13 @@ func (d draft) chatMessage() chatMessage {
 	m := chatMessage{kind: e.Type, at: e.CreatedAt, feed: "feedlatch"}
 	if IsEntryEvent(e.Type) {
 		m.title, m.feed, m.author = e.Entry.Title, chatFeed(e), e.Entry.Author
-		m.summary = cmp.Or(changeBesideTitle(e), e.Entry.Summary)
-		m.link, m.image = webLink(leadsTo(e.Entry)), webLink(e.Entry.ImageURL)
+		m.link, m.article = webLink(leadsTo(e.Entry)), d.article
+		if d.webhook.Content != model.ContentNone {
+			m.image = webLink(e.Entry.ImageURL)
+		}
+		if d.webhook.Content != model.ContentNone && m.article == nil {
+			m.summary = cmp.Or(changeBesideTitle(e), e.Entry.Summary)
+		}
 		// Services refuse a message for a date in the year 1 or 20000.
 		if at := e.Entry.PublishedAt; e.Type == model.ItemCreated && at.Unix() > 0 && at.Year() < 3000 {
 			m.at = at
@@ -90,12 +97,25 @@ func (m chatMessage) source() string { return joinFilled(" · ", m.feed, m.autho
 func (m chatMessage) byline() string { return joinFilled(" · ", m.source(), readableTime(m.at)) }
 
 // marked writes the message in a service's markup, in which "_" makes italics.
-func (m chatMessage) marked(in *markup) string {
+func (m chatMessage) marked(in *markup, style *article.Style) string {
 	title := in.escape(m.title)
 	if m.link != "" {
 		title = in.anchor(m.link, m.title)
 	}
-	return joinFilled("\n", in.bold+title+in.bold, in.escape(m.summary), "_"+in.escape(m.byline())+"_")
+	return m.around(in.bold+title+in.bold, style, "_"+in.escape(m.byline())+"_")
+}
+
+// around puts the summary or the article between two lines that are already in the style's markup.
+func (m chatMessage) around(first string, style *article.Style, last string) string {
+	if m.article == nil {
+		return joinFilled("\n", first, style.Escape(m.summary), last)
+	}
+	return joinFilled("\n\n", first, style.Write(m.article), last)
+}
+
+// above puts the owner's words above the draft's article, if it has one.
+func (d draft) above(words string, style *article.Style) string {
+	return joinFilled("\n\n", words, style.Write(d.article))
 }
 
 // joinFilled joins the parts that are not empty.

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/feedlatch/feedlatch/internal/lib/signature"
@@ -72,7 +73,7 @@ func (p *problems) checkFormat(f *Format, w model.Webhook) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.Headers)) {
-		if slices.Contains(signedHeaders, http.CanonicalHeaderKey(name)) {
+		if slices.Contains(signedHeaders, http.CanonicalHeaderKey(name)) || name != "" && strings.EqualFold(name, f.idHeader) {
 			p.addf("headers."+name, "feedlatch sets %s itself; remove it", name)
 		}
 	}
@@ -98,17 +99,17 @@ func (p *problems) checkFormat(f *Format, w model.Webhook) {
 
 // An option is a setting that is particular to a format.
 type option struct {
-	valid   *regexp.Regexp
-	refused *regexp.Regexp // finds what a valid value must not contain; may be nil
-	wants   string         // completes "… must be"
+	valid   func() *regexp.Regexp // compiled when it is needed, or every command would start later
+	refused *regexp.Regexp        // finds what a valid value must not contain; may be nil
+	wants   string                // completes "… must be"
 }
 
 func (o option) accepts(value string) bool {
-	return o.valid.MatchString(value) && (o.refused == nil || !o.refused.MatchString(value))
+	return o.valid().MatchString(value) && (o.refused == nil || !o.refused.MatchString(value))
 }
 
 func optionLike(pattern, wants string) option {
-	return option{valid: regexp.MustCompile("^(?:" + pattern + ")$"), wants: wants}
+	return option{valid: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(?:" + pattern + ")$") }), wants: wants}
 }
 
 var (

@@ -124,14 +124,17 @@ func (d draft) digestLines() []digestLine {
 		lines = append(lines, digestLine{text: chatFeed(&events[0]), heading: true})
 		for i := range events {
 			e := &events[i]
-			lines = append(lines, digestLine{text: digestTitle(e), link: webLink(leadsTo(e.Entry))})
+			lines = append(lines, digestLine{text: d.digestTitle(e), link: webLink(leadsTo(e.Entry))})
 		}
 	}
 	return lines
 }
 
 // digestTitle adds what an update changed, or its line would only repeat the entry's.
-func digestTitle(e *model.Event) string {
+func (d draft) digestTitle(e *model.Event) string {
+	if d.webhook.Content == model.ContentNone {
+		return chatTitle(e, e.Entry.Title)
+	}
 	return joinFilled(" — ", chatTitle(e, e.Entry.Title), text.Cut(text.Line(changeBesideTitle(e)), digestChangeLength))
 }
 

@@ -44,6 +44,7 @@ var mentionable = map[string]struct{ who, ping string }{
 	"googlechat": {"all", "<users/all>"},
 	"mattermost": {"oncall", "@oncall "},
 	"telegram":   {"@oncall", "@oncall "},
+	"mastodon":   {"ada@example.org", "@ada@example.org "},
 	"matrix":     {"@ada:example.org", `"user_ids":["@ada:example.org"]`},
 }
 
@@ -109,7 +110,9 @@ func TestADigestSaysWhatAnUpdateChanged(t *testing.T) {
 	events := numberedEvents(2, strings.Repeat("&", 200), "https://example.org/77")
 	events[1].Type, events[1].ChangedText = model.ItemUpdated, "Resolved at noon "+strings.Repeat("&", 300)
 	for name := range formattest.Services {
-		shown, err := formattest.Shown(name, received(mustRender(t, formattest.Webhook(name), Message{Events: events, Digest: true})))
+		w := formattest.Webhook(name)
+		digests := Of(w).Split(w, events)
+		shown, err := formattest.Shown(name, received(mustRender(t, w, Message{Events: digests[len(digests)-1], Digest: true})))
 		if err != nil || !strings.Contains(shown, "Resolved at noon") {
 			t.Errorf("%s shows %q; %v", name, shown, err)
 		}

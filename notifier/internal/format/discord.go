@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/feedlatch/feedlatch/notifier/internal/format/article"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -114,14 +115,28 @@ var discordMarkup = markup{
 	escape: escapeDiscord,
 	link:   discordLink,
 	label:  discordLabel,
-	anchor: func(link, line string) string {
-		if qualified, local := splitLink(link); qualified == "" {
-			return escapeDiscord(line) + " `" + local + "`"
+	anchor: discordAnchor,
+	bold:   "**",
+	post: func(d draft, marked string) (Request, error) {
+		embeds := []discordEmbed{}
+		if d.article != nil {
+			embeds = append(embeds, discordEmbed{Description: discordStyle.Write(d.article), Color: discordColors[d.kind()]})
 		}
-		return "[" + discordLabel(line) + "](" + discordLink(link) + ")"
+		return postDiscord(d, marked, embeds)
 	},
-	bold: "**",
-	post: func(d draft, marked string) (Request, error) { return postDiscord(d, marked, []discordEmbed{}) },
+}
+
+var discordStyle = article.Style{
+	Escape: escapeDiscord, EscapeCode: disarmCode, Anchor: discordAnchor, Pad: zeroWidth,
+	Bold: article.Both("**"), Italic: article.Both("*"), Struck: article.Both("~~"), Code: backticks, Fence: fences,
+	QuoteLine: "> ", Bullet: "- ",
+}
+
+func discordAnchor(link, line string) string {
+	if qualified, local := splitLink(link); qualified == "" {
+		return escapeDiscord(line) + " `" + encodeAt(local) + "`"
+	}
+	return "[" + discordLabel(line) + "](" + discordLink(link) + ")"
 }
 
 func renderDiscord(d draft) (Request, error) {
@@ -133,6 +148,9 @@ func renderDiscord(d draft) (Request, error) {
 		Description: fit(m.summary, discordDescriptionLimit-chatLinkLength-3, escapeDiscord),
 		Color:       discordColors[m.kind],
 		Timestamp:   m.at.UTC().Format(time.RFC3339),
+	}
+	if m.article != nil {
+		embed.Description = discordStyle.Write(m.article)
 	}
 	if local != "" {
 		embed.Description = joinFilled("\n", embed.Description, "`"+local+"`")
@@ -163,7 +181,7 @@ func discordMention(who string) string {
 	return "<@&" + who + ">"
 }
 
-var discordPing = regexp.MustCompile(`<@(&?)(\d+)>|@everyone|@here`)
+var discordPing = regexp.MustCompile(`<@(?:(&)|!)?(\d+)>|@everyone|@here`)
 
 // allowedIn allows a ping only for those whom the owner's own text names.
 func allowedIn(ownWords string) discordMentions {
@@ -199,7 +217,8 @@ func postDiscord(d draft, content string, embeds []discordEmbed) (Request, error
 		Embeds:          embeds,
 		AllowedMentions: allowedIn(mentions + " " + w.Text),
 	}
-	if utf16Length(payload.Content) > discordContentLimit {
+	isTooLong := func(e discordEmbed) bool { return utf16Length(e.Description) > discordDescriptionLimit }
+	if utf16Length(payload.Content) > discordContentLimit || slices.ContainsFunc(embeds, isTooLong) {
 		return Request{}, errTooLong
 	}
 	query := u.Query()

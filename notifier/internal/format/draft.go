@@ -2,11 +2,13 @@ package format
 
 import (
 	"errors"
+	"net/http"
 	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/redact"
+	"github.com/feedlatch/feedlatch/notifier/internal/format/article"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -17,6 +19,24 @@ type Message struct {
 	Restored bool     // see [model.Delivery]
 	Mentions []string // whom the webhook's mentions name, of those that match any of the events
 	Earlier  string   // for an update, what [Request.Posted] last returned for its entry
+	Doubt    Doubt
+}
+
+// A Doubt says that the receiver may have a delivery already.
+type Doubt struct {
+	Since, Until time.Time // when it could have got it; zero if it certainly has not
+	Unanswered   bool      // an attempt is known to have got no clear reply, and none has succeeded since
+}
+
+// Including returns the doubt, widened to cover a period.
+func (d Doubt) Including(since, until time.Time) Doubt {
+	if d.Since.IsZero() || since.Before(d.Since) {
+		d.Since = since
+	}
+	if until.After(d.Until) {
+		d.Until = until
+	}
+	return d
 }
 
 // A draft is a delivery that is about to be rendered.
@@ -24,6 +44,11 @@ type draft struct {
 	Message // with at least one event
 	webhook model.Webhook
 	masked  bool // it is to be shown, so secrets must stay out of it
+	format  *Format
+	now     time.Time // of the attempt; zero if there is none
+
+	article     article.Article // takes the summary's place; see [draft.withArticle]
+	statusLimit statusLimit     // what a Mastodon server's refusal has shown, if it has refused
 }
 
 // draftOf returns the draft of a single event.
@@ -69,6 +94,12 @@ func (d draft) url() (*url.URL, error) {
 		return nil, errors.New("the webhook's URL is not valid")
 	}
 	return u, nil
+}
+
+func (d draft) setOwnHeaders(h http.Header) {
+	for name, value := range d.webhook.Headers {
+		h.Set(name, d.hide(value))
+	}
 }
 
 // hide returns a secret, or a mask if the draft is only to be shown.

@@ -7,6 +7,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/notifier/internal/format/article"
 )
 
 // zeroWidth, a space that takes no room, breaks up what a service would read as a command.
@@ -41,6 +42,24 @@ var encodeAt = encoding("@")
 func escapeHTML(s string) string { return html.EscapeString(unping(s)) }
 
 func htmlLink(link string) string { return html.EscapeString(encodeAt(link)) }
+
+// htmlAnchor writes only the text if link is empty.
+func htmlAnchor(link, line string) string {
+	if link == "" {
+		return escapeHTML(line)
+	}
+	return `<a href="` + htmlLink(link) + `">` + escapeHTML(line) + "</a>"
+}
+
+// htmlStyle is for Telegram and Matrix.
+func htmlStyle(anchor func(link, line string) string, lineBreak string) *article.Style {
+	return &article.Style{
+		Escape: escapeHTML, Anchor: anchor, Break: lineBreak,
+		Bold: article.Tag("b"), Italic: article.Tag("i"), Struck: article.Tag("del"), Code: article.Tag("code"),
+		Fence: [2]string{"<pre><code>", "</code></pre>"}, Quote: article.Tag("blockquote"), Bullet: bullet, Indent: "    ",
+		EscapeCode: func(code string) string { return html.EscapeString(disarmCode(code)) },
+	}
+}
 
 var (
 	markdownInline = regexp.MustCompile("[\\\\*_~`|\\[\\]]|://")

@@ -29,7 +29,7 @@ import (
 var formats = []*Format{
 	&itemFormat, &slashfeedFormat, &minifluxFormat, &templateFormat,
 	&slackFormat, &discordFormat, &teamsFormat, &googleChatFormat, &mattermostFormat,
-	&telegramFormat, &matrixFormat, &ntfyFormat, &gotifyFormat, &mailFormat,
+	&telegramFormat, &matrixFormat, &ntfyFormat, &gotifyFormat, &mastodonFormat, &mailFormat,
 }
 
 // A Format is all that is particular to one kind of receiver. Only name, Batch
@@ -40,6 +40,9 @@ type Format struct {
 	Retries []time.Duration // in place of the default schedule
 
 	OnePace bool // all webhooks share the pace, whatever their URL and user
+	// ForgetsIDs says that the service knows a repeat by its id only for a while, so the format needs [Message.Doubt].
+	ForgetsIDs bool
+	idHeader   string // carries that id
 
 	// render makes the unsigned request.
 	render func(draft) (Request, error)
@@ -133,7 +136,7 @@ func errUnknownFormat(name string) error {
 // Render renders and signs one attempt. It signs last, so that the webhook's
 // own headers cannot replace a signature.
 func (f *Format) Render(w model.Webhook, m Message, now time.Time) (Request, error) {
-	d := draft{webhook: w, Message: m}
+	d := draft{webhook: w, Message: m, now: now}
 	r, err := f.unsigned(d)
 	if err == nil && f.sign != nil {
 		f.sign(r, d, now)
@@ -145,6 +148,7 @@ func (f *Format) unsigned(d draft) (Request, error) {
 	if len(d.Events) == 0 {
 		return Request{}, errors.New("there is no event to send")
 	}
+	d.format = f
 	render := f.renderUsual
 	if f.markup != nil && d.webhook.Text != "" {
 		render = f.renderText
@@ -158,17 +162,18 @@ func (f *Format) unsigned(d draft) (Request, error) {
 			next.room = room(d.webhook)
 		}
 		next.Method = cmp.Or(next.Method, http.MethodPost)
-		for name, value := range d.webhook.Headers {
-			next.Header.Set(name, d.hide(value))
-		}
+		d.setOwnHeaders(next.Header)
 	})
 	return r, nil
 }
 
 // renderUsual makes the request in the format's own wording.
 func (f *Format) renderUsual(d draft) (Request, error) {
-	if d.Digest && f.renderDigest != nil {
+	switch {
+	case d.Digest && f.renderDigest != nil:
 		return f.renderDigest(d)
+	case f.markup != nil:
+		return d.withArticle(f.render)
 	}
 	return f.render(d)
 }

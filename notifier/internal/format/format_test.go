@@ -60,6 +60,12 @@ func TestGoldenPayloads(t *testing.T) {
 				w.Text = "{{.Feed.Title}}:\n{{.Title}} {{.URL}}"
 				write("text", w, Message{Events: []model.Event{formattest.Event()}})
 			}
+			if Of(w).isForPeople() {
+				w.Text, w.Content = "", model.ContentFull
+				write("full", w, Message{Events: []model.Event{formattest.EventWith(formattest.ReleaseNotes)}})
+				w.Content = model.ContentNone
+				write("none", w, Message{Events: []model.Event{formattest.Event()}})
+			}
 			got := readable(all.String())
 			path := filepath.Join("testdata", "golden", name+".txt")
 			if *updateGolden {
@@ -163,6 +169,8 @@ func TestDetectFormat(t *testing.T) {
 		"https://chat.googleapis.com/v1/spaces/A/messages":               "googlechat",
 		"https://acme.cloud.mattermost.com/hooks/x":                      "mattermost",
 		"https://api.telegram.org/bot1:x/sendMessage":                    "telegram",
+		"https://social.example.org/api/v1/statuses":                     "mastodon",
+		"https://social.example.org/api/v1/statuses/1":                   "item",
 		"https://ntfy.sh/news":                                           "ntfy",
 		"https://ntfy.example.org/news":                                  "ntfy",
 		"https://gotify.example.org/message?token=x":                     "gotify",
@@ -236,6 +244,9 @@ func TestOptions(t *testing.T) {
 		{"ntfy", "priority", "1", `"priority":1`},
 		{"ntfy", "tags", "newspaper, go", `"tags":["newspaper","go"]`},
 		{"ntfy", "icon", "https://example.org/a.png", `"icon":"https://example.org/a.png"`},
+		{"mastodon", "visibility", "Unlisted", `"visibility":"unlisted"`},
+		{"mastodon", "language", "nb", `"language":"nb"`},
+		{"mastodon", "content_warning", "Tides", `"spoiler_text":"Tides"`},
 		{"gotify", "priority", "0", `"priority":0`},
 		{"gotify", "priority", "default", `/77","extras"`},
 	} {
@@ -273,6 +284,11 @@ func TestCheck(t *testing.T) {
 		{W{Format: "gotify", URL: "https://g.example/message"}, "url", "no application token"},
 		{W{Format: "matrix", URL: "https://m.example/_matrix/client/v3/rooms/#news:m.example/send/m.room.message"}, "url", "room's id"},
 		{W{Format: "matrix", URL: "https://m.example/_matrix/client/v3/rooms/!a:m.example/send/m.room.message"}, "url", "no access token"},
+		{W{Format: "mastodon", URL: "https://m.example/@news?access_token=T0KEN"}, "url", "/api/v1/statuses"},
+		{W{Format: "mastodon", URL: "https://m.example/api/v1/statuses"}, "url", "no access token"},
+		{W{Format: "mastodon", URL: "https://m.example/api/v1/statuses?access_token=x", Headers: map[string]string{"idempotency-key": "1"}}, "headers.idempotency-key", "itself"},
+		{W{Content: model.ContentFull}, "content", "format item always gets the whole entry"},
+		{W{Format: "template", Template: "1", Content: model.ContentNone}, "content", "mastodon, mail"},
 		{W{Text: "{{.Title}}"}, "text", "text is for slack, discord"},
 		{W{Format: "slack", Text: "{{.Titel}}"}, "text", "field Titel; an example is"},
 		{W{Format: "slack", Text: " "}, "text", "empty"},
@@ -370,6 +386,12 @@ func TestServiceReplies(t *testing.T) {
 		{"ntfy", 429, `{"code":42908,"error":"quota"}`, Hint{Wait: time.Hour, Reason: "quota"}},
 		{"ntfy", 403, `{"code":40301,"error":"forbidden"}`, Hint{Final: FinalForURL, Reason: "forbidden"}},
 		{"ntfy", 404, "404 page not found", Hint{}},
+		{"mastodon", 401, `{"error":"The access token was revoked"}`, Hint{Final: FinalForURL, Reason: "The access token"}},
+		{"mastodon", 403, `{"error":"This action is outside the authorized scopes"}`, Hint{Final: FinalForURL, Reason: "This action is outside the authorized scopes; give"}},
+		{"mastodon", 404, `{"error":"Record not found"}`, Hint{Reason: "Record"}},
+		{"mastodon", 422, `{"error":"Validation failed: Text can't be blank"}`, Hint{Final: FinalForMessage, Reason: "Validation"}},
+		{"mastodon", 422, `{"error":"This method requires an authenticated user"}`, Hint{Final: FinalForURL}},
+		{"mastodon", 503, `{"error":"There was a temporary problem"}`, Hint{Reason: "There was"}},
 		{"gotify", 401, `{"errorDescription":"no token"}`, Hint{Final: FinalForURL, Reason: "no token"}},
 	} {
 		got := named(c.format).Read(c.code, nil, []byte(c.body))

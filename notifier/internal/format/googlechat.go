@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+
+	"github.com/feedlatch/feedlatch/notifier/internal/format/article"
 )
 
 var googleChatFormat = Format{
@@ -14,7 +16,7 @@ var googleChatFormat = Format{
 	pace:      paced(1, pacedInterval),
 	render:    renderGoogleChat,
 	renderDigest: func(d draft) (Request, error) {
-		return postGoogleChat(d, strings.Join(d.markedDigest(&googleChatMarkup, googleChatTextLimit-googleChatReserve), "\n"))
+		return postGoogleChat(d, strings.Join(d.markedDigest(&googleChatMarkup, googleChatTextLimit-googleChatReserve), "\n"), "")
 	},
 	markup:  &googleChatMarkup,
 	options: map[string]option{"mention": googleChatMentionOption},
@@ -35,17 +37,36 @@ func googleChatMention(who string) string { return "<users/" + strings.TrimPrefi
 var googleChatMarkup = markup{
 	escape: escapeGoogleChat,
 	link:   verbatim,
-	anchor: func(link, line string) string { return "<" + link + "|" + escapeGoogleChat(line) + ">" },
+	anchor: googleChatAnchor,
 	bold:   "*",
-	post:   postGoogleChat,
+	post: func(d draft, marked string) (Request, error) {
+		return postGoogleChat(d, d.above(marked, &googleChatStyle), "")
+	},
 }
 
-func postGoogleChat(d draft, marked string) (Request, error) {
+var googleChatStyle = article.Style{
+	Escape: escapeGoogleChat, EscapeCode: disarmCode, Anchor: googleChatAnchor, Pad: zeroWidth,
+	Bold: article.Both("*"), Italic: article.Both("_"), Struck: article.Both("~"), Code: backticks, Fence: fences,
+	QuoteLine: "> ", Bullet: "- ", Indent: "    ",
+}
+
+func googleChatAnchor(link, line string) string {
+	return "<" + link + "|" + escapeGoogleChat(line) + ">"
+}
+
+func postGoogleChat(d draft, marked, image string) (Request, error) {
 	marked = d.mentionPrefix(googleChatMention) + marked
 	if utf16Length(marked) > googleChatTextLimit {
 		return Request{}, errTooLong
 	}
-	return jsonRequest(d.webhook.URL, googleChatPayload{Text: marked})
+	payload := googleChatPayload{Text: marked}
+	if strings.HasPrefix(image, "https:") {
+		card := googleChatCard{ID: "image"}
+		shown := &card.Card.Sections[0].Widgets[0].Image
+		shown.URL, shown.AltText = image, "Image"
+		payload.Cards = []googleChatCard{card}
+	}
+	return jsonRequest(d.webhook.URL, payload)
 }
 
 type googleChatPayload struct {
@@ -79,14 +100,7 @@ func escapeGoogleChat(s string) string {
 
 func renderGoogleChat(d draft) (Request, error) {
 	m := d.chatMessage()
-	payload := googleChatPayload{Text: d.mentionPrefix(googleChatMention) + m.marked(&googleChatMarkup)}
-	if strings.HasPrefix(m.image, "https:") {
-		card := googleChatCard{ID: "image"}
-		image := &card.Card.Sections[0].Widgets[0].Image
-		image.URL, image.AltText = m.image, "Image"
-		payload.Cards = []googleChatCard{card}
-	}
-	return jsonRequest(d.webhook.URL, payload)
+	return postGoogleChat(d, m.marked(&googleChatMarkup, &googleChatStyle), m.image)
 }
 
 // A wrong key, token or space in the URL is a 400, like a wrong message.

@@ -56,13 +56,23 @@ type gotifyPayload struct {
 				URL string `json:"url"`
 			} `json:"click,omitzero"`
 			Image string `json:"bigImageUrl,omitempty"`
-		} `json:"client::notification"`
+		} `json:"client::notification,omitzero"`
+		Display struct {
+			ContentType string `json:"contentType"`
+		} `json:"client::display,omitzero"`
 	} `json:"extras,omitzero"`
 }
 
 func renderGotify(d draft) (Request, error) {
 	// Only the Android app knows the extras, so the link is in the text as well.
 	m := d.chatMessage()
+	if m.article != nil {
+		byline := pushStyle.Escape(m.byline())
+		if m.link != "" {
+			byline = pushStyle.Anchor(m.link, m.byline())
+		}
+		return postGotify(d, m, m.around("", pushStyle, byline))
+	}
 	return postGotify(d, m, joinFilled("\n\n", m.summary, joinFilled("\n", m.byline(), m.link)))
 }
 
@@ -85,6 +95,9 @@ func postGotify(d draft, m chatMessage, message string) (Request, error) {
 
 	payload := gotifyPayload{Title: m.title, Message: message}
 	payload.Extras.Notification.Click.URL, payload.Extras.Notification.Image = m.link, m.image
+	if m.article != nil {
+		payload.Extras.Display.ContentType = "text/markdown"
+	}
 	if priority, err := strconv.Atoi(cmp.Or(optionOf(d.webhook, "priority"), gotifyUsualPriority)); err == nil {
 		payload.Priority = &priority
 	}

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/lib/mailurl"
 	"github.com/feedlatch/feedlatch/internal/lib/text"
+	"github.com/feedlatch/feedlatch/notifier/internal/format/article"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -61,7 +63,47 @@ type mailFeed struct {
 	Posts []mailPost
 }
 
-type mailPost struct{ Title, Link, Image, Summary, Byline string }
+type mailPost struct {
+	Title, Link, Image, Summary, Byline string
+
+	// With "content: full".
+	Article template.HTML
+	Plain   string // the same, for the plain part
+	IsCut   bool
+}
+
+// mailArticlesSize is how many bytes a mail's articles share, in each of its two parts. Encoding
+// can triple them, and many relays take no more than 10 MB.
+const mailArticlesSize = 1 << 20
+
+// mailPostOf returns what a mail says of an event. Unlike a chat, it has room for both
+// what an update changed and the whole entry.
+func mailPostOf(w model.Webhook, e *model.Event, size int) mailPost {
+	m := draftOf(w, *e).chatMessage()
+	post := mailPost{Title: m.title, Link: m.link, Image: m.image, Summary: m.summary, Byline: joinFilled(" · ", m.author, readableTime(m.at))}
+	if w.Content != model.ContentFull || !IsEntryEvent(e.Type) {
+		return post
+	}
+	src := sourceOf(e)
+	plain, whole := article.Read(src, size)
+	if plain == nil {
+		post.Summary, post.IsCut = text.Clip(cmp.Or(changeBesideTitle(e), e.Entry.Summary), size), e.Entry.Truncated
+		return post
+	}
+	if !whole {
+		plain = plain.Cut(size, m.link)
+	}
+	page := article.ReadPage(src, size)
+	post.Article = template.HTML(page.HTML) // ReadPage writes only its own tags, and escapes all else.
+	post.Plain, post.IsCut = plainText.Write(plain), !page.Whole
+	if changeBesideTitle(e) == "" {
+		post.Summary = ""
+	}
+	if page.HasImage {
+		post.Image = ""
+	}
+	return post
+}
 
 func renderMail(d draft) (Request, error) {
 	to, err := mailurl.Recipient(d.webhook.URL)
@@ -87,11 +129,9 @@ func mailPageOf(d draft) mailPage {
 	page := mailPage{Footer: "Sent by feedlatch, for the webhook " + text.Line(d.webhook.Name) + "."}
 	var names []string
 	for _, events := range groupBy(d.Events, func(e *model.Event) groupKey { return groupKey{feed: e.FeedID} }) {
-		var feed mailFeed
+		feed := mailFeed{Name: draftOf(d.webhook, events[len(events)-1]).chatMessage().feed}
 		for i := range events {
-			m := draftOf(d.webhook, events[i]).chatMessage()
-			feed.Name = m.feed
-			feed.Posts = append(feed.Posts, mailPost{m.title, m.link, m.image, m.summary, joinFilled(" · ", m.author, readableTime(m.at))})
+			feed.Posts = append(feed.Posts, mailPostOf(d.webhook, &events[i], mailArticlesSize/len(d.Events)))
 		}
 		page.Feeds = append(page.Feeds, feed)
 		names = append(names, feed.Name)
@@ -109,7 +149,7 @@ func (p mailPage) plain() string {
 	for _, feed := range p.Feeds {
 		paragraphs = append(paragraphs, "== "+feed.Name+" ==")
 		for _, post := range feed.Posts {
-			paragraphs = append(paragraphs, joinFilled("\n", post.Title, post.Byline, post.Summary, post.Link))
+			paragraphs = append(paragraphs, joinFilled("\n", post.Title, post.Byline, post.Summary, post.Link), post.Plain)
 		}
 	}
 	return joinFilled("\n\n", append(paragraphs, "-- \n"+p.Footer+"\n")...)

@@ -26,16 +26,9 @@ var matrixFormat = Format{
 	pace:         paced(9, 5*pacedInterval),
 	render:       renderMatrix,
 	renderDigest: renderMatrixDigest,
-	markup: &markup{
-		escape: escapeHTML,
-		link:   htmlLink,
-		post: func(d draft, marked string) (Request, error) {
-			marked = strings.ReplaceAll(marked, "\n", "<br>")
-			return matrixRequest(d, matrixPlainText(marked), marked)
-		},
-	},
-	canEdit: true,
-	reply:   readMatrix,
+	markup:       &markup{escape: escapeHTML, link: htmlLink, post: postMatrixWords},
+	canEdit:      true,
+	reply:        readMatrix,
 }
 
 // An event may be 65,536 bytes, with what the server adds to its content.
@@ -75,12 +68,32 @@ type matrixContent struct {
 	} `json:"m.relates_to,omitzero"`
 }
 
-func matrixAnchor(link, label string) string {
-	if link == "" {
-		return escapeHTML(label)
+// matrixPill matches the links that an app shows as a mention.
+var matrixPill = regexp.MustCompile(`^https?://(www\.)?matrix\.to\.?[:/#?]`)
+
+// unlessPill returns a link, or "" for one that would be a mention.
+func unlessPill(link string) string {
+	if matrixPill.MatchString(link) {
+		return ""
 	}
-	return `<a href="` + htmlLink(link) + `">` + escapeHTML(label) + "</a>"
+	return link
 }
+
+func matrixAnchor(link, line string) string { return htmlAnchor(unlessPill(link), line) }
+
+var (
+	matrixStyle      = htmlStyle(matrixAnchor, "<br>")
+	matrixPlainStyle = plainStyle(unping, func(link string) string { return encodeAt(unlessPill(link)) })
+)
+
+func postMatrixWords(d draft, marked string) (Request, error) {
+	marked = strings.ReplaceAll(marked, "\n", "<br>")
+	plain := d.above(matrixPlainText(marked), matrixPlainStyle)
+	return matrixRequest(d, plain, marked+matrixStyle.WriteHTML(d.article), d.ownMentions(matrixMention, marked)...)
+}
+
+// matrixMention finds @room and users' ids, also in a link to matrix.to but not in another URL.
+var matrixMention = regexp.MustCompile(`(?:^|[^\w/]|#/)(@[\w.=/+-]+:[\w-]+(?:\.[\w-]+)*(?::\d+)?|@room\b)`)
 
 // matrixPlainText turns an owner's HTML into text, for the clients that show no HTML.
 func matrixPlainText(marked string) string {
@@ -93,9 +106,12 @@ func matrixPlainText(marked string) string {
 
 func renderMatrix(d draft) (Request, error) {
 	m := d.chatMessage()
-	plain := joinFilled("\n", unping(m.title), unping(m.summary), encodeAt(m.link), unping(m.byline()))
-	marked := joinFilled("<br>", "<b>"+matrixAnchor(m.link, m.title)+"</b>", escapeHTML(m.summary), "<i>"+escapeHTML(m.byline())+"</i>")
-	return matrixRequest(d, plain, marked)
+	plain := m.around(unping(m.title), matrixPlainStyle, joinFilled("\n", encodeAt(m.link), unping(m.byline())))
+	title, byline := "<b>"+matrixAnchor(m.link, m.title)+"</b>", "<i>"+escapeHTML(m.byline())+"</i>"
+	if m.article != nil {
+		return matrixRequest(d, plain, "<p>"+title+"</p>"+matrixStyle.WriteHTML(m.article)+"<p>"+byline+"</p>")
+	}
+	return matrixRequest(d, plain, joinFilled("<br>", title, escapeHTML(m.summary), byline))
 }
 
 func renderMatrixDigest(d draft) (Request, error) {
@@ -114,19 +130,21 @@ func renderMatrixDigest(d draft) (Request, error) {
 	return matrixRequest(d, plain, marked.String()+"</ul>")
 }
 
-func matrixContentOf(d draft, plain, marked string) matrixContent {
+func matrixContentOf(d draft, plain, marked string, named []string) matrixContent {
 	prefix := d.mentionPrefix(atName)
 	content := matrixContent{Type: "m.text", Body: prefix + plain, Format: "org.matrix.custom.html", HTML: html.EscapeString(prefix) + marked}
 	if optionIsOn(d.webhook, "notice") {
 		content.Type = "m.notice"
 	}
+	d.Mentions = slices.Concat(d.Mentions, named)
 	mentions := d.mentions("mention", atName)
 	content.Mentions.Room = slices.Contains(mentions, "@room")
 	content.Mentions.Users = slices.DeleteFunc(mentions, func(who string) bool { return who == "@room" })
 	return content
 }
 
-func matrixRequest(d draft, plain, marked string) (Request, error) {
+// matrixRequest pings the draft's mentions, and those who are named in the message itself.
+func matrixRequest(d draft, plain, marked string, named ...string) (Request, error) {
 	u, err := d.url()
 	if err == nil {
 		err = checkMatrixURL(u, d.webhook)
@@ -152,7 +170,7 @@ func matrixRequest(d draft, plain, marked string) (Request, error) {
 
 	// The server shows a repeated transaction id once.
 	sendPath := "/send/m.room.message/" + d.id()
-	content := matrixContentOf(d, plain, marked)
+	content := matrixContentOf(d, plain, marked, named)
 	post, err := request(http.MethodPut, sendPath, &content)
 	eventID := d.toEdit()
 	if err != nil || eventID == "" {

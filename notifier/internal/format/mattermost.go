@@ -34,14 +34,19 @@ const mattermostTextLimit = 16_383
 var mattermostMentionOption = optionLike(`@?[\w.-]{1,64}`, "here, channel, or the name of a member or group")
 
 var mattermostMarkup = markup{
-	escape: escapeMattermost,
+	escape: escapeCommonMark,
 	link:   encoding("@()[]$"),
-	anchor: func(link, line string) string {
-		return "[" + escapeMattermost(line) + "](" + mattermostTarget(link) + ")"
+	anchor: commonMarkAnchor,
+	bold:   "**",
+	post: func(d draft, marked string) (Request, error) {
+		return postMattermost(d, d.above(marked, mattermostStyle), "")
 	},
-	bold: "**",
-	post: func(d draft, marked string) (Request, error) { return postMattermost(d, marked, "") },
 }
+
+// slackLink is what the server would rewrite as a Markdown link, even in code.
+var slackLink = regexp.MustCompile(`<([^\n<|>]+\|[^\n|>]+>)`)
+
+var mattermostStyle = commonMarkStyle(func(code string) string { return disarmCode(slackLink.ReplaceAllString(code, "‹$1")) })
 
 type mattermostPayload struct {
 	Text        string            `json:"text"`
@@ -51,18 +56,9 @@ type mattermostPayload struct {
 	Attachments []imageAttachment `json:"attachments,omitempty"`
 }
 
-var (
-	// The server rewrites <!channel> and <url|label> before it reads Markdown,
-	// so a backslash would not stop them.
-	mattermostMarkers = strings.NewReplacer("<", "&lt;", "&", "&amp;", "#", `\#`, "$", `\$`)
-	mattermostTarget  = encoding("@()")
-)
-
-func escapeMattermost(s string) string { return mattermostMarkers.Replace(escapeMarkdown(s)) }
-
 func renderMattermost(d draft) (Request, error) {
 	m := d.chatMessage()
-	return postMattermost(d, m.marked(&mattermostMarkup), m.image)
+	return postMattermost(d, m.marked(&mattermostMarkup, mattermostStyle), m.image)
 }
 
 func postMattermost(d draft, marked, image string) (Request, error) {

@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,21 @@ func (d draft) mentions(option string, write func(who string) string) []string {
 // mentionPrefix is the mentions of a format whose option is "mention", to start a line with.
 func (d draft) mentionPrefix(write func(who string) string) string {
 	return strings.Join(append(d.mentions("mention", write), ""), " ")
+}
+
+// ownMentions returns whom the owner's own words name in a message, each once, for a
+// service that pings only those who are listed beside it. The pattern's first group is
+// the name. It must be in the webhook's text too, so that no value from a feed can complete one.
+func (d draft) ownMentions(pattern *regexp.Regexp, marked string) []string {
+	namesIn := func(s string) (names []string) {
+		for _, found := range pattern.FindAllStringSubmatch(s, -1) {
+			names = append(names, found[1])
+		}
+		slices.Sort(names)
+		return slices.Compact(names)
+	}
+	written := namesIn(d.webhook.Text)
+	return slices.DeleteFunc(namesIn(marked), func(who string) bool { return !slices.Contains(written, who) })
 }
 
 // atName writes a mention for the services in which that is "@name".

@@ -58,6 +58,7 @@ type ntfyPayload struct {
 	Topic    string   `json:"topic"`
 	Title    string   `json:"title,omitempty"`
 	Message  string   `json:"message"`
+	Markdown bool     `json:"markdown,omitempty"`
 	Click    string   `json:"click,omitempty"`
 	Attach   string   `json:"attach,omitempty"`
 	Icon     string   `json:"icon,omitempty"`
@@ -70,6 +71,9 @@ var ntfyLink = strings.NewReplacer("=?", "=%3F")
 
 func renderNtfy(d draft) (Request, error) {
 	m := d.chatMessage()
+	if m.article != nil {
+		return postNtfy(d, m, m.around("", pushStyle, pushStyle.Escape(m.byline())))
+	}
 	return postNtfy(d, m, joinFilled("\n\n", m.summary, m.byline()))
 }
 
@@ -91,6 +95,7 @@ func postNtfy(d draft, m chatMessage, message string) (Request, error) {
 		Topic:    d.hide(topic),
 		Title:    breakEncodedWords(m.title),
 		Message:  message,
+		Markdown: m.article != nil,
 		Click:    ntfyLink.Replace(m.link),
 		Attach:   ntfyLink.Replace(m.image),
 		Icon:     optionOf(w, "icon"),

@@ -19,6 +19,7 @@ type Hint struct {
 	Unavailable bool // whatever the status, the fault may be the service's, as with a 5xx
 
 	MessageID string // the service's, of the message that a success made
+	Note      string // for the log, in place of the reply's body
 }
 
 // A Finality says what a refusal rules out.

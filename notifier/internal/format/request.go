@@ -27,6 +27,9 @@ type Request struct {
 	// Then is set if this request only looks at something. It is sent in the same
 	// way if this one succeeds without [Hint.Resend].
 	Then *Request
+	// examine takes the place of those two where the next request depends on what the reply says.
+	examine   func(code int, body []byte, reply *Hint) *Request
+	ReplySize int64 // how many bytes of the reply it needs, if more than usual
 
 	room, edits string // for [Request.Posted]
 }
@@ -40,6 +43,15 @@ func (r *Request) Next(succeeded bool, reply Hint) *Request {
 		return r.Then
 	}
 	return nil
+}
+
+// Examine returns the request that what a reply says calls for within the same attempt, or
+// nil. It may change the hint, so it comes before the reply is judged, and before [Request.Next].
+func (r *Request) Examine(code int, body []byte, reply *Hint) *Request {
+	if r.examine == nil {
+		return nil
+	}
+	return r.examine(code, body, reply)
 }
 
 // each visits r and all the requests that can follow it.

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+
+	"github.com/feedlatch/feedlatch/notifier/internal/format/article"
 )
 
 var slackFormat = Format{
@@ -22,7 +24,8 @@ var slackFormat = Format{
 }
 
 const (
-	slackTextLimit = 3000 // in one block
+	slackBlockLimit = 50
+	slackTextLimit  = 3000 // in one block
 	// Slack documents no limit for all blocks together, but has refused 11,400
 	// characters. Its unit is unknown too, so this is in bytes.
 	slackMessageLimit = 10_000
@@ -33,14 +36,23 @@ var slackMentionOption = optionLike(`@?(here|channel|[UWS][A-Z0-9]{6,20})`, "her
 var slackMarkup = markup{
 	escape: escapeSlack,
 	link:   func(link string) string { return slackEntities.Replace(encodeAt(link)) },
-	anchor: func(link, line string) string {
-		return "<" + slackEntities.Replace(link) + "|" + escapeSlack(line) + ">"
-	},
-	bold: "*",
+	anchor: slackAnchor,
+	bold:   "*",
 	post: func(d draft, marked string) (Request, error) {
 		marked = d.mentionPrefix(slackMention) + marked
 		return slackSections(d, marked, strings.Split(marked, "\n"), false)
 	},
+}
+
+var slackStyle = article.Style{
+	Escape: escapeSlack, Anchor: slackAnchor, Pad: zeroWidth,
+	Bold: article.Both("*"), Italic: article.Both("_"), Struck: article.Both("~"), Code: backticks, Fence: fences,
+	QuoteLine: "> ", Bullet: bullet, Indent: "    ",
+	EscapeCode: func(code string) string { return slackEntities.Replace(disarmCode(code)) },
+}
+
+func slackAnchor(link, line string) string {
+	return "<" + slackEntities.Replace(link) + "|" + escapeSlack(line) + ">"
 }
 
 type slackPayload struct {
@@ -97,10 +109,14 @@ func renderSlack(d draft) (Request, error) {
 	if m.summary != "" {
 		blocks = append(blocks, slackBlock{Type: "section", Text: slackText{Type: "plain_text", Text: m.summary, Emoji: new(false)}})
 	}
+	blocks = append(blocks, slackArticle(m.article)...)
 	date := fmt.Sprintf("<!date^%d^{date_short_pretty} {time}|%s>", m.at.Unix(), readableTime(m.at))
 	blocks = append(blocks, slackBlock{Type: "context", Elements: []slackText{
 		slackMarked(joinFilled(" · ", escapeSlack(m.source()), date)),
 	}})
+	if m.article != nil && !fitsSlack(blocks) {
+		return Request{}, errTooLong
+	}
 	return jsonRequest(d.webhook.URL, slackPayload{
 		Text:        mention + escapeSlack(joinFilled(" · ", m.title, m.feed)),
 		Blocks:      blocks,
@@ -119,17 +135,36 @@ func renderSlackDigest(d draft) (Request, error) {
 // they are verbatim, Slack makes links and mentions of bare addresses and names.
 func slackSections(d draft, notification string, lines []string, verbatim bool) (Request, error) {
 	payload := slackPayload{Text: notification}
-	total := 0
 	for _, section := range joinUpTo(slackTextLimit, lines) {
-		total += len(section)
-		if utf16Length(section) > slackTextLimit || total > slackMessageLimit {
-			return Request{}, errTooLong
-		}
 		if strings.TrimSpace(section) != "" {
 			payload.Blocks = append(payload.Blocks, slackBlock{Type: "section", Text: slackText{Type: "mrkdwn", Text: section, Verbatim: verbatim}})
 		}
 	}
+	payload.Blocks = append(payload.Blocks, slackArticle(d.article)...)
+	if !fitsSlack(payload.Blocks) {
+		return Request{}, errTooLong
+	}
 	return jsonRequest(d.webhook.URL, payload)
+}
+
+func slackArticle(a article.Article) (blocks []slackBlock) {
+	for _, section := range slackStyle.Sections(a, slackTextLimit) {
+		if strings.TrimSpace(section) != "" {
+			blocks = append(blocks, slackBlock{Type: "section", Text: slackMarked(section)})
+		}
+	}
+	return blocks
+}
+
+func fitsSlack(blocks []slackBlock) bool {
+	total := 0
+	for _, block := range blocks {
+		total += len(block.Text.Text)
+		if utf16Length(block.Text.Text) > slackTextLimit {
+			return false
+		}
+	}
+	return total <= slackMessageLimit && len(blocks) <= slackBlockLimit
 }
 
 func slackMention(who string) string {

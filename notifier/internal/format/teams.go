@@ -1,11 +1,14 @@
 package format
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/feedlatch/feedlatch/notifier/internal/format/article"
 )
 
 var teamsFormat = Format{
@@ -38,6 +41,19 @@ type teamsCard struct {
 	Type    string         `json:"type"`
 	Version string         `json:"version"`
 	Body    []teamsElement `json:"body"`
+	Teams   struct {
+		Entities []teamsMention `json:"entities"`
+	} `json:"msteams,omitzero"`
+}
+
+// Without a teamsMention, an <at> pings nobody.
+type teamsMention struct {
+	Type      string `json:"type"`
+	Text      string `json:"text"`
+	Mentioned struct {
+		ID   string `json:"id"`
+		Name string `json:"name"`
+	} `json:"mentioned"`
 }
 
 // A teamsElement is any of the Adaptive Card elements and actions that we use.
@@ -49,6 +65,10 @@ type teamsElement struct {
 	AltText      string         `json:"altText,omitempty"`
 	Size         string         `json:"size,omitempty"`
 	Weight       string         `json:"weight,omitempty"`
+	Color        string         `json:"color,omitempty"`
+	FontType     string         `json:"fontType,omitempty"`
+	Italic       bool           `json:"italic,omitempty"`
+	Struck       bool           `json:"strikethrough,omitempty"`
 	IsSubtle     bool           `json:"isSubtle,omitempty"`
 	Spacing      string         `json:"spacing,omitempty"`
 	Wrap         bool           `json:"wrap,omitempty"`
@@ -73,11 +93,57 @@ func renderTeams(d draft) (Request, error) {
 	if m.summary != "" {
 		body = append(body, teamsParagraph(teamsElement{Text: m.summary}))
 	}
+	body = append(body, teamsArticle(m.article)...)
 	if strings.HasPrefix(m.image, "https:") {
 		body = append(body, teamsElement{Type: "Image", URL: m.image, AltText: "Image"})
 	}
 	body = append(body, teamsParagraph(teamsElement{Text: m.byline(), Size: "Small", IsSubtle: true}))
 	return teamsRequest(d, body)
+}
+
+// Teams drops the spaces that start a line, but not these.
+const teamsSpace = "\u00a0"
+
+var (
+	teamsMargins = article.Style{QuoteLine: "│ ", Bullet: bullet, Indent: strings.Repeat(teamsSpace, 4)}
+	teamsIndent  = strings.NewReplacer("  ", teamsSpace+teamsSpace, "\t", teamsMargins.Indent)
+)
+
+// teamsArticle has an element for each line, since the apps differ on a line break within one.
+func teamsArticle(a article.Article) (body []teamsElement) {
+	for i, block := range a {
+		margin, others := teamsMargins.Margins(block)
+		spacing := ""
+		if i > 0 && block.Adjoins(a[i-1]) {
+			spacing = "None"
+		}
+		for _, spans := range block.Lines() {
+			line := teamsElement{Type: "RichTextBlock", Spacing: spacing}
+			if margin != "" {
+				line.Inlines = append(line.Inlines, teamsElement{Type: "TextRun", Text: margin})
+			}
+			for _, span := range spans {
+				line.Inlines = append(line.Inlines, teamsRun(span))
+			}
+			body = append(body, line)
+			margin, spacing = others, "None"
+		}
+	}
+	return body
+}
+
+func teamsRun(span article.Span) teamsElement {
+	run := teamsElement{Type: "TextRun", Text: teamsCommands.Replace(span.Text), Italic: span.Italic, Struck: span.Struck}
+	if span.Bold {
+		run.Weight = "Bolder"
+	}
+	if span.Code {
+		run.FontType, run.Text = "Monospace", cmp.Or(teamsIndent.Replace(disarmCode(span.Text)), teamsSpace)
+	}
+	if span.Link != "" {
+		run.Color, run.SelectAction = "Accent", &teamsElement{Type: "Action.OpenUrl", URL: span.Link}
+	}
+	return run
 }
 
 func renderTeamsDigest(d draft) (Request, error) {
@@ -105,15 +171,24 @@ func escapeTeams(s string) string {
 	return teamsBlockStart.ReplaceAllString(teamsCommands.Replace(bracketLookalikes.Replace(replaceMarkers(s))), zeroWidth+"$0")
 }
 
+// teamsAt finds the mention of a person by the address with which they sign in.
+var teamsAt = regexp.MustCompile(`<at>([\w.+'#-]+@[\w.-]+)</at>`)
+
 func postTeams(d draft, marked string) (Request, error) {
-	return teamsRequest(d, []teamsElement{{Type: "TextBlock", Text: marked, Wrap: true}})
+	body := append([]teamsElement{{Type: "TextBlock", Text: marked, Wrap: true}}, teamsArticle(d.article)...)
+	return teamsRequest(d, body, d.ownMentions(teamsAt, marked)...)
 }
 
 // teamsBodyLimit is in bytes. Teams takes 28 KB, with what a workflow adds.
 const teamsBodyLimit = 26_000
 
-func teamsRequest(d draft, body []teamsElement) (Request, error) {
-	card := teamsCard{"http://adaptivecards.io/schemas/adaptive-card.json", "AdaptiveCard", "1.2", body}
+func teamsRequest(d draft, body []teamsElement, pinged ...string) (Request, error) {
+	card := teamsCard{Schema: "http://adaptivecards.io/schemas/adaptive-card.json", Type: "AdaptiveCard", Version: "1.2", Body: body}
+	for _, who := range pinged {
+		mention := teamsMention{Type: "mention", Text: "<at>" + who + "</at>"}
+		mention.Mentioned.ID, mention.Mentioned.Name = who, who
+		card.Teams.Entities = append(card.Teams.Entities, mention)
+	}
 	return jsonRequestUpTo(teamsBodyLimit, d.webhook.URL, teamsPayload{"message", []teamsAttachment{{"application/vnd.microsoft.card.adaptive", card}}})
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"html"
 	"io"
 	"net/http"
 	"net/url"
@@ -40,7 +41,7 @@ var telegramFormat = Format{
 	},
 	render:       renderTelegram,
 	renderDigest: renderTelegramDigest,
-	markup:       &markup{escape: escapeHTML, link: htmlLink, post: postTelegramHTML, check: checkTelegramHTML},
+	markup:       &markup{escape: escapeHTML, link: htmlLink, post: postTelegramWords, check: checkTelegramHTML},
 	mention:      &telegramMentionOption,
 	canEdit:      true,
 	reply:        readTelegram,
@@ -70,9 +71,9 @@ func checkTelegramURL(u *url.URL, w model.Webhook) error {
 		return errors.New("the URL names no bot; write it as " + example)
 	case telegramSetting(w, "chat_id") == "":
 		return errors.New("the URL names no chat; write it as " + example)
-	case chat != "" && !telegramChatOption.valid.MatchString(chat):
+	case chat != "" && !telegramChatOption.accepts(chat):
 		return errors.New("the URL's chat_id must be " + telegramChatOption.wants)
-	case thread != "" && !telegramThreadOption.valid.MatchString(thread):
+	case thread != "" && !telegramThreadOption.accepts(thread):
 		return errors.New("the URL's message_thread_id must be " + telegramThreadOption.wants)
 	}
 	return nil
@@ -122,6 +123,9 @@ func (p *telegramPayload) write(s, style, link string) {
 
 func renderTelegram(d draft) (Request, error) {
 	m := d.chatMessage()
+	if m.article != nil {
+		return postTelegramHTML(d, m.around("<b>"+telegramAnchor(m.link, m.title)+"</b>", telegramStyle, "<i>"+escapeHTML(m.byline())+"</i>"))
+	}
 	link, local := splitLink(m.link)
 	payload := telegramPayload{Text: d.mentionPrefix(atName)}
 	payload.write(unping(m.title), "bold", link)
@@ -156,11 +160,26 @@ func renderTelegramDigest(d draft) (Request, error) {
 	return postTelegram(d, payload)
 }
 
-// postTelegramHTML counts the tags toward the limit, though Telegram does not,
-// so that the links also stay within telegramLinksLimit.
+var telegramStyle = htmlStyle(telegramAnchor, "\n")
+
+func telegramAnchor(link, line string) string {
+	qualified, local := splitLink(link)
+	return joinFilled(" ", htmlAnchor(qualified, line), htmlLink(local))
+}
+
+func postTelegramWords(d draft, marked string) (Request, error) {
+	return postTelegramHTML(d, d.above(marked, telegramStyle))
+}
+
+var telegramTag = regexp.MustCompile(`<[^>]*>`)
+
+// postTelegramHTML counts the text without its tags, as Telegram does, and the tags toward the limit for links.
 func postTelegramHTML(d draft, marked string) (Request, error) {
 	payload := telegramPayload{Text: d.mentionPrefix(atName) + marked, ParseMode: "HTML"}
-	if utf16Length(payload.Text) > telegramTextLimit || strings.Count(marked, "</") > telegramEntityLimit {
+	untagged := telegramTag.ReplaceAllString(payload.Text, "")
+	length, tagBytes := utf16Length(html.UnescapeString(untagged)), len(payload.Text)-len(untagged)
+	entities := strings.Count(marked, "</") + len(d.mentions("mention", atName))
+	if length > telegramTextLimit || entities > telegramEntityLimit || tagBytes > telegramLinksLimit {
 		return Request{}, errTooLong
 	}
 	if !d.Digest {

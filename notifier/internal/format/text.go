@@ -21,7 +21,7 @@ type markup struct {
 	anchor func(link, line string) string // line is not yet escaped
 	bold   string                         // stands on both sides
 
-	// post makes the request for a text that is already in the markup.
+	// post makes the request for a text that is already in the markup, followed by the draft's article.
 	post func(d draft, marked string) (Request, error)
 	// check returns why the service would refuse a text. It may be nil.
 	check func(marked string) error
@@ -39,14 +39,14 @@ const (
 // renderText makes the message in the owner's words. If those fail for this
 // entry, it makes the usual message, so that no post is lost to a template.
 func (f *Format) renderText(d draft) (Request, error) {
-	r, _, err := f.markup.render(d)
+	r, marked, err := f.markup.render(d)
 	if errors.Is(err, errTooLong) && len(d.Events) > 1 {
 		return r, err // Split makes smaller digests
 	}
 	if err != nil {
 		return f.renderUsual(d)
 	}
-	return r, nil
+	return d.withArticle(func(d draft) (Request, error) { return f.markup.post(d, marked) })
 }
 
 // render shortens the printed values until the message fits. Cutting the
@@ -65,17 +65,6 @@ func (m *markup) render(d draft) (r Request, marked string, err error) {
 		}
 	}
 	return Request{}, "", errTooLong
-}
-
-// Wording returns the webhook's text as it is filled in for an event, whatever
-// its URL. It is empty if the event gets the usual message.
-func Wording(w model.Webhook, e model.Event) string {
-	m := Of(w).markup
-	if m == nil {
-		return ""
-	}
-	_, marked, _ := m.render(draftOf(w, e))
-	return marked
 }
 
 var errEmptyText = errors.New("the text comes out empty")
@@ -213,6 +202,6 @@ func plainMarkup(post func(d draft, m chatMessage, message string) (Request, err
 			return post(d, chatMessage{}, message)
 		}
 		m := d.chatMessage()
-		return post(d, chatMessage{link: m.link, image: m.image}, message)
+		return post(d, chatMessage{link: m.link, image: m.image}, d.above(message, plainText))
 	}}
 }

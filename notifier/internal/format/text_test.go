@@ -122,3 +122,28 @@ func TestDiscordLetsOnlyTheOwnerPing(t *testing.T) {
 		t.Error(body)
 	}
 }
+
+func TestOwnWordsPingAndAFeedsValuesDoNot(t *testing.T) {
+	const nobody = `"m.mentions":{}`
+	for _, c := range []struct{ format, text, title, want string }{
+		{"matrix", "@room {{.Title}}", "Tides", `"m.mentions":{"room":true}`},
+		{"matrix", "<b>{{.Title}}</b>, @ada:example.org.", "Tides", `"m.mentions":{"user_ids":["@ada:example.org"]}`},
+		{"matrix", `<a href="https://matrix.to/#/@ada:example.org">Ada</a>`, "Tides", `"user_ids":["@ada:example.org"]`},
+		{"matrix", `{{if eq .Title "Storm"}}@room {{end}}{{.Title}}`, "Storm", `"room":true`},
+		{"matrix", `{{if eq .Title "Storm"}}@room {{end}}{{.Title}}`, "@room", nobody},
+		{"matrix", "{{.Title}}", "@room @ada:example.org &#64;room", nobody},
+		{"matrix", "@{{.Title}} @ro{{slice .Title 2}}", "room", nobody},
+		{"matrix", "@ada:{{.Title}}", "example.org", nobody},
+		{"matrix", "https://example.org/@room ask@room.example @roommate", "Tides", nobody},
+		{"discord", "<@!44444> {{.Title}}", "<@!55555>", `"users":["44444"]}`},
+		{"teams", "<at>ada@example.org</at> <at>{{.Title}}</at>", "bob@example.org",
+			`"entities":[{"type":"mention","text":"<at>ada@example.org</at>","mentioned":{"id":"ada@example.org","name":"ada@example.org"}}]`},
+		{"mastodon", "@ada@example.org #tides {{.Title}}", "@bob #ads", "@ada@example.org #tides @\u200bbob #\u200bads"},
+	} {
+		w := formattest.Webhook(c.format)
+		w.Text = c.text
+		if body := string(mustRequest(t, w, formattest.EventSaying(c.title, "")).Body); !strings.Contains(body, c.want) {
+			t.Errorf("%s with %q: %s", c.text, c.title, body)
+		}
+	}
+}

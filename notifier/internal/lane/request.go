@@ -3,7 +3,9 @@ package lane
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"slices"
+	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lease"
 	"github.com/feedlatch/feedlatch/internal/lib/turns"
@@ -19,12 +21,15 @@ type request struct {
 	job    model.Job
 	probe  bool
 	memory *turns.Claim
+
+	laneStarted time.Time // a crash may have lost the attempts from before then
 }
 
 // start makes a request on a goroutine of its own, which reports to l.ended.
 func (l *lane) start(ctx context.Context, r request) {
 	l.markBusy(r.job.ID.Event)
 	l.inFlight++
+	r.laneStarted = l.gathering.startedAt
 	go func() {
 		a := attempt{delivery: r.job.Delivery, url: r.target.Webhook.URL, probe: r.probe}
 		a.Outcome = l.env.attempt(ctx, r.target, messageOf(l.env.Store, r))
@@ -59,7 +64,9 @@ func NewMessage(w model.Webhook, job model.Job) format.Message {
 func messageOf(s Store, r request) format.Message {
 	w, job := r.target.Webhook, r.job
 	if !r.mayEdit() {
-		return NewMessage(w, job)
+		m := NewMessage(w, job)
+		m.Doubt = doubtOf(s, r)
+		return m
 	}
 	update, posted := laterPosted(s, w.ID, job.Events[0])
 	if posted == "" {
@@ -69,6 +76,35 @@ func messageOf(s Store, r request) format.Message {
 	m := NewMessage(w, job)
 	m.Earlier = posted
 	return m
+}
+
+// lateArrival is how long after an attempt its receiver may still act on it, by its own clock.
+const lateArrival = 10 * time.Minute
+
+// doubtOf says when the receiver may have got the delivery, if its format asks.
+func doubtOf(s Store, r request) (doubt format.Doubt) {
+	job := r.job
+	if !r.target.Format.ForgetsIDs {
+		return doubt
+	}
+	if job.QueuedAt.Before(r.laneStarted) {
+		doubt = doubt.Including(job.QueuedAt, r.laneStarted)
+	}
+	if job.Attempts == 0 {
+		return doubt
+	}
+	_, attempts, _ := s.Delivery(job.ID)
+	if len(attempts) < job.Attempts { // The log has lost its start, or cannot be read.
+		return format.Doubt{Since: job.Events[0].CreatedAt, Until: time.Now(), Unanswered: true}
+	}
+	for _, a := range attempts {
+		unanswered := a.Code == 0 || a.Code >= http.StatusInternalServerError
+		if unanswered || a.Status == model.Success {
+			doubt = doubt.Including(a.At, a.At.Add(a.Duration+lateArrival))
+			doubt.Unanswered = unanswered
+		}
+	}
+	return doubt
 }
 
 // mayEdit reports whether the request is to change the entry's message, if it has

@@ -84,16 +84,17 @@ func (c Client) overHTTP(ctx context.Context, t *Target, rendered format.Request
 		if err != nil {
 			return c.noReply(ctx, err, "receiver")
 		}
-		body := readReply(resp)
+		body := readReply(resp, max(rendered.ReplySize, replyRead))
 		resp.Body.Close()
 		hint := t.Format.Read(resp.StatusCode, resp.Header, body)
+		next := rendered.Examine(resp.StatusCode, body, &hint)
 		o := OfReply(resp.StatusCode, resp.Header, hint, time.Now())
-		next := rendered.Next(o.Kind == Accepted, hint)
+		next = cmp.Or(next, rendered.Next(o.Kind == Accepted, hint))
 		if next != nil {
 			rendered = *next
 			continue
 		}
-		o.Attempt.Reply = string(body)
+		o.Attempt.Reply = cmp.Or(hint.Note, string(body[:min(len(body), replyRead)]))
 		if o.Kind == Accepted {
 			o.Attempt.Posted = rendered.Posted(hint)
 		}
@@ -181,11 +182,11 @@ func (c Client) noReply(ctx context.Context, err error, peer string) Outcome {
 
 // readReply returns the start of a body. The status decides, so a body that
 // breaks off or never ends is no error.
-func readReply(resp *http.Response) []byte {
+func readReply(resp *http.Response, size int64) []byte {
 	if resp.StatusCode == http.StatusSwitchingProtocols {
 		return nil // The body is the bare connection, which the timeout no longer covers.
 	}
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, replyRead))
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, size))
 	return body
 }
 

@@ -5,6 +5,7 @@ import (
 	"html"
 	"regexp"
 	"strings"
+	"unicode/utf16"
 )
 
 var (
@@ -39,7 +40,12 @@ var limits = map[string]func(*inspection) string{
 	},
 	"teams": func(in *inspection) string {
 		in.require(in.size <= 28_000, "over 28 KB")
-		return in.texts("attachments.0.content.body", "inlines.0.text", 28_000) + in.text("attachments.0.content.body.0.text", 0, 28_000)
+		shown := in.text("attachments.0.content.body.0.text", 0, 28_000)
+		for i := range in.count("attachments.0.content.body") {
+			runs := in.texts(fmt.Sprintf("attachments.0.content.body.%d.inlines", i), "text", 28_000)
+			shown += "\n" + strings.ReplaceAll(runs, "\n", "")
+		}
+		return shown
 	},
 	"googlechat": func(in *inspection) string {
 		in.require(in.size <= 32_000, "over 32,000 bytes")
@@ -51,7 +57,18 @@ var limits = map[string]func(*inspection) string{
 		for i := range in.count("entities") {
 			in.qualified(in.link(fmt.Sprintf("entities.%d.url", i), 4096))
 		}
-		return in.text("text", 1, 4096)
+		if in.at("parse_mode") != "HTML" {
+			return in.text("text", 1, 4096)
+		}
+		marked := in.text("text", 1, 1<<16)
+		length := len(utf16.Encode([]rune(html.UnescapeString(htmlTag.ReplaceAllString(marked, "")))))
+		in.require(length <= 4096 && strings.Count(marked, "</") <= 100, "too long once its tags are parsed")
+		return marked
+	},
+	"mastodon": func(in *inspection) string {
+		status := in.text("status", 1, 1<<20)
+		in.require(MastodonLength(in.text("spoiler_text", 0, 500), status) <= 500, "over 500 characters")
+		return status
 	},
 	"matrix": func(in *inspection) string {
 		in.require(in.size <= 64_000, "the event would be over 65,536 bytes")

@@ -37,6 +37,7 @@ var sampleURLs = map[string]string{
 	"telegram":   "https://telegram.example.org/bot123:T0KEN/sendMessage?chat_id=-100200",
 	"mail":       "mailto:team@example.org",
 	"matrix":     "https://matrix.example.org/_matrix/client/v3/rooms/!abc:example.org/send/m.room.message?access_token=T0KEN",
+	"mastodon":   "https://social.example.org/api/v1/statuses?access_token=T0KEN",
 	"ntfy":       "https://example.org/push/T0KEN",
 	"gotify":     "https://push.example.org/message?token=T0KEN",
 }
@@ -69,6 +70,26 @@ func EventSaying(s, link string) model.Event {
 	e := Event()
 	e.Feed.Title = s
 	e.Entry = model.Entry{GUID: "post-77", Title: s, Summary: "- " + s, Author: "A " + s, URL: link, ImageURL: link}
+	return e
+}
+
+// ReleaseNotes is content with all that a full message keeps.
+const ReleaseNotes = `<h2>What is new</h2>
+<p>It is <strong>faster</strong>, <em>smaller</em> and <del>late</del>: see <a href="/docs?a=1&amp;b=2">the <b>guide</b></a>.</p>
+<ol><li>Run <code>tide --all</code>
+  <ul><li>on Linux</li><li>by @ada</li></ul></li>
+<li><p>Restart</p><pre><code>if a &lt; b {
+  go()
+}
+</code></pre></li></ol>
+<blockquote><p>Good.</p></blockquote>
+<table><tr><th>Port</th><th>Tide</th></tr><tr><td>Oslo</td><td>0.3</td></tr></table>
+<img src="comic.png" alt="A comic" title="Why? It's &quot;fine&quot;">`
+
+// EventWith returns an ordinary new entry with this content.
+func EventWith(contentHTML string) model.Event {
+	e := Event()
+	e.Entry.ContentHTML = contentHTML
 	return e
 }
 

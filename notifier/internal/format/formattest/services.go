@@ -130,6 +130,13 @@ var Services = map[string]Service{
 		in.require(in.url.Path == "/push/" && in.at("topic") == Token && in.at("markdown") == nil, "not plain JSON for the server's root")
 		in.inert(in.text("title", 1, 1024)+" "+in.link("click", 8192)+" "+in.link("attach", 8192), `=\?`)
 	}},
+	"mastodon": {title: "status", Burst: 300, Window: 3 * time.Hour, check: func(in *inspection) {
+		in.require(in.url.RequestURI() == "/api/v1/statuses" && in.header.Get("Authorization") == "Bearer "+Token, "no token")
+		in.require(strings.HasPrefix(in.header.Get("Idempotency-Key"), "evt_"), "no key")
+		status := limits["mastodon"](in)
+		in.inert(status, mastodonMention)
+		in.inert(mastodonURL.ReplaceAllString(status, ""), mastodonHashtag)
+	}},
 	"gotify": {title: "title", check: func(in *inspection) {
 		in.require(in.url.RequestURI() == "/message" && in.header.Get("X-Gotify-Key") == Token, "no token")
 		in.text("message", 1, 1<<20)

@@ -1,0 +1,171 @@
+package notifier
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+func servedBy(server *formattest.Mastodon) receiverFunc {
+	return func(a arrival) (*http.Response, error) {
+		reply := httptest.NewRecorder()
+		server.ServeHTTP(reply, a.Request)
+		return reply.Result(), nil
+	}
+}
+
+// losingReplies has a server act on each request, and lets that time out.
+func losingReplies(server *formattest.Mastodon) receiverFunc {
+	return func(a arrival) (*http.Response, error) {
+		server.ServeHTTP(httptest.NewRecorder(), a.Request)
+		return hanging(a)
+	}
+}
+
+func addMastodon(r *rig) int64 {
+	w := formattest.Webhook("mastodon")
+	w.Options = map[string]string{"mention": "@ada@example.org"}
+	return r.addWebhook(w)
+}
+
+func copiesOn(server *formattest.Mastodon) (copies int) {
+	for _, status := range server.Statuses() {
+		if strings.Contains(status.Text, "Tide tables") {
+			copies++
+		}
+	}
+	return copies
+}
+
+func TestATimeoutAtMastodonPostsOnce(t *testing.T) {
+	for name, c := range map[string]struct {
+		arrived   bool
+		outage    time.Duration
+		writeOnly bool
+		want      model.Status
+	}{
+		"retried while the key lasts": {true, 0, true, model.Success},
+		"retried after an outage":     {true, 5 * time.Hour, false, model.Success},
+		"it had not arrived":          {false, 5 * time.Hour, false, model.Success},
+		"the token may not look":      {true, 5 * time.Hour, true, model.Failed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := &formattest.Mastodon{WriteOnly: c.writeOnly}
+			first := hanging
+			if c.arrived {
+				first = losingReplies(server)
+			}
+			inBubble(t, first, func(_ *testing.T, r *rig) {
+				id := addMastodon(r)
+				event := r.publish(1)[0]
+				r.start()
+				r.pass(45 * time.Second)
+				r.receive(unreachable)
+				for i := range 90 {
+					server.Add(fmt.Sprint("Another app's status ", i))
+				}
+				r.pass(c.outage)
+				r.reopen()
+				r.receive(servedBy(server))
+				r.start()
+				r.pass(24 * time.Hour)
+
+				job, _ := r.delivery(id, event)
+				r.equal("copies", copiesOn(server), 1)
+				r.equal("status", job.Status, c.want)
+				if c.want == model.Failed {
+					r.contains("the reason", job.Reason, "read:statuses")
+				}
+			})
+		})
+	}
+}
+
+func TestACrashBeforeTheResultIsSavedPostsOnceAtMastodon(t *testing.T) {
+	server := new(formattest.Mastodon)
+	inBubble(t, servedBy(server), func(_ *testing.T, r *rig) {
+		id := addMastodon(r)
+		event := r.publish(1)[0]
+		r.store.finish = func(string, model.Result) <-chan error {
+			lost := make(chan error, 1)
+			lost <- model.ErrStale
+			return lost
+		}
+		r.start()
+		r.pass(time.Second)
+		r.reopen()
+		r.pass(2 * time.Hour)
+		r.start()
+		r.pass(time.Minute)
+
+		job, attempts := r.delivery(id, event)
+		r.equal("copies and attempts in the log", []int{copiesOn(server), job.Attempts}, []int{1, 1})
+		r.contains("the log", attempts[0].Reply, "not posted again")
+	})
+}
+
+func TestEqualEntriesThatWaitedAreEachPostedAtMastodon(t *testing.T) {
+	for _, writeOnly := range []bool{false, true} {
+		t.Run(fmt.Sprint("write-only ", writeOnly), func(t *testing.T) {
+			server := &formattest.Mastodon{WriteOnly: writeOnly}
+			inBubble(t, servedBy(server), func(_ *testing.T, r *rig) {
+				id := addMastodon(r)
+				r.edit(id, func(w *model.Webhook) { w.Paused = true })
+				r.publish(2)
+				r.start()
+				r.pass(2 * time.Hour)
+				r.reopen()
+				r.edit(id, func(w *model.Webhook) { w.Paused = false })
+				r.start()
+				r.pass(time.Minute)
+				r.equal("copies", copiesOn(server), 2)
+			})
+		})
+	}
+}
+
+func TestAStatusIsShortenedForTheServer(t *testing.T) {
+	for name, c := range map[string]struct {
+		limit int
+		link  string
+	}{
+		"a lower limit":             {300, "https://example.org/77"},
+		"a domain it does not know": {500, "https://example.zip/" + strings.Repeat("a", 200)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := &formattest.Mastodon{MaxCharacters: c.limit}
+			inBubble(t, servedBy(server), func(_ *testing.T, r *rig) {
+				addMastodon(r)
+				e := formattest.Event()
+				e.Entry.URL, e.Entry.Summary = c.link, strings.Repeat("tide ", 100)
+				drainEvents(r, e)
+				r.equal("copies", copiesOn(server), 1)
+				r.contains("the status", server.Statuses()[0].Text, c.link)
+			})
+		})
+	}
+}
+
+func TestMastodonsRateLimitDelaysAndLosesNothing(t *testing.T) {
+	server := new(formattest.Mastodon)
+	inBubble(t, servedBy(server), func(_ *testing.T, r *rig) {
+		r.pass(time.Until(time.Now().Truncate(3 * time.Hour).Add(3 * time.Hour)))
+		for range 295 {
+			server.Add("Another app's status")
+		}
+		id := addMastodon(r)
+		r.publish(10)
+		r.start()
+		r.pass(3*time.Hour - time.Minute)
+		r.equal("copies within the limit", copiesOn(server), 5)
+		r.pass(5 * time.Minute)
+		r.equal("copies and failures", []int{copiesOn(server), int(r.webhook(id).Health.Failed)}, []int{10, 0})
+		r.equal("requests refused, one an hour", len(r.arrived(func(a arrival) bool { return a.code == http.StatusTooManyRequests })), 2)
+	})
+}
