@@ -135,3 +135,13 @@ func TestAnEditThatCanHaveNoEffectSaysSo(t *testing.T) {
 	v.expect(v.post("/feeds/1/edit", form...), http.StatusBadRequest, "turn the full text on")
 	v.expect(v.post("/feeds/1/edit", append(form, "fullText", "true", "backfill", "3")...), http.StatusOK, "Saved", "backfill has no effect")
 }
+
+func TestABoxThatMustBeTickedHasTheErrorBesideIt(t *testing.T) {
+	s, v := signedInAdmin(t)
+	form := []string{"name", "harbour", "allowPrivate", "true"}
+	v.expect(v.post("/feeds/new", append(form, "url", s.publisher+"/posts.json", "headers", "X-Key: k", "add", "true")...), http.StatusOK, "Added")
+	refused := v.post("/feeds/1/edit", append(form, "url", s.receiver, "headers", "X-Key: ***")...)
+	if beside := refused.errorBeside("keepCredentials"); !strings.HasSuffix(beside, "or tick this box.") {
+		t.Errorf("beside the box: %q", beside)
+	}
+}

@@ -24,12 +24,15 @@ type field struct {
 	Value, Error                   string
 }
 
-// inputAtFault returns the input that the error is about, or "" if the form sent none such.
+// unticked are the checkboxes that an error can be about while they are not ticked, when a browser does not send them.
+var unticked = []string{"keepCredentials", "fullText", "events"}
+
+// inputAtFault returns the input that the error is about, or "" if the form has none such.
 func (f form) inputAtFault() string {
 	if f.Err == nil {
 		return ""
 	}
-	if f.Has(f.Err.Field) {
+	if f.Has(f.Err.Field) || slices.Contains(unticked, f.Err.Field) {
 		return f.Err.Field
 	}
 	name, _, _ := strings.Cut(f.Err.Field, "[")

@@ -51,14 +51,14 @@ func (r *request) makeMessage() (admin.MessagePreview, error) {
 }
 
 // readableBody gives each text of a JSON body on a line of its own, after its name and without
-// JSON's escapes. Any other body stays as it is. So it knows no format, and hides no text of one.
+// JSON's escapes. Any other body stays as it is. So it needs to know no format.
 func readableBody(body string) string {
 	if !json.Valid([]byte(body)) {
 		return body
 	}
 	var lines []string
 	eachText(json.RawMessage(body), "", func(name, text string) {
-		if text != "" {
+		if text != "" && name != "type" { // A type only lays out the others.
 			lines = append(lines, name+": "+text)
 		}
 	})
