@@ -12,7 +12,7 @@ import (
 // back presses the browser's Back, and waits for a page of the console with that heading.
 func (b *browser) back(heading string) {
 	b.t.Helper()
-	evaluate[bool](b, `window.left = true, addEventListener("pagehide", () => delete window.left), history.back(), true`)
+	evaluate[bool](b, `window.left = true, addEventListener("pagehide", () => delete window.left), setTimeout(() => history.back(), 50), true`)
 	arrived := fmt.Sprintf(`!window.left && document.readyState === "complete" && document.querySelector("h1")?.innerText.includes(%q) === true`, heading)
 	for deadline := time.Now().Add(20 * time.Second); time.Now().Before(deadline); {
 		// It fails while a page is being replaced.
