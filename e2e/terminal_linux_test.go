@@ -3,6 +3,8 @@ package e2e
 import (
 	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"regexp"
 	"strings"
@@ -88,6 +90,25 @@ func TestRemovingAFeedAsksAtATerminal(t *testing.T) {
 		t.Errorf("it did not warn, ask and stop: %q", shown)
 	}
 	if shown := typing(t, h, "y\n", 0, "feeds", "remove", "news"); !strings.Contains(shown, "Removed") {
+		t.Errorf("it did not go on: %q", shown)
+	}
+}
+
+func TestCancellingSeveralEntriesAsksAtATerminal(t *testing.T) {
+	t.Parallel()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<rss version="2.0"><channel><item><title>Fog</title></item><item><title>Gale</title></item></channel></rss>`)
+	}))
+	defer site.Close()
+	h := newHome(t, t.TempDir())
+	h.run("webhooks", "add", site.URL+"/room", "--allow-private", "--format", "miniflux", "--paused")
+	h.run("feeds", "add", site.URL, "--allow-private", "--backfill", "2")
+	h.run("once")
+	id := regexp.MustCompile(`evt_\w+`).FindString(h.run("deliveries", "list"))
+	if shown := typing(t, h, "\n", 1, "deliveries", "cancel", id); !regexp.MustCompile(`(?s)batch of 2.*Go on.*nothing was changed`).MatchString(shown) {
+		t.Errorf("it did not warn, ask and stop: %q", shown)
+	}
+	if shown := typing(t, h, "y\n", 0, "deliveries", "cancel", id); !strings.Contains(shown, "will not be sent") {
 		t.Errorf("it did not go on: %q", shown)
 	}
 }

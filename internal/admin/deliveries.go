@@ -141,16 +141,16 @@ func (a *Admin) findDelivery(c Caller, webhook, ref string) (d foundDelivery, er
 	}
 	d.job, d.attempts, err = a.store.Delivery(id)
 	if errors.Is(err, model.ErrNotFound) {
-		return d, cmp.Or(a.joinedDigest(id), missing)
+		return d, cmp.Or[error](a.joinedDigest(id), missing)
 	}
 	return d, err
 }
 
 // joinedDigest returns an error that names the digest which has taken in a delivery, or nil if none has.
-func (a *Admin) joinedDigest(id model.DeliveryID) *wire.Error {
+func (a *Admin) joinedDigest(id model.DeliveryID) error {
 	fate, err := a.store.Fate(id.Webhook, model.Event{Number: id.Event})
 	if err != nil || fate.Delivery == nil || !fate.Delivery.Digest {
-		return nil
+		return err
 	}
 	digest := fate.Delivery
 	joined := fail(wire.CodeNotFound, "the entry of %s is now part of the digest %s, which holds %s", id, digest.ID, count(digest.Size(), "entry", "entries"))

@@ -36,6 +36,8 @@ func (a *app) printDeliveries(out *printer, list wire.List[wire.Delivery], filte
 func result(d wire.Delivery) string {
 	last := cmp.Or(when(d.LastStatus != 0, fmt.Sprint(d.LastStatus)), string(d.LastError))
 	switch {
+	case d.Dismissed && !d.Cancelled && !d.Test:
+		return "dismissed: " + cmp.Or(string(d.Reason), last)
 	case d.Status == wire.StatusFailed && string(d.Reason) != string(d.LastError):
 		return cmp.Or(string(d.Reason), last)
 	case d.Status != wire.StatusPending:

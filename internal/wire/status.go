@@ -54,6 +54,11 @@ type Totals struct {
 	TestFailedWebhooks Total `json:"testFailedWebhooks"`
 }
 
+// ArePartial reports whether a status may have missed something.
+func (t Totals) ArePartial() bool {
+	return t.HeldFeeds.AtLeast || t.DelayedWebhooks.AtLeast || t.WarnedWebhooks.AtLeast || t.TestFailedWebhooks.AtLeast
+}
+
 // A Total counts what a status has found.
 type Total struct {
 	Count   int  `json:"count"`

@@ -105,3 +105,22 @@ func TestExplainBlamesAnOutageAndNotTheLimit(t *testing.T) {
 	r.drain()
 	contains(t, get[wire.Explanation](r.keyed, "/v1/feeds/news/explain").Entries[0].Webhooks[0].Reason, "the receiver is down")
 }
+
+func TestADigestIsCancelledOnlyKnowingly(t *testing.T) {
+	r := setup(t)
+	r.addFeed(r.keyed, "news", "")
+	r.addWebhook(r.keyed, "team", `,"digest":"0 0 29 2 *","limit":"10/1h"`)
+	r.announce(r.keyed, "news", "Tides", "Winds")
+	waiting := list[wire.Delivery](r.keyed, "/v1/deliveries")
+	equal(t, waiting[0].Wait.Settings, []string{"digest"})
+	equal(t, get[wire.Webhook](r.keyed, "/v1/webhooks/team").Wait.Until, waiting[0].NextAttemptAt)
+
+	r.site.answer("/hooks/team", http.StatusBadGateway)
+	ask[wire.Webhook](r.keyed, "PATCH /v1/webhooks/team", `{"digest":"off"}`)
+	r.drain()
+	digest, cancel := waiting[1].ID, "POST /v1/deliveries/"+waiting[1].ID+"/cancel?maxEntries="
+	equal(t, r.keyed.refused(wire.CodeNotFound, "POST /v1/deliveries/"+waiting[0].ID+"/cancel", "").Digest, digest)
+	equal(t, r.keyed.refused(wire.CodeChanged, cancel+"1", "").Digest, digest)
+	equal(t, r.keyed.refused(wire.CodeInvalid, cancel+"few", "").Field, "maxEntries")
+	equal(t, ask[wire.Delivery](r.keyed, cancel+"2", "").Cancelled, true)
+}

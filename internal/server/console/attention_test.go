@@ -1,7 +1,9 @@
 package console
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -67,5 +69,91 @@ func TestALatestEntryIsMarkedAsATest(t *testing.T) {
 	sent := must(s.admin.TestWebhook(t.Context(), admin.Local(), "pipeline", wire.Test{Feed: "harbour"}))
 	for _, path := range []string{"/webhooks/1", "/deliveries", "/deliveries/" + string(sent.ID)} {
 		v.expect(v.get(path), http.StatusOK, "[Test] Tide tables for March")
+	}
+}
+
+// throttle adds n webhooks whose receivers have asked for a pause.
+func (s *site) throttle(n int) {
+	var ids []int64
+	for i := range n {
+		ids = append(ids, s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: fmt.Sprint("room-", i)}}).ID)
+	}
+	for _, id := range s.arrive(1, posts("Gale"), ids...) {
+		r := failure(id)
+		r.Status, r.Lane = model.Pending, &model.Lane{HoldUntil: time.Now().Add(time.Hour)}
+		check(<-s.store.SaveResult("", r))
+	}
+}
+
+func TestTheOverviewCountsWhatItDoesNotList(t *testing.T) {
+	for n, want := range map[int][]string{
+		10: {"10 delayed", "And 5 more delayed", "See all 10"},
+		12: {"12 delayed", "And 7 more delayed"},
+		40: {"at least 25 delayed", "And at least 20 more delayed", "See all 40"},
+	} {
+		s, v := signedInAdmin(t)
+		s.addFeed("harbour")
+		s.throttle(n)
+		if page := v.expect(v.get("/"), http.StatusOK, want...); strings.Count(page.body, "none failing") != 1 {
+			t.Errorf("with %d throttled, “none failing” is not said of the feeds alone", n)
+		}
+	}
+
+	s, v := signedInAdmin(t)
+	for i := range 7 {
+		s.addFeed(fmt.Sprint("feed-", i))
+		s.recordGap(int64(i + 1))
+		s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: fmt.Sprint("room-", i), Tags: []string{"unused"}}})
+	}
+	v.expect(v.get("/"), http.StatusOK, "And 2 more with a warning", "And 2 more with a gap")
+}
+
+func TestAllIsNotCalledWellIfSomeWereNotLookedAt(t *testing.T) {
+	s, v := signedInAdmin(t)
+	s.addFeed("harbour")
+	var ids []int64
+	for i := range 30 {
+		ids = append(ids, s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: fmt.Sprint("room-", i)}}).ID)
+	}
+	s.arrive(1, posts("Gale"), ids...)
+	v.refute(v.expect(v.get("/"), http.StatusOK, "too many to look at them all"), allIsWell)
+}
+
+func TestAFailedTestNeedsAttentionAmongManyWebhooks(t *testing.T) {
+	onBothDatabases(t, func(_ *testing.T, s *site, v *visitor) {
+		s.addFeed("harbour")
+		for i := range 30 {
+			s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: fmt.Sprintf("room-%02d", i)}})
+		}
+		for _, mend := range []func(){
+			func() { v.expectNote(v.post("/webhooks/room-29"), good, "The test was delivered") },
+			func() { s.change("room-29", wire.WebhookPatch{Paused: wire.Set(true)}) },
+		} {
+			s.code.Store(http.StatusNotFound)
+			v.expectNote(v.post("/webhooks/room-29"), bad, "The test failed")
+			v.refute(v.expect(v.get("/"), http.StatusOK, "room-29", "Its last test failed"), allIsWell)
+			s.code.Store(http.StatusOK)
+			mend()
+			v.expect(v.get("/"), http.StatusOK, allIsWell)
+		}
+	})
+}
+
+func TestAWebhookWithoutAFeedNeedsAttention(t *testing.T) {
+	for _, others := range []int{0, 30} {
+		s, v := signedInAdmin(t)
+		s.addFeed("harbour")
+		s.addFeed("town")
+		w := s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: "zebra"}, Feeds: []wire.Ref{"harbour"}})
+		for i := range others {
+			s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: fmt.Sprint("room-", i)}})
+		}
+		v.post("/feeds/1/remove", "warned", "true")
+		v.refute(v.expect(v.get("/"), http.StatusOK, "1 with a warning"), allIsWell)
+		v.post("/"+webhookPath(w.ID)+"/pause", "paused", "false")
+		v.refute(v.expect(v.get("/"), http.StatusOK, "1 with a warning"), allIsWell)
+		v.expect(v.post("/"+webhookPath(w.ID)+"/edit", "name", "zebra", "url", w.URL, "allowPrivate", "true", "allFeeds", "false", "events", "item.created"), http.StatusOK, "Saved")
+		s.addFeed("later")
+		v.refute(v.expect(v.get("/"), http.StatusOK, "1 with a warning"), allIsWell)
 	}
 }

@@ -62,9 +62,11 @@ type site struct {
 // newSite polls and sends nothing by itself until run is called.
 func newSite(t testing.TB) *site { return openSite(t, t.TempDir()) }
 
-func openSite(t testing.TB, dir string) *site {
+func openSite(t testing.TB, dir string) *site { return siteOn(t, store.Options{Dir: dir}) }
+
+func siteOn(t testing.TB, database store.Options) *site {
 	s := &site{t: t, attempts: make(chan model.Result, 100), reply: "the database is busy"}
-	s.store = must(store.Open(store.Options{Dir: dir}))
+	s.store = must(store.Open(database))
 	t.Cleanup(func() { check(s.store.Close()) })
 	quiet, loopback := slog.New(slog.DiscardHandler), []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
 	p := must(poller.New(s.store, poller.Options{UserNetworks: loopback, Logger: quiet}))

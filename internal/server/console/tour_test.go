@@ -23,6 +23,9 @@ const unlabelledControls = `[...document.querySelectorAll("input:not([type=hidde
 const hiddenSections = `[...document.querySelectorAll("nav a")]
 	.filter(a => a.getBoundingClientRect().right > a.parentElement.getBoundingClientRect().right + 0.5).map(a => a.textContent)`
 
+const buriesWhy = `[...document.querySelectorAll(".split .card")]
+	.some(card => card.offsetTop < document.getElementById("why")?.closest(".card").offsetTop)`
+
 // inspect checks that the page fits the narrowest phone, and names its controls.
 func (b *browser) inspect(name string) {
 	b.t.Helper()
@@ -34,6 +37,9 @@ func (b *browser) inspect(name string) {
 	}
 	if names := evaluate[[]string](b, unlabelledControls); len(names) > 0 {
 		b.t.Errorf("%s has controls without a label: %v", name, names)
+	}
+	if evaluate[bool](b, buriesWhy) {
+		b.t.Errorf("%s has other cards above “Why didn’t it fire?”", name)
 	}
 	if *screenshots == "" {
 		return
@@ -75,7 +81,7 @@ func TestBrowserTourOfEveryPage(t *testing.T) {
 	b.signIn(key.Secret)
 	if *screenshots != "" {
 		b.prefer("light")
-		b.do(chromedp.EmulateViewport(1200, 822, chromedp.EmulateScale(1.5)))
+		b.do(chromedp.EmulateViewport(1200, 924, chromedp.EmulateScale(1.5)))
 		b.save("console", chromedp.CaptureScreenshot())
 		b.do(chromedp.EmulateViewport(320, 600))
 	}
@@ -95,6 +101,7 @@ func TestBrowserTourOfEveryPage(t *testing.T) {
 	b.open("/entries?search=/(/&tag=blogs")
 	b.inspect("entries-wrong")
 	tourOfHistory(s, b)
+	tourOfADigest(s, b)
 	b.open("/users/" + newcomer.User + "/quota")
 	b.inspect("quota")
 	b.press("Sign out")
@@ -162,4 +169,25 @@ func tourOfHistory(s *site, b *browser) {
 	b.expect("main", "Would have gained", "Would have lost", "leftovers would fare otherwise")
 	must(chromedp.Run(b.ctx, chromedp.Poll[bool](`document.activeElement.id === "trial-title" && scrollY > 0`)))
 	b.inspect("webhook-trial")
+}
+
+func tourOfADigest(s *site, b *browser) {
+	w := must(s.store.AddWebhook(model.Webhook{Name: "morning", URL: s.receiver + "/c", AllFeeds: true, Digest: leapDay}, 0))
+	ids := s.arrive(2, posts("Gale warning", "Fog at the quay", "Ice in the north"), w.ID)
+	queue, _, err := s.store.Pending(w.ID, 0)
+	check(err)
+	wait := model.Gathering{Webhook: w.ID, Until: time.Now().Add(time.Hour)}
+	for _, job := range queue {
+		wait.From = append(wait.From, job.Delivery)
+	}
+	check(s.store.Gather(wait))
+	b.open("/webhooks/morning")
+	b.inspect("webhook-waiting")
+	b.open("/deliveries/" + ids[1].String())
+	s.join(ids)
+	b.press("Cancel delivery")
+	b.inspect("digest-cancel")
+	b.press("Cancel 3 entries")
+	b.expect("#banner", "Cancelled the digest of 3 entries")
+	b.inspect("digest")
 }

@@ -102,10 +102,11 @@ func (r *request) rotateSecret(w wire.Webhook) error {
 
 func (r *request) cancelPending(w wire.Webhook) error {
 	return r.ask(question{
-		Title:   "Cancel what waits for " + w.Name + "?",
-		Effects: []string{"It has " + pending(w.Deliveries.Pending) + ". A cancelled delivery stays in the log, and is sent only if you ask for it."},
-		Input:   &field{Name: "feed", Label: "Only from this feed", Placeholder: "All feeds", Hint: "A feed's name, also if you have removed it."},
-		Button:  "Cancel deliveries", Danger: true, Back: webhookPath(w.ID),
+		Title: "Cancel what waits for " + w.Name + "?",
+		Effects: []string{"It has " + pending(w.Deliveries.Pending) + ", where a digest or batch counts as one. " +
+			"A cancelled delivery stays in the log, and is sent only if you ask for it."},
+		Input:  &field{Name: "feed", Label: "Only from this feed", Placeholder: "All feeds", Hint: "A feed's name, also if you have removed it. A digest that holds other feeds too is spared."},
+		Button: "Cancel deliveries", Danger: true, Back: webhookPath(w.ID),
 	}, func() (notice, error) {
 		n, err := r.admin.CancelPending(r.caller, fmt.Sprint(w.ID), wire.CancelPending{Feed: wire.Ref(r.form.trimmed("feed"))})
 		return changed("Cancelled "+deliveries(n.Count)+".", n.Count, n.Warning), err

@@ -100,9 +100,11 @@ func (c FeedChanges) Apply(w model.Webhook) (_ model.Webhook, changed bool) {
 	w.EachRule(func(_ string, r *model.Rule) { named[r.FeedID] = true })
 	delete(named, 0)
 
+	// One that is left with no feed keeps its notes, since it is by them that a status finds it.
+	hasFeeds := w.AllFeeds || len(w.FeedIDs)+len(w.Tags) > 0
 	notes := slices.DeleteFunc(slices.Clone(w.LostFeeds), func(lost model.LostFeed) bool {
 		restored := slices.ContainsFunc(c.added, func(f model.Feed) bool { return f.ID == lost.ID })
-		return restored || !named[lost.ID] && !named[lost.Successor]
+		return restored || hasFeeds && !named[lost.ID] && !named[lost.Successor]
 	})
 	for _, f := range c.removed {
 		if named[f.ID] {
