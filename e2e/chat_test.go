@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/feedlatch/feedlatch/internal/testkit/long"
+	"github.com/feedlatch/feedlatch/internal/testkit/mastodontest"
 )
 
 // A discordChannel keeps the messages of one webhook, as Discord's API posts and edits them.
@@ -84,4 +85,45 @@ webhooks:
 	channel.mu.Unlock()
 	poll("Mail outage", "Still monitoring", "Slow mail", "", `** Still monitoring"`)
 	poll("Mail outage", "Resolved", "Slow mail", "", `** Resolved"`)
+}
+
+func TestReleaseNotesOnMastodon(t *testing.T) {
+	long.Only(t)
+	t.Parallel()
+	h := newHome(t, t.TempDir())
+	publisher, account := newPublisher(t, h.dir), new(mastodontest.Server)
+	server := httptest.NewServer(account)
+	defer server.Close()
+	h.write("config.yaml", `
+allow_networks: [127.0.0.0/8]
+feeds: [{name: releases, url: "`+publisher.URL+`/releases.xml"}]
+`)
+	release := func(version string) string {
+		notes := `<ul><li>Faster, by @ada<ol><li>See <a href="/guide">the guide</a></li></ol></li></ul>`
+		h.write("releases.xml", `<rss version="2.0"><channel><title>Releases</title><item><link>https://example.org/`+version+
+			`</link><title>`+version+`</title><description>`+html.EscapeString(notes+version)+`</description></item></channel></rss>`)
+		h.run("once")
+		h.run("feeds", "poll", "releases")
+		h.run("once")
+		var all strings.Builder
+		for _, status := range account.Statuses() {
+			all.WriteString(status.Text)
+		}
+		return all.String()
+	}
+	release("v1")
+	h.run("webhooks", "add", server.URL+"/api/v1/statuses", "--name", "bot", "--header", "Authorization: Bearer "+mastodontest.Token, "--content", "full")
+	if got := release("v2"); !strings.HasPrefix(got, "v2\nhttps://example.org/v2\n\n• Faster, by @\u200bada\n  1. See the guide (http") {
+		t.Errorf("the account has %q", got)
+	}
+	if shown := h.run("webhooks", "show", "bot"); !strings.Contains(shown, "mastodon") || !strings.Contains(shown, "full") {
+		t.Error(shown)
+	}
+	if refusal := h.fails(2, "webhooks", "update", "bot", "--content", "all"); !strings.Contains(refusal, "summary, full or none") {
+		t.Error(refusal)
+	}
+	h.run("webhooks", "update", "bot", "--content", "none")
+	if got := release("v3"); strings.Count(got, "Faster") != 1 || !strings.Contains(got, "example.org/v3") {
+		t.Errorf("the account has %q", got)
+	}
 }

@@ -8,11 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/mastodontest"
 	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-func servedBy(server *formattest.Mastodon) receiverFunc {
+func servedBy(server *mastodontest.Server) receiverFunc {
 	return func(a arrival) (*http.Response, error) {
 		reply := httptest.NewRecorder()
 		server.ServeHTTP(reply, a.Request)
@@ -21,7 +22,7 @@ func servedBy(server *formattest.Mastodon) receiverFunc {
 }
 
 // losingReplies has a server act on each request, and lets that time out.
-func losingReplies(server *formattest.Mastodon) receiverFunc {
+func losingReplies(server *mastodontest.Server) receiverFunc {
 	return func(a arrival) (*http.Response, error) {
 		server.ServeHTTP(httptest.NewRecorder(), a.Request)
 		return hanging(a)
@@ -34,7 +35,7 @@ func addMastodon(r *rig) int64 {
 	return r.addWebhook(w)
 }
 
-func copiesOn(server *formattest.Mastodon) (copies int) {
+func copiesOn(server *mastodontest.Server) (copies int) {
 	for _, status := range server.Statuses() {
 		if strings.Contains(status.Text, "Tide tables") {
 			copies++
@@ -56,7 +57,7 @@ func TestATimeoutAtMastodonPostsOnce(t *testing.T) {
 		"the token may not look":      {true, 5 * time.Hour, true, model.Failed},
 	} {
 		t.Run(name, func(t *testing.T) {
-			server := &formattest.Mastodon{WriteOnly: c.writeOnly}
+			server := &mastodontest.Server{WriteOnly: c.writeOnly}
 			first := hanging
 			if c.arrived {
 				first = losingReplies(server)
@@ -88,7 +89,7 @@ func TestATimeoutAtMastodonPostsOnce(t *testing.T) {
 }
 
 func TestACrashBeforeTheResultIsSavedPostsOnceAtMastodon(t *testing.T) {
-	server := new(formattest.Mastodon)
+	server := new(mastodontest.Server)
 	inBubble(t, servedBy(server), func(_ *testing.T, r *rig) {
 		id := addMastodon(r)
 		event := r.publish(1)[0]
@@ -113,7 +114,7 @@ func TestACrashBeforeTheResultIsSavedPostsOnceAtMastodon(t *testing.T) {
 func TestEqualEntriesThatWaitedAreEachPostedAtMastodon(t *testing.T) {
 	for _, writeOnly := range []bool{false, true} {
 		t.Run(fmt.Sprint("write-only ", writeOnly), func(t *testing.T) {
-			server := &formattest.Mastodon{WriteOnly: writeOnly}
+			server := &mastodontest.Server{WriteOnly: writeOnly}
 			inBubble(t, servedBy(server), func(_ *testing.T, r *rig) {
 				id := addMastodon(r)
 				r.edit(id, func(w *model.Webhook) { w.Paused = true })
@@ -139,7 +140,7 @@ func TestAStatusIsShortenedForTheServer(t *testing.T) {
 		"a domain it does not know": {500, "https://example.zip/" + strings.Repeat("a", 200)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			server := &formattest.Mastodon{MaxCharacters: c.limit}
+			server := &mastodontest.Server{MaxCharacters: c.limit}
 			inBubble(t, servedBy(server), func(_ *testing.T, r *rig) {
 				addMastodon(r)
 				e := formattest.Event()
@@ -153,7 +154,7 @@ func TestAStatusIsShortenedForTheServer(t *testing.T) {
 }
 
 func TestMastodonsRateLimitDelaysAndLosesNothing(t *testing.T) {
-	server := new(formattest.Mastodon)
+	server := new(mastodontest.Server)
 	inBubble(t, servedBy(server), func(_ *testing.T, r *rig) {
 		r.pass(time.Until(time.Now().Truncate(3 * time.Hour).Add(3 * time.Hour)))
 		for range 295 {

@@ -26,6 +26,7 @@ func (s *sim) finish() {
 	s.finishNewsroom()
 	s.finishClub()
 	s.finishTenant()
+	s.finishBot()
 	catch[*noObject](s.letExpire)
 	s.stop()
 }

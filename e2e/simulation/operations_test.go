@@ -47,6 +47,8 @@ var operations = []struct {
 	{4, (*sim).meetAtClub},
 	{4, (*sim).overtakePoll},
 
+	{4, (*sim).releaseToMastodon},
+
 	{5, (*sim).tellStory},
 	{5, (*sim).reviseStory},
 	{5, (*sim).changeChannel},

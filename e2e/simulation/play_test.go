@@ -21,6 +21,7 @@ type sim struct {
 	newsroom newsroom
 	club     club
 	tenant   tenant
+	bot      bot
 
 	t       *testing.T
 	began   time.Time
@@ -88,6 +89,7 @@ func play(t *testing.T, on backend, seed uint64, steps []int) (r result) {
 		s.serveNewsroom()
 		s.serveClub()
 		s.serveTenant()
+		s.serveBot()
 		s.violation = catch[*violation](func() { s.playAll(seed, steps) })
 		if s.daemon != nil {
 			_ = s.daemon.stop() // Only a violation leaves it running.

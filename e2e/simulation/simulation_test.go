@@ -26,7 +26,7 @@ var (
 
 // The fixed seeds are chosen so that every count of -v is above zero. When the operations
 // change, so does what they mean, and others may have to be chosen.
-func TestOnFile(t *testing.T) { simulate(t, inFile, []uint64{21, 9, 11}[:long.Or(2, 3)], 350) }
+func TestOnFile(t *testing.T) { simulate(t, inFile, []uint64{21, 9, 11, 3}[:long.Or(2, 4)], 350) }
 
 // A node queries the database in every simulated second, so less is played.
 func TestOnPostgres(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedlatch/feedlatch/internal/testkit/mastodontest"
 	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
 )
 
@@ -33,13 +34,13 @@ func TestAStatusFillsItsLengthAndKeepsItsLink(t *testing.T) {
 	w := formattest.Webhook("mastodon")
 	w.Options = map[string]string{"content_warning": "Tides"}
 	_, status := shownBy(t, w, e)
-	if length := formattest.MastodonLength("Tides", status); length < 490 || !strings.Contains(status, "\n"+link+"\n") {
+	if length := mastodontest.Length("Tides", status); length < 490 || !strings.Contains(status, "\n"+link+"\n") {
 		t.Errorf("%d characters: %s", length, status)
 	}
 
 	w.Content, w.Options["max_characters"] = "full", "5000"
 	r := mustRequest(t, w, formattest.EventWith(strings.Repeat("tide ", 2000)))
-	if length := formattest.MastodonLength("Tides", decodeReply[mastodonPayload](r.Body).Status); length < 4990 || length > 5000 {
+	if length := mastodontest.Length("Tides", decodeReply[mastodonPayload](r.Body).Status); length < 4990 || length > 5000 {
 		t.Errorf("%d characters of 5000", length)
 	}
 }

@@ -6,11 +6,13 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/mastodontest"
 )
 
 var (
 	htmlTag    = regexp.MustCompile(`<[^>]*>`)
-	maskedLink = regexp.MustCompile(`(?m)(?:^|[ *])\[(.*)\]\(https?://[^\s()]+\)`)
+	maskedLink = regexp.MustCompile(`(?m)(?:^|[ *])\[(.*?)\]\(https?://[^\s()]+\)`)
 )
 
 // discordSize is a limit that Discord does not document, and enforces with a 500.
@@ -67,7 +69,7 @@ var limits = map[string]func(*inspection) string{
 	},
 	"mastodon": func(in *inspection) string {
 		status := in.text("status", 1, 1<<20)
-		in.require(MastodonLength(in.text("spoiler_text", 0, 500), status) <= 500, "over 500 characters")
+		in.require(mastodontest.Length(in.text("spoiler_text", 0, 500), status) <= 500, "over 500 characters")
 		return status
 	},
 	"matrix": func(in *inspection) string {

@@ -13,6 +13,8 @@ import (
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/feedlatch/feedlatch/internal/testkit/mastodontest"
 )
 
 // A Service applies a service's documented rules to a request. It shares
@@ -134,8 +136,8 @@ var Services = map[string]Service{
 		in.require(in.url.RequestURI() == "/api/v1/statuses" && in.header.Get("Authorization") == "Bearer "+Token, "no token")
 		in.require(strings.HasPrefix(in.header.Get("Idempotency-Key"), "evt_"), "no key")
 		status := limits["mastodon"](in)
-		in.inert(status, mastodonMention)
-		in.inert(mastodonURL.ReplaceAllString(status, ""), mastodonHashtag)
+		in.inert(status, mastodontest.Mention)
+		in.inert(mastodontest.Link.ReplaceAllString(status, ""), mastodontest.Hashtag)
 	}},
 	"gotify": {title: "title", check: func(in *inspection) {
 		in.require(in.url.RequestURI() == "/message" && in.header.Get("X-Gotify-Key") == Token, "no token")

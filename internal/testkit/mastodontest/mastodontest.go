@@ -1,4 +1,5 @@
-package formattest
+// Package mastodontest has a stand-in for a Mastodon server.
+package mastodontest
 
 import (
 	"cmp"
@@ -16,23 +17,26 @@ import (
 	"github.com/rivo/uniseg"
 )
 
+// Token is the access token of the account.
+const Token = "T0KEN"
+
 // What Mastodon takes for a mention and a hashtag. Of the first, this is the older and wider rule.
 const (
-	mastodonMention = `(?:^|[^/\pL\pN_])@\w+`
-	mastodonHashtag = `(?:^|[^=/)\pL\pN])[#＃][\pL_]`
+	Mention = `(?:^|[^/\pL\pN_])@\w+`
+	Hashtag = `(?:^|[^=/)\pL\pN])[#＃][\pL_]`
 )
 
-// mastodonURL knows three top-level domains, where a real server has a list that is some years old.
-var mastodonURL = regexp.MustCompile(`https?://[a-z0-9.-]+\.(?:com|org|net)\b(?::\d+)?(?:[/?][^\s<>()]*[\pL\pN_/#-]|/)?`)
+// Link knows few top-level domains, where a real server has a list that is some years old.
+var Link = regexp.MustCompile(`https?://[a-z0-9.-]+\.(?:com|edu|net|org|[a-z]{2})\b(?::\d+)?(?:[/?][^\s<>()]*[\pL\pN_/#-]|/)?`)
 
-// MastodonLength counts as Mastodon does: graphemes, with the content warning, and 23 for a link.
-func MastodonLength(warning, status string) int {
-	return uniseg.GraphemeClusterCount(warning + mastodonURL.ReplaceAllString(status, strings.Repeat("x", 23)))
+// Length counts as Mastodon does: graphemes, with the content warning, and 23 for a link.
+func Length(warning, status string) int {
+	return uniseg.GraphemeClusterCount(warning + Link.ReplaceAllString(status, strings.Repeat("x", 23)))
 }
 
-// A Mastodon is one account on a server, which keeps to Mastodon's rules for length,
+// A Server has one account, and keeps to Mastodon's rules for length,
 // rate, scopes and Idempotency-Key. Its fields are set before it serves.
-type Mastodon struct {
+type Server struct {
 	MaxCharacters int  // zero means 500
 	WriteOnly     bool // the token lacks the scopes to read
 
@@ -40,7 +44,7 @@ type Mastodon struct {
 	statuses []Status
 }
 
-// A Status is what a Mastodon has been posted.
+// A Status is what a Server has been posted.
 type Status struct {
 	ID        string    `json:"id"`
 	CreatedAt time.Time `json:"created_at"`
@@ -55,14 +59,14 @@ type Status struct {
 }
 
 // Statuses returns the account's, oldest first.
-func (m *Mastodon) Statuses() []Status {
+func (m *Server) Statuses() []Status {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Clone(m.statuses)
 }
 
 // Add posts as another of the account's apps would.
-func (m *Mastodon) Add(text string) {
+func (m *Server) Add(text string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.add(Status{Text: text})
@@ -70,7 +74,7 @@ func (m *Mastodon) Add(text string) {
 
 var remoteMention = regexp.MustCompile(`(^|\s)@(\w+)@[\w.]+`)
 
-func (m *Mastodon) add(s Status) Status {
+func (m *Server) add(s Status) Status {
 	shown := remoteMention.ReplaceAllString(html.EscapeString(s.Text), `$1<a class="mention">@<span>$2</span></a>`)
 	s.Content = "<p>" + strings.ReplaceAll(shown, "\n", "<br />") + "</p>"
 	s.ID, s.CreatedAt, s.Account = strconv.Itoa(len(m.statuses)+1), time.Now(), strings.Repeat(".", 2000)
@@ -78,7 +82,7 @@ func (m *Mastodon) add(s Status) Status {
 	return s
 }
 
-func (m *Mastodon) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (m *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	code, reply := m.answer(w.Header(), r)
@@ -89,7 +93,7 @@ func (m *Mastodon) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(reply)
 }
 
-func (m *Mastodon) answer(h http.Header, r *http.Request) (code int, reply any) {
+func (m *Server) answer(h http.Header, r *http.Request) (code int, reply any) {
 	switch route := r.Method + " " + r.URL.Path; {
 	case r.Header.Get("Authorization") != "Bearer "+Token:
 		return http.StatusUnauthorized, "The access token is invalid"
@@ -111,7 +115,7 @@ func (m *Mastodon) answer(h http.Header, r *http.Request) (code int, reply any) 
 	return http.StatusNotFound, "Not Found"
 }
 
-func (m *Mastodon) post(h http.Header, r *http.Request) (code int, reply any) {
+func (m *Server) post(h http.Header, r *http.Request) (code int, reply any) {
 	const period, allowed = 3 * time.Hour, 300
 	s := Status{Key: r.Header.Get("Idempotency-Key")}
 	if err := json.NewDecoder(r.Body).Decode(&s); err != nil {
@@ -126,7 +130,7 @@ func (m *Mastodon) post(h http.Header, r *http.Request) (code int, reply any) {
 			left--
 		}
 	}
-	if limit := cmp.Or(m.MaxCharacters, 500); MastodonLength(s.Warning, s.Text) > limit {
+	if limit := cmp.Or(m.MaxCharacters, 500); Length(s.Warning, s.Text) > limit {
 		return http.StatusUnprocessableEntity, fmt.Sprintf("Validation failed: Text character limit of %d exceeded", limit)
 	}
 	h.Set("X-RateLimit-Remaining", strconv.Itoa(max(left-1, 0)))
