@@ -101,7 +101,7 @@ linters:
             - &store github.com/feedlatch/feedlatch/store$
             - &poller-parts github.com/feedlatch/feedlatch/poller/internal
         format:
-          files: ["**/notifier/internal/format/**", "!$test"]
+          files: ["**/notifier/internal/format/**", "!**/formattest/**", "!$test"]
           <<: *only
           allow: [*lib, *model, &format github.com/feedlatch/feedlatch/notifier/internal/format]
         route-send:
@@ -113,7 +113,7 @@ linters:
           <<: *only
           allow: [*lib, *lease, *model, &notifier-parts github.com/feedlatch/feedlatch/notifier/internal]
         notifier:
-          files: ["**/notifier/**", "!$test"]
+          files: ["**/notifier/**", "!**/formattest/**", "!$test"]
           <<: *only
           allow: [*lib, *netguard, *lease, *model, *dedupe, *store, *notifier-parts, &history github.com/feedlatch/feedlatch/notifier/history]
         wire:

@@ -86,7 +86,8 @@ func renderMastodon(d draft) (Request, error) {
 	if m.article != nil {
 		return post(m.title, m.link, mastodonStyle.Write(m.article), m.byline())
 	}
-	r, err := longest(chatSummaryLength, func(length int) (Request, error) {
+	// One less, so that a summary that is already cut is cut again at a word.
+	r, err := longest(chatSummaryLength-1, func(length int) (Request, error) {
 		return post(m.title, m.link, escapeMastodon(cutAtWord(m.summary, length)), m.byline())
 	})
 	for _, link := range []string{m.link, ""} {

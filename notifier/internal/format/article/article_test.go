@@ -105,7 +105,7 @@ func TestAPageHasOnlyItsOwnMarkup(t *testing.T) {
 		`<form action="http://f"><input name="p"><button>Go</button>a</form>`:              `<div>a</div>`,
 		`<script>x</script><style>y</style><iframe src="http://i"></iframe><!--c-->&lt;b>`: `&lt;b&gt;`,
 		`<a href="javascript:x">a</a><a href='http://a"b' target="t">b</a><base href="x">`: `a<a href="http://a&#34;b">b</a>`,
-		`<table><tr><td colspan="2" width="x" background="http://b">a`:                     `<table><tr><td colspan="2">a</td></tr></table>`,
+		`<table><tr><td colspan="2" width="x" background="http://b">a`:                     `<table style="border-spacing:12px 2px"><tr><td colspan="2">a</td></tr></table>`,
 		`<img src="http://c" title="<Why?>" onerror="x"><img src="http://t" width="1">`: `<img src="http://c" alt="" title="&lt;Why?&gt;" ` +
 			`style="max-width:100%;height:auto">` + hoverStart + `&lt;Why?&gt;</i>`,
 	} {

@@ -25,6 +25,7 @@ var (
 		"figure":     "margin:1em 0",
 		"img":        "max-width:100%;height:auto",
 		"pre":        "padding:8px;background:#f6f8fa;white-space:pre-wrap",
+		"table":      "border-spacing:12px 2px",
 		"h1":         "font-size:20px",
 		"h2":         "font-size:18px",
 	}

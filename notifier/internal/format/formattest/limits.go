@@ -42,12 +42,12 @@ var limits = map[string]func(*inspection) string{
 	},
 	"teams": func(in *inspection) string {
 		in.require(in.size <= 28_000, "over 28 KB")
-		shown := in.text("attachments.0.content.body.0.text", 0, 28_000)
+		lines := []string{in.text("attachments.0.content.body.0.text", 0, 28_000)}
 		for i := range in.count("attachments.0.content.body") {
 			runs := in.texts(fmt.Sprintf("attachments.0.content.body.%d.inlines", i), "text", 28_000)
-			shown += "\n" + strings.ReplaceAll(runs, "\n", "")
+			lines = append(lines, strings.ReplaceAll(runs, "\n", ""))
 		}
-		return shown
+		return strings.Join(lines, "\n")
 	},
 	"googlechat": func(in *inspection) string {
 		in.require(in.size <= 32_000, "over 32,000 bytes")
