@@ -192,4 +192,10 @@ func (s *sim) checkStatus(u *user) {
 			s.failf("the status does not show that %s names a feed or tag that is gone", w)
 		}
 	}
+	for _, shown := range get[wire.List[wire.Webhook]](s, u, "/v1/webhooks").Data {
+		isAmiss := shown.TestFailed || len(shown.Warnings) > 0 && shown.Health != wire.HealthRetired
+		if isAmiss && !status.NeedsAttention() {
+			s.failf("the status says that all is well, but %s has %q and %q", shown.Name, shown.HealthDetail, shown.Warnings)
+		}
+	}
 }
