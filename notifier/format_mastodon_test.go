@@ -170,3 +170,20 @@ func TestMastodonsRateLimitDelaysAndLosesNothing(t *testing.T) {
 		r.equal("requests refused, one an hour", len(r.arrived(func(a arrival) bool { return a.code == http.StatusTooManyRequests })), 2)
 	})
 }
+
+func TestARetryByHandDoesNotPostAgainAtMastodon(t *testing.T) {
+	server := new(mastodontest.Server)
+	inBubble(t, servedBy(server), func(_ *testing.T, r *rig) {
+		id := model.DeliveryID{Webhook: addMastodon(r), Event: r.publish(1)[0]}
+		r.start()
+		for i, later := range []time.Duration{time.Minute, 48 * time.Hour} {
+			r.pass(later)
+			_, err := r.store.Retry(id)
+			r.must(err)
+			r.pass(time.Minute)
+			job, _ := r.delivery(id.Webhook, id.Event)
+			r.equal("copies, attempts and status", []any{copiesOn(server), job.Attempts, job.Status}, []any{1, i + 2, model.Success})
+		}
+		r.equal("the key", server.Statuses()[0].Key, id.String())
+	})
+}
