@@ -19,8 +19,8 @@ func (p *Poller) quotaOf(userID int64) model.Quota {
 	}
 	own, defaults := p.owners.quota(userID), p.settings.Load().UserQuota
 	return model.Quota{
-		MinSchedule:       cmp.Or(own.MinSchedule, defaults.MinSchedule),
-		MaxStorage:        cmp.Or(own.MaxStorage, defaults.MaxStorage),
+		MinSchedule: cmp.Or(own.MinSchedule, defaults.MinSchedule),
+		MaxStorage:  cmp.Or(own.MaxStorage, defaults.MaxStorage),
 	}
 }
 
