@@ -115,7 +115,7 @@ func (p *Poller) addArticles(ctx context.Context, r *report, pages *articlePages
 			found, err = p.articleAt(ctx, r, e.Entry.URL, pages)
 			err = cmp.Or(err, r.setArticle(e, found))
 		}
-		// Without the article that an exclude rule matched, the edit would pass.
+		// Without the earlier article, the edit would pass an exclude rule, or put a teaser in its place.
 		if before := edit.earlier.Event; before.HasArticle && !e.HasArticle {
 			_ = r.setArticle(e, article.Of(before.Entry, r.feed.Article)) // only the page's own fault is reported
 		}
@@ -200,7 +200,7 @@ func (p *Poller) articleAt(ctx context.Context, r *report, link string, pages *a
 	return read.article, read.err
 }
 
-// needingArticles returns the events that may go out as new entries, and have a page. Edits
+// needingArticles returns the events that may go out as new entries or in full, and have a page. Edits
 // come last, so that they get only the pages and the time that new entries leave.
 func (r *report) needingArticles() []*model.Event {
 	var created, edited []*model.Event
@@ -209,7 +209,7 @@ func (r *report) needingArticles() []*model.Event {
 		case !hasOwnPage(e.Entry.URL, r.feed.URL, r.status.SiteURL):
 		case e.Type == model.ItemCreated:
 			created = append(created, e)
-		case r.edits[e.EntryID].awaited:
+		case r.edits[e.EntryID].awaited, r.edits[e.EntryID].inFull:
 			edited = append(edited, e)
 		}
 	}

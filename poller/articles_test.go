@@ -252,3 +252,18 @@ func TestPageGivesASitemapsEntryItsTitle(t *testing.T) {
 	check(t, err)
 	equal(t, "explained as", verdicts[0].Title, e.Title)
 }
+
+func TestAnUpdateHasItsArticleIfAWebhookShowsIt(t *testing.T) {
+	for content, want := range map[string]string{model.ContentFull: "Typo+", "": "Typo"} {
+		r, site, id := followTeasers(t, model.Feed{})
+		events := []model.EventType{model.ItemCreated, model.ItemUpdated}
+		_, err := r.store.AddWebhook(model.Webhook{Name: "chat", URL: "https://chat.test/", AllFeeds: true, Events: events, Content: content}, 0)
+		check(t, err)
+		site.list(rssOf("Tpyo", "old"))
+		r.expect(id, Changed)
+		equal(t, "new", r.told(), []string{"Tpyo+"})
+		site.list(strings.Replace(site.feed, "<title>Tpyo", "<title>Typo", 1))
+		r.expect(id, Changed)
+		equal(t, "update with content "+content, r.told(), []string{want})
+	}
+}

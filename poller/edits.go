@@ -17,6 +17,7 @@ type edit struct {
 	earlier   model.Version // zero if none is stored
 	listed    bool          // it is an update, and a webhook asks for those
 	awaited   bool          // it may be a webhook's first match
+	inFull    bool          // a webhook shows the content of its update
 	rewritten bool          // it is no update, as when only its categories changed
 }
 
@@ -25,6 +26,7 @@ type audience struct {
 	revision  int64           // of the webhooks, when they were read
 	updates   bool            // one of them asks for updates
 	filtering []model.Webhook // those that an edit may be a first match for
+	inFull    []model.Webhook // those that show the content of updates
 }
 
 // audienceOf reads a user's webhooks only if any has changed since the last call.
@@ -41,6 +43,9 @@ func (p *Poller) audienceOf(userID, revision int64) (*audience, error) {
 		a.updates = a.updates || w.Wants(model.ItemUpdated)
 		if w.Filters() && w.Wants(model.ItemCreated) {
 			a.filtering = append(a.filtering, w.Webhook)
+		}
+		if w.Content == model.ContentFull && w.Wants(model.ItemUpdated) {
+			a.inFull = append(a.inFull, w.Webhook)
 		}
 	}
 	p.audiences.Store(userID, a)
@@ -78,11 +83,13 @@ func (p *Poller) findEdits(f *model.Feed, doc *source.Document, verdicts []ident
 		return nil, err
 	}
 
+	inFull := slices.ContainsFunc(audience.inFull, func(w model.Webhook) bool { return w.Follows(*f) })
 	edits := map[uint64]edit{}
 	for _, v := range edited {
 		e := edit{index: v.Index, earlier: earlier[v.Entry], listed: audience.updates && !v.Rewritten, rewritten: v.Rewritten}
 		e.awaited = slices.ContainsFunc(filtering, func(w *model.Webhook) bool { return w.Awaits(e.earlier) }) &&
 			(!v.Rewritten || readsOtherwise(e.earlier.Event.Entry, doc.Entry(v.Index)))
+		e.inFull = e.listed && inFull
 		if e.listed || e.awaited {
 			edits[v.Entry] = e
 		}

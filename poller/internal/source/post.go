@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"html"
 	"net/url"
 	"regexp"
 	"slices"
@@ -31,6 +32,7 @@ const (
 type Post struct {
 	GUID               string
 	Link               string // resolved, but not yet checked by SafeURL
+	About              string // the page that a link post is about, if that is not Link; absolute
 	LinkKind           identity.LinkKind
 	Bare               bool   // the source lists addresses, not posts; see [Post.fields]
 	Title              string // plain text
@@ -144,10 +146,20 @@ func (p *Post) entry(whole bool) model.Entry {
 		e.LinkKey = identity.LinkKey(e.URL)
 	}
 	var fits bool
-	e.ContentHTML, fits = Sanitise(rubyWrapper.ReplaceAllString(cmp.Or(p.Content, p.Summary), ""), p.Base)
+	e.ContentHTML, fits = Sanitise(rubyWrapper.ReplaceAllString(p.shownContent(), ""), p.Base)
 	e.Truncated = !fits
 	e.ImageURL = largest(p.picture(), p.Renditions)
 	return e
+}
+
+// shownContent starts with a link post's link, where no cut can lose it. It is not
+// hashed, and adds only one word to what filters see.
+func (p *Post) shownContent() string {
+	content, about := cmp.Or(p.Content, p.Summary), html.EscapeString(p.About)
+	if p.About == "" || p.About == p.Link || strings.Contains(content, `"`+about+`"`) {
+		return content
+	}
+	return `<p><a href="` + about + `">Link</a></p>` + content
 }
 
 // startOf cuts long HTML, but not within a tag or a character.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -153,10 +154,27 @@ func (a Article) Fill(e model.Entry) (model.Entry, error) {
 		}
 		return e, errShorter
 	}
-	e.ContentHTML, e.Truncated = a.html, false
+	e.ContentHTML, e.Truncated = a.lostComic(e)+a.html, false
 	e.Summary = cmp.Or(e.Summary, a.opening)
 	e.ImageURL = cmp.Or(e.ImageURL, a.picture)
 	return e, nil
+}
+
+// hoverText matches a picture that has one, in sanitised HTML.
+var hoverText = regexp.MustCompile(`<img [^>]*\btitle="([^"]+)"[^>]*>`)
+
+// lostComic returns the feed's first picture with a hover text of its own, if the article
+// lacks that. The words on a comic's page are seldom the post.
+func (a Article) lostComic(e model.Entry) string {
+	found := hoverText.FindStringSubmatch(e.ContentHTML)
+	if found == nil || a.selected || len(a.html)+len(e.ContentHTML) > source.MaxContent {
+		return ""
+	}
+	picture, words := found[0], found[1]
+	if strings.Contains(a.html, words) || html.UnescapeString(words) == e.Title {
+		return ""
+	}
+	return "<p>" + picture + "</p>"
 }
 
 // Of returns the article that [Article.Fill] gave an entry of a feed with these selectors.

@@ -252,3 +252,21 @@ func TestSummarySkipsACaption(t *testing.T) {
 		}
 	}
 }
+
+func TestAComicKeepsItsHoverText(t *testing.T) {
+	const comic = `<img src="https://example.org/c.png" title="The joke">`
+	prose := "<p>" + strings.Repeat("About this site, in many words. ", 15) + "</p>"
+	for name, c := range map[string]struct {
+		page, title string
+		want        int
+	}{
+		"the page lacks it":    {prose, "Comic", 1},
+		"the page has it":      {comic + prose, "Comic", 1},
+		"it is only the title": {prose, "The joke", 0},
+	} {
+		e, err := mustRead(t, "<article>"+c.page+"</article>").Fill(model.Entry{Title: c.title, ContentHTML: comic})
+		if got := strings.Count(e.ContentHTML, "The joke"); err != nil || got != c.want || !strings.Contains(e.ContentHTML, "About this site") {
+			t.Errorf("%s: got %s, %v", name, e.ContentHTML, err)
+		}
+	}
+}

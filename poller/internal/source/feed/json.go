@@ -83,6 +83,7 @@ func jsonPost(data []byte, base *url.URL, feedAuthors []string) *source.Post {
 	p := &source.Post{
 		GUID:       strings.TrimSpace(item.ID),
 		Link:       source.Resolve(base, cmp.Or(item.URL, item.ExternalURL)),
+		About:      source.Absolute(base, item.ExternalURL),
 		Title:      item.Title,
 		Summary:    source.TextToHTML(item.Summary),
 		Content:    cmp.Or(item.ContentHTML, source.TextToHTML(item.ContentText)),

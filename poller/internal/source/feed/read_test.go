@@ -335,3 +335,14 @@ func TestExtensionsCanGiveTheTitle(t *testing.T) {
 		equal(t, title, doc.Entries[0].Title, "Episode 7")
 	}
 }
+
+func TestALinkPostKeepsItsLink(t *testing.T) {
+	const link = `<a href="https://other.example/?a=1&amp;b=2"`
+	for item, want := range map[string]int{
+		`"url": "/77", "external_url": "https://other.example/?a=1&b=2", "content_text": "Worth it."`:                                             1,
+		`"url": "/77", "external_url": "https://other.example/?a=1&b=2", "content_html": "<a href=\"https://other.example/?a=1&amp;b=2\">It</a>"`: 1,
+		`"external_url": "https://other.example/?a=1&b=2", "content_text": "It is the entry's own link."`:                                         0,
+	} {
+		equal(t, item, strings.Count(readOne(t, jsonItem(`"id": 1, `+item)).ContentHTML, link), want)
+	}
+}
