@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -158,7 +159,7 @@ A digest or batch is cancelled whole. At a terminal, it asks first.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case len(args) == 1 && webhook == "" && in.Feed == "":
-				return a.cancelDelivery(cmd.Context(), args[0], yes)
+				return a.cancelDelivery(cmd.Context(), args[0], when(!yes && a.canAsk(), 1))
 			case len(args) == 0 && webhook != "":
 				return ask(cmd.Context(), a, post(at("webhooks", webhook)+"/cancel-pending", in), func(out *printer, n wire.Count) {
 					out.line("Cancelled %s of webhook %s.", count(n.Count, "pending delivery"), strong(webhook))
@@ -176,10 +177,10 @@ A digest or batch is cancelled whole. At a terminal, it asks first.`,
 	return cmd
 }
 
-// cancelDelivery asks a person first if the delivery holds several entries.
-func (a *app) cancelDelivery(ctx context.Context, id string, yes bool) error {
+// cancelDelivery asks a person first if the delivery holds more entries than they have agreed to, unless that is zero.
+func (a *app) cancelDelivery(ctx context.Context, id string, agreed int) error {
 	r := post(at("deliveries", id)+"/cancel", nil)
-	r.query = when(!yes && a.canAsk(), url.Values{"maxEntries": {"1"}})
+	r.query = when(agreed > 0, url.Values{"maxEntries": {strconv.Itoa(agreed)}})
 	err := ask(ctx, a, r, a.printCancelled)
 	if digestIn(err) == "" || r.query == nil {
 		return err
@@ -192,7 +193,7 @@ func (a *app) cancelDelivery(ctx context.Context, id string, yes bool) error {
 	if err := a.confirm(ctx); err != nil {
 		return err
 	}
-	return a.cancelDelivery(ctx, d.ID, true)
+	return a.cancelDelivery(ctx, d.ID, d.BatchSize)
 }
 
 func (a *app) printCancelled(out *printer, d wire.Delivery) {

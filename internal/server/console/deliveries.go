@@ -98,7 +98,7 @@ func (r *request) retryFailed(f failures) error {
 		Title:   "Retry all that failed?",
 		Effects: []string{effect + " Each keeps its id, so a receiver can tell a repeat."},
 		Input:   &field{Name: "since", Label: "Only those that failed since", Placeholder: "Any time", Hint: "A date such as 2026-03-02, or how long ago, such as 2d."},
-		Button:  "Retry", Back: f.back,
+		Button:  "Retry", Back: f.back, Count: new(f.counts.Undismissed()),
 	}
 	if f.counts.Dismissed > 0 {
 		q.Option = &field{Name: "dismissed", Label: "Also send the " + number(f.counts.Dismissed) + " cancelled or dismissed", Hint: "Tests among them are not sent."}
@@ -113,7 +113,7 @@ func (r *request) dismissFailed(f failures) error {
 	return r.ask(question{
 		Title:   "Dismiss all that failed?",
 		Effects: []string{"This takes " + f.String() + " off the overview. They stay in the log, and you can still retry them."},
-		Button:  "Dismiss", Back: f.back,
+		Button:  "Dismiss", Back: f.back, Count: new(f.counts.Undismissed()),
 	}, func() (notice, error) {
 		n, _, err := r.changeFailures(f, func(webhook string) (wire.Count, error) { return r.admin.DismissFailed(r.caller, webhook) })
 		return changed("Dismissed "+deliveries(n)+".", n), err

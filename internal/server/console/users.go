@@ -53,13 +53,12 @@ func (r *request) removeUser() error {
 	if err != nil {
 		return err
 	}
-	return r.askToRemove(question{
-		Title: "Remove " + owner.Name + "?",
+	return r.askToRemove(owner.Name, question{
 		Effects: []string{"The user is removed for good, with their keys, " + count(s.Feeds.Total, "feed", "feeds") + " and " +
 			count(s.Webhooks.Total, "webhook", "webhooks") + ". To shut them out for a while, disable them instead."},
 		Button: "Remove user", Back: "users",
-	}, s.Deliveries.Pending, func(force bool) (notice, error) {
-		return notice{Text: "Removed " + owner.Name + "."}, r.admin.RemoveUser(r.caller, fmt.Sprint(owner.UserID), force)
+	}, s.Deliveries.Pending, func(force bool) error {
+		return r.admin.RemoveUser(r.caller, fmt.Sprint(owner.UserID), force)
 	})
 }
 

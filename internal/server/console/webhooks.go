@@ -106,7 +106,7 @@ func (r *request) cancelPending(w wire.Webhook) error {
 		Effects: []string{"It has " + pending(w.Deliveries.Pending) + ", where a digest or batch counts as one. " +
 			"A cancelled delivery stays in the log, and is sent only if you ask for it."},
 		Input:  &field{Name: "feed", Label: "Only from this feed", Placeholder: "All feeds", Hint: "A feed's name, also if you have removed it. A digest that holds other feeds too is spared."},
-		Button: "Cancel deliveries", Danger: true, Back: webhookPath(w.ID),
+		Button: "Cancel deliveries", Danger: true, Back: webhookPath(w.ID), Count: &w.Deliveries.Pending,
 	}, func() (notice, error) {
 		n, err := r.admin.CancelPending(r.caller, fmt.Sprint(w.ID), wire.CancelPending{Feed: wire.Ref(r.form.trimmed("feed"))})
 		return changed("Cancelled "+deliveries(n.Count)+".", n.Count, n.Warning), err
@@ -114,12 +114,11 @@ func (r *request) cancelPending(w wire.Webhook) error {
 }
 
 func (r *request) removeWebhook(w wire.Webhook) error {
-	return r.askToRemove(question{
-		Title:   "Remove " + w.Name + "?",
+	return r.askToRemove(w.Name, question{
 		Effects: []string{"The webhook, its secret and its log of deliveries are removed for good. To stop it for a while, pause it instead."},
 		Button:  "Remove webhook", Back: webhookPath(w.ID), Next: "webhooks",
-	}, w.Deliveries.Pending, func(force bool) (notice, error) {
-		return notice{Text: "Removed " + w.Name + "."}, r.admin.RemoveWebhook(r.caller, fmt.Sprint(w.ID), "", force)
+	}, w.Deliveries.Pending, func(force bool) error {
+		return r.admin.RemoveWebhook(r.caller, fmt.Sprint(w.ID), "", force)
 	})
 }
 

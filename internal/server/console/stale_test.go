@@ -1,0 +1,57 @@
+package console
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/feedlatch/feedlatch/internal/admin"
+	"github.com/feedlatch/feedlatch/store/model"
+)
+
+// confirm answers a question as the browser that shows it would.
+func (v *visitor) confirm(question reply) reply {
+	var pairs []string
+	for _, input := range hiddenInput.FindAllStringSubmatch(question.body, -1) {
+		pairs = append(pairs, input[1:]...)
+	}
+	return v.post(question.path, pairs...)
+}
+
+func TestAQuestionIsAskedAgainOnceIfItsCountRises(t *testing.T) {
+	for _, c := range []struct {
+		path, owner string
+		failed      bool
+		again, done string
+	}{
+		{"/webhooks/1/remove", "admin", false, "discards 4 pending", "Removed pipeline, and discarded 5 pending"},
+		{"/users/ada/remove", "ada", false, "discards 4 pending", "Removed ada, and discarded 5 pending"},
+		{"/webhooks/1/cancel", "admin", false, "It has 4 pending", "Cancelled 5 deliveries"},
+		{"/deliveries/dismiss", "admin", true, "the 4 failed", "Dismissed 5 deliveries"},
+		{"/deliveries/retry?webhook=1", "admin", true, "the 4 failed", "Queued 5 deliveries"},
+	} {
+		s, v := signedInAdmin(t)
+		owner, _ := s.user(c.owner)
+		feed, webhook := s.follow(owner)
+		grow := func(n int) {
+			s.queue(feed.ID, webhook.ID, n)
+			for i := 0; c.failed && i < n; i++ {
+				s.finish(model.Result{Status: model.Failed, Reason: "refused"})
+			}
+		}
+		grow(1)
+		asked := v.get(c.path)
+		grow(3)
+		asked = v.expect(v.confirm(asked), http.StatusOK, "Nothing was changed", "any that come meanwhile", c.again)
+		grow(1)
+		v.expect(v.confirm(asked), http.StatusOK, c.done)
+	}
+}
+
+func TestAQuestionIsAskedOnceIfItsCountFalls(t *testing.T) {
+	s, v := signedInAdmin(t)
+	s.follow(admin.Local())
+	s.queue(1, 1, 3)
+	asked := v.get("/webhooks/1/cancel")
+	s.finish(model.Result{Status: model.Success})
+	v.expect(v.confirm(asked), http.StatusOK, "Cancelled 2 deliveries")
+}
