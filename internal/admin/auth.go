@@ -119,7 +119,7 @@ func (a *Admin) keyCaller(keyID int64) (Caller, error) {
 func (a *Admin) keyOwner(key model.Key) (Caller, error) {
 	if hasExpired(key) {
 		return Caller{}, failField(wire.CodeUnauthorized, "key",
-			"the API key expired at %s; `feedlatch keys create` makes a new one", key.ExpiresAt.UTC().Format(time.RFC3339))
+			"the API key expired at %s; `feedlatch keys create` makes a new one", stamp(key.ExpiresAt))
 	}
 	user, err := a.enabledUser(key.UserID)
 	if err != nil {

@@ -153,7 +153,7 @@ func TestAnExpiredKeySaysSo(t *testing.T) {
 		contains(t, try(), `"expiresAt":"2000-01-01T01:00:00.000Z"`)
 		equal(t, must(a.PlanRevocation(admin.Local(), lasting.Prefix)).Warning, "")
 		time.Sleep(time.Millisecond)
-		contains(t, try(), `401 {"error":{"code":"unauthorized","message":"the API key expired at 2000-01-01T01:00:00Z`)
+		contains(t, try(), `401 {"error":{"code":"unauthorized","message":"the API key expired at 2000-01-01 01:00:00 UTC`)
 		contains(t, must(a.PlanRevocation(admin.Local(), lasting.Prefix)).Warning, "last key")
 	})
 }

@@ -26,7 +26,7 @@ func (h Hold) Covers(now time.Time) bool {
 type HeldError struct{ Hold }
 
 func (e *HeldError) Error() string {
-	return fmt.Sprintf("%s asked for a pause; try again after %s", e.Site, e.Until.UTC().Format(time.RFC3339))
+	return fmt.Sprintf("%s asked for a pause; try again after %s", e.Site, e.Until.UTC().Format("2006-01-02 15:04:05 UTC"))
 }
 
 // Hold notes that a user's requests to a site are held, and nobody else's, unless a longer
