@@ -124,3 +124,27 @@ func checkFeedQuota(c backend.Catalog, userID int64, quota int) error {
 	}
 	return err
 }
+
+// RetiredFeed returns the feed that had a name when it left the file: of several, the last to leave.
+func (s *Store) RetiredFeed(userID int64, name string) (found model.FeedInfo, _ error) {
+	const few = 4 // A name is seldom shared.
+	folded := rules.FoldName(name)
+	for q := (model.FeedQuery{UserID: userID, After: rules.FeedCursor(folded, 0), Limit: few}); q.After != ""; {
+		page, next, err := s.Feeds(q)
+		if err != nil {
+			return model.FeedInfo{}, err
+		}
+		q.After = next
+		for _, f := range page {
+			if rules.FoldName(f.Name) != folded {
+				q.After = ""
+			} else if f.RetiredAt.After(found.RetiredAt) {
+				found = f
+			}
+		}
+	}
+	if found.ID == 0 {
+		return found, backend.NotFound("feed", name)
+	}
+	return found, nil
+}

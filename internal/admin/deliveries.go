@@ -173,7 +173,7 @@ func viewEntries(job model.Job, feeds *knownFeeds) []wire.DeliveredEntry {
 
 func viewDelivery(job model.Job, w model.WebhookInfo, feeds *knownFeeds) wire.Delivery {
 	e := job.Events[0]
-	return wire.Delivery{
+	v := wire.Delivery{
 		ID: job.ID.String(), WebhookID: job.ID.Webhook, Webhook: w.Name, Type: string(e.Type), Test: e.Test,
 		FeedID: wire.NullInt(e.FeedID), Feed: wire.NullString(e.Feed.Name), FeedGone: feeds.isRemoved(e.FeedID),
 		Title: cmp.Or(e.Entry.Title, e.Alert.Reason), URL: wire.NullString(e.Entry.URL), BatchSize: job.Size(), Digest: job.Digest,
@@ -184,6 +184,10 @@ func viewDelivery(job model.Job, w model.WebhookInfo, feeds *knownFeeds) wire.De
 		CreatedAt: wire.At(e.CreatedAt), LastAttemptedAt: wire.At(job.LastAttemptAt),
 		NextAttemptAt: wire.At(nextAttempt(job.Delivery, w)), EndedAt: wire.At(job.EndedAt),
 	}
+	if job.Status == model.Pending {
+		v.StopDetail = wire.NullString(untilActive(w.Standing))
+	}
+	return v
 }
 
 // nextAttempt returns when d is or was due, or zero if no attempt is to come as things stand.

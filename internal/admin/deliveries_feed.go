@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -69,31 +70,43 @@ func (a *Admin) forEachFeed(c Caller, ref wire.Ref, q model.DeliveryQuery, chang
 // goneFeeds returns the removed or retired feeds that have a name in the newest
 // of c's deliveries that q selects. It reads about limit of those.
 func (a *Admin) goneFeeds(c Caller, name string, q model.DeliveryQuery, limit int) (ids []int64, _ error) {
-	if err := c.Need(searchedAtOnce * listedMemory); err != nil {
-		return nil, err
-	}
 	feeds := a.knownFeeds(c.UserID)
+	err := a.eachDelivery(c, q, limit, func(job model.Job) {
+		if e := job.Events[0]; !slices.Contains(ids, e.FeedID) && isOfGoneFeed(e, name, feeds) {
+			ids = append(ids, e.FeedID)
+		}
+	})
+	return ids, cmp.Or(err, feeds.err)
+}
+
+func isOfGoneFeed(e model.Event, name string, feeds *knownFeeds) bool {
+	if e.FeedID == 0 || fold(e.Feed.Name) != fold(name) {
+		return false
+	}
+	_, exists := feeds.feed(e.FeedID)
+	return !exists
+}
+
+// eachDelivery visits about limit of those of c's deliveries that q selects, newest first. Each has only its first event.
+func (a *Admin) eachDelivery(c Caller, q model.DeliveryQuery, limit int, visit func(model.Job)) error {
+	if err := c.Need(searchedAtOnce * listedMemory); err != nil {
+		return err
+	}
 	q.UserID, q.Limit = c.UserID, searchedAtOnce
 	for read := 0; read < limit; read += q.Limit {
 		jobs, next, err := a.store.Deliveries(q)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, job := range jobs {
-			e := job.Events[0]
-			if e.FeedID == 0 || fold(e.Feed.Name) != fold(name) || slices.Contains(ids, e.FeedID) {
-				continue
-			}
-			if _, exists := feeds.feed(e.FeedID); !exists {
-				ids = append(ids, e.FeedID)
-			}
+			visit(job)
 		}
 		if next == (model.DeliveryID{}) {
 			break
 		}
 		q.Before = next
 	}
-	return ids, feeds.err
+	return nil
 }
 
 func isNotFound(err error) bool {

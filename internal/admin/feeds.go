@@ -53,11 +53,15 @@ func (a *Admin) RemoveFeed(c Caller, ref, ifMatch string) error {
 	})
 }
 
+// findFeed finds a retired feed by its name only if no other has taken it.
 func (a *Admin) findFeed(c Caller, ref string) (f model.FeedInfo, err error) {
 	if id := parseID(ref); id != 0 {
 		f, err = a.store.Feed(id)
 	} else {
 		f, err = a.store.FeedByName(c.UserID, text.Line(ref))
+		if errors.Is(err, model.ErrNotFound) {
+			f, err = a.store.RetiredFeed(c.UserID, text.Line(ref))
+		}
 	}
 	if errors.Is(err, model.ErrNotFound) || err == nil && f.UserID != c.UserID {
 		return model.FeedInfo{}, notFound("feed", ref)

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -12,14 +13,14 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// PollFeed polls a feed now, active or not, and waits for the result. It asks for
+// PollFeed polls a feed now, unless it is retired, and waits for the result. It asks for
 // the whole document, since whoever does this may suspect that a post was missed.
 func (a *Admin) PollFeed(ctx context.Context, c Caller, ref string) (wire.PollResult, error) {
 	f, err := a.findFeed(c, ref)
 	if err != nil {
 		return wire.PollResult{}, err
 	}
-	if err := checkVariables("feed", f.Name, f.Standing); err != nil {
+	if err := cmp.Or(checkListed("feed", f.Name, f.Standing), checkVariables("feed", f.Name, f.Standing)); err != nil {
 		return wire.PollResult{}, err
 	}
 	results, err := a.poll(ctx, c, poller.Request{FeedIDs: []int64{f.ID}, Refresh: true})

@@ -25,8 +25,8 @@ func (a *Admin) Replay(ctx context.Context, c Caller, ref string, in wire.Replay
 	if err != nil {
 		return wire.Replay{}, err
 	}
-	if !w.RetiredAt.IsZero() {
-		return wire.Replay{}, fail(wire.CodeInvalid, "the webhook %s has left the configuration file, and is sent nothing; put it back first", quote(w.Name))
+	if err := checkListed("webhook", w.Name, w.Standing); err != nil {
+		return wire.Replay{}, err
 	}
 
 	if err := c.Need(historyMemory); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -130,9 +131,21 @@ func (a *Admin) CancelPending(c Caller, webhook string, in wire.CancelPending) (
 	n, err := a.forEachFeed(c, in.Feed, model.DeliveryQuery{WebhookID: w.ID, Status: model.Pending}, func(feedID int64) (int, error) {
 		return a.store.CancelPending(w.ID, feedID)
 	})
+	if err != nil && !isNotFound(err) {
+		return wire.Count{Count: n}, err
+	}
+	var warnings []string
+	if in.Feed != "" {
+		spared, sparedErr := a.sparedWarning(c, w.ID, string(in.Feed))
+		if spared == "" {
+			err = cmp.Or(err, sparedErr)
+		} else { // So the feed is found, though a removed one may have its name in no other delivery.
+			warnings, err = []string{spared}, nil
+		}
+	}
 	hadDue := w.Active() && w.Health.Pending > w.Health.Waiting
 	if n > 0 && (len(a.notifier.UnderWay(w.ID)) > 0 || hadDue && a.HasNodes()) {
-		return wire.Count{Count: n, Warning: mayStillArrive}, err
+		warnings = append(warnings, mayStillArrive)
 	}
-	return wire.Count{Count: n}, err
+	return wire.Count{Count: n, Warning: strings.Join(warnings, " ")}, err
 }

@@ -33,6 +33,7 @@ func (a *Admin) addWebhooks(s *wire.Status, userID int64, counts model.WebhookCo
 	// A pause is its owner's own doing, and must not crowd out what is not.
 	unpaused := slices.DeleteFunc(slices.Clone(suspects.webhooks), func(w model.WebhookInfo) bool { return w.Paused })
 	paused := slices.DeleteFunc(suspects.webhooks, func(w model.WebhookInfo) bool { return !w.Paused })
+	behind := map[wire.Health]int{}
 	for _, w := range slices.Concat(unpaused, paused) {
 		if w.RetiredAt.IsZero() && len(webhookWarnings(w.Webhook, o.feeds)) > 0 {
 			name(&s.WarnedWebhooks, &totals.WarnedWebhooks.Count, w)
@@ -43,14 +44,24 @@ func (a *Admin) addWebhooks(s *wire.Status, userID int64, counts model.WebhookCo
 		switch health, _ := a.webhookHealth(o, w); {
 		case health.Troubled():
 			name(&s.FailingWebhooks, &s.Webhooks.Failing, w)
-		case a.isDelayed(w, health):
+		case a.isBehind(w, health):
+			behind[health]++
 			name(&s.DelayedWebhooks, &totals.DelayedWebhooks.Count, w)
 		case health == wire.HealthIdle && w.Health.TestFailed:
 			name(&s.TestFailedWebhooks, &totals.TestFailedWebhooks.Count, w)
 		}
 	}
+	totals.Behind = []wire.HealthTotal{}
+	for _, health := range behindHealths {
+		if n := behind[health]; n > 0 {
+			totals.Behind = append(totals.Behind, wire.HealthTotal{Health: health, Total: wire.Total{Count: n, AtLeast: totals.DelayedWebhooks.AtLeast}})
+		}
+	}
 	return err
 }
+
+// behindHealths are those of a webhook that works, but whose deliveries are late.
+var behindHealths = []wire.Health{wire.HealthRetrying, wire.HealthThrottled, wire.HealthDelayed}
 
 // A selection is the first webhooks of some marks.
 type selection struct {
@@ -112,14 +123,14 @@ func (a *Admin) firstMarked(userID int64, marks ...model.Mark) (s selection, _ e
 	return s, nil
 }
 
-func (a *Admin) isDelayed(w model.WebhookInfo, health wire.Health) bool {
+func (a *Admin) isBehind(w model.WebhookInfo, health wire.Health) bool {
 	switch health {
 	case wire.HealthRetired:
 		return a.leftAQueue(w)
 	case wire.HealthPaused:
 		return w.Health.Pending > 0
 	}
-	return health == wire.HealthRetrying || health == wire.HealthDelayed || health == wire.HealthThrottled
+	return slices.Contains(behindHealths, health)
 }
 
 // leftAQueue reports whether a retired webhook has deliveries pending from before

@@ -29,7 +29,8 @@ func orEmpty[T any](list []T) []T {
 func stopped(s model.Standing) (wire.Health, string) {
 	switch {
 	case !s.RetiredAt.IsZero():
-		return wire.HealthRetired, "It left the configuration file, and is kept for at least 7 days in case it returns."
+		return wire.HealthRetired, "It left the configuration file, and is kept for at least 7 days in case it returns. " +
+			"To bring it back, list it there again."
 	case s.Suspended:
 		return wire.HealthPaused, "Its owner is disabled."
 	case s.MissingVariable != "":
@@ -40,6 +41,29 @@ func stopped(s model.Standing) (wire.Health, string) {
 		return wire.HealthPaused, "It is paused until you resume it."
 	}
 	return "", ""
+}
+
+// untilActive says what ends the stop that [stopped] names, or returns "".
+func untilActive(s model.Standing) string {
+	switch {
+	case s.Active():
+		return ""
+	case !s.RetiredAt.IsZero():
+		return "until the webhook is back in the configuration file"
+	case s.Suspended:
+		return "until the webhook's owner is enabled"
+	case s.MissingVariable != "":
+		return "until the variable " + s.MissingVariable + " is set"
+	}
+	return "until the webhook is resumed"
+}
+
+// checkListed refuses to put a retired feed or webhook to work.
+func checkListed(kind, name string, s model.Standing) error {
+	if s.RetiredAt.IsZero() {
+		return nil
+	}
+	return fail(wire.CodeInvalid, "the %s %s has left the configuration file; to bring it back, list it there again, then run `feedlatch reload`", kind, quote(name))
 }
 
 func needsVariable(s model.Standing) string {

@@ -95,6 +95,9 @@ func (a *Admin) feedFinder(c Caller, old model.Webhook) validate.FeedFinder {
 			return id, nil
 		}
 		f, err := a.findFeed(c, ref)
+		if err == nil && parseID(ref) == 0 && !known[f.ID] { // A name was likely meant for a feed that works.
+			err = checkListed("feed", f.Name, f.Standing)
+		}
 		return f.ID, err
 	}
 }

@@ -228,7 +228,7 @@ func TestRetryingAllSaysWhatItLeavesOut(t *testing.T) {
 		var stderr strings.Builder
 		a := &app{stdout: &printer{w: io.Discard}, stderr: &printer{w: &stderr}}
 		status := a.execute(t.Context(), []string{"deliveries", "retry", "--webhook", "ci", "--failed", flag, "--server", server.URL})
-		if status != exitOK || strings.Contains(stderr.String(), "leaves out 2 cancelled or dismissed") != want {
+		if status != exitOK || strings.Contains(stderr.String(), "leaves out 2 cancelled, dismissed") != want {
 			t.Errorf("with %s: exit status %d: %s", flag, status, &stderr)
 		}
 	}

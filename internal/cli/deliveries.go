@@ -45,7 +45,7 @@ or attempted, until Ctrl-C. With --json each is one object on a line.`,
 			if err != nil {
 				return err
 			}
-			return a.report(list, func(out *printer) { a.printDeliveries(out, list, query != wire.DeliveryQuery{}) })
+			return a.report(list, func(out *printer) { a.printDeliveries(out, list, query) })
 		},
 	}
 	flags := cmd.Flags()
@@ -115,7 +115,7 @@ webhook. Each keeps its id, so a receiver can tell that it is a repeat.
 						out.line("Delivery %s has arrived already, and is not sent again.", strong(d.ID))
 						return
 					}
-					out.line("Queued %s for webhook %s%s.", strong(d.ID), d.Webhook, when(d.Attempts > 0, " again"))
+					out.line("Queued %s for webhook %s.", strong(d.ID), d.Webhook+when(d.Attempts > 0, " again"))
 					a.warnIfAny(d.Warning)
 				})
 			case len(args) == 0 && webhook != "" && failed:
@@ -245,6 +245,6 @@ They stay in the log, but 'feedlatch status' no longer lists them.`,
 func (a *app) mentionDismissed(ctx context.Context, webhook string) {
 	w, err := call[wire.Webhook](ctx, a, get(at("webhooks", webhook), nil))
 	if err == nil && w.Deliveries.Dismissed > 0 {
-		a.hint("That leaves out %s cancelled or dismissed. To retry those too, except for tests, add --dismissed.", comma(w.Deliveries.Dismissed))
+		a.hint("That leaves out %s cancelled, dismissed or failed as a test. To retry those too, except for tests, add --dismissed.", comma(w.Deliveries.Dismissed))
 	}
 }

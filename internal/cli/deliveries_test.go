@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -36,7 +37,7 @@ func TestTheQueueOfARemovedFeed(t *testing.T) {
 		in.expect("empty.yaml", "feeds remove noisy", "Removed", "")
 		in.expect("empty.yaml", "deliveries list --feed noisy", "Gale", "")
 		in.expect("empty.yaml", "deliveries cancel --webhook team --feed noisy", "Cancelled 3 pending deliveries", "")
-		in.expect("empty.yaml", "webhooks show team", "0 failed, 3 cancelled or dismissed", "")
+		in.expect("empty.yaml", "webhooks show team", "0 failed, 3 cancelled, dismissed or failed as a test", "")
 		in.expect("empty.yaml", "deliveries retry --webhook team --failed --dismissed --feed noisy", "Queued 3", "sends nothing for now")
 	})
 }
@@ -63,9 +64,31 @@ func TestTheStatusCountsWhatItDoesNotList(t *testing.T) {
 		in.run("empty.yaml", fmt.Sprint("webhooks test room-", i))
 	}
 	_, status, _ := in.run("empty.yaml", "status")
-	for _, want := range []string{"1 delayed.*12 failed a test", "(?s)whose test failed.*and 2 more.*with warnings.*and 2 more"} {
+	for _, want := range []string{`Webhooks +13\W+12 failed a test\W+1 paused`, "(?s)whose test failed.*and 2 more.*with warnings.*and 2 more"} {
 		if !regexp.MustCompile(want).MatchString(status) {
 			t.Errorf("the status lacks %s:\n%s", want, status)
 		}
+	}
+}
+
+func TestARetryOfATestThatFailed(t *testing.T) {
+	in := queuing(install(t, ""), "--paused")
+	in.run("empty.yaml", "webhooks test team")
+	in.expect("empty.yaml", "webhooks show team", "1 cancelled, dismissed or failed as a test", "")
+	_, list, _ := in.run("empty.yaml", "deliveries list --status failed")
+	in.expect("empty.yaml", "deliveries retry "+regexp.MustCompile(`evt_\w+`).FindString(list), "for webhook team again.", "sends nothing for now")
+}
+
+func TestCommandsOnWhatIsRetired(t *testing.T) {
+	in := queuing(install(t, ""), "--paused")
+	in.write("listed.yaml", fmt.Sprintf("{feeds: [{name: left, url: '%s/noisy?2', allow_private: true}], webhooks: [{name: old, url: '%[1]s/old', allow_private: true}]}", in.site))
+	in.write("unlisted.yaml", "{feeds: [], webhooks: []}")
+	in.run("listed.yaml", "once")
+	in.run("unlisted.yaml", "once")
+	in.expect("unlisted.yaml", "feeds show left", "retired", "")
+	in.expect("unlisted.yaml", "feeds resume left", "The feed left is still stopped", "list it there again")
+	in.expect("unlisted.yaml", "webhooks resume old", "The webhook old is still stopped", "list it there again")
+	if status, _, stderr := in.run("unlisted.yaml", "feeds poll left"); status == exitOK || !strings.Contains(stderr, "list it there again") {
+		t.Errorf("a poll gives status %d: %s", status, stderr)
 	}
 }

@@ -10,9 +10,12 @@ import (
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
-func (a *app) printDeliveries(out *printer, list wire.List[wire.Delivery], filtered bool) {
+func (a *app) printDeliveries(out *printer, list wire.List[wire.Delivery], query wire.DeliveryQuery) {
 	switch {
-	case len(list.Data) == 0 && filtered:
+	case len(list.Data) == 0 && query.Feed != "":
+		a.hint("No delivery matches, but a digest is listed only under the feed of its first entry. To see where its entries went: %s", a.suggest("explain", query.Feed))
+		return
+	case len(list.Data) == 0 && query != wire.DeliveryQuery{}:
 		a.hint("No delivery matches. To see them all: %s", a.suggest("deliveries list"))
 		return
 	case len(list.Data) == 0:
@@ -82,7 +85,7 @@ func printDelivery(out *printer, d wire.DeliveryDetail) {
 	}
 	s.addTime("Created", d.CreatedAt)
 	if d.Status == wire.StatusPending {
-		s.add("Next attempt", cmp.Or(exact(d.NextAttemptAt), "when the webhook is resumed"), faint(due(d.NextAttemptAt)))
+		s.add("Next attempt", cmp.Or(exact(d.NextAttemptAt), "none "+string(d.StopDetail)), faint(due(d.NextAttemptAt)))
 	}
 	if d.Wait != nil {
 		s.add("Waits", d.Wait.Detail)

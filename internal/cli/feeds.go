@@ -128,8 +128,7 @@ What it has published meanwhile, and still lists, is announced.`,
 		Example: "  feedlatch feeds resume go-blog",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), a, patch(at("feeds", args[0]), wire.FeedPatch{Paused: wire.Set(false)}), func(out *printer, f wire.Feed) {
-				out.line("Resumed feed %s.", strong(f.Name))
-				a.warnIfUnwell(f.Health, f.HealthDetail)
+				a.printResumed(out, "feed", f.Name, "", f.Health, f.HealthDetail)
 			})
 		},
 		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("nothing is sent, and it is not polled on its schedule") },

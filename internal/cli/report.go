@@ -34,12 +34,14 @@ func (a *app) warnAll(messages []string) {
 	}
 }
 
-// warnIfUnwell is for a feed or webhook that does not work, though it was resumed.
-func (a *app) warnIfUnwell(health wire.Health, detail string) {
-	switch {
-	case health == wire.HealthPaused || health == wire.HealthDisabled || health == wire.HealthRetired:
-		a.warn("it is still stopped. " + text.Line(detail))
-	case health.Troubled() || health == wire.HealthThrottled:
+// printResumed says "Resumed" only of a feed or webhook that nothing else stops, and warns if it does not work.
+func (a *app) printResumed(out *printer, kind, name, more string, health wire.Health, detail string) {
+	if health.Stopped() {
+		out.line("The %s %s is still stopped.", kind, strong(name))
+	} else {
+		out.line("Resumed %s %s%s.", kind, strong(name), more)
+	}
+	if health.Stopped() || health.Troubled() || health == wire.HealthThrottled {
 		a.warn(text.Line(detail))
 	}
 }

@@ -45,7 +45,8 @@ func (a *app) printStatus(out *printer, st wire.Status) {
 	var s sheet
 	s.add("User", when(st.Quota != nil, st.User))
 	s.add("Feeds", counts(st.Feeds, tally(st.Totals.HeldFeeds, "throttled"))...)
-	s.add("Webhooks", counts(st.Webhooks, tally(st.Totals.DelayedWebhooks, "delayed"), tally(st.Totals.TestFailedWebhooks, "failed a test"))...)
+	behind := each(st.Totals.Behind, func(t wire.HealthTotal) any { return tally(t.Total, string(t.Health)) })
+	s.add("Webhooks", counts(st.Webhooks, append(behind, tally(st.Totals.TestFailedWebhooks, "failed a test"))...)...)
 	s.add("Deliveries", deliveryCounts(st.Deliveries))
 	s.add("Last 24 hours", activity(st.Activity)...)
 	if q := st.Quota; q != nil {
@@ -100,7 +101,7 @@ func (a *app) printTroubles(out *printer, st wire.Status) {
 		}
 	}
 	restOf := func(total int, t *table) string { return wire.Total{Count: total}.Rest(len(t.rows)) }
-	feeds, webhooks, delayed, deliveries := newTable(), newTable(), newTable(), newTable()
+	feeds, webhooks, behind, deliveries := newTable(), newTable(), newTable(), newTable()
 	for _, f := range st.FailingFeeds {
 		feeds.add(f.Name, state(f.Health), cuttable(f.HealthDetail))
 	}
@@ -121,7 +122,7 @@ func (a *app) printTroubles(out *printer, st wire.Status) {
 		webhooks.add(w.Name, state(w.Health), cuttable(w.HealthDetail))
 	}
 	for _, w := range st.DelayedWebhooks {
-		delayed.add(w.Name, state(w.Health), comma(w.Deliveries.Pending)+" waiting", cuttable(w.HealthDetail))
+		behind.add(w.Name, state(w.Health), comma(w.Deliveries.Pending)+" waiting", cuttable(w.HealthDetail))
 	}
 	tests := newTable()
 	for _, w := range st.TestFailedWebhooks {
@@ -137,7 +138,7 @@ func (a *app) printTroubles(out *printer, st wire.Status) {
 	}
 	section("Held feeds", held, st.Totals.HeldFeeds.Rest(len(st.HeldFeeds)), "feeds list")
 	section("Failing webhooks", webhooks, restOf(st.Webhooks.Failing, webhooks), "webhooks list")
-	section("Delayed webhooks", delayed, st.Totals.DelayedWebhooks.Rest(len(st.DelayedWebhooks)), "webhooks list")
+	section("Webhooks that are behind", behind, st.Totals.DelayedWebhooks.Rest(len(st.DelayedWebhooks)), "webhooks list")
 	section("Webhooks whose test failed", tests, st.Totals.TestFailedWebhooks.Rest(len(st.TestFailedWebhooks)), "webhooks list")
 	section("Webhooks with warnings", warned, st.Totals.WarnedWebhooks.Rest(len(st.WarnedWebhooks)), "webhooks list")
 	section("Failed deliveries", deliveries, restOf(int(st.Deliveries.Undismissed()), deliveries), "deliveries list --status failed --undismissed")

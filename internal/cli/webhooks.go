@@ -118,6 +118,7 @@ func (a *app) webhooksPause() *cobra.Command {
 			r := patch(at("webhooks", args[0]), wire.WebhookPatch{Paused: wire.Set(true)})
 			return ask(cmd.Context(), a, r, func(out *printer, w wire.Webhook) {
 				out.line("Paused webhook %s. Its deliveries wait until it is resumed.", strong(w.Name))
+				a.warnIfAny(when(w.Health != wire.HealthPaused, w.HealthDetail))
 			})
 		},
 	}
@@ -132,8 +133,7 @@ func (a *app) webhooksResume() *cobra.Command {
 			r := patch(at("webhooks", args[0]), wire.WebhookPatch{Paused: wire.Set(false)})
 			return ask(cmd.Context(), a, r, func(out *printer, w wire.Webhook) {
 				pending := w.Deliveries.Pending
-				out.line("Resumed webhook %s%s.", strong(w.Name), when(pending > 0, ", with "+count(pending, "pending delivery")))
-				a.warnIfUnwell(w.Health, w.HealthDetail)
+				a.printResumed(out, "webhook", w.Name, when(pending > 0, ", with "+count(pending, "pending delivery")), w.Health, w.HealthDetail)
 			})
 		},
 		PostRun: func(*cobra.Command, []string) { a.sayIfIdle("nothing is sent") },

@@ -108,5 +108,5 @@ func oldSecret(w wire.Webhook) string {
 
 func deliveryCounts(n wire.DeliveryCounts) string {
 	counts := fmt.Sprintf("%s sent, %s pending, %s failed", comma(n.Succeeded), comma(n.Pending), comma(n.Undismissed()))
-	return counts + when(n.Dismissed > 0, ", "+comma(n.Dismissed)+" cancelled or dismissed")
+	return counts + when(n.Dismissed > 0, ", "+comma(n.Dismissed)+" cancelled, dismissed or failed as a test")
 }

@@ -63,11 +63,12 @@ type Delivery struct {
 	Digest    bool       `json:"digest"` // its entries go as one digest
 
 	Status          string     `json:"status"`
-	Reason          NullString `json:"reason"`    // why it failed
-	Cancelled       bool       `json:"cancelled"` // it failed because its owner said so
-	Dismissed       bool       `json:"dismissed"` // it failed, but needs no attention: cancelled, a test, or dismissed
-	Waiting         bool       `json:"waiting"`   // its webhook's digest, limit or hours keep it back until NextAttemptAt
-	Wait            *Wait      `json:"wait"`      // null unless it is Waiting, and its webhook is active
+	Reason          NullString `json:"reason"`     // why it failed
+	Cancelled       bool       `json:"cancelled"`  // it failed because its owner said so
+	Dismissed       bool       `json:"dismissed"`  // it failed, but needs no attention: cancelled, a test, or dismissed
+	Waiting         bool       `json:"waiting"`    // its webhook's digest, limit or hours keep it back until NextAttemptAt
+	Wait            *Wait      `json:"wait"`       // null unless it is Waiting, and its webhook is active
+	StopDetail      NullString `json:"stopDetail"` // while it is pending and its webhook is stopped: until what; it follows "It waits"
 	Attempts        int        `json:"attempts"`
 	LastStatus      NullInt    `json:"lastStatus"` // the HTTP status code
 	LastError       NullString `json:"lastError"`
@@ -183,5 +184,5 @@ type CancelPending struct {
 // A Count is how many deliveries a request changed.
 type Count struct {
 	Count   int    `json:"count"`
-	Warning string `json:"warning,omitempty"` // as that of a [Delivery]
+	Warning string `json:"warning,omitempty"` // as that of a [Delivery]; also names the digests that a cancel has spared
 }

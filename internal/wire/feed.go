@@ -56,6 +56,9 @@ func (h Health) Troubled() bool {
 	return h == HealthFailing || h == HealthSilent || h == HealthDown || h == HealthDisabled
 }
 
+// Stopped reports whether nothing is polled or sent until someone acts.
+func (h Health) Stopped() bool { return h == HealthPaused || h == HealthDisabled || h == HealthRetired }
+
 // A Feed is the reply of GET /v1/feeds/{feed}. Its secrets are masked.
 // DELETE on the same route gives 204.
 type Feed struct {

@@ -27,7 +27,7 @@ type Status struct {
 	GapFeeds           []Feed     `json:"gapFeeds"`  // that may have missed posts
 	HeldFeeds          []Feed     `json:"heldFeeds"` // throttled by their site; of the first 1,000 by name
 	FailingWebhooks    []Webhook  `json:"failingWebhooks"`
-	DelayedWebhooks    []Webhook  `json:"delayedWebhooks"`    // retrying, throttled, or paused or retired with deliveries waiting
+	DelayedWebhooks    []Webhook  `json:"delayedWebhooks"`    // that are behind: retrying, throttled, delayed, or paused or retired with a queue
 	WarnedWebhooks     []Webhook  `json:"warnedWebhooks"`     // with a setting that does not do what it seems to, such as a tag that no feed has
 	TestFailedWebhooks []Webhook  `json:"testFailedWebhooks"` // whose last attempt was a test that failed
 	FailedDeliveries   []Delivery `json:"failedDeliveries"`
@@ -52,6 +52,14 @@ type Totals struct {
 	DelayedWebhooks    Total `json:"delayedWebhooks"`
 	WarnedWebhooks     Total `json:"warnedWebhooks"`
 	TestFailedWebhooks Total `json:"testFailedWebhooks"`
+
+	Behind []HealthTotal `json:"behind"` // those of DelayedWebhooks that are not stopped, by their health
+}
+
+// A HealthTotal counts the webhooks that have one health.
+type HealthTotal struct {
+	Health Health `json:"health"`
+	Total
 }
 
 // ArePartial reports whether a status may have missed something.

@@ -87,9 +87,9 @@ func (s *site) throttle(n int) {
 
 func TestTheOverviewCountsWhatItDoesNotList(t *testing.T) {
 	for n, want := range map[int][]string{
-		10: {"10 delayed", "And 5 more delayed", "See all 10"},
-		12: {"12 delayed", "And 7 more delayed"},
-		40: {"at least 25 delayed", "And at least 20 more delayed", "See all 40"},
+		10: {"10 throttled", "And 5 more behind", "See all 10"},
+		12: {"12 throttled", "And 7 more behind"},
+		40: {"at least 25 throttled", "And at least 20 more behind", "See all 40"},
 	} {
 		s, v := signedInAdmin(t)
 		s.addFeed("harbour")
@@ -156,4 +156,12 @@ func TestAWebhookWithoutAFeedNeedsAttention(t *testing.T) {
 		s.addFeed("later")
 		v.refute(v.expect(v.get("/"), http.StatusOK, "1 with a warning"), allIsWell)
 	}
+}
+
+func TestTheOverviewCountsAWebhookOnce(t *testing.T) {
+	s, v := signedInAdmin(t)
+	s.addFeed("harbour")
+	s.throttle(2)
+	s.change("room-0", wire.WebhookPatch{Paused: wire.Set(true)})
+	v.refute(v.expect(v.get("/"), http.StatusOK, ">1 throttled<", ">1 paused<"), "delayed")
 }

@@ -14,6 +14,8 @@ type deliveriesPage struct {
 	wire.List[wire.Delivery]
 	Menu   webhookMenu
 	Failed int64 // and not dismissed, of the chosen webhook or of all
+
+	Digests []string // that hold entries of the chosen feed, but are listed under another
 }
 
 func (r *request) deliveries() error {
@@ -26,11 +28,15 @@ func (r *request) deliveries() error {
 		counts = menu.Chosen.Deliveries
 	}
 	page := deliveriesPage{Menu: menu, Failed: counts.Undismissed()}
-	page.List, err = r.admin.Deliveries(r.caller, wire.DeliveryQuery{
+	query := wire.DeliveryQuery{
 		Webhook: r.form.Get("webhook"), Feed: r.form.trimmed("feed"), Status: r.form.Get("status"),
 		Since: r.inZone(r.form.Get("since")), Until: r.untilInZone(r.form.Get("until")), Undismissed: r.form.on("undismissed"),
 		Page: wire.Page{After: r.form.Get("after"), Limit: pageSize},
-	})
+	}
+	page.List, err = r.admin.Deliveries(r.caller, query)
+	if err == nil {
+		page.Digests, err = r.admin.UnlistedDigests(r.caller, query)
+	}
 	return r.showForm("deliveries", page, err)
 }
 
@@ -101,7 +107,7 @@ func (r *request) retryFailed(f failures) error {
 		Button:  "Retry", Back: f.back, Count: new(f.counts.Undismissed()),
 	}
 	if f.counts.Dismissed > 0 {
-		q.Option = &field{Name: "dismissed", Label: "Also send the " + number(f.counts.Dismissed) + " cancelled or dismissed", Hint: "Tests among them are not sent."}
+		q.Option = &field{Name: "dismissed", Label: "Also send any that were cancelled or dismissed", Hint: "A failed test is not sent."}
 	}
 	return r.ask(q, func() (notice, error) {
 		n, warnings, err := r.changeFailures(f, func(webhook string) (wire.Count, error) { return r.admin.RetryFailed(r.caller, webhook, in) })

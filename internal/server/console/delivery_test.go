@@ -164,3 +164,25 @@ func TestAnotherUsersRemovedFeedHasNoName(t *testing.T) {
 	v := s.signIn(key)
 	v.expect(v.get("/deliveries?feed=harbour"), http.StatusNotFound, "There is no feed")
 }
+
+func TestCancellingByFeedNamesTheDigestThatItSpares(t *testing.T) {
+	onBothDatabases(t, func(_ *testing.T, s *site, v *visitor) {
+		ids := s.digestOf("Gale")
+		s.addFeed("noisy")
+		s.addFeed("quiet")
+		ids = append(ids, s.arrive(2, posts("Fog"), 1)...)
+		must(s.notifier.Drain(s.t.Context()))
+		s.join(ids)
+		digest := ids[0].String()
+		v.expect(v.get("/deliveries?feed=2"), http.StatusOK, "pending in 1 digest", `href="deliveries/`+digest)
+		for _, path := range []string{"/deliveries?feed=1", "/deliveries?feed=3", "/deliveries?feed=2&status=failed"} {
+			v.refute(v.get(path), "pending in 1 digest")
+		}
+		v.refute(v.expectNote(v.post("/webhooks/1/cancel", "feed", "quiet"), idle, "Cancelled 0"), "still go")
+		for _, feed := range []string{"harbour", "noisy"} {
+			v.expectNote(v.post("/webhooks/1/cancel", "feed", feed), warn, "Cancelled 0", "still go", digest)
+		}
+		check(s.admin.RemoveFeed(admin.Local(), "noisy", ""))
+		v.expectNote(v.post("/webhooks/1/cancel", "feed", "noisy"), warn, "still go", digest)
+	})
+}

@@ -83,10 +83,9 @@ func (r *request) pauseFeed() error {
 	if err != nil {
 		return err
 	}
-	if f.Paused {
-		return r.finish(feedPath(f.ID), notice{Text: "Paused. It is not polled until you resume it.", Describes: stateOf(f.Health)})
-	}
-	return r.finish(feedPath(f.ID), feedNotice("Resumed", f))
+	n := pauseNotice(f.Paused, f.Health, "It is not polled until you resume it.")
+	n.Warnings = f.Warnings
+	return r.finish(feedPath(f.ID), n)
 }
 
 func (r *request) dismissGap() error {

@@ -35,6 +35,19 @@ func changed(text string, n int, warnings ...string) notice {
 	return result
 }
 
+// pauseNotice takes a feed or webhook as pausing or resuming has left it. If something else stops it, the page says what.
+func pauseNotice(paused bool, health wire.Health, effect string) notice {
+	switch {
+	case paused && health == wire.HealthPaused:
+		return notice{Text: "Paused. " + effect, Describes: stateOf(health)}
+	case paused:
+		return notice{Text: "Paused."}
+	case health.Stopped():
+		return notice{Tone: warn, Text: "It is still stopped."}
+	}
+	return notice{Text: "Resumed."}
+}
+
 // A standing is how the feed, webhook or delivery of a page stands.
 type standing struct {
 	state    // zero if there is nothing to tell
@@ -141,8 +154,19 @@ func stayOnError(h handler) handler {
 			return err
 		}
 		refusal := r.describe(err)
-		return r.refuseAt(origin, notice{Tone: bad, Text: sentence(refusal.Message)}, refusal)
+		return r.refuseAt(origin, r.refusalNotice(refusal), refusal)
 	}
+}
+
+// refusalNotice does not say that there is no such object, since the origin may show a new one of the same name.
+func (r *request) refusalNotice(refusal *wire.Error) notice {
+	for _, kind := range []string{"feed", "webhook", "user"} {
+		if r.PathValue(kind) != "" && refusal.Code == wire.CodeNotFound && refusal.Field == "" {
+			return notice{Tone: warn, Text: "Nothing was changed: the page was out of date, and the " + kind + " that it showed has been removed. " +
+				"Any that has its name now is a new one."}
+		}
+	}
+	return notice{Tone: bad, Text: sentence(refusal.Message)}
 }
 
 func (r *request) leaveNotice(path string, n notice) error {

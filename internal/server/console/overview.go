@@ -43,13 +43,15 @@ func (p overviewPage) FeedCounts() []state {
 
 // WebhookCounts is the same for webhooks.
 func (p overviewPage) WebhookCounts() []state {
-	return counted(
-		tally{bad, wire.Total{Count: p.Webhooks.Failing}, "failing"},
-		tally{warn, p.Totals.DelayedWebhooks, "delayed"},
+	tallies := []tally{{bad, wire.Total{Count: p.Webhooks.Failing}, "failing"}}
+	for _, behind := range p.Totals.Behind {
+		tallies = append(tallies, tally{warn, behind.Total, string(behind.Health)})
+	}
+	return counted(append(tallies,
 		tally{warn, p.Totals.TestFailedWebhooks, "failed a test"},
 		tally{warn, p.Totals.WarnedWebhooks, "with a warning"},
 		tally{idle, wire.Total{Count: p.Webhooks.Paused}, "paused"},
-	)
+	)...)
 }
 
 type tally struct {
@@ -86,7 +88,7 @@ func troubleOf[T any](list []T, room int, total wire.Total, kind, path string) t
 func (p overviewPage) WebhookTroubles() []trouble[wire.Webhook] {
 	return []trouble[wire.Webhook]{
 		troubleOf(p.FailingWebhooks, overviewTroubles, wire.Total{Count: p.Webhooks.Failing}, "failing", "webhooks"),
-		troubleOf(p.DelayedWebhooks, overviewTroubles, p.Totals.DelayedWebhooks, "delayed", "webhooks"),
+		troubleOf(p.DelayedWebhooks, overviewTroubles, p.Totals.DelayedWebhooks, "behind", "webhooks"),
 		troubleOf(p.TestFailedWebhooks, overviewTroubles, p.Totals.TestFailedWebhooks, "whose test failed", "webhooks"),
 	}
 }

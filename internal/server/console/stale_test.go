@@ -8,15 +8,6 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// confirm answers a question as the browser that shows it would.
-func (v *visitor) confirm(question reply) reply {
-	var pairs []string
-	for _, input := range hiddenInput.FindAllStringSubmatch(question.body, -1) {
-		pairs = append(pairs, input[1:]...)
-	}
-	return v.post(question.path, pairs...)
-}
-
 func TestAQuestionIsAskedAgainOnceIfItsCountRises(t *testing.T) {
 	for _, c := range []struct {
 		path, owner string
@@ -41,9 +32,9 @@ func TestAQuestionIsAskedAgainOnceIfItsCountRises(t *testing.T) {
 		grow(1)
 		asked := v.get(c.path)
 		grow(3)
-		asked = v.expect(v.confirm(asked), http.StatusOK, "Nothing was changed", "any that come meanwhile", c.again)
+		asked = v.expect(v.submit(asked, asked.path), http.StatusOK, "Nothing was changed", "any that come meanwhile", c.again)
 		grow(1)
-		v.expect(v.confirm(asked), http.StatusOK, c.done)
+		v.expect(v.submit(asked, asked.path), http.StatusOK, c.done)
 	}
 }
 
@@ -53,5 +44,14 @@ func TestAQuestionIsAskedOnceIfItsCountFalls(t *testing.T) {
 	s.queue(1, 1, 3)
 	asked := v.get("/webhooks/1/cancel")
 	s.finish(model.Result{Status: model.Success})
-	v.expect(v.confirm(asked), http.StatusOK, "Cancelled 2 deliveries")
+	v.expect(v.submit(asked, asked.path), http.StatusOK, "Cancelled 2 deliveries")
+}
+
+func TestAButtonOfAFeedThatWasAddedAgain(t *testing.T) {
+	s, v := signedInAdmin(t)
+	s.addFeed("harbour")
+	pause := v.get("/feeds/harbour").address("/pause")
+	check(s.admin.RemoveFeed(admin.Local(), "harbour", ""))
+	s.addFeed("harbour")
+	v.refute(v.expectNote(v.post(pause, "paused", "true"), warn, "Nothing was changed", "is a new one"), "There is no feed", "Resume")
 }

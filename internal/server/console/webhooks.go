@@ -71,10 +71,7 @@ func (r *request) pauseWebhook() error {
 	if err != nil {
 		return err
 	}
-	if w.Paused {
-		return r.finish(webhookPath(w.ID), notice{Text: "Paused. Its deliveries wait until you resume it.", Describes: stateOf(w)})
-	}
-	return r.finish(webhookPath(w.ID), notice{Text: "Resumed."})
+	return r.finish(webhookPath(w.ID), pauseNotice(w.Paused, w.Health, "Its deliveries wait until you resume it."))
 }
 
 func (r *request) rotateSecret(w wire.Webhook) error {

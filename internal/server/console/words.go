@@ -163,8 +163,8 @@ func outcome(d wire.Delivery) string {
 	switch {
 	case d.Wait != nil:
 		return "Waits " + d.Wait.Detail
-	case d.Status == wire.StatusPending && d.NextAttemptAt.IsZero():
-		return "Waits until the webhook is resumed"
+	case d.StopDetail != "":
+		return "Waits " + string(d.StopDetail)
 	case d.Reason != "" && (d.LastError == "" || !strings.HasSuffix(string(d.Reason), string(d.LastError))):
 		return capital(string(d.Reason))
 	case d.LastStatus != 0:
