@@ -132,9 +132,10 @@ func keepsLogin(stored model.Feed, p wire.FeedPatch) bool {
 	return !p.Gives("password") || p.Values.Password == redact.Mask
 }
 
+const credentialsAdvice = "give them again, clear them, or confirm with keepCredentials"
+
 // refuseCredentials notes that stored credentials would follow a URL to another origin.
 func refuseCredentials(k *validate.Checker, what, toURL string) {
 	origin := strings.TrimSuffix(redact.Origin(toURL), "/"+redact.Mask)
-	k.Invalid("keepCredentials", "the stored %s would be sent to %s, which they were not given for; "+
-		"give them again, clear them, or confirm with keepCredentials", what, origin)
+	k.Invalid("keepCredentials", "the stored %s would be sent to %s, which they were not given for; "+credentialsAdvice, what, origin)
 }

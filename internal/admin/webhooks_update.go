@@ -57,14 +57,27 @@ func (a *Admin) patchWebhook(ctx context.Context, c Caller, old model.Webhook, p
 	if w.Name == "" {
 		k.Invalid("name", "a webhook needs a name")
 	}
-	if !p.KeepCredentials && !sameOrigin(old.URL, w.URL) && keepsHeaders(old.Headers, p.Values.Headers, p.Gives("headers")) {
-		refuseCredentials(k, "headers", w.URL)
+	if !p.KeepCredentials && keepsHeaders(old.Headers, p.Values.Headers, p.Gives("headers")) {
+		switch {
+		case !sameOrigin(old.URL, w.URL):
+			refuseCredentials(k, "headers", w.URL)
+		case changesService(old, w):
+			k.Invalid("keepCredentials", "the stored headers were given for the format %s, not for %s; "+credentialsAdvice, formatOf(old), w.Format)
+		}
 	}
 	if w.URL == old.URL && w.AllowPrivate == old.AllowPrivate {
 		k.Ignore(wire.CodeBlockedAddress)
 		return w, k.Err()
 	}
-	return w, k.Vet(ctx, w.URL, k.Permit(w.AllowPrivate, true))
+	return w, withFormatAdvice(k.Vet(ctx, w.URL, k.Permit(w.AllowPrivate, true)), old, w)
+}
+
+// urlAfter returns the URL that p leaves old with.
+func urlAfter(old model.Webhook, p wire.WebhookPatch) string {
+	if !p.Gives("url") {
+		return old.URL
+	}
+	return unmask(p.Values.URL, notifier.DisplayURL(old), old.URL)
 }
 
 // patched returns the input that would make old with the changes of p.
@@ -75,15 +88,13 @@ func patched(old model.Webhook, p wire.WebhookPatch) wire.WebhookInput {
 	if allFeeds {
 		in.Feeds, in.Tags = nil, nil
 	}
-	if p.Gives("format") && fold(p.Values.Format) != old.Format {
-		// These belong to the old format.
-		in.Options, in.Template, in.ContentType = nil, "", ""
-		in.Method, in.Text, in.Mentions, in.Updates = "", "", nil, ""
+	if format := formatAfter(old, p); format != formatOf(old) {
+		in = forFormat(in, format)
 	}
 	in = p.Overlay(in)
 	if p.Gives("allFeeds") || p.Gives("feeds") || p.Gives("tags") {
 		in.AllFeeds = &allFeeds
 	}
-	in.URL = unmask(in.URL, notifier.DisplayURL(old), old.URL)
+	in.URL = urlAfter(old, p)
 	return in
 }

@@ -60,7 +60,6 @@ func (r *request) editWebhook(w wire.Webhook) error {
 	return r.show("webhook_form", webhookForm{Webhook: &w})
 }
 
-// updateWebhook sends every setting. Admin keeps the secrets that come back masked.
 func (r *request) updateWebhook(old wire.Webhook) error {
 	if r.form.Has("try") {
 		r.audit.Drop()
@@ -85,12 +84,19 @@ func (f *form) webhook() (wire.WebhookPatch, error) {
 	return p, f.err()
 }
 
+// feedInputs are one choice. An edit always gives it, and so clears the removed feeds that the form does not show.
+var feedInputs = []string{"allFeeds", "feeds", "tags"}
+
 // webhookEdit is [form.webhook] for a form that edits old, unless that is nil.
-// A format that was left as it stood is no choice, so a new URL may decide.
+// An input that was left as it stood is no choice, so the patch does not give it:
+// a new URL may then decide the format, and a new format drops what belonged to the old.
 func (f *form) webhookEdit(old *wire.Webhook) (wire.WebhookPatch, error) {
 	p, err := f.webhook()
-	if old != nil && p.Values.Format == old.Format {
-		p.Given = slices.DeleteFunc(p.Given, func(name string) bool { return name == "format" })
+	if old != nil {
+		p.Given = slices.DeleteFunc(p.Given, func(name string) bool {
+			s := wire.WebhookSettings.Named(name)
+			return !slices.Contains(feedInputs, name) && slices.Equal(s.Lines(&old.WebhookInput), s.Lines(&p.Values))
+		})
 	}
 	return p, err
 }
