@@ -22,25 +22,57 @@ func (s *site) vacancies() string {
 	}))
 }
 
-func TestBrowserChoosesOnAnEditFormWithoutSaving(t *testing.T) {
+func TestBrowserChoosesWithoutSaving(t *testing.T) {
+	t.Run("with scripts", func(t *testing.T) { chooseWithoutSaving(t, true) })
+	t.Run("without scripts", func(t *testing.T) { chooseWithoutSaving(t, false) })
+}
+
+func chooseWithoutSaving(t *testing.T, scripts bool) {
 	s := newSite(t)
 	c, key := s.user("admin")
 	feed, _ := s.follow(c)
 	b := s.browser(t)
+	b.runScripts(scripts)
 	b.signIn(key.Secret)
-	for _, first := range []string{"Preview", "Save"} {
-		for address, entry := range map[string]string{s.publisher + "/several": "Tide tables", s.vacancies(): "A keeper"} {
-			if first == "Save" && entry == "A keeper" {
-				continue // That is saved, with a warning.
-			}
-			b.open("/feeds/1/edit")
-			b.fill("url", address)
-			b.press(first)
-			b.press("Choose")
-			b.expect("#preview", entry)
-			if now := must(s.admin.Feed(c, "1")); now.ETag != feed.ETag {
-				t.Fatalf("%s, then Choose, saved %+v", first, now.FeedInput)
-			}
+	enter := func() { b.load(chromedp.KeyEvent("\r")) }
+	click := func(label string) func() { return func() { b.press(label) } }
+	chooseByKey := func() {
+		b.do(chromedp.Focus(labelled("Choose")))
+		enter()
+	}
+	several, vacancies := s.publisher+"/several", s.vacancies()
+	entries := map[string]string{several: "Tide tables", vacancies: "A keeper"}
+	for i, way := range []struct {
+		path, address string
+		first, choose func()
+	}{
+		{"/feeds/new", several, click("Preview"), click("Choose")},
+		{"/feeds/new", several, click("Add feed"), chooseByKey},
+		{"/feeds/new", several, enter, chooseByKey},
+		{"/feeds/new", vacancies, click("Preview"), click("Choose")},
+		{"/feeds/new", vacancies, click("Add feed"), click("Choose")},
+		{"/feeds/new", vacancies, enter, chooseByKey},
+		{"/feeds/1/edit", several, click("Preview"), click("Choose")},
+		{"/feeds/1/edit", several, click("Save"), click("Choose")},
+		{"/feeds/1/edit", several, enter, chooseByKey},
+		{"/feeds/1/edit", vacancies, click("Preview"), click("Choose")},
+		{"/feeds/1/edit", vacancies, click("Preview"), chooseByKey},
+	} {
+		b.open(way.path)
+		if way.path == "/feeds/new" {
+			b.allowPrivate()
+		}
+		b.fill("url", way.address)
+		way.first()
+		way.choose()
+		b.expect("#preview", entries[way.address])
+		if way.path == "/feeds/new" { // There Enter in an input previews too.
+			b.do(chromedp.Focus(chromedp.ID("name")))
+			enter()
+			b.expect("#preview", entries[way.address])
+		}
+		if _, err := s.admin.Feed(c, "2"); err == nil || must(s.admin.Feed(c, "1")).ETag != feed.ETag {
+			t.Fatalf("way %d saved a feed", i)
 		}
 	}
 
