@@ -137,12 +137,12 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 func TestADryRunSaysWhatItHadNoTimeToTry(t *testing.T) {
 	w := model.Webhook{AllFeeds: true, Exclude: []model.Rule{{Match: "sponsored"}}}
 	events := []model.Event{{Type: model.ItemCreated, Entry: model.Entry{Title: "Tides"}}}
-	if got, _ := new(Admin).tryFilters(t.Context(), w, nil, events); !got[0].Passes {
+	if got, _ := new(Admin).tryFilters(t.Context(), w, events); !got[0].Passes {
 		t.Errorf("with time: got %+v", got)
 	}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if got, _ := new(Admin).tryFilters(ended, w, nil, events); got[0].Passes || !strings.Contains(string(got[0].Reason), "too long") {
+	if got, _ := new(Admin).tryFilters(ended, w, events); got[0].Passes || !strings.Contains(string(got[0].Reason), "too long") {
 		t.Errorf("without time: got %+v", got)
 	}
 }

@@ -15,10 +15,15 @@ import (
 type MessagePreview struct {
 	Request     wire.Request
 	Feed, Entry string // the feed's name and the entry's title
+
+	Withheld string // why the webhook would not get this entry, whose request then only shows how others look
+	Untried  string // the fault in the webhook's selection that leaves that open
+	Digest   bool   // the request is a digest of this entry alone
+	MayWait  bool   // a limit or hours may make the entry wait, and join others in a digest
 }
 
 // PreviewMessage returns what one of c's webhooks would send after an edit, or a new one if ref is empty,
-// for the newest entry of a working feed that it gets. It stores and sends nothing. It may be
+// for the newest entry of a working feed that it follows. It stores and sends nothing. It may be
 // called at each pause in typing, since it uses the entry of the call before unless fresh is set.
 func (a *Admin) PreviewMessage(ctx context.Context, c Caller, ref string, patch wire.WebhookPatch, fresh bool) (MessagePreview, error) {
 	in, old := patch.Values, model.WebhookInfo{}
@@ -44,8 +49,21 @@ func (a *Admin) PreviewMessage(ctx context.Context, c Caller, ref string, patch 
 	if err != nil {
 		return MessagePreview{}, err
 	}
-	request, err := viewRequest(w, e)
-	return MessagePreview{Request: request, Feed: e.Feed.Name, Entry: e.Entry.Title}, err
+	preview := MessagePreview{Feed: e.Feed.Name, Entry: e.Entry.Title, Digest: w.Digest != "", MayWait: w.Gathers()}
+	job := model.Job{Delivery: model.Delivery{Digest: preview.Digest}, Events: []model.Event{e}}
+	if preview.Request, err = viewRequest(w, job); err != nil {
+		return MessagePreview{}, err
+	}
+	if _, fault := a.checker(c).Selection(in, a.feedFinder(c, old.Webhook)); fault != nil {
+		preview.Untried = a.Describe(c, fault).Message
+		return preview, nil
+	}
+	tried, err := a.tryFilters(ctx, w, job.Events)
+	if err != nil {
+		return MessagePreview{}, err
+	}
+	preview.Withheld = string(tried[0].Reason)
+	return preview, nil
 }
 
 const (

@@ -47,21 +47,15 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 		if err != nil {
 			return wire.TestResult{}, err
 		}
-		var others []model.WebhookInfo
-		if w.Fallback { // For any other, they have no bearing.
-			if others, err = a.store.Webhooks(c.UserID); err != nil {
-				return wire.TestResult{}, err
-			}
-		}
 		event = events[0]
-		if result.Entries, err = a.tryFilters(ctx, w.Webhook, others, events); err != nil {
+		if result.Entries, err = a.tryFilters(ctx, w.Webhook, events); err != nil {
 			return wire.TestResult{}, err
 		}
 	}
 
 	if in.DryRun {
 		event.Test = true
-		request, err := viewRequest(w.Webhook, event)
+		request, err := viewRequest(w.Webhook, model.Job{Events: []model.Event{event}})
 		result.Request = &request
 		return result, err
 	}
@@ -76,9 +70,9 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 	return result, nil
 }
 
-// viewRequest returns the request that would carry one event.
-func viewRequest(w model.Webhook, e model.Event) (wire.Request, error) {
-	request, err := notifier.Render(w, model.Job{Events: []model.Event{e}})
+// viewRequest returns the request that would carry a job.
+func viewRequest(w model.Webhook, job model.Job) (wire.Request, error) {
+	request, err := notifier.Render(w, job)
 	if err != nil {
 		return wire.Request{}, fail(wire.CodeInvalid, "the request cannot be made: %v", err)
 	}
@@ -90,7 +84,13 @@ func viewRequest(w model.Webhook, e model.Event) (wire.Request, error) {
 }
 
 // tryFilters says which of the events a webhook would get if they were new.
-func (a *Admin) tryFilters(ctx context.Context, w model.Webhook, others []model.WebhookInfo, events []model.Event) (results []wire.FilterResult, err error) {
+func (a *Admin) tryFilters(ctx context.Context, w model.Webhook, events []model.Event) (results []wire.FilterResult, err error) {
+	var others []model.WebhookInfo
+	if w.Fallback { // For any other, they have no bearing.
+		if others, err = a.store.Webhooks(w.UserID); err != nil {
+			return nil, err
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, filterTime)
 	defer cancel()
 	for _, e := range events {

@@ -24,6 +24,27 @@ var events = []event{
 type webhookForm struct {
 	Webhook *wire.Webhook // nil when adding
 	Trial   *wire.Plan
+	Message messagePreview // zero unless its button was pressed
+}
+
+// Ref returns the id of the webhook that is edited, or "" when adding.
+func (page webhookForm) Ref() string {
+	if page.Webhook == nil {
+		return ""
+	}
+	return fmt.Sprint(page.Webhook.ID)
+}
+
+// onlyLooks reports whether the button pressed was one that saves nothing.
+func (f form) onlyLooks() bool { return f.Has("try") || f.Has("preview") }
+
+// look answers such a button.
+func (r *request) look(page webhookForm) error {
+	r.audit.Drop()
+	if r.form.Has("preview") {
+		return r.showMessage(page)
+	}
+	return r.tryWebhook(page)
 }
 
 func (r *request) newWebhook() error {
@@ -32,9 +53,8 @@ func (r *request) newWebhook() error {
 }
 
 func (r *request) addWebhook() error {
-	if r.form.Has("try") {
-		r.audit.Drop()
-		return r.tryWebhook(webhookForm{})
+	if r.form.onlyLooks() {
+		return r.look(webhookForm{})
 	}
 	p, err := r.form.webhook()
 	var added wire.AddedWebhook
@@ -61,9 +81,8 @@ func (r *request) editWebhook(w wire.Webhook) error {
 }
 
 func (r *request) updateWebhook(old wire.Webhook) error {
-	if r.form.Has("try") {
-		r.audit.Drop()
-		return r.tryWebhook(webhookForm{Webhook: &old})
+	if r.form.onlyLooks() {
+		return r.look(webhookForm{Webhook: &old})
 	}
 	p, err := r.form.webhookEdit(&old)
 	var w wire.Webhook

@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/admin"
+	"github.com/feedlatch/feedlatch/internal/lib/advice"
 	"github.com/feedlatch/feedlatch/internal/wire"
 )
 
-// A messagePreview is what the webhook form's script shows of the message.
+// A messagePreview is what the webhook form shows of the message.
 type messagePreview struct {
 	Message string `json:"message"` // Body, made readable
 	Body    string `json:"body"`
@@ -19,25 +20,34 @@ type messagePreview struct {
 	Wrong   bool   `json:"wrong"` // the caption is about one of the form's inputs
 }
 
-// previewMessage takes the webhook form as it is so far.
+// previewMessage answers the script, which sends the webhook form as it is so far.
 func (r *request) previewMessage() error {
-	made, err := r.makeMessage()
-	preview := messagePreview{Message: readableBody(made.Request.Body), Body: made.Request.Body}
-	problem, refused := errors.AsType[*wire.Error](err)
-	switch {
-	case refused:
-		preview.Caption, preview.Wrong = sentence(problem.Message), problem.Field != ""
-	case err != nil:
+	preview, err := r.messagePreview(r.form.Get("webhook"), r.form.on("fresh"))
+	if err != nil {
 		return err
-	default:
-		preview.Caption = "As it would be sent for “" + made.Entry + "”, the newest entry of " + made.Feed + ". The service then applies the markup."
 	}
 	r.w.Header().Set("Content-Type", "application/json")
 	return json.NewEncoder(r.w).Encode(preview)
 }
 
-func (r *request) makeMessage() (admin.MessagePreview, error) {
-	ref := r.form.Get("webhook")
+// showMessage answers the button that stands in for the script. As with a trial, the form comes back as it was sent.
+func (r *request) showMessage(page webhookForm) (err error) {
+	if page.Message, err = r.messagePreview(page.Ref(), true); err != nil {
+		return err
+	}
+	return r.show("webhook_form", page)
+}
+
+// messagePreview makes a refusal the caption.
+func (r *request) messagePreview(ref string, fresh bool) (messagePreview, error) {
+	made, err := r.makeMessage(ref, fresh)
+	if problem, refused := errors.AsType[*wire.Error](err); refused {
+		return messagePreview{Caption: sentence(advice.ForConsole(problem.Message)), Wrong: problem.Field != ""}, nil
+	}
+	return messagePreview{Message: readableBody(made.Request.Body), Body: made.Request.Body, Caption: caption(made)}, err
+}
+
+func (r *request) makeMessage(ref string, fresh bool) (admin.MessagePreview, error) {
 	var old *wire.Webhook
 	if ref != "" {
 		found, err := r.admin.Webhook(r.caller, ref)
@@ -47,7 +57,26 @@ func (r *request) makeMessage() (admin.MessagePreview, error) {
 		old = &found
 	}
 	p, _ := r.form.webhookEdit(old) // An input that is still being typed may not be of its type yet.
-	return r.admin.PreviewMessage(r.Context(), r.caller, ref, p, r.form.on("fresh"))
+	return r.admin.PreviewMessage(r.Context(), r.caller, ref, p, fresh)
+}
+
+// caption says whether a message would be sent, and how.
+func caption(m admin.MessagePreview) string {
+	entry := "“" + m.Entry + "”, the newest entry of " + m.Feed + "."
+	text := "As it would be sent for " + entry
+	switch {
+	case m.Withheld != "":
+		text = "Nothing would be sent for " + entry + " " + sentence(m.Withheld) + " This only shows how an entry that passes would look."
+	case m.Untried != "":
+		text = "As it would look for " + entry + " Whether it would be sent is not known until this is mended: " + sentence(advice.ForConsole(m.Untried))
+	}
+	switch {
+	case m.Digest:
+		text += " Entries go together as a digest, shown here with this one alone."
+	case m.MayWait:
+		text += " Entries that wait for its limit or hours go together as a digest."
+	}
+	return text + " The service then applies the markup."
 }
 
 // readableBody gives each text of a JSON body on a line of its own, after its name and without

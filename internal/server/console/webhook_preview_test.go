@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/admin"
+	"github.com/feedlatch/feedlatch/internal/testkit/long"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/notifier"
 	"github.com/feedlatch/feedlatch/store/model"
@@ -168,5 +169,53 @@ func TestThePreviewHasTheFullText(t *testing.T) {
 	w.browser.post("/feeds/new", "url", w.publisher+"/posts.json", "article.select", "main", "add", "true")
 	if p := w.browser.preview("format", "item"); !strings.Contains(p.Message, "High water is at noon") {
 		t.Errorf("got %+v", p)
+	}
+}
+
+func TestThePreviewSaysWhatWouldNotBeSent(t *testing.T) {
+	w := newWorld(t)
+	v := w.browser
+	v.post("/feeds/new", "name", "harbour", "url", w.publisher+"/posts.json", "add", "true")
+	v.post("/webhooks/new", "name", "first", "url", services["slack"].url, "allFeeds", "true", "events", "item.created")
+	const sent, withheld = "As it would be sent for “Tide tables", "Nothing would be sent for “Tide tables"
+	for _, c := range []struct{ input, value, begins, says string }{
+		{"exclude", "fog", sent, ""},
+		{"dedupe", "7d", sent, ""},
+		{"limit", "10/1h", sent, "go together as a digest"},
+		{"exclude", "tide", withheld, `Exclude rule "tide"`},
+		{"include", "fog", withheld, "include rule"},
+		{"fallback", "true", withheld, `webhook "first"`},
+		{"exclude", "/(/", "As it would look", "not known until this is mended"},
+	} {
+		p := v.preview("format", "slack", "allFeeds", "true", "events", "item.created", c.input, c.value)
+		if !strings.HasPrefix(p.Caption, c.begins) || !strings.Contains(p.Caption, c.says) || !strings.Contains(p.Message, "Tide tables") {
+			t.Errorf("with %s %s: %+v", c.input, c.value, p)
+		}
+	}
+}
+
+func TestEachFormatsPreviewOfADigestIsWhatIsSent(t *testing.T) {
+	long.Only(t)
+	for _, format := range notifier.Formats() {
+		t.Run(format, func(t *testing.T) {
+			w := newWorld(t)
+			v := w.browser
+			form := append(messageForms(format)[0], "digest", "1s")
+			v.post("/feeds/new", "name", "harbour", "url", w.publisher+"/posts.json", "add", "true")
+			v.expect(v.post("/webhooks/new", form...), http.StatusOK, "Added")
+			w.posts = nil
+			w.publish("A storm", "https://example.org/storm")
+			p := v.preview(form...)
+			if !strings.Contains(p.Caption, "as a digest") {
+				t.Errorf("the caption is %q", p.Caption)
+			}
+
+			w.run(w.send)
+			v.post("/feeds/1/poll")
+			sent := w.nextBody()
+			if unnumbered(p.Body) != unnumbered(sent) && (format != "mail" || p.Body == "" || !strings.Contains(sent, p.Body)) {
+				t.Errorf("the form shows\n%s\nbut this was sent:\n%s", p.Body, sent)
+			}
+		})
 	}
 }

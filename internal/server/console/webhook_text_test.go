@@ -51,3 +51,30 @@ func TestBrowserPreviewsTheTextAsItIsTyped(t *testing.T) {
 		t.Errorf("saved %+v", saved.Webhook)
 	}
 }
+
+func TestBrowserPreviewsTheMessageWithoutScripts(t *testing.T) {
+	s := newSite(t)
+	caller, key := s.user("admin")
+	s.publish("<b>Fog</b>", "https://example.org/fog")
+	s.follow(caller)
+	before := must(s.store.Webhooks(0))
+	b := s.browser(t)
+	b.runScripts(false)
+	b.signIn(key.Secret)
+	for _, path := range []string{"/webhooks/new", "/webhooks/1/edit"} {
+		b.open(path)
+		evaluate[bool](b, `document.getElementById("format").value = "slack", document.getElementById("text").closest("details").open = true`)
+		b.fill("text", "{{.Titel}}")
+		b.press("Preview")
+		b.expect("#text-preview .error", "field Titel")
+		b.fill("text", "<i>New</i> {{.URL}}")
+		b.press("Preview")
+		b.expect("#text-preview", "As it would be sent", "<i>New</i> https://example.org/")
+	}
+	if diff := cmp.Diff(before, must(s.store.Webhooks(0))); diff != "" {
+		t.Errorf("a preview saved:\n%s", diff)
+	}
+	b.do(chromedp.Focus(chromedp.ID("name")))
+	b.load(chromedp.KeyEvent("\r"))
+	b.expect("main", "Saved", "<i>New</i> {{.URL}}")
+}

@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
@@ -29,12 +28,8 @@ func (r *request) tryWebhook(page webhookForm) error {
 	if err != nil {
 		return r.showForm("webhook_form", page, err)
 	}
-	var ref string
-	if page.Webhook != nil {
-		ref = fmt.Sprint(page.Webhook.ID)
-	}
 	plan, err := takeTime(r, func() (wire.Plan, error) {
-		return r.admin.PlanWebhook(r.Context(), r.caller, ref, p, wire.PlanQuery{Since: r.form.Period(), Limit: trialEntries})
+		return r.admin.PlanWebhook(r.Context(), r.caller, page.Ref(), p, wire.PlanQuery{Since: r.form.Period(), Limit: trialEntries})
 	})
 	if err != nil {
 		return r.showForm("webhook_form", page, err)

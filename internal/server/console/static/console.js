@@ -76,7 +76,7 @@ const textPreview = document.getElementById("text-preview");
 if (textPreview) {
   const form = textPreview.closest("form");
   const section = textPreview.closest("details");
-  const [, message, caption, request] = textPreview.children;
+  const [, caption, message, request] = textPreview.children;
   let fresh = true;
   const show = async () => {
     if (!section.open) return;
