@@ -45,14 +45,14 @@ func TestTheFormDropsWhatBelongedToTheOldFormatAsTheAPIDoes(t *testing.T) {
 func TestTheFormKeepsWhatWasTypedForTheNewFormat(t *testing.T) {
 	w := newWorld(t)
 	v := w.browser
-	w.call(http.MethodPost, "/v1/webhooks", `{"name": "chat", "url": %q, %s}`, services["matrix"].url, matrixSettings)
-	before := w.webhook("chat")
-	v.expect(v.sendForm(v.get("/webhooks/chat/edit"), "format", ""), http.StatusOK, "Saved")
-	if diff := cmp.Diff(before, w.webhook("chat")); diff != "" {
+	w.call(http.MethodPost, "/v1/webhooks", `{"name": "room", "url": %q, %s}`, services["matrix"].url, matrixSettings)
+	before := w.webhook("room")
+	v.expect(v.sendForm(v.get("/webhooks/room/edit"), "format", ""), http.StatusOK, "Saved")
+	if diff := cmp.Diff(before, w.webhook("room")); diff != "" {
 		t.Errorf("choosing the same format from the URL changed:\n%s", diff)
 	}
-	v.expect(v.sendForm(v.get("/webhooks/chat/edit"), "url", services["mastodon"].url, "text", "New: {{.URL}}"), http.StatusOK, "Saved")
-	if text := w.webhook("chat").Text; text != "New: {{.URL}}" {
+	v.expect(v.sendForm(v.get("/webhooks/room/edit"), "url", services["mastodon"].url, "text", "New: {{.URL}}"), http.StatusOK, "Saved")
+	if text := w.webhook("room").Text; text != "New: {{.URL}}" {
 		t.Errorf("the text is %q", text)
 	}
 }
