@@ -10,6 +10,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/testkit/mastodontest"
 	"github.com/feedlatch/feedlatch/notifier/internal/format/formattest"
+	"github.com/feedlatch/feedlatch/notifier/internal/lane"
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
@@ -185,5 +186,109 @@ func TestARetryByHandDoesNotPostAgainAtMastodon(t *testing.T) {
 			r.equal("copies, attempts and status", []any{copiesOn(server), job.Attempts, job.Status}, []any{1, i + 2, model.Success})
 		}
 		r.equal("the key", server.Statuses()[0].Key, id.String())
+	})
+}
+
+// checkLimit expects the server to have each of some entries once, in at most count statuses an hour.
+func (r *rig) checkLimit(server *mastodontest.Server, count, entries int) {
+	r.t.Helper()
+	statuses := server.Statuses()
+	for i, status := range statuses {
+		entries -= strings.Count(status.Text, "Tide tables")
+		if i >= count && status.CreatedAt.Sub(statuses[i-count].CreatedAt) < time.Hour {
+			r.t.Fatalf("status %d is over the limit, at %v", i, status.CreatedAt)
+		}
+	}
+	r.equal("entries that are missing", entries, 0)
+}
+
+func TestEachStatusCountsAgainstTheLimit(t *testing.T) {
+	long := "{{.Title}} " + strings.Repeat("word ", 60)
+	for name, c := range map[string]struct {
+		count        int
+		text, digest string
+	}{
+		"lists":         {count: 1},
+		"one in each":   {count: 1, text: long},
+		"several":       {count: 3, text: long},
+		"with a digest": {count: 2, digest: "TZ=UTC 0 9 * * *"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := new(mastodontest.Server)
+			inBubble(t, servedBy(server), func(_ *testing.T, r *rig) {
+				id := addMastodon(r)
+				r.edit(id, func(w *model.Webhook) {
+					w.Limit, w.Text, w.Digest, w.Concurrency = fmt.Sprint(c.count, "/1h"), c.text, c.digest, 4
+				})
+				events := r.publish(40)
+				r.start()
+				r.pass(90 * time.Minute)
+				r.reopen()
+				r.start()
+				r.pass(time.Minute)
+				job, _ := r.delivery(id, events[39])
+				wait := lane.WaitOf(r.webhook(id), job.Delivery, time.Now())
+				r.equal("waiting, and until when", []any{job.Waiting, job.NextAttemptAt}, []any{true, wait.Until})
+				r.pass(40 * time.Hour)
+				r.checkLimit(server, c.count, 40)
+
+				forecast := lane.NewForecast(r.webhook(id).Webhook)
+				for _, number := range events {
+					e, err := r.store.Event(number)
+					r.must(err)
+					forecast.Add(&e)
+				}
+				r.equal("the forecast", forecast.Messages(), len(server.Statuses()))
+			})
+		})
+	}
+}
+
+func TestAStatusThatIsRetriedWaitsForTheLimit(t *testing.T) {
+	server := new(mastodontest.Server)
+	inBubble(t, answering(http.StatusConflict), func(_ *testing.T, r *rig) {
+		id := addMastodon(r)
+		r.edit(id, func(w *model.Webhook) { w.Limit, w.Retries = "1/1h", []time.Duration{90 * time.Minute} })
+		first := r.publish(2)[0]
+		r.start()
+		r.pass(time.Minute)
+		r.receive(servedBy(server))
+		r.pass(110 * time.Minute)
+		job, _ := r.delivery(id, first)
+		wait := lane.WaitOf(r.webhook(id), job.Delivery, time.Now())
+		r.equal("why and until when", []any{wait.Settings, wait.Until}, []any{[]string{"limit"}, job.NextAttemptAt})
+		r.reopen()
+		r.start()
+		r.pass(time.Hour)
+		r.checkLimit(server, 1, 2)
+	})
+}
+
+func TestTheLimitHoldsThroughAnOutageOfMastodon(t *testing.T) {
+	server := new(mastodontest.Server)
+	inBubble(t, unreachable, func(_ *testing.T, r *rig) {
+		r.edit(addMastodon(r), func(w *model.Webhook) { w.Limit = "2/1h" })
+		r.start()
+		for range 20 {
+			r.publish(2)
+			r.pass(20 * time.Minute)
+		}
+		r.receive(servedBy(server))
+		r.pass(6 * time.Hour)
+		r.checkLimit(server, 2, 40)
+	})
+}
+
+func TestAHigherLimitAppliesToAllStatusesThatWait(t *testing.T) {
+	server := new(mastodontest.Server)
+	inBubble(t, servedBy(server), func(_ *testing.T, r *rig) {
+		id := addMastodon(r)
+		r.edit(id, func(w *model.Webhook) { w.Limit = "1/7d" })
+		r.publish(40)
+		r.start()
+		r.pass(time.Minute)
+		r.edit(id, func(w *model.Webhook) { w.Limit = "3/1h" })
+		r.pass(3 * time.Hour)
+		r.checkLimit(server, 3, 40)
 	})
 }

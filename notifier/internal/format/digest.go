@@ -32,7 +32,7 @@ func (f *Format) Split(w model.Webhook, events []model.Event) [][]model.Event {
 	var digests [][]model.Event
 	for _, rest := range groupBy(events, f.digestKey) {
 		for len(rest) > 0 {
-			n := f.fitting(w, rest[:min(len(rest), maxDigest)])
+			n := f.Fitting(w, rest)
 			digests = append(digests, rest[:n:n])
 			rest = rest[n:]
 		}
@@ -41,8 +41,9 @@ func (f *Format) Split(w model.Webhook, events []model.Event) [][]model.Event {
 	return digests
 }
 
-// fitting returns how many of the events fit in one digest, and at least one.
-func (f *Format) fitting(w model.Webhook, events []model.Event) int {
+// Fitting returns how many of the events, from the first, fit in one digest. That is at least one.
+func (f *Format) Fitting(w model.Webhook, events []model.Event) int {
+	events = events[:min(len(events), maxDigest)]
 	tooLarge := sort.Search(len(events), func(i int) bool { return Size(events[:i+1]) > MaxSize })
 	events = events[:max(tooLarge, 1)]
 	if f.unlimited {

@@ -40,6 +40,8 @@ type Format struct {
 	Retries []time.Duration // in place of the default schedule
 
 	OnePace bool // all webhooks share the pace, whatever their URL and user
+	// StrictLimit says that the messages are public, so each request counts against a webhook's limit and waits for room.
+	StrictLimit bool
 	// ForgetsIDs says that the service knows a repeat by its id only for a while, so the format needs [Message.Doubt].
 	ForgetsIDs bool
 	idHeader   string // carries that id

@@ -42,9 +42,10 @@ var mastodonFormat = Format{
 	markup: &markup{escape: escapeMastodon, link: mastodonLink, post: func(d draft, marked string) (Request, error) {
 		return postMastodon(d, d.above(marked, mastodonStyle))
 	}},
-	ForgetsIDs: true,
-	idHeader:   mastodonIDHeader,
-	reply:      readMastodon,
+	StrictLimit: true,
+	ForgetsIDs:  true,
+	idHeader:    mastodonIDHeader,
+	reply:       readMastodon,
 }
 
 const (

@@ -43,7 +43,7 @@ func (f *Forecast) Add(e *model.Event) {
 		return
 	}
 	now, size := e.CreatedAt, format.Size([]model.Event{*e})
-	if len(f.waiting) > 0 && !f.due.After(now) {
+	for len(f.waiting) > 0 && !f.due.After(now) {
 		f.sendWaiting()
 	}
 	if f.joinsBatch(e, size) && len(f.waiting) == 0 {
@@ -80,21 +80,34 @@ func (f *Forecast) joinsBatch(e *model.Event, size int) bool {
 }
 
 func (f *Forecast) countFullDigests() {
+	if f.strict {
+		f.sendWaiting()
+		return
+	}
 	digests := f.format.Split(f.webhook, f.waiting)
 	f.messages += len(digests) - 1
 	f.waiting = append(f.waiting[:0], digests[len(digests)-1]...)
 	f.size = format.Size(f.waiting)
 }
 
+// sendWaiting sends what counts as one message against the limit.
 func (f *Forecast) sendWaiting() {
-	f.messages += len(f.format.Split(f.webhook, f.waiting))
+	sent := f.waiting
+	if f.strict {
+		sent = sent[:f.format.Fitting(f.webhook, sent)]
+	}
+	f.messages += len(f.format.Split(f.webhook, sent))
 	f.recent = f.recent.with(countedMessage{at: f.due}, f.limit)
-	f.waiting, f.size = nil, 0
+	f.waiting = f.waiting[len(sent):]
+	f.size -= format.Size(sent)
+	if len(f.waiting) > 0 {
+		f.due = f.earliest(f.waiting[0].CreatedAt, f.recent, f.due)
+	}
 }
 
 // Messages returns how many messages the entries make, those that still wait included.
 func (f *Forecast) Messages() int {
-	if len(f.waiting) > 0 {
+	for len(f.waiting) > 0 {
 		f.sendWaiting()
 	}
 	return f.messages

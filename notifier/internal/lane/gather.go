@@ -14,7 +14,7 @@ import (
 // The stage of a delivery says what may still happen to it:
 //
 //   - Joinable: it was certainly never sent, so it may wait, or become part of a digest.
-//   - Final: it keeps its id and its entries, and waits only for the webhook's hours.
+//   - Final: it keeps its id and its entries, and waits only for the webhook's hours and a strict limit.
 //   - Retried: its owner retried it, and it waits for nothing.
 //
 // Each step is saved before anything is sent, so a repeat after a crash has the
@@ -79,11 +79,23 @@ func isEntry(e model.Event) bool {
 	return !e.Test && format.IsEntryEvent(e.Type)
 }
 
-// countRequest counts a delivery's next request against the limit, if that applies to it.
-func (g *gathering) countRequest(job model.Job, now time.Time) {
-	if countsAgainstLimit(job) {
-		g.recent = g.recent.withRequest(job.ID.Event, g.limit, now)
+// countRequest counts a request against the limit, if that applies to it.
+func (g *gathering) countRequest(r request, now time.Time) {
+	event := r.job.ID.Event
+	switch {
+	case g.strict && isEntry(r.job.Events[0]):
+		g.recent = g.recent.without(event).with(countedMessage{now, event, event}, g.limit)
+	case !r.probe && countsAgainstLimit(r.job):
+		g.recent = g.recent.withRequest(event, g.limit, now)
 	}
+}
+
+// opens returns when an entry's delivery that can no longer be joined may be sent.
+func (g *gathering) opens(job model.Job, now time.Time) time.Time {
+	if g.strict {
+		g.recent = g.recent.notAfter(now)
+	}
+	return g.finalWait(job.Delivery, g.recent, now).Until
 }
 
 // prepare reports whether a due delivery can be sent as it is. If not, it
@@ -95,13 +107,13 @@ func (l *lane) prepare(job model.Job, now time.Time) (ready bool, err error) {
 		return false, l.env.Store.Unbatch(job.ID) // The format has changed.
 	case g.isJoinable(job):
 		return false, l.gather(job, now)
-	case isEntry(job.Events[0]) && job.Stage != model.StageRetried && !g.hours.Contain(now):
+	case isEntry(job.Events[0]) && job.Stage != model.StageRetried && g.opens(job, now).After(now):
 		if g.mayHaveBeenSent(job.Delivery) {
 			g.maybeSentLeft--
 			// It must be final before it waits: the store makes a waiting delivery without a stage joinable.
 			return false, l.makeFinal(nil, job)
 		}
-		return false, l.saveGathering(model.Gathering{Until: g.hours.From(now)}, job)
+		return false, l.saveGathering(model.Gathering{Until: roundUp(g.opens(job, now))}, job)
 	case job.Waiting:
 		return false, l.makeFinal(nil, job) // Its wait is over.
 	case job.Digest:
@@ -132,23 +144,29 @@ func (l *lane) reviewDueTimes(now time.Time) error {
 }
 
 func (l *lane) reviewWaiting(now time.Time) error {
+	g := &l.gathering
 	var oldestJoinable *model.Job
 	all := func(model.Job) bool { return true }
 	err := l.eachPage(0, all, func(page []model.Job, _ bool) error {
-		var final []model.Job
+		var final, joinable []model.Job
 		for _, job := range page {
-			if job.Waiting || !job.NextAttemptAt.After(now) {
-				l.gathering.countRequest(job, now) // It goes next, so no later entry may take its place within the limit.
+			if !g.strict && (job.Waiting || !job.NextAttemptAt.After(now)) {
+				g.countRequest(request{job: job}, now) // It goes next, so no later entry may take its place within the limit.
 			}
 			switch {
 			case !job.Waiting:
-			case !l.gathering.isJoinable(job):
+			case !g.isJoinable(job):
 				final = append(final, job)
+			case g.strict:
+				joinable = append(joinable, job) // They go a digest at a time, so all must be due.
 			case oldestJoinable == nil:
 				oldestJoinable = &job
 			}
 		}
-		if opens := l.gathering.hours.From(now); opens.After(now) {
+		if err := l.postpone(joinable, now); err != nil {
+			return err
+		}
+		if opens := g.hours.From(now); opens.After(now) {
 			return l.postpone(final, opens)
 		}
 		return l.makeFinal(nil, final...)
@@ -179,6 +197,8 @@ func (l *lane) gather(oldest model.Job, now time.Time) error {
 	switch {
 	case until.After(now):
 		return l.eachPage(oldest.ID.Event, g.isJoinable, func(page []model.Job, _ bool) error { return l.postpone(page, until) })
+	case g.joinsOthers(oldest.Delivery) && g.strict:
+		return l.joinFirst(oldest.ID.Event)
 	case g.joinsOthers(oldest.Delivery):
 		return l.join(oldest.ID.Event, now)
 	}
@@ -187,10 +207,31 @@ func (l *lane) gather(oldest model.Job, now time.Time) error {
 
 // postpone makes jobs wait until a time. It does not write those that already do.
 func (l *lane) postpone(jobs []model.Job, until time.Time) error {
-	// The store keeps microseconds. Rounding down would make the jobs due too early.
-	until = until.Add(time.Microsecond - 1).Truncate(time.Microsecond)
+	until = roundUp(until)
 	jobs = slices.DeleteFunc(jobs, func(job model.Job) bool { return job.Waiting && job.NextAttemptAt.Equal(until) })
 	return l.saveGathering(model.Gathering{Until: until}, jobs...)
+}
+
+// roundUp returns a due time as the store keeps it. Rounding down would make a job due too early.
+func roundUp(t time.Time) time.Time { return t.Add(time.Microsecond - 1).Truncate(time.Microsecond) }
+
+// joinFirst makes one digest of the joinable deliveries from an event on. Those
+// that do not fit stay joinable, so that later entries can fill their digests.
+func (l *lane) joinFirst(from int64) error {
+	page, _, err := l.env.Store.Pending(l.id, from)
+	jobs := slices.DeleteFunc(page, func(job model.Job) bool { return l.busy[job.ID.Event] || !l.gathering.isJoinable(job) })
+	if err != nil || len(jobs) == 0 {
+		return err
+	}
+	var events []model.Event
+	for _, job := range jobs {
+		events = append(events, job.Events[0])
+	}
+	jobs = jobs[:l.target.Format.Fitting(l.target.Webhook, events)]
+	if len(jobs) == 1 && l.gathering.digest == nil {
+		return l.makeFinal(nil, jobs...)
+	}
+	return l.makeFinal(l.split(jobs...), jobs...)
 }
 
 // join makes digests of the joinable deliveries from an event on, in one commit for

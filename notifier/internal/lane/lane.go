@@ -189,7 +189,7 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 		if len(next.job.Events) == 0 {
 			return delay{Duration: wait}, nil
 		}
-		if next.probe && isEntry(next.job.Events[0]) && !l.gathering.hours.Contain(now) {
+		if next.probe && isEntry(next.job.Events[0]) && l.gathering.opens(next.job, now).After(now) {
 			return delay{Duration: min(wait, probeInterval)}, nil
 		}
 		ready, err := l.prepare(next.job, now)
@@ -218,9 +218,7 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 		if l.gathering.mayHaveBeenSent(next.job.Delivery) {
 			l.gathering.maybeSentLeft--
 		}
-		if !next.probe {
-			l.gathering.countRequest(next.job, time.Now())
-		}
+		l.gathering.countRequest(next, time.Now())
 		next.memory = memory
 		memory = l.env.memory.For(owner)
 		l.start(ctx, next)

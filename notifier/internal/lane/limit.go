@@ -55,6 +55,11 @@ func (r recentMessages) with(m countedMessage, limit timespec.Limit) recentMessa
 	return r[max(len(r)-limit.Count, 0):]
 }
 
+// without returns a copy that lacks the message that starts with an event.
+func (r recentMessages) without(event int64) recentMessages {
+	return slices.DeleteFunc(slices.Clone(r), func(m countedMessage) bool { return m.first == event })
+}
+
 // withRequest returns a copy in which the message of an event has the time now.
 // It adds that message if it is missing.
 func (r recentMessages) withRequest(event int64, limit timespec.Limit, now time.Time) recentMessages {

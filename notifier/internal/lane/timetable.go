@@ -13,6 +13,7 @@ type timetable struct {
 	digest *timespec.Schedule // nil without one
 	limit  timespec.Limit
 	hours  timespec.Hours
+	strict bool // it has a limit, and the format has [format.Format.StrictLimit]
 }
 
 // Check returns what is wrong with a webhook's digest, limit and hours.
@@ -35,6 +36,7 @@ func timetableOf(w model.Webhook) (t timetable, problems []format.Problem) {
 	}
 	if w.Limit != "" {
 		t.limit, err = timespec.ParseLimit(w.Limit)
+		t.strict = err == nil && format.Of(w).StrictLimit
 		note("limit")
 	}
 	t.hours, err = timespec.ParseHours(w.Hours)
@@ -55,10 +57,19 @@ type Wait struct {
 // has another cause, as when the receiver is down or the settings have just been edited.
 func WaitOf(w model.WebhookInfo, d model.Delivery, now time.Time) Wait {
 	t, _ := timetableOf(w.Webhook)
+	recent := recentMessagesOf(w.Health.Tally).notAfter(now)
 	if d.Stage != model.StageJoinable {
-		t = timetable{hours: t.hours}
+		return t.finalWait(d, recent, now)
 	}
-	return t.wait(d.QueuedAt, recentMessagesOf(w.Health.Tally).notAfter(now), now)
+	return t.wait(d.QueuedAt, recent, now)
+}
+
+// finalWait is the wait of a delivery that can no longer be joined: for the hours, and for a strict limit.
+func (t timetable) finalWait(d model.Delivery, recent recentMessages, now time.Time) Wait {
+	if !t.strict {
+		return timetable{hours: t.hours}.wait(d.QueuedAt, nil, now)
+	}
+	return timetable{limit: t.limit, hours: t.hours}.wait(d.QueuedAt, recent.without(d.ID.Event), now)
 }
 
 // earliest returns when entries may be sent, given when the oldest of them was
