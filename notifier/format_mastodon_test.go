@@ -292,3 +292,27 @@ func TestAHigherLimitAppliesToAllStatusesThatWait(t *testing.T) {
 		r.checkLimit(server, 3, 40)
 	})
 }
+
+func TestAStatusIsNotTakenForThatOfAnEqualEntry(t *testing.T) {
+	for name, firstTimesOut := range map[string]bool{"the first has succeeded": false, "both are in doubt": true} {
+		t.Run(name, func(t *testing.T) {
+			server := new(mastodontest.Server)
+			first := servedBy(server)
+			if firstTimesOut {
+				first = losingReplies(server)
+			}
+			inBubble(t, first, func(_ *testing.T, r *rig) {
+				addMastodon(r)
+				r.publish(1)
+				r.start()
+				r.pass(time.Second)
+				r.receive(hanging)
+				r.publish(1)
+				r.pass(3 * time.Hour)
+				r.receive(servedBy(server))
+				r.pass(24 * time.Hour)
+				r.equal("copies", copiesOn(server), 2)
+			})
+		})
+	}
+}

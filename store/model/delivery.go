@@ -117,7 +117,7 @@ type Attempt struct {
 	Error    string        `json:"error,omitempty"`
 	Duration time.Duration `json:"duration"`
 
-	// Posted refers to the chat message that a success made or edited, if an update could edit it.
+	// Posted refers to the message that a success made or edited, if an update could edit it or another delivery take it for its own.
 	Posted string `json:"posted,omitempty"`
 }
 

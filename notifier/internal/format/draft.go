@@ -20,6 +20,9 @@ type Message struct {
 	Mentions []string // whom the webhook's mentions name, of those that match any of the events
 	Earlier  string   // for an update, what [Request.Posted] last returned for its entry
 	Doubt    Doubt
+
+	// IsClaimed reports whether [Request.Posted] has returned this for another delivery. It is set with a Doubt.
+	IsClaimed func(posted string) bool
 }
 
 // A Doubt says that the receiver may have a delivery already.

@@ -30,8 +30,8 @@ func (d draft) toEdit() string {
 }
 
 // Posted returns a reference to the message that shows the request's entry now
-// that it has succeeded, for a later [Message.Earlier]. It is empty if that
-// message cannot be edited.
+// that it has succeeded, for a later [Message.Earlier] or [Message.IsClaimed]. It is
+// empty if neither needs it.
 func (r *Request) Posted(reply Hint) string {
 	switch {
 	case r.room == "":

@@ -51,6 +51,7 @@ var mastodonFormat = Format{
 const (
 	mastodonIDHeader    = "Idempotency-Key"
 	mastodonUsualLength = 500
+	mastodonReplySize   = 2 << 20 // bytes, for a page of statuses
 )
 
 var (
@@ -149,7 +150,7 @@ func mastodonRequest(d draft, path string, query url.Values) (Request, error) {
 		return Request{}, err
 	}
 	target := url.URL{Scheme: u.Scheme, Host: u.Host, Path: mastodonPath.ReplaceAllString(u.Path, "$1") + path, RawQuery: query.Encode()}
-	r := Request{Method: http.MethodGet, URL: target.String(), Header: http.Header{}}
+	r := Request{Method: http.MethodGet, URL: target.String(), Header: http.Header{}, ReplySize: mastodonReplySize, room: room(d.webhook)}
 	if token := u.Query().Get("access_token"); token != "" {
 		// In a header, the token stays out of the access logs of proxies.
 		r.Header.Set("Authorization", "Bearer "+d.hide(token))
@@ -194,6 +195,7 @@ func readMastodon(code int, header http.Header, body []byte) (h Hint) {
 		h.Wait = mastodonWait(header)
 	}
 	if code < http.StatusMultipleChoices {
+		h.MessageID = decodeReply[struct{ ID string }](body).ID
 		return h
 	}
 	h.Final, h.Reason = refusal(code), decodeReply[struct{ Error string }](body).Error

@@ -17,8 +17,7 @@ const (
 	mastodonKeyLasts = time.Hour
 	mastodonMargin   = 10 * time.Minute // for the request itself, and for the server's clock
 
-	mastodonPageLength = "40"    // statuses; the most that it gives
-	mastodonPageSize   = 2 << 20 // bytes
+	mastodonPageLength = "40" // statuses; the most that it gives
 	mastodonMaxPages   = 50
 )
 
@@ -38,7 +37,7 @@ type mastodonSearch struct {
 
 func (s mastodonSearch) start() (Request, error) {
 	r, err := mastodonRequest(s.draft, "accounts/verify_credentials", nil)
-	r.ReplySize, r.examine = mastodonPageSize, s.readAccount
+	r.examine = s.readAccount
 	return r, err
 }
 
@@ -59,7 +58,7 @@ func (s mastodonSearch) page(before string) *Request {
 	}
 	s.pages++
 	r, _ := mastodonRequest(s.draft, "accounts/"+s.account+"/statuses", query) // start has checked the URL
-	r.ReplySize, r.examine = mastodonPageSize, s.readPage
+	r.examine = s.readPage
 	return &r
 }
 
@@ -75,7 +74,9 @@ func (s mastodonSearch) readPage(code int, body []byte, reply *Hint) *Request {
 		if status.CreatedAt.Before(s.Doubt.Since.Add(-mastodonMargin)) {
 			return s.post
 		}
-		if status.CreatedAt.Before(s.Doubt.Until) && statusWords(text.Visible(status.Content)) == s.words {
+		isAlike := status.CreatedAt.Before(s.Doubt.Until) && statusWords(text.Visible(status.Content)) == s.words
+		if isAlike && !s.IsClaimed(room(s.webhook)+status.ID) {
+			reply.MessageID = status.ID
 			reply.Note = "not posted again, since the account already has it: " + status.URL
 			return nil
 		}

@@ -26,6 +26,7 @@ type Store interface {
 	LastEvents(feedID int64, entryIDs []uint64) (map[uint64]int64, error)
 	Verdicts(feedID int64) ([]model.Verdict, error)
 	Delivery(model.DeliveryID) (model.Job, []model.Attempt, error)
+	Deliveries(model.DeliveryQuery) (page []model.Job, next model.DeliveryID, err error)
 	NextDue(webhookID int64, now time.Time, busy func(event int64) bool) (job model.Job, next time.Time, err error)
 	NextProbe(webhookID int64, busy func(event int64) bool) (model.Job, error)
 	Unbatch(model.DeliveryID) error

@@ -189,6 +189,7 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 		if len(next.job.Events) == 0 {
 			return delay{Duration: wait}, nil
 		}
+		next.laneStarted = l.gathering.startedAt
 		if next.probe && isEntry(next.job.Events[0]) && l.gathering.opens(next.job, now).After(now) {
 			return delay{Duration: min(wait, probeInterval)}, nil
 		}
@@ -199,8 +200,8 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 		if !ready {
 			continue
 		}
-		if next.mayEdit() && len(l.busy) > 0 {
-			// The message to edit is looked up in the store, which must have every result first.
+		if (next.mayEdit() || next.mayBeInDoubt()) && len(l.busy) > 0 {
+			// Earlier messages are looked up in the store, which must have every result first.
 			break
 		}
 

@@ -29,7 +29,6 @@ type request struct {
 func (l *lane) start(ctx context.Context, r request) {
 	l.markBusy(r.job.ID.Event)
 	l.inFlight++
-	r.laneStarted = l.gathering.startedAt
 	go func() {
 		a := attempt{delivery: r.job.Delivery, url: r.target.Webhook.URL, probe: r.probe}
 		a.Outcome = l.env.attempt(ctx, r.target, messageOf(l.env.Store, r))
@@ -65,7 +64,10 @@ func messageOf(s Store, r request) format.Message {
 	w, job := r.target.Webhook, r.job
 	if !r.mayEdit() {
 		m := NewMessage(w, job)
-		m.Doubt = doubtOf(s, r)
+		if r.mayBeInDoubt() {
+			m.Doubt = doubtOf(s, r)
+			m.IsClaimed = func(posted string) bool { return isClaimed(s, job.ID, posted) }
+		}
 		return m
 	}
 	update, posted := laterPosted(s, w.ID, job.Events[0])
@@ -81,12 +83,26 @@ func messageOf(s Store, r request) format.Message {
 // lateArrival is how long after an attempt its receiver may still act on it, by its own clock.
 const lateArrival = 10 * time.Minute
 
-// doubtOf says when the receiver may have got the delivery, if its format asks.
+// mayBeInDoubt reports whether the receiver may have the delivery, and may have forgotten its id.
+func (r request) mayBeInDoubt() bool {
+	return r.target.Format.ForgetsIDs && (r.job.Attempts > 0 || r.job.QueuedAt.Before(r.laneStarted))
+}
+
+// maxClaimants is how many of a webhook's newest successes are asked for their messages.
+const maxClaimants = 500
+
+// isClaimed reports whether a message is that of another delivery of the same webhook. If
+// that cannot be read it says yes, since a second post does less harm than a lost one.
+func isClaimed(s Store, id model.DeliveryID, posted string) bool {
+	others, _, err := s.Deliveries(model.DeliveryQuery{WebhookID: id.Webhook, Status: model.Success, Limit: maxClaimants})
+	return err != nil || slices.ContainsFunc(others, func(other model.Job) bool {
+		return other.ID != id && postedBy(s, id.Webhook, other.ID.Event) == posted
+	})
+}
+
+// doubtOf says when the receiver may have got the delivery.
 func doubtOf(s Store, r request) (doubt format.Doubt) {
 	job := r.job
-	if !r.target.Format.ForgetsIDs {
-		return doubt
-	}
 	if job.QueuedAt.Before(r.laneStarted) {
 		doubt = doubt.Including(job.QueuedAt, r.laneStarted)
 	}
