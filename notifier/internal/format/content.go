@@ -108,6 +108,7 @@ func disarmCode(code string) string {
 func plainStyle(escape, link func(string) string) *article.Style {
 	return &article.Style{
 		Escape: escape, EscapeCode: escape, QuoteLine: "> ", Bullet: bullet, Nests: true,
+		Struck: [2]string{"[struck out: ", "]"},
 		Anchor: func(target, line string) string {
 			switch {
 			case link(target) == "":

@@ -209,3 +209,12 @@ func BenchmarkLargeArticle(b *testing.B) {
 		})
 	}
 }
+
+func TestPlainTextSaysWhatIsStruckOut(t *testing.T) {
+	for _, name := range []string{"mastodon", "mail", "matrix"} {
+		r := mustRequest(t, carrying(model.ContentFull, name), formattest.EventWith("<del>$10</del> $5"))
+		if !strings.Contains(string(r.Body), "[struck out: $10] $5") {
+			t.Errorf("%s: %s", name, r.Body)
+		}
+	}
+}

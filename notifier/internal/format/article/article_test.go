@@ -46,8 +46,12 @@ func TestWrite(t *testing.T) {
 		"<blockquote>a<blockquote><ul><li>b</ul></blockquote></blockquote>c": "> a\n> \n> - b\n\nc",
 
 		"<code>a`b</code><pre>\n<b>x</b>\t```<br>`y`\x1b\n</pre><pre> </pre>": "`aˋb`\n\n```\nx\tˋˋˋ\n`y`\n```",
-		"<table><tr><td>a</td> <td>b</td></tr> <tr><td></td><td>c</table>":    "a | b\nc",
+		"<table><tr><td>a</td> <td>b</td></tr> <tr><td></td><td>c</table>":    "a | b\n| c",
 		"a<script>x<b>y</script><style>z</style><svg><svg/>w</svg>b":          "ab",
+
+		"<table><tr><th>a<th>b<th>c</tr><tr><td>&nbsp;<td>2<td>3<tr><td>1<td><td>3<tr><td colspan=2>1<td>3</table>x": "**a** | **b** | **c**\n| 2 | 3\n1 | | 3\n1 | | 3\n\nx",
+		"<table><tr><td><p>1</p></td><td><br></td><td><p>3</p><p>more</p></td><td></td></table>x":               "1 | | 3\n\nmore\n\nx",
+		"See <a href='http://e' data-embed='iframe'></a><a href='http://a'></a>":                                "See [Embedded content](http://e)",
 
 		"<img src='http://c' alt='Ha?' title='Ha?'>after":                              "[Image](http://c)\n_Ha?_\nafter",
 		"<a href='http://a'><img src='http://c' alt='Cat'></a>":                        "[Cat](http://a)",
@@ -102,6 +106,7 @@ func TestSectionsCloseTheirMarkup(t *testing.T) {
 func TestAPageHasOnlyItsOwnMarkup(t *testing.T) {
 	for fragment, want := range map[string]string{
 		`</div></td><p onclick="x" style="y" class="z" dir="rtl">a<b>b`:                    `<p dir="rtl">a<b>b</b></p>`,
+		`<a href="http://e" data-embed="iframe"></a>`:                                      `<a href="http://e">Embedded content</a> `,
 		`<form action="http://f"><input name="p"><button>Go</button>a</form>`:              `<div>a</div>`,
 		`<script>x</script><style>y</style><iframe src="http://i"></iframe><!--c-->&lt;b>`: `&lt;b&gt;`,
 		`<a href="javascript:x">a</a><a href='http://a"b' target="t">b</a><base href="x">`: `a<a href="http://a&#34;b">b</a>`,
@@ -120,7 +125,7 @@ func TestAPageHasOnlyItsOwnMarkup(t *testing.T) {
 
 func TestMemoryIsInProportionToTheHTML(t *testing.T) {
 	const size = 256 << 10
-	for _, unit := range []string{"<ul><li>x", "<blockquote>x", "<b><i>x", "<p><b>x</p>", "</b>", "x", "x ", "<a href='http://a'>x</a>y", "<pre>x"} {
+	for _, unit := range []string{"<ul><li>x", "<blockquote>x", "<b><i>x", "<p><b>x</p>", "</b>", "x", "x ", "<a href='http://a'>x</a>y", "<pre>x", "<td colspan=99>x"} {
 		src := source(strings.Repeat(unit, size/len(unit)))
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

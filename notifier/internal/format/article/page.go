@@ -81,13 +81,14 @@ func (w *pageWriter) closeTo(depth int) {
 
 func (w *pageWriter) start(t html.Token) {
 	end := ""
+	label, recording := w.recording(t)
 	switch name := t.Data; {
 	case name == "img":
 		w.image(t)
+	case recording != "":
+		w.WriteString(`<a href="` + html.EscapeString(recording) + `">` + label + "</a> ")
 	case name == "a" && w.link(t, "href") != "":
 		end = w.tag(name, t, html.Attribute{Key: "href", Val: w.link(t, "href")})
-	case recordings[name] != "" && w.link(t, "src") != "":
-		w.WriteString(`<a href="` + html.EscapeString(w.link(t, "src")) + `">` + recordings[name] + "</a> ")
 	case pageElements[name]:
 		end = w.tag(name, t)
 	case blockElements[name]:

@@ -16,6 +16,7 @@ import (
 const (
 	maxListDepth = 6   // the items of a deeper list join the one that holds it
 	maxLabel     = 300 // characters of a link's text, which is never cut later
+	maxCellWidth = 20  // columns
 	spanCost     = 8   // bytes that a span counts for beside its text, so that tiny ones have a bound too
 )
 
@@ -33,6 +34,7 @@ type place struct {
 	Emphasis
 	link         string
 	quoted, code bool
+	inCell       bool
 	list         *list
 }
 
@@ -41,6 +43,14 @@ type list struct {
 	number int   // of the next item, or zero for bullets
 	items  []int // the [Block.Items] of its present item; nil before the first
 	opened bool  // the present item has had a block
+}
+
+// A row is the table's row that is being read. A bar stands for each column that
+// is passed, so that a cell keeps its place after an empty one.
+type row struct {
+	width   int // of the present cell, in columns; zero before the first
+	bars    int // which count only if more follows in the row
+	hasText bool
 }
 
 type reader struct {
@@ -53,6 +63,7 @@ type reader struct {
 	last    Span            // without its text
 	pending strings.Builder // that text
 	gap     string          // a space or line breaks, which count only if more follows in the block
+	row     row
 }
 
 // Read returns about limit bytes of an article at most, and whether that is all of it.
@@ -79,9 +90,8 @@ func (r *reader) here() place { return r.places[len(r.places)-1] }
 
 func (r *reader) start(t html.Token) {
 	name, p := t.Data, r.here()
-	if blockElements[name] && !p.code {
-		r.endBlock()
-	}
+	r.edge(name, p)
+	label, recording := r.recording(t)
 	p.Bold = p.Bold || boldElements[name]
 	p.Italic = p.Italic || italicElements[name]
 	p.Struck = p.Struck || struckElements[name]
@@ -93,6 +103,8 @@ func (r *reader) start(t html.Token) {
 		}
 	case name == "pre":
 		p.code = true
+	case recording != "":
+		r.writeApart(Span{Text: label, Link: recording})
 	case name == "a":
 		p.link = r.link(t, "href")
 	case name == "blockquote":
@@ -104,15 +116,16 @@ func (r *reader) start(t html.Token) {
 	case name == "br":
 		r.breakLine()
 	case name == "tr":
-		r.gap = "\n"
-	case (name == "td" || name == "th") && r.pending.Len() > 0 && !strings.Contains(r.gap, "\n"):
-		r.text(" | ")
+		r.gap, r.row = "\n", row{}
+	case name == "td", name == "th":
+		p.inCell = true
+		width, _ := strconv.Atoi(attribute(t, "colspan"))
+		r.row.bars += r.row.width
+		r.row.width = min(max(width, 1), maxCellWidth)
 	case name == "sup":
 		r.text("^")
 	case name == "img" && !isTrackingPixel(t):
 		r.image(t)
-	case recordings[name] != "" && r.link(t, "src") != "":
-		r.writeApart(Span{Text: recordings[name], Link: r.link(t, "src")})
 	}
 	if !voidElements[name] {
 		r.places = append(r.places, p)
@@ -120,10 +133,19 @@ func (r *reader) start(t html.Token) {
 }
 
 func (r *reader) end(name string) {
-	if outer := r.places[len(r.places)-2]; blockElements[name] && !outer.code {
+	r.edge(name, r.places[len(r.places)-2])
+	r.places = r.places[:len(r.places)-1]
+}
+
+// edge parts the text at an element's start or end. A paragraph that fills a cell does not end its row.
+func (r *reader) edge(name string, outer place) {
+	switch {
+	case !blockElements[name] || outer.code:
+	case outer.inCell && (name == "p" || name == "div"):
+		r.breakLine()
+	default:
 		r.endBlock()
 	}
-	r.places = r.places[:len(r.places)-1]
 }
 
 // inner returns the list that a tag starts within l, which may be nil.
@@ -173,6 +195,9 @@ func (r *reader) image(t html.Token) {
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func (r *reader) breakLine() {
+	if r.row.bars > 0 {
+		return // The cell has no text yet.
+	}
 	if strings.Contains(r.gap, "\n") {
 		r.endBlock()
 	}
@@ -229,6 +254,7 @@ func (r *reader) write(s Span) {
 	if s.Text == "" || r.room < 0 {
 		return
 	}
+	r.writeBars()
 	words := s.Text
 	s.Text = ""
 	if s.Link != "" {
@@ -249,6 +275,19 @@ func (r *reader) write(s Span) {
 	}
 	r.gap = ""
 	r.add(s, words)
+}
+
+func (r *reader) writeBars() {
+	before := r.row
+	r.row.bars, r.row.hasText = 0, true
+	if before.bars == 0 {
+		return
+	}
+	if before.hasText {
+		r.gap = " "
+	}
+	r.write(Span{Text: strings.Repeat("| ", before.bars-1) + "|"})
+	r.gap = " "
 }
 
 func (r *reader) add(like Span, words string) {
@@ -278,7 +317,7 @@ func (r *reader) endBlock() {
 	r.endSpan()
 	p := r.here()
 	b := Block{Spans: r.spans, Code: p.code, Quoted: p.quoted}
-	r.spans, r.gap = nil, ""
+	r.spans, r.gap, r.row.bars = nil, "", 0
 	if len(b.Spans) == 0 || b.Code && strings.TrimSpace(b.Spans[0].Text) == "" {
 		return
 	}

@@ -136,3 +136,15 @@ func isTrackingPixel(t html.Token) bool {
 
 // recordings are the labels of the links that stand in for players.
 var recordings = map[string]string{"audio": "Audio", "video": "Video", "source": "Recording"}
+
+// recording returns the link that stands in for a player, or none if the tag is no player.
+// Of an iframe, the poller leaves a link that has the attribute data-embed and no text.
+func (src Source) recording(t html.Token) (label, link string) {
+	switch {
+	case t.Data == "a" && attribute(t, "data-embed") != "":
+		return "Embedded content", src.link(t, "href")
+	case recordings[t.Data] != "":
+		return recordings[t.Data], src.link(t, "src")
+	}
+	return "", ""
+}
