@@ -76,6 +76,9 @@ func (p *problems) checkFormat(f *Format, w model.Webhook) {
 		if slices.Contains(signedHeaders, http.CanonicalHeaderKey(name)) || name != "" && strings.EqualFold(name, f.idHeader) {
 			p.addf("headers."+name, "feedlatch sets %s itself; remove it", name)
 		}
+		if o := f.authorization; o != nil && strings.EqualFold(name, "Authorization") && !o.accepts(strings.TrimSpace(w.Headers[name])) {
+			p.addf("headers."+name, "%s must be %s", name, o.wants)
+		}
 	}
 	p.checkMail(f, w)
 	p.checkContent(f, w)
@@ -117,6 +120,8 @@ var (
 	nameOption   = optionLike(`\P{Cc}{1,64}`, "a name of at most 64 characters")
 	imageOption  = optionLike(`https?://[^\s/]+/\S{0,500}`, "the http(s) URL of an image")
 )
+
+const bearerToken = `the word Bearer, a space and the access token, as in "Bearer TOKEN"`
 
 func optionIsOn(w model.Webhook, name string) bool {
 	return strings.EqualFold(optionOf(w, name), "true")

@@ -76,6 +76,9 @@ func TestWhatEachContentCarries(t *testing.T) {
 			if name == "mail" && c.mail != "" {
 				want = c.mail
 			}
+			if name == "mastodon" {
+				want = strings.TrimSuffix(want, ", Read more") // It has that link above.
+			}
 			r, shown := shownBy(t, w, c.e)
 			if got := strings.Join(parts.FindAllString(shown, -1), ", "); got != want {
 				t.Errorf("content %q of %s carries %q, want %q", c.content, c.e.Type, got, want)
@@ -99,7 +102,7 @@ func TestAFullMessageIsCutAtTheServicesLimit(t *testing.T) {
 		if name == "teams" {
 			shown = string(r.Body)
 		}
-		if len([]rune(shown)) < least[name] || !strings.Contains(shown, "Read more") {
+		if len([]rune(shown)) < least[name] || strings.Contains(shown, "Read more") == (name == "mastodon") {
 			t.Errorf("%s shows %d characters, ending in %q", name, len([]rune(shown)), shown[len(shown)-200:])
 		}
 	}

@@ -199,11 +199,15 @@ func joinUpTo(limit int, lines []string) []string {
 }
 
 func chatTitle(e *model.Event, title string) string {
-	title = chatPrefixes[e.Type] + cmp.Or(text.Line(title), "Untitled")
+	return text.Cut(titleMarks(e)+cmp.Or(text.Line(title), "Untitled"), chatTitleLength)
+}
+
+// titleMarks returns what stands before an event's title.
+func titleMarks(e *model.Event) string {
 	if isTestEntry(e) {
-		title = testMark + " " + title
+		return testMark + " " + chatPrefixes[e.Type]
 	}
-	return text.Cut(title, chatTitleLength)
+	return chatPrefixes[e.Type]
 }
 
 func chatFeed(e *model.Event) string {

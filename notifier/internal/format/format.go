@@ -57,10 +57,11 @@ type Format struct {
 	sign      func(r Request, d draft, now time.Time)
 	newSecret func(random []byte) string
 
-	detect    func(host, path string) bool // whether a URL is plainly this service's
-	secretURL bool                         // whoever knows the URL can post
-	options   map[string]option
-	checkURL  func(*url.URL, model.Webhook) error
+	detect        func(host, path string) bool // whether a URL is plainly this service's
+	secretURL     bool                         // whoever knows the URL can post
+	options       map[string]option
+	checkURL      func(*url.URL, model.Webhook) error
+	authorization *option // what that header may be; nil for anything
 
 	markup  *markup // nil if the format takes no text
 	mention *option // whom a mention may name; nil if the format has none

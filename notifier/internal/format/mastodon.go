@@ -22,13 +22,14 @@ var mastodonFormat = Format{
 	detect:    func(_, path string) bool { return mastodonPath.MatchString(path) },
 	options: map[string]option{
 		"visibility":      optionLike(`(?i)public|unlisted|private|direct`, "public, unlisted, private (for followers) or direct"),
-		"language":        optionLike(`[a-z]{2,3}(-[A-Za-z]{2,4})?`, "a language's code, such as en"),
+		"language":        optionLike(`[A-Za-z]{2,3}(-[A-Za-z]{2,4})?`, "a language's code, such as en"),
 		"content_warning": optionLike(`\P{Cc}{1,100}`, "one line of at most 100 characters"),
 		"max_characters":  optionLike(`[2-9]\d\d|[1-9]\d{3,4}`, "the server's limit, from 200 to 99999, such as 500"),
 		"mention":         mastodonMentionOption,
 	},
-	mention:  &mastodonMentionOption,
-	checkURL: checkMastodonURL,
+	mention:       &mastodonMentionOption,
+	checkURL:      checkMastodonURL,
+	authorization: &mastodonAuthorization,
 	// An account may post 300 times in three hours.
 	pace:   paced(100, 50*pacedInterval),
 	render: renderMastodon,
@@ -40,6 +41,9 @@ var mastodonFormat = Format{
 		return r, err
 	},
 	markup: &markup{escape: escapeMastodon, link: mastodonLink, post: func(d draft, marked string) (Request, error) {
+		if link := d.chatMessage().link; strings.Contains(marked, mastodonLink(link)) {
+			d.article = d.article.WithoutRest(link)
+		}
 		return postMastodon(d, d.above(marked, mastodonStyle))
 	}},
 	StrictLimit: true,
@@ -57,6 +61,7 @@ const (
 var (
 	mastodonPath          = regexp.MustCompile(`^(.*/api/v1/)statuses/?$`)
 	mastodonMentionOption = optionLike(`@?\w[\w.-]{0,29}(@[\w.-]{1,100})?`, "an account, such as @ada@example.org")
+	mastodonAuthorization = optionLike(`(?i)Bearer\s+\S+`, bearerToken)
 	mastodonStyle         = plainStyle(escapeMastodon, mastodonLink)
 )
 
@@ -80,17 +85,23 @@ type mastodonPayload struct {
 // renderMastodon puts the link early, since the first one in a status gets the preview card.
 // To fit, it gives up the summary, then the byline, and then the end of the title.
 func renderMastodon(d draft) (Request, error) {
-	m := d.chatMessage()
+	m := d.literalMessage()
 	post := func(title, link, middle, byline string) (Request, error) {
 		head := joinFilled("\n", escapeMastodon(title), mastodonLink(link))
 		return postMastodon(d, joinFilled("\n\n", head, middle, escapeMastodon(byline)))
 	}
+	postWith := func(body string) (Request, error) {
+		if e := &d.Events[0]; m.repeatsTitle(e.Entry) && len(body) >= len(e.Entry.Title)-len("…") {
+			return postMastodon(d, untitledStatus(titleMarks(e), body, mastodonLink(m.link), escapeMastodon(m.byline())))
+		}
+		return post(m.title, m.link, body, m.byline())
+	}
 	if m.article != nil {
-		return post(m.title, m.link, mastodonStyle.Write(m.article), m.byline())
+		return postWith(mastodonStyle.Write(m.article.WithoutRest(m.link)))
 	}
 	// One less, so that a summary that is already cut is cut again at a word.
 	r, err := longest(chatSummaryLength-1, func(length int) (Request, error) {
-		return post(m.title, m.link, escapeMastodon(cutAtWord(m.summary, length)), m.byline())
+		return postWith(escapeMastodon(cutAtWord(m.summary, length)))
 	})
 	for _, link := range []string{m.link, ""} {
 		if errors.Is(err, errTooLong) {
@@ -100,6 +111,14 @@ func renderMastodon(d draft) (Request, error) {
 		}
 	}
 	return r, err
+}
+
+// untitledStatus starts with the post's words, unless a link among them would get the preview card.
+func untitledStatus(marks, body, link, byline string) string {
+	if strings.Contains(body, "://") {
+		return marks + joinFilled("\n\n", link, body, byline)
+	}
+	return marks + joinFilled("\n\n", body, link, byline)
 }
 
 // cutAtWord is [text.Cut] without half a word at the end, which could be half a link.
@@ -117,7 +136,7 @@ func postMastodon(d draft, status string) (Request, error) {
 		Status:     d.mentionPrefix(atName) + status,
 		Warning:    optionOf(w, "content_warning"),
 		Visibility: strings.ToLower(optionOf(w, "visibility")),
-		Language:   optionOf(w, "language"),
+		Language:   mastodonLanguage(optionOf(w, "language")),
 	}
 	if !IsEntryEvent(d.Events[0].Type) {
 		payload.Visibility = "direct" // an alert is for the owner, not for the account's followers
@@ -138,6 +157,12 @@ func postMastodon(d draft, status string) (Request, error) {
 		return post, err
 	}
 	return mastodonSearch{draft: d, words: statusWords(payload.Status), post: &post}.start()
+}
+
+// mastodonLanguage spells a code as the server does, such as zh-TW. It ignores any other spelling.
+func mastodonLanguage(code string) string {
+	language, region, _ := strings.Cut(code, "-")
+	return joinFilled("-", strings.ToLower(language), strings.ToUpper(region))
 }
 
 // mastodonRequest returns a GET of a path under /api/v1/, with the webhook's token and headers.

@@ -2,6 +2,7 @@ package format
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -66,6 +67,56 @@ func TestMastodonsResetIsReadByItsOwnClock(t *testing.T) {
 		header.Set("X-Ratelimit-Remaining", c.remaining)
 		if got := mastodonFormat.Read(c.code, header, nil).Wait; got != c.want {
 			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
+func TestAnUntitledStatusStartsWithItsWords(t *testing.T) {
+	e := formattest.Event()
+	e.Entry.Title, e.Entry.Summary, e.Test = "Saw seals…", "Saw seals at the harbour.", true
+	if _, status := shownBy(t, formattest.Webhook("mastodon"), e); !strings.HasPrefix(status, "[Test] Saw seals at the harbour.\n\nhttps://example.org/77\n") {
+		t.Error(status)
+	}
+}
+
+func TestACutStatusHasItsLinkOnce(t *testing.T) {
+	e := formattest.EventWith(strings.Repeat("tide ", 200))
+	for _, words := range []string{"", "{{.Title}}", "{{.Title}} {{.URL}}"} {
+		w := carrying("full", "mastodon")
+		w.Text = words
+		if _, status := shownBy(t, w, e); strings.Count(status, e.Entry.URL) != 1 {
+			t.Errorf("with the text %q: %s", words, status)
+		}
+	}
+}
+
+func TestALanguageMayHaveAnyCase(t *testing.T) {
+	for given, want := range map[string]string{"EN": "en", "ZH-tw": "zh-TW"} {
+		w := formattest.Webhook("mastodon")
+		w.Options = map[string]string{"language": given}
+		got := decodeReply[mastodonPayload](mustRequest(t, w, formattest.Event()).Body).Language
+		if problems := Check(w); got != want || problems != nil {
+			t.Errorf("%s is sent as %s: %v", given, got, problems)
+		}
+	}
+}
+
+func TestAMistakeInTheTokensHeaderIsRefused(t *testing.T) {
+	for value, refusedBy := range map[string]string{
+		"Bearer s3cret": "", "bearer  s3cret": "", "Basic s3cret": "mastodon",
+		"Bearer ": "mastodon matrix", "s3cret": "mastodon matrix", "": "mastodon matrix",
+	} {
+		for _, name := range []string{"mastodon", "matrix"} {
+			w := formattest.Webhook(name)
+			w.Headers = map[string]string{"Authorization": value}
+			var want []Problem
+			if strings.Contains(refusedBy, name) {
+				want = []Problem{{"headers.Authorization", "Authorization must be " + bearerToken}}
+			}
+			if got := Check(w); !slices.Equal(got, want) {
+				t.Errorf("%s with %q: %v", name, value, got)
+			}
+			mustRequest(t, w, formattest.Event()) // A webhook that is already stored still sends.
 		}
 	}
 }

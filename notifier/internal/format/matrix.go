@@ -15,13 +15,14 @@ import (
 )
 
 var matrixFormat = Format{
-	name:      "matrix",
-	Batch:     1,
-	secretURL: true, // it may hold access_token
-	detect:    func(_, path string) bool { return matrixPath.MatchString(path) },
-	options:   map[string]option{"mention": matrixMentionOption, "notice": switchOption},
-	mention:   &matrixMentionOption,
-	checkURL:  checkMatrixURL,
+	name:          "matrix",
+	Batch:         1,
+	secretURL:     true, // it may hold access_token
+	detect:        func(_, path string) bool { return matrixPath.MatchString(path) },
+	options:       map[string]option{"mention": matrixMentionOption, "notice": switchOption},
+	mention:       &matrixMentionOption,
+	checkURL:      checkMatrixURL,
+	authorization: &matrixAuthorization,
 	// Synapse's default is 10 messages and then one in five seconds.
 	pace:         paced(9, 5*pacedInterval),
 	render:       renderMatrix,
@@ -35,7 +36,9 @@ var matrixFormat = Format{
 const matrixBodyLimit = 60_000
 
 var (
-	matrixPath          = regexp.MustCompile(`^(.*/_matrix/client/(?:v3|r0)/rooms/)([^/]+)/send/m\.room\.message/?$`)
+	matrixPath = regexp.MustCompile(`^(.*/_matrix/client/(?:v3|r0)/rooms/)([^/]+)/send/m\.room\.message/?$`)
+	// A proxy in front of the server may take another scheme, and add the token itself.
+	matrixAuthorization = optionLike(`\S+\s+\S.*`, bearerToken)
 	matrixMentionOption = optionLike(`@?room|@[!-9;-~]{1,100}:[\w.:\[\]-]{1,100}`, "room, or a user's id, such as @ada:example.org")
 )
 

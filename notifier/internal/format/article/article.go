@@ -98,9 +98,19 @@ func (a Article) Cut(size int, rest string) Article {
 		kept = append(kept, Of("…")...)
 	}
 	if rest != "" {
-		kept = append(kept, Block{Spans: []Span{{Text: "Read more", Link: rest}}})
+		kept = append(kept, Block{Spans: []Span{readMore(rest)}})
 	}
 	return kept
+}
+
+func readMore(link string) Span { return Span{Text: "Read more", Link: link} }
+
+// WithoutRest returns the article without the link to the rest that [Article.Cut] has added, if that is this link.
+func (a Article) WithoutRest(link string) Article {
+	if last := len(a) - 1; last >= 0 && slices.Equal(a[last].Spans, []Span{readMore(link)}) {
+		return a[:last]
+	}
+	return a
 }
 
 // split divides a block after at most size bytes of its text, and never within a link.

@@ -50,8 +50,8 @@ func TestWrite(t *testing.T) {
 		"a<script>x<b>y</script><style>z</style><svg><svg/>w</svg>b":          "ab",
 
 		"<table><tr><th>a<th>b<th>c</tr><tr><td>&nbsp;<td>2<td>3<tr><td>1<td><td>3<tr><td colspan=2>1<td>3</table>x": "**a** | **b** | **c**\n| 2 | 3\n1 | | 3\n1 | | 3\n\nx",
-		"<table><tr><td><p>1</p></td><td><br></td><td><p>3</p><p>more</p></td><td></td></table>x":               "1 | | 3\n\nmore\n\nx",
-		"See <a href='http://e' data-embed='iframe'></a><a href='http://a'></a>":                                "See [Embedded content](http://e)",
+		"<table><tr><td><p>1</p></td><td><br></td><td><p>3</p><p>more</p></td><td></td></table>x":                    "1 | | 3\n\nmore\n\nx",
+		"See <a href='http://e' data-embed='iframe'></a><a href='http://a'></a>":                                     "See [Embedded content](http://e)",
 
 		"<img src='http://c' alt='Ha?' title='Ha?'>after":                              "[Image](http://c)\n_Ha?_\nafter",
 		"<a href='http://a'><img src='http://c' alt='Cat'></a>":                        "[Cat](http://a)",
