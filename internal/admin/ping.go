@@ -33,6 +33,9 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 	if err != nil {
 		return wire.TestResult{}, err
 	}
+	if err := checkListed("webhook", w.Name, w.Standing); err != nil && !in.DryRun {
+		return wire.TestResult{}, err
+	}
 	if err := a.spend(c, 1); err != nil {
 		return wire.TestResult{}, err
 	}
