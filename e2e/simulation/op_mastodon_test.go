@@ -88,6 +88,7 @@ func (s *sim) needBot() *bot {
 	b.user, b.content = &user{name: "bot"}, storemodel.ContentSummary
 	s.call(request{route: "POST /v1/users", body: wire.UserInput{Name: b.user.name}})
 	webhook := storemodel.Webhook{Name: "mastodon", URL: "https://mastodon.test/api/v1/statuses?access_token=" + mastodontest.Token}
+	webhook.Limit = "1/" + limitWindow.String()
 	s.call(request{as: b.user, route: "POST /v1/webhooks", body: wire.WebhookInput{Webhook: webhook}})
 	feed := storemodel.Feed{Name: "releases", URL: "https://releases.test/feed", Schedule: "30m"}
 	s.call(request{as: b.user, route: "POST /v1/feeds", body: wire.FeedInput{Feed: feed}})
@@ -113,28 +114,49 @@ func (s *sim) releaseToMastodon() {
 }
 
 func (s *sim) botIsIdle() bool {
-	sent := get[wire.Webhook](s, s.bot.user, botWebhookPath).Deliveries.Succeeded
-	return int(sent) == len(s.bot.releases)
+	counts, statuses := get[wire.Webhook](s, s.bot.user, botWebhookPath).Deliveries, s.bot.server.Statuses()
+	return int(counts.Succeeded) == len(statuses) && len(s.checkStatuses()) == 0
 }
 
-var pingsOnMastodon = regexp.MustCompile(mastodontest.Mention + "|" + mastodontest.Hashtag)
+var (
+	pingsOnMastodon = regexp.MustCompile(mastodontest.Mention + "|" + mastodontest.Hashtag)
+	digestLine      = regexp.MustCompile(`(?m)^• (.+)$`)
+)
 
-// checkStatuses expects each release at most once, with as much of it as was asked for.
-func (s *sim) checkStatuses() {
-	unposted := slices.Clone(s.bot.releases)
-	for _, status := range s.bot.server.Statuses() {
-		i := slices.IndexFunc(unposted, func(r release) bool { return strings.HasPrefix(status.Text, r.title+"\n") })
+// checkStatuses expects each release at most once, with as much of it as was asked for,
+// and the statuses to keep to the limit.
+func (s *sim) checkStatuses() (unposted []release) {
+	unposted = slices.Clone(s.bot.releases)
+	take := func(title string) (content string) {
+		i := slices.IndexFunc(unposted, func(r release) bool { return r.title == title })
 		if i < 0 {
-			s.failf("Mastodon has a status twice, or one of no release: %q", status.Text)
+			s.failf("Mastodon has %q twice, or it is no release", title)
 		}
-		content := unposted[i].content
+		content = unposted[i].content
+		unposted = slices.Delete(unposted, i, i+1)
+		return content
+	}
+	var last time.Time
+	for _, status := range s.bot.server.Statuses() {
+		if gap := status.CreatedAt.Sub(last); gap < limitWindow {
+			s.failf("Mastodon gets two statuses in %v, with a limit of one in %v", gap, limitWindow)
+		}
+		last = status.CreatedAt
+		title, _, _ := strings.Cut(status.Text, "\n")
+		if title == "Releases" {
+			for _, line := range digestLine.FindAllStringSubmatch(status.Text, -1) {
+				take(line[1])
+			}
+			continue
+		}
+		content := take(title)
 		hasText, hasList := strings.Contains(status.Text, "Faster"), strings.Contains(status.Text, "\n• Faster")
 		if hasText == (content == storemodel.ContentNone) || hasList != (content == storemodel.ContentFull) || pingsOnMastodon.MatchString(status.Text) {
 			s.failf("with content %s, the status is %q", content, status.Text)
 		}
 		s.count("statuses with an entry's full content", hasList)
-		unposted = slices.Delete(unposted, i, i+1)
 	}
+	return unposted
 }
 
 func (s *sim) finishBot() {
@@ -144,9 +166,5 @@ func (s *sim) finishBot() {
 	}
 	s.locked(func() { b.losesNext, b.downUntil = false, time.Time{} })
 	s.waitUntil(longestRetry, "a release is never delivered to Mastodon", s.botIsIdle)
-	s.checkStatuses()
-	if posted := len(b.server.Statuses()); posted != len(b.releases) {
-		s.failf("Mastodon has %d of %d releases", posted, len(b.releases))
-	}
 	s.locked(func() { s.count("runs that looked for a status after its key had expired", b.looks > 0) })
 }
