@@ -1,7 +1,9 @@
 package console
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -209,7 +211,14 @@ func TestNextStaysOnTheSite(t *testing.T) {
 
 // behindProxy serves the console below a prefix, and nothing elsewhere.
 func (s *site) behindProxy() string {
-	return s.serve(http.StripPrefix("/tools/latch", httputil.NewSingleHostReverseProxy(must(url.Parse(s.url))))) + "/tools/latch"
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(s.url)))
+	buffering := func(w http.ResponseWriter, r *http.Request) {
+		// As nginx does. A quick reply would close a body that the proxy is still reading, and be cut off.
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		proxy.ServeHTTP(w, r)
+	}
+	return s.serve(http.StripPrefix("/tools/latch", http.HandlerFunc(buffering))) + "/tools/latch"
 }
 
 func TestSigningInLeadsBackBehindAProxy(t *testing.T) {
