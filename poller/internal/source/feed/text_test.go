@@ -20,7 +20,7 @@ func TestTextIsKeptWhole(t *testing.T) {
 		atomEntry(`<content>Write &lt;b&gt;so&lt;/b&gt;.</content>`):            {"Write <b>so</b>.", "Write &lt;b&gt;so&lt;/b&gt;."},
 		atomEntry(`<summary><![CDATA[<p>No type, but HTML</p>]]></summary>`):    {"No type, but HTML", "<p>No type, but HTML</p>"},
 		atomEntry(`<content type="xhtml"><![CDATA[<p>Not XML</p>]]></content>`): {"Not XML", "<p>Not XML</p>"},
-		atomEntry(`<content type="xhtml"><div ` + xhtml + `><p>One</p><iframe src="film"/><script/><p>two</p></div></content>`): {
+		atomEntry(`<content type="xhtml"><div ` + xhtml + `><p>One</p><iframe/><script/><p>two</p></div></content>`): {
 			"One two", "<p>One</p><p>two</p>",
 		},
 		atomEntry(`<content type="xhtml"><div ` + xhtml + `><pre><![CDATA[a<b && c>d]]></pre></div></content>`): {
