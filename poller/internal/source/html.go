@@ -45,6 +45,7 @@ var sanitiser = sync.OnceValue(func() *bluemonday.Policy {
 	p.AllowAttrs("src", "controls", "type").OnElements("audio", "video", "source")
 	p.AllowAttrs("alt", "title").OnElements("img") // with any characters, since a comic's hover text is part of it
 	p.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")
+	p.AllowAttrs(embedMark).OnElements("a")
 	p.AllowRelativeURLs(false)
 	p.RequireNoFollowOnLinks(false)
 	return p
@@ -80,6 +81,9 @@ func Sanitise(fragment string, base *url.URL) (safe string, fits bool) {
 			out.WriteString(html.EscapeString(string(written)))
 			continue
 		}
+		if t.Data == "iframe" && kind != html.EndTagToken {
+			out.WriteString(embedLink(t, base))
+		}
 		makeAbsolute(&t, base)
 		if kind == html.SelfClosingTagToken && !slices.Contains(voidElements, t.Data) {
 			z.NextIsNotRawText()
@@ -97,6 +101,26 @@ func Sanitise(fragment string, base *url.URL) (safe string, fits bool) {
 		return "", false
 	}
 	return strings.TrimSpace(safe), true
+}
+
+// embedMark is the attribute by which the notifier knows the link to an iframe's page.
+const embedMark = "data-embed"
+
+// youTubePlayer matches a page that plays its video only within a frame.
+var youTubePlayer = regexp.MustCompile(`^https?://(?:www\.)?youtube(?:-nocookie)?\.com/embed/([\w-]{11})(?:[?#].*)?$`)
+
+// embedLink returns the link that stands in for an iframe, or "" for one that is not meant to
+// be seen. It has no text, so filters and an update's change see the entry's own words only.
+func embedLink(iframe html.Token, base *url.URL) string {
+	link := Absolute(base, imageSource(iframe))
+	isTiny := func(key string) bool { return Attr(iframe, key) == "0" || Attr(iframe, key) == "1" }
+	if !IsWebURL(link) || isTiny("width") || isTiny("height") {
+		return ""
+	}
+	if !strings.Contains(link, "/videoseries") { // a playlist, whose name is as long as a video's id
+		link = youTubePlayer.ReplaceAllString(link, "https://www.youtube.com/watch?v=$1")
+	}
+	return `<a href="` + html.EscapeString(link) + `" ` + embedMark + `="iframe"></a>`
 }
 
 // makeAbsolute resolves a tag's URLs, and gives a lazy image its real source.
