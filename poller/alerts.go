@@ -47,11 +47,12 @@ func (r *report) failedForLong() bool {
 }
 
 // reportGap raises FeedGap, unless the last poll with new entries had a gap too.
-// Polls that found nothing in between may only have met a cache.
+// Polls that found nothing in between may only have met a cache. A new baseline's gap
+// has another cause, so it always gets an alert.
 func (r *report) reportGap() {
 	r.Gap, r.status.GapAt = true, r.now
 	last := r.before.GapAt
-	if !last.IsZero() && last.Equal(r.before.LastNewAt) && r.workedAt().Sub(last) < gapRealertAfter {
+	if !r.baseline && !last.IsZero() && last.Equal(r.before.LastNewAt) && r.workedAt().Sub(last) < gapRealertAfter {
 		return
 	}
 	e := r.event(model.FeedGap)

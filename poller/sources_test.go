@@ -132,6 +132,22 @@ func TestAMendThatCannotTellWhatIsNewReportsAGap(t *testing.T) {
 	}
 }
 
+func TestAMendsGapHasItsOwnAlertAfterAnotherGap(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStage(t, listOf("b a", time.Time{}))
+		for _, body := range []string{s.body, listOf("e d", time.Time{}), "Moved"} {
+			s.body = body
+			s.pollOne(s.id)
+			time.Sleep(time.Hour)
+		}
+		equal(t, "first alert", slices.Contains(s.announced(), string(model.FeedGap)), true)
+		s.body = listOf("y x", time.Time{})
+		s.edit(s.id, func(f *model.Feed) { f.URL += "/all" })
+		equal(t, "gap", s.pollOne(s.id).Gap, true)
+		equal(t, "second alert", slices.Contains(s.announced(), string(model.FeedGap)), true)
+	})
+}
+
 func TestAListThatHasShownWhereItGrows(t *testing.T) {
 	t.Parallel()
 	many := numbered(8, "job-%d")
