@@ -108,7 +108,7 @@ func (s *sim) fetchEnded(r *fetch, reply document, at time.Time) {
 		f.pollFailed(gone, asksToWait && !reply.abandoned, at)
 		f.polledAt = r.start
 	default:
-		s.read(f, a, reply.blog.entries, at)
+		s.read(f, a, r.host, reply.blog.entries, at)
 		f.pollSucceeded(at)
 		f.polledAt = r.start
 	}

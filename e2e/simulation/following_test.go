@@ -121,7 +121,7 @@ func (t *trail) note(s sending, a *arrival) {
 	}
 }
 
-// reread notes a known revision at a feed's new URL. The daemon compares it with the last one that
+// reread notes a known revision at a feed's new URL or redirect. The daemon compares it with the last one that
 // it has stored. So if nobody could get the edit when it was made, it may pass for a first match now.
 func (m *model) reread(f *feed, e entry, at time.Time) {
 	t := f.trails[e.post]

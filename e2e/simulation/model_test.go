@@ -136,6 +136,7 @@ type feed struct {
 	seen     map[*post]int // the revision that was read last
 	trails   map[*post]*trail
 	readFrom *address
+	readHost *host // that answered, after any redirect
 	readAt   time.Time
 	gaps     alerts
 	gapAt    time.Time // zero once it is dismissed
@@ -280,7 +281,7 @@ func (w *webhook) withID(id string) (carried []*delivery) {
 }
 
 // read notes a poll that found these entries, oldest first, and was saved.
-func (m *model) read(f *feed, from *address, entries []entry, at time.Time) {
+func (m *model) read(f *feed, from *address, answered *host, entries []entry, at time.Time) {
 	var namesake *feed
 	if f.readFrom == nil {
 		namesake = f.inherit(from, entries)
@@ -296,7 +297,7 @@ func (m *model) read(f *feed, from *address, entries []entry, at time.Time) {
 		switch {
 		case before == e.revision:
 			state = ended
-			if f.readFrom != from {
+			if f.readFrom != from || f.readHost != answered {
 				m.reread(f, e, at)
 			}
 		case isFirst && i < len(entries)-f.backfill:
@@ -332,7 +333,7 @@ func (m *model) read(f *feed, from *address, entries []entry, at time.Time) {
 	if hasNews {
 		f.lastNews = at
 	}
-	f.readFrom, f.readAt = from, at
+	f.readFrom, f.readHost, f.readAt = from, answered, at
 	f.noteSilence(at)
 }
 
