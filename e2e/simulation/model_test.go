@@ -307,6 +307,9 @@ func (m *model) read(f *feed, from *address, answered *host, entries []entry, at
 			}
 		case isOther:
 			state = m.stateAtNewURL(f, e, mayBeFetchTime(entries, at))
+		case before == 0 && !isFirst && f.readFrom.blog != from.blog:
+			// It is back at a blog that it had left. What is dated before its last poll may be archive.
+			state = min(optional, m.stateAtNewURL(f, e, mayBeFetchTime(entries, at)))
 		}
 		if state != ended {
 			m.announce(f, e, before > 0, state, at)
