@@ -325,6 +325,9 @@ func (m *model) read(f *feed, from *address, answered *host, entries []entry, at
 		f.mayGap = true
 		f.gaps.allowed++
 	}
+	if filledWhileFailing { // A new baseline's gap has an alert of its own.
+		f.gaps.endSpell()
+	}
 	if f.readFrom == from && !known || filledWhileFailing {
 		f.noteGap(at)
 	} else if hasNews {
