@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"strconv"
 
@@ -75,21 +74,13 @@ func (a *app) deliveriesShow() *cobra.Command {
   feedlatch deliveries show evt_3_918 --json | jq .payload`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			err := ask(cmd.Context(), a, get(at("deliveries", args[0]), nil), printDelivery)
-			if digest := digestIn(err); digest != "" && !a.json {
+			if digest := wire.DigestIn(err); digest != "" && !a.json {
 				a.hint("The entry of %s is now part of this digest.", strong(args[0]))
 				return ask(cmd.Context(), a, get(at("deliveries", digest), nil), printDelivery)
 			}
 			return err
 		},
 	}
-}
-
-// digestIn returns the digest that err says a delivery has become or joined, or "".
-func digestIn(err error) string {
-	if refusal, ok := errors.AsType[*wire.Error](err); ok {
-		return refusal.Digest
-	}
-	return ""
 }
 
 func (a *app) deliveriesRetry() *cobra.Command {
@@ -182,10 +173,10 @@ func (a *app) cancelDelivery(ctx context.Context, id string, agreed int) error {
 	r := post(at("deliveries", id)+"/cancel", nil)
 	r.query = when(agreed > 0, url.Values{"maxEntries": {strconv.Itoa(agreed)}})
 	err := ask(ctx, a, r, a.printCancelled)
-	if digestIn(err) == "" || r.query == nil {
+	if wire.DigestIn(err) == "" || r.query == nil {
 		return err
 	}
-	d, err := call[wire.DeliveryDetail](ctx, a, get(at("deliveries", digestIn(err)), nil))
+	d, err := call[wire.DeliveryDetail](ctx, a, get(at("deliveries", wire.DigestIn(err)), nil))
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"net/http"
 	"slices"
@@ -85,4 +86,12 @@ func (e *Error) HTTPStatus() int { return cmp.Or(statuses[e.Code], http.StatusIn
 // Codes returns every [Code], in alphabetical order.
 func Codes() []string {
 	return linesOf(slices.Sorted(maps.Keys(statuses)), func(code Code) string { return string(code) })
+}
+
+// DigestIn returns the digest that err says a delivery has become or joined, or "".
+func DigestIn(err error) string {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known.Digest
+	}
+	return ""
 }

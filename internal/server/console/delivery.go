@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"time"
 
@@ -59,19 +58,11 @@ func (r *request) delivery() error {
 	return r.show("delivery", deliveryPage{d, w})
 }
 
-// digestIn returns the digest that err says a delivery has become or joined, or "".
-func digestIn(err error) string {
-	if known, ok := errors.AsType[*wire.Error](err); ok {
-		return known.Digest
-	}
-	return ""
-}
-
 // orItsDigest leads to the digest that a delivery has joined. What was asked of the one entry is not done to the digest.
 func orItsDigest(h handler) handler {
 	return func(r *request) error {
 		err := h(r)
-		digest := digestIn(err)
+		digest := wire.DigestIn(err)
 		if digest == "" {
 			return err
 		}
@@ -130,7 +121,7 @@ func (r *request) awaitAttempt(d wire.Delivery) wire.Delivery {
 // cancelDelivery cancels only as many entries as the page has shown. If there are more by now, it asks.
 func (r *request) cancelDelivery() error {
 	d, err := r.admin.CancelDelivery(r.caller, "", r.PathValue("delivery"), max(r.form.integer("entries"), 1))
-	if digest := digestIn(err); digest != "" {
+	if digest := wire.DigestIn(err); digest != "" {
 		r.audit.Failed(err)
 		return r.redirect(deliveryPath(digest) + "/cancel")
 	}

@@ -36,8 +36,8 @@ type feedChoices struct {
 // straight to the delivery or feed if there is only one that can be meant.
 func (r *request) why() error {
 	q := r.explainQuery()
-	if d, err := r.admin.Delivery(r.caller, "", q.Search); err == nil || digestIn(err) != "" {
-		return r.redirect(deliveryPath(cmp.Or(digestIn(err), d.ID)))
+	if d, err := r.admin.Delivery(r.caller, "", q.Search); err == nil || wire.DigestIn(err) != "" {
+		return r.redirect(deliveryPath(cmp.Or(wire.DigestIn(err), d.ID)))
 	}
 	page, err := r.searchEverywhere(q)
 	if err != nil {
