@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -70,9 +73,16 @@ func tinyRun(t *testing.T, furtherRows []string, flags ...string) {
 	want = slices.Concat(want, rowsOfUsers(b.loads), []string{
 		"of webhooks", "of feeds", "of deliveries", "of items", "of users", "Status", "overview", "Console's webhooks",
 	}, furtherRows)
-	rows := regexp.MustCompile(`(?m)^\| [^|]*\| [\d.,]*[1-9]`).FindAllString(out.String(), -1)
-	if !slices.EqualFunc(rows, want, strings.Contains) {
-		t.Errorf("want a figure above zero for each of %q, and got\n%s", want, &out)
+	_, body, _ := strings.Cut(out.String(), "---|\n")
+	rows := slices.Collect(strings.Lines(body))
+	if len(rows) != len(want) {
+		t.Errorf("got %d rows, want %d", len(rows), len(want))
+	}
+	for i, row := range rows[:min(len(rows), len(want))] {
+		aboveZero := regexp.MustCompile(`^\| [^|]*` + regexp.QuoteMeta(want[i]) + `[^|]*\| [\d.,]*[1-9]`)
+		if !aboveZero.MatchString(row) {
+			t.Fatalf("want a figure above zero for %q, and got %s", want[i], row)
+		}
 	}
 }
 
@@ -88,6 +98,21 @@ func rowsOfUsers(chosen []load) (want []string) {
 		want = append(want, l.name+": requests", l.name+": work done")
 	}
 	return append(want, "all: peak memory")
+}
+
+func TestPeakMemoryNeedsNoWaitForASample(t *testing.T) {
+	cmd := exec.Command("cat")
+	in, inErr := cmd.StdinPipe()
+	p, err := start(cmd, filepath.Join(t.TempDir(), "log"))
+	if err := cmp.Or(inErr, err); err != nil {
+		t.Fatal(err)
+	}
+	defer p.kill()
+	defer in.Close()
+	p.forgetPeak()
+	if got := p.peakMemory(); got == 0 {
+		t.Errorf("a running process has a peak of %s", got)
+	}
 }
 
 func TestLoadThatDoesNothingFailsTheRun(t *testing.T) {

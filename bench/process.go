@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -27,7 +28,9 @@ type process struct {
 	log   string
 	began time.Time
 	ended chan struct{}
-	peak  atomic.Value // megabytes
+
+	mu   sync.Mutex
+	peak megabytes
 }
 
 // start runs cmd with its output in the file log.
@@ -43,7 +46,6 @@ func start(cmd *exec.Cmd, log string) (*process, error) {
 		return nil, err
 	}
 	p := &process{cmd: cmd, log: log, began: time.Now(), ended: make(chan struct{})}
-	p.peak.Store(megabytes(0))
 	go p.sampleMemory()
 	go func() {
 		_ = cmd.Wait() // await reports an early end.
@@ -93,17 +95,30 @@ func (p *process) await(ctx context.Context, check func() error) error {
 	}
 }
 
-// peakMemory returns the highest sample of anonymous memory since the process started.
-func (p *process) peakMemory() megabytes { return p.peak.Load().(megabytes) }
+// peakMemory returns the highest sample of anonymous memory since the start or forgetPeak.
+// It takes one itself, so that work which ends between two samples has a figure too.
+func (p *process) peakMemory() megabytes {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now, _ := anonymousMemory(p.cmd.Process.Pid) // Zero, if the process has ended.
+	p.peak = max(p.peak, now)
+	return p.peak
+}
+
+func (p *process) forgetPeak() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.peak = 0
+}
 
 func (p *process) sampleMemory() {
 	for {
-		now, err := anonymousMemory(p.cmd.Process.Pid)
-		if err != nil {
-			return // The process has ended.
+		select {
+		case <-time.After(sampleEvery):
+			p.peakMemory()
+		case <-p.ended:
+			return
 		}
-		p.peak.Store(max(p.peakMemory(), now))
-		time.Sleep(sampleEvery)
 	}
 }
 

@@ -62,7 +62,7 @@ func (b *bench) measureLoads(ctx context.Context, name string, chosen []load, wa
 
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	s.peak.Store(megabytes(0)) // What the set-up took and has given back does not count.
+	s.forgetPeak() // What the set-up took and has given back does not count.
 	go s.enforceCaps(ctx, end)
 	began := time.Now()
 	err = s.run(ctx, watch)
