@@ -1,7 +1,6 @@
 package poller
 
 import (
-	"errors"
 	"maps"
 	"slices"
 
@@ -54,7 +53,8 @@ func (p *Poller) audienceOf(userID, revision int64) (*audience, error) {
 
 // findEdits returns the edits that some webhook could get, by the ids of their entries.
 // revision is that of the webhooks.
-func (p *Poller) findEdits(f *model.Feed, doc *source.Document, verdicts []identity.Verdict, revision int64) (map[uint64]edit, error) {
+func (p *Poller) findEdits(r *report, doc *source.Document, verdicts []identity.Verdict, revision int64) (map[uint64]edit, error) {
+	f := r.feed
 	edited := slices.DeleteFunc(slices.Clone(verdicts), func(v identity.Verdict) bool { return v.Kind != model.VerdictUpdated && !v.Rewritten })
 	if len(edited) == 0 {
 		return nil, nil
@@ -77,7 +77,7 @@ func (p *Poller) findEdits(f *model.Feed, doc *source.Document, verdicts []ident
 	}
 	earlier, err := p.earlierVersions(f.ID, doc, edited)
 	if err == nil {
-		err = p.addInheritedVersions(f.Replaces, doc, edited, earlier)
+		err = p.addInheritedVersions(r, doc, edited, earlier)
 	}
 	if err != nil {
 		return nil, err
@@ -142,38 +142,6 @@ func (p *Poller) earlierVersions(feedID int64, doc *source.Document, edited []id
 		}
 	}
 	return earlier, nil
-}
-
-// addInheritedVersions completes earlier from the feeds that this one replaces; see [Poller.inherit].
-// Which of them it inherited from is not kept, and entries of two feeds can have one id. So a
-// version counts only if it shares the entry's guid, link or title.
-func (p *Poller) addInheritedVersions(replaced []int64, doc *source.Document, edited []identity.Verdict, earlier map[uint64]model.Version) error {
-	feeds := slices.Clone(replaced)
-	for i := 0; i < len(feeds); i++ {
-		missing := slices.DeleteFunc(slices.Clone(edited), func(v identity.Verdict) bool { return earlier[v.Entry].Event.Number != 0 })
-		if len(missing) == 0 {
-			break
-		}
-		found, err := p.earlierVersions(feeds[i], doc, missing)
-		if err != nil {
-			return err
-		}
-		for _, v := range missing {
-			if version, ok := found[v.Entry]; ok && sharesLabel(version.Event.Entry, doc.Entry(v.Index)) {
-				earlier[v.Entry] = version
-			}
-		}
-		old, err := p.store.Feed(feeds[i]) // It may have replaced others in turn.
-		if err != nil && !errors.Is(err, model.ErrNotFound) {
-			return err
-		}
-		feeds = append(feeds, slices.DeleteFunc(old.Replaces, func(id int64) bool { return slices.Contains(feeds, id) })...)
-	}
-	return nil
-}
-
-func sharesLabel(a, b model.Entry) bool {
-	return a.GUID != "" && a.GUID == b.GUID || a.URL != "" && a.URL == b.URL || a.Title != "" && a.Title == b.Title
 }
 
 // addEventsWithoutID completes last with the events that an older release stored.

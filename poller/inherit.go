@@ -1,8 +1,10 @@
 package poller
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/feedlatch/feedlatch/poller/internal/identity"
 	"github.com/feedlatch/feedlatch/poller/internal/source"
@@ -88,4 +90,69 @@ func countKnown(doc *source.Document, c identity.Classification, lastPoll int64)
 		}
 	}
 	return known, lacked
+}
+
+// A forerunner is a feed that another may have gone on from.
+type forerunner struct {
+	id    int64
+	until time.Time // when the other did. If it has returned to the file, what it has read since is its own.
+}
+
+// addInheritedVersions completes earlier from the feeds that r's replaces; see [Poller.inherit].
+// Which of them it inherited from is not kept, and entries of two feeds can have one id. So a
+// version counts only if it shares the entry's guid, link or title.
+func (p *Poller) addInheritedVersions(r *report, doc *source.Document, edited []identity.Verdict, earlier map[uint64]model.Version) error {
+	line := withForerunners(nil, r.found, r.now)
+	for i := 0; i < len(line); i++ {
+		missing := slices.DeleteFunc(slices.Clone(edited), func(v identity.Verdict) bool { return earlier[v.Entry].Event.Number != 0 })
+		if len(missing) == 0 {
+			break
+		}
+		last, err := p.earlierVersions(line[i].id, doc, missing)
+		if err != nil {
+			return err
+		}
+		for _, v := range missing {
+			version, err := p.versionAt(last[v.Entry], line[i].until)
+			if err != nil {
+				return err
+			}
+			if sharesLabel(version.Event.Entry, doc.Entry(v.Index)) {
+				earlier[v.Entry] = version
+			}
+		}
+		old, err := p.store.Feed(line[i].id) // It may have replaced others in turn.
+		if err != nil && !errors.Is(err, model.ErrNotFound) {
+			return err
+		}
+		line = withForerunners(line, &old, line[i].until)
+	}
+	return nil
+}
+
+// withForerunners adds the feeds that heir replaces, unless line has them. They
+// count until heir's first poll or, if it has had none, until the given time.
+func withForerunners(line []forerunner, heir *model.FeedInfo, until time.Time) []forerunner {
+	for _, id := range heir.Replaces {
+		if !slices.ContainsFunc(line, func(f forerunner) bool { return f.id == id }) {
+			line = append(line, forerunner{id, cmp.Or(heir.Status.BaselineAt, until)})
+		}
+	}
+	return line
+}
+
+// versionAt goes back from v to the version that its entry had at a time. That is zero if none is stored.
+func (p *Poller) versionAt(v model.Version, at time.Time) (model.Version, error) {
+	for v.Event.CreatedAt.After(at) {
+		versions, err := p.store.Versions([]int64{v.Event.Previous})
+		if err != nil {
+			return model.Version{}, err
+		}
+		v = versions[v.Event.Previous]
+	}
+	return v, nil
+}
+
+func sharesLabel(a, b model.Entry) bool {
+	return a.GUID != "" && a.GUID == b.GUID || a.URL != "" && a.URL == b.URL || a.Title != "" && a.Title == b.Title
 }

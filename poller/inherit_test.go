@@ -132,3 +132,41 @@ func TestAStrangerWithTheSameTitleGetsItsFirstPoll(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEditFollowsWhatWasInheritedAndNotWhatAReturnedFeedHasReadSince(t *testing.T) {
+	for name, heirs := range map[string][]string{"its heir": {"b.test"}, "its heir's heir": {"b.test", "c.test"}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				m := newMovingFile(t)
+				updates := model.Webhook{UserID: model.AdminID, Name: "updates", URL: "https://hook.test/", AllFeeds: true, Events: []model.EventType{model.ItemUpdated}}
+				_, err := m.store.AddWebhook(updates, 0)
+				check(t, err)
+				publish := func(text string, hosts ...string) {
+					time.Sleep(time.Hour)
+					for _, host := range hosts {
+						m.bodies[host] = channel("<item><guid>tides</guid><title>Tides</title><description>" + text + "</description></item>")
+					}
+				}
+				publish("At four.", "a.test")
+				m.list("a.test")
+				for _, heir := range heirs {
+					publish("At four.", heir)
+					m.list(heir)
+				}
+				heir := heirs[len(heirs)-1]
+				publish("At four. Bring boots.", "a.test")
+				equal(t, "the returned feed's edit", m.list("a.test", heir), []string{"item.updated"})
+
+				publish("At four. Bring boots. Mind the mud.", "a.test", heir)
+				for _, c := range []struct{ host, changed string }{{"a.test", "Mind the mud."}, {heir, "Bring boots. Mind the mud."}} {
+					f, err := m.store.FeedByName(model.AdminID, c.host)
+					check(t, err)
+					m.expect(f.ID, Changed)
+					edit := m.events()[0]
+					equal(t, "the change in "+c.host, edit.ChangedText, c.changed)
+					equal(t, "it follows a version", edit.Previous != 0, true)
+				}
+			})
+		})
+	}
+}

@@ -195,7 +195,7 @@ func (p *Poller) read(ctx context.Context, r *report, answer *reply, s *share) e
 		classification = identity.Classify(memory, document.Entries, policy, r.now.Unix())
 		classification.Gap = leavesGap(r.pagesErr, classification)
 	}
-	r.edits, err = p.findEdits(r.feed, document, classification.Verdicts, stored.WebhookRevision)
+	r.edits, err = p.findEdits(r, document, classification.Verdicts, stored.WebhookRevision)
 	if err != nil {
 		return errNotSaved(err)
 	}
