@@ -17,11 +17,21 @@ import (
 // settleTime lets the entries of the last poll be fanned out and sent, before an alert blames them.
 const settleTime = 2 * time.Second
 
+// trustTime is for how long polls take it that a user still has room. Alerts, deliveries,
+// attempts and replays take up room too, and the poller does not hear of them.
+const trustTime = time.Minute
+
 // A storageState is what a poller last found of a user's storage.
 type storageState struct {
-	fitsIn int64 // the quota that it was within, or zero
-	full   bool  // polls wait, and the log has said so
-	told   bool  // so has an alert that some webhook gets
+	fitsIn    int64     // the quota that it was within, or zero
+	checkedAt time.Time // when it was
+	full      bool      // polls wait, and the log has said so
+	told      bool      // so has an alert that some webhook gets
+}
+
+// inDoubt reports whether only the store can say if the user is within a quota. Zero is no quota.
+func (s storageState) inDoubt(quota int64, now time.Time) bool {
+	return s.fitsIn != quota || quota != 0 && now.Sub(s.checkedAt) >= trustTime
 }
 
 // withRoom returns the reports whose owners may store more, and records that the others wait.
@@ -29,7 +39,7 @@ type storageState struct {
 func (p *Poller) withRoom(ctx context.Context, reports []*report) []*report {
 	return slices.DeleteFunc(slices.Clone(reports), func(r *report) bool {
 		user := ownerOf(r.feed)
-		if r.job.scheduled() && p.owners.storage(user).fitsIn == p.quotaOf(user).MaxStorage {
+		if r.job.scheduled() && !p.owners.storage(user).inDoubt(p.quotaOf(user).MaxStorage, time.Now()) {
 			return false
 		}
 		waits, err := p.checkStorage(ctx, r)
@@ -103,7 +113,7 @@ func (p *Poller) makeRoom(ctx context.Context, userID int64) (fits bool, _ error
 	p.owners.swapStorage(userID, func(s *storageState) {
 		s.fitsIn = 0
 		if fits {
-			*s = storageState{fitsIn: quota}
+			*s = storageState{fitsIn: quota, checkedAt: time.Now()}
 		}
 	})
 	return fits, err

@@ -128,6 +128,30 @@ func TestALowerQuotaActsAtTheNextPoll(t *testing.T) {
 	})
 }
 
+func TestWhatIsStoredAfterAPollMakesRoomAtTheNext(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		r := newStorageRig(t)
+		id := r.addFeed("https://a.test/")
+		r.run()
+		r.publish(4)
+		r.passTurn(id)
+		r.fanOut()
+		r.expectWithinQuota()
+
+		webhooks, err := r.store.Webhooks(r.user)
+		check(t, err)
+		for used := (model.Storage{}); used.Bytes <= smallQuota; {
+			_, err = r.store.RecordTest(webhooks[0].ID, model.Event{Type: model.Ping})
+			check(t, err)
+			used, err = r.store.Storage(r.user)
+			check(t, err)
+		}
+		r.passTurn(id)
+		r.expectWithinQuota()
+	})
+}
+
 func TestPollsWaitWhileAllIsOwed(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {

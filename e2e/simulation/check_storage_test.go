@@ -14,6 +14,7 @@ type inventory struct {
 	usage          int64
 	kept, unowed   []*text
 	added, dropped []*text // since the last
+	alerts         int64   // all that the pager has got
 }
 
 func (s *sim) storageOf(u *user) int64 {
@@ -24,7 +25,7 @@ func (s *sim) storageOf(u *user) int64 {
 func (s *sim) takeInventory() (now inventory) {
 	t := &s.tenant
 	s.settle()
-	now.usage = s.storageOf(t.user)
+	now.usage, now.alerts = s.storageOf(t.user), t.alertCount()
 	var page wire.Items
 	s.ask(request{as: t.user, route: "GET /v1/items?limit=1000", reply: &page})
 	events := map[string]int64{}
@@ -80,8 +81,7 @@ func (s *sim) checkStorage() inventory {
 	if len(now.dropped) > 0 && now.usage+int64(len(now.dropped))*mostPerEntry <= t.leastQuota {
 		s.failf("%s are dropped, and the tenant uses only %d bytes of %d", now.dropped, now.usage, t.leastQuota)
 	}
-	// Alerts are stored too.
-	most := int64(len(now.kept))*mostPerEntry + t.alertCount()*textSize
+	most := int64(len(now.kept))*mostPerEntry + now.alerts*mostPerAlert
 	if now.usage < int64(len(now.kept))*textSize*3/4 || now.usage > most {
 		s.failf("the tenant is shown to use %d bytes for %d entries", now.usage, len(now.kept))
 	}
@@ -116,14 +116,28 @@ func (s *sim) pendingForTenant() int64 {
 }
 
 // checkPolledWithin checks that a poll which was made has passed the quota by no more than its own entries.
-func (s *sim) checkPolledWithin(j *journal, result wire.PollResult, after inventory) {
+// An alert that is raised meanwhile is stored whatever the quota, and the next poll must make room for it.
+func (s *sim) checkPolledWithin(j *journal, result wire.PollResult, before, after inventory) {
 	t := &s.tenant
 	if j.hasUnread() {
 		s.failf("a poll of %s ends as %s, and has not read all: %s", j, result.Outcome, result.Error)
 	}
-	if after.usage > t.quota+int64(len(after.added))*mostPerEntry {
-		s.failf("the tenant uses %d bytes of %d, after a poll that added %d entries", after.usage, t.quota, len(after.added))
+	excess, alerts := after.usage-t.quota-int64(len(after.added))*mostPerEntry, after.alerts-before.alerts
+	if excess > alerts*mostPerAlert {
+		s.failf("the tenant uses %d bytes of %d, after a poll that added %d entries and %d alerts", after.usage, t.quota, len(after.added), alerts)
 	}
+	if excess > 0 {
+		s.checkNextPollMakesRoom()
+	}
+}
+
+// checkNextPollMakesRoom checks that the schedule alone brings the tenant within the quota, unless all is owed.
+func (s *sim) checkNextPollMakesRoom() {
+	limit := time.Until(latest(time.Now(), s.excused)) + journalSchedule + turnMargin(journalSchedule)
+	s.waitUntil(limit, "the tenant stays above the quota", func() bool {
+		now := s.checkStorage()
+		return now.usage <= s.tenant.quota || len(now.kept) > 0 && !slices.ContainsFunc(now.kept, s.tenant.isUnowed)
+	})
 }
 
 // checkWaiting checks that a poll was held only because all is owed, and that the tenant is told so.

@@ -93,7 +93,7 @@ func (s *sim) pollJournal(j *journal) {
 	if result.Outcome == "held" {
 		s.checkWaiting(j, result, before, after)
 	} else {
-		s.checkPolledWithin(j, result, after)
+		s.checkPolledWithin(j, result, before, after)
 	}
 	if len(after.dropped) > 0 {
 		s.checkOthersKeep(others)
@@ -131,7 +131,7 @@ func (s *sim) resumeVaults() {
 	}
 }
 
-// finishTenant checks that the quota has cost the vaults no text, and that a lower one needs no request to take effect.
+// finishTenant checks that the quota has cost the vaults no text, and that neither it nor a lower one needs a request to take effect.
 func (s *sim) finishTenant() {
 	t := &s.tenant
 	if t.user == nil {
@@ -142,8 +142,7 @@ func (s *sim) finishTenant() {
 	s.waitUntil(time.Minute, "a webhook of the tenant lacks a text", func() bool {
 		return !slices.ContainsFunc(t.journals, func(j *journal) bool { return slices.ContainsFunc(j.texts, t.isOwed) })
 	})
+	s.checkNextPollMakesRoom()
 	s.setStorageQuota(mostPerEntry)
-	s.waitUntil(journalSchedule+turnMargin(journalSchedule), "the tenant stays above a lower quota", func() bool {
-		return s.checkStorage().usage <= t.quota
-	})
+	s.checkNextPollMakesRoom()
 }

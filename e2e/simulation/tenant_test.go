@@ -16,6 +16,9 @@ const (
 
 	// mostPerEntry is what an entry with that text may count against the quota.
 	mostPerEntry = 3 * textSize
+
+	// mostPerAlert is the same for an alert, with its delivery to the pager.
+	mostPerAlert = textSize
 )
 
 // A tenant is a user with little storage. The model takes every entry to stay stored, so
@@ -75,6 +78,8 @@ func (v *vault) String() string { return v.name }
 func (t *tenant) isOwed(x *text) bool {
 	return x.journal.followed && slices.ContainsFunc(t.vaults, func(v *vault) bool { return v.got[x.title] == "" })
 }
+
+func (t *tenant) isUnowed(x *text) bool { return !t.isOwed(x) }
 
 // newText has a body that no store could compress by much.
 func (j *journal) newText(r *rand.Rand) *text {
