@@ -32,7 +32,10 @@ type chatMessage struct {
 	kind           model.EventType
 }
 
-func (d draft) chatMessage() chatMessage { return d.literalMessage().sayingTitleOnce(&d.Events[0]) }
+func (d draft) chatMessage() chatMessage {
+	d = d.markingStruck()
+	return d.literalMessage().sayingTitleOnce(&d.Events[0])
+}
 
 // literalMessage has the entry's title and text as they are, even if one repeats the other.
 func (d draft) literalMessage() chatMessage {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/url"
 	"regexp"
+	"slices"
 	"sort"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
@@ -67,6 +68,27 @@ func (d draft) chatArticle() (a article.Article, whole bool) {
 		return article.Of(text.Clip(e.Entry.Summary, chatArticleSize)), !e.Entry.Truncated
 	}
 	return a, whole
+}
+
+// markingStruck returns a draft whose first entry's plain texts say what its content strikes out, as
+// an article does by itself. The stored texts cannot, since payloads and the search for edits have them.
+func (d draft) markingStruck() draft {
+	if d.article != nil {
+		return d
+	}
+	strikes := article.StrikesOf(d.Events[0].Entry.ContentHTML)
+	if strikes == nil {
+		return d
+	}
+	mark := func(s string) string { return strikes.Mark(text.Clip(s, 2*chatSummaryLength), plainText.Struck) }
+	d.Events = slices.Clone(d.Events)
+	e := &d.Events[0]
+	e.ChangedText = mark(changeBesideTitle(e))
+	if standInWords(e.Entry) != "" {
+		e.Entry.Title = mark(e.Entry.Title)
+	}
+	e.Entry.Summary = mark(e.Entry.Summary)
+	return d
 }
 
 // sourceOf returns an entry's content, whose links are to be as webLink returns them.

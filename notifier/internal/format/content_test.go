@@ -221,3 +221,22 @@ func TestPlainTextSaysWhatIsStruckOut(t *testing.T) {
 		}
 	}
 }
+
+func TestSummarySaysWhatIsStruckOut(t *testing.T) {
+	e := formattest.EventWith("<p>Now <del>$10</del> $5</p>")
+	e.Entry.Summary = "Now $10 $5"
+	untitled, update := e, e
+	untitled.Entry.Title = e.Entry.Summary
+	update.Type, update.ChangedText, update.Entry.Summary = model.ItemUpdated, e.Entry.Summary, "Shoes"
+	for _, name := range []string{"slack", "telegram", "teams", "ntfy", "mastodon", "mail"} {
+		for kind, event := range map[string]model.Event{"entry": e, "untitled": untitled, "update": update} {
+			body := string(mustRequest(t, carrying("", name), event).Body)
+			if !strings.Contains(body, "Now [struck out: $10] $5") || strings.Contains(body, "$10 $5") {
+				t.Errorf("%s, %s: %s", name, kind, body)
+			}
+		}
+	}
+	if body := string(mustRequest(t, carrying("", "item"), e).Body); !strings.Contains(body, `"summary":"Now $10 $5"`) {
+		t.Errorf("the payload's summary has changed: %s", body)
+	}
+}

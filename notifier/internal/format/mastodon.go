@@ -85,6 +85,7 @@ type mastodonPayload struct {
 // renderMastodon puts the link early, since the first one in a status gets the preview card.
 // To fit, it gives up the summary, then the byline, and then the end of the title.
 func renderMastodon(d draft) (Request, error) {
+	d = d.markingStruck()
 	m := d.literalMessage()
 	post := func(title, link, middle, byline string) (Request, error) {
 		head := joinFilled("\n", escapeMastodon(title), mastodonLink(link))

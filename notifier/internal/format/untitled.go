@@ -9,10 +9,19 @@ import (
 
 // The poller gives a post without a title its first words for one. A message says them once.
 
+// standInWords returns the words of a title that may be such first words, or else "".
+func standInWords(e model.Entry) string {
+	words, isCut := strings.CutSuffix(e.Title, "…")
+	if !isCut && e.Title != e.Summary {
+		return ""
+	}
+	return words
+}
+
 // repeatsTitle reports whether the message's summary or article starts with words that stand in for its title.
 func (m chatMessage) repeatsTitle(e model.Entry) bool {
-	words, isCut := strings.CutSuffix(e.Title, "…")
-	if words == "" || !isCut && e.Title != e.Summary {
+	words := standInWords(e)
+	if words == "" {
 		return false
 	}
 	if m.article == nil {
