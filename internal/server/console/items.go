@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/feedlatch/feedlatch/internal/lib/reached"
 	"github.com/feedlatch/feedlatch/internal/wire"
 	"github.com/feedlatch/feedlatch/store/model"
 )
@@ -18,7 +19,7 @@ type itemsPage struct {
 	ReadTo wire.Time
 	Menu   webhookMenu
 
-	Atom, JSONFeed string // the addresses of the selection as a feed
+	Atom, JSONFeed string // the addresses of the selection as a feed; no links, since the API takes no session
 }
 
 // StoppedEarly reports whether the search ended before it had filled the page or read all entries.
@@ -56,8 +57,9 @@ func (r *request) searchItems(page *itemsPage) error {
 		Webhook: r.form.trimmed("webhook"), Since: r.inZone(r.form.trimmed("since")), Until: r.untilInZone(r.form.trimmed("until")),
 	}
 	q.Webhook = cmp.Or(page.Menu.Ref(), q.Webhook) // The feed's title shows the name.
-	page.Atom = withQuery("v1/items.atom", q.Values())
-	page.JSONFeed = withQuery("v1/items.json", q.Values())
+	root := reached.At(r.Request, r.admin.PublicURL())
+	page.Atom = withQuery(root+"/v1/items.atom", q.Values())
+	page.JSONFeed = withQuery(root+"/v1/items.json", q.Values())
 
 	q.Order = wire.OrderNewest
 	q.Deliveries = true

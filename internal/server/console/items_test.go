@@ -176,11 +176,12 @@ func TestTheSelectionAsAFeed(t *testing.T) {
 	s.addWebhook(wire.WebhookInput{Webhook: model.Webhook{Name: "weather"}})
 	s.arrive(1, posts("Fog & rain", "New ferry"))
 	page := v.expect(v.get("/entries?webhook=1&after=99&search="+url.QueryEscape("title:fog & rain")), http.StatusOK, "any user name")
+	v.refute(page, `href="v1/`, `href="`+v.url+"/v1/") // A session would get a 401 there.
 
 	reader := s.visitor()
 	reader.url = strings.Replace(s.serve(api.New(s.admin, api.Options{})), "//", "//anyone:"+key.Secret+"@", 1)
 	for _, ending := range []string{"atom", "json"} {
-		feed := reader.get("/" + page.find(`href="(v1/items\.`+ending+`.*?)"`))
+		feed := reader.get(page.find(`>` + v.url + `(/v1/items\.` + ending + `.*?)</code>`))
 		reader.expect(feed, http.StatusOK, "entries for weather", "https://example.org/Fog")
 		reader.refute(feed, "New ferry")
 		if strings.Contains(feed.path, "after") {
