@@ -16,28 +16,32 @@ import (
 // Deliveries lists c's deliveries, newest first. A filtered page may be short,
 // or empty, and still have a next.
 func (a *Admin) Deliveries(c Caller, q wire.DeliveryQuery) (wire.List[wire.Delivery], error) {
-	var list wire.List[wire.Delivery]
-	query, err := a.deliveryQuery(c, q)
+	list, _, err := a.listDeliveries(c, q)
+	return list, err
+}
+
+func (a *Admin) listDeliveries(c Caller, q wire.DeliveryQuery) (list wire.List[wire.Delivery], query model.DeliveryQuery, err error) {
+	query, err = a.deliveryQuery(c, q)
 	if err != nil {
-		return list, err
+		return list, query, err
 	}
 	if err := c.Need(query.Limit * listedMemory); err != nil {
-		return list, err
+		return list, query, err
 	}
 	jobs, next, err := a.store.Deliveries(query)
 	if err != nil {
-		return list, err
+		return list, query, err
 	}
 	webhooks, err := a.webhooksOf(each(jobs, func(job model.Job) model.DeliveryID { return job.ID }))
 	if err != nil {
-		return list, err
+		return list, query, err
 	}
 	feeds := a.knownFeeds(c.UserID)
 	list.Data = each(jobs, func(job model.Job) wire.Delivery { return viewDelivery(job, webhooks[job.ID.Webhook], feeds) })
 	if next != (model.DeliveryID{}) {
 		list.Next = wire.NullString(next.String())
 	}
-	return list, nil
+	return list, query, nil
 }
 
 func (a *Admin) deliveryQuery(c Caller, q wire.DeliveryQuery) (query model.DeliveryQuery, err error) {

@@ -15,34 +15,30 @@ import (
 // searchedDigests is how many pending digests a listing opens.
 const searchedDigests = 20
 
-// UnlistedDigests returns pending digests that q leaves out though they hold an entry of its feed.
-// It looks only at the newest, and only for the first page.
-func (a *Admin) UnlistedDigests(c Caller, q wire.DeliveryQuery) (ids []string, _ error) {
-	query, err := a.deliveryQuery(c, q)
+// DeliveriesAndDigests is [Admin.Deliveries], and also returns pending digests that q leaves out though
+// they hold an entry of its feed. It looks only at the newest, and only for the first page.
+func (a *Admin) DeliveriesAndDigests(c Caller, q wire.DeliveryQuery) (_ wire.List[wire.Delivery], ids []string, _ error) {
+	list, query, err := a.listDeliveries(c, q)
 	if err != nil || query.FeedID == 0 || q.After != "" || cmp.Or(query.Status, model.Pending) != model.Pending {
-		return nil, err
+		return list, nil, err
 	}
-	isOfFeed := func(e model.Event) bool { return e.FeedID == query.FeedID }
 	digests, err := a.pendingDigests(c, query.WebhookID, searchedDeliveries)
 	if err != nil {
-		return nil, err
+		return list, nil, err
 	}
 	digests = slices.DeleteFunc(digests, func(d listedDigest) bool { return d.feedID == query.FeedID })
-	return a.holding(c, digests[:min(len(digests), searchedDigests)], isOfFeed)
+	ids, err = a.holding(c, digests[:min(len(digests), searchedDigests)], func(e model.Event) bool { return e.FeedID == query.FeedID })
+	return list, ids, err
 }
 
-// sparedWarning names the pending digests of a webhook that hold an entry of the feeds that ref means, or returns "".
-func (a *Admin) sparedWarning(c Caller, webhookID int64, ref string) (string, error) {
-	id, err := a.feedFilter(c, ref)
-	if err != nil && !isNotFound(err) {
-		return "", err
-	}
+// sparedWarning names the pending digests of a webhook that hold an entry of these feeds, or of a gone one of this name, or returns "".
+func (a *Admin) sparedWarning(c Caller, webhookID int64, feedIDs []int64, name string) (string, error) {
 	digests, err := a.pendingDigests(c, webhookID, math.MaxInt)
 	if err != nil {
 		return "", err
 	}
 	feeds := a.knownFeeds(c.UserID)
-	spared, err := a.holding(c, digests, func(e model.Event) bool { return id != 0 && e.FeedID == id || isOfGoneFeed(e, ref, feeds) })
+	spared, err := a.holding(c, digests, func(e model.Event) bool { return slices.Contains(feedIDs, e.FeedID) || isOfGoneFeed(e, name, feeds) })
 	if len(spared) == 0 {
 		return "", cmp.Or(err, feeds.err)
 	}

@@ -128,7 +128,9 @@ func (a *Admin) CancelPending(c Caller, webhook string, in wire.CancelPending) (
 	if err != nil {
 		return wire.Count{}, err
 	}
+	var feedIDs []int64
 	n, err := a.forEachFeed(c, in.Feed, model.DeliveryQuery{WebhookID: w.ID, Status: model.Pending}, func(feedID int64) (int, error) {
+		feedIDs = append(feedIDs, feedID)
 		return a.store.CancelPending(w.ID, feedID)
 	})
 	if err != nil && !isNotFound(err) {
@@ -136,7 +138,7 @@ func (a *Admin) CancelPending(c Caller, webhook string, in wire.CancelPending) (
 	}
 	var warnings []string
 	if in.Feed != "" {
-		spared, sparedErr := a.sparedWarning(c, w.ID, string(in.Feed))
+		spared, sparedErr := a.sparedWarning(c, w.ID, feedIDs, string(in.Feed))
 		if spared == "" {
 			err = cmp.Or(err, sparedErr)
 		} else { // So the feed is found, though a removed one may have its name in no other delivery.

@@ -33,10 +33,7 @@ func (r *request) deliveries() error {
 		Since: r.inZone(r.form.Get("since")), Until: r.untilInZone(r.form.Get("until")), Undismissed: r.form.on("undismissed"),
 		Page: wire.Page{After: r.form.Get("after"), Limit: pageSize},
 	}
-	page.List, err = r.admin.Deliveries(r.caller, query)
-	if err == nil {
-		page.Digests, err = r.admin.UnlistedDigests(r.caller, query)
-	}
+	page.List, page.Digests, err = r.admin.DeliveriesAndDigests(r.caller, query)
 	return r.showForm("deliveries", page, err)
 }
 
