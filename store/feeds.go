@@ -125,6 +125,20 @@ func checkFeedQuota(c backend.Catalog, userID int64, quota int) error {
 	return err
 }
 
+// EachFeedOf visits a user's feeds by name, the retired too, holding a page at a time.
+func (s *Store) EachFeedOf(userID int64, visit func(model.FeedInfo)) error {
+	for q := (model.FeedQuery{UserID: userID, Limit: 1000}); ; {
+		page, next, err := s.Feeds(q)
+		for _, f := range page {
+			visit(f)
+		}
+		q.After = next
+		if err != nil || next == "" {
+			return err
+		}
+	}
+}
+
 // RetiredFeed returns the feed that had a name when it left the file: of several, the last to leave.
 func (s *Store) RetiredFeed(userID int64, name string) (found model.FeedInfo, _ error) {
 	const few = 4 // A name is seldom shared.

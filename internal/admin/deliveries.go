@@ -188,8 +188,8 @@ func viewDelivery(job model.Job, w model.WebhookInfo, feeds *knownFeeds) wire.De
 		CreatedAt: wire.At(e.CreatedAt), LastAttemptedAt: wire.At(job.LastAttemptAt),
 		NextAttemptAt: wire.At(nextAttempt(job.Delivery, w)), EndedAt: wire.At(job.EndedAt),
 	}
-	if job.Status == model.Pending {
-		v.StopDetail = wire.NullString(untilActive(w.Standing))
+	if _, _, until := stopped(w.Standing); job.Status == model.Pending {
+		v.StopDetail = wire.NullString(until)
 	}
 	return v
 }

@@ -223,7 +223,7 @@ func deliveryState(d model.Delivery, w model.WebhookInfo) string {
 	if d.LastError != "" {
 		state += " (" + d.LastError + ")"
 	}
-	if health, _ := stopped(w.Standing); health != "" {
+	if health, _, _ := stopped(w.Standing); health != "" {
 		return state + "; the webhook is " + string(health)
 	}
 	if !w.Health.Lane.DownSince.IsZero() {

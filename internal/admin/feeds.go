@@ -69,20 +69,13 @@ func (a *Admin) findFeed(c Caller, ref string) (f model.FeedInfo, err error) {
 	return f, err
 }
 
-// eachFeed visits c's feeds by name, but for the retired, holding a page at a time.
+// eachFeed visits c's feeds by name, but for the retired.
 func (a *Admin) eachFeed(c Caller, visit func(model.FeedInfo)) error {
-	for q := (model.FeedQuery{UserID: c.UserID, Limit: wire.MaxPageSize}); ; {
-		feeds, next, err := a.store.Feeds(q)
-		for _, f := range feeds {
-			if f.RetiredAt.IsZero() {
-				visit(f)
-			}
+	return a.store.EachFeedOf(c.UserID, func(f model.FeedInfo) {
+		if f.RetiredAt.IsZero() {
+			visit(f)
 		}
-		q.After = next
-		if err != nil || next == "" {
-			return err
-		}
-	}
+	})
 }
 
 // AddFeed follows a feed, or the one that belongs to a page, and polls it

@@ -35,7 +35,7 @@ func (a *Admin) RetryDelivery(c Caller, webhook, id string, unlessDelivered bool
 
 // whyNothingIsSent says what even a delivery that is due waits for, or returns "".
 func whyNothingIsSent(w model.WebhookInfo) string {
-	if _, why := stopped(w.Standing); why != "" {
+	if _, why, _ := stopped(w.Standing); why != "" {
 		return "The webhook sends nothing for now. " + why
 	}
 	if health, why := healthOfRecord(w, time.Now()); health == wire.HealthThrottled {

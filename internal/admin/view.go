@@ -25,37 +25,23 @@ func orEmpty[T any](list []T) []T {
 	return list
 }
 
-// stopped says why a feed or webhook is not active, or returns "".
-func stopped(s model.Standing) (wire.Health, string) {
+// stopped says why a feed or webhook is not active, and for a webhook what ends that. All are "" if it is active.
+func stopped(s model.Standing) (health wire.Health, why, until string) {
+	const untilResumed = "until the webhook is resumed"
 	switch {
 	case !s.RetiredAt.IsZero():
 		return wire.HealthRetired, "It left the configuration file, and is kept for at least 7 days in case it returns. " +
-			"To bring it back, list it there again."
+			"To bring it back, list it there again.", "until the webhook is back in the configuration file"
 	case s.Suspended:
-		return wire.HealthPaused, "Its owner is disabled."
+		return wire.HealthPaused, "Its owner is disabled.", "until the webhook's owner is enabled"
 	case s.MissingVariable != "":
-		return wire.HealthDisabled, "It " + needsVariable(s) + "."
+		return wire.HealthDisabled, "It " + needsVariable(s) + ".", "until the variable " + s.MissingVariable + " is set"
 	case s.Disabled != "":
-		return wire.HealthDisabled, "It was disabled (" + s.Disabled + "); resume it, or change its URL."
+		return wire.HealthDisabled, "It was disabled (" + s.Disabled + "); resume it, or change its URL.", untilResumed
 	case s.Paused:
-		return wire.HealthPaused, "It is paused until you resume it."
+		return wire.HealthPaused, "It is paused until you resume it.", untilResumed
 	}
-	return "", ""
-}
-
-// untilActive says what ends the stop that [stopped] names, or returns "".
-func untilActive(s model.Standing) string {
-	switch {
-	case s.Active():
-		return ""
-	case !s.RetiredAt.IsZero():
-		return "until the webhook is back in the configuration file"
-	case s.Suspended:
-		return "until the webhook's owner is enabled"
-	case s.MissingVariable != "":
-		return "until the variable " + s.MissingVariable + " is set"
-	}
-	return "until the webhook is resumed"
+	return "", "", ""
 }
 
 // checkListed refuses to put a retired feed or webhook to work.
@@ -79,7 +65,7 @@ func checkVariables(kind, name string, s model.Standing) error {
 }
 
 // stamp writes a time for a sentence.
-func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+func stamp(t time.Time) string { return stampIn(t, time.UTC) }
 
 // Formats returns the names of the formats that a webhook can have.
 func Formats() []string { return notifier.Formats() }

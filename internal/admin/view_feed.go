@@ -77,7 +77,7 @@ func (a *Admin) viewFeed(stored model.FeedInfo) wire.Feed {
 }
 
 func feedHealth(f model.FeedInfo, heldUntil time.Time) (wire.Health, string) {
-	if health, detail := stopped(f.Standing); health != "" {
+	if health, detail, _ := stopped(f.Standing); health != "" {
 		return health, detail
 	}
 	var held string

@@ -33,14 +33,14 @@ func viewWait(d model.Delivery, w model.WebhookInfo) *wire.Wait {
 
 // stampIn is [stamp] by the clock of a setting, and says whose that is. zone may be nil.
 func stampIn(t time.Time, zone *time.Location) string {
-	if zone == nil || zone == time.UTC {
-		return stamp(t)
+	const layout = "2006-01-02 15:04:05 MST"
+	switch zone {
+	case nil, time.UTC:
+		return t.UTC().Format(layout)
+	case time.Local:
+		return t.In(zone).Format(layout) + " (the daemon's zone)"
 	}
-	whose := zone.String()
-	if zone == time.Local {
-		whose = "the daemon's zone"
-	}
-	return t.In(zone).Format("2006-01-02 15:04:05 MST") + " (" + whose + ")"
+	return t.In(zone).Format(layout) + " (" + zone.String() + ")"
 }
 
 // waitSample is how many pending deliveries are read to find one that waits. The newest may be an alert, which never does.

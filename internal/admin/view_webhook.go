@@ -128,7 +128,7 @@ func (a *Admin) webhookHealth(o owner, w model.WebhookInfo) (wire.Health, string
 
 // healthOfRecord judges from the webhook's own record, without reading the log.
 func healthOfRecord(w model.WebhookInfo, now time.Time) (wire.Health, string) {
-	if health, detail := stopped(w.Standing); health != "" {
+	if health, detail, _ := stopped(w.Standing); health != "" {
 		return health, detail
 	}
 	switch h := w.Health; {

@@ -66,7 +66,7 @@ func (d *Daemon) lateAnnounceSince(listed []model.Feed) (warning string, _ error
 		return "", nil
 	}
 	var names []string
-	err := d.eachAdminFeed(func(f model.FeedInfo) {
+	err := d.store.EachFeedOf(model.AdminID, func(f model.FeedInfo) {
 		if f.TooLateFor(byURL[f.URL]) {
 			names = append(names, f.Name)
 		}
@@ -75,21 +75,6 @@ func (d *Daemon) lateAnnounceSince(listed []model.Feed) (warning string, _ error
 		warning = "announce_since has no effect on feeds whose first poll is past: " + text.Clip(strings.Join(names, ", "), 200)
 	}
 	return warning, err
-}
-
-// eachAdminFeed visits the feeds that the file can own or take over, and reads no other user's.
-func (d *Daemon) eachAdminFeed(visit func(model.FeedInfo)) error {
-	q := model.FeedQuery{UserID: model.AdminID, Limit: 2000}
-	for {
-		page, next, err := d.store.Feeds(q)
-		for _, f := range page {
-			visit(f)
-		}
-		if next == "" {
-			return err
-		}
-		q.After = next
-	}
 }
 
 // asConfigError reports a conflict with what is stored as a problem of the file.
@@ -192,7 +177,7 @@ func hashOf(o *config.Objects) ([]byte, error) {
 // again would lift the guard just when a public name starts to resolve to a private address.
 func (d *Daemon) keepPermissions(o *config.Objects) error {
 	feeds, webhooks := map[string]bool{}, map[string]bool{}
-	err := d.eachAdminFeed(func(f model.FeedInfo) {
+	err := d.store.EachFeedOf(model.AdminID, func(f model.FeedInfo) {
 		if f.FromFile {
 			feeds[redact.Origin(f.URL)] = f.AllowPrivate
 		}

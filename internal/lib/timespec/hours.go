@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -130,9 +129,7 @@ func (p period) contains(t time.Time) bool {
 }
 
 // Contain reports whether t is within the hours.
-func (h Hours) Contain(t time.Time) bool {
-	return len(h) == 0 || slices.ContainsFunc(h, func(p period) bool { return p.contains(t) })
-}
+func (h Hours) Contain(t time.Time) bool { return len(h) == 0 || h.ZoneAt(t) != nil }
 
 // ZoneAt returns the zone of the period that t is in, or nil if it is in none.
 func (h Hours) ZoneAt(t time.Time) *time.Location {
