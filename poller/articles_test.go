@@ -267,3 +267,23 @@ func TestAnUpdateHasItsArticleIfAWebhookShowsIt(t *testing.T) {
 		equal(t, "update with content "+content, r.told(), []string{want})
 	}
 }
+
+func TestFullTextKeepsALinkPostsLink(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		r, site, id := followTeasers(t, model.Feed{})
+		site.list(`{"version": "https://jsonfeed.org/version/1.1", "items": [
+			{"id": "new", "title": "new", "url": "/new", "external_url": "https://other.example/?a=1&b=2", "content_text": "Worth it."},
+			{"id": "old", "title": "old", "url": "/old"}]}`)
+		r.expect(id, Changed)
+		events := r.events()
+		at := slices.IndexFunc(events, func(e model.Event) bool { return e.Entry.Title == "new" })
+		if at < 0 {
+			t.Fatalf("the post was not announced: %+v", events)
+		}
+		content := events[at].Entry.ContentHTML
+		if !strings.HasPrefix(content, `<p><a href="https://other.example/?a=1&amp;b=2"`) || !strings.Contains(content, "The whole story") {
+			t.Errorf("want the link and then the article, got %s", content)
+		}
+	})
+}

@@ -154,10 +154,27 @@ func (a Article) Fill(e model.Entry) (model.Entry, error) {
 		}
 		return e, errShorter
 	}
-	e.ContentHTML, e.Truncated = a.lostComic(e)+a.html, false
+	e.ContentHTML, e.Truncated = a.lostLink(e)+a.lostComic(e)+a.html, false
 	e.Summary = cmp.Or(e.Summary, a.opening)
 	e.ImageURL = cmp.Or(e.ImageURL, a.picture)
 	return e, nil
+}
+
+// leadingLink matches a first paragraph that is only a link, in sanitised HTML.
+var leadingLink = regexp.MustCompile(`^<p><a href=("[^"]+")[^>]*>[^<]*</a></p>`)
+
+// lostLink returns the link that a link post starts with, if the article lacks it. On
+// the post's page it is often the heading, which is no part of the article.
+func (a Article) lostLink(e model.Entry) string {
+	found := leadingLink.FindStringSubmatch(e.ContentHTML)
+	if found == nil || len(a.html)+len(found[0]) > source.MaxContent {
+		return ""
+	}
+	paragraph, quotedURL := found[0], found[1]
+	if strings.Contains(a.html, quotedURL) || html.UnescapeString(quotedURL) == `"`+e.URL+`"` {
+		return ""
+	}
+	return paragraph
 }
 
 // hoverText matches a picture that has one, in sanitised HTML.

@@ -253,6 +253,26 @@ func TestSummarySkipsACaption(t *testing.T) {
 	}
 }
 
+func TestALeadingLinkIsKeptOnce(t *testing.T) {
+	const link = `<p><a href="https://other.example/?a=1&amp;b=2">Link</a></p>`
+	prose := "<p>" + strings.Repeat("About that page, in many words. ", 15) + "</p>"
+	for name, c := range map[string]struct {
+		page, ownURL string
+		want         int
+	}{
+		"the page lacks it":     {prose, "", 1},
+		"the page has it":       {prose + `<p>See <a href="https://other.example/?a=1&b=2">there</a> for all the rest of it.</p>`, "", 1},
+		"it is the entry's own": {prose, "https://other.example/?a=1&b=2", 0},
+	} {
+		teaser := model.Entry{URL: c.ownURL, ContentHTML: link + "Worth it."}
+		filled, err := mustRead(t, "<article>"+c.page+"</article>").Fill(teaser)
+		edited, _ := Of(filled, model.ArticleSelectors{}).Fill(teaser)
+		if got := strings.Count(filled.ContentHTML, "other.example"); err != nil || got != c.want || edited.ContentHTML != filled.ContentHTML {
+			t.Errorf("%s: got %s, %v, and after an edit %s", name, filled.ContentHTML, err, edited.ContentHTML)
+		}
+	}
+}
+
 func TestAComicKeepsItsHoverText(t *testing.T) {
 	const comic = `<img src="https://example.org/c.png" title="The joke">`
 	prose := "<p>" + strings.Repeat("About this site, in many words. ", 15) + "</p>"
