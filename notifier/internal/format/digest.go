@@ -29,10 +29,37 @@ var errTooLong = errors.New("the message is too long for the service")
 // service takes: as few as can be without reordering the entries. Each event is
 // in exactly one, and each digest fits whichever of the mentions it then has.
 func (f *Format) Split(w model.Webhook, events []model.Event) [][]model.Event {
+	return f.split(w, events, statusLimit{})
+}
+
+// Refit returns the digests that are to replace one that no longer fits, or nil. One
+// that the receiver may have stays whole if it can: under new ids, its entries would show twice.
+func (f *Format) Refit(w model.Webhook, m Message) [][]model.Event {
+	digests := f.Split(w, m.Events)
+	if len(digests) == 1 {
+		return nil
+	}
+	if m.Doubt.Exists() && len(groupBy(m.Events, f.digestKey)) == 1 {
+		if _, err := f.unsigned(draft{webhook: w, Message: m}); err == nil {
+			return nil
+		}
+	}
+	return digests
+}
+
+// renderShortened makes a digest that cannot be divided, in the usual words and with titles that are cut to fit.
+func (f *Format) renderShortened(d draft) (Request, error) {
+	return longest(chatTitleLength+digestChangeLength, func(length int) (Request, error) {
+		d.lineLength = max(length, shortestValue)
+		return f.renderUsual(d)
+	})
+}
+
+func (f *Format) split(w model.Webhook, events []model.Event, limit statusLimit) [][]model.Event {
 	var digests [][]model.Event
 	for _, rest := range groupBy(events, f.digestKey) {
 		for len(rest) > 0 {
-			n := f.Fitting(w, rest)
+			n := f.fitting(w, rest, limit)
 			digests = append(digests, rest[:n:n])
 			rest = rest[n:]
 		}
@@ -43,13 +70,17 @@ func (f *Format) Split(w model.Webhook, events []model.Event) [][]model.Event {
 
 // Fitting returns how many of the events, from the first, fit in one digest. That is at least one.
 func (f *Format) Fitting(w model.Webhook, events []model.Event) int {
+	return f.fitting(w, events, statusLimit{})
+}
+
+func (f *Format) fitting(w model.Webhook, events []model.Event, limit statusLimit) int {
 	events = events[:min(len(events), maxDigest)]
 	tooLarge := sort.Search(len(events), func(i int) bool { return Size(events[:i+1]) > MaxSize })
 	events = events[:max(tooLarge, 1)]
 	if f.unlimited {
 		return len(events)
 	}
-	d := draft{webhook: w, Message: Message{Digest: true}}
+	d := draft{webhook: w, Message: Message{Digest: true}, statusLimit: limit}
 	for _, mention := range w.Mentions {
 		d.Mentions = append(d.Mentions, mention.Who)
 	}
@@ -125,7 +156,11 @@ func (d draft) digestLines() []digestLine {
 		lines = append(lines, digestLine{text: chatFeed(&events[0]), heading: true})
 		for i := range events {
 			e := &events[i]
-			lines = append(lines, digestLine{text: d.digestTitle(e), link: webLink(leadsTo(e.Entry))})
+			title := d.digestTitle(e)
+			if d.lineLength > 0 {
+				title = text.Cut(title, d.lineLength)
+			}
+			lines = append(lines, digestLine{text: title, link: webLink(leadsTo(e.Entry))})
 		}
 	}
 	return lines

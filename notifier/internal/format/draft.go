@@ -31,9 +31,12 @@ type Doubt struct {
 	Unanswered   bool      // an attempt is known to have got no clear reply, and none has succeeded since
 }
 
+// Exists reports whether there is any doubt.
+func (d Doubt) Exists() bool { return !d.Since.IsZero() }
+
 // Including returns the doubt, widened to cover a period.
 func (d Doubt) Including(since, until time.Time) Doubt {
-	if d.Since.IsZero() || since.Before(d.Since) {
+	if !d.Exists() || since.Before(d.Since) {
 		d.Since = since
 	}
 	if until.After(d.Until) {
@@ -52,6 +55,7 @@ type draft struct {
 
 	article     article.Article // takes the summary's place; see [draft.withArticle]
 	statusLimit statusLimit     // what a Mastodon server's refusal has shown, if it has refused
+	lineLength  int             // if not zero, a digest's titles are cut to it; see [Format.renderShortened]
 }
 
 // draftOf returns the draft of a single event.

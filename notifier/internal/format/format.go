@@ -157,6 +157,9 @@ func (f *Format) unsigned(d draft) (Request, error) {
 		render = f.renderText
 	}
 	r, err := render(d)
+	if errors.Is(err, errTooLong) && d.Digest && d.Doubt.Exists() {
+		r, err = f.renderShortened(d)
+	}
 	if err != nil {
 		return Request{}, err
 	}

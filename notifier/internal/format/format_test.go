@@ -398,7 +398,7 @@ func TestServiceReplies(t *testing.T) {
 		if strings.HasPrefix(got.Reason, c.want.Reason) {
 			got.Reason = c.want.Reason
 		}
-		if got != c.want {
+		if !cmp.Equal(got, c.want) {
 			t.Errorf("%s %d %s: got %+v, want %+v", c.format, c.code, c.body, got, c.want)
 		}
 	}

@@ -84,18 +84,26 @@ type mastodonPayload struct {
 
 // renderMastodon puts the link early, since the first one in a status gets the preview card.
 // To fit, it gives up the summary, then the byline, and then the end of the title.
+// It leaves out a link for which even that makes no room.
 func renderMastodon(d draft) (Request, error) {
 	d = d.markingStruck()
 	m := d.literalMessage()
-	post := func(title, link, middle, byline string) (Request, error) {
-		head := joinFilled("\n", escapeMastodon(title), mastodonLink(link))
+	link := mastodonLink(m.link)
+	post := func(title, middle, byline string) (Request, error) {
+		head := joinFilled("\n", escapeMastodon(title), link)
 		return postMastodon(d, joinFilled("\n\n", head, middle, escapeMastodon(byline)))
+	}
+	postTitle := func(length int) (Request, error) {
+		return post(text.Cut(m.title, max(length, shortestValue)), "", "")
+	}
+	if _, err := postTitle(0); errors.Is(err, errTooLong) {
+		link = ""
 	}
 	postWith := func(body string) (Request, error) {
 		if e := &d.Events[0]; m.repeatsTitle(e.Entry) && len(body) >= len(e.Entry.Title)-len("…") {
-			return postMastodon(d, untitledStatus(titleMarks(e), body, mastodonLink(m.link), escapeMastodon(m.byline())))
+			return postMastodon(d, untitledStatus(titleMarks(e), body, link, escapeMastodon(m.byline())))
 		}
-		return post(m.title, m.link, body, m.byline())
+		return post(m.title, body, m.byline())
 	}
 	if m.article != nil {
 		return postWith(mastodonStyle.Write(m.article.WithoutRest(m.link)))
@@ -104,12 +112,8 @@ func renderMastodon(d draft) (Request, error) {
 	r, err := longest(chatSummaryLength-1, func(length int) (Request, error) {
 		return postWith(escapeMastodon(cutAtWord(m.summary, length)))
 	})
-	for _, link := range []string{m.link, ""} {
-		if errors.Is(err, errTooLong) {
-			r, err = longest(chatTitleLength, func(length int) (Request, error) {
-				return post(text.Cut(m.title, max(length, shortestValue)), link, "", "")
-			})
-		}
+	if errors.Is(err, errTooLong) {
+		return longest(chatTitleLength, postTitle)
 	}
 	return r, err
 }
@@ -142,7 +146,9 @@ func postMastodon(d draft, status string) (Request, error) {
 	if !IsEntryEvent(d.Events[0].Type) {
 		payload.Visibility = "direct" // an alert is for the owner, not for the account's followers
 	}
-	if limit := d.mastodonLimit(); limit.count(payload.Warning, payload.Status) > limit.length {
+	limit := d.mastodonLimit()
+	isTooLong := limit.count(payload.Warning, payload.Status) > limit.length
+	if isTooLong && !d.mustAskMastodon() {
 		return Request{}, errTooLong
 	}
 	post, err := mastodonRequest(d, "statuses", nil)
@@ -152,12 +158,18 @@ func postMastodon(d draft, status string) (Request, error) {
 	post.Method = http.MethodPost
 	post.Header.Set("Content-Type", "application/json")
 	post.Header.Set(mastodonIDHeader, d.id())
-	post.examine = d.shortenForMastodon
+	post.examine = func(code int, _ []byte, reply *Hint) *Request { return d.shortenForMastodon(code, isTooLong, reply) }
 	post.Body, err = encodeJSON(payload)
 	if err != nil || !d.mastodonMayHaveForgotten() {
 		return post, err
 	}
-	return mastodonSearch{draft: d, words: statusWords(payload.Status), post: &post}.start()
+	return mastodonSearch{draft: d, wordings: d.mastodonWordings(payload.Status), post: &post}.start()
+}
+
+// mustAskMastodon reports whether a digest that can be cut no further goes even if it is too long.
+// The server looks at the key before the length, so only its refusal makes it safe to divide the digest.
+func (d draft) mustAskMastodon() bool {
+	return d.lineLength == shortestValue && d.statusLimit == statusLimit{}
 }
 
 // mastodonLanguage spells a code as the server does, such as zh-TW. It ignores any other spelling.
@@ -193,22 +205,26 @@ func (d draft) mastodonLimit() statusLimit {
 // namedLength finds the server's limit in its refusal, which is in the account's language.
 var namedLength = regexp.MustCompile(`\b[1-9]\d{2,4}\b`)
 
-// shortenForMastodon answers a refusal for length with a status that is shorter, if
-// there can be one. The server may have a lower limit, or not take a link for one.
-func (d draft) shortenForMastodon(code int, _ []byte, reply *Hint) *Request {
+// shortenForMastodon answers a refusal for length with a status that is shorter, or else
+// with the parts of a digest. The server may have a lower limit, or not take a link for one.
+func (d draft) shortenForMastodon(code int, wasTooLong bool, reply *Hint) *Request {
 	named, err := strconv.Atoi(namedLength.FindString(reply.Reason))
 	if code != http.StatusUnprocessableEntity || err != nil {
 		return nil
 	}
 	switch limit := d.mastodonLimit(); {
-	case named < limit.length:
-		d.statusLimit = statusLimit{named, limit.wholeLinks}
+	case named < limit.length, wasTooLong:
+		d.statusLimit = statusLimit{min(named, limit.length), limit.wholeLinks}
 	case !limit.wholeLinks:
 		d.statusLimit = statusLimit{limit.length, true}
 	default:
 		return nil
 	}
+	d.lineLength = 0
 	shorter, err := d.format.unsigned(d)
+	if errors.Is(err, errTooLong) && len(d.Events) > 1 {
+		reply.Parts = d.format.split(d.webhook, d.Events, d.statusLimit)
+	}
 	if err != nil {
 		reply.Reason += fmt.Sprintf("; set the option max_characters to at most %d", named)
 		return nil

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/feedlatch/feedlatch/internal/lib/text"
@@ -22,17 +23,32 @@ const (
 )
 
 func (d draft) mastodonMayHaveForgotten() bool {
-	since := d.Doubt.Since
-	return !since.IsZero() && d.now.Sub(since) > mastodonKeyLasts-mastodonMargin
+	return d.Doubt.Exists() && d.now.Sub(d.Doubt.Since) > mastodonKeyLasts-mastodonMargin
+}
+
+// mastodonWordings returns the words by which to know a status. A digest that
+// is shortened now may have been posted whole, in the usual words or the owner's.
+func (d draft) mastodonWordings(status string) []string {
+	wordings := []string{statusWords(status)}
+	if d.lineLength == 0 {
+		return wordings
+	}
+	d.lineLength = 0
+	prefix := d.mentionPrefix(atName)
+	wordings = append(wordings, statusWords(prefix+d.plainDigest(escapeMastodon, mastodonLink)))
+	if own, err := d.format.markup.run(d, longestValue); err == nil {
+		wordings = append(wordings, statusWords(prefix+own))
+	}
+	return wordings
 }
 
 // A mastodonSearch reads an account's statuses, from the newest back to the start of the doubt.
 type mastodonSearch struct {
 	draft
-	words   string   // of the status to find
-	post    *Request // follows if it is not found
-	account string
-	pages   int
+	wordings []string // of the status to find
+	post     *Request // follows if it is not found
+	account  string
+	pages    int
 }
 
 func (s mastodonSearch) start() (Request, error) {
@@ -74,7 +90,7 @@ func (s mastodonSearch) readPage(code int, body []byte, reply *Hint) *Request {
 		if status.CreatedAt.Before(s.Doubt.Since.Add(-mastodonMargin)) {
 			return s.post
 		}
-		isAlike := status.CreatedAt.Before(s.Doubt.Until) && statusWords(text.Visible(status.Content)) == s.words
+		isAlike := status.CreatedAt.Before(s.Doubt.Until) && slices.Contains(s.wordings, statusWords(text.Visible(status.Content)))
 		if isAlike && !s.IsClaimed(room(s.webhook)+status.ID) {
 			reply.MessageID = status.ID
 			reply.Note = "not posted again, since the account already has it: " + status.URL

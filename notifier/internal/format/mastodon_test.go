@@ -120,3 +120,16 @@ func TestAMistakeInTheTokensHeaderIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestALongLinkCostsAStatusNoneOfItsBody(t *testing.T) {
+	for host, isLink := range map[string]bool{"blog.example.org": true, "example.co.uk": true, "blog.site.example": false} {
+		for _, content := range []string{"", "full"} {
+			e := formattest.EventWith("Seals at the harbour")
+			e.Entry.URL, e.Entry.Summary = "https://"+host+"/"+strings.Repeat("a", 480), "Seals at the harbour"
+			_, status := shownBy(t, carrying(content, "mastodon"), e)
+			if !strings.Contains(status, e.Entry.Summary) || strings.Contains(status, e.Entry.URL) != isLink {
+				t.Errorf("%s with content %q: %s", host, content, status)
+			}
+		}
+	}
+}

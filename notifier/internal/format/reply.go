@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 // A Hint is what a reply means at one service, beyond what its status means anywhere.
@@ -17,6 +19,9 @@ type Hint struct {
 	Status      int  // if not zero, the status that the reply stands for, in place of its own
 	Resend      bool // the request's fallback may succeed
 	Unavailable bool // whatever the status, the fault may be the service's, as with a 5xx
+
+	// Parts are smaller digests that the service would take, if it has refused one for its size and does not have it.
+	Parts [][]model.Event
 
 	MessageID string // the service's, of the message that a success made
 	Note      string // for the log, in place of the reply's body

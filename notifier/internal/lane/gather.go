@@ -3,6 +3,7 @@ package lane
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -100,8 +101,8 @@ func (g *gathering) opens(job model.Job, now time.Time) time.Time {
 
 // prepare reports whether a due delivery can be sent as it is. If not, it
 // has changed the queue, and the caller reads the next due delivery again.
-func (l *lane) prepare(job model.Job, now time.Time) (ready bool, err error) {
-	g := &l.gathering
+func (l *lane) prepare(r request, now time.Time) (ready bool, err error) {
+	g, job := &l.gathering, r.job
 	switch {
 	case !job.Digest && len(job.Events) > l.target.Format.Batch:
 		return false, l.env.Store.Unbatch(job.ID) // The format has changed.
@@ -118,11 +119,22 @@ func (l *lane) prepare(job model.Job, now time.Time) (ready bool, err error) {
 		return false, l.makeFinal(nil, job) // Its wait is over.
 	case job.Digest:
 		// It may no longer fit, if the format or the wording has changed.
-		if digests := l.split(job); len(digests) > 1 {
-			return false, l.makeFinal(digests, job)
+		if parts := l.target.Format.Refit(l.target.Webhook, messageOf(l.env.Store, r)); parts != nil {
+			return false, l.makeFinal(numbersOf(parts), job)
 		}
 	}
 	return true, nil
+}
+
+// divide replaces a digest that its receiver has refused with smaller ones.
+// Nothing was posted, so the request counts neither as an attempt nor against the limit.
+func (l *lane) divide(d model.Delivery, parts [][]model.Event) {
+	l.gathering.recent = l.gathering.recent.without(d.ID.Event)
+	err := l.makeFinal(numbersOf(parts), model.Job{Delivery: d})
+	l.markDone(d.ID.Event)
+	if err != nil && !errors.Is(err, model.ErrStale) {
+		l.noteFault(fmt.Errorf("dividing a digest: %w", err))
+	}
 }
 
 // reviewDueTimes computes the due times of the waiting deliveries again, if the
@@ -291,13 +303,17 @@ func beforeLastDigest(jobs []model.Job, digests [][]int64) (before, rest []model
 }
 
 // split returns the events of the digests that jobs make in the webhook's format.
-func (l *lane) split(jobs ...model.Job) (digests [][]int64) {
+func (l *lane) split(jobs ...model.Job) [][]int64 {
 	var events []model.Event
 	for _, job := range jobs {
 		events = append(events, job.Events...)
 	}
 	slices.SortFunc(events, func(a, b model.Event) int { return cmp.Compare(a.Number, b.Number) })
-	for _, part := range l.target.Format.Split(l.target.Webhook, events) {
+	return numbersOf(l.target.Format.Split(l.target.Webhook, events))
+}
+
+func numbersOf(parts [][]model.Event) (digests [][]int64) {
+	for _, part := range parts {
 		numbers := make([]int64, len(part))
 		for i, e := range part {
 			numbers[i] = e.Number

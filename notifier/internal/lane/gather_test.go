@@ -41,7 +41,7 @@ func TestAClockThatGoesBackShortensTheWait(t *testing.T) {
 	must(l.reviewDueTimes(wrong))
 	job, _, err := st.NextDue(w.ID, wrong, nil)
 	must(err)
-	_, err = l.prepare(job, wrong)
+	_, err = l.prepare(request{target: l.target, job: job}, wrong)
 	must(err)
 	if got := waitsUntil(); !got.Equal(wrong.Add(time.Hour)) {
 		t.Fatalf("by the wrong clock it waits until %v", got)

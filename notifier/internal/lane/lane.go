@@ -193,7 +193,7 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 		if next.probe && isEntry(next.job.Events[0]) && l.gathering.opens(next.job, now).After(now) {
 			return delay{Duration: min(wait, probeInterval)}, nil
 		}
-		ready, err := l.prepare(next.job, now)
+		ready, err := l.prepare(next, now)
 		if err != nil && !errors.Is(err, model.ErrStale) {
 			return delay{}, fmt.Errorf("preparing a delivery: %w", err)
 		}
@@ -290,6 +290,10 @@ func (l *lane) finishAttempt(a attempt) *judgement {
 	if a.Kind == send.Unsent {
 		l.markDone(a.delivery.ID.Event)
 		l.noteFault(errors.New(a.Attempt.Error))
+		return nil
+	}
+	if len(a.Parts) > 1 {
+		l.divide(a.delivery, a.Parts)
 		return nil
 	}
 	a.outdated = a.url != l.target.Webhook.URL

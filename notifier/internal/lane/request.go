@@ -64,7 +64,7 @@ func messageOf(s Store, r request) format.Message {
 	w, job := r.target.Webhook, r.job
 	if !r.mayEdit() {
 		m := NewMessage(w, job)
-		if r.mayBeInDoubt() {
+		if r.mayBeInDoubt() || job.Digest {
 			m.Doubt = doubtOf(s, r)
 			m.IsClaimed = func(posted string) bool { return isClaimed(s, job.ID, posted) }
 		}

@@ -193,7 +193,7 @@ func readReply(resp *http.Response, size int64) []byte {
 // OfReply returns the outcome of an HTTP reply, given what its format read in it.
 func OfReply(status int, header http.Header, hint format.Hint, now time.Time) Outcome {
 	status = cmp.Or(hint.Status, status)
-	o := Outcome{Wait: hint.Wait, Attempt: model.Attempt{Code: status}}
+	o := Outcome{Wait: hint.Wait, Parts: hint.Parts, Attempt: model.Attempt{Code: status}}
 	if wait, told := httpfail.RetryAfter(status, header, now, LongestWait); told {
 		o.Wait = max(o.Wait, wait, time.Second)
 	}

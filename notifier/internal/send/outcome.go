@@ -32,5 +32,6 @@ type Outcome struct {
 	Kind     Kind
 	Wait     time.Duration // the pause that the receiver asked for, even with a success
 	TimedOut bool
-	Attempt  model.Attempt // the row for the log; nothing is decided by its code
+	Parts    [][]model.Event // with Rejected, digests that can replace the message; see [format.Hint]
+	Attempt  model.Attempt   // the row for the log; nothing is decided by its code
 }
