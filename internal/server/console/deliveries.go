@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const pageSize = 50
@@ -59,6 +60,10 @@ func (f failures) String() string {
 	return "the " + count(f.counts.Undismissed(), "failed delivery", "failed deliveries") + " of " + f.whose
 }
 
+func (r *request) scopeOf(f failures) *scope {
+	return &scope{r.caller, f.webhook.ID, model.Failed, f.counts.Undismissed()}
+}
+
 // changeFailures calls do for each webhook that has any, and returns how many deliveries that changed.
 func (r *request) changeFailures(f failures, do func(webhook string) (wire.Count, error)) (total int, warnings []string, _ error) {
 	webhooks := []wire.Webhook{f.webhook}
@@ -101,7 +106,7 @@ func (r *request) retryFailed(f failures) error {
 		Title:   "Retry all that failed?",
 		Effects: []string{effect + " Each keeps its id, so a receiver can tell a repeat."},
 		Input:   &field{Name: "since", Label: "Only those that failed since", Placeholder: "Any time", Hint: "A date such as 2026-03-02, or how long ago, such as 2d."},
-		Button:  "Retry", Back: f.back, Count: new(f.counts.Undismissed()),
+		Button:  "Retry", Back: f.back, Covers: r.scopeOf(f),
 	}
 	if f.counts.Dismissed > 0 {
 		q.Option = &field{Name: "dismissed", Label: "Also send any that were cancelled or dismissed", Hint: "A failed test is not sent."}
@@ -116,7 +121,7 @@ func (r *request) dismissFailed(f failures) error {
 	return r.ask(question{
 		Title:   "Dismiss all that failed?",
 		Effects: []string{"This takes " + f.String() + " off the overview. They stay in the log, and you can still retry them."},
-		Button:  "Dismiss", Back: f.back, Count: new(f.counts.Undismissed()),
+		Button:  "Dismiss", Back: f.back, Covers: r.scopeOf(f),
 	}, func() (notice, error) {
 		n, _, err := r.changeFailures(f, func(webhook string) (wire.Count, error) { return r.admin.DismissFailed(r.caller, webhook) })
 		return changed("Dismissed "+deliveries(n)+".", n), err

@@ -2,7 +2,6 @@ package console
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -114,53 +113,4 @@ func (r *request) render(status int, page string, data any) error {
 	r.caller.Idle(body.Cap())
 	_, _ = body.WriteTo(r.w) // It fails only if the browser has gone.
 	return nil
-}
-
-// A question is asked before what cannot be undone.
-type question struct {
-	Title   string
-	Effects []string
-	Warning string
-	Notes   []string // lesser warnings
-	Input   *field   // a text input that is sent with the answer
-	Option  *field   // a checkbox that is sent with the answer
-	Button  string
-	Danger  bool
-	Back    string // where declining leads
-	Next    string // where confirming leads, if not back
-
-	Count *int64 // of the deliveries that it speaks of, if it gives one
-	Grown bool   // it is asked again because Count has risen, and covers any further rise
-}
-
-// ask shows q, and calls do once it is confirmed. If a warning has come up since the confirmed page
-// was shown, or the count has risen, it asks again. The second page sends no count, so that a queue
-// which keeps growing can still be dealt with.
-func (r *request) ask(q question, do func() (notice, error)) error {
-	q.Back = r.originOr(q.Back)
-	q.Grown = q.Count != nil && r.posted() && r.form.Has("count") && *q.Count > int64(r.form.integer("count"))
-	if !r.posted() || q.Grown || (q.Warning != "" || len(q.Notes) > 0) && !r.form.on("warned") {
-		return r.show("question", q)
-	}
-	n, err := do()
-	if err == nil {
-		err = r.finish(cmp.Or(q.Next, q.Back), n)
-	}
-	if err != nil {
-		return r.showForm("question", q, err)
-	}
-	return nil
-}
-
-// askToRemove discards pending deliveries only if the confirmed page warned of some.
-func (r *request) askToRemove(name string, q question, waiting int64, remove func(force bool) error) error {
-	q.Title, q.Danger, q.Count = "Remove "+name+"?", true, &waiting
-	done := "Removed " + name + "."
-	if waiting == 0 {
-		q.Effects = append(q.Effects, "No delivery is pending.")
-	} else {
-		q.Warning = "This discards " + pending(waiting) + "."
-		done = "Removed " + name + ", and discarded " + pending(waiting) + "."
-	}
-	return r.ask(q, func() (notice, error) { return notice{Text: done}, remove(r.form.on("warned")) })
 }

@@ -38,6 +38,46 @@ func TestAQuestionIsAskedAgainOnceIfItsCountRises(t *testing.T) {
 	}
 }
 
+func TestAQuestionIsAskedAgainIfADigestHidesWhatCame(t *testing.T) {
+	for path, done := range map[string]string{"/webhooks/1/cancel": "Cancelled 1", "/webhooks/1/remove": "Removed morning"} {
+		s, v := signedInAdmin(t)
+		ids := s.digestOf("Gale", "Fog")
+		asked := v.get(path)
+		ids = append(ids, s.arrive(1, posts("Ice", "Hail", "Sleet"), 1)...)
+		must(s.notifier.Drain(t.Context()))
+		s.join(ids)
+		asked = v.expect(v.submit(asked, asked.path), http.StatusOK, "Nothing was changed", "5 entries in 1 delivery")
+		v.expect(v.submit(asked, asked.path), http.StatusOK, done)
+	}
+}
+
+func TestAQuestionIsAskedAgainIfOneCameAndAnotherWent(t *testing.T) {
+	for path, owner := range map[string]string{"/webhooks/1/cancel": "admin", "/webhooks/1/remove": "admin", "/users/ada/remove": "ada"} {
+		s, v := signedInAdmin(t)
+		c, _ := s.user(owner)
+		feed, webhook := s.follow(c)
+		s.queue(feed.ID, webhook.ID, 2)
+		asked := v.get(path)
+		s.finish(model.Result{Status: model.Success})
+		s.queue(feed.ID, webhook.ID, 1)
+		v.expect(v.submit(asked, asked.path), http.StatusOK, "Nothing was changed", "2 entries in 2 deliveries")
+	}
+}
+
+func TestAQuestionIsAskedAgainIfOneFailedAndAnotherWasDismissed(t *testing.T) {
+	for _, path := range []string{"/deliveries/dismiss", "/deliveries/retry?webhook=1"} {
+		s, v := signedInAdmin(t)
+		s.follow(admin.Local())
+		s.queue(1, 1, 2)
+		first := s.finish(model.Result{Status: model.Failed, Reason: "refused"})
+		asked := v.get(path)
+		must(s.admin.DismissDelivery(admin.Local(), "", first.String()))
+		s.finish(model.Result{Status: model.Failed, Reason: "refused"})
+		asked = v.expect(v.submit(asked, asked.path), http.StatusOK, "Nothing was changed", "1 entry in 1 delivery")
+		v.refute(v.submit(v.get(path), asked.path), "Nothing was changed")
+	}
+}
+
 func TestAQuestionIsAskedOnceIfItsCountFalls(t *testing.T) {
 	s, v := signedInAdmin(t)
 	s.follow(admin.Local())

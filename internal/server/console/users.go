@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 func (r *request) users() error { return r.showUsers(nil) }
@@ -57,7 +58,7 @@ func (r *request) removeUser() error {
 		Effects: []string{"The user is removed for good, with their keys, " + count(s.Feeds.Total, "feed", "feeds") + " and " +
 			count(s.Webhooks.Total, "webhook", "webhooks") + ". To shut them out for a while, disable them instead."},
 		Button: "Remove user", Back: "users",
-	}, s.Deliveries.Pending, func(force bool) error {
+	}, scope{owner, 0, model.Pending, s.Deliveries.Pending}, func(force bool) error {
 		return r.admin.RemoveUser(r.caller, fmt.Sprint(owner.UserID), force)
 	})
 }

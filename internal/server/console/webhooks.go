@@ -7,6 +7,7 @@ import (
 
 	"github.com/feedlatch/feedlatch/internal/admin"
 	"github.com/feedlatch/feedlatch/internal/wire"
+	"github.com/feedlatch/feedlatch/store/model"
 )
 
 const (
@@ -103,7 +104,7 @@ func (r *request) cancelPending(w wire.Webhook) error {
 		Effects: []string{"It has " + pending(w.Deliveries.Pending) + ", where a digest or batch counts as one. " +
 			"A cancelled delivery stays in the log, and is sent only if you ask for it."},
 		Input:  &field{Name: "feed", Label: "Only from this feed", Placeholder: "All feeds", Hint: "A feed's name, also if you have removed it. A digest that holds other feeds too is spared."},
-		Button: "Cancel deliveries", Danger: true, Back: webhookPath(w.ID), Count: &w.Deliveries.Pending,
+		Button: "Cancel deliveries", Danger: true, Back: webhookPath(w.ID), Covers: new(r.queueOf(w)),
 	}, func() (notice, error) {
 		n, err := r.admin.CancelPending(r.caller, fmt.Sprint(w.ID), wire.CancelPending{Feed: wire.Ref(r.form.trimmed("feed"))})
 		return changed("Cancelled "+deliveries(n.Count)+".", n.Count, n.Warning), err
@@ -114,9 +115,13 @@ func (r *request) removeWebhook(w wire.Webhook) error {
 	return r.askToRemove(w.Name, question{
 		Effects: []string{"The webhook, its secret and its log of deliveries are removed for good. To stop it for a while, pause it instead."},
 		Button:  "Remove webhook", Back: webhookPath(w.ID), Next: "webhooks",
-	}, w.Deliveries.Pending, func(force bool) error {
+	}, r.queueOf(w), func(force bool) error {
 		return r.admin.RemoveWebhook(r.caller, fmt.Sprint(w.ID), "", force)
 	})
+}
+
+func (r *request) queueOf(w wire.Webhook) scope {
+	return scope{r.caller, w.ID, model.Pending, w.Deliveries.Pending}
 }
 
 func pending(n int64) string { return count(n, "pending delivery", "pending deliveries") }
