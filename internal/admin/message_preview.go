@@ -14,7 +14,8 @@ import (
 // A MessagePreview is the request that a real entry would cause.
 type MessagePreview struct {
 	Request     wire.Request
-	Feed, Entry string // the feed's name and the entry's title
+	Feed, Entry string   // the feed's name and the entry's title
+	Warnings    []string // about the entry
 
 	Withheld string // why the webhook would not get this entry, whose request then only shows how others look
 	Untried  string // the fault in the webhook's selection that leaves that open
@@ -45,11 +46,12 @@ func (a *Admin) PreviewMessage(ctx context.Context, c Caller, ref string, patch 
 	if fresh {
 		a.samples.Delete(c.UserID)
 	}
-	e, err := a.sampleOf(ctx, c, feeds)
+	found, err := a.sampleOf(ctx, c, feeds)
 	if err != nil {
 		return MessagePreview{}, err
 	}
-	preview := MessagePreview{Feed: e.Feed.Name, Entry: e.Entry.Title, Digest: w.Digest != "", MayWait: w.Gathers()}
+	e := found.events[0]
+	preview := MessagePreview{Feed: e.Feed.Name, Entry: e.Entry.Title, Warnings: found.warnings, Digest: w.Digest != "", MayWait: w.Gathers()}
 	job := model.Job{Delivery: model.Delivery{Digest: preview.Digest}, Events: []model.Event{e}}
 	if preview.Request, err = viewRequest(w, job); err != nil {
 		return MessagePreview{}, err
@@ -126,43 +128,43 @@ const sampleLifetime = 15 * time.Second
 // A sample is what reading some feeds for a user's preview last gave.
 type sample struct {
 	of    []feedRevision
-	event model.Event
+	found latest
 	err   error
 }
 
 type feedRevision struct{ id, revision int64 }
 
 // sampleOf is [Admin.firstSample], kept for sampleLifetime or until a poll of one of the feeds is recorded.
-func (a *Admin) sampleOf(ctx context.Context, c Caller, feeds []model.FeedInfo) (model.Event, error) {
+func (a *Admin) sampleOf(ctx context.Context, c Caller, feeds []model.FeedInfo) (latest, error) {
 	of := each(feeds, func(f model.FeedInfo) feedRevision { return feedRevision{f.ID, f.Status.Revision} })
 	kept, _ := a.samples.Load(c.UserID)
 	if s, ok := kept.(*sample); ok && slices.Equal(s.of, of) {
-		return s.event, s.err
+		return s.found, s.err
 	}
-	event, err := a.firstSample(ctx, c, feeds)
+	found, err := a.firstSample(ctx, c, feeds)
 	if ctx.Err() == nil {
-		s := &sample{of, event, err}
+		s := &sample{of, found, err}
 		a.samples.Store(c.UserID, s)
 		time.AfterFunc(sampleLifetime, func() { a.samples.CompareAndDelete(c.UserID, s) })
 	}
-	return event, err
+	return found, err
 }
 
 // firstSample returns the event for the newest entry of the first feed that has one now.
-func (a *Admin) firstSample(ctx context.Context, c Caller, feeds []model.FeedInfo) (model.Event, error) {
+func (a *Admin) firstSample(ctx context.Context, c Caller, feeds []model.FeedInfo) (latest, error) {
 	var first error
 	for _, f := range feeds {
 		if err := a.spend(c, 1); err != nil {
-			return model.Event{}, err
+			return latest{}, err
 		}
-		events, err := a.latestEvents(ctx, c, idRef(f.ID), 1)
+		found, err := a.latestEvents(ctx, c, idRef(f.ID), 1)
 		if err == nil {
-			return events[0], nil
+			return found, nil
 		}
 		if _, refused := errors.AsType[*wire.Error](err); !refused {
-			return model.Event{}, err
+			return latest{}, err
 		}
 		first = cmp.Or(first, err)
 	}
-	return model.Event{}, fail(wire.CodeUnreadableFeed, "no feed has an entry to show just now; for %s, %v", quote(feeds[0].Name), first)
+	return latest{}, fail(wire.CodeUnreadableFeed, "no feed has an entry to show just now; for %s, %v", quote(feeds[0].Name), first)
 }

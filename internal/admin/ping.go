@@ -24,7 +24,7 @@ func (a *Admin) TestWebhook(ctx context.Context, c Caller, ref string, in wire.T
 	if missing, ok := errors.AsType[*wire.Error](err); ok && missing.Code == wire.CodeNotFound && warnings != nil {
 		missing.Message += ". Note that " + warnings[0]
 	}
-	result.Warnings = warnings
+	result.Warnings = append(warnings, result.Warnings...)
 	return result, err
 }
 
@@ -46,12 +46,12 @@ func (a *Admin) testWebhook(ctx context.Context, c Caller, ref string, in wire.T
 		if in.DryRun {
 			limit = dryRunEntries
 		}
-		events, err := a.latestEvents(ctx, c, in.Feed, limit)
+		found, err := a.latestEvents(ctx, c, in.Feed, limit)
 		if err != nil {
 			return wire.TestResult{}, err
 		}
-		event = events[0]
-		if result.Entries, err = a.tryFilters(ctx, w.Webhook, events); err != nil {
+		event, result.Warnings = found.events[0], found.warnings
+		if result.Entries, err = a.tryFilters(ctx, w.Webhook, found.events); err != nil {
 			return wire.TestResult{}, err
 		}
 	}
@@ -108,29 +108,39 @@ func (a *Admin) tryFilters(ctx context.Context, w model.Webhook, events []model.
 	return results, nil
 }
 
-// latestEvents fetches a feed, and returns the events that its newest entries
-// would cause. There is at least one. Only the first has its full text.
-func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit int) ([]model.Event, error) {
+// A latest holds the events that a feed's newest entries would cause.
+type latest struct {
+	events   []model.Event // at least one; only the first has its full text
+	warnings []string      // about the first
+}
+
+const noArticle = "This has only the feed's own text, since the entry's page could not be read just now or has no fuller article."
+
+// latestEvents fetches a feed.
+func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit int) (latest, error) {
 	f, err := a.findFeed(c, string(ref))
 	if err != nil {
-		return nil, inField("feed", err)
+		return latest{}, inField("feed", err)
 	}
 	if err := checkVariables("feed", f.Name, f.Standing); err != nil {
-		return nil, err
+		return latest{}, err
 	}
 	doc, err := a.poller.Preview(ctx, f.Feed)
 	if err != nil {
-		return nil, inField("feed", errUnreadable(err))
+		return latest{}, inField("feed", errUnreadable(err))
 	}
 	if len(doc.Entries) == 0 {
-		return nil, failField(wire.CodeUnreadableFeed, "feed", "the feed %s has no entries to test with; choose another", quote(f.Name))
+		return latest{}, failField(wire.CodeUnreadableFeed, "feed", "the feed %s has no entries to test with; choose another", quote(f.Name))
 	}
 	source := model.Source{Name: f.Name, Title: doc.Title, URL: redact.Setting(f.URL, f.MaskedURL), SiteURL: doc.SiteURL, Tags: f.Tags}
 	events := each(doc.Entries[:min(limit, len(doc.Entries))], func(entry model.Entry) model.Event {
 		return model.Event{Type: model.ItemCreated, CreatedAt: time.Now(), UserID: c.UserID, FeedID: f.ID, Feed: source, Entry: entry}
 	})
 	a.poller.PreviewArticle(ctx, f.Feed, doc, &events[0])
-	return events, nil
+	if f.FullText && !events[0].HasArticle {
+		return latest{events, []string{noArticle}}, nil
+	}
+	return latest{events: events}, nil
 }
 
 // filterTime is how long one request may try filters. Costly ones could take minutes,

@@ -70,6 +70,9 @@ func caption(m admin.MessagePreview) string {
 	case m.Untried != "":
 		text = "As it would look for " + entry + " Whether it would be sent is not known until this is mended: " + sentence(advice.ForConsole(m.Untried))
 	}
+	for _, warning := range m.Warnings {
+		text += " " + warning
+	}
 	switch {
 	case m.Digest:
 		text += " Entries go together as a digest, shown here with this one alone."

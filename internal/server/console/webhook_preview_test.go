@@ -219,3 +219,30 @@ func TestEachFormatsPreviewOfADigestIsWhatIsSent(t *testing.T) {
 		})
 	}
 }
+
+func TestAPreviewAndATestSayThatTheArticleIsMissing(t *testing.T) {
+	const missing = "only the feed's own text"
+	for _, c := range []struct {
+		fullText bool
+		code     int
+		warns    bool
+	}{{true, http.StatusInternalServerError, true}, {true, http.StatusOK, false}, {false, http.StatusInternalServerError, false}} {
+		s, v := signedInAdmin(t)
+		page := s.serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(c.code)
+			fmt.Fprint(w, "<!doctype html><article>", strings.Repeat("<p>The ferries leave the harbour each morning, with the tide, and return at dusk.</p>", 12))
+		}))
+		s.posts = nil
+		s.publish("Ferries", page+"/posts/ferries")
+		s.follow(admin.Local())
+		must(s.store.UpdateFeed(1, func(f *model.Feed) error {
+			f.FullText = c.fullText
+			return nil
+		}))
+		caption := v.preview("url", services["slack"].url, "format", "slack", "events", "item.created", "allFeeds", "true").Caption
+		test := must(s.admin.TestWebhook(t.Context(), admin.Local(), "pipeline", wire.Test{Feed: "harbour", DryRun: true}))
+		if strings.Contains(caption, missing) != c.warns || strings.Contains(fmt.Sprint(test.Warnings), missing) != c.warns {
+			t.Errorf("%+v: the caption is %q, and a test warns of %q", c, caption, test.Warnings)
+		}
+	}
+}
