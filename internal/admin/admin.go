@@ -38,6 +38,9 @@ type Options struct {
 	// without a daemon.
 	Reload func(context.Context) (wire.ReloadResult, error)
 
+	// ReloadRefusedAt returns the time of the last reload if that was refused, or else zero. It may be nil.
+	ReloadRefusedAt func() time.Time
+
 	// Health says why the daemon cannot do its work. It may be nil.
 	Health func() error
 

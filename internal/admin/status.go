@@ -100,7 +100,16 @@ func (a *Admin) server() (wire.Server, error) {
 	return wire.Server{
 		ConfigFile: wire.NullString(a.settings.Load().ConfigFile), Users: stats.Users, Feeds: stats.Feeds,
 		Pending: stats.Pending, OldestPendingAt: wire.At(stats.OldestPending), DatabaseBytes: stats.Size,
+		ReloadRefusedAt: wire.At(a.reloadRefusedAt()),
 	}, err
+}
+
+// reloadRefusedAt is all that a status tells of a refusal. Its cause quotes the file, which a read key may not see.
+func (a *Admin) reloadRefusedAt() time.Time {
+	if a.options.ReloadRefusedAt == nil {
+		return time.Time{}
+	}
+	return a.options.ReloadRefusedAt()
 }
 
 // Health returns an error while the daemon cannot do its work. Its cause may

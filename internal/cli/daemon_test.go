@@ -130,3 +130,24 @@ func TestANameOfTheCommandLineKeepsItsGuard(t *testing.T) {
 		stop()
 	}
 }
+
+func TestTheStatusTellsOfARefusedReloadUntilOneSucceeds(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, in installation) {
+		const none = `"reloadRefusedAt": null`
+		in.start(in.arguments("live.yaml", "run")...)
+		in.expect("live.yaml", "status --json", none, "")
+
+		in.write("live.yaml", liveFile+"\nhunter2: key")
+		if status, _, _ := in.run("live.yaml", "reload"); status == exitOK {
+			t.Fatal("a file with an unknown key was applied")
+		}
+		in.expect("live.yaml", "status", "A reload was refused", "")
+		if _, stdout, _ := in.run("live.yaml", "status --json"); strings.Contains(stdout, none) || strings.Contains(stdout, "hunter2") {
+			t.Errorf("the status hides the refusal, or quotes the file:\n%s", stdout)
+		}
+
+		in.write("live.yaml", liveFile)
+		in.expect("live.yaml", "reload", "", "")
+		in.expect("live.yaml", "status --json", none, "")
+	})
+}

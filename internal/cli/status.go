@@ -42,6 +42,10 @@ func (a *app) printStatus(out *printer, st wire.Status) {
 	default:
 		out.line("%s is %s, started %s.", name, good("running"), relative(st.StartedAt))
 	}
+	if st.Server != nil && !st.Server.ReloadRefusedAt.IsZero() {
+		out.line("A reload was %s %s, so the earlier configuration is still in force.", bad("refused"), relative(st.Server.ReloadRefusedAt))
+		out.line("The log says why, and so does %s", a.suggest("reload"))
+	}
 	var s sheet
 	s.add("User", when(st.Quota != nil, st.User))
 	s.add("Feeds", counts(st.Feeds, tally(st.Totals.HeldFeeds, "throttled"))...)

@@ -77,6 +77,7 @@ type Daemon struct {
 	socket, public net.Listener // public is nil without `listen`
 	certificate    atomic.Pointer[tls.Certificate]
 	perFeedMetrics atomic.Bool
+	refusedAt      atomic.Pointer[time.Time] // of the last reload, unless it succeeded
 
 	reloading      sync.Mutex
 	first, current *config.Config // at the start, and after the last reload
@@ -135,7 +136,7 @@ func (d *Daemon) assemble(s *store.Store) (err error) {
 		Version: version.Version(), Logger: d.log, AuditLog: d.auditLog, Health: d.health, FileWarning: d.fileWarning, ReadDraft: d.readDraft,
 	}
 	if d.load != nil {
-		options.Running, options.Reload = true, d.Reload
+		options.Running, options.Reload, options.ReloadRefusedAt = true, d.Reload, d.reloadRefusedAt
 		if err := d.listen(c); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	sd "github.com/coreos/go-systemd/v22/daemon"
 
@@ -25,6 +26,7 @@ func (d *Daemon) Reload(ctx context.Context) (wire.ReloadResult, error) {
 
 	result, err := d.reload()
 	if err != nil {
+		d.refusedAt.Store(new(time.Now()))
 		for line := range strings.Lines(err.Error()) {
 			d.log.Error("reload refused; nothing changed", "problem", strings.TrimSpace(line))
 		}
@@ -33,6 +35,7 @@ func (d *Daemon) Reload(ctx context.Context) (wire.ReloadResult, error) {
 		}
 		return wire.ReloadResult{}, err
 	}
+	d.refusedAt.Store(nil)
 	for _, warning := range result.Warnings {
 		d.log.Warn(warning)
 	}
@@ -44,6 +47,14 @@ func (d *Daemon) Reload(ctx context.Context) (wire.ReloadResult, error) {
 		result.Warnings = append(result.Warnings, commandFileWarning)
 	}
 	return result, nil
+}
+
+// reloadRefusedAt does not wait for a reload that is under way.
+func (d *Daemon) reloadRefusedAt() time.Time {
+	if at := d.refusedAt.Load(); at != nil {
+		return *at
+	}
+	return time.Time{}
 }
 
 func (d *Daemon) reload() (wire.ReloadResult, error) {

@@ -124,6 +124,8 @@ type Server struct {
 	OldestPendingAt Time       `json:"oldestPendingAt"`
 	DatabaseBytes   int64      `json:"databaseBytes"`
 	Nodes           []Node     `json:"nodes"` // empty unless the database is PostgreSQL
+
+	ReloadRefusedAt Time `json:"reloadRefusedAt"` // null unless the last reload of the daemon that answers was refused
 }
 
 // Healthy is the reply of GET /healthz while all is well.

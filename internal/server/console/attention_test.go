@@ -165,3 +165,15 @@ func TestTheOverviewCountsAWebhookOnce(t *testing.T) {
 	s.change("room-0", wire.WebhookPatch{Paused: wire.Set(true)})
 	v.refute(v.expect(v.get("/"), http.StatusOK, ">1 throttled<", ">1 paused<"), "delayed")
 }
+
+func TestTheOverviewTellsOnlyAdminOfARefusedReload(t *testing.T) {
+	s, v := signedInAdmin(t)
+	ada, key := s.user("ada")
+	s.follow(admin.Local())
+	s.follow(ada)
+	v.refute(v.expect(v.get("/"), http.StatusOK, "All is well"), "reload")
+	s.refusedAt = time.Now()
+	v.refute(v.expect(v.get("/"), http.StatusOK, "A reload was refused"), "All is well")
+	v = s.signIn(key)
+	v.refute(v.expect(v.get("/"), http.StatusOK, "All is well"), "reload")
+}

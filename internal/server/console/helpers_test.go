@@ -47,6 +47,7 @@ type site struct {
 	admin      *admin.Admin
 	notifier   *notifier.Notifier
 	audit      auditLog
+	refusedAt  time.Time // of a reload
 	poll, send func(context.Context) error
 
 	publisher string
@@ -76,7 +77,7 @@ func siteOn(t testing.TB, database store.Options) *site {
 	s.poll, s.send, s.notifier = p.Run, n.Run, n
 	s.admin = admin.New(admin.Options{
 		Store: s.store, Poller: p, Notifier: n, Running: true, Version: "1.0.0", Logger: quiet, AuditLog: slog.New(slog.NewTextHandler(&s.audit, nil)),
-		Settings: admin.Settings{Rules: netguard.Rules{UserNetworks: loopback}},
+		Settings: admin.Settings{Rules: netguard.Rules{UserNetworks: loopback}}, ReloadRefusedAt: func() time.Time { return s.refusedAt },
 	})
 	s.console = New(s.admin)
 	s.url, s.publisher = s.serve(s.console), s.serve(http.HandlerFunc(s.servePosts))

@@ -31,6 +31,11 @@ func (r *request) overview() error {
 	return r.show("overview", overviewPage{status, drawChart(status.Activity, r.zone()), webhooks})
 }
 
+// ReloadRefused is false for all but admin, whose status alone has the server's.
+func (p overviewPage) ReloadRefused() bool {
+	return p.Server != nil && !p.Server.ReloadRefusedAt.IsZero()
+}
+
 // FeedCounts returns what to say below the number of feeds.
 func (p overviewPage) FeedCounts() []state {
 	return counted(
