@@ -316,3 +316,32 @@ func TestAStatusIsNotTakenForThatOfAnEqualEntry(t *testing.T) {
 		})
 	}
 }
+
+func TestAWaitOrARetryAfterACrashPostsOnceAtMastodon(t *testing.T) {
+	for _, byHand := range []bool{false, true} {
+		t.Run(fmt.Sprint("by hand ", byHand), func(t *testing.T) {
+			server := new(mastodontest.Server)
+			inBubble(t, servedBy(server), func(_ *testing.T, r *rig) {
+				id := addMastodon(r)
+				r.edit(id, func(w *model.Webhook) { w.Hours = []string{"00:00-01:00 UTC"} })
+				event := r.publish(1)[0]
+				r.store.finish = func(string, model.Result) <-chan error {
+					lost := make(chan error, 1)
+					lost <- model.ErrStale
+					return lost
+				}
+				r.start()
+				r.pass(time.Second)
+				r.reopen()
+				r.pass(2 * time.Hour)
+				if byHand {
+					_, err := r.store.Retry(model.DeliveryID{Webhook: id, Event: event})
+					r.must(err)
+				}
+				r.start()
+				r.pass(23 * time.Hour)
+				r.equal("copies and successes", []int{copiesOn(server), int(r.webhook(id).Health.Succeeded)}, []int{1, 1})
+			})
+		})
+	}
+}

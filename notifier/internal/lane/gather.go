@@ -45,11 +45,15 @@ type gathering struct {
 	// deliveries from before the lane started are sent singly.
 	startedAt     time.Time
 	maybeSentLeft int // how many more of them there can be
+
+	// queuedBefore has the QueuedAt that such deliveries had before the end of a wait renewed it.
+	queuedBefore map[int64]time.Time
 }
 
 func (g *gathering) begin(w model.WebhookInfo, now time.Time) {
 	g.recent = recentMessagesOf(w.Health.Tally)
 	g.startedAt = now
+	g.queuedBefore = map[int64]time.Time{}
 	g.maybeSentLeft = unsavedPerSlot * max(w.Concurrency, 1)
 }
 
@@ -74,6 +78,18 @@ func (g *gathering) isJoinable(job model.Job) bool {
 
 func (g *gathering) mayHaveBeenSent(d model.Delivery) bool {
 	return g.maybeSentLeft > 0 && d.Stage == "" && d.Attempts == 0 && !d.QueuedAt.After(g.startedAt)
+}
+
+// crashDoubt says when a crash may have lost attempts at a delivery.
+func (g *gathering) crashDoubt(job model.Job) format.Doubt {
+	since := cmp.Or(g.queuedBefore[job.ID.Event], job.QueuedAt)
+	if job.Stage == model.StageRetried {
+		since = job.Events[0].CreatedAt // The retry has renewed QueuedAt.
+	}
+	if !since.Before(g.startedAt) {
+		return format.Doubt{}
+	}
+	return format.Doubt{Since: since, Until: g.startedAt}
 }
 
 func isEntry(e model.Event) bool {
@@ -342,6 +358,12 @@ func (l *lane) eachPage(from int64, wanted func(model.Job) bool, visit func(page
 
 // makeFinal makes jobs final and due. If there are digests, those replace them.
 func (l *lane) makeFinal(digests [][]int64, jobs ...model.Job) error {
+	g := &l.gathering
+	for _, job := range jobs {
+		if doubt := g.crashDoubt(job); doubt.Exists() && !g.isJoinable(job) {
+			g.queuedBefore[job.ID.Event] = doubt.Since
+		}
+	}
 	return l.saveGathering(model.Gathering{Digests: digests}, jobs...)
 }
 

@@ -189,7 +189,7 @@ func (l *lane) startDue(ctx context.Context, skip map[int64]bool) (delay, error)
 		if len(next.job.Events) == 0 {
 			return delay{Duration: wait}, nil
 		}
-		next.laneStarted = l.gathering.startedAt
+		next.crashDoubt = l.gathering.crashDoubt(next.job)
 		if next.probe && isEntry(next.job.Events[0]) && l.gathering.opens(next.job, now).After(now) {
 			return delay{Duration: min(wait, probeInterval)}, nil
 		}

@@ -22,7 +22,7 @@ type request struct {
 	probe  bool
 	memory *turns.Claim
 
-	laneStarted time.Time // a crash may have lost the attempts from before then
+	crashDoubt format.Doubt // see [gathering.crashDoubt]
 }
 
 // start makes a request on a goroutine of its own, which reports to l.ended.
@@ -85,7 +85,7 @@ const lateArrival = 10 * time.Minute
 
 // mayBeInDoubt reports whether the receiver may have the delivery, and may have forgotten its id.
 func (r request) mayBeInDoubt() bool {
-	return r.target.Format.ForgetsIDs && (r.job.Attempts > 0 || r.job.QueuedAt.Before(r.laneStarted))
+	return r.target.Format.ForgetsIDs && (r.job.Attempts > 0 || r.crashDoubt.Exists())
 }
 
 // maxClaimants is how many of a webhook's newest successes are asked for their messages.
@@ -101,11 +101,8 @@ func isClaimed(s Store, id model.DeliveryID, posted string) bool {
 }
 
 // doubtOf says when the receiver may have got the delivery.
-func doubtOf(s Store, r request) (doubt format.Doubt) {
-	job := r.job
-	if job.QueuedAt.Before(r.laneStarted) {
-		doubt = doubt.Including(job.QueuedAt, r.laneStarted)
-	}
+func doubtOf(s Store, r request) format.Doubt {
+	job, doubt := r.job, r.crashDoubt
 	if job.Attempts == 0 {
 		return doubt
 	}
