@@ -2,6 +2,7 @@ package poller
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -80,14 +81,14 @@ func (p *Poller) Preview(ctx context.Context, f model.Feed) (Document, error) {
 }
 
 // PreviewArticle gives the event of one of doc's entries its full text, if a poll of f would.
-// As in a poll, the entry stays as it is if its article cannot be had.
-func (p *Poller) PreviewArticle(ctx context.Context, f model.Feed, doc Document, e *model.Event) {
+// As in a poll, the entry stays as it is if its article cannot be had. missed then says why, without a URL.
+func (p *Poller) PreviewArticle(ctx context.Context, f model.Feed, doc Document, e *model.Event) (missed string) {
 	if !f.FullText || !hasOwnPage(e.Entry.URL, f.URL, doc.SiteURL) {
-		return
+		return ""
 	}
 	c, err := p.begin(ctx)
 	if err != nil {
-		return
+		return causeOf(err)
 	}
 	defer p.end(c)
 
@@ -95,8 +96,11 @@ func (p *Poller) PreviewArticle(ctx context.Context, f model.Feed, doc Document,
 	s := p.pools.shareFor(who.users)
 	defer s.release()
 	r := &report{feed: &f, format: doc.Format, state: state{status: model.FeedStatus{SiteURL: doc.SiteURL}}}
-	found, _ := p.readArticle(c.ctx, r, e.Entry.URL, &who, s)
-	_ = r.setArticle(e, found)
+	found, err := p.readArticle(c.ctx, r, e.Entry.URL, &who, s)
+	if err := cmp.Or(err, r.setArticle(e, found)); err != nil {
+		return causeOf(err)
+	}
+	return ""
 }
 
 // Read is [Poller.Preview] for a file, which may be in gzip. It leaves out relative URLs.

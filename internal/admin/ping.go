@@ -114,8 +114,6 @@ type latest struct {
 	warnings []string      // about the first
 }
 
-const noArticle = "This has only the feed's own text, since the entry's page could not be read just now or has no fuller article."
-
 // latestEvents fetches a feed.
 func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit int) (latest, error) {
 	f, err := a.findFeed(c, string(ref))
@@ -136,11 +134,11 @@ func (a *Admin) latestEvents(ctx context.Context, c Caller, ref wire.Ref, limit 
 	events := each(doc.Entries[:min(limit, len(doc.Entries))], func(entry model.Entry) model.Event {
 		return model.Event{Type: model.ItemCreated, CreatedAt: time.Now(), UserID: c.UserID, FeedID: f.ID, Feed: source, Entry: entry}
 	})
-	a.poller.PreviewArticle(ctx, f.Feed, doc, &events[0])
-	if f.FullText && !events[0].HasArticle {
-		return latest{events, []string{noArticle}}, nil
+	found := latest{events: events}
+	if missed := a.poller.PreviewArticle(ctx, f.Feed, doc, &events[0]); missed != "" {
+		found.warnings = []string{"This has only the feed's own text, because " + missed + "."}
 	}
-	return latest{events: events}, nil
+	return found, nil
 }
 
 // filterTime is how long one request may try filters. Costly ones could take minutes,

@@ -244,5 +244,8 @@ func TestAPreviewAndATestSayThatTheArticleIsMissing(t *testing.T) {
 		if strings.Contains(caption, missing) != c.warns || strings.Contains(fmt.Sprint(test.Warnings), missing) != c.warns {
 			t.Errorf("%+v: the caption is %q, and a test warns of %q", c, caption, test.Warnings)
 		}
+		if c.warns && !strings.Contains(caption, "500") {
+			t.Errorf("the caption does not name the cause: %q", caption)
+		}
 	}
 }
