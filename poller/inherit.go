@@ -11,18 +11,73 @@ import (
 	"github.com/feedlatch/feedlatch/store/model"
 )
 
-// inherit returns the policy for a document. If it is a feed's first, and has entries
-// of one that the file retired as it added this one, memory becomes that feed's. The poll
+// inherit returns the policy for a document. If that is the first since the feed took the
+// place of others in the file, it completes memory with what those knew.
+func (p *Poller) inherit(r *report, memory *identity.Memory, doc *source.Document) (identity.Policy, error) {
+	switch {
+	case r.before.BaselineAt.IsZero():
+		return p.startFromReplaced(r, memory, doc)
+	case hasJustReturned(r.found):
+		return r.policy(), p.absorbReplaced(r, memory, doc, memory.IsRelated)
+	}
+	return r.policy(), nil
+}
+
+// hasJustReturned reports whether f was restored in the place of others, and has read no document since.
+func hasJustReturned(f *model.FeedInfo) bool {
+	return f.Returns > 0 && unpackNote(f.Status.Fetch).returned.count != f.Returns
+}
+
+// inheritedAt returns when f last learnt from the feeds that it replaces, or zero if that is still to come.
+func inheritedAt(f *model.FeedInfo) time.Time {
+	switch {
+	case f.Returns == 0:
+		return f.Status.BaselineAt
+	case hasJustReturned(f):
+		return time.Time{}
+	}
+	return time.Unix(0, unpackNote(f.Status.Fetch).returned.readAt)
+}
+
+// classifyReturned classifies a restored feed's document again, now with its next pages, and with what even
+// strangers have announced in its place. Those did not go on from its last poll, so they close no gap.
+func (p *Poller) classifyReturned(r *report, stored model.Memory, doc *source.Document, policy identity.Policy, gap bool) (*identity.Memory, identity.Classification, error) {
+	memory, _ := r.unpack(stored)
+	err := p.absorbReplaced(r, memory, doc, func(*identity.Memory) bool { return true })
+	c := identity.Classify(memory, doc.Entries, policy, r.now.Unix())
+	c.Gap = gap
+	return memory, c, err
+}
+
+// absorbReplaced adds to a restored feed's memory what those that count have announced in its place.
+// The feed still goes on from its own last poll, so it announces all else that has appeared since.
+func (p *Poller) absorbReplaced(r *report, memory *identity.Memory, doc *source.Document, counts func(*identity.Memory) bool) error {
+	replaced, err := p.replacedFeeds(r.feed.Replaces, func(*model.FeedInfo) bool { return true })
+	if err != nil {
+		return err
+	}
+	for _, old := range replaced {
+		stored, err := p.store.Memory(old.ID)
+		if err != nil {
+			return err
+		}
+		other, _ := identity.Unpack(stored.Entries) // A damaged memory is empty.
+		if counts(other) {
+			memory.Absorb(other, doc.Entries, r.policy(), r.now.Unix())
+		}
+	}
+	return nil
+}
+
+// startFromReplaced returns the policy for a feed's first document. If that has entries
+// of a feed that this one replaces, memory becomes that feed's. The poll
 // then goes as after a change of URL, with no gap and no repeat.
 //
 // A stranger may share a title, such as "Releases", or a stray entry, such as "v1.0.0". With no more
 // than that in common it stays a first poll, which also announces what is dated after the other's last.
-func (p *Poller) inherit(r *report, memory *identity.Memory, doc *source.Document) (identity.Policy, error) {
+func (p *Poller) startFromReplaced(r *report, memory *identity.Memory, doc *source.Document) (identity.Policy, error) {
 	best := r.policy()
-	if !r.before.BaselineAt.IsZero() {
-		return best, nil
-	}
-	replaced, err := p.replacedFeeds(r.feed.Replaces)
+	replaced, err := p.replacedFeeds(r.feed.Replaces, func(f *model.FeedInfo) bool { return inheritedAt(f).IsZero() })
 	if err != nil {
 		return best, err
 	}
@@ -51,9 +106,9 @@ func (p *Poller) inherit(r *report, memory *identity.Memory, doc *source.Documen
 	return best, nil
 }
 
-// replacedFeeds returns those of the feeds that are still retired. To one that
-// was never read, it adds those that this replaced in turn.
-func (p *Poller) replacedFeeds(ids []int64) (feeds []model.FeedInfo, _ error) {
+// replacedFeeds returns those of the feeds that are still retired. To one
+// that looksBehind picks, it adds those that this replaced in turn.
+func (p *Poller) replacedFeeds(ids []int64, looksBehind func(*model.FeedInfo) bool) (feeds []model.FeedInfo, _ error) {
 	ids = slices.Clone(ids)
 	for i := 0; i < len(ids); i++ {
 		if slices.Contains(ids[:i], ids[i]) {
@@ -65,7 +120,7 @@ func (p *Poller) replacedFeeds(ids []int64) (feeds []model.FeedInfo, _ error) {
 			return nil, err
 		case f.RetiredAt.IsZero():
 			continue
-		case f.Status.BaselineAt.IsZero():
+		case looksBehind(&f):
 			ids = append(ids, f.Replaces...)
 		}
 		feeds = append(feeds, f)
@@ -98,15 +153,16 @@ type forerunner struct {
 	until time.Time // when the other did. If it has returned to the file, what it has read since is its own.
 }
 
-// addInheritedVersions completes earlier from the feeds that r's replaces; see [Poller.inherit].
+// addInheritedVersions brings earlier up to date from the feeds that r's replaces; see [Poller.inherit].
 // Which of them it inherited from is not kept, and entries of two feeds can have one id. So a
 // version counts only if it shares the entry's guid, link or title.
 func (p *Poller) addInheritedVersions(r *report, doc *source.Document, edited []identity.Verdict, earlier map[uint64]model.Version) error {
 	line := withForerunners(nil, r.found, r.now)
 	for i := 0; i < len(line); i++ {
-		missing := slices.DeleteFunc(slices.Clone(edited), func(v identity.Verdict) bool { return earlier[v.Entry].Event.Number != 0 })
+		isLater := func(v identity.Verdict) bool { return earlier[v.Entry].Event.CreatedAt.After(line[i].until) }
+		missing := slices.DeleteFunc(slices.Clone(edited), isLater)
 		if len(missing) == 0 {
-			break
+			continue
 		}
 		last, err := p.earlierVersions(line[i].id, doc, missing)
 		if err != nil {
@@ -117,7 +173,7 @@ func (p *Poller) addInheritedVersions(r *report, doc *source.Document, edited []
 			if err != nil {
 				return err
 			}
-			if sharesLabel(version.Event.Entry, doc.Entry(v.Index)) {
+			if version.Event.Number > earlier[v.Entry].Event.Number && sharesLabel(version.Event.Entry, doc.Entry(v.Index)) {
 				earlier[v.Entry] = version
 			}
 		}
@@ -131,11 +187,11 @@ func (p *Poller) addInheritedVersions(r *report, doc *source.Document, edited []
 }
 
 // withForerunners adds the feeds that heir replaces, unless line has them. They
-// count until heir's first poll or, if it has had none, until the given time.
+// count until heir inherited or, if it has not yet, until the given time.
 func withForerunners(line []forerunner, heir *model.FeedInfo, until time.Time) []forerunner {
 	for _, id := range heir.Replaces {
 		if !slices.ContainsFunc(line, func(f forerunner) bool { return f.id == id }) {
-			line = append(line, forerunner{id, cmp.Or(heir.Status.BaselineAt, until)})
+			line = append(line, forerunner{id, cmp.Or(inheritedAt(heir), until)})
 		}
 	}
 	return line

@@ -170,3 +170,118 @@ func TestAnEditFollowsWhatWasInheritedAndNotWhatAReturnedFeedHasReadSince(t *tes
 		})
 	}
 }
+
+func TestARestoredFeedAnnouncesOnlyWhatNoneInItsPlaceHas(t *testing.T) {
+	// A step lists the feeds of some hosts. Each has the given posts, the newest first.
+	type step struct{ hosts, posts, want string }
+	for name, steps := range map[string][]step{
+		"a revert":               {{"b", "3 2 1", "3"}, {"a", "4 3 2 1", "4"}},
+		"to and fro":             {{"b", "3 2", "3"}, {"a", "4 3", "4"}, {"b", "5 4 3", "5"}, {"a", "6 5 4 3", "6"}},
+		"several replacements":   {{"b", "3 2", "3"}, {"c", "4 3", "4"}, {"a", "5 4 3", "5"}},
+		"past a mistyped URL":    {{"b", "3 2", "3"}, {"c", "", ""}, {"a", "4 3 2", "4"}},
+		"past a stranger":        {{"b", "3 2", "3"}, {"c", "y x", "y"}, {"a", "4 3 2", "4"}},
+		"in two reloads":         {{"b", "3 2", "3"}, {"c", "4 3", "4"}, {"", "", ""}, {"a", "5 4 3", "5"}},
+		"its URL lags behind":    {{"b", "3 2 1", "3"}, {"a", "2 1", ""}, {"a", "4 3 2 1", "4"}},
+		"it fails at first":      {{"b", "3 2", "3"}, {"a", "", ""}, {"a", "4 3 2", "4"}},
+		"it fails and moves on":  {{"b", "3 2", "3"}, {"a", "", ""}, {"c", "4 3 2", "4"}},
+		"it keeps its own":       {{"b", "y x", "y"}, {"a", "3 2 1", "3"}},
+		"the other's baseline":   {{"b", "5 4 3", "5"}, {"a", "6 5 4 3 2", "3 4 6"}},
+		"later beside it":        {{"b", "3 2", "3"}, {"a", "3 2", ""}, {"a b", "3 2", ""}, {"b", "4 3", "4"}, {"a b", "4 3", "4"}},
+		"beside its replacement": {{"b", "3 2", "3"}, {"c", "4 3", "4"}, {"a c", "4 3 2", "3 4"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				m := newMovingFile(t)
+				for i, s := range append([]step{{"a", "2 1", "2"}}, steps...) {
+					time.Sleep(time.Hour)
+					clear(m.bodies)
+					var hosts []string
+					for host := range strings.FieldsSeq(s.hosts) {
+						hosts = append(hosts, host+".test")
+						if s.posts != "" {
+							m.bodies[host+".test"] = titled(host, rssOf(strings.Fields(s.posts)...))
+						}
+					}
+					equal(t, fmt.Sprint("step ", i), strings.Join(m.list(hosts...), " "), s.want)
+				}
+			})
+		})
+	}
+}
+
+func TestARestoredFeedLooksForWhatCameBeforeItsReplacementsFirstPoll(t *testing.T) {
+	for older, want := range map[string][]string{"3 2": {"3"}, "": {"feed.gap"}} {
+		synctest.Test(t, func(t *testing.T) {
+			m := newMovingFile(t)
+			m.bodies["a.test"] = rssOf("2", "1")
+			m.list("a.test")
+			time.Sleep(time.Hour)
+			m.bodies["b.test"] = rssOf("4")
+			m.list("b.test")
+			m.bodies["b.test"] = rssOf("6", "5", "4")
+			m.list("b.test")
+
+			time.Sleep(time.Hour)
+			m.bodies["a.test"] = rssOf("6", "5")
+			if older != "" {
+				next := `<channel><atom:link xmlns:atom="http://www.w3.org/2005/Atom" rel="next" href="https://older.test/"/>`
+				m.bodies["a.test"] = strings.Replace(m.bodies["a.test"], "<channel>", next, 1)
+				m.bodies["older.test"] = rssOf(strings.Fields("4 " + older)...)
+			}
+			equal(t, "announced", m.list("a.test"), want)
+		})
+	}
+}
+
+func TestARestoredFeedTellsItsReplacementFromAStranger(t *testing.T) {
+	for name, c := range map[string]struct {
+		titles string // of the other feed, whose links are its own
+		want   []string
+	}{
+		"its replacement": {"v3 v2 v1", nil},
+		"a stranger":      {"v3 y x", []string{"v3"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				m := newMovingFile(t)
+				list := func(host, titles string) []string {
+					time.Sleep(time.Hour)
+					var items strings.Builder
+					for title := range strings.FieldsSeq(titles) {
+						fmt.Fprintf(&items, "<item><link>https://%s/%s</link><title>%[2]s</title></item>", host, title)
+					}
+					m.bodies[host] = channel(items.String())
+					return m.list(host)
+				}
+				list("a.test", "v2 v1")
+				equal(t, "the other feed", list("b.test", c.titles), []string{"v3"})
+				equal(t, "the restored feed", list("a.test", "v3 v2 v1"), c.want)
+			})
+		})
+	}
+}
+
+func TestARestoredFeedGoesOnFromTheEditsThatWereAnnouncedInItsPlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newMovingFile(t)
+		updates := model.Webhook{UserID: model.AdminID, Name: "updates", URL: "https://hook.test/", AllFeeds: true, Events: []model.EventType{model.ItemUpdated}}
+		_, err := m.store.AddWebhook(updates, 0)
+		check(t, err)
+		publish := func(host, text string) {
+			time.Sleep(time.Hour)
+			m.bodies[host] = channel("<item><guid>tides</guid><title>Tides</title><description>" + text + "</description></item>")
+		}
+		publish("a.test", "At four.")
+		m.list("a.test")
+		publish("b.test", "At four. Bring boots.")
+		equal(t, "the replacement", m.list("b.test"), []string{"item.updated"})
+		publish("a.test", "At four. Bring boots.")
+		equal(t, "the restored feed", m.list("a.test"), nil)
+
+		publish("a.test", "At four. Bring boots. Mind the mud.")
+		f, err := m.store.FeedByName(model.AdminID, "a.test")
+		check(t, err)
+		m.expect(f.ID, Changed)
+		equal(t, "the next change", m.events()[0].ChangedText, "Mind the mud.")
+	})
+}

@@ -45,9 +45,17 @@ type note struct {
 
 	missedArticles string // see [Poller.MissedArticles]
 
+	returned lastReturn
+
 	// oldHold is how format 1 stored a hold: as its length from the last poll, for
 	// the feed's own site. stateOf turns it into hold.
 	oldHold time.Duration
+}
+
+// A lastReturn is the first document that a feed read after it was last restored in the place of others.
+type lastReturn struct {
+	count  int64 // the feed's Returns then
+	readAt int64 // in Unix nanoseconds
 }
 
 // readInFull has the next document fetched and classified, even if it has not changed.
@@ -119,7 +127,8 @@ func (n note) pack() []byte {
 	}
 
 	// Most notes end here. Each further part needs those before it.
-	hasHoldPart := n.hold.Site != "" || n.missedArticles != ""
+	hasArticlesPart := n.missedArticles != "" || n.returned.count != 0
+	hasHoldPart := n.hold.Site != "" || hasArticlesPart
 	if n.keptPlace != 0 || hasHoldPart {
 		b = packed.AppendInts(b, n.keptPlace)
 	}
@@ -127,8 +136,11 @@ func (n note) pack() []byte {
 		b = packed.AppendString(b, n.hold.Site)
 		b = packed.AppendInts(b, n.hold.From.UnixNano(), n.hold.Until.UnixNano())
 	}
-	if n.missedArticles != "" {
+	if hasArticlesPart {
 		b = packed.AppendString(b, n.missedArticles)
+	}
+	if n.returned.count != 0 {
+		b = packed.AppendInts(b, n.returned.count, n.returned.readAt)
 	}
 	return b
 }
@@ -160,6 +172,9 @@ func unpackNote(data []byte) (n note) {
 	if r.Len() > 0 {
 		n.missedArticles = r.Text()
 	}
+	if r.Len() > 0 {
+		n.returned = lastReturn{r.Int(), r.Int()}
+	}
 	if r.Err() != nil {
 		return note{}
 	}
@@ -186,7 +201,7 @@ func stateOf(f *model.FeedInfo) (s state, dueNow bool) {
 	if s.note.access == access {
 		return s, s.note.postponed
 	}
-	fresh := note{source: packed.HashOf(f.URL), access: access, alerted: s.note.alerted}
+	fresh := note{source: packed.HashOf(f.URL), access: access, alerted: s.note.alerted, returned: s.note.returned}
 	if fresh.source == s.note.source {
 		fresh.hold = s.note.hold
 	} else {

@@ -195,6 +195,12 @@ func (p *Poller) read(ctx context.Context, r *report, answer *reply, s *share) e
 		classification = identity.Classify(memory, document.Entries, policy, r.now.Unix())
 		classification.Gap = leavesGap(r.pagesErr, classification)
 	}
+	if hasJustReturned(r.found) && !r.before.BaselineAt.IsZero() {
+		memory, classification, err = p.classifyReturned(r, stored, document, policy, classification.Gap)
+		if err != nil {
+			return errNotSaved(err)
+		}
+	}
 	r.edits, err = p.findEdits(r, document, classification.Verdicts, stored.WebhookRevision)
 	if err != nil {
 		return errNotSaved(err)

@@ -75,10 +75,11 @@ func (r *report) start(now time.Time, webSub bool) {
 	if webSub && r.job.pushed && !r.job.refresh { // the first poll for that push
 		r.note.hints.pushedAt = now.Unix()
 	}
-	// Read the whole document to find its hub, or to renew its entries' keys before their bytes change.
+	// Read the whole document to find its hub, to renew its entries' keys before their bytes
+	// change, or to inherit before the retired feeds are removed.
 	needsHub := webSub && !r.note.hubChecked
 	needsKeys := r.note.reader != source.Version && r.status.Entries > 0
-	if needsHub || needsKeys {
+	if needsHub || needsKeys || hasJustReturned(r.found) {
 		r.note.readInFull()
 	}
 }

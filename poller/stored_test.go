@@ -32,6 +32,9 @@ func TestNoteFormat(t *testing.T) {
 	data, _ := hex.DecodeString(goldenNote)
 	equal(t, "unpacked", unpackNote(data), n)
 	equal(t, "cut off", unpackNote(data[:len(data)-1]), note{})
+
+	n.returned = lastReturn{count: 2, readAt: 3}
+	equal(t, "after a return", unpackNote(n.pack()), n)
 }
 
 func TestEntriesThatAnEarlierReaderKeyedStayKnown(t *testing.T) {

@@ -34,6 +34,9 @@ func (r *report) addVerdicts(doc *source.Document, c identity.Classification) {
 	if c.Baseline || r.status.BaselineAt.IsZero() { // A status of format 1 may lack it.
 		r.status.BaselineAt = r.now
 	}
+	if r.note.returned.count != r.feed.Returns {
+		r.note.returned = lastReturn{r.feed.Returns, r.now.UnixNano()}
+	}
 	// The memory ignores an empty document, but no entry can have been pushed out of one.
 	if c.Gap && (r.before.Entries > 0 || c.WasEmpty && r.pagesErr != nil) {
 		r.reportGap()

@@ -77,9 +77,6 @@ func choose(takers []*webhook, a *arrival, t *trail) (all []sending) {
 
 // announce notes what is owed for a revision that a poll has found.
 func (m *model) announce(f *feed, e entry, update bool, state deliveryState, at time.Time) {
-	if f.trails == nil {
-		f.trails = map[*post]*trail{}
-	}
 	t := f.trails[e.post]
 	if t == nil {
 		t = &trail{inDoubt: state == optional}
@@ -152,7 +149,7 @@ func (m *model) owe(s sending, a *arrival, state deliveryState, at time.Time) {
 	if s.update && w.dedupe && created != nil && slices.Contains(created.feeds, a.feed) {
 		if !created.isSure() {
 			state = optional
-		} else if created.of.feed != a.feed {
+		} else if created.of.feed != a.feed && !a.trail.inDoubt { // A post in its baseline is no copy.
 			return // The updates of a copy are held back too.
 		}
 	}

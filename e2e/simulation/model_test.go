@@ -133,14 +133,18 @@ type feed struct {
 	usesVariable  bool // for its blog's name, in the file
 	hasKey        bool // the token is in its URL, and the blog puts it in links
 
-	seen     map[*post]int // the revision that was read last
-	trails   map[*post]*trail
-	readFrom *address
-	readHost *host // that answered, after any redirect
-	readAt   time.Time
-	gaps     alerts
-	gapAt    time.Time // zero once it is dismissed
-	mayGap   bool      // it has moved to a list that may not reach back to its last good poll
+	replaces     []*feed // whose place it has taken in the file
+	justReturned bool    // in the place of others, and it has read nothing since
+
+	seen      map[*post]int  // the revision that was read last
+	revisions map[entry]bool // all that were read
+	trails    map[*post]*trail
+	readFrom  *address
+	readHost  *host // that answered, after any redirect
+	readAt    time.Time
+	gaps      alerts
+	gapAt     time.Time // zero once it is dismissed
+	mayGap    bool      // it has moved to a list that may not reach back to its last good poll
 
 	asked        bool // an operation is polling it
 	inFlight     int
@@ -283,10 +287,18 @@ func (w *webhook) withID(id string) (carried []*delivery) {
 // read notes a poll that found these entries, oldest first, and was saved.
 func (m *model) read(f *feed, from *address, answered *host, entries []entry, at time.Time) {
 	var namesake *feed
+	var ofStrangers []*post // which close no gap
 	if f.readFrom == nil {
+		f.revisions, f.trails = map[entry]bool{}, map[*post]*trail{}
 		namesake = f.inherit(from, entries)
+	} else if f.justReturned {
+		for _, old := range f.replaced(func(*feed) bool { return true }) {
+			ofStrangers = append(ofStrangers, m.absorb(f, old, entries)...)
+		}
 	}
+	f.justReturned = false
 	known := slices.ContainsFunc(entries, func(e entry) bool { return f.seen[e.post] > 0 })
+	joins := slices.ContainsFunc(entries, func(e entry) bool { return f.seen[e.post] > 0 && !slices.Contains(ofStrangers, e.post) })
 	isFirst, isOther := f.readFrom == nil, f.readFrom != nil && f.readFrom != from && !known
 	if isFirst || isOther {
 		f.lastNews = at
@@ -328,13 +340,13 @@ func (m *model) read(f *feed, from *address, answered *host, entries []entry, at
 	if filledWhileFailing { // A new baseline's gap has an alert of its own.
 		f.gaps.endSpell()
 	}
-	if f.readFrom == from && !known || filledWhileFailing {
+	if f.readFrom == from && !joins || filledWhileFailing {
 		f.noteGap(at)
 	} else if hasNews {
 		f.gaps.endSpell()
 	}
 	for _, e := range entries {
-		f.seen[e.post] = e.revision
+		f.seen[e.post], f.revisions[e] = e.revision, true
 	}
 	if hasNews {
 		f.lastNews = at

@@ -118,6 +118,9 @@ func (s *sim) setRetired(o *standing, retired bool) {
 		o.given = s.newName(o.name + "-back")
 	}
 	o.retired, o.excused = retired, time.Now()
+	for _, f := range where(s.feeds, func(f *feed) bool { return &f.standing == o && !retired }) {
+		f.returnFor(s.retiredHeirs(f))
+	}
 	s.say("the file lists %s as %q: %t", o, o.given, !retired)
 }
 

@@ -98,8 +98,7 @@ func (s *sim) replaceFeed(f *feed, to *address, given string, added addition) {
 	needRoomInFile(s.feeds, true)
 	next := &feed{address: to, schedule: f.schedule, tagged: f.tagged, usesVariable: f.usesVariable, hasKey: f.hasKey, seen: map[*post]int{}}
 	next.standing = standing{name: s.newName("feed"), given: given, owner: f.owner, inFile: true, excused: time.Now()}
-	added.replaces = f
-	next.added, f.retired = added, true
+	next.added, next.replaces, f.retired = added, []*feed{f}, true
 	s.follow(next)
 	s.say("the file replaces %s by %s: %s", f, next, next.yaml())
 }

@@ -13,7 +13,6 @@ import (
 type addition struct {
 	since       storemodel.Moment // its announce_since
 	from, until time.Time         // it was added between these
-	replaces    *feed             // which the file retired at once
 }
 
 // drawAddition is for a feed that is about to be added.
@@ -52,12 +51,16 @@ func (s *sim) importWhileSilent() {
 }
 
 // postAndMove gives a feed of the file a new name and URL, before it has read its last post.
+// Sometimes the file is then reverted.
 func (s *sim) postAndMove() {
 	needRoomInFile(s.feeds, true)
 	f := s.pickFeed((*standing).isInFile)
 	to := s.drawNextAddress(f)
 	s.post(f.address.blog, "unread")
 	s.reloadAfter(func() { s.replaceFeed(f, to, s.newName("renamed"), s.drawAddition()) }, "")
+	if f.retired && s.chance(2) {
+		s.postAndRevert(f, to.feed)
+	}
 }
 
 // fetchTimeSlack is how close to its poll a date may pass for the time of the fetch.
@@ -88,32 +91,39 @@ func (f *feed) stateAtFirstRead(e entry, entries []entry, at time.Time) delivery
 	return optional
 }
 
-// inherit makes a feed go on from the one that it replaced, if its first entries include one of that one's,
+// inherit makes a feed go on from one that it replaced, if its first entries include one of that one's,
 // and not more that it should have seen. If they have less than that in common, it returns that feed.
 func (f *feed) inherit(from *address, entries []entry) (namesake *feed) {
-	old := f.added.replaces
-	for old != nil && old.retired && old.readFrom == nil {
-		old = old.added.replaces
+	var best *feed
+	mostKnown := 0
+	for _, old := range f.replaced(func(old *feed) bool { return old.readFrom == nil || old.justReturned }) {
+		known, lacked := old.countKnown(entries)
+		isAlike := known > 0 || old.readFrom != nil && old.readFrom.blog == from.blog
+		if known > mostKnown && known >= lacked {
+			best, mostKnown = old, known
+		} else if isAlike && (namesake == nil || old.readAt.Before(namesake.readAt)) {
+			namesake = old
+		}
 	}
-	if old == nil || !old.retired {
-		return nil
+	if best == nil {
+		return namesake
 	}
-	known, lacked := 0, 0
+	f.seen, f.revisions = maps.Clone(best.seen), maps.Clone(best.revisions)
+	f.readFrom, f.readAt, f.lastNews = best.readFrom, best.readAt, best.lastNews
+	for p, t := range best.trails { // Its entries are followed into the new feed.
+		f.trails[p] = t.bequeath()
+	}
+	return nil
+}
+
+// countKnown counts the entries that f has seen, and the later ones that it should have.
+func (f *feed) countKnown(entries []entry) (known, lacked int) {
 	for _, e := range entries {
-		if old.seen[e.post] > 0 {
+		if f.seen[e.post] > 0 {
 			known++
-		} else if known > 0 && !e.date.IsZero() && e.date.Before(old.readAt) {
+		} else if known > 0 && !e.date.IsZero() && e.date.Before(f.readAt) {
 			lacked++
 		}
 	}
-	if known > 0 && known >= lacked {
-		f.seen, f.readFrom, f.readAt, f.lastNews = maps.Clone(old.seen), old.readFrom, old.readAt, old.lastNews
-		f.trails = map[*post]*trail{}
-		for p, t := range old.trails { // Its entries are followed into the new feed.
-			f.trails[p] = t.bequeath()
-		}
-	} else if known > 0 || old.readFrom.blog == from.blog {
-		return old
-	}
-	return nil
+	return known, lacked
 }

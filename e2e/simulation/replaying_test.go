@@ -66,12 +66,18 @@ func (m *model) routeAgain(a *arrival, w *webhook, would map[*trail]*trail) []se
 // The manual does not say whether these are one entry or several.
 func (m *model) sharedTrails() map[*trail]bool {
 	shared := map[*trail]bool{}
-	for _, f := range where(m.feeds, (*feed).listed) {
-		for _, t := range f.trails {
-			if len(t.heirs) > 0 {
-				t.withHeirs(func(t *trail) { shared[t] = true })
-			}
+	share := func(f *feed, t *trail) {
+		if f.listed() && len(t.heirs) > 0 {
+			t.withHeirs(func(t *trail) { shared[t] = true })
 		}
+	}
+	for _, f := range m.feeds {
+		for _, t := range f.trails {
+			share(f, t)
+		}
+	}
+	for _, a := range m.arrivals { // Its feed may have gone on with a later trail.
+		share(a.feed, a.trail)
 	}
 	return shared
 }

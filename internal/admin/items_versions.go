@@ -96,11 +96,11 @@ func (a *Admin) isVersionOf(e model.Event, feedID, number int64) (bool, error) {
 	return version.First == history.EntryOf(&e), err
 }
 
-// heirsOf returns, for those of a user's feeds that have left, the feeds that have replaced them, however indirectly.
-// It reads the list of feeds only if one has left.
+// heirsOf returns, for those of a user's feeds that have been away, the feeds that have replaced them, however indirectly.
+// It reads the list of feeds only if there is such a one.
 func (a *Admin) heirsOf(userID int64, feedIDs []int64) (map[int64][]int64, error) {
-	followed, err := a.store.FeedTags(feedIDs)
-	if err != nil || len(followed) == len(feedIDs) {
+	away, err := a.everAway(userID, feedIDs)
+	if err != nil || len(away) == 0 {
 		return nil, err
 	}
 	feeds, _, err := a.store.Feeds(model.FeedQuery{UserID: userID, Limit: noLimit})
@@ -111,10 +111,7 @@ func (a *Admin) heirsOf(userID int64, feedIDs []int64) (map[int64][]int64, error
 		}
 	}
 	heirs := map[int64][]int64{}
-	for _, id := range feedIDs {
-		if _, isFollowed := followed[id]; isFollowed {
-			continue
-		}
+	for _, id := range away {
 		line := []int64{id}
 		for i := 0; i < len(line); i++ {
 			for _, heir := range next[line[i]] {
@@ -126,4 +123,21 @@ func (a *Admin) heirsOf(userID int64, feedIDs []int64) (map[int64][]int64, error
 		heirs[id] = line[1:]
 	}
 	return heirs, err
+}
+
+// everAway returns those of a user's feeds that have left, or have returned in the place of others.
+func (a *Admin) everAway(userID int64, feedIDs []int64) (away []int64, _ error) {
+	if userID != model.AdminID { // Only the file's feeds are replaced.
+		return nil, nil
+	}
+	for _, id := range feedIDs {
+		f, err := a.store.Feed(id)
+		if err != nil && !errors.Is(err, model.ErrNotFound) {
+			return nil, err
+		}
+		if err != nil || !f.RetiredAt.IsZero() || f.Returns > 0 {
+			away = append(away, id)
+		}
+	}
+	return away, nil
 }

@@ -22,7 +22,7 @@ func TestEveryFieldOfARecordIsASettingOrKnownNotToBe(t *testing.T) {
 		filled                     any
 		notSettings, inAnotherForm string
 	}{
-		{feed.Feed, common + "Replaces", "ByGUID TLS"},
+		{feed.Feed, common + "Replaces Returns", "ByGUID TLS"},
 		{
 			webhook.Webhook, common + "Secret SecretGiven OldSecret OldSecretUntil SecretURL LostFeeds After",
 			"FeedIDs AllFeeds Include Exclude Mentions EditUpdates TLS",

@@ -31,9 +31,11 @@ type Feed struct {
 
 	Listing Listing `json:"-"`
 
-	// Replaces lists feeds that the file retired as it added this one, and that it may
-	// be under another name and URL. The store writes it, and polls read it.
+	// Replaces lists feeds whose place this one took as the file added or restored it, and that
+	// it may be under another name and URL. The store writes it, and polls read it.
 	Replaces []int64 `json:"replaces,omitempty"`
+	// Returns counts the times that the file has restored it in the place of others.
+	Returns int64 `json:"returns,omitempty"`
 
 	Standing
 }

@@ -424,6 +424,31 @@ func TestAnEntryIsFollowedIntoTheFeedThatReplacesItsOwn(t *testing.T) {
 	b.expect("rest")
 }
 
+func TestAnEntryIsFollowedBackIntoARestoredFeed(t *testing.T) {
+	b := newBoard(t, "")
+	url := get[wire.Feed](b.local, "/v1/feeds/board").URL
+	pollAs := func(name string) {
+		must(b.Store.ApplyFile([]model.Feed{{ID: 1, Name: name, URL: url + "?" + name, AllowPrivate: true}}, nil))
+		ask[wire.PollResult](b.local, "POST /v1/feeds/"+name+"/poll", "")
+		b.drain()
+	}
+	b.addWebhook(b.local, "in", withUpdates+`,"include":["openssl"]`)
+	pollAs("first")
+	b.set("a", "Awaiting analysis", "The text.")
+	pollAs("first")
+	b.set("a", "A hole in OpenSSL", "The text.")
+	pollAs("second")
+	b.set("b", "OpenSSL 4", "Other words.")
+	pollAs("second")
+	pollAs("first")
+	type feedOut struct{ Items []struct{ Title string } }
+	equal(t, fmt.Sprint(get[feedOut](b.local, "/v1/items.json").Items), "[{OpenSSL 4} {A hole in OpenSSL}]")
+
+	b.set("a", "OpenSSL is mended", "The text.")
+	pollAs("first")
+	b.expect("in", "created: A hole in OpenSSL", "created: OpenSSL 4", "updated: OpenSSL is mended")
+}
+
 func TestOtherSelectorsCanMakeAFirstMatchButNoUpdate(t *testing.T) {
 	b := &board{rig: setup(t)}
 	var jobs atomic.Value

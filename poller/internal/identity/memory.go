@@ -46,6 +46,7 @@ type record struct {
 	unsketched bool   // it is from an older memory, and has not been read since
 	returns    returns
 	withheld   bool      // it was judged old, and never announced
+	inBaseline bool      // it was first listed in a baseline, and not announced
 	versions   []version // at least one; the last is the current one
 	place      int       // in a list; not stored
 }
@@ -157,7 +158,7 @@ func (m *Memory) update(x *matcher, verdicts []Verdict, now int64) {
 	for _, v := range verdicts {
 		p := &x.pairings[v.Index]
 		if p.open() {
-			added = append(added, record{id: nextID, seen: now})
+			added = append(added, record{id: nextID, seen: now, inBaseline: v.Kind == model.VerdictBaseline})
 			nextID++
 			p.record = &added[len(added)-1]
 			p.record.learn(&x.entries[v.Index], true)

@@ -19,6 +19,7 @@ const (
 	wordedSlugFlag
 	unsketchedFlag
 	returnsFlag // its returns follow
+	inBaselineFlag
 )
 
 // A version's flags.
@@ -50,7 +51,7 @@ func (m *Memory) Pack() []byte {
 		}
 		hasReturns := r.returns != returns{}
 		flags := flag(withheldFlag, r.withheld) | flag(waitingFlag, r.returns.waiting) | flag(returnsFlag, hasReturns)
-		flags |= flag(wordedSlugFlag, r.sketch.wordedSlug) | flag(unsketchedFlag, r.unsketched)
+		flags |= flag(wordedSlugFlag, r.sketch.wordedSlug) | flag(unsketchedFlag, r.unsketched) | flag(inBaselineFlag, r.inBaseline)
 		b = packed.AppendInts(b, flags, r.modified-r.date(), int64(r.id-firstID(r.seen)))
 		b = packed.AppendInts(b, int64(r.sketch.title), int64(r.sketch.text), int64(r.sketch.titleNumbers), int64(r.sketch.slugNumbers))
 		if hasReturns {
@@ -149,7 +150,7 @@ func (r *record) readRest(in *packed.Reader, format byte) {
 	case 3:
 		flags := in.Int()
 		r.withheld, r.returns.waiting = flags&withheldFlag != 0, flags&waitingFlag != 0
-		r.unsketched = flags&unsketchedFlag != 0
+		r.unsketched, r.inBaseline = flags&unsketchedFlag != 0, flags&inBaselineFlag != 0
 		r.modified += in.Int()
 		r.id = firstID(r.seen) + uint64(in.Int())
 		r.sketch = sketch{wordSet(in.Int()), wordSet(in.Int()), flags&wordedSlugFlag != 0, uint16(in.Int()), uint16(in.Int())}

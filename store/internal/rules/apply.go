@@ -47,6 +47,7 @@ func planFeeds(listed []model.Feed, state FileState, now time.Time) (edits []mod
 	}
 	ids = map[int64]int64{}
 	replaced := newRetiredFeeds(unlisted)
+	heirs := newHeirs(state.Feeds, matched)
 	for i, old := range matched {
 		f := listedFeed(old, listed[i], now)
 		if f.ID == 0 {
@@ -55,6 +56,9 @@ func planFeeds(listed []model.Feed, state FileState, now time.Time) (edits []mod
 			if err != nil {
 				return nil, nil, err
 			}
+		}
+		if !old.RetiredAt.IsZero() {
+			f = returnedFor(f, append(replaced.replacedBy(f), heirs.ifAllRetired(f.ID)...))
 		}
 		ids[listed[i].ID] = f.ID
 		edits = append(edits, newEdit(old, f, FeedIdentity))
@@ -107,6 +111,7 @@ func listedFeed(old, f model.Feed, now time.Time) model.Feed {
 	f = EditedFeed(old, f)
 	f.UserID = model.AdminID
 	f.Replaces = old.Replaces
+	f.Returns = old.Returns
 	f.Listing.Listed = true
 	return f
 }
