@@ -109,15 +109,14 @@ func (s *sim) makeRoom() {
 		s.resumeVaults()
 	}
 	s.count("polls that go on once there is room", slices.ContainsFunc(t.journals, (*journal).hasUnread))
+	// One with nothing to read may wait too, and is shown as failing until its next try.
+	isWaiting := func(j *journal) bool {
+		return j.hasUnread() || j.recoveries < j.alerts || get[wire.Feed](s, t.user, j.path()).Health != wire.HealthOK
+	}
 	s.waitUntil(time.Until(latest(time.Now(), s.excused))+2*journalSchedule, "the tenant's polls do not go on", func() bool {
 		s.checkStorage()
-		return !slices.ContainsFunc(t.journals, func(j *journal) bool { return j.hasUnread() || j.recoveries < j.alerts })
+		return !slices.ContainsFunc(t.journals, isWaiting)
 	})
-	for _, j := range t.journals {
-		if shown := get[wire.Feed](s, t.user, j.path()); shown.Health != wire.HealthOK {
-			s.failf("%s is shown as %s, though there is room: %s", j, shown.Health, shown.HealthDetail)
-		}
-	}
 }
 
 func (s *sim) resumeVaults() {
