@@ -149,8 +149,18 @@ func countKnown(doc *source.Document, c identity.Classification, lastPoll int64)
 
 // A forerunner is a feed that another may have gone on from.
 type forerunner struct {
-	id    int64
-	until time.Time // when the other did. If it has returned to the file, what it has read since is its own.
+	id         int64
+	until      time.Time // when the other did. If it has returned to the file, what it has read since is its own.
+	replacedAt time.Time // zero if the other took its place by returning, whose time is not kept
+}
+
+// lastInherited returns the time of the last version that can have been inherited from f.
+// One that has been back in the file may have returned before the other read anything.
+func (f forerunner) lastInherited(retiredAt time.Time) time.Time {
+	if retiredAt.IsZero() || retiredAt.After(f.until) {
+		return cmp.Or(f.replacedAt, f.until)
+	}
+	return f.until
 }
 
 // addInheritedVersions brings earlier up to date from the feeds that r's replaces; see [Poller.inherit].
@@ -159,7 +169,14 @@ type forerunner struct {
 func (p *Poller) addInheritedVersions(r *report, doc *source.Document, edited []identity.Verdict, earlier map[uint64]model.Version) error {
 	line := withForerunners(nil, r.found, r.now)
 	for i := 0; i < len(line); i++ {
-		isLater := func(v identity.Verdict) bool { return earlier[v.Entry].Event.CreatedAt.After(line[i].until) }
+		old, err := p.store.Feed(line[i].id)
+		if err != nil && !errors.Is(err, model.ErrNotFound) {
+			return err
+		}
+		line = withForerunners(line, &old, line[i].until) // It may have replaced others in turn.
+		until := line[i].lastInherited(old.RetiredAt)
+
+		isLater := func(v identity.Verdict) bool { return earlier[v.Entry].Event.CreatedAt.After(until) }
 		missing := slices.DeleteFunc(slices.Clone(edited), isLater)
 		if len(missing) == 0 {
 			continue
@@ -169,7 +186,7 @@ func (p *Poller) addInheritedVersions(r *report, doc *source.Document, edited []
 			return err
 		}
 		for _, v := range missing {
-			version, err := p.versionAt(last[v.Entry], line[i].until)
+			version, err := p.versionAt(last[v.Entry], until)
 			if err != nil {
 				return err
 			}
@@ -177,11 +194,6 @@ func (p *Poller) addInheritedVersions(r *report, doc *source.Document, edited []
 				earlier[v.Entry] = version
 			}
 		}
-		old, err := p.store.Feed(line[i].id) // It may have replaced others in turn.
-		if err != nil && !errors.Is(err, model.ErrNotFound) {
-			return err
-		}
-		line = withForerunners(line, &old, line[i].until)
 	}
 	return nil
 }
@@ -189,9 +201,13 @@ func (p *Poller) addInheritedVersions(r *report, doc *source.Document, edited []
 // withForerunners adds the feeds that heir replaces, unless line has them. They
 // count until heir inherited or, if it has not yet, until the given time.
 func withForerunners(line []forerunner, heir *model.FeedInfo, until time.Time) []forerunner {
+	var replacedAt time.Time
+	if heir.Returns == 0 {
+		replacedAt = heir.CreatedAt
+	}
 	for _, id := range heir.Replaces {
 		if !slices.ContainsFunc(line, func(f forerunner) bool { return f.id == id }) {
-			line = append(line, forerunner{id, cmp.Or(inheritedAt(heir), until)})
+			line = append(line, forerunner{id, cmp.Or(inheritedAt(heir), until), replacedAt})
 		}
 	}
 	return line

@@ -3,6 +3,7 @@ package poller
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -169,6 +170,33 @@ func TestAnEditFollowsWhatWasInheritedAndNotWhatAReturnedFeedHasReadSince(t *tes
 			})
 		})
 	}
+}
+
+func TestAFeedInheritsNoVersionFromOneThatReturnedBeforeItsFirstPoll(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newMovingFile(t)
+		updates := model.Webhook{UserID: model.AdminID, Name: "updates", URL: "https://hook.test/", AllFeeds: true, Events: []model.EventType{model.ItemUpdated}}
+		_, err := m.store.AddWebhook(updates, 0)
+		check(t, err)
+		tides := func(text string) string {
+			const backfilled = "<item><guid>ferries</guid><title>Ferries</title></item>"
+			return channel(backfilled + "<item><guid>tides</guid><title>Tides</title><description>" + text + "</description></item>")
+		}
+		m.bodies["a.test"], m.bodies["b.test"] = rssOf("old"), "not yet a feed"
+		m.list("a.test")
+		m.list("b.test")
+
+		time.Sleep(time.Hour)
+		m.bodies["a.test"], m.bodies["b.test"] = tides("At four."), tides("At four.")
+		m.list("a.test", "b.test")
+
+		time.Sleep(time.Hour)
+		m.bodies["b.test"] = tides("At four. Bring boots.")
+		b, err := m.store.FeedByName(model.AdminID, "b.test")
+		check(t, err)
+		m.expect(b.ID, Changed)
+		equal(t, "edits that follow a version", slices.ContainsFunc(m.events(), func(e model.Event) bool { return e.Previous != 0 }), false)
+	})
 }
 
 func TestARestoredFeedAnnouncesOnlyWhatNoneInItsPlaceHas(t *testing.T) {
