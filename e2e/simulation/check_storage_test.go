@@ -143,8 +143,12 @@ func (s *sim) checkNextPollMakesRoom() {
 // checkWaiting checks that a poll was held only because all is owed, and that the tenant is told so.
 func (s *sim) checkWaiting(j *journal, result wire.PollResult, before, after inventory) {
 	t := &s.tenant
-	if before.usage < t.quota {
-		s.failf("a poll of %s is held, and the tenant uses only %d bytes of %d", j, before.usage, t.quota)
+	usage := before.usage
+	if len(after.added) > 0 { // A scheduled poll came first, and may have taken the room.
+		usage = max(usage, after.usage)
+	}
+	if usage < t.quota {
+		s.failf("a poll of %s is held, and the tenant uses only %d bytes of %d", j, usage, t.quota)
 	}
 	for _, x := range after.kept {
 		if slices.Contains(before.unowed, x) {
