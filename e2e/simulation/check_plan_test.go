@@ -109,6 +109,12 @@ func (s *sim) checkMessages(w *webhook, silenced wire.PlannedWebhook) {
 	if differences(mentionsIn(silenced.Lost), mentionsOf(sent), nil) != "" || w.timing.limit > 0 && meetsEndOfWindow(sent) {
 		return
 	}
+	// With dedupe, a plan may name the same revision as another feed found it, at another time.
+	for _, e := range silenced.Lost {
+		if !slices.ContainsFunc(sent, func(d *delivery) bool { return d.of.title == e.Title && d.of.at.Sub(e.CreatedAt.Time).Abs() < time.Second }) {
+			return
+		}
+	}
 	ids := map[string]bool{}
 	for _, d := range sent {
 		ids[d.id] = true
