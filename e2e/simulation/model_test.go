@@ -329,7 +329,7 @@ func (m *model) read(f *feed, from *address, answered *host, entries []entry, at
 		}
 	}
 	oldest := ended
-	if isOther {
+	if !isFirst && f.readFrom != from && !joins {
 		oldest = m.stateAtNewURL(f, entries[0], mayBeFetchTime(entries, at))
 	}
 	filledWhileFailing := f.failures > 0 && oldest == untried && len(entries) == listedEntries
