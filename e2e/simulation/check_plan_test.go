@@ -111,7 +111,10 @@ func (s *sim) checkMessages(w *webhook, silenced wire.PlannedWebhook) {
 	}
 	// With dedupe, a plan may name the same revision as another feed found it, at another time.
 	for _, e := range silenced.Lost {
-		if !slices.ContainsFunc(sent, func(d *delivery) bool { return d.of.title == e.Title && d.of.at.Sub(e.CreatedAt.Time).Abs() < time.Second }) {
+		isThatCopy := func(d *delivery) bool {
+			return d.of.title == e.Title && d.of.at.Sub(e.CreatedAt.Time).Abs() < time.Second
+		}
+		if !slices.ContainsFunc(sent, isThatCopy) {
 			return
 		}
 	}
