@@ -87,6 +87,14 @@ func (p *Poller) unpin(feeds []*trackedFeed) {
 	}
 }
 
+// unpinAfterReads is unpin for feeds that have been polled. A read that is under way may have
+// their earlier status, which would be taken for the latest if they were forgotten meanwhile.
+func (p *Poller) unpinAfterReads(feeds []*trackedFeed) {
+	p.syncing.Lock()
+	defer p.syncing.Unlock()
+	p.unpin(feeds)
+}
+
 // reread brings one feed up to date, and reports whether it could.
 func (p *Poller) reread(id int64) bool {
 	p.syncing.Lock()

@@ -43,7 +43,7 @@ func (p *Poller) Poll(ctx context.Context, r Request, each func(Result)) error {
 	}
 	defer p.end(c)
 	pinned, err := p.pinCurrent(r.FeedIDs)
-	defer p.unpin(pinned)
+	defer p.unpinAfterReads(pinned)
 	if err != nil {
 		return fmt.Errorf("read the feeds: %w", err)
 	}
