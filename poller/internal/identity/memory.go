@@ -46,7 +46,7 @@ type record struct {
 	unsketched bool   // it is from an older memory, and has not been read since
 	returns    returns
 	withheld   bool      // it was judged old, and never announced
-	inBaseline bool      // it was first listed in a baseline, and not announced
+	inBaseline bool      // it may have been first listed in a baseline, and not announced
 	versions   []version // at least one; the last is the current one
 	place      int       // in a list; not stored
 }

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	memoryFormat      = 3
+	memoryFormat      = 4
 	packedVersionSize = 6*packed.HashSize + 1 // at least
 )
 
@@ -107,6 +107,7 @@ func Unpack(data []byte) (*Memory, error) {
 		}
 		r.id, r.modified, r.unsketched = firstID(r.seen)+uint64(i), r.date(), true
 		r.readRest(&in, format)
+		r.inBaseline = r.inBaseline || format < 4 // Those did not say, and a post in doubt is announced.
 	}
 	if in.Len() > 0 {
 		in.Fail()
@@ -147,7 +148,7 @@ func (r *record) readRest(in *packed.Reader, format byte) {
 		for n := range r.versions {
 			r.versions[n].format1 = flags&(2<<n) != 0
 		}
-	case 3:
+	case 3, 4:
 		flags := in.Int()
 		r.withheld, r.returns.waiting = flags&withheldFlag != 0, flags&waitingFlag != 0
 		r.unsketched, r.inBaseline = flags&unsketchedFlag != 0, flags&inBaselineFlag != 0

@@ -19,10 +19,14 @@ const (
 	goldenMemory2 = "02241b6d16b9e780c8ceb40d0004000004fe2eadb2471278df037b0ce86f95710d27ee1774f6d257ee9da023063edbabb8b0f127d8e0" +
 		"8fceb40d5714353055bc78df037b0ce86f95710d27ee1774f6d257ee78ab22d924c40000000000000000000000000000000082c8ceb4" +
 		"0d0297ea6c70a0140432723d65120432723d651213dca8c9d1b67d9364c94f80000000000000000000000000000000"
-	goldenMemory = "03241b6d16b9e780c8ceb40d000000000004000004fe2eadb2471278df037b0ce86f95710d27ee1774f6d257ee9da023063edbabb8b0f1" +
+	goldenMemory3 = "03241b6d16b9e780c8ceb40d000000000004000004fe2eadb2471278df037b0ce86f95710d27ee1774f6d257ee9da023063edbabb8b0f1" +
 		"27d8e08fceb40d088778d79745875714353055bc78df037b0ce86f95710d27ee1774f6d257ee78ab22d924c400000000000000088778d7" +
 		"9745870000028080808080808080400000aaee040082c8ceb40d0297ea6c70a0140432723d65120432723d651213dca8c9d1b67d9364c9" +
 		"4f800000000000000000000000040000a601"
+	goldenMemory = "04241b6d16b9e780c8ceb40d000000000004000004fe2eadb2471278df037b0ce86f95710d27ee1774f6d257ee9da023063edbabb8b0f1" +
+		"27d8e08fceb40d088778d79745875714353055bc78df037b0ce86f95710d27ee1774f6d257ee78ab22d924c400000000000000088778d7" +
+		"9745874000028080808080808080400000aaee040082c8ceb40d0297ea6c70a0140432723d65120432723d651213dca8c9d1b67d9364c9" +
+		"4f800000000000000000400000040000a601"
 
 	goldenFirst = `<item><guid>77</guid><link>https://www.example.org/77/?utm_source=a&amp;p=1#top</link><title>Tides &amp;amp; winds</title>` +
 		`<description>&lt;p&gt;Now online.&lt;/p&gt;</description><pubDate>Fri, 15 Jan 2027 07:00:00 GMT</pubDate></item>` +
@@ -53,6 +57,13 @@ func TestMemoryFormat(t *testing.T) {
 	}
 }
 
+func TestAMemoryOfFormat3IsReadWhole(t *testing.T) {
+	stored, _ := hex.DecodeString(goldenMemory3)
+	m, err := identity.Unpack(stored)
+	check(t, err)
+	equal(t, "packed again", hex.EncodeToString(m.Pack()), goldenMemory)
+}
+
 func TestAMemoryOfFormat2GoesOnMatching(t *testing.T) {
 	stored, _ := hex.DecodeString(goldenMemory2)
 	changes, stored := changesIn(t, stored, channel(goldenSecond), "", testBase, epoch+60)
@@ -68,7 +79,7 @@ func TestLinkKeyIsStable(t *testing.T) {
 }
 
 func FuzzUnpack(f *testing.F) {
-	for _, golden := range []string{goldenMemory1, goldenMemory2, goldenMemory} {
+	for _, golden := range []string{goldenMemory1, goldenMemory2, goldenMemory3, goldenMemory} {
 		data, _ := hex.DecodeString(golden)
 		f.Add(data)
 	}
