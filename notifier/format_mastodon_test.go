@@ -89,19 +89,24 @@ func TestATimeoutAtMastodonPostsOnce(t *testing.T) {
 	}
 }
 
+// sendAndCrash sends what is due, and reopens the store without any of the results.
+func sendAndCrash(r *rig) {
+	r.store.finish = func(string, model.Result) <-chan error {
+		lost := make(chan error, 1)
+		lost <- model.ErrStale
+		return lost
+	}
+	r.start()
+	r.pass(time.Second)
+	r.reopen()
+}
+
 func TestACrashBeforeTheResultIsSavedPostsOnceAtMastodon(t *testing.T) {
 	server := new(mastodontest.Server)
 	inBubble(t, servedBy(server), func(_ *testing.T, r *rig) {
 		id := addMastodon(r)
 		event := r.publish(1)[0]
-		r.store.finish = func(string, model.Result) <-chan error {
-			lost := make(chan error, 1)
-			lost <- model.ErrStale
-			return lost
-		}
-		r.start()
-		r.pass(time.Second)
-		r.reopen()
+		sendAndCrash(r)
 		r.pass(2 * time.Hour)
 		r.start()
 		r.pass(time.Minute)
@@ -325,14 +330,7 @@ func TestAWaitOrARetryAfterACrashPostsOnceAtMastodon(t *testing.T) {
 				id := addMastodon(r)
 				r.edit(id, func(w *model.Webhook) { w.Hours = []string{"00:00-01:00 UTC"} })
 				event := r.publish(1)[0]
-				r.store.finish = func(string, model.Result) <-chan error {
-					lost := make(chan error, 1)
-					lost <- model.ErrStale
-					return lost
-				}
-				r.start()
-				r.pass(time.Second)
-				r.reopen()
+				sendAndCrash(r)
 				r.pass(2 * time.Hour)
 				if byHand {
 					_, err := r.store.Retry(model.DeliveryID{Webhook: id, Event: event})

@@ -49,6 +49,13 @@ func (m *movingFile) list(hosts ...string) []string {
 	return m.announced()
 }
 
+// askForUpdates adds a webhook, without which no edit is kept.
+func (m *movingFile) askForUpdates() {
+	updates := model.Webhook{UserID: model.AdminID, Name: "updates", URL: "https://hook.test/", AllFeeds: true, Events: []model.EventType{model.ItemUpdated}}
+	_, err := m.store.AddWebhook(updates, 0)
+	check(m.t, err)
+}
+
 func titled(title, feed string) string { return strings.Replace(feed, "Harbour", title, 1) }
 
 func TestAFeedWithANewNameAndURLGoesOnFromItsLastPoll(t *testing.T) {
@@ -139,9 +146,7 @@ func TestAnEditFollowsWhatWasInheritedAndNotWhatAReturnedFeedHasReadSince(t *tes
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				m := newMovingFile(t)
-				updates := model.Webhook{UserID: model.AdminID, Name: "updates", URL: "https://hook.test/", AllFeeds: true, Events: []model.EventType{model.ItemUpdated}}
-				_, err := m.store.AddWebhook(updates, 0)
-				check(t, err)
+				m.askForUpdates()
 				publish := func(text string, hosts ...string) {
 					time.Sleep(time.Hour)
 					for _, host := range hosts {
@@ -175,9 +180,7 @@ func TestAnEditFollowsWhatWasInheritedAndNotWhatAReturnedFeedHasReadSince(t *tes
 func TestAFeedInheritsNoVersionFromOneThatReturnedBeforeItsFirstPoll(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMovingFile(t)
-		updates := model.Webhook{UserID: model.AdminID, Name: "updates", URL: "https://hook.test/", AllFeeds: true, Events: []model.EventType{model.ItemUpdated}}
-		_, err := m.store.AddWebhook(updates, 0)
-		check(t, err)
+		m.askForUpdates()
 		tides := func(text string) string {
 			const backfilled = "<item><guid>ferries</guid><title>Ferries</title></item>"
 			return channel(backfilled + "<item><guid>tides</guid><title>Tides</title><description>" + text + "</description></item>")
@@ -292,9 +295,7 @@ func TestARestoredFeedTellsItsReplacementFromAStranger(t *testing.T) {
 func TestARestoredFeedGoesOnFromTheEditsThatWereAnnouncedInItsPlace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMovingFile(t)
-		updates := model.Webhook{UserID: model.AdminID, Name: "updates", URL: "https://hook.test/", AllFeeds: true, Events: []model.EventType{model.ItemUpdated}}
-		_, err := m.store.AddWebhook(updates, 0)
-		check(t, err)
+		m.askForUpdates()
 		publish := func(host, text string) {
 			time.Sleep(time.Hour)
 			m.bodies[host] = channel("<item><guid>tides</guid><title>Tides</title><description>" + text + "</description></item>")
